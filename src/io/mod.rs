@@ -1,0 +1,5 @@
+//! Files: one module a format.
+
+pub mod graph;
+pub mod output;
+pub mod source;

@@ -1,0 +1,94 @@
+//! Host memory: how much there is, and how large arrays get it quickly.
+
+use std::alloc::{GlobalAlloc, Layout, System};
+use std::fs;
+
+use bytesize::ByteSize;
+
+/// The most this process can hold: the machine's memory, or a lower limit of its own.
+pub fn host_limit() -> u64 {
+    // SAFETY: sysconf has no preconditions.
+    let machine =
+        unsafe { libc::sysconf(libc::_SC_PHYS_PAGES) * libc::sysconf(libc::_SC_PAGESIZE) };
+    let mut address_space =
+        libc::rlimit { rlim_cur: libc::RLIM_INFINITY, rlim_max: libc::RLIM_INFINITY };
+    // SAFETY: the pointer is to a live rlimit.
+    unsafe { libc::getrlimit(libc::RLIMIT_AS, &mut address_space) };
+    [machine as u64, address_space.rlim_cur]
+        .into_iter()
+        .chain(control_group_limits())
+        .min()
+        .unwrap_or(u64::MAX)
+}
+
+/// Containers and Slurm jobs are limited by their control group or by any group above it.
+fn control_group_limits() -> Vec<u64> {
+    let groups = fs::read_to_string("/proc/self/cgroup").unwrap_or_default();
+    let mut limits = Vec::new();
+    for line in groups.lines() {
+        let (root, file, group) = match line.splitn(3, ':').collect::<Vec<_>>()[..] {
+            [_, "", group] => ("/sys/fs/cgroup", "memory.max", group),
+            [_, "memory", group] => ("/sys/fs/cgroup/memory", "memory.limit_in_bytes", group),
+            _ => continue,
+        };
+        for group in std::path::Path::new(group).ancestors() {
+            let text = fs::read_to_string(format!("{root}{}/{file}", group.display()));
+            limits.extend(text.ok().and_then(|text| text.trim().parse::<u64>().ok()));
+        }
+    }
+    limits
+}
+
+/// Refuses, before anything is allocated, what cannot fit. The message starts with `what`.
+pub fn ensure_fits(what: &str, bytes: u128) -> Result<(), String> {
+    let limit = host_limit();
+    if bytes <= limit.into() {
+        return Ok(());
+    }
+    Err(format!(
+        "{what} would need {} of memory, and this machine has {}",
+        ByteSize(bytes.try_into().unwrap_or(u64::MAX)),
+        ByteSize(limit)
+    ))
+}
+
+/// The system allocator, asking for huge pages for large blocks. Page faults and TLB misses
+/// otherwise cost as much as the work done on these arrays.
+pub struct HugePageAllocator;
+
+impl HugePageAllocator {
+    const SMALLEST_BLOCK: usize = 4 << 20;
+    const PAGE: usize = 4096;
+
+    fn advise(block: *mut u8, size: usize) -> *mut u8 {
+        if size >= Self::SMALLEST_BLOCK && !block.is_null() {
+            // Whole pages, the allocator's header included: advice on part of a mapping splits
+            // it, and a split mapping cannot grow in place.
+            let lead = block.addr() % Self::PAGE;
+            // SAFETY: the pages are mapped, and this advice changes no contents.
+            unsafe {
+                libc::madvise(block.wrapping_sub(lead).cast(), size + lead, libc::MADV_HUGEPAGE)
+            };
+        }
+        block
+    }
+}
+
+// SAFETY: every call is passed on to the system allocator unchanged.
+unsafe impl GlobalAlloc for HugePageAllocator {
+    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        Self::advise(unsafe { System.alloc(layout) }, layout.size())
+    }
+
+    unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
+        Self::advise(unsafe { System.alloc_zeroed(layout) }, layout.size())
+    }
+
+    unsafe fn realloc(&self, block: *mut u8, layout: Layout, size: usize) -> *mut u8 {
+        Self::advise(unsafe { System.realloc(block, layout, size) }, size)
+    }
+
+    unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
+        unsafe { System.dealloc(block, layout) }
+    }
+}

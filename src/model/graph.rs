@@ -1,0 +1,126 @@
+//! An undirected graph as a list of edges.
+
+use rayon::prelude::*;
+
+use super::{Bits, Labels, Weight, Weights};
+use crate::with_weights;
+
+pub const MAX_VERTICES: u32 = u32::MAX - 1;
+
+/// Edges keep the input's order, which breaks ties. Every end is below the vertex count and no
+/// weight is NaN: kernels index with these numbers unchecked.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Graph {
+    vertex_count: u32,
+    u: Vec<u32>,
+    v: Vec<u32>,
+    weights: Weights,
+}
+
+impl Graph {
+    pub fn new(
+        vertex_count: u32,
+        u: Vec<u32>,
+        v: Vec<u32>,
+        weights: Weights,
+    ) -> Result<Self, String> {
+        if vertex_count > MAX_VERTICES {
+            return Err(format!("a graph has at most {MAX_VERTICES} vertices"));
+        }
+        if u.len() != v.len() || u.len() != weights.len() {
+            return Err(format!(
+                "there are {} sources, {} targets and {} weights; the counts must be equal",
+                u.len(),
+                v.len(),
+                weights.len()
+            ));
+        }
+        for ends in [&u, &v] {
+            if let Some(edge) = first_where(ends, |end| end >= vertex_count) {
+                return Err(format!(
+                    "edge {edge} ends at vertex index {}, but there are {vertex_count} vertices",
+                    ends[edge]
+                ));
+            }
+        }
+        if let Weights::F64(values) = &weights
+            && let Some(edge) = first_where(values, f64::is_nan)
+        {
+            return Err(format!("the weight of edge {edge} is NaN"));
+        }
+        Ok(Self { vertex_count, u, v, weights })
+    }
+
+    pub fn from_edges<W: Weight>(
+        vertex_count: u32,
+        edges: &[(u32, u32, W)],
+    ) -> Result<Self, String> {
+        let (u, v, weights) = edges.iter().copied().collect();
+        Self::new(vertex_count, u, v, W::wrap(weights))
+    }
+
+    pub fn vertex_count(&self) -> u32 {
+        self.vertex_count
+    }
+
+    pub fn edge_count(&self) -> usize {
+        self.u.len()
+    }
+
+    pub fn u(&self) -> &[u32] {
+        &self.u
+    }
+
+    pub fn v(&self) -> &[u32] {
+        &self.v
+    }
+
+    pub fn weights(&self) -> &Weights {
+        &self.weights
+    }
+
+    /// The same vertices with only the flagged edges.
+    pub fn subgraph(&self, edges: &Bits) -> Self {
+        Self {
+            vertex_count: self.vertex_count,
+            u: edges.gather(|edge| self.u[edge]),
+            v: edges.gather(|edge| self.v[edge]),
+            weights: with_weights!(&self.weights, w => Weight::wrap(edges.gather(|edge| w[edge]))),
+        }
+    }
+}
+
+fn first_where<T: Copy + Sync>(values: &[T], is_bad: impl Fn(T) -> bool + Sync) -> Option<usize> {
+    const CHUNK: usize = 1 << 16;
+    // Without an early exit, the scan of a chunk is vectorised.
+    let has_bad = |chunk: &[T]| chunk.iter().fold(false, |any, &value| any | is_bad(value));
+    let start = values.par_chunks(CHUNK).position_first(has_bad)? * CHUNK;
+    (start..values.len()).find(|&index| is_bad(values[index]))
+}
+
+/// Which of the input's arcs, entries or rows became edges.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Records {
+    /// Edge `i` is record `i`.
+    All,
+    /// Edge `i` is the `i`-th flagged record; the others were self-loops or mirror copies.
+    Kept(Bits),
+}
+
+impl Records {
+    /// The record number of each flagged edge, ascending.
+    pub fn numbers_of(&self, edges: &Bits) -> Vec<u64> {
+        match self {
+            Self::All => edges.gather(|edge| edge as u64),
+            Self::Kept(kept) => kept.select(edges).gather(|record| record as u64),
+        }
+    }
+}
+
+/// A graph, with what it takes to speak of it in the input's own terms.
+#[derive(Clone, Debug, PartialEq)]
+pub struct InputGraph {
+    pub graph: Graph,
+    pub labels: Labels,
+    pub records: Records,
+}

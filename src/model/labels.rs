@@ -1,0 +1,38 @@
+//! The names that the input gave its vertices.
+
+use std::fmt;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Labels {
+    /// Vertex `i` is called `first_id + i`.
+    Consecutive {
+        first_id: i64,
+    },
+    Integers(Vec<i64>),
+    Names(Vec<String>),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Label<'a> {
+    Integer(i64),
+    Name(&'a str),
+}
+
+impl Labels {
+    pub fn of(&self, vertex: u32) -> Label<'_> {
+        match self {
+            Self::Consecutive { first_id } => Label::Integer(first_id + i64::from(vertex)),
+            Self::Integers(ids) => Label::Integer(ids[vertex as usize]),
+            Self::Names(names) => Label::Name(&names[vertex as usize]),
+        }
+    }
+}
+
+impl fmt::Display for Label<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Integer(id) => id.fmt(f),
+            Self::Name(name) => name.fmt(f),
+        }
+    }
+}
