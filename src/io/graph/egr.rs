@@ -1,0 +1,200 @@
+//! The binary CSR of the ECL suite, all little-endian int32: the vertex count n, the arc count m,
+//! n + 1 offsets, m targets and, optionally, m weights.
+
+use rayon::prelude::*;
+
+use super::arcs::Arcs;
+use super::pieces::write_pieces;
+use crate::io::output::Destination;
+use crate::io::source::Source;
+use crate::model::{Graph, Labels, Weights};
+use crate::progress::{Amount, Progress};
+use crate::{Error, Result};
+
+/// Arcs that one task handles.
+const CHUNK: usize = 1 << 16;
+
+type Word = [u8; 4];
+
+struct Sections<'a> {
+    offsets: &'a [Word],
+    targets: &'a [Word],
+    /// Empty if there are none.
+    weights: &'a [Word],
+}
+
+/// Whether the size is what the first two words imply, which is all that marks this format.
+pub fn has_egr_layout(bytes: &[u8]) -> bool {
+    Sections::of(bytes).is_ok_and(|sections| sections.offsets[0] == [0; 4])
+}
+
+pub fn read(source: &Source, progress: &dyn Progress) -> Result<Arcs> {
+    progress.begin("Reading", Amount::Unknown);
+    let arcs = Sections::of(source.bytes()).and_then(|sections| sections.arcs());
+    arcs.map_err(|cause| Error::input(source.path(), cause))
+}
+
+fn signed(word: &Word) -> i32 {
+    i32::from_le_bytes(*word)
+}
+
+/// A negative word reads as too large to be an index.
+fn unsigned(word: &Word) -> u32 {
+    u32::from_le_bytes(*word)
+}
+
+impl<'a> Sections<'a> {
+    fn of(bytes: &'a [u8]) -> Result<Self, String> {
+        let size = bytes.len();
+        let [vertices, arcs, body @ ..] = bytes.as_chunks().0 else {
+            return Err(format!("an .egr header is 8 bytes, but the file has {size}"));
+        };
+        let (vertices, arcs) = (signed(vertices), signed(arcs));
+        let declared = format!("the header declares {vertices} vertices and {arcs} arcs");
+        let (Ok(vertices), Ok(arcs)) = (usize::try_from(vertices), usize::try_from(arcs)) else {
+            return Err(format!("{declared}; this is not an .egr file"));
+        };
+        let (unweighted, weighted) = (4 * (vertices + 3 + arcs), 4 * (vertices + 3 + 2 * arcs));
+        if size != unweighted && size != weighted {
+            let guess = if size < weighted { "cut off" } else { "too long" };
+            return Err(format!(
+                "{declared}, which take {unweighted} bytes, or {weighted} with weights, but the \
+                 file has {size}; it is {guess}, or not an .egr file"
+            ));
+        }
+        let (offsets, rest) = body.split_at(vertices + 1);
+        let (targets, weights) = rest.split_at(arcs);
+        Ok(Self { offsets, targets, weights })
+    }
+
+    fn arcs(&self) -> Result<Arcs, String> {
+        let vertex_count = self.offsets.len() as u32 - 1;
+        Arcs::check_sizes(vertex_count.into(), self.targets.len() as u64)?;
+        self.check_offsets()?;
+        if let Some(arc) = first_at_least(self.targets, vertex_count) {
+            return Err(format!(
+                "the target {} of arc {arc} is out of range: the header declares {vertex_count} \
+                 vertices, numbered from 0",
+                signed(&self.targets[arc])
+            ));
+        }
+        let v = self.targets.par_iter().map(unsigned).collect();
+        let labels = Labels::Consecutive { first_id: 0 };
+        Ok(Arcs { vertex_count, labels, u: self.sources(), v, weights: self.weights() })
+    }
+
+    fn check_offsets(&self) -> Result<(), String> {
+        let (offsets, arcs) = (self.offsets, self.targets.len());
+        let (first, last) = (signed(&offsets[0]), signed(&offsets[offsets.len() - 1]));
+        if first != 0 || last != arcs as i32 {
+            return Err(format!("the offsets run from {first} to {last}, not from 0 to {arcs}"));
+        }
+        match offsets.par_windows(2).position_first(|pair| signed(&pair[0]) > signed(&pair[1])) {
+            Some(vertex) => Err(format!("the offsets decrease after vertex {vertex}")),
+            None => Ok(()),
+        }
+    }
+
+    /// Tasks share arcs, not vertices, so that a hub does not fall to one thread.
+    fn sources(&self) -> Vec<u32> {
+        let ends = &self.offsets[1..];
+        let mut sources = vec![0; self.targets.len()];
+        sources.par_chunks_mut(CHUNK).enumerate().for_each(|(chunk, sources)| {
+            let (first_arc, length) = (chunk * CHUNK, sources.len());
+            let first_vertex = ends.partition_point(|end| unsigned(end) as usize <= first_arc);
+            // Marks and their running sum: a loop over each vertex's arcs would be mispredicted.
+            let ends = ends[first_vertex..].iter().map(|end| unsigned(end) as usize - first_arc);
+            ends.take_while(|&end| end < length).for_each(|end| sources[end] += 1);
+            sources.iter_mut().fold(first_vertex as u32, |vertex, source| {
+                *source += vertex;
+                *source
+            });
+        });
+        sources
+    }
+
+    fn weights(&self) -> Weights {
+        let words = self.weights.par_iter();
+        if self.weights.is_empty() {
+            Weights::U32(rayon::iter::repeat_n(1, self.targets.len()).collect())
+        } else if first_at_least(self.weights, 1 << 31).is_some() {
+            Weights::I64(words.map(|word| signed(word).into()).collect())
+        } else {
+            Weights::U32(words.map(unsigned).collect())
+        }
+    }
+}
+
+fn first_at_least(words: &[Word], bound: u32) -> Option<usize> {
+    // Without an early exit, the scan of a chunk is vectorised.
+    let has_any =
+        |chunk: &[Word]| chunk.iter().fold(false, |any, it| any | (unsigned(it) >= bound));
+    let start = words.par_chunks(CHUNK).position_first(has_any)? * CHUNK;
+    (start..words.len()).find(|&index| unsigned(&words[index]) >= bound)
+}
+
+/// Lists each edge both ways, and each vertex's arcs by ascending target.
+pub fn write(graph: &Graph, destination: &Destination, progress: &dyn Progress) -> Result<()> {
+    progress.begin("Sorting", Amount::Unknown);
+    let arcs = sorted_arcs(graph).map_err(|why| {
+        let path = destination.path().display();
+        Error::Refused(format!("cannot write {path}: {why}; write a DIMACS .gr file instead"))
+    })?;
+    let vertices = graph.vertex_count() as usize;
+    let header = [vertices, arcs.len()].map(|count| (count as i32).to_le_bytes());
+    let (first_target, first_weight) = (vertices + 1, vertices + 1 + arcs.len());
+    let words = first_weight + arcs.len();
+    write_pieces(destination, header.as_flattened(), words, progress, |words, out| {
+        let mut offset = arcs.partition_point(|arc| (arc.source as usize) < words.start);
+        for index in words {
+            let word = if index < first_target {
+                offset +=
+                    arcs[offset..].iter().take_while(|it| (it.source as usize) < index).count();
+                offset as i32
+            } else if index < first_weight {
+                arcs[index - first_target].target as i32
+            } else {
+                arcs[index - first_weight].weight
+            };
+            out.extend(word.to_le_bytes());
+        }
+    })
+}
+
+struct Arc {
+    source: u32,
+    target: u32,
+    weight: i32,
+}
+
+fn sorted_arcs(graph: &Graph) -> Result<Vec<Arc>, String> {
+    let (vertices, arc_count) = (graph.vertex_count(), 2 * graph.edge_count());
+    if i32::try_from(vertices).is_err() || i32::try_from(arc_count).is_err() {
+        return Err(format!(
+            ".egr counts in 32-bit integers, which cannot hold {vertices} vertices and \
+             {arc_count} arcs"
+        ));
+    }
+    let weight_of = |edge: usize| match graph.weights() {
+        Weights::U32(weights) => i32::try_from(weights[edge]).ok(),
+        Weights::I64(weights) => i32::try_from(weights[edge]).ok(),
+        Weights::F64(weights) => {
+            Some(weights[edge] as i32).filter(|&it| weights[edge] == it.into())
+        }
+    };
+    let edges = (0..graph.edge_count()).into_par_iter();
+    if let Some(edge) = edges.find_first(|&edge| weight_of(edge).is_none()) {
+        let weight = crate::with_weights!(graph.weights(), all => format!("{:?}", all[edge]));
+        return Err(format!(".egr weights are 32-bit integers, which cannot hold {weight}"));
+    }
+    let arc = |index: usize| {
+        let (edge, side) = (index / 2, index % 2);
+        let ends = [graph.u()[edge], graph.v()[edge]];
+        Arc { source: ends[side], target: ends[1 - side], weight: weight_of(edge).unwrap_or(0) }
+    };
+    let mut arcs: Vec<Arc> = (0..arc_count).into_par_iter().map(arc).collect();
+    arcs.par_sort_unstable_by_key(|it| {
+        (u64::from(it.source) << 32 | u64::from(it.target), it.weight)
+    });
+    Ok(arcs)
+}

@@ -1,0 +1,166 @@
+//! Finding self-loops, and the second copies of edges that a file lists both ways.
+//!
+//! Arcs (u, v, w) and (v, u, w) are paired off until no two opposite ones are left, and the later
+//! of each pair is dropped. Neighbours in the file are paired first, in one cheap pass. Whatever
+//! that leaves is joined by hash, at the same cost in any order and with any degrees.
+
+mod join;
+
+use rayon::prelude::*;
+
+use crate::model::{Bits, Weight};
+
+/// Arcs that one task handles. It is fixed, so that threads have no say in the result.
+const BLOCK: usize = 1 << 18;
+const BLOCK_WORDS: usize = BLOCK / 64;
+
+#[derive(Clone, Copy)]
+struct Columns<'a, W> {
+    u: &'a [u32],
+    v: &'a [u32],
+    weights: &'a [W],
+}
+
+impl<W> Columns<'_, W> {
+    fn block(&self, index: usize) -> Self {
+        let arcs = index * BLOCK..self.u.len().min((index + 1) * BLOCK);
+        Self { u: &self.u[arcs.clone()], v: &self.v[arcs.clone()], weights: &self.weights[arcs] }
+    }
+}
+
+/// Flags the arcs that are neither self-loops nor mirror copies.
+pub fn kept_arcs<W: Weight>(u: &[u32], v: &[u32], weights: &[W]) -> Bits {
+    let arcs = Columns { u, v, weights };
+    let mut kept = vec![0u64; u.len().div_ceil(64)];
+    let mut unpaired = kept.clone();
+    let blocks = kept.par_chunks_mut(BLOCK_WORDS).zip(unpaired.par_chunks_mut(BLOCK_WORDS));
+    let [ascending, descending] = blocks
+        .enumerate()
+        .map(|(index, (kept, unpaired))| pair_neighbours(arcs.block(index), kept, unpaired))
+        .reduce(|| [0, 0], |a, b| [a[0] + b[0], a[1] + b[1]]);
+    if ascending > 0 && descending > 0 {
+        join::drop_mirrors(arcs, &unpaired, ascending + descending, &mut kept);
+    }
+    Bits::from_words(kept)
+}
+
+/// Fills in the block's flags. Counts its unpaired arcs with u < v, and those with u > v.
+fn pair_neighbours<W: Weight>(
+    Columns { u, v, weights }: Columns<W>,
+    kept: &mut [u64],
+    unpaired: &mut [u64],
+) -> [usize; 2] {
+    let mut counts = [0, 0];
+    let mut last_was_paired = 0;
+    for (word, (kept, unpaired)) in kept.iter_mut().zip(unpaired).enumerate() {
+        let (start, end) = (word * 64, u.len().min(word * 64 + 64));
+        let ends = || u[start..end].iter().zip(&v[start..end]);
+        let ascending = pack(ends().map(|(u, v)| u < v));
+        let proper = ascending | pack(ends().map(|(u, v)| u > v));
+        let next = (u[start + 1..].iter().zip(&v[start + 1..])).zip(&weights[start + 1..]);
+        let mirrored_by_next = ends().zip(&weights[start..end]).zip(next).map(
+            |(((u, v), weight), ((next_u, next_v), next_weight))| {
+                (u == next_v) & (v == next_u) & (weight == next_weight)
+            },
+        );
+        let firsts = alternate_bits(pack(mirrored_by_next) & proper & !last_was_paired);
+        *kept = proper & !(firsts << 1 | last_was_paired);
+        *unpaired = *kept & !firsts;
+        last_was_paired = firsts >> 63;
+        counts[0] += (*unpaired & ascending).count_ones() as usize;
+        counts[1] += (*unpaired & !ascending).count_ones() as usize;
+    }
+    counts
+}
+
+/// Up to 64 flags as a word. Going through bytes lets the comparisons vectorise.
+#[inline(always)]
+fn pack(flags: impl Iterator<Item = bool>) -> u64 {
+    let mut bytes = [0u8; 64];
+    bytes.iter_mut().zip(flags).for_each(|(byte, flag)| *byte = flag.into());
+    bytes.as_chunks().0.iter().rev().fold(0, |word, &eight| {
+        word << 8 | u64::from_le_bytes(eight).wrapping_mul(0x0102_0408_1020_4080) >> 56
+    })
+}
+
+/// The first, third, fifth... bit of each run of set bits, so that no arc is in two pairs.
+fn alternate_bits(bits: u64) -> u64 {
+    const EVEN: u64 = 0x5555_5555_5555_5555;
+    let run_starts = bits & !(bits << 1);
+    // Adding a run's first bit to it clears the run.
+    let runs_from_even = bits & !bits.wrapping_add(run_starts & EVEN);
+    runs_from_even & EVEN | bits & !runs_from_even & !EVEN
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::HashMap;
+
+    use proptest::prelude::*;
+
+    use super::*;
+
+    fn kept_of<W: Weight>(arcs: &[(u32, u32, W)]) -> Bits {
+        let (u, v, weights): (Vec<_>, Vec<_>, Vec<_>) = arcs.iter().copied().collect();
+        kept_arcs(&u, &v, &weights)
+    }
+
+    /// Each dropped arc has its own earlier kept mirror, and no more could be dropped.
+    fn check<W: Weight>(arcs: &[(u32, u32, W)]) {
+        let kept = kept_of(arcs);
+        let mut uncancelled: HashMap<_, usize> = HashMap::new();
+        for (arc, &(u, v, weight)) in arcs.iter().enumerate() {
+            if u == v {
+                assert!(!kept.get(arc), "self-loop {arc} is kept");
+            } else if kept.get(arc) {
+                *uncancelled.entry((u, v, weight.order_key())).or_default() += 1;
+            } else {
+                let mirrors = uncancelled.entry((v, u, weight.order_key())).or_default();
+                *mirrors = mirrors.checked_sub(1).expect("a dropped arc has a mirror");
+            }
+        }
+        uncancelled.retain(|_, count| *count > 0);
+        assert!(uncancelled.keys().all(|&(u, v, key)| !uncancelled.contains_key(&(v, u, key))));
+        assert!(kept.ones().all(|arc| arc < arcs.len()));
+    }
+
+    #[test]
+    fn parallel_edges_and_one_way_arcs_are_kept() {
+        let arcs = [(0, 1, 3u32), (0, 1, 3), (2, 2, 0), (1, 0, 4), (1, 0, 3), (2, 1, 3)];
+        assert!(kept_of(&arcs).ones().eq([0, 1, 3, 5]));
+    }
+
+    #[test]
+    fn mirrors_are_found_across_blocks_in_any_order_by_any_number_of_threads() {
+        let scramble =
+            |i: u32| i.wrapping_mul(0x9e37_79b9).rotate_left(13).wrapping_mul(0x85eb_ca6b);
+        let edges = (0..BLOCK as u32 + 99).map(|i| (i % 3 * (i % 999), scramble(i) >> 16, i % 2));
+        let both_ways = edges.flat_map(|(u, v, weight)| [(u, v, weight), (v, u, weight)]);
+        // The first arc puts a pair across every boundary.
+        let adjacent: Vec<_> = std::iter::once((5, 6, 7)).chain(both_ways).collect();
+        let (mut sorted, mut shuffled) = (adjacent.clone(), adjacent.clone());
+        sorted.sort_unstable();
+        shuffled.sort_unstable_by_key(|&(u, v, _)| scramble(scramble(u) ^ v));
+        let one_thread = rayon::ThreadPoolBuilder::new().num_threads(1).build().unwrap();
+        for arcs in [adjacent, sorted, shuffled] {
+            check(&arcs);
+            assert!(one_thread.install(|| kept_of(&arcs)) == kept_of(&arcs));
+        }
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig {
+            rng_seed: proptest::test_runner::RngSeed::Fixed(1),
+            ..ProptestConfig::default()
+        })]
+
+        #[test]
+        fn exactly_the_mirror_copies_are_dropped(
+            arcs in prop::collection::vec((0..3u32, 0..3u32, 0..3usize), 0..300),
+        ) {
+            check(&arcs.iter().map(|&(u, v, w)| (u, v, [0.0, -0.0, 1.5][w])).collect::<Vec<_>>());
+            check(&arcs.iter().map(|&(u, v, w)| (u, v, (w as i64) << 40)).collect::<Vec<_>>());
+            check(&arcs.iter().map(|&(u, v, _)| (u % 2, 1 - u % 2, v / 2)).collect::<Vec<_>>());
+        }
+    }
+}
