@@ -1,9 +1,14 @@
 //! Exact minimum spanning forests on GPUs and CPUs.
 
+pub mod cli;
+pub mod device;
 pub mod error;
+pub mod generate;
 pub mod io;
+pub mod job;
 pub mod memory;
 pub mod model;
+pub mod mst;
 pub mod progress;
 
 pub use error::{Error, Result};

@@ -2,7 +2,11 @@
 
 pub mod compression;
 pub mod download;
+mod fields;
 pub mod graph;
 pub mod output;
+#[path = "graph/pieces.rs"]
+mod pieces;
+pub mod result;
 pub mod source;
 pub mod text;

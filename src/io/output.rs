@@ -4,9 +4,27 @@ use std::fs::{self, File};
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
 use tempfile::NamedTempFile;
 
 use crate::{Error, Result};
+
+/// Temporary files that may exist, for a process that ends without unwinding.
+static UNFINISHED: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
+
+fn unfinished() -> MutexGuard<'static, Vec<PathBuf>> {
+    UNFINISHED.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Removes the files being written. No other is begun or finished while the guard lives.
+pub fn discard_unfinished_files() -> impl Sized {
+    let paths = unfinished();
+    for path in paths.iter() {
+        let _ = fs::remove_file(path);
+    }
+    paths
+}
 
 /// A place that was found writable, checked before the work whose result goes there.
 #[derive(Debug)]
@@ -53,17 +71,22 @@ impl Destination {
             // Some file systems report a full disk only now, and the earlier result is at stake.
             temporary.as_file().sync_data().map_err(&failed)?;
         }
+        let _not_while_discarding = unfinished();
         temporary.persist(&self.path).map_err(|error| failed(error.error))?;
         Ok(value)
     }
 
     fn temporary(&self) -> Result<NamedTempFile> {
         let folder = self.path.parent().filter(|folder| !folder.as_os_str().is_empty());
-        tempfile::Builder::new()
+        let mut unfinished = unfinished();
+        let temporary = tempfile::Builder::new()
             .prefix(".mst-cluster-")
             .suffix(".partial")
             .permissions(fs::Permissions::from_mode(0o666))
             .tempfile_in(folder.unwrap_or(Path::new(".")))
-            .map_err(Error::io("write", &self.path))
+            .map_err(Error::io("write", &self.path))?;
+        unfinished.retain(|path| path.exists());
+        unfinished.push(temporary.path().to_owned());
+        Ok(temporary)
     }
 }

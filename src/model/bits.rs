@@ -61,9 +61,7 @@ impl Bits {
     {
         let counts: Vec<usize> = self.words.par_chunks(BLOCK).map(count_ones).collect();
         let mut values = bytemuck::zeroed_vec(counts.iter().sum());
-        let mut rest = values.as_mut_slice();
-        let pieces: Vec<_> =
-            counts.iter().filter_map(|&count| rest.split_off_mut(..count)).collect();
+        let pieces = super::split_by_counts(&mut values, &counts);
         let blocks = self.words.par_chunks(BLOCK).zip(pieces).enumerate();
         blocks.for_each(|(block, (words, piece))| {
             for (slot, item) in piece.iter_mut().zip(ones_of(words, block * BLOCK * 64)) {
@@ -113,8 +111,7 @@ pub struct AtomicBits {
 
 impl AtomicBits {
     pub fn zeros(items: usize) -> Self {
-        let words = vec![0u64; items.div_ceil(64)];
-        Self { words: words.into_iter().map(AtomicU64::new).collect() }
+        Self { words: super::atomic_zeros(items.div_ceil(64)) }
     }
 
     #[inline]

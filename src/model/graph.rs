@@ -79,6 +79,10 @@ impl Graph {
         &self.weights
     }
 
+    pub fn into_columns(self) -> (Vec<u32>, Vec<u32>, Weights) {
+        (self.u, self.v, self.weights)
+    }
+
     /// The same vertices with only the flagged edges.
     pub fn subgraph(&self, edges: &Bits) -> Self {
         Self {

@@ -1,11 +1,19 @@
 //! The data that every other module speaks of. Imports nothing else of this crate.
 
+mod arrays;
 mod bits;
+mod forest;
 mod graph;
 mod labels;
+mod sets;
+mod total;
 mod weights;
 
+pub use arrays::{atomic_zeros, mix, split_by_counts, spread_sample};
 pub use bits::{AtomicBits, Bits};
+pub use forest::{Forest, Goal};
 pub use graph::{Graph, InputGraph, MAX_VERTICES, Records};
 pub use labels::{Label, Labels};
+pub use sets::DisjointSets;
+pub use total::Total;
 pub use weights::{Weight, Weights};

@@ -6,6 +6,9 @@ pub trait Weight: bytemuck::Pod + PartialOrd + Display + Debug + Send + Sync {
     /// An integer that orders as the weight does, with -0 equal to 0.
     fn order_key(self) -> u64;
 
+    /// The nearest f64.
+    fn to_f64(self) -> f64;
+
     fn wrap(values: Vec<Self>) -> Weights;
 }
 
@@ -14,6 +17,11 @@ const SIGN: u64 = 1 << 63;
 impl Weight for u32 {
     #[inline]
     fn order_key(self) -> u64 {
+        self.into()
+    }
+
+    #[inline]
+    fn to_f64(self) -> f64 {
         self.into()
     }
 
@@ -28,6 +36,11 @@ impl Weight for i64 {
         self as u64 ^ SIGN
     }
 
+    #[inline]
+    fn to_f64(self) -> f64 {
+        self as f64
+    }
+
     fn wrap(values: Vec<Self>) -> Weights {
         Weights::I64(values)
     }
@@ -38,6 +51,11 @@ impl Weight for f64 {
     fn order_key(self) -> u64 {
         let bits = (self + 0.0).to_bits();
         if bits & SIGN == 0 { bits | SIGN } else { !bits }
+    }
+
+    #[inline]
+    fn to_f64(self) -> f64 {
+        self
     }
 
     fn wrap(values: Vec<Self>) -> Weights {

@@ -179,7 +179,7 @@ fn sorted_arcs(graph: &Graph) -> Result<Vec<Arc>, String> {
         Weights::U32(weights) => i32::try_from(weights[edge]).ok(),
         Weights::I64(weights) => i32::try_from(weights[edge]).ok(),
         Weights::F64(weights) => {
-            Some(weights[edge] as i32).filter(|&it| weights[edge] == it.into())
+            Some(weights[edge] as i32).filter(|&it| weights[edge] == f64::from(it))
         }
     };
     let edges = (0..graph.edge_count()).into_par_iter();

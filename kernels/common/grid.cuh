@@ -1,0 +1,27 @@
+// Where a thread stands in its grid, and the barrier across all of it.
+#pragma once
+
+#include <cooperative_groups.h>
+
+using u8 = unsigned char;
+using u32 = unsigned int;
+using u64 = unsigned long long;
+using i64 = long long;
+
+#define DEVICE __device__ __forceinline__
+
+constexpr u32 WARP = 32;
+constexpr u32 ALL_LANES = 0xffffffffu;
+
+DEVICE u32 lane() { return threadIdx.x % WARP; }
+DEVICE u32 grid_thread() { return blockIdx.x * blockDim.x + threadIdx.x; }
+DEVICE u32 grid_threads() { return gridDim.x * blockDim.x; }
+DEVICE u32 grid_warp() { return grid_thread() / WARP; }
+DEVICE u32 grid_warps() { return grid_threads() / WARP; }
+
+// Only in a cooperative launch.
+DEVICE void grid_barrier() { cooperative_groups::this_grid().sync(); }
+
+// A value that other blocks may have written; never served from this block's L1 cache.
+template <class T>
+DEVICE T load_fresh(const T* address) { return __ldcg(address); }

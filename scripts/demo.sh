@@ -1,0 +1,6 @@
+#!/usr/bin/env bash
+# Builds target/release/mst-cluster and runs configs/demo.toml. Flags are passed on.
+set -euo pipefail
+source "$(dirname "$0")/environment.sh"
+
+cargo run --release --locked -- run configs/demo.toml "$@"

@@ -1,0 +1,16 @@
+# shellcheck shell=bash
+# Sourced by the other scripts: goes to the project's root and puts its Python tools on the path.
+
+cd "$(dirname "${BASH_SOURCE[0]}")/.." || exit
+[ -x .venv/bin/pip ] || python3 -m venv .venv
+export PATH="$PWD/.venv/bin:$PATH"
+
+# Installs the named files of scripts/requirements.
+require() {
+    for group in "$@"; do
+        .venv/bin/pip install --quiet --disable-pip-version-check -r "scripts/requirements/$group.txt"
+    done
+}
+
+# HDF5 is built from source, with a newer CMake than many systems have.
+require build

@@ -1,0 +1,142 @@
+//! The commands and their flags.
+
+use std::path::PathBuf;
+
+use clap::{Args, Parser, Subcommand};
+
+use crate::generate::Recipe;
+use crate::job::{DeviceSettings, InputSettings, MstSettings, RunSettings, Settings};
+
+#[derive(Parser)]
+#[command(name = "mst-cluster", version, about, max_term_width = 100)]
+pub struct Arguments {
+    #[command(subcommand)]
+    pub command: Command,
+
+    /// Print the summary as one JSON object
+    #[arg(long, global = true)]
+    pub json: bool,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Run the job that a config file describes; flags override it
+    #[command(after_help = "Example:\n  mst-cluster run --gpus 0,1 configs/usa.toml")]
+    Run {
+        /// A TOML file
+        config: PathBuf,
+
+        /// Read this file in place of the config's input
+        #[arg(long = "input", value_name = "FILE")]
+        path: Option<PathBuf>,
+
+        #[command(flatten)]
+        mst: MstSettings,
+
+        #[command(flatten)]
+        common: Common,
+    },
+
+    /// Find the minimum spanning forest of a graph
+    #[command(after_help = "Example:\n  mst-cluster mst roads.gr.gz --verify -o forest.h5")]
+    Mst {
+        /// A graph file, plain or compressed
+        #[arg(value_name = "INPUT")]
+        path: PathBuf,
+
+        #[command(flatten)]
+        mst: MstSettings,
+
+        #[command(flatten)]
+        common: Common,
+    },
+
+    /// Check a saved result against its input, independently of the solvers
+    #[command(after_help = "Example:\n  mst-cluster verify forest.h5 roads.gr.gz")]
+    Verify {
+        /// An .h5 result
+        result: PathBuf,
+
+        /// The input file, or the .toml config that names the input
+        #[arg(value_name = "INPUT")]
+        path: PathBuf,
+
+        #[command(flatten)]
+        input: InputSettings,
+    },
+
+    /// Print the summary of a saved result
+    #[command(after_help = "Example:\n  mst-cluster show forest.h5")]
+    Show {
+        /// An .h5 result
+        result: PathBuf,
+    },
+
+    /// Write a graph in another format
+    #[command(after_help = "Example:\n  mst-cluster convert roads.gr.gz -o roads.egr")]
+    Convert {
+        /// A graph file, plain or compressed
+        #[arg(value_name = "INPUT")]
+        path: PathBuf,
+
+        #[command(flatten)]
+        output: GraphOutput,
+
+        #[command(flatten)]
+        input: InputSettings,
+    },
+
+    /// Write a seeded graph
+    #[command(
+        after_help = "Example:\n  mst-cluster generate road --vertices 1000000 -o roads.gr.gz"
+    )]
+    Generate {
+        #[command(flatten)]
+        recipe: Recipe,
+
+        #[command(flatten)]
+        output: GraphOutput,
+    },
+
+    /// List the GPUs, driver and NCCL found, or say why not
+    #[command(after_help = "Example:\n  mst-cluster devices --json")]
+    Devices,
+}
+
+#[derive(Args)]
+pub struct Common {
+    #[command(flatten)]
+    run: RunSettings,
+
+    #[command(flatten)]
+    input: InputSettings,
+
+    #[command(flatten)]
+    devices: DeviceSettings,
+}
+
+impl Common {
+    /// Settings without a task.
+    pub fn into_settings(self, path: Option<PathBuf>) -> Settings {
+        let input = InputSettings { path, ..self.input };
+        Settings { input, devices: self.devices, run: self.run, ..Settings::default() }
+    }
+}
+
+#[derive(Args)]
+#[group(required = true, multiple = false)]
+pub struct GraphOutput {
+    /// The graph file to write; its extension gives the format
+    #[arg(value_name = "OUTPUT")]
+    target: Option<PathBuf>,
+
+    /// The same, as a flag
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+}
+
+impl GraphOutput {
+    pub fn into_path(self) -> PathBuf {
+        self.output.or(self.target).unwrap_or_default()
+    }
+}

@@ -1,0 +1,98 @@
+//! Embedded PTX, and launches of kernels that take their arguments as one struct.
+
+use std::collections::HashMap;
+use std::marker::PhantomData;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use bytemuck::NoUninit;
+use cudarc::driver::{CudaFunction, CudaModule, DeviceRepr, LaunchConfig, PushKernelArg};
+use cudarc::nvrtc::Ptx;
+
+use super::Gpu;
+use crate::Result;
+
+/// A file of kernels/ptx.
+#[derive(Clone, Copy)]
+pub struct Module {
+    pub name: &'static str,
+    pub ptx: &'static str,
+}
+
+pub(super) type LoadedModules = Mutex<HashMap<&'static str, Arc<CudaModule>>>;
+
+/// A kernel whose one parameter is an `A`.
+pub struct Kernel<A> {
+    function: CudaFunction,
+    block: u32,
+    resident_blocks: u32,
+    argument: PhantomData<fn(A)>,
+}
+
+#[repr(transparent)]
+struct ByValue<A>(A);
+
+// SAFETY: `NoUninit` types are plain bytes with a defined layout.
+unsafe impl<A: NoUninit> DeviceRepr for ByValue<A> {}
+
+impl Gpu {
+    /// The driver compiles a module when it is first asked for, so ask early.
+    pub fn load(&self, module: Module) -> Result<Arc<CudaModule>> {
+        let mut loaded = self.modules.lock().unwrap_or_else(PoisonError::into_inner);
+        if !loaded.contains_key(module.name) {
+            let compiled = self.stream.context().load_module(Ptx::from_src(module.ptx))?;
+            loaded.insert(module.name, compiled);
+        }
+        Ok(loaded[module.name].clone())
+    }
+
+    /// `block` is the number of threads in a block that the kernel was written for.
+    pub fn kernel<A>(&self, module: Module, name: &str, block: u32) -> Result<Kernel<A>> {
+        self.bind()?;
+        let function = self.load(module)?.load_function(name)?;
+        let on_each = function.occupancy_max_active_blocks_per_multiprocessor(block, 0, None)?;
+        let resident_blocks = on_each * self.info().multiprocessors;
+        Ok(Kernel { function, block, resident_blocks, argument: PhantomData })
+    }
+}
+
+impl<A: NoUninit> Kernel<A> {
+    /// How many blocks the GPU runs at once.
+    pub fn resident_blocks(&self) -> u32 {
+        self.resident_blocks
+    }
+
+    /// Queues the kernel; no blocks, no launch.
+    ///
+    /// # Safety
+    /// `argument` has the layout of the kernel's parameter and meets the kernel's conditions, and
+    /// the memory that it points to lives until the stream has run the kernel.
+    pub unsafe fn launch(&self, gpu: &Gpu, blocks: usize, argument: A) -> Result<()> {
+        if blocks > 0 {
+            let config = self.config(blocks as u32);
+            let argument = ByValue(argument);
+            unsafe { gpu.stream.launch_builder(&self.function).arg(&argument).launch(config) }?;
+        }
+        Ok(())
+    }
+
+    /// Queues a kernel that strides over its work and may use grid barriers, with at most
+    /// `blocks` blocks, all running at once.
+    ///
+    /// # Safety
+    /// As for [`Kernel::launch`].
+    pub unsafe fn launch_cooperative(&self, gpu: &Gpu, blocks: usize, argument: A) -> Result<()> {
+        let config = self.config(blocks.clamp(1, self.resident_blocks as usize) as u32);
+        let argument = ByValue(argument);
+        let mut launch = gpu.stream.launch_builder(&self.function);
+        unsafe { launch.arg(&argument).launch_cooperative(config) }?;
+        Ok(())
+    }
+
+    fn config(&self, blocks: u32) -> LaunchConfig {
+        LaunchConfig {
+            grid_dim: (blocks, 1, 1),
+            block_dim: (self.block, 1, 1),
+            shared_mem_bytes: 0,
+        }
+    }
+}

@@ -1,0 +1,34 @@
+//! What a worker computes on: a GPU or the CPU, each with a memory budget.
+
+mod budget;
+mod discovery;
+mod gpu;
+mod launch;
+pub mod nccl;
+mod staging;
+
+pub use budget::{Budget, Reservation};
+pub use discovery::{GpuInfo, driver_version, gpu_count};
+pub use gpu::{Buffer, Gpu, Pointer};
+pub use launch::{Kernel, Module};
+
+pub enum Device {
+    Cpu(Budget),
+    Gpu(Gpu),
+}
+
+impl Device {
+    pub fn budget(&self) -> &Budget {
+        match self {
+            Self::Cpu(budget) => budget,
+            Self::Gpu(gpu) => gpu.budget(),
+        }
+    }
+
+    pub fn name(&self) -> String {
+        match self {
+            Self::Cpu(_) => "cpu".to_owned(),
+            Self::Gpu(gpu) => format!("gpu {} ({})", gpu.info().ordinal, gpu.info().name),
+        }
+    }
+}

@@ -1,0 +1,266 @@
+//! Seeded graphs. An edge depends only on the seed and its position, never on the thread count.
+
+use std::num::NonZeroU32;
+
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use crate::model::{Graph, MAX_VERTICES, Weight, mix, split_by_counts};
+use crate::progress::{Amount, Progress};
+use crate::{Error, Result, memory};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Kind {
+    /// A connected street map: short edges, about 1.3 a vertex
+    Road,
+    /// A grid with a random diagonal in each cell
+    Mesh,
+    /// Edges between uniformly random vertices
+    Random,
+    /// Power-law degrees (R-MAT, quadrant shares 57/19/19/5)
+    Rmat,
+    /// Random edges around a known minimum spanning tree, of weight n(n-1)/2
+    Planted,
+}
+
+#[derive(Clone, Debug, PartialEq, clap::Args, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Recipe {
+    pub kind: Kind,
+
+    /// Number of vertices
+    #[arg(long, value_name = "N")]
+    pub vertices: NonZeroU32,
+
+    /// Number of edges, for random, rmat and planted [default: 4 a vertex; rmat: 16]
+    #[arg(long, value_name = "M")]
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub edges: Option<u64>,
+
+    /// The same seed gives the same graph on any machine
+    #[arg(long, default_value_t)]
+    #[serde(default)]
+    pub seed: u64,
+
+    /// Add a random fraction to each weight, which makes them f64
+    #[arg(long)]
+    #[serde(default)]
+    pub decimal_weights: bool,
+}
+
+type Edge = (u32, u32, u32);
+
+const TASK: usize = 1 << 16;
+const HEAVIEST: u32 = 1_000_000;
+
+impl Recipe {
+    pub fn generate(&self, progress: &dyn Progress) -> Result<Graph> {
+        let vertices = self.vertices.get();
+        let slots = self.slots().map_err(Error::Usage)?;
+        let bytes_each = if self.decimal_weights { 16 } else { 12 };
+        memory::ensure_fits(
+            "the graph",
+            u128::from(slots) * bytes_each + 24 * u128::from(vertices),
+        )
+        .map_err(Error::Refused)?;
+        progress.begin("Generating", Amount::Items(slots));
+        let dice = Dice::new(self.seed, vertices);
+        let stride = slots / u64::from(vertices - 1).max(1);
+        let layout = Layout { vertices, slots: slots as usize, progress };
+        match self.kind {
+            Kind::Road => self.fill(layout, |slot| dice.road(slot)),
+            Kind::Mesh => self.fill(layout, |slot| dice.mesh(slot)),
+            Kind::Random => self.fill(layout, |slot| Some(dice.random(slot))),
+            Kind::Rmat => self.fill(layout, |slot| Some(dice.rmat(slot))),
+            Kind::Planted => self.fill(layout, |slot| Some(dice.planted(slot, stride))),
+        }
+    }
+
+    /// How many places there are for an edge.
+    fn slots(&self) -> Result<u64, String> {
+        let vertices = u64::from(self.vertices.get());
+        let most_vertices = if self.kind == Kind::Planted { 1 << 31 } else { MAX_VERTICES.into() };
+        if vertices > most_vertices {
+            return Err(format!("this kind of graph has at most {most_vertices} vertices"));
+        }
+        match (self.kind, self.edges) {
+            (Kind::Road | Kind::Mesh, Some(_)) => {
+                Err("the vertices of a road or mesh graph set its edges; give no edge count".into())
+            }
+            (Kind::Road, None) => Ok(2 * vertices),
+            (Kind::Mesh, None) => Ok(3 * vertices),
+            (_, None | Some(0)) if vertices == 1 => Ok(0),
+            (_, Some(_)) if vertices == 1 => Err("an edge needs two vertices".into()),
+            (Kind::Planted, Some(edges)) if edges < vertices - 1 => {
+                Err(format!("a planted tree on {vertices} vertices needs {} edges", vertices - 1))
+            }
+            (_, Some(edges)) => Ok(edges),
+            (Kind::Rmat, None) => Ok(16 * vertices),
+            (_, None) => Ok(4 * vertices),
+        }
+    }
+
+    fn fill(&self, layout: Layout, edge: impl Fn(u64) -> Option<Edge> + Sync) -> Result<Graph> {
+        let has_gaps = matches!(self.kind, Kind::Road | Kind::Mesh);
+        let fraction = |slot: u64| (mix(slot ^ !mix(self.seed)) >> 11) as f64 / (1u64 << 53) as f64;
+        match self.decimal_weights {
+            true => layout.fill(has_gaps, edge, |slot, weight| f64::from(weight) + fraction(slot)),
+            false => layout.fill(has_gaps, edge, |_, weight| weight),
+        }
+    }
+}
+
+struct Layout<'a> {
+    vertices: u32,
+    slots: usize,
+    progress: &'a dyn Progress,
+}
+
+impl Layout<'_> {
+    /// Writes straight into the final arrays, which may be most of the machine's memory.
+    fn fill<W: Weight>(
+        self,
+        has_gaps: bool,
+        edge: impl Fn(u64) -> Option<Edge> + Sync,
+        weight: impl Fn(u64, u32) -> W + Sync,
+    ) -> Result<Graph> {
+        let slots_of =
+            |task: usize| (task * TASK..self.slots.min((task + 1) * TASK)).map(|slot| slot as u64);
+        let count = |task| {
+            if has_gaps { slots_of(task).filter_map(&edge).count() } else { slots_of(task).len() }
+        };
+        let counts: Vec<usize> =
+            (0..self.slots.div_ceil(TASK)).into_par_iter().map(count).collect();
+        let total = counts.iter().sum();
+        let (mut u, mut v, mut weights) =
+            (vec![0; total], vec![0; total], bytemuck::zeroed_vec(total));
+        let tasks = (
+            split_by_counts(&mut u, &counts),
+            split_by_counts(&mut v, &counts),
+            split_by_counts(&mut weights, &counts),
+        );
+        tasks.into_par_iter().enumerate().for_each(|(task, (u, v, weights))| {
+            let edges = slots_of(task).filter_map(|slot| Some((slot, edge(slot)?)));
+            for (index, (slot, edge)) in edges.enumerate() {
+                (u[index], v[index], weights[index]) = (edge.0, edge.1, weight(slot, edge.2));
+            }
+            self.progress.advance(slots_of(task).len() as u64);
+        });
+        Graph::new(self.vertices, u, v, W::wrap(weights)).map_err(Error::Refused)
+    }
+}
+
+struct Dice {
+    seed: u64,
+    vertices: u32,
+    /// The width of the grid under roads and meshes.
+    side: u32,
+}
+
+impl Dice {
+    fn new(seed: u64, vertices: u32) -> Self {
+        Self { seed: mix(seed), vertices, side: vertices.isqrt() }
+    }
+
+    /// One of 32 independent draws for an item.
+    fn bits(&self, item: u64, draw: u64) -> u64 {
+        mix((item << 5 | draw).wrapping_add(self.seed))
+    }
+
+    fn below(&self, item: u64, draw: u64, bound: u32) -> u32 {
+        ((u128::from(self.bits(item, draw)) * u128::from(bound)) >> 64) as u32
+    }
+
+    fn weight(&self, slot: u64) -> u32 {
+        1 + self.below(slot, 31, HEAVIEST)
+    }
+
+    /// A permutation of the vertices, so that their numbers carry no locality. Each step permutes
+    /// the numbers below a power of two, and is repeated until it lands on a vertex.
+    fn shuffled(&self, mut vertex: u32) -> u32 {
+        let bits = (self.vertices - 1).ilog2() + 1;
+        let mask = u32::MAX >> (32 - bits);
+        loop {
+            for multiplier in [0x9E37_79B1u32, 0x85EB_CA6B] {
+                vertex = vertex.wrapping_mul(multiplier).wrapping_add(self.seed as u32) & mask;
+                vertex ^= vertex >> bits.div_ceil(2);
+            }
+            if vertex < self.vertices {
+                return vertex;
+            }
+        }
+    }
+
+    /// Each junction has a street to its left or upper neighbour, and some have both.
+    fn road(&self, slot: u64) -> Option<Edge> {
+        let (vertex, goes_up) = ((slot / 2) as u32, slot % 2 == 1);
+        let (left, up) =
+            ((vertex % self.side > 0).then(|| vertex - 1), vertex.checked_sub(self.side));
+        let (to, other) = if goes_up { (up?, left) } else { (left?, up) };
+        let is_built = match self.below(vertex.into(), 0, 100) {
+            0..35 => goes_up,
+            35..70 => !goes_up,
+            _ => true,
+        };
+        let place = |vertex: u32| {
+            let jitter = |draw| i64::from(self.below(vertex.into(), draw, 900));
+            (
+                i64::from(vertex % self.side) * 1000 + jitter(1),
+                i64::from(vertex / self.side) * 1000 + jitter(2),
+            )
+        };
+        let ((x, y), (to_x, to_y)) = (place(vertex), place(to));
+        let length = ((x - to_x).pow(2) + (y - to_y).pow(2)).isqrt() as u32;
+        (is_built || other.is_none()).then_some((vertex, to, length))
+    }
+
+    fn mesh(&self, slot: u64) -> Option<Edge> {
+        let vertex = (slot / 3) as u32;
+        let (left, up) =
+            ((vertex % self.side > 0).then(|| vertex - 1), vertex.checked_sub(self.side));
+        let (u, v) = match slot % 3 {
+            0 => (vertex, left?),
+            1 => (vertex, up?),
+            _ if self.below(slot, 0, 2) == 0 => (left?, up?),
+            _ => (vertex, left?.checked_sub(self.side)?),
+        };
+        Some((u, v, self.weight(slot)))
+    }
+
+    fn two_vertices(&self, slot: u64) -> (u32, u32) {
+        let (u, v) = (self.below(slot, 0, self.vertices), self.below(slot, 1, self.vertices - 1));
+        (u, v + u32::from(v >= u))
+    }
+
+    fn random(&self, slot: u64) -> Edge {
+        let (u, v) = self.two_vertices(slot);
+        (u, v, self.weight(slot))
+    }
+
+    fn rmat(&self, slot: u64) -> Edge {
+        let (mut u, mut v) = (0u32, 0u32);
+        for level in 0..u64::from((self.vertices - 1).ilog2()) + 1 {
+            let draw = ((self.bits(slot, level / 4) >> (level % 4 * 16) & 0xffff) * 100) >> 16;
+            u = u << 1 | u32::from(draw >= 76);
+            v = v << 1 | u32::from(matches!(draw, 57..76 | 95..));
+        }
+        let (u, v) = (u % self.vertices, v % self.vertices);
+        let v = if u == v { (v + 1) % self.vertices } else { v };
+        (self.shuffled(u), self.shuffled(v), self.weight(slot))
+    }
+
+    /// Every `stride`-th edge joins the next vertex, `i`, to an earlier one at weight `i`. No edge
+    /// on the tree's path between two vertices outweighs the later of them, and every other edge
+    /// does, so that tree is the minimum. A third of the others are lighter than its heaviest.
+    fn planted(&self, slot: u64, stride: u64) -> Edge {
+        let child = slot / stride + 1;
+        let (u, v, weight) = if slot.is_multiple_of(stride) && child < self.vertices.into() {
+            (child as u32, self.below(slot, 0, child as u32), child as u32)
+        } else {
+            let (u, v) = self.two_vertices(slot);
+            (u, v, u.max(v) + 1 + self.below(slot, 2, self.vertices))
+        };
+        (self.shuffled(u), self.shuffled(v), weight)
+    }
+}

@@ -1,0 +1,68 @@
+//! Result files. HDF5 holds everything; the text formats hold one table.
+
+mod csv;
+mod h5;
+mod matrix_market;
+
+use std::path::Path;
+
+pub use h5::{read, read_provenance};
+
+use super::compression::{Compression, content_extension};
+use super::output::Destination;
+use super::source::Fingerprint;
+use crate::model::{Forest, Labels};
+use crate::progress::Progress;
+use crate::{Error, Result};
+
+/// What a job computed.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Results {
+    pub labels: Labels,
+    pub forest: Option<Forest>,
+}
+
+/// Where results came from. The configuration and the summary are JSON objects.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Provenance {
+    pub version: String,
+    pub configuration: serde_json::Value,
+    pub summary: serde_json::Value,
+    pub input: Fingerprint,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Format {
+    Hdf5,
+    Csv,
+    MatrixMarket,
+}
+
+impl Format {
+    pub fn of(path: &Path) -> Result<Self> {
+        match content_extension(path).as_deref() {
+            Some("h5" | "hdf5") if Compression::of_name(path).is_none() => Ok(Self::Hdf5),
+            Some("csv") => Ok(Self::Csv),
+            Some("mtx") => Ok(Self::MatrixMarket),
+            _ => Err(Error::Usage(format!(
+                "cannot tell a result format from the name {}; end it in .h5, .csv or .mtx",
+                path.display()
+            ))),
+        }
+    }
+}
+
+/// `provenance` is asked for last, so that its summary can include the time spent writing.
+pub fn write(
+    results: &Results,
+    provenance: impl FnOnce() -> Provenance,
+    format: Format,
+    destination: &Destination,
+    progress: &dyn Progress,
+) -> Result<()> {
+    match format {
+        Format::Hdf5 => h5::write(results, provenance, destination, progress),
+        Format::Csv => csv::write(results, destination, progress),
+        Format::MatrixMarket => matrix_market::write(results, destination, progress),
+    }
+}

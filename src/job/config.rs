@@ -1,0 +1,24 @@
+//! Settings from a TOML file.
+
+use std::path::Path;
+
+use super::Settings;
+use crate::Result;
+use crate::io::source::Source;
+use crate::io::text::{self, Fault};
+use crate::progress::Silent;
+
+/// Paths in the file are relative to it.
+pub fn read_config(path: &Path) -> Result<Settings> {
+    let source = Source::open(path, &Silent)?;
+    let text = text::decode(source.bytes());
+    let mut settings: Settings = toml::from_slice(&text).map_err(|error| {
+        let offset = error.span().map_or(0, |span| span.start);
+        Fault { offset, cause: error.message().to_owned() }.into_error(path, &text)
+    })?;
+    let folder = path.parent().unwrap_or(Path::new(""));
+    for named in [&mut settings.input.path, &mut settings.run.output].into_iter().flatten() {
+        *named = folder.join(&named);
+    }
+    Ok(settings)
+}

@@ -1,0 +1,18 @@
+//! A job: its settings, and its course from input to result.
+
+mod check;
+mod config;
+mod devices;
+mod forest;
+mod input;
+mod run;
+mod settings;
+mod summary;
+mod transfer;
+
+pub use check::verify_saved;
+pub use config::read_config;
+pub use run::run;
+pub use settings::{DeviceSettings, Gpus, InputSettings, MstSettings, RunSettings, Settings};
+pub use summary::{Seconds, Summary};
+pub use transfer::write_graph;

@@ -1,0 +1,102 @@
+//! The figures that a job reports; `--json` prints them under these names.
+
+use std::time::Instant;
+
+use serde::Serialize;
+use serde_json::Value;
+
+use crate::model::Total;
+
+/// A key that does not apply to the job is left out.
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Summary {
+    pub vertices: u32,
+    pub edges: Option<u64>,
+    pub components: Option<u64>,
+    pub forest_edges: Option<u64>,
+    #[serde(serialize_with = "exact_total")]
+    pub total_weight: Option<Total>,
+    pub parts: u32,
+    pub cut_edges: u64,
+    pub devices: Vec<String>,
+    pub transport: &'static str,
+    pub peak_device_bytes: u64,
+    pub verified: bool,
+    pub seconds: Seconds,
+}
+
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Seconds {
+    pub read: f64,
+    pub partition: f64,
+    pub upload: f64,
+    pub solve: f64,
+    pub download: f64,
+    pub verify: f64,
+    pub write: f64,
+    pub total: f64,
+}
+
+impl Summary {
+    pub fn to_json(&self) -> Value {
+        to_json(self)
+    }
+}
+
+/// Without the keys that have no value.
+pub(super) fn to_json(value: &impl Serialize) -> Value {
+    fn prune(value: &mut Value) {
+        if let Value::Object(entries) = value {
+            entries.retain(|_, entry| !entry.is_null());
+            entries.values_mut().for_each(prune);
+        }
+    }
+    let mut json = serde_json::to_value(value).unwrap_or_default();
+    prune(&mut json);
+    json
+}
+
+/// JSON has no infinity, so such a total is text.
+fn exact_total<S: serde::Serializer>(
+    total: &Option<Total>,
+    serializer: S,
+) -> Result<S::Ok, S::Error> {
+    match *total {
+        None => serializer.serialize_none(),
+        Some(Total::Integer(sum)) => serializer.serialize_i128(sum),
+        Some(Total::Decimal(sum)) if sum.is_finite() => serializer.serialize_f64(sum),
+        Some(Total::Decimal(sum)) if sum.is_nan() => serializer.serialize_str("undefined"),
+        Some(Total::Decimal(sum)) => serializer.collect_str(&sum),
+    }
+}
+
+/// Adds the time that `step` takes to `seconds`.
+pub(super) fn timed<T>(seconds: &mut f64, step: impl FnOnce() -> T) -> T {
+    let start = Instant::now();
+    let value = step();
+    *seconds += start.elapsed().as_secs_f64();
+    value
+}
+
+/// Runs `step` once, or `1 + repeat` times, and adds the median time of the repeats to `seconds`.
+pub(super) fn timed_repeatedly<T>(
+    seconds: &mut f64,
+    repeat: Option<u32>,
+    mut step: impl FnMut() -> crate::Result<T>,
+) -> crate::Result<T> {
+    let mut first = 0.0;
+    let mut value = timed(&mut first, &mut step)?;
+    let mut times = Vec::new();
+    for _ in 0..repeat.unwrap_or(0) {
+        drop(value);
+        let mut time = 0.0;
+        value = timed(&mut time, &mut step)?;
+        times.push(time);
+    }
+    times.sort_by(f64::total_cmp);
+    *seconds += match times.len() {
+        0 => first,
+        count => f64::midpoint(times[(count - 1) / 2], times[count / 2]),
+    };
+    Ok(value)
+}

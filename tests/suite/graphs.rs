@@ -1,0 +1,146 @@
+//! Graphs that are hard in different ways, and Kruskal's algorithm to judge them by.
+
+use mst_cluster::generate::{Kind, Recipe};
+use mst_cluster::model::{Goal, Graph, Weight, Weights, mix};
+use mst_cluster::progress::Silent;
+use mst_cluster::with_weights;
+use proptest::prelude::*;
+
+#[derive(Clone, Copy, Debug)]
+pub enum Shape {
+    Sparse,
+    Dense,
+    Chain,
+    Star,
+    Grid,
+    Islands,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Weighting {
+    Equal,
+    FewValues,
+    Rising,
+    Falling,
+    AnyU32,
+    ExtremeU32,
+    ExtremeI64,
+    /// Apart only in their lowest bits, with outliers that stretch the range.
+    CloseI64,
+    ExtremeF64,
+    CloseF64,
+}
+
+pub const SHAPES: [Shape; 6] =
+    [Shape::Sparse, Shape::Dense, Shape::Chain, Shape::Star, Shape::Grid, Shape::Islands];
+
+pub const WEIGHTINGS: [Weighting; 10] = {
+    use Weighting::*;
+    [
+        Equal, FewValues, Rising, Falling, AnyU32, ExtremeU32, ExtremeI64, CloseI64, ExtremeF64,
+        CloseF64,
+    ]
+};
+
+#[derive(Clone, Copy, Debug)]
+pub struct Case {
+    pub shape: Shape,
+    pub weighting: Weighting,
+    pub vertices: u32,
+    pub seed: u64,
+}
+
+pub fn cases(most_vertices: u32) -> impl Strategy<Value = Case> {
+    let vertices = prop_oneof![1..40u32, 1..most_vertices];
+    (prop::sample::select(&SHAPES), prop::sample::select(&WEIGHTINGS), vertices, any::<u64>())
+        .prop_map(|(shape, weighting, vertices, seed)| Case { shape, weighting, vertices, seed })
+}
+
+pub fn goals() -> impl Strategy<Value = Goal> {
+    prop::sample::select(&[Goal::Minimum, Goal::Maximum])
+}
+
+impl Case {
+    pub fn graph(self) -> Graph {
+        let n = self.vertices;
+        let draw = |item: u32, stream: u64| mix(mix(self.seed ^ stream) ^ u64::from(item));
+        let vertex = |item, stream| (draw(item, stream) % u64::from(n)) as u32;
+        let side = n.isqrt();
+        let (u, v): (Vec<_>, Vec<_>) = match self.shape {
+            Shape::Sparse => (0..n + n / 4).map(|i| (vertex(i, 1), vertex(i, 2))).unzip(),
+            Shape::Dense => (0..n * 9).map(|i| (vertex(i, 1), vertex(i, 2))).unzip(),
+            Shape::Chain => (1..n).map(|i| (i - 1, i)).unzip(),
+            Shape::Star => (0..n).map(|i| (vertex(0, 1), i)).unzip(),
+            Shape::Grid => (0..n)
+                .flat_map(|i| [1, side, side + 1].map(|step| (i, (i + step).min(n - 1))))
+                .unzip(),
+            Shape::Islands => (0..3 * n)
+                .map(|i| (vertex(i, 1), (vertex(i, 1) ^ (vertex(i, 2) % 8)).min(n - 1)))
+                .unzip(),
+        };
+        let edges = 0..u.len() as u32;
+        let bits = edges.clone().map(|edge| draw(edge, 3));
+        fn one_of<W: Weight>(bits: impl Iterator<Item = u64>, values: &[W]) -> Weights {
+            W::wrap(bits.map(|bits| values[bits as usize % values.len()]).collect())
+        }
+        let weights = match self.weighting {
+            Weighting::Equal => one_of(bits, &[7u32]),
+            Weighting::FewValues => one_of(bits, &[0u32, 1, 2]),
+            Weighting::Rising => Weights::U32(edges.collect()),
+            Weighting::Falling => Weights::U32(edges.rev().collect()),
+            Weighting::AnyU32 => Weights::U32(bits.map(|bits| bits as u32).collect()),
+            Weighting::ExtremeU32 => one_of(bits, &[0, 1 << 31, u32::MAX - 1, u32::MAX]),
+            Weighting::ExtremeI64 => {
+                one_of(bits, &[i64::MIN, i64::MIN + 1, -1, 0, 1, i64::MAX - 1, i64::MAX])
+            }
+            Weighting::CloseI64 => Weights::I64(
+                bits.map(|bits| {
+                    if bits % 500 == 0 { bits as i64 } else { (1 << 53) + (bits >> 54) as i64 }
+                })
+                .collect(),
+            ),
+            Weighting::ExtremeF64 => one_of(
+                bits,
+                &[f64::NEG_INFINITY, f64::MIN, -5e-324, -0.0, 0.0, 5e-324, f64::MAX, f64::INFINITY],
+            ),
+            Weighting::CloseF64 => Weights::F64(
+                bits.map(|bits| {
+                    if bits % 50 == 0 { -1e300 } else { 1.0 + (bits >> 50) as f64 * f64::EPSILON }
+                })
+                .collect(),
+            ),
+        };
+        Graph::new(n, u, v, weights).unwrap()
+    }
+}
+
+pub fn generated(kind: Kind, vertices: u32) -> Graph {
+    let vertices = vertices.try_into().unwrap();
+    Recipe { kind, vertices, edges: None, seed: 3, decimal_weights: false }
+        .generate(&Silent)
+        .unwrap()
+}
+
+/// The forest's edges, ascending, with the vertices below `pinned` taken as one.
+pub fn kruskal(graph: &Graph, goal: Goal, pinned: u32) -> Vec<usize> {
+    let mut order: Vec<usize> = (0..graph.edge_count()).collect();
+    with_weights!(graph.weights(), weights => order.sort_by(|&a, &b| {
+        let (first, second) = if goal == Goal::Minimum { (a, b) } else { (b, a) };
+        weights[first].partial_cmp(&weights[second]).unwrap()
+    }));
+    let mut parents: Vec<u32> =
+        (0..graph.vertex_count()).map(|v| if v < pinned { 0 } else { v }).collect();
+    order.retain(|&edge| {
+        let [a, b] = [graph.u()[edge], graph.v()[edge]].map(|mut vertex| {
+            while parents[vertex as usize] != vertex {
+                parents[vertex as usize] = parents[parents[vertex as usize] as usize];
+                vertex = parents[vertex as usize];
+            }
+            vertex
+        });
+        parents[a as usize] = b;
+        a != b
+    });
+    order.sort_unstable();
+    order
+}

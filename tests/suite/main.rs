@@ -1,0 +1,14 @@
+//! One binary, because each one links HDF5.
+//!
+//! Tests in a `gpu` module need a GPU, and those in `real_data` need `MST_CLUSTER_DATA`. Both are
+//! ignored unless asked for, and then fail if what they need is missing.
+
+#[macro_use]
+mod support;
+
+mod commands;
+mod configs;
+mod forest;
+mod graphs;
+mod real_data;
+mod results;

@@ -1,0 +1,144 @@
+//! What is written, what survives a failed write, and what the verifier catches.
+
+use std::os::unix::process::CommandExt;
+
+use mst_cluster::model::{Bits, Forest, Goal, Graph, InputGraph, Labels, Records, Weights};
+use mst_cluster::mst::verify;
+
+use crate::graphs::{self, kruskal};
+use crate::support::{Folder, assert_failed, for_all};
+
+/// Two components, with a mirror copy and a self-loop among the records.
+pub const SMALL: &str = "p sp 5 6\na 1 2 4\na 2 1 4\na 3 3 0\na 3 2 -1\na 1 3 9\na 4 5 2\n";
+
+#[test]
+fn every_format_holds_the_forest() {
+    let folder = Folder::with("in.gr", SMALL);
+    for name in ["out.h5", "out.csv", "out.mtx"] {
+        let summary = folder.summary(&format!("mst in.gr --cpu -o {name}"));
+        assert_eq!([&summary["vertices"], &summary["edges"], &summary["total_weight"]], [5, 4, 5]);
+    }
+    assert_eq!(folder.results("out.h5").forest.unwrap(), small_forest());
+    assert_eq!(folder.text("out.csv"), "source,target,weight,edge\n1,2,4,0\n3,2,-1,3\n4,5,2,5\n");
+    assert_eq!(
+        folder.text("out.mtx"),
+        "%%MatrixMarket matrix coordinate integer symmetric\n5 5 3\n2 1 4\n3 2 -1\n5 4 2\n"
+    );
+}
+
+fn small_forest() -> Forest {
+    Forest {
+        u: vec![0, 2, 3],
+        v: vec![1, 1, 4],
+        weights: Weights::I64(vec![4, -1, 2]),
+        records: vec![0, 3, 5],
+        components: vec![0, 0, 0, 1, 1],
+    }
+}
+
+#[test]
+fn a_file_of_format_version_1_still_opens() {
+    let folder = Folder::with("old.h5", include_bytes!("../data/format-1.h5"));
+    folder.write("in.gr", SMALL);
+    let results = folder.results("old.h5");
+    assert_eq!(results.forest, Some(small_forest()));
+    assert_eq!(results.labels, Labels::Consecutive { first_id: 1 });
+    assert_eq!(folder.summary("show old.h5")["total_weight"], 5);
+    assert_eq!(folder.summary("verify old.h5 in.gr")["verified"], true);
+}
+
+#[test]
+fn verify_refuses_another_input_and_a_broken_file() {
+    let folder = Folder::with("in.gr", SMALL);
+    folder.summary("mst in.gr --cpu -o out.h5");
+    folder.write("other.gr", SMALL.replace("a 1 3 9", "a 1 3 3"));
+    folder.assert_fails(
+        "verify out.h5 other.gr",
+        1,
+        &["record 4 (1 to 3, weight 3) should replace record 0"],
+    );
+    folder.assert_fails("verify in.gr in.gr", 1, &["in.gr", "not a readable"]);
+    folder.write("cut.h5", &std::fs::read(folder.path("out.h5")).unwrap()[..900]);
+    folder.assert_fails("show cut.h5", 1, &["cut.h5"]);
+}
+
+#[test]
+fn the_verifier_accepts_only_the_one_forest() {
+    for_all(300, (graphs::cases(200), graphs::goals(), 0..usize::MAX), |(case, goal, draw)| {
+        let input = whole(case.graph());
+        let (count, right) = (input.graph.edge_count(), kruskal(&input.graph, goal, 0));
+        let check = |flipped: &[usize]| {
+            let flags =
+                Bits::from_fn(count, |edge| right.contains(&edge) != flipped.contains(&edge));
+            verify::check(&input, &Forest::of(&input, &flags), goal)
+        };
+        assert_eq!(check(&[]), Ok(()));
+        if count > 0 {
+            assert!(check(&[draw % count]).is_err());
+            assert!(check(&[draw % count, draw / count % count]).is_err());
+        }
+    });
+}
+
+fn whole(graph: Graph) -> InputGraph {
+    InputGraph { graph, labels: Labels::Consecutive { first_id: 0 }, records: Records::All }
+}
+
+#[test]
+fn the_verifier_checks_every_column() {
+    let input = whole(Graph::from_edges(4, &[(0, 1, 5u32), (1, 2, 6)]).unwrap());
+    let faults: [fn(&mut Forest); 6] = [
+        |forest| forest.u[0] = 9,
+        |forest| _ = forest.v.pop(),
+        |forest| forest.weights = Weights::U32(vec![5, 7]),
+        |forest| forest.records[1] = 2,
+        |forest| forest.records.reverse(),
+        |forest| forest.components[3] = 0,
+    ];
+    for fault in faults {
+        let mut forest = Forest::of(&input, &Bits::from_fn(2, |_| true));
+        fault(&mut forest);
+        assert!(verify::check(&input, &forest, Goal::Minimum).is_err(), "{forest:?}");
+    }
+}
+
+#[test]
+fn an_output_that_is_the_input_is_refused() {
+    let folder = Folder::with("in.csv", SMALL);
+    folder.link("alias.csv", &folder.path("in.csv"));
+    for output in ["in.csv", "./in.csv", "alias.csv"] {
+        folder.assert_fails(
+            &format!("mst in.csv --format dimacs -o {output}"),
+            1,
+            &["it is the input"],
+        );
+    }
+    assert_eq!(folder.text("in.csv"), SMALL);
+}
+
+#[test]
+fn an_unwritable_output_is_reported_before_the_input_is_read() {
+    let folder = Folder::with("broken.gr", "p sp 2 1\n");
+    folder.assert_fails("mst broken.gr -o missing/out.h5", 1, &["cannot write missing/out.h5"]);
+    folder.assert_fails("mst broken.gr -o out.xls", 2, &["out.xls", ".h5"]);
+}
+
+#[test]
+fn a_write_that_runs_out_of_room_leaves_the_earlier_result() {
+    let folder = Folder::new();
+    folder.summary("generate mesh --vertices 20000 -o in.egr");
+    for name in ["out.h5", "out.csv"] {
+        for room in [100, 100_000] {
+            folder.write(name, "earlier");
+            let mut command = folder.command(&format!("mst in.egr --cpu -o {name}"));
+            let limit = libc::rlimit { rlim_cur: room, rlim_max: room };
+            // SAFETY: setrlimit may be called between fork and exec.
+            unsafe {
+                command.pre_exec(move || Ok(_ = libc::setrlimit(libc::RLIMIT_FSIZE, &limit)))
+            };
+            assert_failed(&command.output().unwrap(), 1, &["cannot write", name, "too large"]);
+            assert_eq!(folder.text(name), "earlier");
+        }
+    }
+    assert_eq!(folder.names(), ["in.egr", "out.csv", "out.h5"]);
+}

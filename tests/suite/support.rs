@@ -1,0 +1,157 @@
+//! Running the library on either back end, and the real binary in a scratch folder.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Output};
+
+use mst_cluster::device::{Budget, Device, Gpu};
+use mst_cluster::io::result::{self, Results};
+use proptest::strategy::Strategy;
+use proptest::test_runner::{Config, RngSeed, TestRunner};
+use serde_json::Value;
+
+/// Makes a test of each function for each back end.
+macro_rules! on_cpu_and_gpu {
+    ($(#[$cpu_attribute:meta])? [$($test:ident),* $(,)?]) => {
+        on_cpu_and_gpu!(@module cpu, Cpu, [$(#[$cpu_attribute])?], $($test),*);
+        on_cpu_and_gpu!(@module gpu, Gpu, [#[ignore = "needs a GPU"]], $($test),*);
+    };
+    (@module $module:ident, $backend:ident, $attributes:tt, $($test:ident),*) => {
+        mod $module {
+            $(on_cpu_and_gpu!(@test $test, $backend, $attributes);)*
+        }
+    };
+    (@test $test:ident, $backend:ident, [$($attribute:tt)*]) => {
+        #[test]
+        $($attribute)*
+        fn $test() {
+            super::$test(crate::support::Backend::$backend);
+        }
+    };
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Backend {
+    Cpu,
+    Gpu,
+}
+
+impl Backend {
+    pub fn device(self) -> Device {
+        match self {
+            Self::Cpu => Device::Cpu(Budget::new(u64::MAX)),
+            Self::Gpu => Device::Gpu(Gpu::open(0, None, 1).unwrap()),
+        }
+    }
+
+    pub fn flags(self) -> &'static str {
+        match self {
+            Self::Cpu => "--cpu",
+            Self::Gpu => "--gpus 0",
+        }
+    }
+}
+
+/// Runs `test` on seeded cases, the same on every run.
+pub fn for_all<S: Strategy>(cases: u32, strategy: S, test: impl Fn(S::Value)) {
+    let config = Config {
+        cases,
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        max_shrink_iters: 200,
+        ..Config::default()
+    };
+    let outcome = TestRunner::new(config).run(&strategy, |value| {
+        test(value);
+        Ok(())
+    });
+    outcome.unwrap();
+}
+
+/// Packed tests find the program beside themselves.
+pub fn program() -> PathBuf {
+    let beside = std::env::current_exe().unwrap().with_file_name("mst-cluster");
+    if beside.exists() { beside } else { env!("CARGO_BIN_EXE_mst-cluster").into() }
+}
+
+pub struct Folder(tempfile::TempDir);
+
+impl Folder {
+    pub fn new() -> Self {
+        Self(tempfile::tempdir().unwrap())
+    }
+
+    pub fn with(name: &str, content: impl AsRef<[u8]>) -> Self {
+        let folder = Self::new();
+        folder.write(name, content);
+        folder
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    pub fn write(&self, name: &str, content: impl AsRef<[u8]>) {
+        fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
+        fs::write(self.path(name), content).unwrap();
+    }
+
+    pub fn link(&self, name: &str, target: &Path) {
+        std::os::unix::fs::symlink(target, self.path(name)).unwrap();
+    }
+
+    pub fn text(&self, name: &str) -> String {
+        fs::read_to_string(self.path(name)).unwrap()
+    }
+
+    pub fn names(&self) -> Vec<String> {
+        let entries = fs::read_dir(self.0.path()).unwrap();
+        let mut names: Vec<_> =
+            entries.map(|it| it.unwrap().file_name().into_string().unwrap()).collect();
+        names.sort();
+        names
+    }
+
+    pub fn results(&self, name: &str) -> Results {
+        result::read(&self.path(name)).unwrap().0
+    }
+
+    pub fn command(&self, arguments: &str) -> Command {
+        let mut command = Command::new(program());
+        command.args(arguments.split_whitespace()).current_dir(self.0.path());
+        command.env("MST_CLUSTER_CACHE", self.path("cache")).env("NO_PROXY", "*");
+        command
+    }
+
+    pub fn run(&self, arguments: &str) -> Output {
+        self.command(arguments).output().unwrap()
+    }
+
+    /// The JSON summary of a command that must succeed.
+    #[track_caller]
+    pub fn summary(&self, arguments: &str) -> Value {
+        summary_of(&self.run(&format!("{arguments} --json")))
+    }
+
+    /// Checks the exit status of a command that must fail, and what its message mentions.
+    #[track_caller]
+    pub fn assert_fails(&self, arguments: &str, status: i32, mentions: &[&str]) {
+        assert_failed(&self.run(arguments), status, mentions);
+    }
+}
+
+#[track_caller]
+pub fn summary_of(output: &Output) -> Value {
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    serde_json::from_slice(&output.stdout).unwrap()
+}
+
+#[track_caller]
+pub fn assert_failed(output: &Output, status: i32, mentions: &[&str]) {
+    let message = String::from_utf8_lossy(&output.stderr);
+    assert_eq!(output.status.code(), Some(status), "{message}");
+    assert!(output.stdout.is_empty());
+    for mention in mentions {
+        assert!(message.contains(mention), "`{mention}` is not in: {message}");
+    }
+}
