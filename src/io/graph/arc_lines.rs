@@ -25,6 +25,24 @@ pub struct Syntax {
     pub form: &'static str,
 }
 
+impl Syntax {
+    /// The ends and weight of a plain, valid record. Otherwise the cursor stays where it is.
+    #[inline(always)]
+    fn take_plain_arc(&self, cursor: &mut Cursor) -> Option<[u32; 3]> {
+        let mut after = *cursor;
+        let weighted = if self.allows_weight { after.take_plain_line(self.tag) } else { None };
+        let [u, v, weight] = match weighted {
+            Some(numbers) => numbers,
+            None => after.take_plain_line(self.tag).map(|[u, v]| [u, v, 1])?,
+        };
+        let (u, v) = (u.wrapping_sub(self.first_id), v.wrapping_sub(self.first_id));
+        (u.max(v) < self.vertex_count).then(|| {
+            *cursor = after;
+            [u, v, weight]
+        })
+    }
+}
+
 pub struct ArcLines<'a> {
     text: &'a [u8],
     syntax: Syntax,
@@ -127,6 +145,10 @@ impl<'a> ArcLines<'a> {
         for ((u, v), weight) in u.iter_mut().zip(v).zip(weights) {
             cursor.seek_record(syntax.comments);
             let line = cursor.offset();
+            if let Some([source, target, value]) = syntax.take_plain_arc(&mut cursor) {
+                (*u, *v, *weight) = (source, target, W::from(value));
+                continue;
+            }
             let fault = |cause| Stop::Fault(Fault { offset: line, cause });
             if syntax.tag.is_some_and(|tag| !cursor.take_tag(tag)) {
                 return Err(fault(self.unexpected(cursor)));
@@ -182,7 +204,7 @@ impl<'a> ArcLines<'a> {
     }
 }
 
-trait ExactWeight: Weight {
+trait ExactWeight: Weight + From<u32> {
     /// `line` is the offset to blame.
     fn exactly(number: Number, line: usize) -> Result<Self, Stop>;
 }

@@ -233,6 +233,22 @@ proptest! {
         ..ProptestConfig::with_cases(2000)
     })]
 
+    /// The shortcut for plain lines is never taken near the end of the text.
+    #[test]
+    fn a_line_reads_the_same_at_the_end_and_before_it(
+        header in "p (sp|edge|tw) 500 1",
+        line in "([ae][ \t])?[0-9]{1,3}([ \t]{1,2}-?[0-9]{1,3}){1,2}(|[0-9]{6}|\\.5| |x)\r?",
+    ) {
+        let outcome = |padding: usize| {
+            let text = format!("{header}\n{line}\n{}", " ".repeat(padding));
+            read_named("g.gr", text).map_err(|error| match error {
+                Error::Input { line, cause, .. } => (line, cause),
+                other => panic!("{other}"),
+            })
+        };
+        prop_assert_eq!(outcome(0), outcome(64));
+    }
+
     #[test]
     fn damaged_files_never_panic(
         edits in prop::collection::vec(

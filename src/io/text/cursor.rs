@@ -90,6 +90,31 @@ impl<'a> Cursor<'a> {
         self.end_field_at(self.offset + length).then_some(value)
     }
 
+    /// Takes a whole line if it is as programs write them: the tag, then `N` numbers of up to eight
+    /// digits, one blank apart. This is a shortcut: any other line is left to be read by fields.
+    #[inline(always)]
+    pub fn take_plain_line<const N: usize>(&mut self, tag: Option<u8>) -> Option<[u32; N]> {
+        // A window of known size spares the checks on each access.
+        let line: &[u8; 48] = self.text.get(self.offset..)?.first_chunk()?;
+        let mut at = match tag {
+            Some(tag) if line[0] == tag && is_blank(line[1]) => 2,
+            Some(_) => return None,
+            None => 0,
+        };
+        let mut numbers = [0; N];
+        for (index, number) in numbers.iter_mut().enumerate() {
+            let (value, length) = leading_digits(u64::from_le_bytes(*line[at..].first_chunk()?))?;
+            let after = line[at + length];
+            if !(if index + 1 < N { is_blank(after) } else { is_line_end(after) }) {
+                return None;
+            }
+            *number = value as u32;
+            at += length + 1;
+        }
+        self.offset += at;
+        Some(numbers)
+    }
+
     /// Moves on to the next field, if this one does end at `end`.
     #[inline(always)]
     fn end_field_at(&mut self, end: usize) -> bool {
@@ -140,6 +165,11 @@ mod tests {
     use super::*;
 
     proptest! {
+        #![proptest_config(ProptestConfig {
+            rng_seed: proptest::test_runner::RngSeed::Fixed(1),
+            ..ProptestConfig::default()
+        })]
+
         #[test]
         fn digits_are_taken_as_the_standard_library_reads_them(
             field in "[0-9]{0,18}[/:.é]?[0-9]?",
