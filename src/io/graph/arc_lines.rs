@@ -8,9 +8,8 @@ use std::ops::Range;
 use rayon::prelude::*;
 
 use super::arcs::Arcs;
-use super::split_by_lengths;
 use crate::io::text::{self, Comments, Cursor, Fault, Number, quoted};
-use crate::model::{Labels, Weight, Weights};
+use crate::model::{Labels, Weight, Weights, split_by_counts};
 use crate::progress::{Amount, Progress};
 
 #[derive(Clone, Copy)]
@@ -118,12 +117,12 @@ impl<'a> ArcLines<'a> {
     ) -> Result<Weights, Stop> {
         progress.begin("Reading", Amount::Items(u.len() as u64));
         let mut weights: Vec<W> = bytemuck::zeroed_vec(u.len());
-        let lengths = || self.chunks.iter().map(|chunk| chunk.records);
+        let counts: Vec<_> = self.chunks.iter().map(|chunk| chunk.records).collect();
         let tasks = (
             &self.chunks,
-            split_by_lengths(u, lengths()),
-            split_by_lengths(v, lengths()),
-            split_by_lengths(&mut weights, lengths()),
+            split_by_counts(u, &counts),
+            split_by_counts(v, &counts),
+            split_by_counts(&mut weights, &counts),
         );
         let stop = tasks.into_par_iter().find_map_first(|(chunk, u, v, weights)| {
             let stop = self.parse_chunk(chunk.bytes.start, u, v, weights).err();

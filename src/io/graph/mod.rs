@@ -48,11 +48,3 @@ pub fn write(
         Format::Egr => egr::write(&input.graph, destination, progress),
     }
 }
-
-/// Cuts `values` into consecutive pieces, for threads to fill.
-fn split_by_lengths<T>(
-    mut values: &mut [T],
-    lengths: impl IntoIterator<Item = usize>,
-) -> Vec<&mut [T]> {
-    lengths.into_iter().map_while(|length| values.split_off_mut(..length)).collect()
-}

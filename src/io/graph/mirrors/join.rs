@@ -9,8 +9,7 @@ use bytemuck::Zeroable;
 use rayon::prelude::*;
 
 use super::{BLOCK_WORDS, Columns};
-use crate::io::graph::split_by_lengths;
-use crate::model::Weight;
+use crate::model::{Weight, split_by_counts};
 
 const ARCS_A_BUCKET: usize = 1 << 14;
 /// With more, sorting a block would write to more cache lines at once than a core has.
@@ -21,7 +20,7 @@ const ROUNDS: usize = 2;
 /// What an arc and its mirror have in common.
 #[derive(Clone, Copy, PartialEq, Zeroable)]
 #[repr(C, packed(4))]
-struct Key<W: Copy> {
+struct Key<W> {
     ends: u64,
     weight: W,
 }
@@ -42,7 +41,10 @@ impl<W: Weight> Key<W> {
 }
 
 #[derive(Clone, Copy, Zeroable)]
-struct Entry<W: Copy> {
+struct Entry<W>
+where
+    W: Copy,
+{
     key: Key<W>,
     /// Twice the arc's position in its block, plus one if u > v.
     place: u32,
@@ -73,7 +75,8 @@ pub fn drop_mirrors<W: Weight>(arcs: Columns<W>, unpaired: &[u64], count: usize,
     let mut scratch: Vec<Entry<W>> = bytemuck::zeroed_vec(largest.unwrap_or(0));
 
     for round in rounds() {
-        let mut sorted = split_by_lengths(&mut scratch, blocks.iter().map(|it| it.room(&round)));
+        let rooms: Vec<_> = blocks.iter().map(|block| block.room(&round)).collect();
+        let mut sorted = split_by_counts(&mut scratch, &rooms);
         sorted.par_iter_mut().zip(&blocks).for_each(|(out, block)| block.sort(&round, out));
 
         let join = |table: &mut Table<W>, bucket: usize| {
