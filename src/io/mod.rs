@@ -5,7 +5,6 @@ pub mod download;
 mod fields;
 pub mod graph;
 pub mod output;
-#[path = "graph/pieces.rs"]
 mod pieces;
 pub mod result;
 pub mod source;

@@ -5,8 +5,8 @@ use std::ops::Range;
 
 use super::arc_lines::{ArcLines, Syntax};
 use super::arcs::Arcs;
-use super::pieces::write_pieces;
 use crate::io::output::Destination;
+use crate::io::pieces::write_pieces;
 use crate::io::source::Source;
 use crate::io::text::{self, Comments, Cursor, Fault, quoted};
 use crate::model::{Graph, Weights};

@@ -4,8 +4,8 @@
 use rayon::prelude::*;
 
 use super::arcs::Arcs;
-use super::pieces::write_pieces;
 use crate::io::output::Destination;
+use crate::io::pieces::write_pieces;
 use crate::io::source::Source;
 use crate::model::{Graph, Labels, Weights};
 use crate::progress::{Amount, Progress};

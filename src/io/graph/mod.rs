@@ -6,7 +6,6 @@ mod dimacs;
 mod egr;
 mod format;
 mod mirrors;
-mod pieces;
 #[cfg(test)]
 mod tests;
 
