@@ -192,11 +192,15 @@ impl Dice {
         }
     }
 
+    fn left_and_up(&self, vertex: u32) -> (Option<u32>, Option<u32>) {
+        let left = (!vertex.is_multiple_of(self.side)).then(|| vertex - 1);
+        (left, vertex.checked_sub(self.side))
+    }
+
     /// Each junction has a street to its left or upper neighbour, and some have both.
     fn road(&self, slot: u64) -> Option<Edge> {
         let (vertex, goes_up) = ((slot / 2) as u32, slot % 2 == 1);
-        let (left, up) =
-            ((vertex % self.side > 0).then(|| vertex - 1), vertex.checked_sub(self.side));
+        let (left, up) = self.left_and_up(vertex);
         let (to, other) = if goes_up { (up?, left) } else { (left?, up) };
         let is_built = match self.below(vertex.into(), 0, 100) {
             0..35 => goes_up,
@@ -217,8 +221,7 @@ impl Dice {
 
     fn mesh(&self, slot: u64) -> Option<Edge> {
         let vertex = (slot / 3) as u32;
-        let (left, up) =
-            ((vertex % self.side > 0).then(|| vertex - 1), vertex.checked_sub(self.side));
+        let (left, up) = self.left_and_up(vertex);
         let (u, v) = match slot % 3 {
             0 => (vertex, left?),
             1 => (vertex, up?),

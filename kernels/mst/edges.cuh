@@ -1,11 +1,5 @@
 // The steps of a round that go over edges: bidding, and contraction.
 #pragma once
-#ifndef PEEK
-#define PEEK 2
-#endif
-#ifndef PRUNE
-#define PRUNE 0
-#endif
 
 #include "common/scan.cuh"
 #include "mst/problem.cuh"
@@ -28,24 +22,8 @@ DEVICE void propose_lightest(const Problem& p, const Edge (&edges)[ITEMS], const
 #pragma unroll
     for (u32 i = 0; i < ITEMS; i++) {
         const Edge& edge = edges[i];
-        bool offer_u = edge.u != edge.v && edge.u >= p.pinned;
-        const bool offer_v = edge.u != edge.v && edge.v >= p.pinned;
-#if PRUNE
-        const u32 mine = offer_u ? edge.u : ~0u;
-        const u32 below = __shfl_up_sync(ALL_LANES, mine, 1), above = __shfl_down_sync(ALL_LANES, mine, 1);
-        const u32 kb = __shfl_up_sync(ALL_LANES, edge.summary, 1), ka = __shfl_down_sync(ALL_LANES, edge.summary, 1);
-        if ((lane() > 0 && below == mine && kb <= edge.summary) || (above == mine && ka < edge.summary)) offer_u = false;
-#endif
-#if PEEK == 0
-        at_u[i] = offer_u ? NO_BID : 0;
-        at_v[i] = offer_v ? NO_BID : 0;
-#elif PEEK == 1
-        at_u[i] = offer_u ? p.bids[edge.u - p.pinned] : 0;
-        at_v[i] = offer_v ? p.bids[edge.v - p.pinned] : 0;
-#else
-        at_u[i] = offer_u ? load_fresh(&p.bids[edge.u - p.pinned]) : 0;
-        at_v[i] = offer_v ? load_fresh(&p.bids[edge.v - p.pinned]) : 0;
-#endif
+        at_u[i] = edge.u != edge.v && edge.u >= p.pinned ? p.bids[edge.u - p.pinned] : 0;
+        at_v[i] = edge.u != edge.v && edge.v >= p.pinned ? p.bids[edge.v - p.pinned] : 0;
     }
 #pragma unroll
     for (u32 i = 0; i < ITEMS; i++) {

@@ -4,9 +4,9 @@
 #include "common/grid.cuh"
 
 constexpr u32 BLOCK = 512;
-constexpr u32 BLOCKS_PER_SM = 2;
+constexpr u32 BLOCKS_PER_SM = 3;
 // Loads that a thread keeps in flight.
-constexpr u32 ITEMS = 4;
+constexpr u32 ITEMS = 2;
 // Weights sampled for the light threshold and the scale of summaries.
 constexpr u32 SAMPLES = 1024;
 // Parents that a thread follows between two barriers.

@@ -21,6 +21,13 @@ pub struct Fingerprint {
     pub checksum: String,
 }
 
+impl Fingerprint {
+    pub fn of(name: String, bytes: &[u8]) -> Self {
+        let checksum = format!("xxh3:{:016x}", XxHash3_64::oneshot(bytes));
+        Self { name, size: bytes.len() as u64, checksum }
+    }
+}
+
 pub struct Source {
     path: PathBuf,
     stored: Stored,
@@ -59,12 +66,8 @@ impl Source {
     }
 
     pub fn fingerprint(&self) -> Fingerprint {
-        let stored = self.stored.bytes();
-        Fingerprint {
-            name: self.path.file_name().unwrap_or_default().to_string_lossy().into_owned(),
-            size: stored.len() as u64,
-            checksum: format!("xxh3:{:016x}", XxHash3_64::oneshot(stored)),
-        }
+        let name = self.path.file_name().unwrap_or_default().to_string_lossy();
+        Fingerprint::of(name.into_owned(), self.stored.bytes())
     }
 }
 

@@ -2,13 +2,51 @@
 
 use std::path::{Path, PathBuf};
 
-use super::InputSettings;
+use clap::Args;
+use serde::{Deserialize, Serialize};
+
 use crate::generate::Recipe;
+use crate::io::graph::{Format, ReadOptions};
 use crate::io::source::{Fingerprint, Source};
 use crate::io::{download, graph};
 use crate::model::{InputGraph, Labels, Records};
 use crate::progress::Progress;
 use crate::{Error, Result};
+
+#[derive(Clone, Debug, Default, Args, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct InputSettings {
+    #[arg(skip)]
+    pub path: Option<PathBuf>,
+
+    #[arg(skip)]
+    pub url: Option<String>,
+
+    #[arg(skip)]
+    pub generate: Option<Recipe>,
+
+    /// The input's format, if neither its name nor its content tells it
+    #[arg(long, value_name = "F", help_heading = "Input")]
+    pub format: Option<Format>,
+}
+
+impl InputSettings {
+    pub fn with_path(self, path: PathBuf) -> Self {
+        Self { path: Some(path), url: None, generate: None, ..self }
+    }
+
+    fn read_options(&self) -> ReadOptions {
+        ReadOptions { format: self.format }
+    }
+
+    pub fn overridden_by(self, flags: Self) -> Self {
+        let format = flags.format.or(self.format);
+        match flags.path.is_some() || flags.url.is_some() || flags.generate.is_some() {
+            true => Self { format, ..flags },
+            false => Self { format, ..self },
+        }
+    }
+}
 
 pub enum Origin<'a> {
     File(PathBuf),
@@ -71,5 +109,5 @@ fn read_file<T>(
 
 fn of_recipe(recipe: &impl serde::Serialize) -> Fingerprint {
     let text = serde_json::to_string(recipe).expect("a recipe is plain data");
-    Fingerprint { name: format!("generated {text}"), size: 0, checksum: text }
+    Fingerprint::of(format!("generated {text}"), text.as_bytes())
 }

@@ -12,7 +12,8 @@ mod transfer;
 
 pub use check::verify_saved;
 pub use config::read_config;
+pub use input::InputSettings;
 pub use run::run;
-pub use settings::{DeviceSettings, Gpus, InputSettings, MstSettings, RunSettings, Settings};
+pub use settings::{DeviceSettings, Gpus, MstSettings, RunSettings, Settings};
 pub use summary::{Seconds, Summary};
 pub use transfer::write_graph;

@@ -8,8 +8,7 @@ use bytesize::ByteSize;
 use clap::Args;
 use serde::{Deserialize, Deserializer, Serialize};
 
-use crate::generate::Recipe;
-use crate::io::graph::{Format, ReadOptions};
+use super::InputSettings;
 use crate::model::Goal;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -19,41 +18,6 @@ pub struct Settings {
     pub mst: Option<MstSettings>,
     pub devices: DeviceSettings,
     pub run: RunSettings,
-}
-
-#[derive(Clone, Debug, Default, Args, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct InputSettings {
-    #[arg(skip)]
-    pub path: Option<PathBuf>,
-
-    #[arg(skip)]
-    pub url: Option<String>,
-
-    #[arg(skip)]
-    pub generate: Option<Recipe>,
-
-    /// The input's format, if neither its name nor its content tells it
-    #[arg(long, value_name = "F", help_heading = "Input")]
-    pub format: Option<Format>,
-}
-
-impl InputSettings {
-    pub fn with_path(self, path: PathBuf) -> Self {
-        Self { path: Some(path), url: None, generate: None, ..self }
-    }
-
-    pub(super) fn read_options(&self) -> ReadOptions {
-        ReadOptions { format: self.format }
-    }
-
-    pub fn overridden_by(self, flags: Self) -> Self {
-        let format = flags.format.or(self.format);
-        match flags.path.is_some() || flags.url.is_some() || flags.generate.is_some() {
-            true => Self { format, ..flags },
-            false => Self { format, ..self },
-        }
-    }
 }
 
 #[derive(Clone, Debug, Default, Args, Serialize, Deserialize)]

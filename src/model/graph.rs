@@ -94,7 +94,10 @@ impl Graph {
     }
 }
 
-fn first_where<T: Copy + Sync>(values: &[T], is_bad: impl Fn(T) -> bool + Sync) -> Option<usize> {
+pub(super) fn first_where<T: Copy + Sync>(
+    values: &[T],
+    is_bad: impl Fn(T) -> bool + Sync,
+) -> Option<usize> {
     const CHUNK: usize = 1 << 16;
     // Without an early exit, the scan of a chunk is vectorised.
     let has_bad = |chunk: &[T]| chunk.iter().fold(false, |any, &value| any | is_bad(value));

@@ -77,7 +77,7 @@ impl Schedule {
             .map(|(name, _)| gpu.kernel(MODULE, name, BLOCK as u32))
             .collect::<Result<_>>()?;
         // A small graph takes few blocks, whose barriers are quicker.
-        Ok(Self { steps, blocks: items.div_ceil(4 * BLOCK).max(1) })
+        Ok(Self { steps, blocks: items.div_ceil(2 * BLOCK).max(1) })
     }
 
     /// The warps that share the edge list in the last kernel.

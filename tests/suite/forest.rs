@@ -18,7 +18,8 @@ on_cpu_and_gpu!([
 
 fn small_cases_that_other_tools_get_wrong(backend: Backend) {
     // Vertices, edges as `u v weight` from 0, flags; then records, total and components.
-    let cases: [(u32, &str, &str, &[u64], &str, &[u32]); 14] = [
+    type Small<'a> = (u32, &'a str, &'a str, &'a [u64], &'a str, &'a [u32]);
+    let cases: [Small; _] = [
         (4, "0 1 7, 1 2 7, 2 3 7, 3 0 7, 0 2 7", "", &[0, 1, 2], "21", &[0; 4]),
         (4, "0 1 7, 1 2 7, 2 3 7, 3 0 7, 0 2 7", "--maximum", &[0, 1, 2], "21", &[0; 4]),
         (3, "0 1 0, 1 2 4, 0 2 5", "", &[0, 1], "4", &[0; 3]),
