@@ -2,6 +2,7 @@
 
 pub mod cli;
 pub mod device;
+pub mod engine;
 pub mod error;
 pub mod generate;
 pub mod io;

@@ -51,6 +51,17 @@ pub enum Command {
         common: Common,
     },
 
+    /// Split a graph into parts that need equal memory, and report the cut
+    #[command(after_help = "Example:\n  mst-cluster partition roads.gr.gz --parts 8 -o parts.h5")]
+    Partition {
+        /// A graph file, plain or compressed
+        #[arg(value_name = "INPUT")]
+        path: PathBuf,
+
+        #[command(flatten)]
+        common: Common,
+    },
+
     /// Check a saved result against its input, independently of the solvers
     #[command(after_help = "Example:\n  mst-cluster verify forest.h5 roads.gr.gz")]
     Verify {

@@ -21,6 +21,10 @@ pub fn execute(command: Command, progress: &dyn Progress) -> Result<Report> {
         Command::Mst { path, mst, common } => {
             run(Settings { mst: Some(mst), ..common.into_settings(Some(path)) }, progress)
         }
+        Command::Partition { path, common } => run(
+            Settings { partition: Some(Default::default()), ..common.into_settings(Some(path)) },
+            progress,
+        ),
         Command::Verify { result, path, input } => {
             let input = match path.extension().is_some_and(|it| it.eq_ignore_ascii_case("toml")) {
                 true => job::read_config(&path)?.input.overridden_by(input),
@@ -50,7 +54,8 @@ fn run(settings: Settings, progress: &dyn Progress) -> Result<Report> {
         pool.build_global()
             .map_err(|error| Error::Refused(format!("cannot start threads: {error}")))?;
     }
-    let mut report = Report::of_summary(job::run(&settings, progress)?.to_json());
+    let Some(summary) = job::run(&settings, progress)? else { return Ok(Report::default()) };
+    let mut report = Report::of_summary(summary.to_json());
     if let Some(path) = &settings.run.output {
         report.add_row("written to", path.display());
     }

@@ -9,6 +9,7 @@ mod terminal;
 
 use std::ffi::OsString;
 use std::io::Write;
+use std::sync::Once;
 
 use clap::Parser;
 
@@ -26,7 +27,7 @@ pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
             return if error.use_stderr() { WRONG_USAGE } else { 0 };
         }
     };
-    signals::exit_cleanly_when_signalled();
+    signals::stop_on_signal_or_panic();
     let terminal = terminal::Terminal::new();
     let outcome = commands::execute(arguments.command, &terminal);
     drop(terminal);
@@ -40,7 +41,8 @@ pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
     }
 }
 
-/// One write, so that the lines of several ranks do not mix.
+/// Only the first error: later ones follow from it. One write, so that ranks' lines do not mix.
 fn print_error(error: &dyn std::fmt::Display) {
-    let _ = std::io::stderr().write_all(format!("error: {error}\n").as_bytes());
+    static PRINTED: Once = Once::new();
+    PRINTED.call_once(|| _ = std::io::stderr().write_all(format!("error: {error}\n").as_bytes()));
 }

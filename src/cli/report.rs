@@ -9,6 +9,8 @@ use serde_json::Value;
 
 use crate::{Error, Result};
 
+/// The default prints nothing.
+#[derive(Default)]
 pub struct Report {
     pub text: String,
     pub json: Value,
@@ -16,11 +18,17 @@ pub struct Report {
 
 impl Report {
     pub fn of_summary(summary: Value) -> Self {
-        let mut report = Self { text: String::new(), json: Value::Null };
+        let mut report = Self::default();
         for (key, value) in summary.as_object().into_iter().flatten() {
             match (key.as_str(), value) {
                 ("peak_device_bytes", bytes) => {
                     report.add_row("device memory", ByteSize(bytes.as_u64().unwrap_or(0)));
+                }
+                ("imbalance", share) => {
+                    report.add_row(
+                        key,
+                        format_args!("{:.1}%", 100.0 * share.as_f64().unwrap_or(0.0)),
+                    );
                 }
                 ("seconds", Value::Object(steps)) => {
                     let steps =
@@ -42,7 +50,8 @@ impl Report {
     }
 
     pub fn print(self, as_json: bool) -> Result<()> {
-        let text = if as_json { format!("{}\n", self.json) } else { self.text };
+        let text =
+            if as_json && !self.json.is_null() { format!("{}\n", self.json) } else { self.text };
         match io::stdout().write_all(text.as_bytes()) {
             // The reader, such as `head`, has what it wanted.
             Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressStyle};
 
-use crate::progress::{Amount, Progress};
+use crate::progress::{Amount, EmergencyStop, Progress};
 
 pub struct Terminal {
     bar: ProgressBar,
@@ -37,6 +37,10 @@ impl Progress for Terminal {
         self.bar.reset();
         self.bar.set_message(step.to_owned());
         self.bar.enable_steady_tick(Duration::from_millis(120));
+    }
+
+    fn emergency_stop(&self) -> Option<EmergencyStop> {
+        Some(super::signals::stop)
     }
 
     fn advance(&self, done: u64) {

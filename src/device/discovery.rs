@@ -52,6 +52,7 @@ pub fn gpu_count() -> Result<usize> {
 pub struct GpuInfo {
     pub ordinal: usize,
     pub name: String,
+    pub uuid: String,
     pub compute_capability: (i32, i32),
     pub multiprocessors: u32,
     pub memory_bytes: u64,
@@ -73,6 +74,10 @@ impl GpuInfo {
         Ok(Self {
             ordinal,
             name: result::device::get_name(device)?,
+            uuid: format!(
+                "{:032x}",
+                u128::from_be_bytes(bytemuck::cast(result::device::get_uuid(device)?.bytes))
+            ),
             compute_capability: (
                 attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)?,
                 attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?,

@@ -54,6 +54,11 @@ impl<T> Buffer<T> {
         self.len == 0
     }
 
+    /// The memory stays taken.
+    pub fn truncate(&mut self, len: usize) {
+        self.len = self.len.min(len);
+    }
+
     pub fn pointer(&self) -> Pointer<T> {
         self.pointer_at(0)
     }
@@ -114,6 +119,15 @@ impl Gpu {
 
     pub fn synchronize(&self) -> Result<()> {
         Ok(self.stream.synchronize()?)
+    }
+
+    /// Whether everything queued has run.
+    pub fn is_idle(&self) -> Result<bool> {
+        // SAFETY: the stream is live.
+        match unsafe { sys::cuStreamQuery(self.bind()?) } {
+            sys::CUresult::CUDA_ERROR_NOT_READY => Ok(false),
+            status => Ok(status.result().map(|()| true)?),
+        }
     }
 
     /// The contents are arbitrary.

@@ -25,6 +25,14 @@ impl Device {
         }
     }
 
+    /// The same device and budget, with copies that overlap this one's kernels.
+    pub fn second_stream(&self) -> crate::Result<Self> {
+        match self {
+            Self::Cpu(budget) => Ok(Self::Cpu(budget.clone())),
+            Self::Gpu(gpu) => gpu.second_stream().map(Self::Gpu),
+        }
+    }
+
     pub fn name(&self) -> String {
         match self {
             Self::Cpu(_) => "cpu".to_owned(),

@@ -5,6 +5,7 @@ pub mod download;
 mod fields;
 pub mod graph;
 pub mod output;
+pub mod partition;
 mod pieces;
 pub mod result;
 pub mod source;

@@ -11,7 +11,7 @@ use crate::progress::{Amount, Progress};
 use crate::{Error, Result, mst};
 
 /// Returns the names of what was checked.
-pub(super) fn results(
+pub(super) fn graph_results(
     input: &InputGraph,
     results: &Results,
     goal: Goal,
@@ -25,6 +25,15 @@ pub(super) fn results(
     if let Some(forest) = &results.forest {
         mst::verify::check(input, forest, goal).map_err(Error::Verification)?;
         checked.push("forest");
+    }
+    if let Some(partition) = &results.partition {
+        let (given, vertices) = (partition.part.len(), input.graph.vertex_count());
+        if given != vertices as usize {
+            return Err(Error::Verification(format!(
+                "there are {given} part numbers for {vertices} vertices"
+            )));
+        }
+        checked.push("partition");
     }
     match checked.is_empty() {
         true => Err(Error::Verification("the file holds no result".into())),
@@ -51,7 +60,7 @@ pub fn verify_saved(
         ));
     }
     let maximum = provenance.configuration["mst"]["maximum"] == true;
-    let checked = results(&graph, &saved, super::MstSettings { maximum }.goal(), progress)?;
+    let checked = graph_results(&graph, &saved, super::MstSettings { maximum }.goal(), progress)?;
     if let Some(forest) = &saved.forest {
         let total_weight = Some(Total::of(&forest.weights));
         let actual = to_json(&super::Summary { total_weight, ..Default::default() });

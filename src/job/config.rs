@@ -17,7 +17,15 @@ pub fn read_config(path: &Path) -> Result<Settings> {
         Fault { offset, cause: error.message().to_owned() }.into_error(path, &text)
     })?;
     let folder = path.parent().unwrap_or(Path::new(""));
-    for named in [&mut settings.input.path, &mut settings.run.output].into_iter().flatten() {
+    for named in [
+        &mut settings.input.path,
+        &mut settings.run.output,
+        &mut settings.devices.partition_file,
+        &mut settings.devices.rendezvous,
+    ]
+    .into_iter()
+    .flatten()
+    {
         *named = folder.join(&named);
     }
     Ok(settings)

@@ -4,9 +4,11 @@ mod check;
 mod config;
 mod devices;
 mod forest;
+mod graph_job;
 mod input;
 mod run;
 mod settings;
+mod splitting;
 mod summary;
 mod transfer;
 
@@ -14,6 +16,8 @@ pub use check::verify_saved;
 pub use config::read_config;
 pub use input::InputSettings;
 pub use run::run;
-pub use settings::{DeviceSettings, Gpus, MstSettings, RunSettings, Settings};
+pub use settings::{
+    DeviceSettings, Gpus, MstSettings, PartitionSettings, Partitioner, RunSettings, Settings,
+};
 pub use summary::{Seconds, Summary};
 pub use transfer::write_graph;

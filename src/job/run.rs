@@ -1,83 +1,142 @@
-//! Read, solve, verify, write.
+//! The course of every job: read, plan, solve, verify, write.
 
 use std::path::Path;
 use std::time::Instant;
 
+use serde_json::json;
+
+use super::devices::{self, Hiring};
 use super::input::Origin;
 use super::summary::{timed, to_json};
-use super::{Settings, Summary, check, devices, forest};
+use super::{Settings, Summary, graph_job};
+use crate::Result;
+use crate::engine::Team;
 use crate::io::output::Destination;
-use crate::io::result::{self, Provenance, Results};
-use crate::model::Forest;
+use crate::io::result::{self, Format, Provenance, Results};
+use crate::io::source::Fingerprint;
 use crate::progress::Progress;
-use crate::{Error, Result, mst};
 
-pub fn run(settings: &Settings, progress: &dyn Progress) -> Result<Summary> {
+const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+/// Of several processes, only the one that writes the result gets the summary.
+pub fn run(settings: &Settings, progress: &dyn Progress) -> Result<Option<Summary>> {
     let start = Instant::now();
-    let Some(task) = &settings.mst else {
-        return Err(Error::Usage("the config names no task; add an [mst] table".into()));
-    };
-    let check_output = |input: Option<&Path>| {
-        let check = |path| -> Result<_> {
-            Ok((result::Format::of(path)?, Destination::check(path, input.as_slice())?))
-        };
-        settings.run.output.as_deref().map(check).transpose()
-    };
-    // Before a download, and again with the file that it gave.
-    check_output(None)?;
-    let origin = Origin::locate(&settings.input, progress)?;
-    let output = check_output(origin.path())?;
-
-    let mut summary = Summary { parts: 1, transport: "none", ..Summary::default() };
-    // Starting a GPU takes as long as reading a large file.
-    let (device, read) = std::thread::scope(|scope| {
-        let device = scope.spawn(|| devices::open(&settings.devices, &[mst::MODULE], progress));
-        let read =
-            timed(&mut summary.seconds.read, || origin.read_graph(&settings.input, progress));
-        (device.join().expect("opening a device does not panic"), read)
-    });
-    let (device, (input, fingerprint)) = (device?, read?);
-    summary.vertices = input.graph.vertex_count();
-    summary.edges = Some(input.graph.edge_count() as u64);
-
-    let chosen = forest::solve(
-        &input.graph,
-        task.goal(),
-        &device,
-        settings.run.repeat,
-        &mut summary,
+    let link = devices::link(&settings.devices, progress)?;
+    let hiring = Hiring {
+        settings: &settings.devices,
+        modules: settings.modules(),
+        link: link.clone(),
         progress,
-    )?;
-    summary.devices = vec![device.name()];
-    summary.peak_device_bytes = device.budget().peak();
+    };
+    let mut job = Job {
+        settings,
+        hiring,
+        summary: Summary { parts: 1, ..Summary::default() },
+        progress,
+        start,
+    };
+    let outcome = job.run();
+    match (&link, &outcome) {
+        (Some(link), Ok(())) => link.finish()?,
+        (Some(link), Err(error)) => link.report(error),
+        (None, _) => {}
+    }
+    outcome?;
+    job.summary.seconds.total = start.elapsed().as_secs_f64();
+    Ok(job.leads().then_some(job.summary))
+}
 
-    if output.is_some() || settings.run.verify {
-        let forest = timed(&mut summary.seconds.write, || Forest::of(&input, &chosen));
-        let results = Results { labels: input.labels.clone(), forest: Some(forest) };
-        if settings.run.verify {
-            timed(&mut summary.seconds.verify, || {
-                check::results(&input, &results, task.goal(), progress)
-            })?;
-            summary.verified = true;
-        }
-        if let Some((format, destination)) = output {
-            let writing = Instant::now();
-            let mut stored = summary.clone();
-            let provenance = || {
-                stored.seconds.write += writing.elapsed().as_secs_f64();
-                stored.seconds.total = start.elapsed().as_secs_f64();
-                Provenance {
-                    version: env!("CARGO_PKG_VERSION").to_owned(),
-                    configuration: to_json(settings),
-                    summary: stored.to_json(),
-                    input: fingerprint,
-                }
-            };
-            timed(&mut summary.seconds.write, || {
-                result::write(&results, provenance, format, &destination, progress)
-            })?;
+pub struct Job<'a> {
+    pub settings: &'a Settings,
+    pub hiring: Hiring<'a>,
+    pub summary: Summary,
+    pub progress: &'a dyn Progress,
+    start: Instant,
+}
+
+impl Job<'_> {
+    fn run(&mut self) -> Result<()> {
+        let (settings, progress) = (self.settings, self.progress);
+        settings.check()?;
+        self.agree("settings", settings.shared_by_ranks(VERSION))?;
+        // Before a download, and again with the file that it gave.
+        self.check_output(None)?;
+        let origin = Origin::locate(&settings.input, progress)?;
+        let output = self.check_output(origin.path())?;
+
+        let (input, fingerprint, team) =
+            self.read(|| origin.read_graph(&settings.input, progress))?;
+        let results = graph_job::solve(self, input, team)?;
+        match results.zip(output) {
+            Some((results, (format, destination))) => {
+                self.write(&results, fingerprint, format, &destination)
+            }
+            None => Ok(()),
         }
     }
-    summary.seconds.total = start.elapsed().as_secs_f64();
-    Ok(summary)
+
+    fn leads(&self) -> bool {
+        self.hiring.link.as_ref().is_none_or(|link| link.rank() == 0)
+    }
+
+    fn agree(&self, what: &str, value: serde_json::Value) -> Result<()> {
+        self.hiring.link.as_ref().map_or(Ok(()), |link| link.agree(what, value))
+    }
+
+    fn check_output(&self, input: Option<&Path>) -> Result<Option<(Format, Destination)>> {
+        let Some(path) = self.settings.run.output.as_deref().filter(|_| self.leads()) else {
+            return Ok(None);
+        };
+        let format = Format::of(path)?;
+        format.check_holds(&self.settings.tables())?;
+        let inputs: Vec<&Path> =
+            input.into_iter().chain(self.settings.devices.partition_file.as_deref()).collect();
+        Ok(Some((format, Destination::check(path, &inputs)?)))
+    }
+
+    /// Opens the devices meanwhile: starting a GPU takes as long as reading a large file.
+    fn read<T>(
+        &mut self,
+        read: impl FnOnce() -> Result<(T, Fingerprint)>,
+    ) -> Result<(T, Fingerprint, Option<Team>)> {
+        let (hiring, needs_team) = (&self.hiring, self.settings.needs_devices());
+        let (team, read) = std::thread::scope(|scope| {
+            let team = scope.spawn(move || needs_team.then(|| hiring.team()).transpose());
+            let read = timed(&mut self.summary.seconds.read, read);
+            (team.join().expect("opening devices does not panic"), read)
+        });
+        let (team, (input, fingerprint)) = (team?, read?);
+        self.agree(
+            "inputs",
+            json!({ "size": fingerprint.size, "checksum": fingerprint.checksum }),
+        )?;
+        Ok((input, fingerprint, team))
+    }
+
+    /// Notes what the team used. Returns whether this process has more to do than the summary.
+    pub fn dismiss(&mut self, team: Team) -> Result<bool> {
+        self.summary.devices = team.names().to_vec();
+        self.summary.transport = team.transport();
+        self.summary.peak_device_bytes = team.peak_bytes()?;
+        Ok(team.leads() && (self.settings.run.output.is_some() || self.settings.run.verify))
+    }
+
+    fn write(
+        &mut self,
+        results: &Results,
+        input: Fingerprint,
+        format: Format,
+        destination: &Destination,
+    ) -> Result<()> {
+        let (mut stored, writing) = (self.summary.clone(), Instant::now());
+        let provenance = || {
+            stored.seconds.write += writing.elapsed().as_secs_f64();
+            stored.seconds.total = self.start.elapsed().as_secs_f64();
+            let (configuration, summary) = (to_json(self.settings), stored.to_json());
+            Provenance { version: VERSION.to_owned(), configuration, summary, input }
+        };
+        timed(&mut self.summary.seconds.write, || {
+            result::write(results, provenance, format, destination, self.progress)
+        })
+    }
 }

@@ -6,16 +6,23 @@ use std::str::FromStr;
 
 use bytesize::ByteSize;
 use clap::Args;
+use mst_cluster_partition::MAX_PARTS;
 use serde::{Deserialize, Deserializer, Serialize};
 
 use super::InputSettings;
+use super::summary::to_json;
+use crate::device::Module;
+use crate::engine::Transport;
+use crate::io::result::Table;
 use crate::model::Goal;
+use crate::{Error, mst};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Settings {
     pub input: InputSettings,
     pub mst: Option<MstSettings>,
+    pub partition: Option<PartitionSettings>,
     pub devices: DeviceSettings,
     pub run: RunSettings,
 }
@@ -27,6 +34,11 @@ pub struct MstSettings {
     #[arg(long)]
     pub maximum: bool,
 }
+
+/// The task has no settings of its own; the parts are set as for any split job.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct PartitionSettings {}
 
 impl MstSettings {
     pub fn goal(&self) -> Goal {
@@ -55,13 +67,17 @@ pub struct RunSettings {
 #[command(next_help_heading = "Devices")]
 pub struct DeviceSettings {
     /// Use exactly these GPUs, such as 0,1 or all [default: as many as needed, else the CPU]
-    #[arg(long, value_name = "LIST", conflicts_with = "cpu")]
+    #[arg(long, value_name = "LIST", conflicts_with_all = ["cpu", "workers"])]
     #[serde(deserialize_with = "as_flag_value")]
     pub gpus: Option<Gpus>,
 
     /// Use the CPU
     #[arg(long)]
     pub cpu: bool,
+
+    /// Use the CPU as N workers
+    #[arg(long, value_name = "N")]
+    pub workers: Option<u32>,
 
     /// Use at most N threads [default: one a core]
     #[arg(long, value_name = "N")]
@@ -71,26 +87,123 @@ pub struct DeviceSettings {
     #[arg(long, value_name = "SIZE")]
     #[serde(deserialize_with = "as_flag_value")]
     pub device_memory: Option<Bytes>,
+
+    /// Split the graph into K parts [default: as workers and memory need]
+    #[arg(long, value_name = "K")]
+    pub parts: Option<u32>,
+
+    /// How to split [default: metis]
+    #[arg(long, conflicts_with = "partition_file")]
+    pub partitioner: Option<Partitioner>,
+
+    /// Take the parts from a file of gpmetis, KaHIP or `mst-cluster partition`
+    #[arg(long, value_name = "F")]
+    pub partition_file: Option<PathBuf>,
+
+    /// How workers exchange results [default: nccl where it can be used]
+    #[arg(long)]
+    pub transport: Option<Transport>,
+
+    /// Share the job among a launcher's ranks, which meet through this file
+    #[arg(long, value_name = "FILE")]
+    pub rendezvous: Option<PathBuf>,
+
+    /// How long ranks wait for each other to start [default: 25]
+    #[arg(long, value_name = "S")]
+    pub rendezvous_seconds: Option<u32>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Partitioner {
+    /// Few cut edges, by parallel coarsening and METIS
+    Metis,
+    /// Consecutive vertex numbers; nearly free
+    Range,
+}
+
+const MOST_WORKERS: u32 = 256;
+
+impl DeviceSettings {
+    fn overridden_by(self, flags: Self) -> Self {
+        let names_devices = flags.gpus.is_some() || flags.cpu || flags.workers.is_some();
+        let names_method = flags.partitioner.is_some() || flags.partition_file.is_some();
+        Self {
+            workers: flags.workers.or(self.workers.filter(|_| flags.gpus.is_none())),
+            gpus: if names_devices { flags.gpus } else { self.gpus },
+            cpu: if names_devices { flags.cpu } else { self.cpu },
+            threads: flags.threads.or(self.threads),
+            device_memory: flags.device_memory.or(self.device_memory),
+            parts: flags.parts.or(self.parts),
+            partitioner: if names_method { flags.partitioner } else { self.partitioner },
+            partition_file: if names_method { flags.partition_file } else { self.partition_file },
+            transport: flags.transport.or(self.transport),
+            rendezvous: flags.rendezvous.or(self.rendezvous),
+            rendezvous_seconds: flags.rendezvous_seconds.or(self.rendezvous_seconds),
+        }
+    }
 }
 
 impl Settings {
     /// Flags replace what they name, and what they rule out.
     pub fn overridden_by(self, flags: Self) -> Self {
-        let (file, given) = (self.devices, flags.devices);
-        let names_devices = given.gpus.is_some() || given.cpu;
-        let devices = DeviceSettings {
-            gpus: if names_devices { given.gpus } else { file.gpus },
-            cpu: if names_devices { given.cpu } else { file.cpu },
-            threads: given.threads.or(file.threads),
-            device_memory: given.device_memory.or(file.device_memory),
-        };
         let run = RunSettings {
             output: flags.run.output.or(self.run.output),
             verify: flags.run.verify || self.run.verify,
             repeat: flags.run.repeat.or(self.run.repeat),
         };
-        let mst = flags.mst.filter(|mst| mst.maximum).or(self.mst);
-        Self { input: self.input.overridden_by(flags.input), mst, devices, run }
+        Self {
+            input: self.input.overridden_by(flags.input),
+            mst: flags.mst.filter(|mst| mst.maximum).or(self.mst),
+            partition: self.partition,
+            devices: self.devices.overridden_by(flags.devices),
+            run,
+        }
+    }
+
+    pub(super) fn tables(&self) -> Vec<Table> {
+        let asked =
+            [(self.mst.is_some(), Table::Forest), (self.partition.is_some(), Table::Partition)];
+        asked.into_iter().filter_map(|(is_asked, table)| is_asked.then_some(table)).collect()
+    }
+
+    pub(super) fn modules(&self) -> Vec<Module> {
+        self.mst.iter().map(|_| mst::MODULE).collect()
+    }
+
+    pub(super) fn needs_devices(&self) -> bool {
+        self.tables() != [Table::Partition]
+    }
+
+    pub(super) fn check(&self) -> crate::Result<()> {
+        let DeviceSettings { workers, parts, partitioner, partition_file, .. } = &self.devices;
+        let mistake = if self.tables().is_empty() {
+            "the config names no task; add a table such as [mst]".into()
+        } else if workers.is_some_and(|workers| !(1..=MOST_WORKERS).contains(&workers)) {
+            format!("--workers must be from 1 to {MOST_WORKERS}")
+        } else if parts.is_some_and(|parts| !(1..=MAX_PARTS).contains(&parts)) {
+            format!("--parts must be from 1 to {MAX_PARTS}")
+        } else if partitioner.is_some() && partition_file.is_some() {
+            "choose `partitioner` or `partition_file`, not both".into()
+        } else if self.partition.is_some() && parts.is_none() && partition_file.is_none() {
+            "say how many parts to make, with --parts K".into()
+        } else {
+            return Ok(());
+        };
+        Err(Error::Usage(mistake))
+    }
+
+    /// All but what may differ from machine to machine. Files are compared by their content, later.
+    pub(super) fn shared_by_ranks(&self, version: &str) -> serde_json::Value {
+        let mut shared = self.clone();
+        (shared.input.path, shared.input.url, shared.run.output) = (None, None, None);
+        let devices = &mut shared.devices;
+        (devices.gpus, devices.threads, devices.rendezvous, devices.rendezvous_seconds) =
+            Default::default();
+        devices.partition_file = devices.partition_file.as_ref().map(|_| "given".into());
+        let mut shared = to_json(&shared);
+        shared["version"] = version.into();
+        shared
     }
 }
 

@@ -5,6 +5,7 @@ use std::time::Instant;
 use serde::Serialize;
 use serde_json::Value;
 
+use crate::engine::Transport;
 use crate::model::Total;
 
 /// A key that does not apply to the job is left out.
@@ -18,8 +19,12 @@ pub struct Summary {
     pub total_weight: Option<Total>,
     pub parts: u32,
     pub cut_edges: u64,
+    /// The heaviest part's memory over the mean, less one.
+    pub imbalance: Option<f64>,
+    pub merged_edges: Option<u64>,
+    pub plan: Option<String>,
     pub devices: Vec<String>,
-    pub transport: &'static str,
+    pub transport: Transport,
     pub peak_device_bytes: u64,
     pub verified: bool,
     pub seconds: Seconds,

@@ -71,6 +71,28 @@ impl Bits {
         values
     }
 
+    /// Clears the set items that `keep` rejects.
+    pub fn retain(mut self, keep: impl Fn(usize) -> bool + Sync) -> Self {
+        self.words.par_chunks_mut(BLOCK).enumerate().for_each(|(block, words)| {
+            // Listed first, so that no branch stands between one item's cache misses and the next's.
+            let items: Vec<usize> = ones_of(words, 0).collect();
+            for item in items {
+                words[item / 64] &= !(u64::from(!keep(block * BLOCK * 64 + item)) << (item % 64));
+            }
+        });
+        self
+    }
+
+    /// For fewer than 2^32 items.
+    pub fn into_ranks(self) -> Ranks {
+        let mut count = 0;
+        let with_rank = |word: u64| {
+            count += word.count_ones();
+            (word, count - word.count_ones())
+        };
+        Ranks { words: self.words.into_iter().map(with_rank).collect(), count }
+    }
+
     /// Keeps the `k`-th set item if `chosen` has item `k`.
     pub fn select(&self, chosen: &Bits) -> Bits {
         let mut ranks: Vec<usize> = self.words.par_chunks(BLOCK).map(count_ones).collect();
@@ -83,6 +105,25 @@ impl Bits {
             }
         });
         Self::from_words(words)
+    }
+}
+
+/// Numbers the set items of some [`Bits`] from 0, in order.
+pub struct Ranks {
+    /// Each word, with the count of set items before it.
+    words: Vec<(u64, u32)>,
+    count: u32,
+}
+
+impl Ranks {
+    pub fn count(&self) -> u32 {
+        self.count
+    }
+
+    #[inline]
+    pub fn of(&self, item: u32) -> u32 {
+        let (word, before) = self.words[item as usize / 64];
+        before + (word & ((1 << (item % 64)) - 1)).count_ones()
     }
 }
 

@@ -83,6 +83,28 @@ impl Graph {
         (self.u, self.v, self.weights)
     }
 
+    /// A graph of some of these edges with new ends. `edge` gives, for each new edge, the index of
+    /// the one whose weight it has, and its ends.
+    pub fn rebuilt(
+        &self,
+        vertex_count: u32,
+        edge_count: usize,
+        edge: &(dyn Fn(usize) -> (usize, u32, u32) + Sync),
+    ) -> Result<Self, String> {
+        let (mut u, mut v) = (vec![0; edge_count], vec![0; edge_count]);
+        let ends = u.par_iter_mut().zip(&mut v).enumerate().with_min_len(1 << 14);
+        let sources: Vec<usize> = ends
+            .map(|(index, (u, v))| {
+                let source;
+                (source, *u, *v) = edge(index);
+                source
+            })
+            .collect();
+        let sources = sources.par_iter().with_min_len(1 << 14);
+        let weights = with_weights!(&self.weights, all => Weight::wrap(sources.map(|&edge| all[edge]).collect()));
+        Self::new(vertex_count, u, v, weights)
+    }
+
     /// The same vertices with only the flagged edges.
     pub fn subgraph(&self, edges: &Bits) -> Self {
         Self {

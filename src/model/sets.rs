@@ -53,18 +53,26 @@ impl DisjointSets {
         u.par_iter().zip(v).with_min_len(TASK).for_each(|(&a, &b)| _ = self.join(a, b));
     }
 
-    /// Each member's set, numbered in order of lowest member.
-    pub fn into_numbers(self) -> Vec<u32> {
+    /// Quickest after [`DisjointSets::flatten`].
+    #[inline]
+    pub fn are_joined(&self, a: u32, b: u32) -> bool {
+        let [a, b] = [a, b].map(|member| self.parents[member as usize].load(Relaxed));
+        a == b || self.root(a) == self.root(b)
+    }
+
+    /// Points every member at its root.
+    pub fn flatten(&mut self) {
         let members = (0..self.parents.len() as u32).into_par_iter().with_min_len(TASK);
-        let mut numbers: Vec<u32> = members.map(|member| self.root(member)).collect();
-        let roots = Bits::from_fn(numbers.len(), |member| numbers[member] as usize == member);
-        let roots = roots.gather(|root| root as u32);
-        // The parents are no longer needed; a root's now holds its number.
-        let slots = &self.parents;
-        (roots.par_iter().enumerate())
-            .for_each(|(number, &root)| slots[root as usize].store(number as u32, Relaxed));
-        (numbers.par_iter_mut().with_min_len(TASK))
-            .for_each(|root| *root = slots[*root as usize].load(Relaxed));
-        numbers
+        self.parents = members.map(|member| self.root(member).into()).collect();
+    }
+
+    /// Each member's set, numbered in order of lowest member.
+    pub fn into_numbers(mut self) -> Vec<u32> {
+        self.flatten();
+        let mut roots: Vec<u32> = self.parents.into_iter().map(AtomicU32::into_inner).collect();
+        let ranks =
+            Bits::from_fn(roots.len(), |member| roots[member] as usize == member).into_ranks();
+        roots.par_iter_mut().with_min_len(TASK).for_each(|root| *root = ranks.of(*root));
+        roots
     }
 }

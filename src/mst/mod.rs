@@ -1,8 +1,10 @@
 //! Minimum and maximum spanning forests, by Borůvka's algorithm with graph contraction.
 
+mod batches;
 mod cpu;
 mod cuda;
 mod kernels;
+pub mod split;
 mod tuning;
 pub mod verify;
 
@@ -40,6 +42,21 @@ impl Footprint {
     pub fn fits(self, vertices: u64, edges: u64, memory: u64) -> bool {
         vertices <= MOST_VERTICES && edges <= MOST_EDGES && self.bytes(vertices, edges) <= memory
     }
+
+    /// The most bytes that the limits of one solve allow a part of this graph.
+    pub fn largest_part(self, vertices: u64, edges: u64) -> u64 {
+        let excess = (vertices as f64 / MOST_VERTICES as f64).max(edges as f64 / MOST_EDGES as f64);
+        if excess <= 1.0 { u64::MAX } else { (self.bytes(vertices, edges) as f64 / excess) as u64 }
+    }
+
+    /// How many edges on these vertices fit, once the vertices that they miss are left out.
+    fn batch_capacity(self, vertices: u32, memory: u64) -> usize {
+        let room = memory - Self::FIXED;
+        let all_vertices =
+            room.saturating_sub(u64::from(vertices) * self.per_vertex) / self.per_edge;
+        let two_an_edge = room / (self.per_edge + 2 * self.per_vertex);
+        all_vertices.max(two_an_edge).min(MOST_VERTICES / 2) as usize
+    }
 }
 
 /// What one solve is asked. Vertices below `pinned` pick no edge, so no two of them are joined.
@@ -63,7 +80,8 @@ pub struct Answer {
 }
 
 /// An edge, with the pinned vertices that its ends were contracted into.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C)]
 pub struct Leftover {
     pub edge: u32,
     pub u: u32,

@@ -1,9 +1,10 @@
 //! Graphs that are hard in different ways, and Kruskal's algorithm to judge them by.
 
 use mst_cluster::generate::{Kind, Recipe};
-use mst_cluster::model::{Goal, Graph, Weight, Weights, mix};
+use mst_cluster::model::{Goal, Graph, Partition, Weight, Weights, mix};
 use mst_cluster::progress::Silent;
 use mst_cluster::with_weights;
+use mst_cluster_partition::{Cost, EdgeList};
 use proptest::prelude::*;
 
 #[derive(Clone, Copy, Debug)]
@@ -111,6 +112,41 @@ impl Case {
             ),
         };
         Graph::new(n, u, v, weights).unwrap()
+    }
+}
+
+/// Partitions from good to hostile.
+#[derive(Clone, Copy, Debug)]
+pub enum Splitting {
+    Metis,
+    Ranges,
+    Random,
+    /// Ranges, with a few vertices astray.
+    Ragged,
+    /// One large part, one small, and the rest empty.
+    Lopsided,
+}
+
+pub fn splittings() -> impl Strategy<Value = Splitting> {
+    use Splitting::*;
+    prop::sample::select(&[Metis, Ranges, Random, Ragged, Lopsided])
+}
+
+impl Splitting {
+    pub fn of(self, graph: &Graph, count: u32) -> Partition {
+        let vertices = graph.vertex_count();
+        let edges = EdgeList { vertex_count: vertices, u: graph.u(), v: graph.v() };
+        let cost = Cost { per_vertex: 16, per_edge: 29 };
+        let random = |vertex: u32| (mix(vertex.into()) % u64::from(count)) as u32;
+        let each = |part: &dyn Fn(u32) -> u32| (0..vertices).map(part).collect();
+        let part = match self {
+            Self::Metis => mst_cluster_partition::metis(edges, count, cost).unwrap(),
+            Self::Ranges => mst_cluster_partition::ranges(edges, count, cost).unwrap(),
+            Self::Random => each(&random),
+            Self::Ragged => each(&|v| if v % 31 == 0 { random(v) } else { v * count / vertices }),
+            Self::Lopsided => each(&|v| if v < vertices / 10 { 0 } else { count - 1 }),
+        };
+        Partition { count, part }
     }
 }
 

@@ -10,5 +10,8 @@ mod commands;
 mod configs;
 mod forest;
 mod graphs;
+mod ranks;
 mod real_data;
 mod results;
+mod split_forest;
+mod teams;

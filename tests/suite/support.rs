@@ -5,7 +5,9 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 
 use mst_cluster::device::{Budget, Device, Gpu};
+use mst_cluster::engine::Team;
 use mst_cluster::io::result::{self, Results};
+use mst_cluster::progress::Silent;
 use proptest::strategy::Strategy;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
 use serde_json::Value;
@@ -41,6 +43,22 @@ impl Backend {
         match self {
             Self::Cpu => Device::Cpu(Budget::new(u64::MAX)),
             Self::Gpu => Device::Gpu(Gpu::open(0, None, 1).unwrap()),
+        }
+    }
+
+    /// Workers under a memory cap, all on the one GPU if there is one.
+    pub fn team(self, workers: usize, cap: u64) -> Team {
+        let device = |_| match self {
+            Self::Cpu => Device::Cpu(Budget::new(cap)),
+            Self::Gpu => Device::Gpu(Gpu::open(0, Some(cap), workers).unwrap()),
+        };
+        Team::new((0..workers).map(device).collect(), None, None, &Silent).unwrap()
+    }
+
+    pub fn worker_flags(self, workers: usize) -> String {
+        match self {
+            Self::Cpu => format!("--cpu --workers {workers}"),
+            Self::Gpu => format!("--gpus {}", vec!["0"; workers].join(",")),
         }
     }
 

@@ -8,7 +8,7 @@ use hdf5::{File, Group, H5Type};
 use super::{Provenance, Results};
 use crate::io::output::Destination;
 use crate::io::source::Fingerprint;
-use crate::model::{Forest, Labels, Weights};
+use crate::model::{Forest, Labels, Partition, Weights};
 use crate::progress::{Amount, Progress};
 use crate::{Error, Result, memory, with_weights};
 
@@ -63,6 +63,9 @@ fn write_results(file: &File, results: &Results) -> hdf5::Result<()> {
         with_weights!(&forest.weights, weights => put(file, "forest/weight", weights))?;
         put(file, "forest/edge", &forest.records)?;
         put(file, "components", &forest.components)?;
+    }
+    if let Some(partition) = &results.partition {
+        put(file, "partition/part", &partition.part)?;
     }
     Ok(())
 }
@@ -145,6 +148,7 @@ fn get_results(file: &File) -> hdf5::Result<Results> {
     Ok(Results {
         labels: get_labels(file)?,
         forest: file.group("forest").ok().map(forest).transpose()?,
+        partition: get_if_present(file, "partition", "part")?.map(Partition::from_parts),
     })
 }
 
@@ -167,6 +171,10 @@ fn get_weights(group: &Group, name: &str) -> hdf5::Result<Weights> {
         TypeDescriptor::Float(_) => Weights::F64(get(group, name)?),
         _ => Weights::I64(get(group, name)?),
     })
+}
+
+fn get_if_present<T: H5Type>(file: &File, group: &str, name: &str) -> hdf5::Result<Option<Vec<T>>> {
+    file.group(group).ok().map(|group| get(&group, name)).transpose()
 }
 
 fn get<T: H5Type>(group: &Group, name: &str) -> hdf5::Result<Vec<T>> {

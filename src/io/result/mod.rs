@@ -11,7 +11,7 @@ pub use h5::{read, read_provenance};
 use super::compression::{Compression, content_extension};
 use super::output::Destination;
 use super::source::Fingerprint;
-use crate::model::{Forest, Labels};
+use crate::model::{Forest, Labels, Partition};
 use crate::progress::Progress;
 use crate::{Error, Result};
 
@@ -20,6 +20,20 @@ use crate::{Error, Result};
 pub struct Results {
     pub labels: Labels,
     pub forest: Option<Forest>,
+    pub partition: Option<Partition>,
+}
+
+impl Results {
+    pub fn new(labels: Labels) -> Self {
+        Self { labels, forest: None, partition: None }
+    }
+}
+
+/// What a job was asked for, as far as a text format must hold it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Table {
+    Forest,
+    Partition,
 }
 
 /// Where results came from. The configuration and the summary are JSON objects.
@@ -36,6 +50,8 @@ pub enum Format {
     Hdf5,
     Csv,
     MatrixMarket,
+    /// A part number a line.
+    PartitionFile,
 }
 
 impl Format {
@@ -44,11 +60,26 @@ impl Format {
             Some("h5" | "hdf5") if Compression::of_name(path).is_none() => Ok(Self::Hdf5),
             Some("csv") => Ok(Self::Csv),
             Some("mtx") => Ok(Self::MatrixMarket),
+            Some("part") => Ok(Self::PartitionFile),
             _ => Err(Error::Usage(format!(
-                "cannot tell a result format from the name {}; end it in .h5, .csv or .mtx",
+                "cannot tell a result format from the name {}; end it in .h5, .csv, .mtx or .part",
                 path.display()
             ))),
         }
+    }
+
+    /// Refuses a format that would leave out something that the job was asked for.
+    pub fn check_holds(self, tables: &[Table]) -> Result<()> {
+        let holds = match (self, tables) {
+            (Self::Hdf5, _) | (Self::Csv, [_]) => return Ok(()),
+            (Self::MatrixMarket, [Table::Forest]) | (Self::PartitionFile, [Table::Partition]) => {
+                return Ok(());
+            }
+            (Self::Csv, _) => "a .csv file holds one result",
+            (Self::MatrixMarket, _) => "an .mtx file holds a forest alone",
+            (Self::PartitionFile, _) => "a .part file holds a partition alone",
+        };
+        Err(Error::Usage(format!("{holds}; end the output's name in .h5")))
     }
 }
 
@@ -64,5 +95,9 @@ pub fn write(
         Format::Hdf5 => h5::write(results, provenance, destination, progress),
         Format::Csv => csv::write(results, destination, progress),
         Format::MatrixMarket => matrix_market::write(results, destination, progress),
+        Format::PartitionFile => match &results.partition {
+            Some(partition) => super::partition::write(partition, destination, progress),
+            None => Err(Error::Usage("there is no partition to write".into())),
+        },
     }
 }

@@ -1,0 +1,57 @@
+//! The tasks on a graph, from one read and one partition.
+
+use super::run::Job;
+use super::summary::timed;
+use super::{Summary, check, forest, splitting};
+use crate::Result;
+use crate::engine::Team;
+use crate::io::result::Results;
+use crate::model::{Forest, Graph, InputGraph, Partition};
+use crate::progress::Progress;
+
+/// What each task works with.
+pub struct Work<'a> {
+    pub graph: &'a Graph,
+    pub partition: Option<&'a Partition>,
+    pub team: &'a mut Team,
+    pub repeat: Option<u32>,
+    pub summary: &'a mut Summary,
+    pub progress: &'a dyn Progress,
+}
+
+/// Returns nothing in a process that does not lead, or if no one wants more than the summary.
+pub fn solve(job: &mut Job, input: InputGraph, team: Option<Team>) -> Result<Option<Results>> {
+    let (settings, progress, graph) = (job.settings, job.progress, &input.graph);
+    job.summary.vertices = graph.vertex_count();
+    job.summary.edges = Some(graph.edge_count() as u64);
+    let demand = forest::demand(graph);
+
+    let Some(mut team) = team else {
+        let partition =
+            splitting::as_asked(graph, demand.cost, &settings.devices, &mut job.summary, progress)?;
+        return Ok(Some(Results { partition: Some(partition), ..Results::new(input.labels) }));
+    };
+    if !demand.fits(&team) {
+        team = job.hiring.larger_team(team)?;
+    }
+    let partition =
+        splitting::plan(graph, demand, &team, &settings.devices, &mut job.summary, progress)?;
+    let (summary, repeat) = (&mut job.summary, settings.run.repeat);
+    let mut work =
+        Work { graph, partition: partition.as_ref(), team: &mut team, repeat, summary, progress };
+    let chosen =
+        settings.mst.as_ref().map(|task| forest::solve(&mut work, task.goal())).transpose()?;
+    if !job.dismiss(team)? {
+        return Ok(None);
+    }
+
+    let seconds = &mut job.summary.seconds;
+    let forest = timed(&mut seconds.write, || chosen.map(|chosen| Forest::of(&input, &chosen)));
+    let results = Results { forest, partition, ..Results::new(input.labels.clone()) };
+    if settings.run.verify {
+        let goal = settings.mst.clone().unwrap_or_default().goal();
+        timed(&mut seconds.verify, || check::graph_results(&input, &results, goal, progress))?;
+        job.summary.verified = true;
+    }
+    Ok(Some(results))
+}

@@ -1,0 +1,160 @@
+//! One job as several processes, on loopback. On a GPU they use NCCL, each posing as its own host.
+
+use std::fs::File;
+use std::process::{Child, Command, Output, Stdio};
+
+use crate::support::{Backend, Folder, assert_failed, summary_of};
+
+on_cpu_and_gpu!([ranks_write_the_single_device_result, a_killed_rank_ends_the_others]);
+
+fn rank_command(folder: &Folder, arguments: &str, rank: usize) -> Command {
+    let mut command = folder.command(&format!("{arguments} --rendezvous meet --json"));
+    command.env("NCCL_HOSTID", format!("rank-{rank}"));
+    command.envs([("NCCL_SOCKET_IFNAME", "lo"), ("NCCL_IB_DISABLE", "1"), ("NCCL_NET", "Socket")]);
+    command.stdout(Stdio::piped()).stderr(Stdio::piped());
+    command
+}
+
+/// Starts a rank for each line of arguments, as torchrun would.
+fn start(folder: &Folder, arguments: &[&str]) -> Vec<Child> {
+    let spawn = |(rank, line): (usize, &&str)| {
+        let place = [("RANK", rank.to_string()), ("WORLD_SIZE", arguments.len().to_string())];
+        rank_command(folder, line, rank).envs(place).spawn().unwrap()
+    };
+    arguments.iter().enumerate().map(spawn).collect()
+}
+
+fn finish(ranks: Vec<Child>) -> Vec<Output> {
+    ranks.into_iter().map(|rank| rank.wait_with_output().unwrap()).collect()
+}
+
+/// Rank 0's summary; the others must succeed in silence.
+pub fn run_ranks(folder: &Folder, arguments: &str, count: usize) -> serde_json::Value {
+    let outputs = finish(start(folder, &vec![arguments; count]));
+    let summary = summary_of(&outputs[0]);
+    assert!(outputs[1..].iter().all(|output| output.status.success() && output.stdout.is_empty()));
+    summary
+}
+
+fn with_graph(kind: &str) -> Folder {
+    let folder = Folder::new();
+    folder.summary(&format!("generate {kind} --vertices 50000 -o in.egr"));
+    folder
+}
+
+fn ranks_write_the_single_device_result(backend: Backend) {
+    for (kind, count) in [("road", 4), ("random", 2)] {
+        let folder = with_graph(kind);
+        folder.summary("mst in.egr --cpu -o whole.h5");
+        let arguments = format!("mst in.egr {} --device-memory 1MiB -o split.h5", backend.flags());
+        let summary = run_ranks(&folder, &arguments, count);
+        assert_eq!(summary["transport"], if backend == Backend::Gpu { "nccl" } else { "channel" });
+        assert_eq!(summary["devices"].as_array().unwrap().len(), count);
+        assert_eq!(folder.results("split.h5").forest, folder.results("whole.h5").forest);
+        assert_eq!(folder.names(), ["in.egr", "split.h5", "whole.h5"]);
+    }
+}
+
+fn make_pipe(folder: &Folder) {
+    assert!(Command::new("mkfifo").arg(folder.path("pipe.gr")).status().unwrap().success());
+}
+
+/// Returns when a process has begun to read the pipe, on which it then waits.
+fn wait_for_reader(folder: &Folder) -> File {
+    File::options().write(true).open(folder.path("pipe.gr")).unwrap()
+}
+
+fn a_killed_rank_ends_the_others(backend: Backend) {
+    for victim in [0, 2] {
+        let folder = with_graph("road");
+        make_pipe(&folder);
+        let line = |input| format!("mst {input} {} -o out.h5", backend.flags());
+        let lines = [line("in.egr"), line("pipe.gr"), line("in.egr")];
+        let mut ranks = start(&folder, &lines.each_ref().map(String::as_str));
+        let _writer = wait_for_reader(&folder);
+        let mut killed = ranks.remove(victim);
+        killed.kill().and_then(|()| killed.wait()).unwrap();
+        for output in finish(ranks) {
+            assert_failed(&output, 1, &[&format!("error: rank {victim} has ended")]);
+        }
+        assert_eq!(folder.names(), ["in.egr", "pipe.gr"]);
+    }
+}
+
+#[test]
+fn ctrl_c_ends_a_job_with_one_error_and_no_result() {
+    let folder = Folder::new();
+    make_pipe(&folder);
+    let job =
+        folder.command("mst pipe.gr --workers 3 -o out.h5").stderr(Stdio::piped()).spawn().unwrap();
+    let _writer = wait_for_reader(&folder);
+    // SAFETY: the process is our child, and has not been waited for.
+    unsafe { libc::kill(job.id() as i32, libc::SIGINT) };
+    let output = job.wait_with_output().unwrap();
+    assert_eq!((output.status.code(), &output.stderr[..]), (Some(1), &b"error: interrupted\n"[..]));
+    assert_eq!(folder.names(), ["pipe.gr"]);
+}
+
+#[test]
+fn ranks_that_differ_all_stop() {
+    let folder = with_graph("road");
+    folder.summary("generate road --vertices 50000 --seed 9 -o other.egr");
+    for (other, mention) in [
+        ("mst other.egr --cpu", "different inputs"),
+        ("mst in.egr --cpu --maximum", "mst.maximum is false on rank 0 and true on rank 1"),
+        ("mst in.egr --cpu --parts 5", "devices.parts"),
+        ("mst absent.egr --cpu", "absent.egr"),
+    ] {
+        for output in finish(start(&folder, &["mst in.egr --cpu -o out.h5", other])) {
+            assert_failed(&output, 1, &[mention]);
+        }
+    }
+    assert!(!folder.path("out.h5").exists());
+}
+
+#[test]
+fn every_launchers_variables_are_understood_and_a_stale_file_is_replaced() {
+    let folder = with_graph("road");
+    for (rank_name, size_name) in
+        [("OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"), ("SLURM_PROCID", "SLURM_NTASKS")]
+    {
+        folder.write("meet", format!(r#"{{"host":"old","port":0,"token":{:?}}}"#, [0; 16]));
+        let spawn = |rank: usize| {
+            let place = [(rank_name, rank.to_string()), (size_name, "2".into())];
+            rank_command(&folder, "mst in.egr --cpu --verify", rank).envs(place).spawn().unwrap()
+        };
+        assert_eq!(summary_of(&finish(vec![spawn(1), spawn(0)])[1])["parts"], 2);
+    }
+}
+
+#[test]
+fn a_rendezvous_that_cannot_work_says_why() {
+    let folder = with_graph("road");
+    folder.assert_fails("mst in.egr --rendezvous meet", 2, &["launcher"]);
+    let alone = |rank: usize| {
+        let mut command = rank_command(&folder, "mst in.egr --cpu --rendezvous-seconds 0", rank);
+        command.env("RANK", rank.to_string()).env("WORLD_SIZE", "2").output().unwrap()
+    };
+    assert_failed(&alone(0), 1, &["rank 1 did not arrive"]);
+    assert_failed(&alone(1), 1, &["rank 0 did not arrive"]);
+    folder.write("meet", "notes");
+    assert_failed(&alone(0), 1, &["other content"]);
+    assert_eq!(folder.text("meet"), "notes");
+}
+
+mod one_process {
+    mod gpu {
+        use super::super::{summary_of, with_graph};
+
+        #[test]
+        #[ignore = "needs a GPU"]
+        fn nccl_carries_the_payloads_of_one_rank() {
+            let folder = with_graph("road");
+            let mut job = folder.command(
+                "mst in.egr --gpus 0 --transport nccl --device-memory 256KiB --verify --json",
+            );
+            let summary = summary_of(&job.env("NCCL_SOCKET_IFNAME", "lo").output().unwrap());
+            assert!(summary["transport"] == "nccl" && summary["verified"] == true);
+        }
+    }
+}

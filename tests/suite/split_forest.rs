@@ -1,0 +1,112 @@
+//! A split job gives the forest of one device, whatever the workers, parts and memory.
+
+use mst_cluster::generate::Kind;
+use mst_cluster::model::Goal;
+use mst_cluster::mst::split;
+use mst_cluster::progress::Silent;
+use proptest::prelude::*;
+
+use crate::graphs::{self, Case, Shape, Splitting, Weighting, generated, kruskal};
+use crate::support::{Backend, Folder, for_all, summary_of};
+
+on_cpu_and_gpu!([
+    any_partition_gives_kruskals_forest,
+    graphs_with_no_small_cut_finish_under_the_cap,
+    the_result_is_the_single_device_one,
+    a_failed_allocation_is_one_clear_error,
+]);
+
+const MIB: u64 = 1 << 20;
+
+fn any_partition_gives_kruskals_forest(backend: Backend) {
+    let caps = prop::sample::select(&[MIB / 16, MIB / 4, MIB, 1 << 30]);
+    let cases =
+        (graphs::cases(8000), graphs::goals(), graphs::splittings(), 1..20u32, 1..=8usize, caps);
+    let count = if backend == Backend::Cpu { 300 } else { 100 };
+    for_all(count, cases, |(case, goal, splitting, parts, workers, cap)| {
+        let (graph, mut team) = (case.graph(), backend.team(workers, cap));
+        let split =
+            split::solve(&mut team, &graph, &splitting.of(&graph, parts), goal, &Silent).unwrap();
+        assert!(split.chosen.ones().eq(kruskal(&graph, goal, 0)));
+        assert!(team.peak_bytes().unwrap() <= cap);
+    });
+}
+
+fn graphs_with_no_small_cut_finish_under_the_cap(backend: Backend) {
+    let star = Case { shape: Shape::Star, weighting: Weighting::Equal, vertices: 300_000, seed: 1 };
+    for graph in [generated(Kind::Random, 200_000), generated(Kind::Rmat, 60_000), star.graph()] {
+        let mut team = backend.team(3, MIB);
+        let split = split::solve(
+            &mut team,
+            &graph,
+            &Splitting::Metis.of(&graph, 30),
+            Goal::Minimum,
+            &Silent,
+        );
+        assert!(split.unwrap().chosen.ones().eq(kruskal(&graph, Goal::Minimum, 0)));
+        assert!(team.budgets().all(|budget| (1..=MIB).contains(&budget.peak())));
+    }
+}
+
+fn the_result_is_the_single_device_one(backend: Backend) {
+    let folder = Folder::new();
+    folder.summary("generate road --vertices 100000 -o in.egr");
+    folder.summary("mst in.egr --cpu -o whole.h5");
+    folder.summary("partition in.egr --parts 5 -o five.part");
+    let plans = ["--device-memory 1MiB", "", "--partitioner range", "--partition-file five.part"];
+    for workers in 1..=8 {
+        let (devices, plan) = (backend.worker_flags(workers), plans[(workers - 1) % 4]);
+        let output = folder.run(&format!("mst in.egr {devices} {plan} -o split.h5 --json"));
+        let summary = summary_of(&output);
+        assert!(String::from_utf8_lossy(&output.stderr).contains("note: splitting into"));
+        assert_eq!(folder.results("split.h5").forest, folder.results("whole.h5").forest);
+        assert_eq!(summary["transport"], if workers == 1 { "none" } else { "channel" });
+        let figure = |key: &str| summary[key].as_u64().unwrap();
+        assert!(figure("parts") > 1 && figure("merged_edges") <= 3 * figure("cut_edges"));
+        assert!(!plan.contains("1MiB") || figure("peak_device_bytes") <= MIB);
+    }
+}
+
+fn a_failed_allocation_is_one_clear_error(backend: Backend) {
+    let graph = generated(Kind::Road, 100_000);
+    let mut team = backend.team(4, MIB);
+    let _taken = team.budgets().nth(2).unwrap().reserve(MIB - 1000).unwrap();
+    let outcome =
+        split::solve(&mut team, &graph, &Splitting::Ranges.of(&graph, 16), Goal::Minimum, &Silent);
+    let message = outcome.err().unwrap().to_string();
+    assert!(
+        message.starts_with("worker 2 on ") && message.contains("out of device memory"),
+        "{message}"
+    );
+}
+
+#[test]
+fn a_partition_is_reusable_from_every_format() {
+    let folder = Folder::new();
+    folder.summary("generate mesh --vertices 10000 -o in.egr");
+    for name in ["parts.h5", "parts.csv", "parts.part"] {
+        let made = folder.summary(&format!("partition in.egr --parts 4 -o {name}"));
+        assert!(
+            made["imbalance"].as_f64().unwrap() <= 0.05
+                && made["cut_edges"].as_u64().unwrap() < 800
+        );
+        let used = folder.summary(&format!("mst in.egr --cpu --verify --partition-file {name}"));
+        assert_eq!([&used["parts"], &used["cut_edges"]], [&made["parts"], &made["cut_edges"]]);
+    }
+}
+
+#[test]
+fn mistakes_about_parts_are_named() {
+    let folder = Folder::with("in.gr", crate::results::SMALL);
+    folder.write("short.txt", "0\n1\n");
+    folder.write("word.txt", "0\n1\nx\n0\n1\n");
+    folder.assert_fails("mst in.gr --cpu --partition-file short.txt", 1, &["short.txt", "2", "5"]);
+    folder.assert_fails("mst in.gr --cpu --partition-file word.txt", 1, &["word.txt, line 3"]);
+    folder.assert_fails("mst in.gr --cpu --device-memory 1KiB", 1, &["--device-memory"]);
+    folder.assert_fails("mst in.gr --cpu --transport nccl", 1, &["NCCL", "CPU"]);
+    folder.assert_fails("mst in.gr --parts 0", 2, &["--parts"]);
+    folder.assert_fails("partition in.gr", 2, &["--parts"]);
+    folder.assert_fails("partition in.gr --parts 2 -o out.mtx", 2, &[".h5"]);
+    let output = folder.run("partition in.gr --parts 100 --json");
+    assert!(summary_of(&output)["parts"] == 100 && output.stderr.is_empty());
+}

@@ -1,0 +1,55 @@
+//! The engine in one process: order, overlap and failure.
+
+use std::sync::Barrier;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+use mst_cluster::engine::Payload;
+
+use crate::support::Backend;
+
+#[test]
+fn results_come_back_in_task_order() {
+    let results = Backend::Cpu
+        .team(3, 1 << 20)
+        .map(2..12, &|_, task| Ok(Payload::default().with(&vec![task; task])));
+    let results: Vec<Vec<usize>> = results.unwrap().iter_mut().map(Payload::take).collect();
+    assert!(results.into_iter().eq((2..12).map(|task| vec![task; task])));
+}
+
+#[test]
+fn the_next_task_loads_while_one_is_solved() {
+    let both = Barrier::new(2);
+    let meet_if = |wanted: bool| usize::from(wanted && both.wait().is_leader());
+    let meetings = AtomicUsize::new(0);
+    let load = |_: &_, task: usize| {
+        meetings.fetch_add(meet_if(task == 1), Relaxed);
+        Ok(task)
+    };
+    let solve = |_: &_, task: usize| {
+        meetings.fetch_add(meet_if(task == 0), Relaxed);
+        Ok(Payload::default())
+    };
+    Backend::Cpu.team(1, 1 << 20).run(0..2, true, &load, &solve).unwrap();
+    assert_eq!(meetings.into_inner(), 1);
+}
+
+#[test]
+fn a_panic_while_loading_or_solving_stops_the_team() {
+    for panics_in_load in [true, false] {
+        let mut team = Backend::Cpu.team(4, 1 << 20);
+        let step = |is_load: bool, task: usize| {
+            assert!(task != 5 || is_load != panics_in_load, "injected")
+        };
+        let load = |_: &_, task| {
+            step(true, task);
+            Ok(task)
+        };
+        let solve = |_: &_, task| {
+            step(false, task);
+            Ok(Payload::default())
+        };
+        // More tasks than could ever finish.
+        let error = team.run(0..usize::MAX, true, &load, &solve).unwrap_err();
+        assert_eq!(error.to_string(), "worker 1 on cpu: internal error: injected");
+    }
+}
