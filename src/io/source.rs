@@ -1,7 +1,8 @@
 //! The bytes of an input: mapped, piped or decompressed.
 
 use std::fs::File;
-use std::io::{self, BufReader, Read};
+use std::io::{self, BufReader, Read, Seek};
+use std::os::fd::AsFd;
 use std::path::{Path, PathBuf};
 
 use bytesize::ByteSize;
@@ -10,8 +11,12 @@ use twox_hash::XxHash3_64;
 
 use super::compression::Compression;
 use super::graph::has_egr_layout;
+use super::limits;
 use crate::progress::{Amount, Progress};
 use crate::{Error, Result, memory};
+
+/// The path that stands for standard input.
+pub const STANDARD_INPUT: &str = "-";
 
 /// Identifies a file as it is stored, before any decompression.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -46,7 +51,15 @@ impl Source {
     }
 
     fn open_within(path: &Path, limit: u64, progress: &dyn Progress) -> Result<Self> {
-        let stored = Stored::open(path, limit, progress).map_err(Error::io("read", path))?;
+        let (file, path) = match path == STANDARD_INPUT {
+            true => {
+                let file = io::stdin().as_fd().try_clone_to_owned().map(File::from);
+                (file, Path::new("standard input"))
+            }
+            false => (File::open(path), path),
+        };
+        let stored = file.and_then(|file| Stored::of(file, limit, progress));
+        let stored = stored.map_err(Error::io("read", path))?;
         let bytes = stored.bytes();
         // An .egr file has no magic number: one of 559,903 vertices starts as gzip does.
         let decompressed = Compression::of_content(bytes)
@@ -72,10 +85,9 @@ impl Source {
 }
 
 impl Stored {
-    fn open(path: &Path, limit: u64, progress: &dyn Progress) -> io::Result<Self> {
-        let file = File::open(path)?;
+    fn of(mut file: File, limit: u64, progress: &dyn Progress) -> io::Result<Self> {
         let metadata = file.metadata()?;
-        if metadata.is_file() && metadata.len() > 0 {
+        if metadata.is_file() && metadata.len() > 0 && file.stream_position()? == 0 {
             // SAFETY: the map is only read. As with any tool that maps its input, the file must
             // not be changed meanwhile.
             return unsafe { Mmap::map(&file) }.map(Self::Mapped);
@@ -100,8 +112,8 @@ fn decompress(
     progress: &dyn Progress,
 ) -> Result<Vec<u8>> {
     progress.begin("Decompressing", Amount::Bytes(stored.len() as u64));
-    let stored = BufReader::with_capacity(1 << 18, Reported { reader: stored, progress });
-    let bytes = compression.decoder(stored).and_then(|decoder| read_within(decoder, limit));
+    let reader = BufReader::with_capacity(1 << 18, Reported { reader: stored, progress });
+    let bytes = compression.decoder(reader).and_then(|it| expand(it, stored.len(), limit));
     bytes.map_err(|error| {
         if error.kind() == io::ErrorKind::OutOfMemory {
             return Error::io("decompress", path)(error);
@@ -109,6 +121,21 @@ fn decompress(
         let kind = compression.extension();
         Error::input(path, format!("the {kind} stream is cut off or damaged ({error})"))
     })
+}
+
+/// What `decoder` makes of `stored` bytes, unless that is out of all proportion or over `limit`.
+pub(super) fn expand(mut decoder: impl Read, stored: usize, limit: u64) -> io::Result<Vec<u8>> {
+    let most = limits::expansion(stored);
+    let bytes = read_within(decoder.by_ref().take(most + 1), limit)?;
+    if bytes.len() as u64 > most {
+        let cause = format!(
+            "its {} expand past the limit of {}; if that is meant, store it uncompressed",
+            ByteSize(stored as u64),
+            ByteSize(most)
+        );
+        return Err(io::Error::new(io::ErrorKind::OutOfMemory, cause));
+    }
+    Ok(bytes)
 }
 
 fn read_within(reader: impl Read, limit: u64) -> io::Result<Vec<u8>> {

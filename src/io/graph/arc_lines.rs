@@ -1,23 +1,31 @@
 //! Text with one arc a line: `[tag] source target [weight]`.
-//!
-//! A quick pass counts the records of each chunk, so that threads can then parse straight into
-//! the final arrays.
 
 use std::ops::Range;
 
 use rayon::prelude::*;
 
 use super::arcs::Arcs;
-use crate::io::text::{self, Comments, Cursor, Fault, Number, quoted};
-use crate::model::{Labels, Weight, Weights, split_by_counts};
+use super::fill::{self, Slots, Stop};
+use crate::io::text::{self, Comments, Cursor, Fault, Number, Text, quoted};
+use crate::model::Labels;
 use crate::progress::{Amount, Progress};
+use crate::{Error, Result};
+
+const PLAIN_ATTEMPTS: usize = 16;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum WeightField {
+    Absent,
+    Optional,
+    Required,
+}
 
 #[derive(Clone, Copy)]
 pub struct Syntax {
     pub comments: Comments,
     /// The letter that starts each record.
     pub tag: Option<u8>,
-    pub allows_weight: bool,
+    pub weight: WeightField,
     pub first_id: u32,
     pub vertex_count: u32,
     /// A record as messages show it.
@@ -29,9 +37,13 @@ impl Syntax {
     #[inline(always)]
     fn take_plain_arc(&self, cursor: &mut Cursor) -> Option<[u32; 3]> {
         let mut after = *cursor;
-        let weighted = if self.allows_weight { after.take_plain_line(self.tag) } else { None };
+        let weighted = match self.weight {
+            WeightField::Absent => None,
+            _ => after.take_plain_line(self.tag),
+        };
         let [u, v, weight] = match weighted {
             Some(numbers) => numbers,
+            None if self.weight == WeightField::Required => return None,
             None => after.take_plain_line(self.tag).map(|[u, v]| [u, v, 1])?,
         };
         let (u, v) = (u.wrapping_sub(self.first_id), v.wrapping_sub(self.first_id));
@@ -42,7 +54,35 @@ impl Syntax {
     }
 }
 
-pub struct ArcLines<'a> {
+/// Reads the records from `start` on. They must number `declared`, unless `may_be_fewer` says so.
+pub fn read(
+    text: &Text,
+    start: usize,
+    syntax: Syntax,
+    declared: usize,
+    may_be_fewer: &dyn Fn(&Arcs) -> bool,
+    progress: &dyn Progress,
+) -> Result<Arcs> {
+    let mut lines = ArcLines::scan(&text.bytes, start, syntax, progress);
+    let found = lines.chunks.iter().map(|chunk| chunk.records).sum::<usize>();
+    let counts = format!("the header declares {declared} records, but the file has {found}");
+    let cut_off = || Error::input(text.path, format!("{counts}; it is probably cut off"));
+
+    let excess = lines.end_at_excess(declared);
+    let arcs = lines.parse(progress).map_err(|fault| {
+        let is_unfinished = memchr::memchr2(b'\n', b'\r', &text.bytes[fault.offset..]).is_none();
+        if found < declared && is_unfinished { cut_off() } else { text.error(fault) }
+    })?;
+    if let Some(offset) = excess {
+        return Err(text.error(Fault::new(offset, format!("too many records: {counts}"))));
+    }
+    if found < declared && !may_be_fewer(&arcs) {
+        return Err(cut_off());
+    }
+    Ok(arcs)
+}
+
+struct ArcLines<'a> {
     text: &'a [u8],
     syntax: Syntax,
     chunks: Vec<Chunk>,
@@ -53,16 +93,9 @@ struct Chunk {
     records: usize,
 }
 
-/// Why parsing ended early.
-enum Stop {
-    Fault(Fault),
-    NeedsI64,
-    NeedsF64,
-}
-
 impl<'a> ArcLines<'a> {
     /// Finds the records from `start` on.
-    pub fn scan(text: &'a [u8], start: usize, syntax: Syntax, progress: &dyn Progress) -> Self {
+    fn scan(text: &'a [u8], start: usize, syntax: Syntax, progress: &dyn Progress) -> Self {
         progress.begin("Scanning", Amount::Bytes((text.len() - start) as u64));
         let chunks = text::split_at_lines(text, start).into_par_iter().map(|bytes| {
             let records = text::count_records(&text[bytes.clone()], syntax.comments);
@@ -72,12 +105,8 @@ impl<'a> ArcLines<'a> {
         Self { text, syntax, chunks: chunks.collect() }
     }
 
-    pub fn count(&self) -> usize {
-        self.chunks.iter().map(|chunk| chunk.records).sum()
-    }
-
     /// If there are more than `limit` records: where the excess starts. Parsing then ends there.
-    pub fn end_at_excess(&mut self, mut limit: usize) -> Option<usize> {
+    fn end_at_excess(&mut self, mut limit: usize) -> Option<usize> {
         for (index, chunk) in self.chunks.iter_mut().enumerate() {
             if limit < chunk.records {
                 let cursor = Cursor::new(self.text, chunk.bytes.start);
@@ -93,78 +122,46 @@ impl<'a> ArcLines<'a> {
     }
 
     /// The fault is the first in the text.
-    pub fn parse(&self, progress: &dyn Progress) -> Result<Arcs, Fault> {
-        let (mut u, mut v) = (vec![0; self.count()], vec![0; self.count()]);
-        // A weight that needs a wider type nearly always comes early, so starting over is cheap.
-        let mut outcome = self.parse_as::<u32>(&mut u, &mut v, progress);
-        let weights = loop {
-            outcome = match outcome {
-                Ok(weights) => break weights,
-                Err(Stop::Fault(fault)) => return Err(fault),
-                Err(Stop::NeedsI64) => self.parse_as::<i64>(&mut u, &mut v, progress),
-                Err(Stop::NeedsF64) => self.parse_as::<f64>(&mut u, &mut v, progress),
-            };
-        };
+    fn parse(&self, progress: &dyn Progress) -> Result<Arcs, Fault> {
+        let counts: Vec<_> = self.chunks.iter().map(|chunk| chunk.records).collect();
+        let parse =
+            |chunk: usize, slots: &mut Slots<u32>| self.parse_chunk(&self.chunks[chunk], slots);
+        let (u, v, weights) = fill::columns(&counts, &parse, progress)?;
         let labels = Labels::Consecutive { first_id: self.syntax.first_id.into() };
         Ok(Arcs { vertex_count: self.syntax.vertex_count, labels, u, v, weights })
     }
 
-    fn parse_as<W: ExactWeight>(
-        &self,
-        u: &mut [u32],
-        v: &mut [u32],
-        progress: &dyn Progress,
-    ) -> Result<Weights, Stop> {
-        progress.begin("Reading", Amount::Items(u.len() as u64));
-        let mut weights: Vec<W> = bytemuck::zeroed_vec(u.len());
-        let counts: Vec<_> = self.chunks.iter().map(|chunk| chunk.records).collect();
-        let tasks = (
-            &self.chunks,
-            split_by_counts(u, &counts),
-            split_by_counts(v, &counts),
-            split_by_counts(&mut weights, &counts),
-        );
-        let stop = tasks.into_par_iter().find_map_first(|(chunk, u, v, weights)| {
-            let stop = self.parse_chunk(chunk.bytes.start, u, v, weights).err();
-            progress.advance(chunk.records as u64);
-            stop
-        });
-        stop.map_or_else(|| Ok(W::wrap(weights)), Err)
-    }
-
-    fn parse_chunk<W: ExactWeight>(
-        &self,
-        start: usize,
-        u: &mut [u32],
-        v: &mut [u32],
-        weights: &mut [W],
-    ) -> Result<(), Stop> {
+    fn parse_chunk(&self, chunk: &Chunk, slots: &mut Slots<u32>) -> Result<(), Stop> {
         let syntax = self.syntax;
-        let mut cursor = Cursor::new(self.text, start);
-        for ((u, v), weight) in u.iter_mut().zip(v).zip(weights) {
+        let mut cursor = Cursor::new(self.text, chunk.bytes.start);
+        // A file whose lines are not plain would pay for the attempt on each.
+        let mut misses = 0;
+        for _ in 0..chunk.records {
             cursor.seek_record(syntax.comments);
             let line = cursor.offset();
-            if let Some([source, target, value]) = syntax.take_plain_arc(&mut cursor) {
-                (*u, *v, *weight) = (source, target, W::from(value));
+            if misses < PLAIN_ATTEMPTS
+                && let Some([u, v, weight]) = syntax.take_plain_arc(&mut cursor)
+            {
+                slots.push(u, v, Number::Integer(weight.into()), line)?;
+                misses = 0;
                 continue;
             }
-            let fault = |cause| Stop::Fault(Fault { offset: line, cause });
+            misses += 1;
+            let fault = |cause| Fault { offset: line, cause };
             if syntax.tag.is_some_and(|tag| !cursor.take_tag(tag)) {
-                return Err(fault(self.unexpected(cursor)));
+                return Err(fault(self.unexpected(cursor)).into());
             }
-            *u = self.vertex(&mut cursor).map_err(fault)?;
-            *v = self.vertex(&mut cursor).map_err(fault)?;
-            let number = if cursor.at_line_end() || !syntax.allows_weight {
-                Number::Integer(1)
-            } else if let Some(value) = cursor.take_digits() {
-                Number::Integer(value as i64)
-            } else {
-                Number::parse(cursor.field()).map_err(|why| fault(format!("the weight {why}")))?
+            let u = self.vertex(&mut cursor).map_err(fault)?;
+            let v = self.vertex(&mut cursor).map_err(fault)?;
+            let weight = match (syntax.weight, cursor.at_line_end()) {
+                (WeightField::Required, true) => return Err(fault(self.unexpected(cursor)).into()),
+                (WeightField::Absent, _) | (_, true) => Number::Integer(1),
+                _ => cursor.number().map_err(|why| fault(format!("the weight {why}")))?,
             };
             if !cursor.at_line_end() {
-                return Err(fault(self.unexpected(cursor)));
+                return Err(fault(self.unexpected(cursor)).into());
             }
-            *weight = W::exactly(number, line)?;
+            slots.push(u, v, weight, line)?;
         }
         Ok(())
     }
@@ -195,54 +192,6 @@ impl<'a> ArcLines<'a> {
 
     #[cold]
     fn unexpected(&self, mut cursor: Cursor) -> String {
-        let found = match cursor.field() {
-            [] => "the end of the line".to_owned(),
-            field => quoted(field),
-        };
-        format!("expected `{}`, but found {found}", self.syntax.form)
-    }
-}
-
-trait ExactWeight: Weight + From<u32> {
-    /// `line` is the offset to blame.
-    fn exactly(number: Number, line: usize) -> Result<Self, Stop>;
-}
-
-impl ExactWeight for u32 {
-    #[inline]
-    fn exactly(number: Number, line: usize) -> Result<Self, Stop> {
-        i64::exactly(number, line)?.try_into().map_err(|_| Stop::NeedsI64)
-    }
-}
-
-impl ExactWeight for i64 {
-    #[inline]
-    fn exactly(number: Number, _line: usize) -> Result<Self, Stop> {
-        match number {
-            Number::Integer(value) => Ok(value),
-            Number::Decimal(_) => Err(Stop::NeedsF64),
-        }
-    }
-}
-
-impl ExactWeight for f64 {
-    #[inline]
-    fn exactly(number: Number, line: usize) -> Result<Self, Stop> {
-        match number {
-            Number::Decimal(value) => Ok(value),
-            // Compared in i128, because a cast back to i64 would saturate and hide 2^63.
-            Number::Integer(value)
-                if value.unsigned_abs() <= 1 << 53 || value as f64 as i128 == value.into() =>
-            {
-                Ok(value as f64)
-            }
-            Number::Integer(value) => Err(Stop::Fault(Fault {
-                offset: line,
-                cause: format!(
-                    "the weight {value} has no exact 64-bit float, and other weights are \
-                     decimals; write all as integers, or this one as {value}.0 to round it"
-                ),
-            })),
-        }
+        format!("expected `{}`, but found {}", self.syntax.form, cursor.found())
     }
 }

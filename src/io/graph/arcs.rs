@@ -1,6 +1,6 @@
 //! What every reader produces: the file's records, one for one.
 
-use super::mirrors;
+use super::{mirrors, numbering};
 use crate::model::{Bits, Graph, InputGraph, Labels, MAX_VERTICES, Records, Weight, Weights};
 use crate::progress::{Amount, Progress};
 use crate::{memory, with_weights};
@@ -28,6 +28,11 @@ impl Arcs {
             return Err(format!("{vertices} vertices are more than the limit of {MAX_VERTICES}"));
         }
         Ok(())
+    }
+
+    /// The ends are ranks among `ids`, which ascend.
+    pub fn between_ids(ids: Vec<i64>, u: Vec<u32>, v: Vec<u32>, weights: Weights) -> Self {
+        Self { vertex_count: ids.len() as u32, labels: numbering::labels_of(ids), u, v, weights }
     }
 
     /// Drops self-loops and mirror copies.

@@ -1,17 +1,14 @@
 //! DIMACS text: shortest paths (`p sp`), colouring (`p edge`, `p col`) and PACE (`p tw`).
 
-use std::io::Write;
-use std::ops::Range;
-
-use super::arc_lines::{ArcLines, Syntax};
+use super::arc_lines::{self, Syntax, WeightField};
 use super::arcs::Arcs;
+use crate::Result;
+use crate::io::fields::{push_integer, push_weight};
 use crate::io::output::Destination;
 use crate::io::pieces::write_pieces;
-use crate::io::source::Source;
-use crate::io::text::{self, Comments, Cursor, Fault, quoted};
-use crate::model::{Graph, Weights};
+use crate::io::text::{Comments, Cursor, Fault, Text, quoted};
+use crate::model::Graph;
 use crate::progress::Progress;
-use crate::{Error, Result};
 
 const COMMENTS: Comments = Comments(*b"cc");
 /// `n` lines give vertices a weight, which no job uses.
@@ -23,33 +20,10 @@ struct Header {
     end: usize,
 }
 
-pub fn has_problem_line(bytes: &[u8]) -> bool {
-    let text = text::decode(bytes);
-    let mut cursor = Cursor::new(&text, 0);
-    cursor.seek_record(COMMENTS) && cursor.take_tag(b'p')
-}
-
-pub fn read(source: &Source, progress: &dyn Progress) -> Result<Arcs> {
-    let (path, text) = (source.path(), &*text::decode(source.bytes()));
-    let locate = |fault: Fault| fault.into_error(path, text);
-    let header = Header::parse(text).map_err(locate)?;
-    let mut lines = ArcLines::scan(text, header.end, header.syntax, progress);
-    let (declared, found) = (header.records, lines.count());
-    let counts = format!("the header declares {declared} records, but the file has {found}");
-    let cut_off = || Error::input(path, format!("{counts}; it is probably cut off"));
-
-    let excess = lines.end_at_excess(declared);
-    let arcs = lines.parse(progress).map_err(|fault| {
-        let in_unfinished_line = memchr::memchr2(b'\n', b'\r', &text[fault.offset..]).is_none();
-        if found < declared && in_unfinished_line { cut_off() } else { locate(fault) }
-    })?;
-    if let Some(offset) = excess {
-        return Err(locate(Fault { offset, cause: format!("too many records: {counts}") }));
-    }
-    if found < declared && !header.counts_each_edge_twice(text, &arcs) {
-        return Err(cut_off());
-    }
-    Ok(arcs)
+pub fn read(text: &Text, progress: &dyn Progress) -> Result<Arcs> {
+    let header = Header::parse(&text.bytes).map_err(|fault| text.error(fault))?;
+    let may_be_fewer = |arcs: &Arcs| header.counts_each_edge_twice(&text.bytes, arcs);
+    arc_lines::read(text, header.end, header.syntax, header.records, &may_be_fewer, progress)
 }
 
 impl Header {
@@ -74,13 +48,15 @@ impl Header {
                 return Err(fault(format!("the problem {problem} is not sp, edge, col or tw")));
             }
         };
-        let mut count = || str::from_utf8(cursor.field()).ok()?.parse::<u64>().ok();
-        let (Some(vertices), Some(records), true) = (count(), count(), cursor.at_line_end()) else {
+        let (Some(vertices), Some(records), true) =
+            (cursor.count(), cursor.count(), cursor.at_line_end())
+        else {
             return Err(fault("the header must end in two counts: vertices and records".into()));
         };
         Arcs::check_sizes(vertices, records).map_err(fault)?;
-        let (vertex_count, allows_weight) = (vertices as u32, tag.is_some());
-        let syntax = Syntax { comments, tag, allows_weight, first_id: 1, vertex_count, form };
+        let weight = if tag.is_some() { WeightField::Optional } else { WeightField::Absent };
+        let syntax =
+            Syntax { comments, tag, weight, first_id: 1, vertex_count: vertices as u32, form };
         Ok(Self { syntax, records: records as usize, end: cursor.offset() })
     }
 
@@ -101,33 +77,20 @@ impl Header {
 pub fn write(graph: &Graph, destination: &Destination, progress: &dyn Progress) -> Result<()> {
     let header = format!("p sp {} {}\n", graph.vertex_count(), 2 * graph.edge_count());
     write_pieces(destination, header.as_bytes(), graph.edge_count(), progress, |edges, out| {
-        format_edges(graph, edges, out);
-    })
-}
-
-fn format_edges(graph: &Graph, edges: Range<usize>, out: &mut Vec<u8>) {
-    let [mut u_digits, mut v_digits, mut weight_digits] = [itoa::Buffer::new(); 3];
-    let mut decimal = Vec::new();
-    for edge in edges {
-        let u = u_digits.format(graph.u()[edge] + 1).as_bytes();
-        let v = v_digits.format(graph.v()[edge] + 1).as_bytes();
-        let weight = match graph.weights() {
-            Weights::U32(weights) => weight_digits.format(weights[edge]).as_bytes(),
-            Weights::I64(weights) => weight_digits.format(weights[edge]).as_bytes(),
-            Weights::F64(weights) => {
-                decimal.clear();
-                // Debug is the shortest exact form, and never looks like an integer.
-                write!(decimal, "{:?}", weights[edge]).expect("writing to memory cannot fail");
-                &decimal
-            }
-        };
-        for (source, target) in [(u, v), (v, u)] {
-            out.push(b'a');
-            for field in [source, target, weight] {
-                out.push(b' ');
-                out.extend_from_slice(field);
-            }
+        for edge in edges {
+            out.extend_from_slice(b"a ");
+            let u = out.len();
+            push_integer(out, graph.u()[edge] + 1);
+            out.push(b' ');
+            let v = out.len();
+            push_integer(out, graph.v()[edge] + 1);
+            out.push(b' ');
+            let weight = out.len();
+            push_weight(out, graph.weights(), edge);
             out.push(b'\n');
+            for field in [u - 2..u, v..weight, u..v, weight..out.len()] {
+                out.extend_from_within(field);
+            }
         }
-    }
+    })
 }

@@ -3,34 +3,36 @@
 mod arc_lines;
 mod arcs;
 mod dimacs;
+mod edge_table;
 mod egr;
-mod format;
+mod fill;
 mod mirrors;
+mod numbering;
 #[cfg(test)]
 mod tests;
 
 use super::output::Destination;
 use super::source::Source;
+use super::text::Text;
+pub use super::{Format, ReadOptions};
 use crate::model::InputGraph;
 use crate::progress::Progress;
 use crate::{Error, Result};
 pub(super) use egr::has_egr_layout;
-pub use format::Format;
-
-/// What a file cannot say itself.
-#[derive(Clone, Debug, Default)]
-pub struct ReadOptions {
-    pub format: Option<Format>,
-}
 
 /// Reads a graph, and drops its self-loops and mirror copies.
 pub fn read(source: &Source, options: &ReadOptions, progress: &dyn Progress) -> Result<InputGraph> {
     if source.bytes().is_empty() {
         return Err(Error::input(source.path(), "the file is empty"));
     }
-    let arcs = match options.format.map_or_else(|| Format::of_input(source), Ok)? {
-        Format::Dimacs => dimacs::read(source, progress)?,
+    let format = options.format.unwrap_or_else(|| Format::of_input(source));
+    options.check_apply_to(format, false)?;
+    let text = || Text::of(source, options.encoding.as_deref());
+    let arcs = match format {
+        Format::Dimacs => dimacs::read(&text()?, progress)?,
         Format::Egr => egr::read(source, progress)?,
+        Format::Table => edge_table::read(&text()?, options, progress)?,
+        _ => return Err(Error::input(source.path(), format!("{format} does not hold a graph"))),
     };
     arcs.into_graph(progress).map_err(|cause| Error::input(source.path(), cause))
 }
@@ -45,5 +47,6 @@ pub fn write(
     match format {
         Format::Dimacs => dimacs::write(&input.graph, destination, progress),
         Format::Egr => egr::write(&input.graph, destination, progress),
+        _ => Err(Error::Usage(format!("a graph cannot be written as {format}"))),
     }
 }

@@ -133,7 +133,6 @@ fn broken_dimacs_is_refused_with_line_and_cause() {
     ] {
         assert_refused("g.gr", text, expected);
     }
-    assert_refused("g.txt", "1 2 3\n", "--format");
 }
 
 #[test]

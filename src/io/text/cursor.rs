@@ -1,6 +1,8 @@
 //! Reading the blank-separated fields of a text.
 
 use super::lines::{Comments, is_blank, is_line_end};
+use super::number::{Number, leading_digits, leading_integer};
+use super::quoted;
 
 /// Rests at the start of a field, or at the end of a line.
 #[derive(Clone, Copy)]
@@ -45,6 +47,11 @@ impl<'a> Cursor<'a> {
         false
     }
 
+    #[inline(always)]
+    pub fn skip_blanks(&mut self) {
+        self.end_field_at(self.offset);
+    }
+
     /// Where each of the remaining records starts.
     pub fn record_offsets(mut self, comments: Comments) -> impl Iterator<Item = usize> {
         std::iter::from_fn(move || {
@@ -55,7 +62,7 @@ impl<'a> Cursor<'a> {
     }
 
     #[inline(always)]
-    fn skip_line(&mut self) {
+    pub fn skip_line(&mut self) {
         let rest = &self.text[self.offset..];
         self.offset += memchr::memchr2(b'\n', b'\r', rest).unwrap_or(rest.len());
     }
@@ -79,15 +86,31 @@ impl<'a> Cursor<'a> {
     /// Takes the next field if it is 1 to 15 digits, a number that i64 and f64 both hold.
     #[inline(always)]
     pub fn take_digits(&mut self) -> Option<u64> {
-        let (mut value, mut length) = leading_digits(self.word_at(self.offset))?;
-        while length >= 8 && self.byte_at(self.offset + length).is_ascii_digit() {
-            if length == 15 {
-                return None;
-            }
-            value = value * 10 + u64::from(self.byte_at(self.offset + length) - b'0');
-            length += 1;
+        let (value, length) = leading_integer(&self.text[self.offset..])?;
+        (length <= 15 && self.end_field_at(self.offset + length)).then_some(value as u64)
+    }
+
+    /// Takes the next field, which must be a number.
+    #[inline(always)]
+    pub fn number(&mut self) -> Result<Number, String> {
+        match Number::leading(&self.text[self.offset..]) {
+            Some((number, length)) if self.end_field_at(self.offset + length) => Ok(number),
+            _ => Number::parse(self.field()),
         }
-        self.end_field_at(self.offset + length).then_some(value)
+    }
+
+    /// Takes the next field, and gives its value if it is a count.
+    pub fn count(&mut self) -> Option<u64> {
+        str::from_utf8(self.field()).ok()?.parse().ok()
+    }
+
+    /// Takes the next field, to show it in a message.
+    #[cold]
+    pub fn found(&mut self) -> String {
+        match self.field() {
+            [] => "the end of the line".to_owned(),
+            field => quoted(field),
+        }
     }
 
     /// Takes a whole line if it is as programs write them: the tag, then `N` numbers of up to eight
@@ -128,34 +151,6 @@ impl<'a> Cursor<'a> {
         }
         ends
     }
-
-    #[inline(always)]
-    fn word_at(&self, offset: usize) -> u64 {
-        let rest = &self.text[offset..];
-        match rest.first_chunk() {
-            Some(&bytes) => u64::from_le_bytes(bytes),
-            None => padded_word(rest),
-        }
-    }
-}
-
-#[cold]
-fn padded_word(bytes: &[u8]) -> u64 {
-    bytes.iter().rev().fold(0, |word, &byte| word << 8 | u64::from(byte))
-}
-
-/// The value and the count of the digits that eight little-endian bytes start with.
-#[inline(always)]
-fn leading_digits(word: u64) -> Option<(u64, usize)> {
-    const EACH_BYTE: u64 = 0x0101_0101_0101_0101;
-    let digits = word ^ (EACH_BYTE * 0x30);
-    // A carry spoils only bytes after the first that is above 9.
-    let above_nine = (digits.wrapping_add(EACH_BYTE * 0x76) | digits) & (EACH_BYTE * 0x80);
-    let length = above_nine.trailing_zeros() / 8;
-    let ones = digits.checked_shl(64 - 8 * length)?;
-    let twos = (ones.wrapping_mul(10 << 8 | 1) >> 8) & 0x00ff_00ff_00ff_00ff;
-    let fours = (twos.wrapping_mul(100 << 16 | 1) >> 16) & 0x0000_ffff_0000_ffff;
-    Some((fours.wrapping_mul(10_000 << 32 | 1) >> 32, length as usize))
 }
 
 #[cfg(test)]

@@ -14,6 +14,8 @@ const CHUNK: usize = 1 << 20;
 pub struct Comments(pub [u8; 2]);
 
 impl Comments {
+    pub const NONE: Self = Self([b'\n'; 2]);
+
     #[inline]
     pub fn start_with(self, byte: u8) -> bool {
         (byte == self.0[0]) | (byte == self.0[1])
@@ -28,6 +30,26 @@ pub fn is_line_end(byte: u8) -> bool {
 #[inline]
 pub fn is_blank(byte: u8) -> bool {
     (byte == b' ') | (byte == b'\t')
+}
+
+/// Where the line after the one that holds `offset` starts, or the end of the text.
+pub fn next_line(text: &[u8], offset: usize) -> usize {
+    match memchr::memchr2(b'\n', b'\r', &text[offset..]).map(|length| offset + length) {
+        Some(end) if text[end..].starts_with(b"\r\n") => end + 2,
+        Some(end) => end + 1,
+        None => text.len(),
+    }
+}
+
+/// Where the first line of more than `limit` bytes starts. Reads only a little of each stretch.
+pub fn first_longer_than(text: &[u8], limit: usize) -> Option<usize> {
+    let mut start = 0;
+    loop {
+        match memchr::memrchr2(b'\n', b'\r', text.get(start..=start + limit)?) {
+            Some(end) => start += end + 1,
+            None => return Some(start),
+        }
+    }
 }
 
 /// Cuts the text from `start` on into runs of whole lines, the same for any number of threads.

@@ -7,12 +7,16 @@ mod number;
 use std::borrow::Cow;
 use std::path::Path;
 
+use bytesize::ByteSize;
 use encoding_rs::{Encoding, UTF_8};
 
-use crate::Error;
+use super::limits;
+use super::source::Source;
+use crate::progress::Progress;
+use crate::{Error, Result};
 pub use cursor::Cursor;
-pub use lines::{Comments, count_records, split_at_lines};
-pub use number::Number;
+pub use lines::{Comments, count_records, is_blank, is_line_end, next_line, split_at_lines};
+pub use number::{Number, leading_integer};
 
 /// The text without its byte-order mark, as UTF-8 if the mark says that it is UTF-16.
 pub fn decode(bytes: &[u8]) -> Cow<'_, [u8]> {
@@ -20,6 +24,45 @@ pub fn decode(bytes: &[u8]) -> Cow<'_, [u8]> {
         None => bytes.into(),
         Some((encoding, mark)) if encoding == UTF_8 => bytes[mark..].into(),
         Some((encoding, _)) => encoding.decode(bytes).0.into_owned().into_bytes().into(),
+    }
+}
+
+/// A decoded input, none of whose lines is past the limit.
+pub struct Text<'a> {
+    pub path: &'a Path,
+    pub bytes: Cow<'a, [u8]>,
+}
+
+impl<'a> Text<'a> {
+    pub fn of(source: &'a Source, encoding: Option<&str>) -> Result<Self> {
+        let bytes = match encoding.map(|label| Encoding::for_label(label.as_bytes()).ok_or(label)) {
+            None => decode(source.bytes()),
+            Some(Ok(encoding)) => {
+                encoding.decode(source.bytes()).0.into_owned().into_bytes().into()
+            }
+            Some(Err(label)) => {
+                let cause = format!("`{label}` is not an encoding, such as windows-1252");
+                return Err(Error::Usage(cause));
+            }
+        };
+        let text = Self { path: source.path(), bytes };
+        match lines::first_longer_than(&text.bytes, limits::LINE_BYTES) {
+            None => Ok(text),
+            Some(offset) => {
+                let limit = ByteSize(limits::LINE_BYTES as u64);
+                Err(text
+                    .error(Fault::new(offset, format!("the line is over the limit of {limit}"))))
+            }
+        }
+    }
+
+    pub fn error(&self, fault: Fault) -> Error {
+        fault.into_error(self.path, &self.bytes)
+    }
+
+    /// Tells the user how the line at `offset` was taken.
+    pub fn notice(&self, offset: usize, message: &str, progress: &dyn Progress) {
+        progress.notice(&self.error(Fault::new(offset, message)).to_string());
     }
 }
 
@@ -31,6 +74,10 @@ pub struct Fault {
 }
 
 impl Fault {
+    pub fn new(offset: usize, cause: impl Into<String>) -> Self {
+        Self { offset, cause: cause.into() }
+    }
+
     pub fn into_error(self, path: &Path, text: &[u8]) -> Error {
         Error::input_line(path, lines::line_number(text, self.offset), self.cause)
     }

@@ -1,0 +1,58 @@
+//! What the opening comments of SNAP and KONECT files declare.
+
+use crate::io::graph::arcs::Arcs;
+use crate::io::text::{Cursor, Fault, next_line};
+
+#[derive(Default)]
+pub struct Declared {
+    /// KONECT numbers the two sides of a bipartite graph apart.
+    pub is_bipartite: bool,
+    /// The count, and the offset of its line.
+    edges: Option<(u64, usize)>,
+}
+
+impl Declared {
+    pub fn of(text: &[u8]) -> Self {
+        let (mut declared, mut is_konect, mut line) = (Self::default(), false, 0);
+        for number in 0.. {
+            let mut cursor = Cursor::new(text, line);
+            let count = |field| str::from_utf8(field).ok()?.parse::<u64>().ok();
+            let edges = match (number, [(); 5].map(|()| cursor.field())) {
+                (0, [b"%", kind @ (b"sym" | b"asym" | b"bip"), ..]) => {
+                    (is_konect, declared.is_bipartite) = (true, kind == b"bip");
+                    None
+                }
+                (1, [b"%", edges, ..]) if is_konect => count(edges),
+                (_, [b"#", b"Nodes:", _, b"Edges:", edges]) => count(edges),
+                (_, [[b'#' | b'%', ..], ..]) => None,
+                _ => break,
+            };
+            declared.edges = declared.edges.or(edges.map(|edges| (edges, line)));
+            line = next_line(text, line);
+        }
+        declared
+    }
+
+    /// Some SNAP files count an edge once and list it both ways.
+    pub fn check(&self, arcs: &Arcs) -> Result<(), Fault> {
+        let rows = arcs.u.len() as u64;
+        let Some((edges, line)) = self.edges.filter(|&(edges, _)| edges != rows) else {
+            return Ok(());
+        };
+        let pairs = || arcs.u.iter().zip(&arcs.v);
+        let ascending = pairs().filter(|(u, v)| u < v).count() as u64;
+        let descending = pairs().filter(|(u, v)| u > v).count() as u64;
+        let sum_of = |ends: &[u32]| ends.iter().map(|&end| u128::from(end)).sum::<u128>();
+        let is_two_way = ascending == descending && sum_of(&arcs.u) == sum_of(&arcs.v);
+        if is_two_way && [ascending, rows - descending].contains(&edges) {
+            return Ok(());
+        }
+        let guess = if rows < edges { "it is probably cut off; if not, " } else { "" };
+        Err(Fault::new(
+            line,
+            format!(
+                "the header declares {edges} edges, but the file has {rows}; {guess}remove this line"
+            ),
+        ))
+    }
+}

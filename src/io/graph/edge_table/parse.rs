@@ -1,0 +1,198 @@
+//! The rows of an edge table as arcs, whose ends are still ids or provisional numbers.
+
+use std::sync::{Mutex, PoisonError};
+
+use bytemuck::Pod;
+
+use super::layout::Layout;
+use crate::io::graph::fill::{self, Slots, Stop};
+use crate::io::graph::numbering::Names;
+use crate::io::options::Delimiter;
+use crate::io::table::cells::{self, Decimals};
+use crate::io::table::{Chunk, Row, Table};
+use crate::io::text::{Fault, Number, is_blank, is_line_end, next_line};
+use crate::model::{MAX_VERTICES, Weights};
+use crate::progress::Progress;
+
+/// What only the whole table can judge. Offsets are those of the first such row.
+#[derive(Clone, Copy, Default)]
+pub struct Findings {
+    pub decimals: Decimals,
+    pub without_weight: Option<usize>,
+    /// A vertex that the type of the ends cannot hold, which stops the parse.
+    pub misfit: Option<usize>,
+}
+
+pub struct Parser<'a> {
+    pub table: &'a Table<'a>,
+    pub layout: &'a Layout,
+    pub chunks: &'a [Chunk],
+    /// Without it, vertices are integers.
+    pub names: Option<&'a Names>,
+}
+
+pub enum Parsed<End> {
+    Arcs(Vec<End>, Vec<End>, Weights, Findings),
+    /// The offset of a row with a vertex that `End` cannot hold.
+    Misfit(usize),
+}
+
+impl Parser<'_> {
+    pub fn parse<End>(&self, progress: &dyn Progress) -> Result<Parsed<End>, Fault>
+    where
+        End: Pod + Send + TryFrom<i64>,
+    {
+        let all = Mutex::new(Findings::default());
+        let parse = |chunk: usize, slots: &mut Slots<End>| {
+            let mut found = Findings::default();
+            let outcome = self.parse_chunk(&self.chunks[chunk], slots, &mut found);
+            let mut all = all.lock().unwrap_or_else(PoisonError::into_inner);
+            let first = |a: Option<usize>, b| a.into_iter().chain(b).min();
+            *all = Findings {
+                decimals: all.decimals.merge(found.decimals),
+                without_weight: first(all.without_weight, found.without_weight),
+                misfit: first(all.misfit, found.misfit),
+            };
+            outcome
+        };
+        let counts: Vec<_> = self.chunks.iter().map(|chunk| chunk.most_rows).collect();
+        let columns = fill::columns(&counts, &parse, progress);
+        let findings = all.into_inner().unwrap_or_else(PoisonError::into_inner);
+        if let Some(row) = findings.misfit {
+            return Ok(Parsed::Misfit(row));
+        }
+        columns.map(|(u, v, weights)| Parsed::Arcs(u, v, weights, findings))
+    }
+
+    fn parse_chunk<End: TryFrom<i64>>(
+        &self,
+        chunk: &Chunk,
+        slots: &mut Slots<End>,
+        found: &mut Findings,
+    ) -> Result<(), Stop> {
+        let text = &self.table.text.bytes[..chunk.bytes.end];
+        let (mut rows, mut row) = (self.table.rows(chunk), Row::default());
+        let plain = self.names.is_none().then(|| PlainRows::of(self.table, self.layout));
+        let mut offset = chunk.bytes.start;
+        loop {
+            while let Some(plain) = &plain
+                && let Some((ends, weight, length)) = plain.leading(&text[offset..], found)
+                && let [Ok(u), Ok(v)] = ends.map(End::try_from)
+            {
+                slots.push(u, v, weight, offset)?;
+                offset += length;
+            }
+            rows.offset = offset;
+            if !rows.read(&mut row)? {
+                return Ok(());
+            }
+            offset = next_line(text, rows.offset);
+            let (ends, weight) =
+                self.edge(&row, found).map_err(|why| Fault::new(row.offset, why))?;
+            let [Some(u), Some(v)] = ends.map(|end| End::try_from(end?).ok()) else {
+                found.misfit = Some(row.offset);
+                return Err(Fault::new(row.offset, "a vertex does not fit").into());
+            };
+            slots.push(u, v, weight, row.offset)?;
+        }
+    }
+
+    /// An end is `None` if it is a name where integers are expected.
+    fn edge(&self, row: &Row, found: &mut Findings) -> Result<([Option<i64>; 2], Number), String> {
+        let Layout { width, ends, weight } = *self.layout;
+        if !self.layout.fits(row) {
+            return Err(self.table.ragged(row, width));
+        }
+        if self.table.header.as_ref().is_some_and(|header| header.cells == row.cells) {
+            return Err("the header stands here again; remove this line".into());
+        }
+        let vertex = |column: usize| match (row.cell(column), self.names) {
+            ([], _) => Err(format!(
+                "column {column} (from 0) names no vertex; fill it in, or remove the row"
+            )),
+            (cell, None) => Ok(cells::id(cell)),
+            (cell, Some(names)) => (names.number(cells::name(cell)?))
+                .map(|number| Some(number.into()))
+                .ok_or_else(|| format!("there are more than the limit of {MAX_VERTICES} vertices")),
+        };
+        let ends = [vertex(ends[0])?, vertex(ends[1])?];
+        let weight = match weight.map(|column| row.cell(column)) {
+            None => Number::Integer(1),
+            Some([]) => {
+                found.without_weight.get_or_insert(row.offset);
+                Number::Integer(1)
+            }
+            Some(cell) => found.decimals.read(cell, row.offset).map_err(|why| {
+                format!("the weight {why}; mend it, or give --weight-column with another or none")
+            })?,
+        };
+        Ok((ends, weight))
+    }
+}
+
+/// A shortcut for rows as programs write them: bare numbers, and nothing that needs judging.
+struct PlainRows {
+    roles: Vec<Role>,
+    delimiter: u8,
+    is_spaced: bool,
+}
+
+#[derive(Clone, Copy)]
+enum Role {
+    Source,
+    Target,
+    Weight,
+    Unused,
+}
+
+impl PlainRows {
+    fn of(table: &Table, layout: &Layout) -> Self {
+        let mut roles = vec![Role::Unused; layout.width];
+        (roles[layout.ends[0]], roles[layout.ends[1]]) = (Role::Source, Role::Target);
+        layout.weight.into_iter().for_each(|column| roles[column] = Role::Weight);
+        let delimiter = table.dialect.delimiter;
+        Self { roles, delimiter: delimiter.byte(), is_spaced: delimiter == Delimiter::Space }
+    }
+
+    /// The ends and the weight of the row that `text` starts with, and its length with its end.
+    #[inline(always)]
+    fn leading(&self, text: &[u8], found: &mut Findings) -> Option<([i64; 2], Number, usize)> {
+        let (mut ends, mut weight, mut at) = ([0; 2], Number::Integer(1), 0);
+        for (column, role) in self.roles.iter().enumerate() {
+            if column > 0 {
+                let byte = *text.get(at)?;
+                if byte != self.delimiter && !(self.is_spaced && byte == b'\t') {
+                    return None;
+                }
+                at += 1;
+                while *text.get(at)? == b' ' {
+                    at += 1;
+                }
+            }
+            let rest = &text[at..];
+            let length;
+            match role {
+                Role::Source => (ends[0], length) = cells::leading_id(rest)?,
+                Role::Target => (ends[1], length) = cells::leading_id(rest)?,
+                Role::Weight => {
+                    (weight, length) = Number::leading(rest)?;
+                    if matches!(weight, Number::Decimal(_)) {
+                        found.decimals.note_point(&rest[..length]);
+                    }
+                }
+                Role::Unused => {
+                    let is_bare = |&byte: &u8| {
+                        byte != self.delimiter && !matches!(byte, 0..=b' ' | b'"' | b'#' | b'%')
+                    };
+                    length = rest.iter().position(|byte| !is_bare(byte)).filter(|&it| it > 0)?;
+                }
+            }
+            at += length;
+        }
+        while is_blank(*text.get(at)?) {
+            at += 1;
+        }
+        let is_crlf = text[at] == b'\r' && text.get(at + 1) == Some(&b'\n');
+        is_line_end(text[at]).then_some((ends, weight, at + 1 + usize::from(is_crlf)))
+    }
+}

@@ -1,0 +1,123 @@
+//! Cells as numbers and as names.
+
+use crate::io::text::{Fault, Number, leading_integer, quoted};
+
+/// The cell as a number, with a decimal point or a decimal comma.
+fn parse(cell: &[u8]) -> Result<Number, String> {
+    Number::parse(cell).or_else(|why| match memchr::memchr(b',', cell) {
+        Some(comma) if cell.get(comma + 1).is_some_and(u8::is_ascii_digit) => {
+            Number::parse(&[&cell[..comma], b".", &cell[comma + 1..]].concat())
+                .map_err(|_| format!("{why}; write it without thousands separators"))
+        }
+        _ => Err(why),
+    })
+}
+
+pub fn is_number(cell: &[u8]) -> bool {
+    fast_float2::parse::<f64, _>(cell).is_ok() || parse(cell.trim_ascii()).is_ok()
+}
+
+/// Whether the cell stands where a number is not known.
+pub fn is_missing(cell: &[u8]) -> bool {
+    const MARKS: [&str; 9] = ["", "?", "-", ".", "na", "n/a", "#n/a", "null", "none"];
+    MARKS.iter().any(|mark| cell.eq_ignore_ascii_case(mark.as_bytes()))
+}
+
+pub fn is_text(cell: &[u8]) -> bool {
+    !is_missing(cell) && !is_number(cell)
+}
+
+/// The integer that `text` starts with, and its length, if writing it back gives the same text.
+#[inline(always)]
+pub fn leading_id(text: &[u8]) -> Option<(i64, usize)> {
+    match text {
+        [b'-', digits @ ..] => leading_integer(digits)
+            .filter(|_| digits[0] != b'0')
+            .map(|(value, length)| (-value, length + 1)),
+        _ => leading_integer(text).filter(|&(_, length)| text[0] != b'0' || length == 1),
+    }
+}
+
+/// `7` is an id, but `007` and `+7` are names.
+pub fn id(cell: &[u8]) -> Option<i64> {
+    leading_id(cell).filter(|&(_, length)| length == cell.len()).map(|(id, _)| id)
+}
+
+pub fn name(cell: &[u8]) -> Result<&str, String> {
+    match str::from_utf8(cell) {
+        Ok(name) if !name.contains('\0') => Ok(name),
+        Ok(_) => Err(format!(
+            "the name {} holds a NUL byte; remove it, or give --format or --encoding",
+            quoted(cell)
+        )),
+        Err(_) => Err(format!(
+            "the name {} is not UTF-8; give the file's --encoding, such as windows-1252",
+            quoted(cell)
+        )),
+    }
+}
+
+/// Reads numbers, and notes their decimal marks: only the whole table tells what `1,234` is.
+#[derive(Clone, Copy, Default)]
+pub struct Decimals {
+    has_point: bool,
+    first_comma: Option<usize>,
+    /// A comma that cannot be a thousands separator.
+    has_sure_comma: bool,
+}
+
+impl Decimals {
+    /// `line` is the offset of the cell's row. The error starts with the cell.
+    #[inline]
+    pub fn read(&mut self, cell: &[u8], line: usize) -> Result<Number, String> {
+        let number = match Number::leading(cell) {
+            Some((number, length)) if length == cell.len() => number,
+            _ => {
+                let number = parse(cell.trim_ascii())?;
+                self.note_comma(cell.trim_ascii(), line);
+                number
+            }
+        };
+        self.note_point(cell);
+        Ok(number)
+    }
+
+    #[inline(always)]
+    pub fn note_point(&mut self, number: &[u8]) {
+        self.has_point = self.has_point || number.contains(&b'.');
+    }
+
+    fn note_comma(&mut self, number: &[u8], line: usize) {
+        let digits = number.strip_prefix(b"-").or(number.strip_prefix(b"+")).unwrap_or(number);
+        if let Some(comma) = memchr::memchr(b',', digits) {
+            self.first_comma.get_or_insert(line);
+            let may_be_thousands =
+                (1..=3).contains(&comma) && digits[0] != b'0' && digits.len() == comma + 4;
+            self.has_sure_comma |= !may_be_thousands;
+        }
+    }
+
+    pub fn merge(self, other: Self) -> Self {
+        Self {
+            has_point: self.has_point || other.has_point,
+            first_comma: self.first_comma.into_iter().chain(other.first_comma).min(),
+            has_sure_comma: self.has_sure_comma || other.has_sure_comma,
+        }
+    }
+
+    pub(super) fn check(self, expects_commas: bool) -> Result<(), Fault> {
+        match self.first_comma {
+            Some(line) if self.has_point => Err(Fault::new(
+                line,
+                "a number here has a comma, and others have a point, so one of the two may \
+                 separate thousands; write all with one decimal mark and no thousands separators",
+            )),
+            Some(line) if !expects_commas && !self.has_sure_comma => Err(Fault::new(
+                line,
+                "the comma in a number here may mark decimals or thousands; give \
+                 --decimal-comma, or write it without thousands separators",
+            )),
+            _ => Ok(()),
+        }
+    }
+}

@@ -1,0 +1,79 @@
+//! A table's first rows, and the delimiter that they show.
+
+use super::cells::is_number;
+use super::rows::{Dialect, Row, Rows};
+use crate::io::options::Delimiter;
+use crate::io::text::next_line;
+
+const MOST_ROWS: usize = 100;
+/// Wide rows tell no more than narrow ones: past this many cells, a few rows are enough.
+const ENOUGH_CELLS: usize = 1 << 16;
+const FEW_ROWS: usize = 6;
+
+/// Rows that cannot be split are left out here, and reported when the table is read.
+pub fn first_rows(text: &[u8], start: usize, dialect: Dialect) -> Vec<Row<'_>> {
+    let mut rows = Rows::new(text, start, dialect);
+    let (mut sample, mut cells) = (Vec::new(), 0);
+    for attempt in 1..=MOST_ROWS {
+        let mut row = Row::default();
+        let outcome = rows.read(&mut row);
+        cells += row.cells.len();
+        match outcome {
+            Ok(true) => sample.push(row),
+            Ok(false) => break,
+            Err(fault) => rows.offset = next_line(text, fault.offset),
+        }
+        if cells > ENOUGH_CELLS && attempt >= FEW_ROWS {
+            break;
+        }
+    }
+    sample
+}
+
+/// The most frequent number of cells; of equally frequent ones, the largest.
+pub fn usual_width(rows: &[Row]) -> usize {
+    let widths = || rows.iter().map(|row| row.cells.len());
+    widths().max_by_key(|&width| (widths().filter(|&it| it == width).count(), width)).unwrap_or(0)
+}
+
+/// The delimiter that splits most rows alike, and among those gives the most numbers.
+pub fn delimiter(text: &[u8], start: usize, dialect: Dialect) -> Delimiter {
+    // Of equal fits the last wins: commas may be decimal marks, and tabs are rare inside cells.
+    let fits = [Delimiter::Comma, Delimiter::Space, Delimiter::Semicolon, Delimiter::Tab]
+        .map(|delimiter| Fit::of(text, start, Dialect { delimiter, ..dialect }));
+    let best = |is_candidate: &dyn Fn(&Fit) -> bool| {
+        let candidates = fits.iter().filter(|fit| is_candidate(fit));
+        candidates.max_by_key(|fit| (fit.alike, fit.numbers)).map(|fit| fit.delimiter)
+    };
+    best(&|fit| fit.is_convincing)
+        .or_else(|| best(&|fit| fit.alike > 0))
+        .unwrap_or(Delimiter::Space)
+}
+
+struct Fit {
+    delimiter: Delimiter,
+    /// Rows of the usual width, among those that it splits at all.
+    alike: usize,
+    numbers: usize,
+    is_convincing: bool,
+}
+
+impl Fit {
+    fn of(text: &[u8], start: usize, dialect: Dialect) -> Self {
+        let mut rows = first_rows(text, start, dialect);
+        let sampled = rows.len();
+        rows.retain(|row| row.cells.len() > 1);
+        let (split, width) = (rows.len(), usual_width(&rows));
+        rows.retain(|row| row.cells.len() == width);
+        let numbers_in = |row: &Row| row.filled().filter(|cell| is_number(cell)).count();
+        // Names may hold spaces, so spaces beat another delimiter only between numbers.
+        let is_plausible = dialect.delimiter != Delimiter::Space
+            || rows[rows.len() / 2..].iter().all(|row| numbers_in(row) == width);
+        Self {
+            delimiter: dialect.delimiter,
+            alike: rows.len(),
+            numbers: rows.iter().map(numbers_in).sum(),
+            is_convincing: is_plausible && split > 0 && 2 * split >= sampled,
+        }
+    }
+}
