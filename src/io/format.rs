@@ -6,6 +6,7 @@ use std::path::Path;
 use clap::ValueEnum;
 use serde::{Deserialize, Serialize};
 
+use super::ReadOptions;
 use super::compression::{Compression, content_extension};
 use super::graph::has_egr_layout;
 use super::source::Source;
@@ -90,8 +91,15 @@ impl Format {
         }
     }
 
+    pub(super) fn of_input(source: &Source, options: &ReadOptions) -> Result<Self> {
+        if source.bytes().is_empty() {
+            return Err(Error::input(source.path(), "the file is empty"));
+        }
+        Ok(options.format.unwrap_or_else(|| Self::of_source(source)))
+    }
+
     /// By signature, then by extension, then by how the text opens. What is left is a table.
-    pub(super) fn of_input(source: &Source) -> Self {
+    fn of_source(source: &Source) -> Self {
         let (path, bytes) = (source.path(), source.bytes());
         let head = text::decode(&bytes[..bytes.len().min(1 << 20)]);
         Self::of_signature(&head)

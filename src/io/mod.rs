@@ -1,19 +1,24 @@
 //! Files: one module a format.
 
+mod array;
 pub mod compression;
 pub mod download;
 mod fields;
 mod format;
 pub mod graph;
+pub mod hdf5;
 mod limits;
+mod npy;
 pub mod options;
 pub mod output;
 pub mod partition;
 mod pieces;
+pub mod points;
 pub mod result;
 pub mod source;
 mod table;
 pub mod text;
 
 pub use format::Format;
+pub use hdf5::is_result;
 pub use options::ReadOptions;

@@ -17,6 +17,7 @@ use crate::{Error, Result, memory};
 
 /// The path that stands for standard input.
 pub const STANDARD_INPUT: &str = "-";
+const STANDARD_INPUT_NAME: &str = "standard input";
 
 /// Identifies a file as it is stored, before any decompression.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -54,7 +55,7 @@ impl Source {
         let (file, path) = match path == STANDARD_INPUT {
             true => {
                 let file = io::stdin().as_fd().try_clone_to_owned().map(File::from);
-                (file, Path::new("standard input"))
+                (file, Path::new(STANDARD_INPUT_NAME))
             }
             false => (File::open(path), path),
         };
@@ -76,6 +77,12 @@ impl Source {
     /// The content, decompressed.
     pub fn bytes(&self) -> &[u8] {
         self.decompressed.as_deref().unwrap_or(self.stored.bytes())
+    }
+
+    /// Whether opening the path again gives the same content.
+    pub fn is_plain_file(&self) -> bool {
+        let is_mapped = matches!(self.stored, Stored::Mapped(_));
+        is_mapped && self.decompressed.is_none() && self.path() != STANDARD_INPUT_NAME
     }
 
     pub fn fingerprint(&self) -> Fingerprint {

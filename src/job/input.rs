@@ -9,8 +9,8 @@ use serde::{Deserialize, Serialize};
 use crate::generate::Recipe;
 use crate::io::options::{Column, CommentMarks, Delimiter};
 use crate::io::source::{Fingerprint, STANDARD_INPUT, Source};
-use crate::io::{Format, ReadOptions, download, graph};
-use crate::model::{InputGraph, Labels, Records};
+use crate::io::{Format, ReadOptions, download, graph, points};
+use crate::model::{InputGraph, InputPoints, Labels, Records};
 use crate::progress::Progress;
 use crate::{Error, Result};
 
@@ -85,7 +85,7 @@ impl InputSettings {
         Self { path: Some(path), url: None, generate: None, ..self }
     }
 
-    fn read_options(&self) -> ReadOptions {
+    pub fn read_options(&self) -> ReadOptions {
         let given = self.clone();
         ReadOptions {
             format: given.format,
@@ -175,6 +175,20 @@ impl<'a> Origin<'a> {
                 let labels = Labels::Consecutive { first_id: 1 };
                 Ok((InputGraph { graph, labels, records: Records::All }, of_recipe(recipe)))
             }
+        }
+    }
+
+    #[allow(dead_code)]
+    pub fn read_points(
+        &self,
+        settings: &InputSettings,
+        progress: &dyn Progress,
+    ) -> Result<(InputPoints, Fingerprint)> {
+        match self {
+            Self::File(path) => read_file(path, progress, |source| {
+                points::read(source, &settings.read_options(), progress)
+            }),
+            Self::Generated(_) => Err(Error::Usage("`generate` makes a graph, not points".into())),
         }
     }
 }

@@ -22,10 +22,7 @@ pub(super) use egr::has_egr_layout;
 
 /// Reads a graph, and drops its self-loops and mirror copies.
 pub fn read(source: &Source, options: &ReadOptions, progress: &dyn Progress) -> Result<InputGraph> {
-    if source.bytes().is_empty() {
-        return Err(Error::input(source.path(), "the file is empty"));
-    }
-    let format = options.format.unwrap_or_else(|| Format::of_input(source));
+    let format = Format::of_input(source, options)?;
     options.check_apply_to(format, false)?;
     let text = || Text::of(source, options.encoding.as_deref());
     let arcs = match format {

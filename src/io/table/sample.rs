@@ -66,9 +66,17 @@ impl Fit {
         let (split, width) = (rows.len(), usual_width(&rows));
         rows.retain(|row| row.cells.len() == width);
         let numbers_in = |row: &Row| row.filled().filter(|cell| is_number(cell)).count();
-        // Names may hold spaces, so spaces beat another delimiter only between numbers.
-        let is_plausible = dialect.delimiter != Delimiter::Space
-            || rows[rows.len() / 2..].iter().all(|row| numbers_in(row) == width);
+        // Names may hold spaces, so spaces beat another delimiter only between numbers, or after
+        // two bare names.
+        let is_spaced = |row: &Row| {
+            let line = &text[row.offset..next_line(text, row.offset)];
+            let is_bare = |cell: &[u8]| !cell.contains(&b',') && !cell.contains(&b';');
+            let may_have_names = width > 2 && !line.contains(&b'\t');
+            (row.filled().enumerate())
+                .all(|(at, cell)| is_number(cell) || may_have_names && at < 2 && is_bare(cell))
+        };
+        let is_plausible =
+            dialect.delimiter != Delimiter::Space || rows[rows.len() / 2..].iter().all(is_spaced);
         Self {
             delimiter: dialect.delimiter,
             alike: rows.len(),

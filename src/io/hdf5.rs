@@ -1,0 +1,208 @@
+//! What the readers and writers of HDF5 files share.
+
+use std::io::Write;
+use std::path::Path;
+
+use bytesize::ByteSize;
+use hdf5::types::{FloatSize, IntSize, TypeDescriptor, VarLenAscii, VarLenUnicode};
+use hdf5::{Dataset, File, Group, H5Type, LinkType};
+
+use super::array::{Array, Values};
+use super::limits;
+use super::output::Destination;
+use super::source::Source;
+use crate::model::Labels;
+use crate::{Error, Result, memory};
+
+const LABELS: &str = "vertices/label";
+/// Links may form a cycle, so a search of the groups ends here.
+const MOST_GROUPS: usize = 1000;
+
+/// Whether the file is a result that this program wrote.
+pub fn is_result(path: &Path) -> bool {
+    // Opening a pipe would take its content from the reader that comes next.
+    path.is_file() && builder().open(path).is_ok_and(|file| has_format_version(&file))
+}
+
+pub fn has_format_version(file: &File) -> bool {
+    file.attr("format_version").is_ok()
+}
+
+/// No one else knows the temporary file, results never change, and locks fail on some network
+/// file systems.
+pub fn builder() -> hdf5::FileBuilder {
+    let mut builder = File::with_options();
+    builder.fapl().file_locking(false);
+    builder
+}
+
+pub fn write_file(
+    destination: &Destination,
+    fill: impl FnOnce(&File) -> hdf5::Result<()>,
+) -> Result<()> {
+    destination.write(|_, path| {
+        let write = || {
+            let file = builder().create(path)?;
+            fill(&file)?;
+            file.close()
+        };
+        write().map_err(|error| Error::io("write", destination.path())(system_cause(&error)))
+    })
+}
+
+/// HDF5 buries the system's reason, such as a full disk, in a long message.
+fn system_cause(error: &hdf5::Error) -> std::io::Error {
+    let message = error.to_string();
+    let code =
+        message.split_once("errno = ").and_then(|(_, rest)| rest.split(',').next()?.parse().ok());
+    code.map_or_else(|| std::io::Error::other(message), std::io::Error::from_raw_os_error)
+}
+
+/// The library reads only files, so an input that was piped or compressed is first copied to one.
+pub fn read_source<T>(source: &Source, read: impl FnOnce(&File) -> hdf5::Result<T>) -> Result<T> {
+    let copy = || -> std::io::Result<_> {
+        let mut copy = tempfile::NamedTempFile::new()?;
+        copy.write_all(source.bytes()).map(|()| copy)
+    };
+    let copy = (!source.is_plain_file()).then(copy).transpose();
+    let copy = copy.map_err(Error::io("make a temporary copy of", source.path()))?;
+    let file = builder().open(copy.as_ref().map_or(source.path(), |copy| copy.path()));
+    // The open file outlives its name, and an interrupted run leaves nothing behind.
+    drop(copy);
+    let file = file.map_err(|error| {
+        Error::input(source.path(), format!("not an HDF5 file, or cut off or damaged ({error})"))
+    })?;
+    read(&file).map_err(|error| Error::input(source.path(), error.to_string()))
+}
+
+/// The root and the groups below it, in this file only.
+pub fn groups(file: &File) -> hdf5::Result<Vec<Group>> {
+    let (mut groups, mut searched) = (vec![file.group("/")?], 0);
+    while let Some(group) = groups.get(searched).cloned() {
+        groups.extend(members(&group)?.iter().filter_map(|name| group.group(name).ok()));
+        if groups.len() > MOST_GROUPS {
+            return Err(format!("the file has over {MOST_GROUPS} groups; give --dataset").into());
+        }
+        searched += 1;
+    }
+    Ok(groups)
+}
+
+pub fn members(group: &Group) -> hdf5::Result<Vec<String>> {
+    let links = group.links(Default::default(), Default::default())?.into_iter();
+    Ok(links.filter(|(_, link)| link.link_type == LinkType::Hard).map(|(name, _)| name).collect())
+}
+
+/// The one candidate. `wanted` says in messages what a candidate is.
+pub fn only(mut candidates: Vec<String>, wanted: &str) -> hdf5::Result<String> {
+    const SHOWN: usize = 12;
+    match candidates.len() {
+        0 => Err(format!("the file holds no {wanted}").into()),
+        1 => Ok(candidates.remove(0)),
+        count => {
+            candidates.sort();
+            let names = candidates[..count.min(SHOWN)].join(", ");
+            let names = names.escape_debug();
+            Err(format!(
+                "the file holds more than one {wanted}; give --dataset with one of {names}"
+            )
+            .into())
+        }
+    }
+}
+
+pub fn is_numeric(dataset: &Dataset) -> bool {
+    use TypeDescriptor::{Boolean, Float, Integer, Unsigned};
+    matches!(descriptor(dataset), Ok(Integer(_) | Unsigned(_) | Float(_) | Boolean))
+}
+
+fn descriptor(dataset: &Dataset) -> hdf5::Result<TypeDescriptor> {
+    dataset.dtype()?.to_descriptor()
+}
+
+pub fn get_array(group: &Group, name: &str) -> hdf5::Result<Array> {
+    let dataset = group.dataset(name).map_err(|_| format!("there is no dataset `{name}`"))?;
+    let values = match descriptor(&dataset) {
+        Ok(TypeDescriptor::Float(FloatSize::U4)) => Values::F32(get(group, name)?),
+        Ok(TypeDescriptor::Float(_)) => Values::F64(get(group, name)?),
+        Ok(TypeDescriptor::Unsigned(IntSize::U8)) => {
+            Values::of_unsigned(bytemuck::cast_vec(get::<u64>(group, name)?))?
+        }
+        _ if is_numeric(&dataset) => Values::Integers(get(group, name)?),
+        _ => {
+            let cause = format!("`{name}` holds neither integers nor 32-bit or 64-bit floats");
+            return Err(cause.into());
+        }
+    };
+    Ok(Array { shape: dataset.get_shape()?, is_column_major: false, values })
+}
+
+pub fn get<T: H5Type>(group: &Group, name: &str) -> hdf5::Result<Vec<T>> {
+    let dataset = group.dataset(name)?;
+    let count = element_count(&dataset)?;
+    memory::ensure_fits(name, count.saturating_mul(size_of::<T>() as u128))?;
+    dataset.read_raw()
+}
+
+/// Refuses a count out of all proportion to the file, which may compress or leave out its values.
+pub fn element_count(dataset: &Dataset) -> hdf5::Result<u128> {
+    let shape = dataset.get_shape()?;
+    let count = shape.iter().fold(1u128, |count, &length| count.saturating_mul(length as u128));
+    let most = limits::expansion(dataset.file()?.size() as usize);
+    if count.saturating_mul(dataset.dtype()?.size() as u128) > most.into() {
+        let (name, most) = (dataset.name(), ByteSize(most));
+        return Err(format!(
+            "{name} declares the shape {shape:?}, past the limit of {most} for a file of this \
+             size; if that is meant, store it uncompressed"
+        )
+        .into());
+    }
+    Ok(count)
+}
+
+pub fn get_attribute<T: H5Type>(group: &Group, name: &str) -> hdf5::Result<T> {
+    group.attr(name)?.read_scalar()
+}
+
+pub fn get_labels(file: &File) -> hdf5::Result<Labels> {
+    if !file.link_exists("vertices") {
+        return Ok(Labels::Consecutive { first_id: get_attribute(file, "first_id")? });
+    }
+    // The library does not check that the bytes are what their type says.
+    let name = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
+    Ok(match descriptor(&file.dataset(LABELS)?)? {
+        TypeDescriptor::VarLenUnicode => Labels::Names(
+            get::<VarLenUnicode>(file, LABELS)?.iter().map(|it| name(it.as_bytes())).collect(),
+        ),
+        TypeDescriptor::VarLenAscii => Labels::Names(
+            get::<VarLenAscii>(file, LABELS)?.iter().map(|it| name(it.as_bytes())).collect(),
+        ),
+        _ => match get_array(file, LABELS)?.values {
+            Values::Integers(ids) => Labels::Integers(ids),
+            _ => return Err(format!("`{LABELS}` holds neither names nor integers").into()),
+        },
+    })
+}
+
+pub fn put_labels(file: &File, labels: &Labels) -> hdf5::Result<()> {
+    match labels {
+        Labels::Consecutive { first_id } => put_attribute(file, "first_id", first_id),
+        Labels::Integers(ids) => put(file, LABELS, ids),
+        Labels::Names(names) => {
+            let names = names.iter().map(|name| text(name)).collect::<hdf5::Result<Vec<_>>>()?;
+            put(file, LABELS, &names)
+        }
+    }
+}
+
+pub fn text(value: &str) -> hdf5::Result<VarLenUnicode> {
+    value.parse().map_err(|error| format!("{value:?} cannot be stored: {error}").into())
+}
+
+pub fn put<T: H5Type>(group: &Group, name: &str, values: &[T]) -> hdf5::Result<()> {
+    group.new_dataset_builder().with_data(values).create(name).map(drop)
+}
+
+pub fn put_attribute<T: H5Type>(group: &Group, name: &str, value: &T) -> hdf5::Result<()> {
+    group.new_attr::<T>().create(name)?.write_scalar(value)
+}

@@ -1,0 +1,138 @@
+//! A file's rows and columns of numbers, and making points of either.
+
+use bytemuck::Pod;
+use rayon::prelude::*;
+
+use crate::io::array::{Array, Values};
+use crate::io::options::Column;
+use crate::io::table::cells;
+use crate::io::text::Number;
+use crate::model::{Coordinates, InputPoints, Labels, Points};
+
+/// Lines of the output that are filled together, so that reading across the input uses whole
+/// cache lines.
+const TILE: usize = 64;
+
+/// Row after row.
+pub struct Matrix {
+    pub columns: usize,
+    pub values: Coordinates,
+    /// Either is empty if the file has none.
+    pub row_names: Vec<String>,
+    pub column_names: Vec<String>,
+}
+
+impl Matrix {
+    pub fn of_array(array: Array, ignored: &[Column]) -> Result<Self, String> {
+        let (rows, columns) = match array.shape[..] {
+            [rows @ (1..)] => (rows, 1),
+            [rows @ (1..), columns @ (1..)] => (rows, columns),
+            ref shape if shape.contains(&0) => return Err("there are no points".into()),
+            ref shape => {
+                return Err(format!(
+                    "the array's shape is {shape:?}; reshape it to one point a row"
+                ));
+            }
+        };
+        let kept = Column::all_but(ignored, &[], columns)?;
+        let strides = if array.is_column_major { [1, rows] } else { [columns, 1] };
+        let is_in_place = kept.len() == columns && !array.is_column_major;
+        let view = View { rows, columns: &kept, strides };
+        let arranged = |values| if is_in_place { values } else { view.gather_all(&values) };
+        let blame = |index: usize, why: String| {
+            format!(
+                "row {}, column {} (both from 0) {why}, or leave the column out with \
+                 --ignore-columns",
+                index / kept.len(),
+                kept[index % kept.len()]
+            )
+        };
+        let values = match array.values {
+            Values::F32(values) => arranged(Coordinates::F32(values)),
+            Values::F64(values) => arranged(Coordinates::F64(values)),
+            Values::Integers(values) => {
+                let values = if is_in_place { values } else { view.gather(&values) };
+                let is_inexact = |&value: &i64| Number::Integer(value).exact_f64().is_none();
+                if let Some(index) = values.iter().position(is_inexact) {
+                    let value = values[index];
+                    let why =
+                        format!("is {value}, which has no exact 64-bit float; save it as one");
+                    return Err(blame(index, why));
+                }
+                Coordinates::F64(values.into_iter().map(|value| value as f64).collect())
+            }
+        };
+        crate::with_coordinates!(&values, values => {
+            if let Some(index) = first_not_finite(values) {
+                return Err(blame(index, format!("is {}; fill it in, remove the row", values[index])));
+            }
+        });
+        Ok(Self { columns: kept.len(), values, row_names: Vec::new(), column_names: Vec::new() })
+    }
+
+    pub fn into_points(self, transpose: bool) -> Result<InputPoints, String> {
+        let Self { columns, values, row_names, column_names } = self;
+        if !transpose || columns == 0 {
+            return Ok(InputPoints {
+                points: Points::new(columns, values)?,
+                labels: labels(row_names),
+            });
+        }
+        let rows: Vec<usize> =
+            (0..crate::with_coordinates!(&values, it => it.len()) / columns).collect();
+        let values =
+            View { rows: columns, columns: &rows, strides: [1, columns] }.gather_all(&values);
+        Ok(InputPoints { points: Points::new(rows.len(), values)?, labels: labels(column_names) })
+    }
+}
+
+fn first_not_finite<T: Copy + Sync + Into<f64>>(values: &[T]) -> Option<usize> {
+    const CHUNK: usize = 1 << 16;
+    let is_bad = |&value: &T| !value.into().is_finite();
+    // Without an early exit, the scan of a chunk is vectorised.
+    let has_bad = |chunk: &[T]| chunk.iter().fold(false, |any, value| any | is_bad(value));
+    let start = values.par_chunks(CHUNK).position_first(has_bad)? * CHUNK;
+    values[start..].iter().position(is_bad).map(|index| start + index)
+}
+
+fn labels(names: Vec<String>) -> Labels {
+    let Some(ids) = names.iter().map(|it| cells::id(it.as_bytes())).collect::<Option<Vec<_>>>()
+    else {
+        return Labels::Names(names);
+    };
+    match ids.windows(2).all(|pair| pair[0].checked_add(1) == Some(pair[1])) {
+        true => Labels::Consecutive { first_id: ids.first().copied().unwrap_or(0) },
+        false => Labels::Integers(ids),
+    }
+}
+
+/// Some columns of a matrix whose rows and columns lie `strides` apart.
+struct View<'a> {
+    rows: usize,
+    columns: &'a [usize],
+    strides: [usize; 2],
+}
+
+impl View<'_> {
+    fn gather_all(&self, values: &Coordinates) -> Coordinates {
+        match values {
+            Coordinates::F32(values) => Coordinates::F32(self.gather(values)),
+            Coordinates::F64(values) => Coordinates::F64(self.gather(values)),
+        }
+    }
+
+    fn gather<T: Pod + Send + Sync>(&self, values: &[T]) -> Vec<T> {
+        let (width, [row_stride, column_stride]) = (self.columns.len(), self.strides);
+        let mut gathered = bytemuck::zeroed_vec(self.rows * width);
+        gathered.par_chunks_mut(TILE * width.max(1)).enumerate().for_each(|(tile, out)| {
+            for (block, columns) in self.columns.chunks(TILE).enumerate() {
+                for (row, out) in (tile * TILE..).zip(out.chunks_mut(width)) {
+                    for (slot, column) in out[block * TILE..].iter_mut().zip(columns) {
+                        *slot = values[row * row_stride + column * column_stride];
+                    }
+                }
+            }
+        });
+        gathered
+    }
+}
