@@ -1,6 +1,7 @@
 //! Exact minimum spanning forests on GPUs and CPUs.
 
 pub mod cli;
+pub mod color;
 pub mod device;
 pub mod engine;
 pub mod error;

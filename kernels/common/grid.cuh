@@ -19,6 +19,10 @@ DEVICE u32 grid_threads() { return gridDim.x * blockDim.x; }
 DEVICE u32 grid_warp() { return grid_thread() / WARP; }
 DEVICE u32 grid_warps() { return grid_threads() / WARP; }
 
+// Numbers the threads so that consecutive warps are in different blocks, and a little work reaches
+// every multiprocessor.
+DEVICE u32 spread_thread() { return (threadIdx.x / WARP * gridDim.x + blockIdx.x) * WARP + lane(); }
+
 // Only in a cooperative launch.
 DEVICE void grid_barrier() { cooperative_groups::this_grid().sync(); }
 

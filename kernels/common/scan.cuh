@@ -1,4 +1,4 @@
-// Handing out consecutive positions to the threads that want one.
+// Sums and minima across a warp, and handing out consecutive positions.
 #pragma once
 
 #include "common/grid.cuh"
@@ -12,6 +12,13 @@ DEVICE u32 warp_inclusive_sum(u32 value) {
         const u32 below = __shfl_up_sync(ALL_LANES, value, distance);
         if (lane() >= distance) value += below;
     }
+    return value;
+}
+
+template <class T>
+DEVICE T warp_min(T value) {
+#pragma unroll
+    for (u32 distance = 1; distance < WARP; distance *= 2) value = min(value, __shfl_xor_sync(ALL_LANES, value, distance));
     return value;
 }
 

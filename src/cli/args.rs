@@ -5,7 +5,9 @@ use std::path::PathBuf;
 use clap::{Args, Parser, Subcommand};
 
 use crate::generate::Recipe;
-use crate::job::{DeviceSettings, InputSettings, MstSettings, RunSettings, Settings};
+use crate::job::{
+    ColorSettings, DeviceSettings, InputSettings, MstSettings, RunSettings, Settings,
+};
 
 #[derive(Parser)]
 #[command(name = "mst-cluster", version, about, max_term_width = 100)]
@@ -35,6 +37,9 @@ pub enum Command {
 
         #[command(flatten)]
         common: Common,
+
+        #[command(flatten)]
+        color: ColorSettings,
     },
 
     /// Find the minimum spanning forest of a graph
@@ -49,6 +54,22 @@ pub enum Command {
 
         #[command(flatten)]
         common: Common,
+    },
+
+    /// Colour a graph so that no two neighbours have one colour
+    #[command(
+        after_help = "Example:\n  mst-cluster color conflicts.col --effort best -o colors.csv"
+    )]
+    Color {
+        /// A graph file, plain or compressed
+        #[arg(value_name = "INPUT")]
+        path: PathBuf,
+
+        #[command(flatten)]
+        common: Common,
+
+        #[command(flatten)]
+        color: ColorSettings,
     },
 
     /// Split a graph into parts that need equal memory, and report the cut

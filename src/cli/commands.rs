@@ -14,12 +14,16 @@ use crate::{Error, Result};
 
 pub fn execute(command: Command, progress: &dyn Progress) -> Result<Report> {
     match command {
-        Command::Run { config, path, mst, common } => {
-            let flags = Settings { mst: Some(mst), ..common.into_settings(path) };
+        Command::Run { config, path, mst, color, common } => {
+            let flags =
+                Settings { mst: Some(mst), color: Some(color), ..common.into_settings(path) };
             run(job::read_config(&config)?.overridden_by(flags), progress)
         }
         Command::Mst { path, mst, common } => {
             run(Settings { mst: Some(mst), ..common.into_settings(Some(path)) }, progress)
+        }
+        Command::Color { path, color, common } => {
+            run(Settings { color: Some(color), ..common.into_settings(Some(path)) }, progress)
         }
         Command::Partition { path, common } => run(
             Settings { partition: Some(Default::default()), ..common.into_settings(Some(path)) },

@@ -61,6 +61,10 @@ impl<A: NoUninit> Kernel<A> {
         self.resident_blocks
     }
 
+    pub fn blocks_for(&self, threads: usize) -> usize {
+        threads.div_ceil(self.block as usize)
+    }
+
     /// Queues the kernel; no blocks, no launch.
     ///
     /// # Safety

@@ -8,7 +8,7 @@ use super::summary::to_json;
 use crate::io::result::{self, Results};
 use crate::model::{Goal, InputGraph, Total};
 use crate::progress::{Amount, Progress};
-use crate::{Error, Result, mst};
+use crate::{Error, Result, color, mst};
 
 /// Returns the names of what was checked.
 pub(super) fn graph_results(
@@ -25,6 +25,10 @@ pub(super) fn graph_results(
     if let Some(forest) = &results.forest {
         mst::verify::check(input, forest, goal).map_err(Error::Verification)?;
         checked.push("forest");
+    }
+    if let Some(colors) = &results.colors {
+        color::verify::check(input, colors).map_err(Error::Verification)?;
+        checked.push("coloring");
     }
     if let Some(partition) = &results.partition {
         let (given, vertices) = (partition.part.len(), input.graph.vertex_count());
@@ -61,13 +65,16 @@ pub fn verify_saved(
     }
     let maximum = provenance.configuration["mst"]["maximum"] == true;
     let checked = graph_results(&graph, &saved, super::MstSettings { maximum }.goal(), progress)?;
-    if let Some(forest) = &saved.forest {
-        let total_weight = Some(Total::of(&forest.weights));
-        let actual = to_json(&super::Summary { total_weight, ..Default::default() });
-        let (stated, actual) = (&provenance.summary["total_weight"], &actual["total_weight"]);
+    let actual = to_json(&super::Summary {
+        total_weight: saved.forest.as_ref().map(|forest| Total::of(&forest.weights)),
+        colors: saved.colors.as_ref().map(|colors| color::class_sizes(colors).len() as u64),
+        ..Default::default()
+    });
+    for key in ["total_weight", "colors"] {
+        let (stated, actual) = (&provenance.summary[key], &actual[key]);
         if stated != actual {
             return Err(Error::Verification(format!(
-                "the summary gives a total weight of {stated}, and the forest weighs {actual}"
+                "the summary gives {key} as {stated}, and the datasets as {actual}"
             )));
         }
     }

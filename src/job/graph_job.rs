@@ -2,12 +2,12 @@
 
 use super::run::Job;
 use super::summary::timed;
-use super::{Summary, check, forest, splitting};
-use crate::Result;
+use super::{Summary, check, coloring, forest, splitting};
 use crate::engine::Team;
 use crate::io::result::Results;
 use crate::model::{Forest, Graph, InputGraph, Partition};
 use crate::progress::Progress;
+use crate::{Error, Result, color};
 
 /// What each task works with.
 pub struct Work<'a> {
@@ -24,7 +24,11 @@ pub fn solve(job: &mut Job, input: InputGraph, team: Option<Team>) -> Result<Opt
     let (settings, progress, graph) = (job.settings, job.progress, &input.graph);
     job.summary.vertices = graph.vertex_count();
     job.summary.edges = Some(graph.edge_count() as u64);
-    let demand = forest::demand(graph);
+    let demand = match (&settings.mst, &settings.color) {
+        (_, None) => forest::demand(graph),
+        (None, Some(_)) => coloring::demand(graph),
+        (Some(_), Some(_)) => forest::demand(graph).most(coloring::demand(graph)),
+    };
 
     let Some(mut team) = team else {
         let partition =
@@ -41,13 +45,20 @@ pub fn solve(job: &mut Job, input: InputGraph, team: Option<Team>) -> Result<Opt
         Work { graph, partition: partition.as_ref(), team: &mut team, repeat, summary, progress };
     let chosen =
         settings.mst.as_ref().map(|task| forest::solve(&mut work, task.goal())).transpose()?;
+    let colors =
+        settings.color.as_ref().map(|task| coloring::solve(&mut work, task)).transpose()?;
+    if let Some(colors) = &colors {
+        timed(&mut job.summary.seconds.verify, || color::verify::check(&input, colors))
+            .map_err(Error::Verification)?;
+        job.summary.verified = chosen.is_none();
+    }
     if !job.dismiss(team)? {
         return Ok(None);
     }
 
     let seconds = &mut job.summary.seconds;
     let forest = timed(&mut seconds.write, || chosen.map(|chosen| Forest::of(&input, &chosen)));
-    let results = Results { forest, partition, ..Results::new(input.labels.clone()) };
+    let results = Results { forest, colors, partition, ..Results::new(input.labels.clone()) };
     if settings.run.verify {
         let goal = settings.mst.clone().unwrap_or_default().goal();
         timed(&mut seconds.verify, || check::graph_results(&input, &results, goal, progress))?;

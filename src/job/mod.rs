@@ -1,6 +1,7 @@
 //! A job: its settings, and its course from input to result.
 
 mod check;
+mod coloring;
 mod config;
 mod devices;
 mod forest;
@@ -13,6 +14,7 @@ mod summary;
 mod transfer;
 
 pub use check::verify_saved;
+pub use coloring::{ColorSettings, Effort};
 pub use config::read_config;
 pub use input::InputSettings;
 pub use run::run;

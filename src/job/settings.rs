@@ -9,19 +9,20 @@ use clap::Args;
 use mst_cluster_partition::MAX_PARTS;
 use serde::{Deserialize, Deserializer, Serialize};
 
-use super::InputSettings;
 use super::summary::to_json;
+use super::{ColorSettings, InputSettings};
 use crate::device::Module;
 use crate::engine::Transport;
 use crate::io::result::Table;
 use crate::model::Goal;
-use crate::{Error, mst};
+use crate::{Error, color, mst};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Settings {
     pub input: InputSettings,
     pub mst: Option<MstSettings>,
+    pub color: Option<ColorSettings>,
     pub partition: Option<PartitionSettings>,
     pub devices: DeviceSettings,
     pub run: RunSettings,
@@ -154,7 +155,8 @@ impl Settings {
         };
         Self {
             input: self.input.overridden_by(flags.input),
-            mst: flags.mst.filter(|mst| mst.maximum).or(self.mst),
+            mst: self.mst.map(|mst| flags.mst.filter(|flags| flags.maximum).unwrap_or(mst)),
+            color: self.color.map(|color| color.overridden_by(flags.color.unwrap_or_default())),
             partition: self.partition,
             devices: self.devices.overridden_by(flags.devices),
             run,
@@ -162,13 +164,17 @@ impl Settings {
     }
 
     pub(super) fn tables(&self) -> Vec<Table> {
-        let asked =
-            [(self.mst.is_some(), Table::Forest), (self.partition.is_some(), Table::Partition)];
+        let asked = [
+            (self.mst.is_some(), Table::Forest),
+            (self.color.is_some(), Table::Coloring),
+            (self.partition.is_some(), Table::Partition),
+        ];
         asked.into_iter().filter_map(|(is_asked, table)| is_asked.then_some(table)).collect()
     }
 
     pub(super) fn modules(&self) -> Vec<Module> {
-        self.mst.iter().map(|_| mst::MODULE).collect()
+        let forest = self.mst.iter().map(|_| mst::MODULE);
+        forest.chain(self.color.iter().map(|_| color::MODULE)).collect()
     }
 
     pub(super) fn needs_devices(&self) -> bool {
@@ -188,7 +194,7 @@ impl Settings {
         } else if self.partition.is_some() && parts.is_none() && partition_file.is_none() {
             "say how many parts to make, with --parts K".into()
         } else {
-            return Ok(());
+            return self.color.as_ref().map_or(Ok(()), ColorSettings::check);
         };
         Err(Error::Usage(mistake))
     }
@@ -245,7 +251,7 @@ impl FromStr for Bytes {
 }
 
 /// Reads a config value as the flag would read it, so `[0, 1]` is `0,1`.
-fn as_flag_value<'de, D, T>(deserializer: D) -> Result<Option<T>, D::Error>
+pub(super) fn as_flag_value<'de, D, T>(deserializer: D) -> Result<Option<T>, D::Error>
 where
     D: Deserializer<'de>,
     T: FromStr<Err = String>,

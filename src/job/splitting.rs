@@ -25,6 +25,12 @@ pub struct Demand {
 }
 
 impl Demand {
+    /// For tasks that take turns on one partition.
+    pub fn most(self, other: Self) -> Self {
+        let larger = if self.bytes >= other.bytes { self } else { other };
+        Self { largest_part: self.largest_part.min(other.largest_part), ..larger }
+    }
+
     pub fn fits(&self, team: &Team) -> bool {
         self.bytes <= team.memory().min(self.largest_part)
     }

@@ -5,6 +5,7 @@ use std::time::Instant;
 use serde::Serialize;
 use serde_json::Value;
 
+use crate::color::DegreeFeatures;
 use crate::engine::Transport;
 use crate::model::Total;
 
@@ -17,6 +18,12 @@ pub struct Summary {
     pub forest_edges: Option<u64>,
     #[serde(serialize_with = "exact_total")]
     pub total_weight: Option<Total>,
+    pub colors: Option<u64>,
+    pub class_sizes: Option<Vec<u64>>,
+    pub theta: Option<u32>,
+    pub highest_theta: Option<u32>,
+    pub rounds: Option<u32>,
+    pub degree_features: Option<DegreeFeatures>,
     pub parts: u32,
     pub cut_edges: u64,
     /// The heaviest part's memory over the mean, less one.
@@ -34,8 +41,11 @@ pub struct Summary {
 pub struct Seconds {
     pub read: f64,
     pub partition: f64,
+    pub build: Option<f64>,
     pub upload: f64,
     pub solve: f64,
+    /// The part of `solve` that ranks the vertices for colouring.
+    pub priority: Option<f64>,
     pub download: f64,
     pub verify: f64,
     pub write: f64,
@@ -89,19 +99,21 @@ pub(super) fn timed_repeatedly<T>(
     repeat: Option<u32>,
     mut step: impl FnMut() -> crate::Result<T>,
 ) -> crate::Result<T> {
-    let mut first = 0.0;
-    let mut value = timed(&mut first, &mut step)?;
     let mut times = Vec::new();
+    let mut value = timed(times.push_mut(0.0), &mut step)?;
     for _ in 0..repeat.unwrap_or(0) {
         drop(value);
-        let mut time = 0.0;
-        value = timed(&mut time, &mut step)?;
-        times.push(time);
+        value = timed(times.push_mut(0.0), &mut step)?;
+    }
+    *seconds += median(times);
+    Ok(value)
+}
+
+/// Of the repeats, which follow the first time; or that time, if there are none.
+pub(super) fn median(mut times: Vec<f64>) -> f64 {
+    if times.len() > 1 {
+        times.remove(0);
     }
     times.sort_by(f64::total_cmp);
-    *seconds += match times.len() {
-        0 => first,
-        count => f64::midpoint(times[(count - 1) / 2], times[count / 2]),
-    };
-    Ok(value)
+    f64::midpoint(times[(times.len() - 1) / 2], times[times.len() / 2])
 }

@@ -6,12 +6,14 @@
 #[macro_use]
 mod support;
 
+mod coloring;
 mod commands;
 mod configs;
 mod forest;
 mod graphs;
 mod ranks;
 mod real_data;
+mod real_data_colors;
 mod results;
 mod split_forest;
 mod teams;

@@ -35,6 +35,8 @@ pub fn write(results: &Results, destination: &Destination, progress: &dyn Progre
             out.push(b',');
             push_integer(out, forest.records[row]);
         })
+    } else if let Some(colors) = &results.colors {
+        of_vertices("color", colors)
     } else if let Some(partition) = &results.partition {
         of_vertices("part", &partition.part)
     } else {

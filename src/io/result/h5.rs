@@ -64,6 +64,9 @@ fn write_results(file: &File, results: &Results) -> hdf5::Result<()> {
         put(file, "forest/edge", &forest.records)?;
         put(file, "components", &forest.components)?;
     }
+    if let Some(colors) = &results.colors {
+        put(file, "coloring/color", colors)?;
+    }
     if let Some(partition) = &results.partition {
         put(file, "partition/part", &partition.part)?;
     }
@@ -148,6 +151,7 @@ fn get_results(file: &File) -> hdf5::Result<Results> {
     Ok(Results {
         labels: get_labels(file)?,
         forest: file.group("forest").ok().map(forest).transpose()?,
+        colors: get_if_present(file, "coloring", "color")?,
         partition: get_if_present(file, "partition", "part")?.map(Partition::from_parts),
     })
 }

@@ -20,12 +20,13 @@ use crate::{Error, Result};
 pub struct Results {
     pub labels: Labels,
     pub forest: Option<Forest>,
+    pub colors: Option<Vec<u32>>,
     pub partition: Option<Partition>,
 }
 
 impl Results {
     pub fn new(labels: Labels) -> Self {
-        Self { labels, forest: None, partition: None }
+        Self { labels, forest: None, colors: None, partition: None }
     }
 }
 
@@ -33,6 +34,7 @@ impl Results {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Table {
     Forest,
+    Coloring,
     Partition,
 }
 

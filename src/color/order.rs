@@ -1,0 +1,133 @@
+//! The order in which vertices are coloured. kernels/color mirrors these rules exactly.
+
+use std::str::FromStr;
+
+use rayon::prelude::*;
+use serde::{Serialize, Serializer};
+
+use super::predict::{self, DegreeFeatures, Histogram};
+
+#[derive(Clone, Copy, Debug)]
+pub enum Order<'a> {
+    LargestFirst,
+    SmallestLast(Peeling),
+    /// A rank for each vertex, from few values.
+    Given(&'a [u32]),
+    /// Higher numbers first.
+    ByNumber,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Peeling {
+    pub theta: Theta,
+    pub bumping: bool,
+    /// How the GPU shares out the decrements; it changes no result.
+    pub adaptive: bool,
+}
+
+impl Peeling {
+    pub const EXACT: Self = Self { theta: Theta::Fixed(0), bumping: false, adaptive: true };
+    pub const DEFAULT: Self = Self { theta: Theta::Cautious, bumping: true, adaptive: true };
+}
+
+/// A round of peeling removes the vertices within this much of the least remaining degree.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Theta {
+    Fixed(u16),
+    Cautious,
+    Aggressive,
+}
+
+impl FromStr for Theta {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        match text {
+            "cep" => Ok(Self::Cautious),
+            "aep" => Ok(Self::Aggressive),
+            _ => text
+                .parse()
+                .map(Self::Fixed)
+                .map_err(|_| format!("`{text}` is not cep, aep or a number from 0 to 65535")),
+        }
+    }
+}
+
+impl Serialize for Theta {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match *self {
+            Self::Fixed(theta) => serializer.serialize_u16(theta),
+            Self::Cautious => serializer.serialize_str("cep"),
+            Self::Aggressive => serializer.serialize_str("aep"),
+        }
+    }
+}
+
+/// What peeling did; all zero for the other orders.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Ranking {
+    pub theta: u32,
+    pub highest_theta: u32,
+    pub rounds: u32,
+    /// What theta was predicted from.
+    pub features: Option<DegreeFeatures>,
+}
+
+impl Ranking {
+    /// Settles the starting theta, asking for the degrees only to predict it.
+    pub(super) fn begin<E>(
+        theta: Theta,
+        degrees: impl FnOnce() -> Result<Histogram, E>,
+    ) -> Result<Self, E> {
+        let (theta, features) = match theta {
+            Theta::Fixed(theta) => (theta.into(), None),
+            predicted => {
+                let features = DegreeFeatures::of(&degrees()?);
+                (predict::theta(&features, predicted == Theta::Aggressive), Some(features))
+            }
+        };
+        Ok(Self { theta, highest_theta: theta, rounds: 0, features })
+    }
+}
+
+/// Rounds between two decisions of the bumping controller.
+pub const BUMP_EVERY: u32 = 4;
+/// Theta rises if the end is more decisions away than this, at the latest pace.
+const SLOW_WINDOWS: u64 = 64;
+/// It falls back if the end is fewer away than this.
+const FAST_WINDOWS: u64 = 16;
+/// Its cap grows with the least degree. On roads and meshes, more than 2 costs colours.
+const LEAST_CAP: u32 = 2;
+const HIGHEST_CAP: u32 = 63;
+const LEVELS_PER_CAP: u32 = 8;
+
+/// The next theta. `level` is the highest least degree so far.
+pub fn bumped(theta: u32, first_theta: u32, level: u32, removed: u64, remaining: u64) -> u32 {
+    let cap = first_theta.max((level / LEVELS_PER_CAP).clamp(LEAST_CAP, HIGHEST_CAP));
+    if removed * SLOW_WINDOWS < remaining {
+        cap.min(theta + 1)
+    } else if removed * FAST_WINDOWS > remaining {
+        first_theta.max(theta / 2)
+    } else {
+        theta
+    }
+}
+
+/// A rank is the round, above this many bits for the degree's excess over the round's least.
+pub fn round_shift(theta: u32, bumping: bool) -> u32 {
+    u32::BITS - if bumping { theta.max(HIGHEST_CAP) } else { theta }.leading_zeros()
+}
+
+pub fn first_rank(round: u32, shift: u32) -> u32 {
+    round.min(u32::MAX >> shift) << shift
+}
+
+/// Higher goes first. The low half is a bijection of the vertex, so no two tie.
+pub fn priorities(ranks: &[u32], salt: u32) -> Vec<u64> {
+    let priority = |(vertex, &rank): (usize, &u32)| {
+        let x = (vertex as u32 ^ salt).wrapping_mul(0x9E37_79B1);
+        let x = (x ^ x >> 15).wrapping_mul(0x85EB_CA6B);
+        u64::from(rank) << 32 | u64::from(x ^ x >> 13)
+    };
+    ranks.par_iter().enumerate().with_min_len(super::tuning::CPU_TASK).map(priority).collect()
+}
