@@ -23,10 +23,10 @@ pub const PRIVATE_COUNTERS: usize = 1 << 10;
 pub const SAMPLE_ABOVE_EDGES: usize = 1 << 26;
 /// Enough for a sample of a mesh or a neighbour graph to keep its shape.
 pub const SAMPLE_EDGES_PER_VERTEX: usize = 4;
-/// A sampled edge costs about 32 bytes over all levels. A sample may have this many edges, or
+/// A sampled edge costs up to 60 bytes over all levels. A sample may have this many edges, or
 /// one in `SPARSEST_LARGE_SAMPLE` of the graph's; ranges stand in where it would need more.
 pub const AFFORDABLE_SAMPLE_EDGES: usize = 1 << 27;
-pub const SPARSEST_LARGE_SAMPLE: usize = 8;
+pub const SPARSEST_LARGE_SAMPLE: usize = 16;
 
 /// Coarsening stops at this many vertices, or at `COARSE_VERTICES_PER_PART` if that is more.
 pub const COARSE_VERTICES: usize = 1 << 15;
