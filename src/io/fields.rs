@@ -25,9 +25,16 @@ pub fn push_csv_label(out: &mut Vec<u8>, label: Label) {
     match label {
         Label::Integer(id) => push_integer(out, id),
         Label::Name(name) => {
-            // A spreadsheet would run such a name as a formula.
-            let guard = if name.starts_with(['=', '+', '-', '@', '\t', '\r']) { "'" } else { "" };
+            let guard = if reads_as_formula(name) { "'" } else { "" };
             out.extend_from_slice(format!("\"{guard}{}\"", name.replace('"', "\"\"")).as_bytes());
         }
     }
+}
+
+/// A spreadsheet would run such a name, and may first trim it. A name that already has the guard
+/// gets another, so that two names never become one.
+fn reads_as_formula(name: &str) -> bool {
+    let bare = name.trim_start_matches('\'');
+    bare.starts_with(['\t', '\r', '\n'])
+        || bare.trim_start().starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠'])
 }

@@ -164,8 +164,12 @@ pub fn get_attribute<T: H5Type>(group: &Group, name: &str) -> hdf5::Result<T> {
     group.attr(name)?.read_scalar()
 }
 
+pub fn has_label_dataset(file: &File) -> bool {
+    file.dataset(LABELS).is_ok()
+}
+
 pub fn get_labels(file: &File) -> hdf5::Result<Labels> {
-    if !file.link_exists("vertices") {
+    if !has_label_dataset(file) {
         return Ok(Labels::Consecutive { first_id: get_attribute(file, "first_id")? });
     }
     // The library does not check that the bytes are what their type says.

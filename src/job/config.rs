@@ -11,7 +11,7 @@ use crate::progress::Silent;
 /// Paths in the file are relative to it.
 pub fn read_config(path: &Path) -> Result<Settings> {
     let source = Source::open(path, &Silent)?;
-    let text = text::decode(source.bytes());
+    let text = text::decode_lines(source.bytes());
     let mut settings: Settings = toml::from_slice(&text).map_err(|error| {
         let offset = error.span().map_or(0, |span| span.start);
         Fault { offset, cause: error.message().to_owned() }.into_error(path, &text)

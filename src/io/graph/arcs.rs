@@ -1,7 +1,10 @@
 //! What every reader produces: the file's records, one for one.
 
+use rayon::prelude::*;
+
 use super::{mirrors, numbering};
-use crate::model::{Bits, Graph, InputGraph, Labels, MAX_VERTICES, Records, Weight, Weights};
+use crate::io::table::close_gaps;
+use crate::model::{Bits, Graph, InputGraph, Labels, MAX_VERTICES, Records, Weights};
 use crate::progress::{Amount, Progress};
 use crate::{memory, with_weights};
 
@@ -30,6 +33,20 @@ impl Arcs {
         Ok(())
     }
 
+    pub fn check_square(rows: u64, columns: u64) -> Result<(), String> {
+        if rows == columns {
+            return Ok(());
+        }
+        Err(format!("a graph's matrix is square, but this has {rows} rows and {columns} columns"))
+    }
+
+    /// The vertices are the distinct ids.
+    pub fn between_wide_ids(u: &[i64], v: &[i64], weights: Weights) -> Result<Self, String> {
+        let (mut u_ranks, mut v_ranks) = (vec![0; u.len()], vec![0; v.len()]);
+        let ids = numbering::rank_sparse_ids(&[u, v], &mut [&mut u_ranks, &mut v_ranks])?;
+        Ok(Self::between_ids(ids, u_ranks, v_ranks, weights))
+    }
+
     /// The ends are ranks among `ids`, which ascend.
     pub fn between_ids(ids: Vec<i64>, u: Vec<u32>, v: Vec<u32>, weights: Weights) -> Self {
         Self { vertex_count: ids.len() as u32, labels: numbering::labels_of(ids), u, v, weights }
@@ -39,19 +56,41 @@ impl Arcs {
     pub fn into_graph(self, progress: &dyn Progress) -> Result<InputGraph, String> {
         progress.begin("Dropping mirror copies", Amount::Unknown);
         let Self { vertex_count, labels, mut u, mut v, mut weights } = self;
+        if u.len() != v.len() || u.len() != weights.len() {
+            let (u, v, weights) = (u.len(), v.len(), weights.len());
+            return Err(format!("there are {u} sources, {v} targets and {weights} weights"));
+        }
         let kept = with_weights!(&weights, weights => mirrors::kept_arcs(&u, &v, weights));
         let mut records = Records::All;
         if kept.count() < u.len() {
-            // One array at a time, so that each is freed before the next is copied.
-            u = retain(u, &kept);
-            v = retain(v, &kept);
-            weights = with_weights!(weights, weights => Weight::wrap(retain(weights, &kept)));
+            retain(&mut u, &kept);
+            retain(&mut v, &kept);
+            with_weights!(&mut weights, weights => retain(weights, &kept));
             records = Records::Kept(kept);
         }
         Ok(InputGraph { graph: Graph::new(vertex_count, u, v, weights)?, labels, records })
     }
 }
 
-fn retain<T: bytemuck::Pod + Send + Sync>(values: Vec<T>, kept: &Bits) -> Vec<T> {
-    kept.gather(|arc| values[arc])
+/// In place, because fresh memory costs more to touch than the values cost to move.
+fn retain<T: Copy + Send>(values: &mut Vec<T>, kept: &Bits) {
+    const BLOCK_WORDS: usize = 1 << 10;
+    let pack = |(values, words): (&mut [T], &[u64])| {
+        let mut filled = 0;
+        for (start, mut flags) in (0..).step_by(64).zip(words.iter().copied()) {
+            if flags == u64::MAX {
+                values.copy_within(start..start + 64, filled);
+                (filled, flags) = (filled + 64, 0);
+            }
+            while flags != 0 {
+                values[filled] = values[start + flags.trailing_zeros() as usize];
+                (filled, flags) = (filled + 1, flags & (flags - 1));
+            }
+        }
+        filled
+    };
+    let blocks = values.par_chunks_mut(64 * BLOCK_WORDS).zip(kept.words().par_chunks(BLOCK_WORDS));
+    let filled: Vec<usize> = blocks.map(pack).collect();
+    close_gaps(values, &vec![64 * BLOCK_WORDS; filled.len()], &filled);
+    values.shrink_to_fit();
 }

@@ -3,13 +3,13 @@
 
 use rayon::prelude::*;
 
+use super::adjacency::sorted_arcs;
 use super::arcs::Arcs;
+use crate::Result;
 use crate::io::output::Destination;
 use crate::io::pieces::write_pieces;
-use crate::io::source::Source;
 use crate::model::{Graph, Labels, Weights};
-use crate::progress::{Amount, Progress};
-use crate::{Error, Result};
+use crate::progress::Progress;
 
 /// Arcs that one task handles.
 const CHUNK: usize = 1 << 16;
@@ -28,10 +28,8 @@ pub fn has_egr_layout(bytes: &[u8]) -> bool {
     Sections::of(bytes).is_ok_and(|sections| sections.offsets[0] == [0; 4])
 }
 
-pub fn read(source: &Source, progress: &dyn Progress) -> Result<Arcs> {
-    progress.begin("Reading", Amount::Unknown);
-    let arcs = Sections::of(source.bytes()).and_then(|sections| sections.arcs());
-    arcs.map_err(|cause| Error::input(source.path(), cause))
+pub fn read(bytes: &[u8]) -> Result<Arcs, String> {
+    Sections::of(bytes)?.arcs()
 }
 
 fn signed(word: &Word) -> i32 {
@@ -135,11 +133,7 @@ fn first_at_least(words: &[Word], bound: u32) -> Option<usize> {
 
 /// Lists each edge both ways, and each vertex's arcs by ascending target.
 pub fn write(graph: &Graph, destination: &Destination, progress: &dyn Progress) -> Result<()> {
-    progress.begin("Sorting", Amount::Unknown);
-    let arcs = sorted_arcs(graph).map_err(|why| {
-        let path = destination.path().display();
-        Error::Refused(format!("cannot write {path}: {why}; write a DIMACS .gr file instead"))
-    })?;
+    let arcs = sorted_arcs(graph, ".egr", destination, progress)?;
     let vertices = graph.vertex_count() as usize;
     let header = [vertices, arcs.len()].map(|count| (count as i32).to_le_bytes());
     let (first_target, first_weight) = (vertices + 1, vertices + 1 + arcs.len());
@@ -159,42 +153,4 @@ pub fn write(graph: &Graph, destination: &Destination, progress: &dyn Progress) 
             out.extend(word.to_le_bytes());
         }
     })
-}
-
-struct Arc {
-    source: u32,
-    target: u32,
-    weight: i32,
-}
-
-fn sorted_arcs(graph: &Graph) -> Result<Vec<Arc>, String> {
-    let (vertices, arc_count) = (graph.vertex_count(), 2 * graph.edge_count());
-    if i32::try_from(vertices).is_err() || i32::try_from(arc_count).is_err() {
-        return Err(format!(
-            ".egr counts in 32-bit integers, which cannot hold {vertices} vertices and \
-             {arc_count} arcs"
-        ));
-    }
-    let weight_of = |edge: usize| match graph.weights() {
-        Weights::U32(weights) => i32::try_from(weights[edge]).ok(),
-        Weights::I64(weights) => i32::try_from(weights[edge]).ok(),
-        Weights::F64(weights) => {
-            Some(weights[edge] as i32).filter(|&it| weights[edge] == f64::from(it))
-        }
-    };
-    let edges = (0..graph.edge_count()).into_par_iter();
-    if let Some(edge) = edges.find_first(|&edge| weight_of(edge).is_none()) {
-        let weight = crate::with_weights!(graph.weights(), all => format!("{:?}", all[edge]));
-        return Err(format!(".egr weights are 32-bit integers, which cannot hold {weight}"));
-    }
-    let arc = |index: usize| {
-        let (edge, side) = (index / 2, index % 2);
-        let ends = [graph.u()[edge], graph.v()[edge]];
-        Arc { source: ends[side], target: ends[1 - side], weight: weight_of(edge).unwrap_or(0) }
-    };
-    let mut arcs: Vec<Arc> = (0..arc_count).into_par_iter().map(arc).collect();
-    arcs.par_sort_unstable_by_key(|it| {
-        (u64::from(it.source) << 32 | u64::from(it.target), it.weight)
-    });
-    Ok(arcs)
 }

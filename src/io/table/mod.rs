@@ -42,7 +42,7 @@ impl<'a> Table<'a> {
             .fold(0, |start, _| next_line(bytes, start));
         let mut delimiter = options.delimiter;
         // Excel's way to state the delimiter.
-        if let [b's', b'e', b'p', b'=', stated, b'\r' | b'\n', ..] = bytes[start..] {
+        if let [b's', b'e', b'p', b'=', stated, b'\r' | b'\n' | b' ', ..] = bytes[start..] {
             let known = Delimiter::value_variants().iter().find(|it| it.byte() == stated);
             (delimiter, start) = (delimiter.or(known.copied()), next_line(bytes, start));
         }
@@ -101,7 +101,11 @@ impl<'a> Table<'a> {
         let above = &self.sample[..self.sample.iter().position(is_data).unwrap_or(0)];
         let below = &self.sample[above.len()..];
         let width = below.iter().map(Row::used_width).max().unwrap_or(0).min(usual_width(below));
-        let fits = |row: &Row| row.used_width() + 1 >= width && row.filled().count() > 1;
+        // Blanks split a title into any number of words.
+        let most = if self.dialect.delimiter == Delimiter::Space { width } else { usize::MAX };
+        let fits = |row: &Row| {
+            (width.saturating_sub(1)..=most).contains(&row.used_width()) && row.filled().count() > 1
+        };
         let header = (above.iter().position(|row| row.filled().count() == width))
             .or_else(|| above.iter().rposition(fits));
         (header.unwrap_or(above.len()), header.is_some())

@@ -56,7 +56,7 @@ pub fn first_longer_than(text: &[u8], limit: usize) -> Option<usize> {
 pub fn split_at_lines(text: &[u8], start: usize) -> Vec<Range<usize>> {
     let windows = text[start..].par_chunks(CHUNK).enumerate().skip(1);
     let cuts = windows.filter_map(|(index, window)| {
-        Some(start + index * CHUNK + memchr::memchr2(b'\n', b'\r', window)? + 1)
+        Some(next_line(text, start + index * CHUNK + memchr::memchr2(b'\n', b'\r', window)?))
     });
     let cuts = [vec![start], cuts.collect(), vec![text.len()]].concat();
     cuts.windows(2).map(|pair| pair[0]..pair[1]).collect()

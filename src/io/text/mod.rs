@@ -27,6 +27,13 @@ pub fn decode(bytes: &[u8]) -> Cow<'_, [u8]> {
     }
 }
 
+/// The decoded text with each bare CR as LF, for a parser that knows only LF and CRLF.
+pub fn decode_lines(bytes: &[u8]) -> Vec<u8> {
+    let text = decode(bytes);
+    let is_bare = |at: usize| text[at] == b'\r' && text.get(at + 1) != Some(&b'\n');
+    (0..text.len()).map(|at| if is_bare(at) { b'\n' } else { text[at] }).collect()
+}
+
 /// A decoded input, none of whose lines is past the limit.
 pub struct Text<'a> {
     pub path: &'a Path,

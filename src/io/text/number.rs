@@ -75,14 +75,14 @@ pub fn leading_integer(text: &[u8]) -> Option<(i64, usize)> {
         None => padded_word(&text[at..]),
     };
     let (value, mut length) = leading_digits(word_at(0))?;
-    let (mut value, mut last_run) = (value as i64, length);
-    while last_run == 8
+    let mut value = value as i64;
+    while text.get(length).is_some_and(u8::is_ascii_digit)
         && let Some((digits, run)) = leading_digits(word_at(length))
     {
         const POWERS: [i64; 9] =
             [1, 10, 100, 1_000, 10_000, 100_000, 1_000_000, 10_000_000, 100_000_000];
         value = value.checked_mul(POWERS[run])?.checked_add(digits as i64)?;
-        (length, last_run) = (length + run, run);
+        length += run;
     }
     Some((value, length))
 }

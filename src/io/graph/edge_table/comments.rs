@@ -1,7 +1,9 @@
 //! What the opening comments of SNAP and KONECT files declare.
 
 use crate::io::graph::arcs::Arcs;
+use crate::io::graph::mirrors::is_two_way;
 use crate::io::text::{Cursor, Fault, next_line};
+use crate::with_weights;
 
 #[derive(Default)]
 pub struct Declared {
@@ -39,12 +41,9 @@ impl Declared {
         let Some((edges, line)) = self.edges.filter(|&(edges, _)| edges != rows) else {
             return Ok(());
         };
-        let pairs = || arcs.u.iter().zip(&arcs.v);
-        let ascending = pairs().filter(|(u, v)| u < v).count() as u64;
-        let descending = pairs().filter(|(u, v)| u > v).count() as u64;
-        let sum_of = |ends: &[u32]| ends.iter().map(|&end| u128::from(end)).sum::<u128>();
-        let is_two_way = ascending == descending && sum_of(&arcs.u) == sum_of(&arcs.v);
-        if is_two_way && [ascending, rows - descending].contains(&edges) {
+        let ascending = arcs.u.iter().zip(&arcs.v).filter(|(u, v)| u < v).count() as u64;
+        let is_two_way = with_weights!(&arcs.weights, all => is_two_way(&arcs.u, &arcs.v, all));
+        if is_two_way && [ascending, rows - ascending].contains(&edges) {
             return Ok(());
         }
         let guess = if rows < edges { "it is probably cut off; if not, " } else { "" };

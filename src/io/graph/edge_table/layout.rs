@@ -53,10 +53,12 @@ impl Layout {
                 }
                 names.len()
             }
-            None if table.sample.iter().any(|row| row.cells.len() == 3) => {
-                table.usual_width().max(3)
+            // Rows may lack a weight, so any that has one counts.
+            None => {
+                let widest =
+                    table.sample.iter().map(|row| row.cells.len()).filter(|&it| it <= 3).max();
+                table.usual_width().max(widest.unwrap_or(2))
             }
-            None => table.usual_width().max(2),
         };
         let find = |column: &Option<Column>| column.as_ref().map(|it| it.find(&names, width));
         let mut free = Column::all_but(&options.ignore_columns, &names, width)?;
@@ -161,7 +163,14 @@ fn take_head(table: &mut Table, progress: &dyn Progress) -> Result<(), Fault> {
         let is_asked = |cell: &[u8]| {
             is_text(cell) && asked.into_iter().flatten().any(|it| it.0.as_bytes() == cell)
         };
-        end_names(&row.names()).is_some() || row.filled().any(is_asked)
+        let heads_weights = |(column, name): (usize, &String)| {
+            name.eq_ignore_ascii_case("weight")
+                && table.typical_rows().iter().all(|row| is_number(row.cell(column)))
+        };
+        let names = row.names();
+        end_names(&names).is_some()
+            || names.iter().enumerate().any(heads_weights)
+            || row.filled().any(is_asked)
     };
     let width = table.usual_width();
     if let Some(header) = table.sample.iter().position(names_columns) {

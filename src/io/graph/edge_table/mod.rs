@@ -3,18 +3,20 @@
 mod comments;
 mod layout;
 mod parse;
+mod write;
 
 use super::arcs::Arcs;
-use super::numbering::{self, Names, SortedIds};
+use super::numbering::{self, Names};
 use crate::Result;
 use crate::io::ReadOptions;
 use crate::io::table::{Row, Table, cells};
-use crate::io::text::{Fault, Number, Text};
+use crate::io::text::{Fault, Number, Text, quoted};
 use crate::model::{Labels, Weights};
 use crate::progress::{Amount, Progress};
 use comments::Declared;
 use layout::Layout;
 use parse::{Findings, Parsed, Parser};
+pub use write::write;
 
 pub fn read(text: &Text, options: &ReadOptions, progress: &dyn Progress) -> Result<Arcs> {
     read_table(Table::open(text, options), progress).map_err(|fault| text.error(fault))
@@ -38,9 +40,11 @@ fn read_table(mut table: Table, progress: &dyn Progress) -> Result<Arcs, Fault> 
     }
     if let Some(offset) = findings.without_weight {
         let first = table.sample.first().filter(|row| row.offset == offset && row.cells.len() == 2);
-        if first.is_some_and(|row| cells::id(row.cell(1)) == Some(arcs.u.len() as i64 - 1)) {
-            let cause = "this line may give the counts of vertices and edges; if so give \
-                         --skip-lines 1, and if it is an edge write its weight";
+        let counts_rows = |cell: &[u8]| cells::id(cell) == Some(arcs.u.len() as i64 - 1);
+        if table.options.header.is_none() && first.is_some_and(|row| row.filled().any(counts_rows))
+        {
+            let cause = "this line may count vertices and edges; give --skip-lines 1 or --format \
+                         metis if it does, and --header no if it is an edge";
             return Err(Fault::new(offset, cause));
         }
         table.text.notice(offset, "this row has no weight; all such rows weigh 1", progress);
@@ -74,9 +78,7 @@ fn parse_and_number(
         Parsed::Misfit(row) => row,
         Parsed::Arcs(u, v, weights, findings) => {
             begin_numbering();
-            let ids = SortedIds::of(&[&u, &v]).map_err(too_large)?;
-            let (u, v) = (ids.ranks_of(&u), ids.ranks_of(&v));
-            return Ok((Arcs::between_ids(ids.into_ids(), u, v, weights), findings));
+            return Ok((Arcs::between_wide_ids(&u, &v, weights).map_err(too_large)?, findings));
         }
     };
     let names = Names::new();
@@ -113,11 +115,21 @@ fn check_names(
     progress: &dyn Progress,
 ) -> Result<(), Fault> {
     let Some(first) = table.sample.first() else {
-        return table.check_comments(&|row| row.used_width() > 1);
+        // Without rows, the delimiter is not known.
+        let has_delimiter = |cell: &[u8]| cell.contains(&b',') || cell.contains(&b';');
+        return table.check_comments(&|row| row.used_width() > 1 || has_delimiter(row.cell(0)));
     };
     table.check_comments(&|row| {
         layout.fits(row) && layout.weight.is_none_or(|column| !cells::is_text(row.cell(column)))
     })?;
+
+    if let Labels::Names(names) = &arcs.labels
+        && let Some([one, other]) = numbering::look_alike(names)
+    {
+        let [one, other] = [one, other].map(|name| quoted(name.as_bytes()));
+        let path = table.text.path.display();
+        progress.notice(&format!("{path}: {one} and {other} are different vertices"));
+    }
 
     let has_fraction = |row: &Row| {
         layout.ends.iter().all(|&column| {

@@ -8,7 +8,7 @@ use std::ops::Range;
 use bytemuck::Zeroable;
 use rayon::prelude::*;
 
-use super::{BLOCK_WORDS, Columns};
+use super::{BLOCK_WORDS, Columns, Key};
 use crate::model::{Weight, split_by_counts};
 
 const ARCS_A_BUCKET: usize = 1 << 14;
@@ -17,22 +17,7 @@ const BUCKET_BITS: u32 = 12;
 /// Buckets are joined in this many rounds, which share one scratch array.
 const ROUNDS: usize = 2;
 
-/// What an arc and its mirror have in common.
-#[derive(Clone, Copy, PartialEq, Zeroable)]
-#[repr(C, packed(4))]
-struct Key<W> {
-    ends: u64,
-    weight: W,
-}
-
 impl<W: Weight> Key<W> {
-    #[inline(always)]
-    fn hash(self) -> u64 {
-        let weight = self.weight.order_key().wrapping_mul(0xd1b5_4a32_d192_ed03);
-        let sum = self.ends.wrapping_mul(0x9e37_79b9_7f4a_7c15) ^ weight;
-        (sum ^ sum >> 32).wrapping_mul(0xbf58_476d_1ce4_e5b9)
-    }
-
     /// `buckets` is a power of two.
     #[inline(always)]
     fn bucket(self, buckets: usize) -> usize {
@@ -107,17 +92,13 @@ impl<'a, W: Weight> Block<'a, W> {
 
     #[inline(always)]
     fn for_each_entry(&self, mut visit: impl FnMut(Entry<W>)) {
-        let Columns { u, v, weights } = self.arcs;
+        let Columns { u, v, .. } = self.arcs;
         for (word, mut flags) in self.unpaired.iter().copied().enumerate() {
             while flags != 0 {
                 let arc = word * 64 + flags.trailing_zeros() as usize;
                 flags &= flags - 1;
-                let (u, v, weight) = (u[arc], v[arc], weights[arc]);
-                let ends = u64::from(u.min(v)) << 32 | u64::from(u.max(v));
-                visit(Entry {
-                    key: Key { ends, weight },
-                    place: 2 * arc as u32 + u32::from(u > v),
-                });
+                let place = 2 * arc as u32 + u32::from(u[arc] > v[arc]);
+                visit(Entry { key: self.arcs.key(arc), place });
             }
         }
     }

@@ -1,14 +1,20 @@
 //! Finding self-loops, and the second copies of edges that a file lists both ways.
 //!
 //! Arcs (u, v, w) and (v, u, w) are paired off until no two opposite ones are left, and the later
-//! of each pair is dropped. Neighbours in the file are paired first, in one cheap pass. Whatever
-//! that leaves is joined by hash, at the same cost in any order and with any degrees.
+//! of each pair is dropped. Neighbours in the file are paired first, in one cheap pass. In a
+//! sorted two-way listing, the copies are simply the arcs of one direction. Anything else is sifted
+//! and joined by hash, at the same cost in any order and with any degrees.
 
+mod filter;
 mod join;
 
+use std::collections::HashMap;
+use std::hash::{BuildHasher, RandomState};
+
+use bytemuck::Zeroable;
 use rayon::prelude::*;
 
-use crate::model::{Bits, Weight};
+use crate::model::{Bits, Weight, mix};
 
 /// Arcs that one task handles. It is fixed, so that threads have no say in the result.
 const BLOCK: usize = 1 << 18;
@@ -21,7 +27,30 @@ struct Columns<'a, W> {
     weights: &'a [W],
 }
 
-impl<W> Columns<'_, W> {
+/// What an arc and its mirror have in common.
+#[derive(Clone, Copy, PartialEq, Zeroable)]
+#[repr(C, packed(4))]
+struct Key<W> {
+    ends: u64,
+    weight: W,
+}
+
+impl<W: Weight> Key<W> {
+    #[inline(always)]
+    fn hash(self) -> u64 {
+        let weight = self.weight.order_key().wrapping_mul(0xd1b5_4a32_d192_ed03);
+        let sum = self.ends.wrapping_mul(0x9e37_79b9_7f4a_7c15) ^ weight;
+        (sum ^ sum >> 32).wrapping_mul(0xbf58_476d_1ce4_e5b9)
+    }
+}
+
+impl<W: Weight> Columns<'_, W> {
+    #[inline(always)]
+    fn key(&self, arc: usize) -> Key<W> {
+        let (u, v) = (self.u[arc], self.v[arc]);
+        Key { ends: u64::from(u.min(v)) << 32 | u64::from(u.max(v)), weight: self.weights[arc] }
+    }
+
     fn block(&self, index: usize) -> Self {
         let arcs = index * BLOCK..self.u.len().min((index + 1) * BLOCK);
         Self { u: &self.u[arcs.clone()], v: &self.v[arcs.clone()], weights: &self.weights[arcs] }
@@ -31,28 +60,75 @@ impl<W> Columns<'_, W> {
 /// Flags the arcs that are neither self-loops nor mirror copies.
 pub fn kept_arcs<W: Weight>(u: &[u32], v: &[u32], weights: &[W]) -> Bits {
     let arcs = Columns { u, v, weights };
-    let mut kept = vec![0u64; u.len().div_ceil(64)];
-    let mut unpaired = kept.clone();
-    let blocks = kept.par_chunks_mut(BLOCK_WORDS).zip(unpaired.par_chunks_mut(BLOCK_WORDS));
-    let [ascending, descending] = blocks
-        .enumerate()
-        .map(|(index, (kept, unpaired))| pair_neighbours(arcs.block(index), kept, unpaired))
-        .reduce(|| [0, 0], |a, b| [a[0] + b[0], a[1] + b[1]]);
-    if ascending > 0 && descending > 0 {
-        join::drop_mirrors(arcs, &unpaired, ascending + descending, &mut kept);
+    // The last two flag the arcs still unpaired: those with u < v, and those with u > v.
+    let [mut kept, mut ascending, mut descending] = [(); 3].map(|()| vec![0; u.len().div_ceil(64)]);
+    let blocks =
+        [&mut kept, &mut ascending, &mut descending].map(|it| it.par_chunks_mut(BLOCK_WORDS));
+    <(_, _, _)>::from(blocks).into_par_iter().enumerate().for_each(|(block, flags)| {
+        pair_neighbours(arcs.block(block), flags.into());
+    });
+
+    let counts = [count_flags(&ascending), count_flags(&descending)];
+    if counts.contains(&0) {
+        return Bits::from_words(kept);
     }
+    if counts[0] != counts[1] {
+        filter::keep_candidates(arcs, &mut ascending, &mut descending);
+    } else if let Some(later) = [(u, &descending), (v, &ascending)]
+        .into_iter()
+        .find_map(|(ends, later)| ends.is_sorted().then_some(later))
+        && is_two_way(u, v, weights)
+    {
+        kept.iter_mut().zip(later).for_each(|(kept, later)| *kept &= !later);
+        return Bits::from_words(kept);
+    }
+    let mut unpaired = ascending;
+    unpaired.iter_mut().zip(descending).for_each(|(flags, more)| *flags |= more);
+    join::drop_mirrors(arcs, &unpaired, count_flags(&unpaired), &mut kept);
     Bits::from_words(kept)
 }
 
-/// Fills in the block's flags. Counts its unpaired arcs with u < v, and those with u > v.
-fn pair_neighbours<W: Weight>(
-    Columns { u, v, weights }: Columns<W>,
-    kept: &mut [u64],
-    unpaired: &mut [u64],
-) -> [usize; 2] {
-    let mut counts = [0, 0];
+fn count_flags(words: &[u64]) -> usize {
+    words.iter().map(|word| word.count_ones() as usize).sum()
+}
+
+/// Whether each arc has a mirror of its own: then the arcs' hashes and their mirrors' have one sum.
+/// The hashes have 128 bits and a fresh key, so no file can be made to pass by design or by luck.
+pub fn is_two_way<W: Weight>(u: &[u32], v: &[u32], weights: &[W]) -> bool {
+    let arcs = Columns { u, v, weights };
+    let keys = RandomState::new();
+    let keys = [0, 1].map(|lane| keys.hash_one(lane));
+    let add = |a: [u64; 2], b: [u64; 2]| [a[0].wrapping_add(b[0]), a[1].wrapping_add(b[1])];
+    let balance = |block: usize| {
+        let arcs = arcs.block(block);
+        let signed_hashes = |arc: usize| {
+            let (Key { ends, weight }, sign) =
+                (arcs.key(arc), arcs.u[arc].cmp(&arcs.v[arc]) as u64);
+            keys.map(|key| mix(mix(ends ^ key) ^ weight.order_key()).wrapping_mul(sign))
+        };
+        (0..arcs.u.len()).map(signed_hashes).fold([0; 2], add)
+    };
+    (0..u.len().div_ceil(BLOCK)).into_par_iter().map(balance).reduce(|| [0; 2], add) == [0; 2]
+}
+
+/// The first arc that has no mirror of its own.
+pub fn first_one_way<W: Weight>(u: &[u32], v: &[u32], weights: &[W]) -> Option<usize> {
+    if is_two_way(u, v, weights) {
+        return None;
+    }
+    let arcs = Columns { u, v, weights };
+    let key = |arc: usize| (arcs.key(arc).ends, weights[arc].order_key());
+    let direction = |arc: usize| u[arc].cmp(&v[arc]) as i64;
+    let mut balances = HashMap::<_, i64>::new();
+    (0..u.len()).for_each(|arc| *balances.entry(key(arc)).or_default() += direction(arc));
+    (0..u.len()).find(|&arc| balances[&key(arc)] * direction(arc) > 0)
+}
+
+/// Fills in the block's flags: the arcs kept, and the unpaired ones of each direction.
+fn pair_neighbours<W: Weight>(Columns { u, v, weights }: Columns<W>, flags: [&mut [u64]; 3]) {
+    let [kept, unpaired_ascending, unpaired_descending] = flags;
     let mut last_was_paired = 0;
-    for (word, (kept, unpaired)) in kept.iter_mut().zip(unpaired).enumerate() {
+    for (word, kept) in kept.iter_mut().enumerate() {
         let (start, end) = (word * 64, u.len().min(word * 64 + 64));
         let ends = || u[start..end].iter().zip(&v[start..end]);
         let ascending = pack(ends().map(|(u, v)| u < v));
@@ -65,12 +141,10 @@ fn pair_neighbours<W: Weight>(
         );
         let firsts = alternate_bits(pack(mirrored_by_next) & proper & !last_was_paired);
         *kept = proper & !(firsts << 1 | last_was_paired);
-        *unpaired = *kept & !firsts;
+        unpaired_ascending[word] = *kept & !firsts & ascending;
+        unpaired_descending[word] = *kept & !firsts & !ascending;
         last_was_paired = firsts >> 63;
-        counts[0] += (*unpaired & ascending).count_ones() as usize;
-        counts[1] += (*unpaired & !ascending).count_ones() as usize;
     }
-    counts
 }
 
 /// Up to 64 flags as a word. Going through bytes lets the comparisons vectorise.
@@ -94,8 +168,6 @@ fn alternate_bits(bits: u64) -> u64 {
 
 #[cfg(test)]
 mod tests {
-    use std::collections::HashMap;
-
     use proptest::prelude::*;
 
     use super::*;
@@ -142,7 +214,14 @@ mod tests {
         sorted.sort_unstable();
         shuffled.sort_unstable_by_key(|&(u, v, _)| scramble(scramble(u) ^ v));
         let one_thread = rayon::ThreadPoolBuilder::new().num_threads(1).build().unwrap();
-        for arcs in [adjacent, sorted, shuffled] {
+        let two_way: Vec<_> = sorted.iter().copied().filter(|arc| arc.2 != 7).collect();
+        let by_target: Vec<_> = two_way.iter().map(|&(u, v, weight)| (v, u, weight)).collect();
+        let mut nearly_two_way = two_way.clone();
+        nearly_two_way[BLOCK].2 = 9;
+        let few_mirrors =
+            shuffled.iter().copied().filter(|arc| scramble(arc.0 + 3 * arc.1) >> 29 == 0);
+        let few_mirrors = few_mirrors.collect();
+        for arcs in [adjacent, sorted, shuffled, two_way, by_target, nearly_two_way, few_mirrors] {
             check(&arcs);
             assert!(one_thread.install(|| kept_of(&arcs)) == kept_of(&arcs));
         }

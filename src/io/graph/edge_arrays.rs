@@ -1,0 +1,80 @@
+//! HDF5 datasets `u`, `v` and, optionally, `weight`, as in the forest of a result.
+
+use hdf5::{File, Group};
+
+use super::arcs::Arcs;
+use super::columns::{indices, integers, weights};
+use crate::io::hdf5::{
+    element_count, get_array, get_attribute, get_labels, groups, has_format_version,
+    has_label_dataset, is_numeric, members, only, put, put_attribute, put_labels, write_file,
+};
+use crate::io::output::Destination;
+use crate::model::{InputGraph, Labels, Weights};
+use crate::progress::{Amount, Progress};
+use crate::{Result, with_weights};
+
+const VERTEX_COUNT: &str = "vertex_count";
+
+pub fn read(file: &File, group: Option<&str>, progress: &dyn Progress) -> hdf5::Result<Arcs> {
+    let name = match group {
+        Some(name) => name.to_owned(),
+        None => {
+            let has_ends = |group: &&Group| group.link_exists("u") && group.link_exists("v");
+            let candidates = groups(file)?.iter().filter(has_ends).map(|it| it.name()).collect();
+            only(candidates, "group with the datasets u and v (for points, give --points)")?
+        }
+    };
+    let group = file.group(&name).map_err(|_| format!("there is no group `{name}`"))?;
+    let (u, v) = (get_array(&group, "u")?, get_array(&group, "v")?);
+    let weights = if group.link_exists("weight") {
+        weights(get_array(&group, "weight")?, "weight")?
+    } else {
+        let is_like_ends = |it: hdf5::Dataset| is_numeric(&it) && it.shape() == u.shape;
+        let mut others = members(&group)?.into_iter().filter(|name| name != "u" && name != "v");
+        if let Some(other) = others.find(|name| group.dataset(name).is_ok_and(is_like_ends)) {
+            let other = other.escape_debug();
+            progress.notice(&format!("every edge weighs 1: `{other}` is not named `weight`"));
+        }
+        Weights::U32(vec![1; u.shape.iter().product()])
+    };
+
+    let Some((vertex_count, labels)) = vertices(file)? else {
+        return Ok(Arcs::between_wide_ids(&integers(u, "u")?, &integers(v, "v")?, weights)?);
+    };
+    let (u, v) = (indices(u, "u", vertex_count)?, indices(v, "v", vertex_count)?);
+    Ok(Arcs { vertex_count, labels, u, v, weights })
+}
+
+/// If the file says how many vertices there are, `u` and `v` are indices. Otherwise they are ids.
+fn vertices(file: &File) -> hdf5::Result<Option<(u32, Labels)>> {
+    let labels = match has_label_dataset(file) || file.attr("first_id").is_ok() {
+        true => get_labels(file)?,
+        false => Labels::Consecutive { first_id: 0 },
+    };
+    let count = match &labels {
+        Labels::Integers(ids) => ids.len() as u64,
+        Labels::Names(names) => names.len() as u64,
+        _ if file.attr(VERTEX_COUNT).is_ok() => get_attribute(file, VERTEX_COUNT)?,
+        _ if has_format_version(file) => element_count(&file.dataset("components")?)? as u64,
+        _ => return Ok(None),
+    };
+    Arcs::check_sizes(count, 0)?;
+    if let Labels::Consecutive { first_id } = labels
+        && first_id.checked_add_unsigned(count.saturating_sub(1)).is_none()
+    {
+        return Err(format!("first_id {first_id} leaves no room for {count} vertices").into());
+    }
+    Ok(Some((count as u32, labels)))
+}
+
+pub fn write(input: &InputGraph, destination: &Destination, progress: &dyn Progress) -> Result<()> {
+    progress.begin("Writing", Amount::Unknown);
+    let graph = &input.graph;
+    write_file(destination, |file| {
+        put_attribute(file, VERTEX_COUNT, &graph.vertex_count())?;
+        put_labels(file, &input.labels)?;
+        put(file, "u", graph.u())?;
+        put(file, "v", graph.v())?;
+        with_weights!(graph.weights(), weights => put(file, "weight", weights))
+    })
+}

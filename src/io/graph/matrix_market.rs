@@ -1,0 +1,117 @@
+//! Matrix Market's coordinate format: a square matrix, each of whose entries is an arc.
+
+use super::arc_lines::{self, Syntax, WeightField};
+use super::arcs::Arcs;
+use crate::Result;
+use crate::io::fields::{push_integer, push_weight};
+use crate::io::output::Destination;
+use crate::io::pieces::write_pieces;
+use crate::io::text::{Comments, Cursor, Fault, Text, quoted};
+use crate::model::Weights;
+use crate::progress::Progress;
+
+const COMMENTS: Comments = Comments(*b"%%");
+
+struct Header {
+    syntax: Syntax,
+    is_skew: bool,
+    entries: usize,
+    end: usize,
+}
+
+pub fn read(text: &Text, progress: &dyn Progress) -> Result<Arcs> {
+    let Header { syntax, is_skew, entries, end } =
+        Header::parse(&text.bytes).map_err(|fault| text.error(fault))?;
+    let mut arcs = arc_lines::read(text, end, syntax, entries, &|_| false, progress)?;
+    if is_skew {
+        arcs.weights = lighter_of_opposites(arcs.weights);
+    }
+    Ok(arcs)
+}
+
+/// A skew-symmetric entry stands for itself and for its negative.
+fn lighter_of_opposites(weights: Weights) -> Weights {
+    match weights {
+        Weights::U32(all) => Weights::I64(all.into_iter().map(|it| -i64::from(it)).collect()),
+        Weights::I64(all) => {
+            Weights::I64(all.into_iter().map(|it| it.min(it.wrapping_neg())).collect())
+        }
+        Weights::F64(all) => Weights::F64(all.into_iter().map(|it| 0.0 - it.abs()).collect()),
+    }
+}
+
+impl Header {
+    fn parse(text: &[u8]) -> Result<Self, Fault> {
+        let mut cursor = Cursor::new(text, 0);
+        cursor.seek_record(Comments::NONE);
+        let offset = cursor.offset();
+        let fault = |cause: &str| Fault::new(offset, cause);
+        let [banner, object, layout, field, symmetry] =
+            [(); 5].map(|()| cursor.field().to_ascii_lowercase());
+        if !banner.ends_with(b"%matrixmarket") || object != b"matrix" {
+            return Err(fault(
+                "expected a line like `%%MatrixMarket matrix coordinate real general`; give \
+                 --format table if this is a plain edge list",
+            ));
+        }
+        let unsupported = |word: &[u8], supported: &str| {
+            fault(&format!("a graph must be a matrix that is {supported}, not {}", quoted(word)))
+        };
+        if layout != b"coordinate" {
+            return Err(unsupported(&layout, "sparse (`coordinate`)"));
+        }
+        let (weight, form) = match &field[..] {
+            b"pattern" => (WeightField::Absent, "ROW COLUMN"),
+            b"integer" | b"unsigned-integer" | b"real" | b"double" => {
+                (WeightField::Required, "ROW COLUMN VALUE")
+            }
+            other => return Err(unsupported(other, "pattern, integer or real")),
+        };
+        let is_skew = match &symmetry[..] {
+            b"general" | b"symmetric" | b"hermitian" => false,
+            b"skew-symmetric" => weight == WeightField::Required,
+            other => return Err(unsupported(other, "general, symmetric or skew-symmetric")),
+        };
+
+        cursor.skip_line();
+        cursor.seek_record(COMMENTS);
+        let offset = cursor.offset();
+        let fault = |cause| Fault { offset, cause };
+        let ([Some(rows), Some(columns), Some(entries)], true) =
+            ([(); 3].map(|()| cursor.count()), cursor.at_line_end())
+        else {
+            return Err(fault("expected three counts: rows, columns and entries".into()));
+        };
+        Arcs::check_square(rows, columns).map_err(fault)?;
+        Arcs::check_sizes(rows, entries).map_err(fault)?;
+        let vertex_count = rows as u32;
+        let syntax =
+            Syntax { comments: COMMENTS, tag: None, weight, first_id: 1, vertex_count, form };
+        Ok(Self { syntax, is_skew, entries: entries as usize, end: cursor.offset() })
+    }
+}
+
+/// Writes a lower triangle, whose rows are vertex indices plus one.
+pub fn write(
+    vertices: usize,
+    [u, v]: [&[u32]; 2],
+    weights: &Weights,
+    destination: &Destination,
+    progress: &dyn Progress,
+) -> Result<()> {
+    let field = if matches!(weights, Weights::F64(_)) { "real" } else { "integer" };
+    let edges = u.len();
+    let header = format!(
+        "%%MatrixMarket matrix coordinate {field} symmetric\n{vertices} {vertices} {edges}\n"
+    );
+    write_pieces(destination, header.as_bytes(), edges, progress, |edges, out| {
+        for edge in edges {
+            for end in [u[edge].max(v[edge]), u[edge].min(v[edge])] {
+                push_integer(out, end + 1);
+                out.push(b' ');
+            }
+            push_weight(out, weights, edge);
+            out.push(b'\n');
+        }
+    })
+}

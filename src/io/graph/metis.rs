@@ -1,0 +1,222 @@
+//! METIS: `VERTICES EDGES [FMT [NCON]]`, then a line of neighbours for each vertex.
+
+use std::ops::Range;
+
+use rayon::prelude::*;
+
+use super::adjacency::{cannot_write, sorted_arcs};
+use super::arcs::Arcs;
+use super::fill::{self, Slots, Stop};
+use super::mirrors::first_one_way;
+use crate::io::fields::push_integer;
+use crate::io::limits;
+use crate::io::output::Destination;
+use crate::io::pieces::write_pieces;
+use crate::io::text::{self, Comments, Cursor, Fault, Number, Text, next_line};
+use crate::model::{Graph, Labels};
+use crate::progress::{Amount, Progress};
+use crate::{Result, with_weights};
+
+const COMMENTS: Comments = Comments(*b"%%");
+
+struct Header {
+    line: Range<usize>,
+    vertices: usize,
+    edges: u64,
+    /// A vertex's size and weights, which no job uses.
+    leading_fields: usize,
+    has_edge_weights: bool,
+}
+
+struct Chunk {
+    bytes: Range<usize>,
+    first_vertex: usize,
+    lines: usize,
+    arcs: usize,
+}
+
+pub fn read(text: &Text, progress: &dyn Progress) -> Result<Arcs> {
+    read_text(&text.bytes, progress).map_err(|fault| text.error(fault))
+}
+
+fn read_text(text: &[u8], progress: &dyn Progress) -> Result<Arcs, Fault> {
+    let header = Header::parse(text)?;
+    progress.begin("Scanning", Amount::Unknown);
+    let ranges = text::split_at_lines(text, header.line.end).into_par_iter();
+    let mut chunks: Vec<Chunk> = ranges.map(|bytes| header.scan(text, bytes)).collect();
+    let mut lines = 0;
+    for chunk in &mut chunks {
+        chunk.first_vertex = lines;
+        lines += chunk.lines;
+    }
+    let disagrees =
+        |cause: String| Fault::new(header.line.start, format!("the header declares {cause}"));
+    // A last vertex without neighbours or a final newline leaves no trace.
+    let has_empty_last_line =
+        header.leading_fields == 0 && text.last().is_some_and(|&it| text::is_line_end(it));
+    if lines + usize::from(has_empty_last_line) < header.vertices {
+        return Err(disagrees(format!(
+            "{} vertices, but the file has lines for {lines}; it is probably cut off",
+            header.vertices
+        )));
+    }
+
+    let counts: Vec<_> = chunks.iter().map(|chunk| chunk.arcs).collect();
+    let found = counts.iter().sum::<usize>() as u64;
+    Arcs::check_sizes(header.vertices as u64, found).map_err(|cause| Fault::new(0, cause))?;
+    let parse =
+        |chunk: usize, slots: &mut Slots<u32>| header.parse_chunk(text, &chunks[chunk], slots);
+    let (u, v, weights) = fill::columns(&counts, &parse, progress)?;
+    let loops = || u.iter().zip(&v).filter(|(u, v)| u == v).count() as u64;
+    if found != 2 * header.edges && found + loops() != 2 * header.edges {
+        return Err(disagrees(format!(
+            "{} edges, which take {} neighbours, but the file lists {found}",
+            header.edges,
+            2 * header.edges
+        )));
+    }
+    if let Some(arc) = with_weights!(&weights, weights => first_one_way(&u, &v, weights)) {
+        let line = vertex_lines(text, header.line.end..text.len())
+            .nth(u[arc] as usize)
+            .map_or(0, |line| line.offset());
+        let (u, v) = (u[arc] + 1, v[arc] + 1);
+        let cause = format!("vertex {u} lists {v}, but {v} does not list {u} with the same weight");
+        return Err(Fault::new(line, cause));
+    }
+    let labels = Labels::Consecutive { first_id: 1 };
+    Ok(Arcs { vertex_count: header.vertices as u32, labels, u, v, weights })
+}
+
+/// A cursor at the first field of each line that is not a comment. A blank line is a vertex.
+fn vertex_lines(text: &[u8], bytes: Range<usize>) -> impl Iterator<Item = Cursor<'_>> {
+    let starts = std::iter::successors(Some(bytes.start), |&line| Some(next_line(text, line)));
+    starts.take_while(move |&line| line < bytes.end).filter_map(|line| {
+        let mut cursor = Cursor::new(text, line);
+        cursor.skip_blanks();
+        (text.get(cursor.offset()) != Some(&b'%')).then_some(cursor)
+    })
+}
+
+impl Header {
+    fn parse(text: &[u8]) -> Result<Self, Fault> {
+        let mut cursor = Cursor::new(text, 0);
+        cursor.seek_record(COMMENTS);
+        let line = cursor.offset()..next_line(text, cursor.offset());
+        let mut optional = |default| if cursor.at_line_end() { default } else { cursor.count() };
+        let fields = [None, None, Some(0), Some(0)].map(&mut optional);
+        let [vertices, edges, code, constraints] = fields;
+        let code = code.filter(|code| matches!(code, 0 | 1 | 10 | 11 | 100 | 101 | 110 | 111));
+        let constraints = constraints.filter(|&count| count <= limits::COLUMNS as u64);
+        let (Some(vertices), Some(edges), Some(code), Some(constraints), true) =
+            (vertices, edges, code, constraints, cursor.at_line_end())
+        else {
+            let cause = "expected the METIS header `VERTICES EDGES [FMT [NCON]]`, where FMT is up \
+                         to three digits of 0 or 1; give --format table if this is an edge list";
+            return Err(Fault::new(line.start, cause));
+        };
+        Arcs::check_sizes(vertices, edges).map_err(|cause| Fault::new(line.start, cause))?;
+        let leading_fields = (code / 100 + code / 10 % 10 * constraints.max(1)) as usize;
+        let has_edge_weights = code % 10 == 1;
+        Ok(Self { line, vertices: vertices as usize, edges, leading_fields, has_edge_weights })
+    }
+
+    fn scan(&self, text: &[u8], bytes: Range<usize>) -> Chunk {
+        let (mut lines, mut arcs) = (0, 0);
+        for mut cursor in vertex_lines(text, bytes.clone()) {
+            let fields = std::iter::repeat_with(|| cursor.field()).take_while(|it| !it.is_empty());
+            let fields = fields.count().saturating_sub(self.leading_fields);
+            arcs += fields >> u8::from(self.has_edge_weights);
+            lines += 1;
+        }
+        Chunk { bytes, first_vertex: 0, lines, arcs }
+    }
+
+    fn parse_chunk(&self, text: &[u8], chunk: &Chunk, slots: &mut Slots<u32>) -> Result<(), Stop> {
+        let vertices = self.vertices;
+        for (vertex, mut cursor) in
+            (chunk.first_vertex..).zip(vertex_lines(text, chunk.bytes.clone()))
+        {
+            let line = cursor.offset();
+            let fault = |cause| Stop::Fault(Fault { offset: line, cause });
+            if vertex >= vertices {
+                if cursor.at_line_end() {
+                    continue;
+                }
+                return Err(fault(format!(
+                    "the header declares {vertices} vertices, but this is the line of vertex {}; \
+                     a blank line counts as a vertex; give --format table if this is an edge list",
+                    vertex + 1
+                )));
+            }
+            for _ in 0..self.leading_fields {
+                let mut field = cursor;
+                cursor.number().map_err(|_| {
+                    fault(format!(
+                        "expected the vertex's size or weight, but found {}",
+                        field.found()
+                    ))
+                })?;
+            }
+            while !cursor.at_line_end() {
+                let mut field = cursor;
+                let neighbour =
+                    cursor.take_digits().filter(|id| (1..=vertices as u64).contains(id));
+                let Some(neighbour) = neighbour else {
+                    let found = field.found();
+                    return Err(fault(format!(
+                        "expected a neighbour from 1 to {vertices}, but found {found}"
+                    )));
+                };
+                let weight = match (self.has_edge_weights, cursor.at_line_end()) {
+                    (false, _) => Number::Integer(1),
+                    (true, true) => {
+                        return Err(fault(format!("neighbour {neighbour} has no weight")));
+                    }
+                    (true, false) => {
+                        cursor.number().map_err(|why| fault(format!("the weight {why}")))?
+                    }
+                };
+                slots.push(vertex as u32, neighbour as u32 - 1, weight, line)?;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// METIS takes neither parallel edges nor weights below 1. Equal copies of an edge become one.
+pub fn write(graph: &Graph, destination: &Destination, progress: &dyn Progress) -> Result<()> {
+    let mut arcs = sorted_arcs(graph, "METIS", destination, progress)?;
+    arcs.dedup();
+    let refuse = |why: String| Err(cannot_write(destination, &why));
+    if let Some(arc) = arcs.iter().find(|arc| arc.weight < 1) {
+        return refuse(format!("METIS weights are positive, and cannot hold {}", arc.weight));
+    }
+    let parallel = arcs.array_windows().find(|[a, b]| (a.source, a.target) == (b.source, b.target));
+    if let Some([first, second]) = parallel {
+        return refuse(format!(
+            "METIS has one edge a pair of vertices, and cannot hold the parallel weights {} and {}",
+            first.weight, second.weight
+        ));
+    }
+    let is_weighted = arcs.iter().any(|arc| arc.weight != 1);
+    let (vertices, code) = (graph.vertex_count() as usize, if is_weighted { " 001" } else { "" });
+    let header = format!("{vertices} {}{code}\n", arcs.len() / 2);
+    write_pieces(destination, header.as_bytes(), vertices, progress, |vertices, out| {
+        let first = arcs.partition_point(|arc| (arc.source as usize) < vertices.start);
+        let mut rest = arcs[first..].iter().peekable();
+        for vertex in vertices {
+            let line = out.len();
+            while let Some(arc) = rest.next_if(|arc| arc.source as usize == vertex) {
+                if out.len() > line {
+                    out.push(b' ');
+                }
+                push_integer(out, arc.target + 1);
+                if is_weighted {
+                    out.push(b' ');
+                    push_integer(out, arc.weight);
+                }
+            }
+            out.push(b'\n');
+        }
+    })
+}

@@ -1,0 +1,101 @@
+//! SciPy's sparse .npz: a zip archive of .npy arrays. Each stored entry is an arc.
+
+use std::io::Read;
+
+use rawzip::{CompressionMethod, ZipArchive, ZipSliceArchive};
+
+use super::arcs::Arcs;
+use super::columns::{indices, integers, weights};
+use crate::io::array::Array;
+use crate::io::npy::Npy;
+use crate::io::source::expand;
+use crate::io::text::quoted;
+use crate::memory;
+use crate::model::Labels;
+
+struct Archive<'a>(ZipSliceArchive<&'a [u8]>);
+
+pub fn read(bytes: &[u8]) -> Result<Arcs, String> {
+    let archive = Archive(ZipArchive::from_slice(bytes).map_err(damaged)?);
+    // Stored as bytes or as UTF-32.
+    let mut layout = Npy::open(&archive.member("format")?)?.data.to_vec();
+    layout.retain(|&byte| byte != 0);
+    let &[rows, columns] = &indices(archive.array("shape")?, "shape", u32::MAX)?[..] else {
+        return Err("the array does not have two dimensions".into());
+    };
+    Arcs::check_square(rows.into(), columns.into())?;
+    Arcs::check_sizes(rows.into(), 0)?;
+
+    let ends = |name: &str| indices(archive.array(name)?, name, rows);
+    let (u, v) = match &layout[..] {
+        b"coo" => (ends("row")?, ends("col")?),
+        b"csr" | b"csc" => {
+            let minor = ends("indices")?;
+            let major = expand_offsets(archive.array("indptr")?, rows, minor.len())?;
+            if layout == b"csr" { (major, minor) } else { (minor, major) }
+        }
+        other => {
+            return Err(format!(
+                "the layout {} is not read; save it as csr, csc or coo",
+                quoted(other)
+            ));
+        }
+    };
+    let weights = weights(archive.array("data")?, "data")?;
+    Ok(Arcs { vertex_count: rows, labels: Labels::Consecutive { first_id: 0 }, u, v, weights })
+}
+
+/// The row of each entry.
+fn expand_offsets(offsets: Array, rows: u32, entries: usize) -> Result<Vec<u32>, String> {
+    let offsets = integers(offsets, "indptr")?;
+    let is_sound = offsets.len() == rows as usize + 1
+        && (offsets[0], offsets[rows as usize]) == (0, entries as i64)
+        && offsets.is_sorted();
+    if !is_sound {
+        return Err(format!("`indptr` does not rise from 0 to {entries} over {rows} rows"));
+    }
+    let mut major = Vec::with_capacity(entries);
+    (0..rows).zip(&offsets[1..]).for_each(|(row, &end)| major.resize(end as usize, row));
+    Ok(major)
+}
+
+fn damaged(error: impl std::fmt::Display) -> String {
+    format!("the zip archive is cut off or damaged ({error})")
+}
+
+impl Archive<'_> {
+    fn array(&self, name: &str) -> Result<Array, String> {
+        Npy::open(&self.member(name)?)
+            .and_then(|npy| npy.array())
+            .map_err(|why| format!("`{name}`: {why}"))
+    }
+
+    fn member(&self, name: &str) -> Result<Vec<u8>, String> {
+        let (mut records, file_name) = (self.0.entries(), format!("{name}.npy"));
+        while let Some(record) = records.next_entry().map_err(damaged)? {
+            if record.file_path().as_ref() != file_name.as_bytes() {
+                continue;
+            }
+            let entry = self.0.get_entry(record.wayfinder()).map_err(damaged)?;
+            let decoder: Box<dyn Read> = match record.compression_method() {
+                CompressionMethod::STORE => Box::new(entry.data()),
+                CompressionMethod::DEFLATE => {
+                    Box::new(flate2::bufread::DeflateDecoder::new(entry.data()))
+                }
+                _ => return Err(damaged("its compression is not NumPy's")),
+            };
+            // The whole archive is the measure: weights that are all 1 shrink to nearly nothing.
+            let (stored, limit) = (self.0.get_ref().len(), memory::host_limit() / 2);
+            return expand(entry.verifying_reader(decoder), stored, limit).map_err(|error| {
+                match error.kind() {
+                    std::io::ErrorKind::OutOfMemory => error.to_string(),
+                    _ => damaged(error),
+                }
+            });
+        }
+        Err(format!(
+            "the archive has no {file_name}, so it is not from scipy.sparse.save_npz; unpack it \
+             and give the file that you mean"
+        ))
+    }
+}

@@ -1,0 +1,82 @@
+//! Numbering the vertices that a file only mentions: in the order of their ids or names.
+
+mod names;
+mod sparse;
+
+use rayon::prelude::*;
+
+use super::arcs::Arcs;
+use crate::model::{AtomicBits, Labels};
+pub use names::{Names, look_alike};
+pub use sparse::rank_sparse_ids;
+
+/// Ends that one task handles.
+const CHUNK: usize = 1 << 16;
+
+/// Replaces each id by its rank among the distinct ids, and returns those.
+pub fn rank_small_ids(columns: &mut [&mut [u32]]) -> Result<Vec<i64>, String> {
+    let ends: usize = columns.iter().map(|column| column.len()).sum();
+    let largest = (columns.iter())
+        .filter_map(|column| column.par_chunks(CHUNK).map(largest_of).max())
+        .max()
+        .map_or(0, |id| id as usize);
+    // Beyond this, a flag for each possible id takes more room than the ends do.
+    if largest > 16 * ends {
+        let wide: Vec<Vec<i64>> =
+            columns.iter().map(|column| column.iter().map(|&id| id.into()).collect()).collect();
+        return rank_sparse_ids(&wide.iter().map(Vec::as_slice).collect::<Vec<_>>(), columns);
+    }
+
+    let seen = AtomicBits::zeros(largest + 1);
+    for column in columns.iter() {
+        column.par_chunks(CHUNK).for_each(|ids| ids.iter().for_each(|&id| seen.set(id as usize)));
+    }
+    let seen = seen.into_bits();
+    let ids = seen.gather(|id| id as i64);
+    Arcs::check_sizes(ids.len() as u64, 0)?;
+    let mut apply = |rank: &(dyn Fn(&mut [u32]) + Sync)| {
+        columns.iter_mut().for_each(|column| column.par_chunks_mut(CHUNK).for_each(rank));
+    };
+    match first_if_consecutive(&ids) {
+        Some(0) => {}
+        Some(first) => apply(&|ids| ids.iter_mut().for_each(|id| *id -= first as u32)),
+        None => {
+            // Each half word beside the count before it, so that a rank costs one cache line.
+            let halves = seen.words().iter().flat_map(|&word| [word as u32, (word >> 32) as u32]);
+            let count = |before: &mut u32, flags: u32| {
+                Some((std::mem::replace(before, *before + flags.count_ones()), flags))
+            };
+            let table: Vec<(u32, u32)> = halves.scan(0, count).collect();
+            apply(&|ids| {
+                for id in ids {
+                    let (before, flags) = table[*id as usize / 32];
+                    *id = before + (flags & !(u32::MAX << (*id % 32))).count_ones();
+                }
+            });
+        }
+    }
+    Ok(ids)
+}
+
+fn largest_of(ids: &[u32]) -> u32 {
+    ids.iter().fold(0, |largest, &id| largest.max(id))
+}
+
+fn first_if_consecutive(ids: &[i64]) -> Option<i64> {
+    match ids {
+        [] | [_] => Some(ids.first().copied().unwrap_or(0)),
+        [first, .., last] => (last.abs_diff(*first) == ids.len() as u64 - 1).then_some(*first),
+    }
+}
+
+/// `ids` are distinct and ascending.
+pub fn labels_of(ids: Vec<i64>) -> Labels {
+    first_if_consecutive(&ids)
+        .map_or(Labels::Integers(ids), |first_id| Labels::Consecutive { first_id })
+}
+
+/// Replaces each end by its entry in `numbers`.
+fn renumber(columns: &mut [&mut [u32]], numbers: &[u32]) {
+    let renumber = |ends: &mut [u32]| ends.iter_mut().for_each(|end| *end = numbers[*end as usize]);
+    columns.iter_mut().for_each(|column| column.par_chunks_mut(CHUNK).for_each(renumber));
+}
