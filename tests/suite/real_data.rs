@@ -30,8 +30,7 @@ pub fn table(name: &str) -> (Folder, Vec<Row>) {
 
 fn forests_of_published_graphs(backend: Backend) {
     let (folder, rows) = table("expected.tsv");
-    let readable = ["dimacs-gr", "pace-gr", "dimacs-col", "egr", "snap", "konect", "csv"];
-    for row in rows.iter().filter(|row| readable.contains(&row["kind"].as_str())) {
+    for row in &rows {
         let path = &row["path"];
         let summary = folder.summary(&format!("mst data/{path} --verify {}", backend.flags()));
         for (key, column) in [

@@ -1,0 +1,112 @@
+//! Calling the readers on given bytes, with flags as on the command line.
+
+use std::sync::Mutex;
+
+use clap::{Args, Command, FromArgMatches};
+use mst_cluster::Result;
+use mst_cluster::io::source::Source;
+use mst_cluster::io::{graph, points};
+use mst_cluster::job::InputSettings;
+use mst_cluster::model::{InputGraph, InputPoints};
+use mst_cluster::progress::Progress;
+
+use crate::support::Folder;
+
+#[derive(Default)]
+struct Notices(Mutex<String>);
+
+impl Progress for Notices {
+    fn notice(&self, message: &str) {
+        self.0.lock().unwrap().push_str(message);
+    }
+}
+
+/// What was read, and the notices.
+pub type Outcome<T> = Result<(T, String)>;
+
+/// `arguments` are a file name and flags.
+fn read<T>(
+    arguments: &str,
+    content: &[u8],
+    reader: fn(&Source, &graph::ReadOptions, &dyn Progress) -> Result<T>,
+) -> Outcome<T> {
+    let words: Vec<_> = arguments.split_whitespace().collect();
+    let matches = InputSettings::augment_args(Command::new("read")).try_get_matches_from(&words);
+    let options = InputSettings::from_arg_matches(&matches.unwrap()).unwrap().read_options();
+    let (folder, notices) = (Folder::with(words[0], content), Notices::default());
+    let read = reader(&Source::open(&folder.path(words[0]), &notices)?, &options, &notices)?;
+    Ok((read, notices.0.into_inner().unwrap()))
+}
+
+pub fn read_graph(arguments: &str, content: impl AsRef<[u8]>) -> Outcome<InputGraph> {
+    read(arguments, content.as_ref(), graph::read)
+}
+
+pub fn read_points(arguments: &str, content: impl AsRef<[u8]>) -> Outcome<InputPoints> {
+    read(arguments, content.as_ref(), points::read)
+}
+
+#[track_caller]
+pub fn assert_refused<T: std::fmt::Debug>(outcome: Outcome<T>, mentions: &[&str]) {
+    let message = outcome.expect_err(mentions[0]).to_string();
+    for mention in mentions {
+        assert!(message.contains(mention), "`{mention}` is not in: {message}");
+    }
+}
+
+/// The same text as other systems and editors save it.
+pub fn saved_forms(text: &str) -> Vec<Vec<u8>> {
+    let marked = format!("\u{feff}{text}");
+    vec![
+        text.into(),
+        text.trim_end().into(),
+        format!("{text}\n\n").into(),
+        text.replace('\n', "\r\n").into(),
+        text.replace('\n', "\r").into(),
+        text.replace('\n', " \n").into(),
+        marked.encode_utf16().flat_map(u16::to_le_bytes).collect(),
+        marked.encode_utf16().flat_map(u16::to_be_bytes).collect(),
+        marked.into(),
+    ]
+}
+
+/// The same comma-separated table, whose only points are decimal ones, in other dialects.
+pub fn table_forms(table: &str) -> Vec<Vec<u8>> {
+    let each_line = |change: &dyn Fn(&str) -> String| table.lines().map(change).collect::<String>();
+    let dialects = [
+        table.replace(',', "\t"),
+        table.replace(',', "  "),
+        table.replace(',', ", "),
+        table.replace(',', ";"),
+        table.replace(',', ";").replace('.', ","),
+        table.replace(',', "\t").replace('.', ","),
+        table.replace(',', " ").replace('.', ","),
+        format!("sep=|\n{}", table.replace(',', "|")),
+        format!("# Exported today\n% by someone\n{table}# The end\n"),
+        format!("Survey results,,\n,,\n{table},,\n,,\n"),
+        format!("Survey results for the year 2020\n\n{}", table.replace(',', " ")),
+        each_line(&|line| format!("{line},\n")),
+        each_line(&|line| format!("{line}\n \n")),
+        each_line(&|line| format!("\"{}\"\n", line.replace(',', "\",\""))),
+        each_line(&|line| format!("\"{}\"\n", line.replace(',', "\" , \"").replace('.', ","))),
+    ];
+    dialects.iter().flat_map(|text| saved_forms(text)).chain(saved_forms(table)).collect()
+}
+
+pub fn npy(descr: &str, shape: &str, is_fortran: bool, data: &[u8]) -> Vec<u8> {
+    let order = if is_fortran { "True" } else { "False" };
+    let header =
+        format!("{{'descr': '{descr}', 'fortran_order': {order}, 'shape': {shape}, }}  \n");
+    [b"\x93NUMPY\x01\0", &(header.len() as u16).to_le_bytes()[..], header.as_bytes(), data].concat()
+}
+
+/// The bytes of an HDF5 file that `fill` made.
+pub fn hdf5_file(fill: impl FnOnce(&hdf5::File)) -> Vec<u8> {
+    let folder = Folder::new();
+    fill(&hdf5::File::create(folder.path("made.h5")).unwrap());
+    std::fs::read(folder.path("made.h5")).unwrap()
+}
+
+pub fn put<T: hdf5::H5Type>(file: &hdf5::File, name: &str, shape: &[usize], values: &[T]) {
+    file.new_dataset::<T>().shape(shape).create(name).unwrap().write_raw(values).unwrap();
+}
