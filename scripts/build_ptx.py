@@ -24,7 +24,7 @@ def compile_ptx(source: Path, root: Path = KERNELS, extra: Sequence[str] = ()) -
         ctypes.byref(program), source.read_bytes(), source.name.encode(), 0, None, None
     )
     includes = [root, *(NVIDIA / package / "include" for package in HEADER_PACKAGES)]
-    options = ["-arch=compute_75", "-std=c++17", *(f"-I{path}" for path in includes), *extra]
+    options = ["-arch=compute_75", "-std=c++17", "-default-device", *(f"-I{path}" for path in includes), *extra]
     encoded = (ctypes.c_char_p * len(options))(*(option.encode() for option in options))
     status = nvrtc.nvrtcCompileProgram(program, len(options), encoded)
 

@@ -6,7 +6,8 @@ use clap::{Args, Parser, Subcommand};
 
 use crate::generate::Recipe;
 use crate::job::{
-    ColorSettings, DeviceSettings, InputSettings, MstSettings, RunSettings, Settings,
+    ClusterSettings, ColorSettings, DeviceSettings, InputSettings, MstSettings, PointSettings,
+    RunSettings, Settings,
 };
 
 #[derive(Parser)]
@@ -40,20 +41,66 @@ pub enum Command {
 
         #[command(flatten)]
         color: ColorSettings,
+
+        #[command(flatten)]
+        points: PointSettings,
+
+        #[command(flatten)]
+        cluster: ClusterSettings,
     },
 
-    /// Find the minimum spanning forest of a graph
+    /// Find the minimum spanning forest of a graph, or the exact tree of a point set
     #[command(after_help = "Example:\n  mst-cluster mst roads.gr.gz --verify -o forest.h5")]
     Mst {
-        /// A graph file, plain or compressed
+        /// A graph or, with --points, a point set; plain or compressed
         #[arg(value_name = "INPUT")]
         path: PathBuf,
+
+        /// The input is a point set, one point a row
+        #[arg(long = "points")]
+        is_points: bool,
 
         #[command(flatten)]
         mst: MstSettings,
 
         #[command(flatten)]
         common: Common,
+
+        #[command(flatten)]
+        points: PointSettings,
+    },
+
+    /// Find each point's exact nearest neighbours
+    #[command(after_help = "Example:\n  mst-cluster knn points.csv -k 16 -o neighbours.h5")]
+    Knn {
+        /// A point set, plain or compressed
+        #[arg(value_name = "POINTS")]
+        path: PathBuf,
+
+        #[command(flatten)]
+        common: Common,
+
+        #[command(flatten)]
+        points: PointSettings,
+    },
+
+    /// Cluster a point set, or cut a saved result's forest again
+    #[command(
+        after_help = "Example:\n  mst-cluster cluster points.csv --method hdbscan --min-cluster-size 15 -o clusters.csv"
+    )]
+    Cluster {
+        /// A point set, or an .h5 result with a forest
+        #[arg(value_name = "POINTS|RESULT")]
+        path: PathBuf,
+
+        #[command(flatten)]
+        common: Common,
+
+        #[command(flatten)]
+        points: PointSettings,
+
+        #[command(flatten)]
+        cluster: ClusterSettings,
     },
 
     /// Colour a graph so that no two neighbours have one colour
@@ -118,7 +165,7 @@ pub enum Command {
         input: InputSettings,
     },
 
-    /// Write a seeded graph
+    /// Write a seeded graph or point set
     #[command(
         after_help = "Example:\n  mst-cluster generate road --vertices 1000000 -o roads.gr.gz"
     )]

@@ -14,14 +14,38 @@ use crate::{Error, Result};
 
 pub fn execute(command: Command, progress: &dyn Progress) -> Result<Report> {
     match command {
-        Command::Run { config, path, mst, color, common } => {
-            let flags =
-                Settings { mst: Some(mst), color: Some(color), ..common.into_settings(path) };
-            run(job::read_config(&config)?.overridden_by(flags), progress)
+        Command::Run { config, path, mst, color, points, cluster, common } => {
+            let (mst, color, points, cluster) =
+                (given(mst), given(color), given(points), given(cluster));
+            let flags = Settings { mst, color, points, cluster, ..common.into_settings(path) };
+            run(job::read_config(&config)?.overridden_by(flags)?, progress)
         }
-        Command::Mst { path, mst, common } => {
-            run(Settings { mst: Some(mst), ..common.into_settings(Some(path)) }, progress)
+        Command::Mst { is_points: false, points, .. } if points != Default::default() => {
+            Err(Error::Usage("--metric, -k and --approximate go with --points".into()))
         }
+        Command::Mst { path, is_points, mst, points, common } => run(
+            Settings {
+                mst: Some(mst),
+                points: is_points.then_some(points),
+                ..common.into_settings(Some(path))
+            },
+            progress,
+        ),
+        Command::Knn { path, points, common } => {
+            let knn = Some(Default::default());
+            run(
+                Settings { knn, points: Some(points), ..common.into_settings(Some(path)) },
+                progress,
+            )
+        }
+        Command::Cluster { path, points, cluster, common } => run(
+            Settings {
+                cluster: Some(cluster),
+                points: Some(points),
+                ..common.into_settings(Some(path))
+            },
+            progress,
+        ),
         Command::Color { path, color, common } => {
             run(Settings { color: Some(color), ..common.into_settings(Some(path)) }, progress)
         }
@@ -40,15 +64,22 @@ pub fn execute(command: Command, progress: &dyn Progress) -> Result<Report> {
         }
         Command::Show { result } => show(&result),
         Command::Convert { path, output, input } => {
-            write_graph(input.with_path(path), output, progress)
+            written(output, |output| job::write_graph(&input.with_path(path), output, progress))
         }
-        Command::Generate { recipe, output } => write_graph(
-            InputSettings { generate: Some(recipe), ..Default::default() },
-            output,
-            progress,
-        ),
+        Command::Generate { recipe, output } if recipe.makes_points() => {
+            written(output, |output| job::write_points(&recipe, output, progress))
+        }
+        Command::Generate { recipe, output } => {
+            let input = InputSettings { generate: Some(recipe), ..Default::default() };
+            written(output, |output| job::write_graph(&input, output, progress))
+        }
         Command::Devices => Ok(inventory::report()),
     }
+}
+
+/// Nothing if none of these flags was given.
+fn given<T: Default + PartialEq>(flags: T) -> Option<T> {
+    (flags != T::default()).then_some(flags)
 }
 
 fn run(settings: Settings, progress: &dyn Progress) -> Result<Report> {
@@ -79,15 +110,15 @@ fn show(path: &Path) -> Result<Report> {
     Ok(report)
 }
 
-fn write_graph(
-    input: InputSettings,
+fn written(
     output: GraphOutput,
-    progress: &dyn Progress,
+    write: impl FnOnce(&Path) -> Result<job::Summary>,
 ) -> Result<Report> {
     let path = output.into_path();
-    let summary = job::write_graph(&input, &path, progress)?;
-    let sizes =
-        json!({ "vertices": summary.vertices, "edges": summary.edges, "seconds": summary.seconds });
+    let mut sizes = write(&path)?.to_json();
+    if let Some(entries) = sizes.as_object_mut() {
+        entries.retain(|key, _| ["vertices", "edges", "seconds"].contains(&key.as_str()));
+    }
     let mut report = Report::of_summary(sizes);
     report.add_row("written to", path.display());
     Ok(report)

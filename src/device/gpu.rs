@@ -40,6 +40,15 @@ pub struct Pointer<T>(u64, PhantomData<T>);
 impl<T> Pointer<T> {
     pub const NULL: Self = Self(0, PhantomData);
 
+    /// Null for no buffer.
+    pub fn to(buffer: &Option<Buffer<T>>) -> Self {
+        buffer.as_ref().map_or(Self::NULL, Buffer::pointer)
+    }
+
+    pub fn is_null(self) -> bool {
+        self.0 == 0
+    }
+
     pub fn address(self) -> u64 {
         self.0
     }

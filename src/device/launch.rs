@@ -79,6 +79,14 @@ impl<A: NoUninit> Kernel<A> {
         Ok(())
     }
 
+    /// Queues the kernel with at least this many threads.
+    ///
+    /// # Safety
+    /// As for [`Kernel::launch`].
+    pub unsafe fn launch_threads(&self, gpu: &Gpu, threads: usize, argument: A) -> Result<()> {
+        unsafe { self.launch(gpu, self.blocks_for(threads), argument) }
+    }
+
     /// Queues a kernel that strides over its work and may use grid barriers, with at most
     /// `blocks` blocks, all running at once.
     ///

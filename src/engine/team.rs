@@ -17,6 +17,7 @@ use crate::{Error, Result};
 #[derive(Serialize, Deserialize)]
 struct Member {
     name: String,
+    is_gpu: bool,
     /// Where NCCL would see this worker, or why it cannot be used.
     nccl_place: Result<String, String>,
 }
@@ -26,7 +27,7 @@ pub struct Team {
     collectives: Vec<Box<dyn Collective>>,
     workers: Vec<Worker>,
     link: Option<Link>,
-    names: Vec<String>,
+    members: Vec<Member>,
     transport: Transport,
     memory: u64,
 }
@@ -52,7 +53,7 @@ impl Team {
             collectives: Vec::new(),
             workers,
             link,
-            names: Vec::new(),
+            members: Vec::new(),
             transport: Transport::None,
             memory: 0,
         };
@@ -61,6 +62,7 @@ impl Team {
         let seeks_nccl = wanted.map_or(!is_alone, |wanted| wanted == Transport::Nccl);
         let members = team.ask(|worker| Member {
             name: worker.device.name(),
+            is_gpu: matches!(worker.device, Device::Gpu(_)),
             nccl_place: if seeks_nccl { nccl::place(&worker.device) } else { Err(String::new()) },
         })?;
         team.transport = match (seeks_nccl.then(|| nccl_obstacle(&members)), wanted) {
@@ -77,7 +79,7 @@ impl Team {
             (None, _) if is_alone => Transport::None,
             (None, _) => Transport::Channel,
         };
-        team.names = members.into_iter().map(|member| member.name).collect();
+        team.members = members;
 
         team.collectives = team.connect(&alarm)?;
         team.memory =
@@ -99,7 +101,7 @@ impl Team {
 
     /// Workers in all processes.
     pub fn size(&self) -> usize {
-        self.names.len()
+        self.members.len()
     }
 
     /// Whether this process writes the result.
@@ -107,8 +109,12 @@ impl Team {
         self.workers[0].rank == 0
     }
 
-    pub fn names(&self) -> &[String] {
-        &self.names
+    pub fn names(&self) -> Vec<String> {
+        self.members.iter().map(|member| member.name.clone()).collect()
+    }
+
+    pub fn is_all_gpus(&self) -> bool {
+        self.members.iter().all(|member| member.is_gpu)
     }
 
     pub fn transport(&self) -> Transport {

@@ -13,7 +13,7 @@ use crate::model::Graph;
 use crate::progress::Amount;
 use crate::{Error, Result};
 
-#[derive(Clone, Debug, Default, Args, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Args, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 #[command(next_help_heading = "Colouring")]
 pub struct ColorSettings {

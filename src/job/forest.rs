@@ -40,8 +40,6 @@ pub fn solve(work: &mut Work, goal: Goal) -> Result<Bits> {
 
     let weights =
         with_weights!(graph.weights(), all => Weight::wrap(chosen.gather(|edge| all[edge])));
-    summary.forest_edges = Some(weights.len() as u64);
-    summary.components = Some(u64::from(graph.vertex_count()) - weights.len() as u64);
-    summary.total_weight = Some(Total::of(&weights));
+    summary.note_forest(weights.len(), Total::of(&weights));
     Ok(chosen)
 }

@@ -178,7 +178,6 @@ impl<'a> Origin<'a> {
         }
     }
 
-    #[allow(dead_code)]
     pub fn read_points(
         &self,
         settings: &InputSettings,
@@ -188,7 +187,11 @@ impl<'a> Origin<'a> {
             Self::File(path) => read_file(path, progress, |source| {
                 points::read(source, &settings.read_options(), progress)
             }),
-            Self::Generated(_) => Err(Error::Usage("`generate` makes a graph, not points".into())),
+            Self::Generated(recipe) => {
+                let (points, labels) =
+                    (recipe.generate_points()?, Labels::Consecutive { first_id: 0 });
+                Ok((InputPoints { points, labels }, of_recipe(recipe)))
+            }
         }
     }
 }

@@ -1,12 +1,15 @@
 //! A job: its settings, and its course from input to result.
 
 mod check;
+mod clusters;
 mod coloring;
 mod config;
 mod devices;
 mod forest;
 mod graph_job;
 mod input;
+mod point_job;
+mod point_settings;
 mod run;
 mod settings;
 mod splitting;
@@ -17,9 +20,10 @@ pub use check::verify_saved;
 pub use coloring::{ColorSettings, Effort};
 pub use config::read_config;
 pub use input::InputSettings;
+pub use point_settings::{ClusterSettings, Method, PointSettings};
 pub use run::run;
 pub use settings::{
-    DeviceSettings, Gpus, MstSettings, PartitionSettings, Partitioner, RunSettings, Settings,
+    DeviceSettings, Gpus, MstSettings, NoSettings, Partitioner, RunSettings, Settings,
 };
 pub use summary::{Seconds, Summary};
-pub use transfer::write_graph;
+pub use transfer::{write_graph, write_points};

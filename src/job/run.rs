@@ -8,11 +8,12 @@ use serde_json::json;
 use super::devices::{self, Hiring};
 use super::input::Origin;
 use super::summary::{timed, to_json};
-use super::{Settings, Summary, graph_job};
+use super::{Settings, Summary, clusters, graph_job, point_job};
 use crate::Result;
 use crate::engine::Team;
+use crate::io::is_result;
 use crate::io::output::Destination;
-use crate::io::result::{self, Format, Provenance, Results};
+use crate::io::result::{self, Format, Provenance, Results, Table};
 use crate::io::source::Fingerprint;
 use crate::progress::Progress;
 
@@ -64,14 +65,38 @@ impl Job<'_> {
         let origin = Origin::locate(&settings.input, progress)?;
         let output = self.check_output(origin.path())?;
 
-        let (input, fingerprint, team) =
-            self.read(|| origin.read_graph(&settings.input, progress))?;
-        let results = graph_job::solve(self, input, team)?;
+        let saved =
+            origin.path().filter(|path| settings.tables() == [Table::Clusters] && is_result(path));
+        let (results, provenance) = if let Some(path) = saved {
+            let (results, provenance) =
+                clusters::cut_saved(path, settings, &mut self.summary, progress)?;
+            (Some(results), provenance)
+        } else if settings.takes_points() {
+            let (input, fingerprint, team) =
+                self.read(|| origin.read_points(&settings.input, progress))?;
+            let name = origin.path().unwrap_or(Path::new(&fingerprint.name));
+            let team = team.expect("every task on points needs devices");
+            (point_job::solve(self, &input, name, team)?, self.provenance(fingerprint))
+        } else {
+            let (input, fingerprint, team) =
+                self.read(|| origin.read_graph(&settings.input, progress))?;
+            (graph_job::solve(self, input, team)?, self.provenance(fingerprint))
+        };
         match results.zip(output) {
             Some((results, (format, destination))) => {
-                self.write(&results, fingerprint, format, &destination)
+                self.write(&results, provenance, format, &destination)
             }
             None => Ok(()),
+        }
+    }
+
+    /// Without the version and the summary, which are those at the time of writing.
+    fn provenance(&self, input: Fingerprint) -> Provenance {
+        Provenance {
+            version: String::new(),
+            configuration: to_json(self.settings),
+            summary: json!({}),
+            input,
         }
     }
 
@@ -115,7 +140,7 @@ impl Job<'_> {
 
     /// Notes what the team used. Returns whether this process has more to do than the summary.
     pub fn dismiss(&mut self, team: Team) -> Result<bool> {
-        self.summary.devices = team.names().to_vec();
+        self.summary.devices = team.names();
         self.summary.transport = team.transport();
         self.summary.peak_device_bytes = team.peak_bytes()?;
         Ok(team.leads() && (self.settings.run.output.is_some() || self.settings.run.verify))
@@ -124,7 +149,7 @@ impl Job<'_> {
     fn write(
         &mut self,
         results: &Results,
-        input: Fingerprint,
+        provenance: Provenance,
         format: Format,
         destination: &Destination,
     ) -> Result<()> {
@@ -132,8 +157,7 @@ impl Job<'_> {
         let provenance = || {
             stored.seconds.write += writing.elapsed().as_secs_f64();
             stored.seconds.total = self.start.elapsed().as_secs_f64();
-            let (configuration, summary) = (to_json(self.settings), stored.to_json());
-            Provenance { version: VERSION.to_owned(), configuration, summary, input }
+            Provenance { version: VERSION.to_owned(), summary: stored.to_json(), ..provenance }
         };
         timed(&mut self.summary.seconds.write, || {
             result::write(results, provenance, format, destination, self.progress)

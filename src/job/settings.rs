@@ -9,8 +9,9 @@ use clap::Args;
 use mst_cluster_partition::MAX_PARTS;
 use serde::{Deserialize, Deserializer, Serialize};
 
+use super::point_settings::Clustering;
 use super::summary::to_json;
-use super::{ColorSettings, InputSettings};
+use super::{ClusterSettings, ColorSettings, InputSettings, PointSettings};
 use crate::device::Module;
 use crate::engine::Transport;
 use crate::io::result::Table;
@@ -23,12 +24,16 @@ pub struct Settings {
     pub input: InputSettings,
     pub mst: Option<MstSettings>,
     pub color: Option<ColorSettings>,
-    pub partition: Option<PartitionSettings>,
+    pub partition: Option<NoSettings>,
+    /// With these, the input is a point set. `knn` and `cluster` imply them.
+    pub points: Option<PointSettings>,
+    pub knn: Option<NoSettings>,
+    pub cluster: Option<ClusterSettings>,
     pub devices: DeviceSettings,
     pub run: RunSettings,
 }
 
-#[derive(Clone, Debug, Default, Args, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Args, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct MstSettings {
     /// Find the maximum spanning forest
@@ -36,10 +41,10 @@ pub struct MstSettings {
     pub maximum: bool,
 }
 
-/// The task has no settings of its own; the parts are set as for any split job.
+/// A task that only needs naming.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct PartitionSettings {}
+pub struct NoSettings {}
 
 impl MstSettings {
     pub fn goal(&self) -> Goal {
@@ -146,21 +151,42 @@ impl DeviceSettings {
 }
 
 impl Settings {
-    /// Flags replace what they name, and what they rule out.
-    pub fn overridden_by(self, flags: Self) -> Self {
+    /// Flags replace what they name, and what they rule out. A task's table among them stands for
+    /// flags that were given, and the config must have that task.
+    pub fn overridden_by(self, flags: Self) -> crate::Result<Self> {
+        let unused = [
+            ("[mst]", flags.mst.is_some() && self.mst.is_none()),
+            ("[color]", flags.color.is_some() && self.color.is_none()),
+            ("[cluster]", flags.cluster.is_some() && self.cluster.is_none()),
+            ("[points]", flags.points.is_some() && !self.takes_points()),
+        ];
+        if let Some((table, _)) = unused.iter().find(|(_, is_unused)| *is_unused) {
+            return Err(Error::Usage(format!(
+                "some flags are for {table}, which the config does not have"
+            )));
+        }
+        let takes_points = self.takes_points();
         let run = RunSettings {
             output: flags.run.output.or(self.run.output),
             verify: flags.run.verify || self.run.verify,
             repeat: flags.run.repeat.or(self.run.repeat),
         };
-        Self {
+        let points = takes_points.then(|| {
+            self.points.unwrap_or_default().overridden_by(flags.points.unwrap_or_default())
+        });
+        Ok(Self {
+            points,
+            knn: self.knn,
+            cluster: self
+                .cluster
+                .map(|cluster| cluster.overridden_by(flags.cluster.unwrap_or_default())),
             input: self.input.overridden_by(flags.input),
-            mst: self.mst.map(|mst| flags.mst.filter(|flags| flags.maximum).unwrap_or(mst)),
+            mst: flags.mst.or(self.mst),
             color: self.color.map(|color| color.overridden_by(flags.color.unwrap_or_default())),
             partition: self.partition,
             devices: self.devices.overridden_by(flags.devices),
             run,
-        }
+        })
     }
 
     pub(super) fn tables(&self) -> Vec<Table> {
@@ -168,12 +194,19 @@ impl Settings {
             (self.mst.is_some(), Table::Forest),
             (self.color.is_some(), Table::Coloring),
             (self.partition.is_some(), Table::Partition),
+            (self.knn.is_some(), Table::Neighbours),
+            (self.cluster.is_some(), Table::Clusters),
         ];
         asked.into_iter().filter_map(|(is_asked, table)| is_asked.then_some(table)).collect()
     }
 
+    pub(super) fn takes_points(&self) -> bool {
+        self.points.is_some() || self.knn.is_some() || self.cluster.is_some()
+    }
+
+    /// The kernels that can be loaded before the input is known.
     pub(super) fn modules(&self) -> Vec<Module> {
-        let forest = self.mst.iter().map(|_| mst::MODULE);
+        let forest = self.mst.iter().filter(|_| !self.takes_points()).map(|_| mst::MODULE);
         forest.chain(self.color.iter().map(|_| color::MODULE)).collect()
     }
 
@@ -193,10 +226,34 @@ impl Settings {
             "choose `partitioner` or `partition_file`, not both".into()
         } else if self.partition.is_some() && parts.is_none() && partition_file.is_none() {
             "say how many parts to make, with --parts K".into()
+        } else if self.takes_points() {
+            return self.check_point_tasks();
         } else {
             return self.color.as_ref().map_or(Ok(()), ColorSettings::check);
         };
         Err(Error::Usage(mistake))
+    }
+
+    fn check_point_tasks(&self) -> crate::Result<()> {
+        let DeviceSettings { parts, partitioner, partition_file, .. } = &self.devices;
+        let points = self.points.clone().unwrap_or_default();
+        let clustering = self.cluster.as_ref().map(ClusterSettings::resolve).transpose()?;
+        let mistake = if self.color.is_some() || self.partition.is_some() {
+            "[color] and [partition] take a graph, not points"
+        } else if parts.is_some() || partitioner.is_some() || partition_file.is_some() {
+            "points are split by --device-memory alone; leave out the flags for parts"
+        } else if self.mst.as_ref().is_some_and(|mst| mst.maximum) {
+            "--maximum takes a graph, not points"
+        } else if points.k == Some(0) || (self.knn.is_some() && points.k.is_none()) {
+            "say how many neighbours to find, with -k 1 or more"
+        } else if points.approximate && (self.mst.is_none() || clustering.is_some()) {
+            "--approximate goes with `mst --points`; `cluster` can then cut that result"
+        } else if self.mst.is_some() && matches!(clustering, Some(Clustering::Hdbscan { .. })) {
+            "HDBSCAN's result has its own tree, of mutual reachability; leave out [mst]"
+        } else {
+            return Ok(());
+        };
+        Err(Error::Usage(mistake.into()))
     }
 
     /// All but what may differ from machine to machine. Files are compared by their content, later.

@@ -7,13 +7,18 @@ use serde_json::Value;
 
 use crate::color::DegreeFeatures;
 use crate::engine::Transport;
-use crate::model::Total;
+use crate::model::{Metric, Total};
 
 /// A key that does not apply to the job is left out.
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Summary {
     pub vertices: u32,
     pub edges: Option<u64>,
+    pub dimensions: Option<usize>,
+    pub metric: Option<Metric>,
+    pub k: Option<usize>,
+    pub min_samples: Option<usize>,
+    pub approximate: Option<bool>,
     pub components: Option<u64>,
     pub forest_edges: Option<u64>,
     #[serde(serialize_with = "exact_total")]
@@ -24,6 +29,8 @@ pub struct Summary {
     pub highest_theta: Option<u32>,
     pub rounds: Option<u32>,
     pub degree_features: Option<DegreeFeatures>,
+    pub clusters: Option<u64>,
+    pub noise: Option<u64>,
     pub parts: u32,
     pub cut_edges: u64,
     /// The heaviest part's memory over the mean, less one.
@@ -47,12 +54,20 @@ pub struct Seconds {
     /// The part of `solve` that ranks the vertices for colouring.
     pub priority: Option<f64>,
     pub download: f64,
+    /// From the tree to its linkage and labels.
+    pub cluster: Option<f64>,
     pub verify: f64,
     pub write: f64,
     pub total: f64,
 }
 
 impl Summary {
+    pub(super) fn note_forest(&mut self, edges: usize, total: Total) {
+        self.forest_edges = Some(edges as u64);
+        self.components = Some(u64::from(self.vertices) - edges as u64);
+        self.total_weight = Some(total);
+    }
+
     pub fn to_json(&self) -> Value {
         to_json(self)
     }

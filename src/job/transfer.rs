@@ -6,10 +6,29 @@ use std::time::Instant;
 use super::input::Origin;
 use super::summary::timed;
 use super::{InputSettings, Summary};
-use crate::Result;
+use crate::generate::Recipe;
+use crate::io::compression::content_extension;
 use crate::io::graph::{self, Format};
 use crate::io::output::Destination;
+use crate::io::result::write_points as write_table;
 use crate::progress::Progress;
+use crate::{Error, Result};
+
+/// Generated points, as a table.
+pub fn write_points(recipe: &Recipe, output: &Path, progress: &dyn Progress) -> Result<Summary> {
+    if content_extension(output).as_deref() != Some("csv") {
+        return Err(Error::Usage(format!(
+            "points are written as .csv, and {} is not one",
+            output.display()
+        )));
+    }
+    let destination = Destination::check(output, &[])?;
+    let mut summary = Summary { vertices: recipe.vertices.get(), ..Summary::default() };
+    timed(&mut summary.seconds.total, || {
+        write_table(&recipe.generate_points()?, &destination, progress)
+    })?;
+    Ok(summary)
+}
 
 pub fn write_graph(
     input: &InputSettings,

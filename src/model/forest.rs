@@ -1,5 +1,7 @@
 //! A spanning forest, in the input's terms.
 
+use rayon::prelude::*;
+
 use super::{Bits, DisjointSets, InputGraph, Weight, Weights};
 
 /// Which forest is wanted. Either way, ties go to the earlier edge.
@@ -35,9 +37,34 @@ pub struct Forest {
 impl Forest {
     pub fn of(input: &InputGraph, chosen: &Bits) -> Self {
         let (u, v, weights) = input.graph.subgraph(chosen).into_columns();
-        let sets = DisjointSets::new(input.graph.vertex_count());
-        sets.join_all(&u, &v);
-        let components = sets.into_numbers();
+        let components = components(input.graph.vertex_count(), &u, &v);
         Self { u, v, weights, records: input.records.numbers_of(chosen), components }
     }
+
+    /// The pairs ascend, each with `u` below `v`. A pair's record is its place among all pairs in
+    /// that order, as in SciPy's condensed distance matrix.
+    pub fn of_points(count: u32, u: Vec<u32>, v: Vec<u32>, distances: Vec<f64>) -> Self {
+        let record = |(&u, &v): (&u32, &u32)| {
+            let (u, v) = (u64::from(u), u64::from(v));
+            u * u64::from(count) - u * (u + 1) / 2 + (v - u - 1)
+        };
+        let (records, components) =
+            (u.iter().zip(&v).map(record).collect(), components(count, &u, &v));
+        Self { u, v, weights: Weights::F64(distances), records, components }
+    }
+
+    /// Whether one that was read from a file is safe to work on: in range, and without a cycle.
+    pub fn is_well_formed(&self) -> bool {
+        let Ok(vertices) = u32::try_from(self.components.len()) else { return false };
+        let sets = DisjointSets::new(vertices);
+        let joins = |(&u, &v): (&u32, &u32)| u.max(v) < vertices && sets.join(u, v);
+        [self.v.len(), self.weights.len(), self.records.len()] == [self.u.len(); 3]
+            && self.u.par_iter().zip(&self.v).all(joins)
+    }
+}
+
+fn components(vertices: u32, u: &[u32], v: &[u32]) -> Vec<u32> {
+    let sets = DisjointSets::new(vertices);
+    sets.join_all(u, v);
+    sets.into_numbers()
 }

@@ -19,7 +19,7 @@ pub use graph::{Graph, InputGraph, MAX_VERTICES, Records};
 pub use groups::Groups;
 pub use labels::{Label, Labels};
 pub use partition::Partition;
-pub use points::{Coordinates, InputPoints, Points};
+pub use points::{Coordinates, InputPoints, Metric, Neighbours, Points};
 pub use sets::DisjointSets;
 pub use total::Total;
 pub use weights::{Weight, Weights};

@@ -73,3 +73,40 @@ pub struct InputPoints {
     pub points: Points,
     pub labels: Labels,
 }
+
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    clap::ValueEnum,
+    serde::Serialize,
+    serde::Deserialize,
+)]
+#[serde(rename_all = "lowercase")]
+pub enum Metric {
+    #[default]
+    Euclidean,
+    /// The sum of absolute differences
+    Manhattan,
+    /// 1 - the cosine of the angle
+    Cosine,
+    /// 1 - r
+    Pearson,
+    /// 1 - r of the ranks
+    Spearman,
+    /// Radians between places, from latitude and longitude in degrees
+    Haversine,
+    /// The input is a square matrix of distances
+    Precomputed,
+}
+
+/// Each point's `k` nearest others, nearest first, row after row.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Neighbours {
+    pub k: usize,
+    pub index: Vec<u32>,
+    pub distance: Vec<f64>,
+}

@@ -20,7 +20,9 @@ pub fn solve(team: &mut Team, graph: &Graph, goal: Goal, progress: &dyn Progress
     if edges == 0 {
         return Ok(Bits::default());
     }
-    let capacity = Footprint::of(graph.weights()).batch_capacity(vertices, team.memory());
+    let footprint = Footprint::of(graph.weights());
+    team.require(footprint.bytes(2, 1))?;
+    let capacity = footprint.batch_capacity(vertices, team.memory());
     let order =
         |edge: usize| (with_weights!(graph.weights(), weights => goal.key(weights[edge])), edge);
     let mut samples: Vec<Order> =

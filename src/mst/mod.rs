@@ -1,6 +1,6 @@
 //! Minimum and maximum spanning forests, by Borůvka's algorithm with graph contraction.
 
-mod batches;
+pub mod batches;
 mod cpu;
 mod cuda;
 mod kernels;

@@ -32,7 +32,6 @@ pub fn solve(
     goal: Goal,
     progress: &dyn Progress,
 ) -> Result<Split> {
-    team.require(Footprint::of(graph.weights()).bytes(2, 1))?;
     let edges = graph.edge_count();
     if has_large_cut(graph, partition) {
         return Ok(Split {

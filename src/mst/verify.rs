@@ -94,7 +94,7 @@ fn edges_of_records(input: &InputGraph, records: &[u64]) -> Result<Vec<usize>, S
     }
 }
 
-fn check_components(merges: &Merges, components: &[u32]) -> Result<(), String> {
+pub(crate) fn check_components(merges: &Merges, components: &[u32]) -> Result<(), String> {
     let vertices = merges.nodes.len();
     if components.len() != vertices {
         return Err(format!(
@@ -121,7 +121,7 @@ const NEVER: u32 = u32::MAX;
 
 /// Union by size without path compression: the trees stay shallow, and remember the step at which
 /// each node got its parent.
-struct Merges {
+pub(crate) struct Merges {
     nodes: Vec<Node>,
 }
 
@@ -133,7 +133,7 @@ struct Node {
 }
 
 impl Merges {
-    fn new(vertices: u32) -> Self {
+    pub(crate) fn new(vertices: u32) -> Self {
         Self { nodes: (0..vertices).map(|parent| Node { parent, size: 1, step: NEVER }).collect() }
     }
 
@@ -144,7 +144,7 @@ impl Merges {
         node
     }
 
-    fn join(&mut self, a: u32, b: u32, step: u32) -> bool {
+    pub(crate) fn join(&mut self, a: u32, b: u32, step: u32) -> bool {
         let mut roots = [self.root(a) as usize, self.root(b) as usize];
         roots.sort_by_key(|&root| self.nodes[root].size);
         let [small, large] = roots;
@@ -157,7 +157,7 @@ impl Merges {
     }
 
     /// The step that first connected two vertices: the last edge on the path between them.
-    fn joining_step(&self, mut a: u32, mut b: u32) -> Option<u32> {
+    pub(crate) fn joining_step(&self, mut a: u32, mut b: u32) -> Option<u32> {
         let mut step = NEVER;
         while a != b {
             if self.nodes[a as usize].step > self.nodes[b as usize].step {

@@ -152,9 +152,7 @@ impl Splitting {
 
 pub fn generated(kind: Kind, vertices: u32) -> Graph {
     let vertices = vertices.try_into().unwrap();
-    Recipe { kind, vertices, edges: None, seed: 3, decimal_weights: false }
-        .generate(&Silent)
-        .unwrap()
+    Recipe::new(kind, vertices, 3).generate(&Silent).unwrap()
 }
 
 /// The forest's edges, ascending, with the vertices below `pinned` taken as one.

@@ -6,6 +6,7 @@
 #[macro_use]
 mod support;
 
+mod clusters;
 mod coloring;
 mod commands;
 mod configs;
@@ -15,10 +16,12 @@ mod forest;
 mod formats;
 mod graphs;
 mod point_files;
+mod points;
 mod ranks;
 mod reading;
 mod real_data;
 mod real_data_colors;
+mod real_data_points;
 mod results;
 mod split_forest;
 mod teams;

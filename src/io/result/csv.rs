@@ -1,13 +1,14 @@
 //! A result as one table, in the input's own vertex names.
 
 use super::Results;
-use crate::io::fields::{push_csv_label, push_integer, push_weight};
+use crate::io::fields::{push_csv_label, push_decimal, push_integer, push_weight};
 use crate::io::output::Destination;
 use crate::io::pieces::write_pieces;
+use crate::model::{Neighbours, Points};
 use crate::progress::Progress;
-use crate::{Error, Result};
+use crate::{Error, Result, with_coordinates};
 
-/// A partition is written only if it is all there is.
+/// The table is what was asked for: clusters come with their forest, and a split job with its parts.
 pub fn write(results: &Results, destination: &Destination, progress: &dyn Progress) -> Result<()> {
     let table = |header: &str, rows, row: &(dyn Fn(usize, &mut Vec<u8>) + Sync)| {
         write_pieces(destination, header.as_bytes(), rows, progress, |rows, out| {
@@ -21,13 +22,23 @@ pub fn write(results: &Results, destination: &Destination, progress: &dyn Progre
         push_csv_label(out, results.labels.of(vertex));
         out.push(b',');
     };
-    let of_vertices = |column: &str, values: &[u32]| {
-        table(&format!("vertex,{column}\n"), values.len(), &|vertex, out| {
+    let of_vertices = |column: &str, count, value: &(dyn Fn(usize) -> i64 + Sync)| {
+        table(&format!("vertex,{column}\n"), count, &|vertex, out| {
             push_vertex(vertex as u32, out);
-            push_integer(out, values[vertex]);
+            push_integer(out, value(vertex));
         })
     };
-    if let Some(forest) = &results.forest {
+    if let Some(labels) = &results.clusters {
+        of_vertices("cluster", labels.len(), &|vertex| labels[vertex])
+    } else if let Some(Neighbours { k, index, distance }) = &results.neighbours {
+        table("source,target,distance,rank\n", index.len(), &|row, out| {
+            push_vertex((row / k) as u32, out);
+            push_vertex(index[row], out);
+            push_decimal(out, distance[row]);
+            out.push(b',');
+            push_integer(out, row % k + 1);
+        })
+    } else if let Some(forest) = &results.forest {
         table("source,target,weight,edge\n", forest.u.len(), &|row, out| {
             push_vertex(forest.u[row], out);
             push_vertex(forest.v[row], out);
@@ -36,10 +47,25 @@ pub fn write(results: &Results, destination: &Destination, progress: &dyn Progre
             push_integer(out, forest.records[row]);
         })
     } else if let Some(colors) = &results.colors {
-        of_vertices("color", colors)
+        of_vertices("color", colors.len(), &|vertex| colors[vertex].into())
     } else if let Some(partition) = &results.partition {
-        of_vertices("part", &partition.part)
+        of_vertices("part", partition.part.len(), &|vertex| partition.part[vertex].into())
     } else {
         Err(Error::Usage("there is no table to write".into()))
     }
+}
+
+pub fn write_points(
+    points: &Points,
+    destination: &Destination,
+    progress: &dyn Progress,
+) -> Result<()> {
+    let (width, values) = (points.dimensions(), points.count() as usize * points.dimensions());
+    let header = (0..width).map(|axis| format!("x{axis}")).collect::<Vec<_>>().join(",") + "\n";
+    write_pieces(destination, header.as_bytes(), values, progress, |indices, out| {
+        for index in indices {
+            with_coordinates!(points.coordinates(), all => push_decimal(out, all[index] as _));
+            out.push(if (index + 1) % width == 0 { b'\n' } else { b',' });
+        }
+    })
 }

@@ -6,11 +6,14 @@ use hdf5::types::{IntSize, TypeDescriptor, VarLenUnicode};
 use hdf5::{File, Group, H5Type};
 
 use super::{Provenance, Results};
+use crate::io::hdf5::{
+    builder, get, get_attribute, get_labels, put, put_attribute, put_labels, text, write_file,
+};
 use crate::io::output::Destination;
 use crate::io::source::Fingerprint;
-use crate::model::{Forest, Labels, Partition, Weights};
+use crate::model::{Forest, Neighbours, Partition, Weights};
 use crate::progress::{Amount, Progress};
-use crate::{Error, Result, memory, with_weights};
+use crate::{Error, Result, with_weights};
 
 const FORMAT_VERSION: u32 = 1;
 
@@ -21,42 +24,14 @@ pub fn write(
     progress: &dyn Progress,
 ) -> Result<()> {
     progress.begin("Writing", Amount::Unknown);
-    destination.write(|_, path| {
-        let write = || {
-            let file = builder().create(path)?;
-            write_results(&file, results)?;
-            write_provenance(&file, &provenance())?;
-            file.close()
-        };
-        write().map_err(|error| Error::io("write", destination.path())(system_cause(&error)))
+    write_file(destination, |file| {
+        put_results(file, results)?;
+        put_provenance(file, &provenance())
     })
 }
 
-/// No one else knows the temporary file, results never change, and locks fail on some network
-/// file systems.
-fn builder() -> hdf5::FileBuilder {
-    let mut builder = File::with_options();
-    builder.fapl().file_locking(false);
-    builder
-}
-
-/// HDF5 buries the system's reason, such as a full disk, in a long message.
-fn system_cause(error: &hdf5::Error) -> std::io::Error {
-    let message = error.to_string();
-    let code =
-        message.split_once("errno = ").and_then(|(_, rest)| rest.split(',').next()?.parse().ok());
-    code.map_or_else(|| std::io::Error::other(message), std::io::Error::from_raw_os_error)
-}
-
-fn write_results(file: &File, results: &Results) -> hdf5::Result<()> {
-    match &results.labels {
-        Labels::Consecutive { first_id } => put_attribute(file, "first_id", first_id)?,
-        Labels::Integers(ids) => put(file, "vertices/label", ids)?,
-        Labels::Names(names) => {
-            let names = names.iter().map(|name| text(name)).collect::<hdf5::Result<Vec<_>>>()?;
-            put(file, "vertices/label", &names)?;
-        }
-    }
+fn put_results(file: &File, results: &Results) -> hdf5::Result<()> {
+    put_labels(file, &results.labels)?;
     if let Some(forest) = &results.forest {
         put(file, "forest/u", &forest.u)?;
         put(file, "forest/v", &forest.v)?;
@@ -64,16 +39,25 @@ fn write_results(file: &File, results: &Results) -> hdf5::Result<()> {
         put(file, "forest/edge", &forest.records)?;
         put(file, "components", &forest.components)?;
     }
-    if let Some(colors) = &results.colors {
-        put(file, "coloring/color", colors)?;
+    if let Some(Neighbours { k, index, distance }) = &results.neighbours {
+        put_rows(file, "knn/index", index, *k)?;
+        put_rows(file, "knn/distance", distance, *k)?;
     }
-    if let Some(partition) = &results.partition {
-        put(file, "partition/part", &partition.part)?;
-    }
-    Ok(())
+    results
+        .linkage
+        .iter()
+        .try_for_each(|rows| put_rows(file, "linkage", rows.as_flattened(), 4))?;
+    results.cores.iter().try_for_each(|cores| put(file, "core_distance", cores))?;
+    results.clusters.iter().try_for_each(|labels| put(file, "clusters/label", labels))?;
+    results.colors.iter().try_for_each(|colors| put(file, "coloring/color", colors))?;
+    results.partition.iter().try_for_each(|partition| put(file, "partition/part", &partition.part))
 }
 
-fn write_provenance(file: &File, provenance: &Provenance) -> hdf5::Result<()> {
+fn put_rows<T: H5Type>(file: &File, name: &str, values: &[T], width: usize) -> hdf5::Result<()> {
+    file.new_dataset::<T>().shape([values.len() / width, width]).create(name)?.write_raw(values)
+}
+
+fn put_provenance(file: &File, provenance: &Provenance) -> hdf5::Result<()> {
     put_attribute(file, "format_version", &FORMAT_VERSION)?;
     put_attribute(file, "input_size", &provenance.input.size)?;
     for (name, value) in [
@@ -86,18 +70,6 @@ fn write_provenance(file: &File, provenance: &Provenance) -> hdf5::Result<()> {
         put_attribute(file, name, &text(value)?)?;
     }
     Ok(())
-}
-
-fn text(value: &str) -> hdf5::Result<VarLenUnicode> {
-    value.parse().map_err(|error| format!("{value:?} cannot be stored: {error}").into())
-}
-
-fn put<T: H5Type>(group: &Group, name: &str, values: &[T]) -> hdf5::Result<()> {
-    group.new_dataset_builder().with_data(values).create(name).map(drop)
-}
-
-fn put_attribute<T: H5Type>(group: &Group, name: &str, value: &T) -> hdf5::Result<()> {
-    group.new_attr::<T>().create(name)?.write_scalar(value)
 }
 
 pub fn read_provenance(path: &Path) -> Result<Provenance> {
@@ -122,7 +94,10 @@ fn read_with<T>(path: &Path, get: impl FnOnce(&File) -> hdf5::Result<T>) -> Resu
 }
 
 fn get_provenance(file: &File) -> hdf5::Result<Provenance> {
-    let text = |name| get_attribute::<VarLenUnicode>(file, name).map(String::from);
+    let text = |name| {
+        get_attribute::<VarLenUnicode>(file, name)
+            .map(|text| String::from_utf8_lossy(text.as_bytes()).into_owned())
+    };
     let json = |name| -> hdf5::Result<_> {
         serde_json::from_str(&text(name)?).map_err(|error| format!("{name}: {error}").into())
     };
@@ -139,7 +114,7 @@ fn get_provenance(file: &File) -> hdf5::Result<Provenance> {
 }
 
 fn get_results(file: &File) -> hdf5::Result<Results> {
-    let forest = |_| -> hdf5::Result<_> {
+    let forest = || -> hdf5::Result<_> {
         Ok(Forest {
             u: get(file, "forest/u")?,
             v: get(file, "forest/v")?,
@@ -148,24 +123,20 @@ fn get_results(file: &File) -> hdf5::Result<Results> {
             components: get(file, "components")?,
         })
     };
+    let neighbours = || -> hdf5::Result<_> {
+        let k = file.dataset("knn/index")?.shape().get(1).copied().unwrap_or(0);
+        Ok(Neighbours { k, index: get(file, "knn/index")?, distance: get(file, "knn/distance")? })
+    };
     Ok(Results {
         labels: get_labels(file)?,
-        forest: file.group("forest").ok().map(forest).transpose()?,
-        colors: get_if_present(file, "coloring", "color")?,
-        partition: get_if_present(file, "partition", "part")?.map(Partition::from_parts),
-    })
-}
-
-fn get_labels(file: &File) -> hdf5::Result<Labels> {
-    const NAME: &str = "vertices/label";
-    if !file.link_exists("vertices") {
-        return Ok(Labels::Consecutive { first_id: get_attribute(file, "first_id")? });
-    }
-    Ok(match file.dataset(NAME)?.dtype()?.to_descriptor()? {
-        TypeDescriptor::VarLenUnicode => {
-            Labels::Names(get::<VarLenUnicode>(file, NAME)?.into_iter().map(String::from).collect())
-        }
-        _ => Labels::Integers(get(file, NAME)?),
+        forest: file.link_exists("forest").then(forest).transpose()?,
+        colors: get_if_present(file, "coloring/color")?,
+        partition: get_if_present(file, "partition/part")?.map(Partition::from_parts),
+        neighbours: file.link_exists("knn").then(neighbours).transpose()?,
+        cores: get_if_present(file, "core_distance")?,
+        linkage: get_if_present::<f64>(file, "linkage")?
+            .map(|values| values.as_chunks().0.to_vec()),
+        clusters: get_if_present(file, "clusters/label")?,
     })
 }
 
@@ -177,18 +148,8 @@ fn get_weights(group: &Group, name: &str) -> hdf5::Result<Weights> {
     })
 }
 
-fn get_if_present<T: H5Type>(file: &File, group: &str, name: &str) -> hdf5::Result<Option<Vec<T>>> {
-    file.group(group).ok().map(|group| get(&group, name)).transpose()
-}
-
-fn get<T: H5Type>(group: &Group, name: &str) -> hdf5::Result<Vec<T>> {
-    let dataset = group.dataset(name)?;
-    let bytes = (dataset.shape().iter())
-        .fold(size_of::<T>() as u128, |bytes, &n| bytes.saturating_mul(n as u128));
-    memory::ensure_fits(name, bytes)?;
-    dataset.read_raw()
-}
-
-fn get_attribute<T: H5Type>(group: &Group, name: &str) -> hdf5::Result<T> {
-    group.attr(name)?.read_scalar()
+/// A dataset is present if the top of its path is.
+fn get_if_present<T: H5Type>(file: &File, name: &str) -> hdf5::Result<Option<Vec<T>>> {
+    let top = name.split('/').next().unwrap_or(name);
+    file.link_exists(top).then(|| get(file, name)).transpose()
 }

@@ -6,12 +6,13 @@ mod matrix_market;
 
 use std::path::Path;
 
+pub use csv::write_points;
 pub use h5::{read, read_provenance};
 
 use super::compression::{Compression, content_extension};
 use super::output::Destination;
 use super::source::Fingerprint;
-use crate::model::{Forest, Labels, Partition};
+use crate::model::{Forest, Labels, Neighbours, Partition};
 use crate::progress::Progress;
 use crate::{Error, Result};
 
@@ -22,11 +23,26 @@ pub struct Results {
     pub forest: Option<Forest>,
     pub colors: Option<Vec<u32>>,
     pub partition: Option<Partition>,
+    pub neighbours: Option<Neighbours>,
+    /// With these core distances, the forest's weights are mutual reachabilities.
+    pub cores: Option<Vec<f64>>,
+    pub linkage: Option<Vec<[f64; 4]>>,
+    /// Noise is -1.
+    pub clusters: Option<Vec<i64>>,
 }
 
 impl Results {
     pub fn new(labels: Labels) -> Self {
-        Self { labels, forest: None, colors: None, partition: None }
+        Self {
+            labels,
+            forest: None,
+            colors: None,
+            partition: None,
+            neighbours: None,
+            cores: None,
+            linkage: None,
+            clusters: None,
+        }
     }
 }
 
@@ -35,6 +51,8 @@ impl Results {
 pub enum Table {
     Forest,
     Coloring,
+    Neighbours,
+    Clusters,
     Partition,
 }
 

@@ -1,5 +1,7 @@
 //! Seeded graphs. An edge depends only on the seed and its position, never on the thread count.
 
+mod points;
+
 use std::num::NonZeroU32;
 
 use rayon::prelude::*;
@@ -22,6 +24,10 @@ pub enum Kind {
     Rmat,
     /// Random edges around a known minimum spanning tree, of weight n(n-1)/2
     Planted,
+    /// Points in bell-shaped clusters of different widths
+    Blobs,
+    /// Points spread evenly over the unit cube
+    Uniform,
 }
 
 #[derive(Clone, Debug, PartialEq, clap::Args, Serialize, Deserialize)]
@@ -29,8 +35,9 @@ pub enum Kind {
 pub struct Recipe {
     pub kind: Kind,
 
-    /// Number of vertices
-    #[arg(long, value_name = "N")]
+    /// Number of vertices or points
+    #[arg(long, value_name = "N", visible_alias = "points")]
+    #[serde(alias = "points")]
     pub vertices: NonZeroU32,
 
     /// Number of edges, for random, rmat and planted [default: 4 a vertex; rmat: 16]
@@ -47,6 +54,16 @@ pub struct Recipe {
     #[arg(long)]
     #[serde(default)]
     pub decimal_weights: bool,
+
+    /// Coordinates of each point [default: 2]
+    #[arg(long, value_name = "D")]
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub dimensions: Option<NonZeroU32>,
+
+    /// Number of blobs [default: 10]
+    #[arg(long, value_name = "C")]
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub clusters: Option<NonZeroU32>,
 }
 
 type Edge = (u32, u32, u32);
@@ -55,6 +72,19 @@ const TASK: usize = 1 << 16;
 const HEAVIEST: u32 = 1_000_000;
 
 impl Recipe {
+    /// With the default of everything else.
+    pub fn new(kind: Kind, vertices: NonZeroU32, seed: u64) -> Self {
+        Self {
+            kind,
+            vertices,
+            edges: None,
+            seed,
+            decimal_weights: false,
+            dimensions: None,
+            clusters: None,
+        }
+    }
+
     pub fn generate(&self, progress: &dyn Progress) -> Result<Graph> {
         let vertices = self.vertices.get();
         let slots = self.slots().map_err(Error::Usage)?;
@@ -74,6 +104,7 @@ impl Recipe {
             Kind::Random => self.fill(layout, |slot| Some(dice.random(slot))),
             Kind::Rmat => self.fill(layout, |slot| Some(dice.rmat(slot))),
             Kind::Planted => self.fill(layout, |slot| Some(dice.planted(slot, stride))),
+            Kind::Blobs | Kind::Uniform => unreachable!("points have no slots"),
         }
     }
 
@@ -83,6 +114,9 @@ impl Recipe {
         let most_vertices = if self.kind == Kind::Planted { 1 << 31 } else { MAX_VERTICES.into() };
         if vertices > most_vertices {
             return Err(format!("this kind of graph has at most {most_vertices} vertices"));
+        }
+        if self.makes_points() || self.dimensions.or(self.clusters).is_some() {
+            return Err("`blobs`, `uniform`, dimensions and clusters make points, and this job takes a graph".into());
         }
         match (self.kind, self.edges) {
             (Kind::Road | Kind::Mesh, Some(_)) => {

@@ -1,0 +1,321 @@
+// Nearest neighbours in many dimensions, by looking at every pair, a stage of tiles at a time.
+//
+// A half-precision pass flags each pair that could be within its query's bound, given proven limits
+// on its own error. Only flagged pairs get the exact key, which then tightens the bound.
+// `Stage` mirrors src/points/cuda/tiles.rs.
+
+#include "common/scan.cuh"
+#include "common/tensor.cuh"
+#include "points/distance.cuh"
+
+#define KERNEL extern "C" __global__ void
+
+constexpr u32 TILE = 128;
+constexpr u32 CHUNK = 32;
+constexpr u32 SHORTLIST_BLOCK = 128;
+constexpr u32 WARP_QUERIES = 64;
+constexpr u32 BLOCK_QUERIES = SHORTLIST_BLOCK / WARP * WARP_QUERIES;
+// Tiles that one block goes through.
+constexpr u32 SPAN = 8;
+constexpr u32 BLOCK = 256;
+
+// Points, moved and scaled, in half precision. A fragment is 8 slots by CHUNK dimensions, laid out
+// as a warp loads it. `norms` has their squared lengths, `errors` their distances from the truth.
+struct Packed {
+    uint4* fragments;
+    double* norms;
+    double* errors;
+    // A pair is flagged if its score reaches the sum of its two points' margins.
+    float* margins;
+};
+
+struct Stage {
+    Queries queries;
+    Packed packed_queries;
+    Packed packed_references;
+    const void* references;
+    const u32* components;
+    const double* cores;
+    const double* centre;
+    // For each query, a bit for each reference of the stage; set if it is out of reach.
+    u32* cleared;
+    double scale;
+    u32 reference_count;
+    u32 first_id;
+    u32 dimensions;
+    u32 is_f64;
+    Norm norm;
+    // Tiles are visited `tile_stride` apart, so that sorted input still gives good bounds early.
+    u32 tile_stride;
+    u32 first_turn;
+    u32 turns;
+};
+
+DEVICE u32 chunks(const Stage& p) { return (p.dimensions + CHUNK - 1) / CHUNK; }
+
+DEVICE u32 tile_of_turn(const Stage& p, u32 turn) {
+    return u64(p.first_turn + turn) * p.tile_stride % ((p.reference_count + TILE - 1) / TILE);
+}
+
+// Slots are arranged so that the products that one lane receives are of 32 consecutive points.
+DEVICE u32 point_of_slot(u32 slot) { return slot / TILE * TILE + slot % 8 / 2 * 32 + slot % TILE / 8 * 2 + slot % 2; }
+DEVICE u32 slot_of_point(u32 point) { return point / TILE * TILE + point % 32 / 2 * 8 + point % TILE / 32 * 2 + point % 2; }
+
+DEVICE u64 fragment_index(const Stage& p, u32 slot, u32 chunk) { return (u64(slot / 8) * chunks(p) + chunk) * WARP + slot % 8 * 4; }
+
+DEVICE double coordinate(const Stage& p, const void* rows, u64 index) {
+    return p.is_f64 ? static_cast<const double*>(rows)[index] : static_cast<const float*>(rows)[index];
+}
+
+// The f32 sums' error, relative to the two squared lengths or to the absolute sum. Tensor cores
+// truncate, so each addition is allowed twice the usual error, and that is doubled again.
+DEVICE double sum_error(const Stage& p) { return (p.dimensions + 16.0) / (1 << 21); }
+
+// (a + b)^2 <= (1 + 1/s) a^2 + (1 + s) b^2 parts a query's reach from a reference's error.
+constexpr double SPLIT = 64;
+
+DEVICE float reference_margin(const Stage& p, double norm, double error) {
+    if (p.norm == ABSOLUTE) return __double2float_rd(-error * (1 + sum_error(p)));
+    return __double2float_rd((norm * (1 - sum_error(p)) - (2 + SPLIT) * error * error) / 2);
+}
+
+DEVICE float query_margin(const Stage& p, u32 query, double bound) {
+    // With room for the rounding and underflow of the exact key.
+    const double distance = (p.norm == ABSOLUTE ? bound : sqrt(bound)) * (1 + 1e-9) + 1e-150;
+    const double reach = distance * p.scale + p.packed_queries.errors[query];
+    if (p.norm == ABSOLUTE) return __double2float_rd(-reach * (1 + sum_error(p)));
+    return __double2float_rd((p.packed_queries.norms[query] * (1 - sum_error(p)) - (1 + 1 / SPLIT) * reach * reach) / 2);
+}
+
+// Four lanes to a point. Slots past the last point are zero. Values beyond half precision are
+// clamped, which the measured error then covers.
+template <bool QUERIES>
+DEVICE void pack(const Stage& p) {
+    const Packed& packed = QUERIES ? p.packed_queries : p.packed_references;
+    const void* rows = QUERIES ? p.queries.coordinates : p.references;
+    const u32 slot = blockIdx.x * (BLOCK / 4) + threadIdx.x / 4, point = point_of_slot(slot);
+    const bool exists = point < (QUERIES ? p.queries.count : p.reference_count);
+    double norm = 0, error = 0;
+    for (u32 chunk = 0; chunk < chunks(p); chunk++) {
+        u32 words[4] = {};
+#pragma unroll
+        for (u32 i = 0; i < 8; i++) {
+            const u32 dimension = chunk * CHUNK + lane() % 4 * 8 + i;
+            if (!exists || dimension >= p.dimensions) continue;
+            const double value = (coordinate(p, rows, u64(point) * p.dimensions + dimension) - p.centre[dimension]) * p.scale;
+            const u32 half = to_half(fmin(fmax(value, -65504.0), 65504.0));
+            const double stored = from_half(half), off = fabs(value - stored) + fabs(value) * 1e-15;
+            words[i / 2] |= half << i % 2 * 16;
+            norm += stored * stored;
+            error += p.norm == ABSOLUTE ? off : off * off;
+        }
+        packed.fragments[fragment_index(p, slot, chunk) + lane() % 4] = {words[0], words[1], words[2], words[3]};
+    }
+    for (u32 distance = 1; distance < 4; distance *= 2) {
+        norm += __shfl_xor_sync(ALL_LANES, norm, distance);
+        error += __shfl_xor_sync(ALL_LANES, error, distance);
+    }
+    if (lane() % 4 != 0) return;
+    error = (p.norm == ABSOLUTE ? error : sqrt(error)) * (1 + 1e-9);
+    if (!QUERIES) {
+        packed.margins[point] = reference_margin(p, norm, error);
+    } else if (exists) {
+        packed.norms[point] = norm;
+        packed.errors[point] = error;
+        packed.margins[point] = query_margin(p, point, p.queries.best_keys[(u64(point) + 1) * p.queries.k - 1]);
+    }
+}
+
+KERNEL __launch_bounds__(BLOCK) pack_queries(const Stage p) { pack<true>(p); }
+KERNEL __launch_bounds__(BLOCK) pack_references(const Stage p) { pack<false>(p); }
+
+DEVICE u32 component_of_reference(const Stage& p, u32 reference) {
+    return p.components[min(reference, p.reference_count - 1)];
+}
+
+DEVICE u32 word_of(const uint4& fragment, u32 i) { return i == 0 ? fragment.x : i == 1 ? fragment.y : i == 2 ? fragment.z : fragment.w; }
+
+// A warp multiplies 64 queries by half a tile at a time. The score is the dot product.
+template <bool APART>
+DEVICE void shortlist_squares(const Stage& p) {
+    const u32 query_blocks = (p.queries.count + BLOCK_QUERIES - 1) / BLOCK_QUERIES;
+    const u32 first_slot = blockIdx.x % query_blocks * BLOCK_QUERIES + threadIdx.x / WARP * WARP_QUERIES;
+    const u32 first_turn = blockIdx.x / query_blocks * SPAN, stride = chunks(p) * WARP;
+    if (first_slot / TILE * TILE >= p.queries.count) return;
+    const uint4* const query_fragments = p.packed_queries.fragments + fragment_index(p, first_slot, 0) + lane();
+    const auto query_of = [&](u32 row) { return point_of_slot(first_slot + 8 * row + lane() / 4); };
+    float margins[8];
+    u32 components[8];
+#pragma unroll
+    for (u32 row = 0; row < 8; row++) {
+        const u32 query = min(query_of(row), p.queries.count - 1);
+        margins[row] = p.packed_queries.margins[query];
+        components[row] = APART ? p.queries.components[query] : 0;
+    }
+
+    for (u32 turn = first_turn; turn < min(first_turn + SPAN, p.turns); turn++) {
+        const u32 first_reference = tile_of_turn(p, turn) * TILE;
+        u32 cleared[8] = {};
+#pragma unroll 1
+        for (int half = 1; half >= 0; half--) {
+            const u32 own_references = first_reference + lane() % 4 * 32 + half * 16;
+            const uint4* const fragments = p.packed_references.fragments + fragment_index(p, first_reference + half * 64, 0) + lane();
+            float sums[4][8][4];
+#pragma unroll
+            for (u32 column = 0; column < 8; column++) {
+                const float2 margin = __ldg(reinterpret_cast<const float2*>(p.packed_references.margins + own_references) + column);
+#pragma unroll
+                for (u32 i = 0; i < 16; i++) sums[i / 4][column][i % 4] = i % 2 ? -margin.y : -margin.x;
+            }
+#pragma unroll 1
+            for (u32 offset = 0; offset < stride; offset += WARP) {
+                uint4 rows[8], columns[8];
+#pragma unroll
+                for (u32 i = 0; i < 8; i++) columns[i] = __ldg(fragments + i * stride + offset);
+#pragma unroll
+                for (u32 i = 0; i < 8; i++) rows[i] = __ldg(query_fragments + i * stride + offset);
+#pragma unroll
+                for (u32 i = 0; i < 4 * 4 * 8; i++) {
+                    const u32 pair = i / 32, word = i / 8 % 4, column = i % 8;
+                    multiply_add(sums[pair][column], word_of(rows[2 * pair], word), word_of(rows[2 * pair + 1], word), word_of(columns[column], word));
+                }
+            }
+#pragma unroll
+            for (int bit = 15; bit >= 0; bit--) {
+                const u32 component = APART ? component_of_reference(p, own_references + bit) : 0;
+#pragma unroll
+                for (u32 row = 0; row < 8; row++) {
+                    const float excess = sums[row / 2][bit / 2][row % 2 * 2 + bit % 2] - margins[row];
+                    const u32 sign = APART && component == components[row] ? ~0u : __float_as_uint(excess);
+                    cleared[row] = __funnelshift_l(sign, cleared[row], 1);
+                }
+            }
+        }
+#pragma unroll
+        for (u32 row = 0; row < 8; row++) {
+            if (query_of(row) < p.queries.count) p.cleared[(u64(query_of(row)) * p.turns + turn) * 4 + lane() % 4] = cleared[row];
+        }
+    }
+}
+
+KERNEL __launch_bounds__(SHORTLIST_BLOCK, 2) shortlist_by_products(const Stage p) { shortlist_squares<false>(p); }
+KERNEL __launch_bounds__(SHORTLIST_BLOCK, 2) shortlist_apart_by_products(const Stage p) { shortlist_squares<true>(p); }
+
+// A thread takes a query and 32 references at a time. The score is minus the absolute distance.
+KERNEL __launch_bounds__(BLOCK_QUERIES) shortlist_by_differences(const Stage p) {
+    const u32 query_blocks = (p.queries.count + BLOCK_QUERIES - 1) / BLOCK_QUERIES;
+    const u32 slot = blockIdx.x % query_blocks * BLOCK_QUERIES + threadIdx.x, query = point_of_slot(slot);
+    const u32 first_turn = blockIdx.x / query_blocks * SPAN;
+    if (query >= p.queries.count) return;
+    for (u32 word = 4 * first_turn; word < 4 * min(first_turn + SPAN, p.turns); word++) {
+        const u32 first = tile_of_turn(p, word / 4) * TILE + word % 4 * 32;
+        float sums[32] = {};
+        for (u32 part = 0; part < (p.dimensions + 7) / 8; part++) {
+            const uint4 own = p.packed_queries.fragments[fragment_index(p, slot, part / 4) + part % 4];
+#pragma unroll
+            for (u32 bit = 0; bit < 32; bit++) {
+                const uint4 other = __ldg(&p.packed_references.fragments[fragment_index(p, slot_of_point(first + bit), part / 4) + part % 4]);
+#pragma unroll
+                for (u32 i = 0; i < 8; i++) {
+                    sums[bit] += fabsf(from_half(word_of(own, i / 2) >> i % 2 * 16) - from_half(word_of(other, i / 2) >> i % 2 * 16));
+                }
+            }
+        }
+        u32 cleared = 0;
+#pragma unroll
+        for (u32 bit = 0; bit < 32; bit++) {
+            const bool is_own = p.components && component_of_reference(p, first + bit) == p.queries.components[query];
+            cleared |= u32(is_own || -sums[bit] < p.packed_queries.margins[query] + p.packed_references.margins[first + bit]) << bit;
+        }
+        p.cleared[u64(query) * p.turns * 4 + word] = cleared;
+    }
+}
+
+// Eight lanes to a pair, one for each partial sum. A matrix's query is its row of the block.
+template <class T>
+DEVICE double exact_key(const Stage& p, u32 query, u32 reference) {
+    const T* const queries = static_cast<const T*>(p.queries.coordinates);
+    if (p.norm == MATRIX) return queries[u64(query) * p.reference_count + reference];
+    const T* const own = queries + u64(query) * p.dimensions;
+    const T* const other = static_cast<const T*>(p.references) + u64(reference) * p.dimensions;
+    double sum = 0;
+#pragma unroll 8
+    for (u32 dimension = lane() % 8; dimension < p.dimensions; dimension += 8) {
+        sum = __dadd_rn(sum, term(p.norm, __ldg(own + dimension), __ldg(other + dimension)));
+    }
+    for (u32 distance = 1; distance < 8; distance *= 2) sum = __dadd_rn(sum, __shfl_xor_sync(ALL_LANES, sum, distance));
+    return sum;
+}
+
+// One query's list, which a whole warp keeps.
+struct WarpList {
+    double* keys;
+    u32* ids;
+    u32 k;
+    double last_key;
+    u32 last_id;
+
+    DEVICE void insert(double key, u32 id) {
+        for (int top = k - 1; top >= 0; top -= WARP) {
+            const int place = top - int(lane());
+            const bool is_passed = place >= 0 && is_nearer(key, id, keys[place], ids[place]);
+            const bool shifts = place > 0 && is_nearer(key, id, keys[place - 1], ids[place - 1]);
+            const double new_key = shifts ? keys[place - 1] : key;
+            const u32 new_id = shifts ? ids[place - 1] : id;
+            const bool goes_on = __all_sync(ALL_LANES, shifts);
+            if (is_passed) keys[place] = new_key, ids[place] = new_id;
+            if (!goes_on) break;
+        }
+        __syncwarp();
+        last_key = keys[k - 1];
+        last_id = ids[k - 1];
+    }
+};
+
+// Gives each group of eight lanes its reference's exact key, and lists those that are near enough.
+DEVICE void consider(const Stage& p, u32 query, WarpList& list, u32 reference) {
+    const u32 readable = min(reference, p.reference_count - 1), id = p.first_id + reference;
+    double key = p.is_f64 ? exact_key<double>(p, query, readable) : exact_key<float>(p, query, readable);
+    if (p.cores) key = fmax(key, fmax(p.cores[readable], p.queries.cores[query]));
+    const bool is_other = p.components ? p.components[readable] != p.queries.components[query] : id != p.queries.ids[query];
+    const bool counts = reference == readable && is_other && lane() % 8 == 0;
+    for (u32 near = __ballot_sync(ALL_LANES, counts && is_nearer(key, id, list.last_key, list.last_id)); near != 0; near &= near - 1) {
+        const double near_key = __shfl_sync(ALL_LANES, key, __ffs(near) - 1);
+        const u32 near_id = __shfl_sync(ALL_LANES, id, __ffs(near) - 1);
+        if (is_nearer(near_key, near_id, list.last_key, list.last_id)) list.insert(near_key, near_id);
+    }
+}
+
+// A warp to a query: takes its flagged references four at a time, then sets its next margin.
+KERNEL __launch_bounds__(BLOCK, 4) refine(const Stage p) {
+    const u32 query = grid_warp(), k = p.queries.k;
+    if (query >= p.queries.count) return;
+    WarpList list = {p.queries.best_keys + u64(query) * k, p.queries.best_ids + u64(query) * k, k};
+    const double first_bound = list.last_key = list.keys[k - 1];
+    list.last_id = list.ids[k - 1];
+    const uint4* const row = reinterpret_cast<const uint4*>(p.cleared) + u64(query) * p.turns;
+    u32 gathered = 0, own_reference = NONE;
+    for (u32 first_turn = 0; first_turn < p.turns; first_turn += WARP) {
+        const u32 turn = first_turn + lane();
+        const uint4 cleared = turn >= p.turns ? uint4{~0u, ~0u, ~0u, ~0u} : p.norm == MATRIX ? uint4{} : __ldcs(row + turn);
+        if (__all_sync(ALL_LANES, (cleared.x & cleared.y & cleared.z & cleared.w) == ~0u)) continue;
+        const u32 first_reference = tile_of_turn(p, turn) * TILE;
+#pragma unroll 1
+        for (u32 word = 0; word < 4; word++) {
+            u32 flags = ~word_of(cleared, word);
+            for (u32 holders; (holders = __ballot_sync(ALL_LANES, flags != 0)) != 0;) {
+                const u32 holder = __ffs(holders) - 1;
+                const u32 reference = __shfl_sync(ALL_LANES, first_reference + 32 * word + __ffs(flags) - 1, holder);
+                if (lane() == holder) flags &= flags - 1;
+                if (lane() / 8 == gathered) own_reference = reference;
+                if (++gathered < 4) continue;
+                consider(p, query, list, own_reference);
+                gathered = 0, own_reference = NONE;
+            }
+        }
+    }
+    if (gathered > 0) consider(p, query, list, own_reference);
+    if (lane() == 0 && p.norm != MATRIX && list.last_key != first_bound) {
+        p.packed_queries.margins[query] = query_margin(p, query, list.last_key);
+    }
+}

@@ -1,0 +1,110 @@
+//! Cutting a forest into clusters, whether it is fresh or saved.
+
+use std::path::Path;
+
+use super::point_settings::Clustering;
+use super::summary::{timed, to_json};
+use super::{MstSettings, Settings, Summary};
+use crate::cluster::{self, Dendrogram, NOISE};
+use crate::io::result::{self, Provenance, Results};
+use crate::model::{Forest, Goal, Total, Weight};
+use crate::progress::{Amount, Progress};
+use crate::{Error, Result, with_weights};
+
+/// `by_neighbours` is MST-kNN, the one method that needs the points.
+pub fn cut(
+    forest: &Forest,
+    goal: Goal,
+    clustering: Clustering,
+    by_neighbours: &mut dyn FnMut() -> Result<Vec<i64>>,
+    results: &mut Results,
+    summary: &mut Summary,
+    progress: &dyn Progress,
+) -> Result<()> {
+    progress.begin("Clustering", Amount::Unknown);
+    let (labels, linkage) = timed(summary.seconds.cluster.insert(0.0), || -> Result<_> {
+        let dendrogram = Dendrogram::of(forest, goal);
+        let linkage = dendrogram.matrix();
+        let labels = match clustering {
+            Clustering::Single(cut) => dendrogram.cut(cut)?,
+            Clustering::Hdbscan { min_cluster_size, .. } => {
+                cluster::hdbscan(&linkage, min_cluster_size)
+            }
+            Clustering::MstKnn => by_neighbours()?,
+        };
+        Ok((labels, linkage))
+    })?;
+    summary.clusters = Some(cluster::sizes(&labels).len() as u64);
+    summary.noise = Some(labels.iter().filter(|&&label| label == NOISE).count() as u64);
+    (results.clusters, results.linkage) = (Some(labels), Some(linkage));
+    Ok(())
+}
+
+/// Cuts the forest of a saved result. The new result is still one of the original input.
+pub fn cut_saved(
+    path: &Path,
+    settings: &Settings,
+    summary: &mut Summary,
+    progress: &dyn Progress,
+) -> Result<(Results, Provenance)> {
+    let (saved, mut provenance) = timed(&mut summary.seconds.read, || result::read(path))?;
+    let refuse = |cause: &str| Error::input(path, cause);
+    let forest = saved.forest.filter(|forest| !forest.components.is_empty());
+    let forest = forest.ok_or_else(|| {
+        refuse("this result holds no forest to cut; make one with `mst-cluster mst`")
+    })?;
+    if !forest.is_well_formed() {
+        return Err(refuse("its forest is damaged; make it again"));
+    }
+    let (task, stated) = (settings.cluster.clone().unwrap_or_default(), &provenance.summary);
+    let clustering = task.resolve()?;
+    let goal = MstSettings { maximum: provenance.configuration["mst"]["maximum"] == true }.goal();
+    let saved_samples = stated["min_samples"].as_u64().unwrap_or(1);
+    let has_negative =
+        with_weights!(&forest.weights, all => all.iter().any(|weight| weight.to_f64() < 0.0));
+    summary.metric = serde_json::from_value(stated["metric"].clone()).ok();
+    let asked_metric = settings.points.as_ref().and_then(|points| points.metric);
+    match clustering {
+        _ if asked_metric.is_some() && asked_metric != summary.metric => {
+            return Err(refuse("its tree was made under another metric; give the points instead"));
+        }
+        Clustering::Hdbscan { .. } if goal == Goal::Maximum || has_negative => {
+            return Err(refuse("HDBSCAN needs a minimum forest of distances; use --method single"));
+        }
+        Clustering::Hdbscan { .. }
+            if task.min_samples.is_some_and(|asked| asked != saved_samples) =>
+        {
+            return Err(refuse(&format!(
+                "its tree is that of --min-samples {saved_samples}; for another, give the points instead"
+            )));
+        }
+        Clustering::Hdbscan { min_samples, .. } if min_samples != saved_samples => {
+            progress.notice(&format!(
+                "keeping --min-samples {saved_samples}, which the saved tree was made with"
+            ));
+        }
+        Clustering::Single(_) if saved_samples > 1 => {
+            progress.notice(&format!("cutting a tree of mutual reachability (--min-samples {saved_samples}), not of plain distances"));
+        }
+        _ => {}
+    }
+
+    summary.vertices = forest.components.len() as u32;
+    summary.approximate = stated["approximate"].as_bool();
+    summary.min_samples = (saved_samples > 1).then_some(saved_samples as usize);
+    summary.note_forest(forest.u.len(), Total::of(&forest.weights));
+    let mut results = Results { cores: saved.cores, ..Results::new(saved.labels) };
+    let mut by_neighbours =
+        || Err(refuse("MST-kNN finds neighbours anew in every piece; give the points instead"));
+    cut(&forest, goal, clustering, &mut by_neighbours, &mut results, summary, progress)?;
+    results.forest = Some(forest);
+    if settings.run.verify {
+        timed(&mut summary.seconds.verify, || super::check::clusters(&results, &mut Vec::new()))?;
+        summary.verified = true;
+    }
+    if let Some(configuration) = provenance.configuration.as_object_mut() {
+        configuration.insert("cluster".into(), to_json(&task));
+        configuration.insert("run".into(), to_json(&settings.run));
+    }
+    Ok((results, provenance))
+}

@@ -1,0 +1,103 @@
+//! The clustering methods, on points and on saved results.
+
+use crate::points::weights_of;
+use crate::results::SMALL;
+use crate::support::{Backend, Folder};
+
+on_cpu_and_gpu!([small_cases_that_other_tools_get_wrong, the_example_config_finds_its_blobs]);
+
+fn labels(folder: &Folder, arguments: &str) -> Vec<i64> {
+    folder.summary(&format!("cluster {arguments} --verify -o out.h5"));
+    let results = folder.results("out.h5");
+    assert!(results.linkage.unwrap().as_flattened().iter().all(|value| !value.is_nan()));
+    results.clusters.unwrap()
+}
+
+fn small_cases_that_other_tools_get_wrong(backend: Backend) {
+    let of = |values: &str, flags: &str| {
+        labels(
+            &Folder::with("in.txt", values.replace(' ', "\n")),
+            &format!("in.txt {flags} {}", backend.flags()),
+        )
+    };
+    let copies = "0 0 0 0 1 2 50 50 50 50 51 53";
+    assert_eq!(of(copies, "--min-cluster-size 3 --min-samples 2"), [[0; 6], [1; 6]].concat());
+    assert_eq!(of(copies, "--min-cluster-size 13 --min-samples 2"), [-1; 12]);
+    assert_eq!(of("4 4 4 4 4 4 9 9 9 9 9 9", "--min-cluster-size 2"), [[0; 6], [1; 6]].concat());
+    assert_eq!(
+        weights_of(backend, "0, 1, 3, 7, 15", "cluster --min-samples 2"),
+        [1.0, 2.0, 4.0, 8.0]
+    );
+    assert_eq!(
+        of("0 1 3 7 8.5 11.2 100 101.1 103.3", "--method mst-knn"),
+        [0, 0, 0, 1, 1, 1, 2, 2, 2]
+    );
+    assert_eq!(of("0 1 3 100 101 103", "--clusters 2"), [0, 0, 0, 1, 1, 1]);
+    assert_eq!(of("0 1 3 100 101 103", "--height 1"), [0, 0, 1, 2, 2, 3]);
+    assert_eq!(
+        [of("5", "--clusters 1"), of("5", "--method mst-knn"), of("5", "--min-samples 1")],
+        [[0], [0], [-1]]
+    );
+}
+
+fn the_example_config_finds_its_blobs(backend: Backend) {
+    let folder = Folder::with("clusters.toml", include_str!("../../configs/clusters.toml"));
+    let summary = folder.summary(&format!("run clusters.toml {}", backend.flags()));
+    assert!(
+        (10..=12).contains(&summary["clusters"].as_u64().unwrap()) && summary["verified"] == true
+    );
+}
+
+#[test]
+fn a_saved_tree_is_cut_again_as_the_points_would_be() {
+    let folder = Folder::new();
+    folder.summary("generate blobs --points 2000 --dimensions 3 -o in.csv");
+    folder.summary("mst in.csv --points --cpu --metric manhattan -o tree.h5");
+    folder.summary("cluster in.csv --cpu --min-samples 9 -o dense.h5");
+    for (saved, made_with, cut) in [
+        ("tree.h5", "--metric manhattan", "--clusters 7"),
+        ("tree.h5", "--metric manhattan --min-samples 1", "--min-cluster-size 20"),
+        ("dense.h5", "--min-samples 9", "--min-cluster-size 50"),
+    ] {
+        let fresh = labels(&folder, &format!("in.csv --cpu {made_with} {cut}"));
+        assert_eq!(labels(&folder, &format!("{saved} {cut}")), fresh);
+        assert_eq!(folder.summary("verify out.h5 in.csv")["verified"], true);
+    }
+    folder.assert_fails(
+        "cluster dense.h5 --min-samples 4",
+        1,
+        &["--min-samples 9", "give the points"],
+    );
+    folder.assert_fails("cluster tree.h5 --method mst-knn", 1, &["give the points"]);
+    folder.assert_fails("cluster tree.h5 --clusters 2 --metric cosine", 1, &["another metric"]);
+    folder.assert_fails("cluster in.csv --cpu --min-cluster-size 2001", 1, &["2000 points"]);
+    for flags in [
+        "--method single",
+        "--clusters 2 --height 1",
+        "--method hdbscan --height 1",
+        "--min-cluster-size 1",
+    ] {
+        folder.assert_fails(&format!("cluster in.csv {flags}"), 2, &["error"]);
+    }
+}
+
+#[test]
+fn a_graphs_forest_is_cut_too() {
+    let folder = Folder::with("in.gr", SMALL);
+    folder.summary("mst in.gr --cpu -o least.h5");
+    assert_eq!(labels(&folder, "least.h5 --height -1"), [0, 1, 1, 2, 3]);
+    let rows = [
+        [1.0, 2.0, -1.0, 2.0],
+        [3.0, 4.0, 2.0, 2.0],
+        [0.0, 5.0, 4.0, 3.0],
+        [6.0, 7.0, f64::INFINITY, 5.0],
+    ];
+    assert_eq!(folder.results("out.h5").linkage.unwrap(), rows);
+    folder.assert_fails("cluster least.h5 --clusters 1", 1, &["from 2 to 5"]);
+
+    folder.summary("mst in.gr --cpu --maximum -o most.h5");
+    assert_eq!(labels(&folder, "most.h5 --height 4"), [0, 0, 0, 1, 2]);
+    assert_eq!(folder.summary("verify out.h5 in.gr")["verified"], true);
+    folder.summary("cluster most.h5 --clusters 4 -o out.csv");
+    assert_eq!(folder.text("out.csv"), "vertex,cluster\n1,0\n2,1\n3,0\n4,2\n5,3\n");
+}

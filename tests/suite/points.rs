@@ -1,0 +1,329 @@
+//! One conformance suite for neighbours and trees of points, on both back ends.
+
+use mst_cluster::device::Device;
+use mst_cluster::model::{Coordinates, Forest, InputPoints, Labels, Metric, Points, Weights, mix};
+use mst_cluster::points::verify::Verifier;
+use mst_cluster::points::{self, Crew, Growth, Pair, Searcher, Space};
+use mst_cluster::progress::Silent;
+use proptest::prelude::*;
+
+use crate::ranks::run_ranks;
+use crate::support::{Backend, Folder, for_all};
+
+on_cpu_and_gpu!([
+    small_cases_that_other_tools_get_wrong,
+    neighbours_equal_a_plain_sort,
+    trees_equal_prim,
+    larger_sets_give_the_result_of_the_cpu,
+]);
+
+/// The tree's weights, ascending, for rows written as `a b, c d`.
+pub fn weights_of(backend: Backend, rows: &str, command: &str) -> Vec<f64> {
+    let folder = Folder::with("in.txt", rows.replace(", ", "\n"));
+    folder.summary(&format!("{command} in.txt --verify -o out.h5 {}", backend.flags()));
+    let Weights::F64(mut weights) = folder.results("out.h5").forest.unwrap().weights else {
+        panic!()
+    };
+    weights.sort_by(f64::total_cmp);
+    weights
+}
+
+fn small_cases_that_other_tools_get_wrong(backend: Backend) {
+    let tree =
+        |rows: &str, flags: &str| weights_of(backend, rows, &format!("mst --points {flags}"));
+    let assert_near = |found: f64, right: f64, within: f64| {
+        assert!((found / right - 1.0).abs() < within, "{found}")
+    };
+    let tricky = "5 8, 11 2, 3 7, 3 10, 2 4, 0 4, 2 3";
+    assert_near(tree(tricky, "-k 2").iter().sum(), 19.712054, 1e-7);
+    assert_near(tree(tricky, "-k 2 --approximate").iter().sum(), 25.605162, 1e-7);
+    assert_eq!(tree("0, 1, 3, 100, 101, 103", "-k 2"), [1.0, 1.0, 2.0, 2.0, 97.0]);
+    assert_eq!(tree("0, 1, 3, 100, 101, 103", "-k 2 --approximate"), [1.0, 1.0, 2.0, 2.0]);
+    assert_eq!(tree("10000, 10001, 10003, 10007", ""), [1.0, 2.0, 4.0]);
+    for unit in [1e39, 1e300, 1e-300] {
+        let weights = tree(&format!("0, {unit:e}, {:e}", 3.0 * unit), "-k 99");
+        assert_near(weights[0], unit, 1e-15);
+        assert_near(weights[1], 2.0 * unit, 1e-15);
+    }
+    assert_eq!(tree("7 7", ""), [0.0; 0]);
+    assert_eq!(tree("1 0, 5 0, 0 2", "--metric cosine"), [0.0, 1.0]);
+    assert_eq!(tree("0 0, 1 2, 4 4", "--metric manhattan"), [3.0, 5.0]);
+    assert_eq!(tree("0 5 2, 5 0 9, 2 9 0", "--metric precomputed"), [2.0, 5.0]);
+    assert_near(tree("0 179, 0 -179", "--metric haversine")[0], 2f64.to_radians(), 1e-12);
+    assert_near(tree("1 2 3, 1 3 2", "--metric pearson")[0], 0.5, 1e-12);
+    assert_near(tree("1 2 2 90, 1 5 7 8", "--metric spearman")[0], 1.0 - 0.9f64.sqrt(), 1e-12);
+}
+
+#[derive(Clone, Copy, Debug)]
+enum Layout {
+    Uniform,
+    Duplicates,
+    Lattice,
+    FarClusters,
+    LargeOffset,
+    Outliers,
+    Line,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Case {
+    layout: Layout,
+    count: usize,
+    dimensions: usize,
+    is_f32: bool,
+    metric: Metric,
+    seed: u64,
+}
+
+fn cases() -> impl Strategy<Value = Case> {
+    use Layout::*;
+    let layouts = prop::sample::select(&[
+        Uniform,
+        Duplicates,
+        Lattice,
+        FarClusters,
+        LargeOffset,
+        Outliers,
+        Line,
+    ]);
+    let dimensions = prop::sample::select(&[1usize, 2, 2, 3, 4, 6, 11, 13, 40]);
+    let metrics = prop::sample::select(&[
+        Metric::Euclidean,
+        Metric::Euclidean,
+        Metric::Manhattan,
+        Metric::Precomputed,
+    ]);
+    (
+        layouts,
+        prop_oneof![2..20usize, 2..420usize],
+        dimensions,
+        any::<bool>(),
+        metrics,
+        any::<u64>(),
+    )
+        .prop_map(|(layout, count, dimensions, is_f32, metric, seed)| Case {
+            layout,
+            count,
+            dimensions,
+            is_f32,
+            metric,
+            seed,
+        })
+}
+
+impl Case {
+    /// The input, and the key of every pair, worked out plainly.
+    fn build(self) -> (InputPoints, Vec<Vec<f64>>) {
+        let unit = |a: usize, b: usize| {
+            (mix(mix(self.seed ^ a as u64) ^ b as u64) >> 11) as f64 / (1u64 << 53) as f64
+        };
+        let narrowed = |value: f64| if self.is_f32 { f64::from(value as f32) } else { value };
+        let value = |point: usize, axis: usize| match self.layout {
+            Layout::Uniform => unit(point, axis),
+            Layout::Duplicates => unit(point % 7, axis),
+            Layout::Lattice => (unit(point, axis) * 4.0).floor(),
+            Layout::FarClusters => 1e6 * unit(point % 5, axis + 99) + unit(point, axis),
+            Layout::LargeOffset => 1e4 + unit(point, axis) / 8.0,
+            Layout::Outliers => unit(point, axis) * if point % 97 == 3 { 1e15 } else { 1.0 },
+            Layout::Line => (point * point) as f64,
+        };
+        let rows: Vec<Vec<f64>> = (0..self.count)
+            .map(|point| (0..self.dimensions).map(|axis| narrowed(value(point, axis))).collect())
+            .collect();
+        let key = |a: &Vec<f64>, b: &Vec<f64>| {
+            let mut s = [0.0; 8];
+            for (axis, gap) in a.iter().zip(b).map(|(a, b)| (a - b).abs()).enumerate() {
+                s[axis % 8] += if self.metric == Metric::Euclidean { gap * gap } else { gap };
+            }
+            let key = ((s[0] + s[1]) + (s[2] + s[3])) + ((s[4] + s[5]) + (s[6] + s[7]));
+            if self.metric == Metric::Precomputed { narrowed(key) } else { key }
+        };
+        let keys: Vec<Vec<f64>> =
+            rows.iter().map(|a| rows.iter().map(|b| key(a, b)).collect()).collect();
+        let rows = if self.metric == Metric::Precomputed { &keys } else { &rows };
+        let coordinates = match self.is_f32 {
+            true => Coordinates::F32(rows.concat().into_iter().map(|value| value as f32).collect()),
+            false => Coordinates::F64(rows.concat()),
+        };
+        let points = Points::new(rows[0].len(), coordinates).unwrap();
+        (InputPoints { points, labels: Labels::Consecutive { first_id: 0 } }, keys)
+    }
+}
+
+fn teams() -> impl Strategy<Value = (usize, u64)> {
+    (1..=3usize, prop::sample::select(&[80 << 10, 1u64 << 30]))
+}
+
+fn neighbours_equal_a_plain_sort(backend: Backend) {
+    for_all(
+        100,
+        (cases(), prop::sample::select(&[1, 3, 16, 33, 256]), teams()),
+        |(case, k, (workers, cap))| {
+            let ((input, keys), k) = (case.build(), k.min(case.count - 1));
+            let (space, mut team) =
+                (Space::new(&input, case.metric).unwrap(), backend.team(workers, cap));
+            let lists = Searcher::new(&space, Crew::Team(&mut team), &Silent).nearest(k).unwrap();
+            for (point, keys) in keys.iter().enumerate() {
+                let mut others: Vec<u32> =
+                    (0..case.count as u32).filter(|&other| other as usize != point).collect();
+                others.sort_by(|&a, &b| keys[a as usize].total_cmp(&keys[b as usize]));
+                assert_eq!(lists.ids_of(point), &others[..k]);
+                assert!(
+                    others
+                        .iter()
+                        .zip(&lists.keys[point * k..][..k])
+                        .all(|(&other, &key)| key == keys[other as usize])
+                );
+            }
+        },
+    );
+}
+
+fn prim(keys: &[Vec<f64>], cores: &[f64]) -> Vec<Pair> {
+    let pair =
+        |a: usize, b: usize| Pair::new(keys[a][b].max(cores[a]).max(cores[b]), a as u32, b as u32);
+    let mut outside: Vec<(Pair, usize)> =
+        (1..keys.len()).map(|point| (pair(0, point), point)).collect();
+    let mut tree = Vec::new();
+    while let Some(&(edge, joined)) = outside.iter().min() {
+        tree.push(edge);
+        outside.retain(|&(_, point)| point != joined);
+        outside.iter_mut().for_each(|(best, point)| *best = pair(joined, *point).min(*best));
+    }
+    sorted(tree)
+}
+
+fn sorted(mut pairs: Vec<Pair>) -> Vec<Pair> {
+    pairs.sort();
+    pairs
+}
+
+fn trees_equal_prim(backend: Backend) {
+    let min_samples = prop::sample::select(&[1usize, 1, 2, 6]);
+    for_all(
+        150,
+        (cases(), 1..8usize, min_samples, teams()),
+        |(case, k, min_samples, (workers, cap))| {
+            let ((input, keys), min_samples) = (case.build(), min_samples.min(case.count));
+            let core = |keys: &Vec<f64>| {
+                *keys.clone().select_nth_unstable_by(min_samples - 1, f64::total_cmp).1
+            };
+            let cores: Vec<f64> = keys.iter().map(core).collect();
+            let right = prim(&keys, &cores);
+            let cores = (min_samples > 1).then_some(&cores[..]);
+
+            let (space, mut team) =
+                (Space::new(&input, case.metric).unwrap(), backend.team(workers, cap));
+            let mut searcher = Searcher::new(&space, Crew::Team(&mut team), &Silent);
+            let lists = searcher.nearest(k.max(min_samples - 1).min(case.count - 1)).unwrap();
+            assert!(cores.is_none_or(|cores| cores == lists.cores(min_samples)));
+            assert_eq!(sorted(points::exact_tree(&mut searcher, lists, cores).unwrap()), right);
+
+            if let (Device::Gpu(gpu), true) = (backend.device(), Growth::suits(&space, u64::MAX)) {
+                let mut growth = Growth::upload(&gpu, &space, cores).unwrap();
+                growth.solve().unwrap();
+                assert_eq!(sorted(growth.download().unwrap()), right);
+                assert!(!Growth::suits(&space, gpu.budget().peak() - 1));
+            }
+        },
+    );
+}
+
+fn larger_sets_give_the_result_of_the_cpu(backend: Backend) {
+    for (count, dimensions) in [(60_000, 2), (30_000, 3), (5000, 70)] {
+        let recipe = format!(
+            "[input.generate]\nkind = 'blobs'\npoints = {count}\ndimensions = {dimensions}\n"
+        );
+        let folder = Folder::with("job.toml", format!("{recipe}[points]\nk = 7\n[knn]\n[mst]\n"));
+        folder.summary("run job.toml --cpu --verify -o cpu.h5");
+        folder.summary(&format!("run job.toml {} -o whole.h5", backend.flags()));
+        let capped = folder.summary(&format!(
+            "run job.toml {} --device-memory 1MiB -o capped.h5",
+            backend.worker_flags(3)
+        ));
+        assert!(
+            capped["parts"].as_u64() > Some(1)
+                && capped["peak_device_bytes"].as_u64() <= Some(1 << 20)
+        );
+        run_ranks(&folder, &format!("run job.toml {} -o ranks.h5", backend.flags()), 2);
+        for name in ["whole.h5", "capped.h5", "ranks.h5"] {
+            assert!(
+                folder.results(name) == folder.results("cpu.h5"),
+                "{name} in {dimensions} dimensions"
+            );
+        }
+    }
+}
+
+#[test]
+fn the_verifier_finds_a_tree_that_is_not_the_minimum() {
+    for_all(60, cases(), |case| {
+        let (input, keys) = case.build();
+        let (space, verifier) = (
+            Space::new(&input, case.metric).unwrap(),
+            Verifier::new(&input.points, case.metric).unwrap(),
+        );
+        let check = |mut pairs: Vec<Pair>| {
+            pairs.sort_by_key(|pair| (pair.low, pair.high));
+            let (u, v, weights) = pairs
+                .iter()
+                .map(|pair| (pair.low, pair.high, space.distance(pair.key())))
+                .collect();
+            verifier.check_tree(&Forest::of_points(case.count as u32, u, v, weights), None, true)
+        };
+        let right = prim(&keys, &vec![0.0; case.count]);
+        assert_eq!(check(right.clone()), Ok(()));
+
+        // The best tree without one of its edges is heavier, unless an equal edge stands in.
+        let (mut others, barred) = (keys.clone(), right[case.seed as usize % right.len()]);
+        others[barred.low as usize][barred.high as usize] = f64::MAX;
+        others[barred.high as usize][barred.low as usize] = f64::MAX;
+        let worse = prim(&others, &vec![0.0; case.count]);
+        let stand_in = worse.iter().find(|pair| !right.contains(pair)).unwrap().key();
+        assert!(stand_in <= barred.key() * (1.0 + 1e-6) || check(worse).is_err());
+    });
+}
+
+#[test]
+fn what_a_metric_cannot_take_is_named() {
+    for (rows, flags, mentions) in [
+        ("name,x,y\na,1,2\nb,0,0\n", "--metric cosine", ["row 1", "`b`", "another --metric"]),
+        ("1,2,3\n4,4,4\n", "--metric pearson", ["row 1", "constant", "remove the row"]),
+        ("10,20\n120,30\n", "--metric haversine", ["row 1", "column 0", "latitude"]),
+        ("0,1\n2,0\n", "--metric precomputed", ["row 0", "column 1", "symmetric"]),
+        ("0,1,2\n1,0,3\n", "--metric precomputed", ["2 rows", "3 columns", "square"]),
+    ] {
+        Folder::with("in.csv", rows).assert_fails(
+            &format!("mst in.csv --points --cpu {flags}"),
+            1,
+            &mentions,
+        );
+    }
+    let folder = Folder::with("in.csv", "1,2\n3,4\n");
+    folder.assert_fails("knn in.csv --cpu -k 2", 1, &["only 1 others"]);
+    for command in [
+        "knn",
+        "knn -k 0",
+        "mst --metric cosine",
+        "mst --points --maximum",
+        "mst --points --parts 2",
+    ] {
+        folder.assert_fails(&format!("{command} in.csv"), 2, &["error"]);
+    }
+}
+
+#[test]
+fn neighbours_and_approximate_forests_say_what_they_are() {
+    let folder = Folder::with("in.csv", "name,x\na,0\nb,1\nc,3\n");
+    folder.summary("knn in.csv --cpu -k 1 --verify -o out.csv");
+    assert_eq!(
+        folder.text("out.csv").replace('"', ""),
+        "source,target,distance,rank\na,b,1.0,1\nb,a,1.0,1\nc,b,2.0,1\n"
+    );
+    folder.summary("mst in.csv --points --cpu --approximate -o out.h5");
+    assert_eq!(folder.summary("show out.h5")["approximate"], true);
+    assert_eq!(folder.results("out.h5").forest.unwrap().records, [0, 2]);
+    folder.summary("knn in.csv --cpu -k 1 -o out.h5");
+    folder.write("moved.csv", "name,x\na,0\nb,1\nc,-0.5\n");
+    folder.assert_fails("verify out.h5 moved.csv", 1, &["verification failed"]);
+}
