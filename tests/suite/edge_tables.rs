@@ -126,6 +126,23 @@ fn a_late_name_or_weight_changes_the_whole_table() {
     assert_refused(read_graph("g.csv", format!("{rows}1,2,x")), &["line 400001"]);
 }
 
+/// The shortcut for plain rows is never taken on a line without its end.
+#[test]
+fn a_row_reads_the_same_with_and_without_its_line_end() {
+    let cell = "-?[0-9]{1,2}(|[0-9]{8}|[0-9]{18}|\\.5|e1|,5|x| |\t)";
+    let rows = (prop::sample::select(vec![",", ";", "\t", " "]), prop::collection::vec(cell, 2..6));
+    for_all(400, rows, |(delimiter, cells)| {
+        let text =
+            "source,target,weight,id\n1,2,3,4\n".replace(',', delimiter) + &cells.join(delimiter);
+        let outcome = |end: &str| match read_graph("g.txt", text.clone() + end) {
+            Ok((input, _)) => Ok(input),
+            Err(mst_cluster::Error::Input { line, cause, .. }) => Err((line, cause)),
+            Err(other) => panic!("{other}"),
+        };
+        assert_eq!(outcome(""), outcome("\n"), "{text:?}");
+    });
+}
+
 #[test]
 fn no_guess_is_silent() {
     for (text, expected, notice) in [
@@ -136,6 +153,7 @@ fn no_guess_is_silent() {
         ("person,friend\nAnn,Bob\n", "person-friend:1 Ann-Bob:1", "--header yes"),
         ("1,2\n2,NA\n", "1-2:1 2-NA:1", "line 2: a vertex here is not a plain integer"),
         ("Oslo,Bern,1\nBERN.,Kyiv,2\n", "Oslo-Bern:1 BERN.-Kyiv:2", "`BERN.` and `Bern`"),
+        ("3 2\n0 1\n1 2\n", "3-2:1 0-1:1 1-2:1", "--skip-lines 1"),
         ("0.5,1.5\n", "0.5-1.5:1", "--points"),
     ] {
         let notices = assert_reads("g.csv", text, expected);
@@ -156,6 +174,7 @@ fn what_is_ambiguous_or_broken_names_its_line_and_the_way_out() {
         ("a,b,knows\n", ["`knows`", "--weight-column"]),
         ("3 2\n1 2 5\n2 3 6\n", ["line 1", "--skip-lines 1"]),
         ("a,b,1\n#c,b,2\n", ["line 2", "--comments none"]),
+        ("1,2,3\n#REF!,2,4\n", ["line 2", "`#REF!`"]),
         ("#a,#b,1\n", ["line 1", "--comments none"]),
         ("a\tb\t1,234\n", ["thousands", "--decimal-comma"]),
         ("a;b;1.234\nb;c;2,5\n", ["line 2", "thousands"]),
@@ -173,6 +192,10 @@ fn what_is_ambiguous_or_broken_names_its_line_and_the_way_out() {
     }
     assert_refused(read_graph("g.csv", b"a,b,1\nK\xf6ln,b,2\n"), &["line 2", "--encoding"]);
     assert_refused(read_graph("g.csv --weight-column km", CITIES), &["`km`", "`source`, `target`"]);
+    assert_refused(
+        read_graph("g.txt", format!("2 30\n{}", "0 1\n".repeat(30))),
+        &["--skip-lines 1"],
+    );
     assert_reads("g.tsv --decimal-comma", "a\tb\t1,234\n", "a-b:1.234");
 }
 

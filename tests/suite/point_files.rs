@@ -62,6 +62,7 @@ fn row_names_are_told_from_coordinates() {
         assert_reads("p.txt", text, &points(2, &VALUES, labels));
     }
     assert_reads("p.csv", "x\n1.5\n-2\n", &points(1, &VALUES[..2], UNNAMED));
+    assert!(read_points("p.csv", format!("{NAMED}Total,9.5,8.25")).unwrap().1.contains("`Total`"));
     assert_reads("p.csv", "1.5,-2", &points(2, &VALUES[..2], UNNAMED));
 }
 
@@ -93,6 +94,8 @@ fn a_bad_cell_is_named_with_the_way_out() {
         ("x,y\n1,2,3\n4,5,6\n", ["line 2", "2 columns", "has 3"]),
         ("1,9007199254740993\n", ["column 1", "no exact", "round"]),
         ("0,1\n.5,1\n.5,2\n.5,3\n", ["line 1", "--header yes", "--header no"]),
+        ("#DIV/0!,2\n3,4\n", ["line 1", "`#DIV/0!`", "remove the row"]),
+        ("x\n1\n#N/A\n", ["line 3", "`#N/A`", "remove the row"]),
         ("a,1\n#b,2\nc,3\n", ["line 2", "`#b`", "--comments none"]),
         ("1\t1,234\n2\t5\n", ["line 1", "thousands", "--decimal-comma"]),
     ] {

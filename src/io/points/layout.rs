@@ -60,6 +60,10 @@ impl Layout {
                 notice(format!("the column {} is taken as names", quoted(headings[0].as_bytes())));
                 has_names = true;
             }
+            let is_guessed = table.options.header.is_none() && !headings[0].is_empty();
+            if is_guessed && header.filled().any(is_number) {
+                notice("taken as a header; give --header no if it is a point".into());
+            }
             has_names |= headings[0].is_empty();
         }
         let layout = Self::new(width, has_names, headings, &table.options.ignore_columns)

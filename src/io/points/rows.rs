@@ -59,6 +59,13 @@ pub fn read(table: &Table, layout: Layout, progress: &dyn Progress) -> Result<Ma
         filled.push(part.rows * columns);
     }
     table.check_decimals(all.decimals)?;
+    if let Some(name) = all.names.last()
+        && ["total", "totals", "grand total", "sum"].iter().any(|it| name.eq_ignore_ascii_case(it))
+    {
+        let path = table.text.path.display();
+        progress
+            .notice(&format!("{path}: the last row, `{name}`, is a point; remove it if it is not"));
+    }
     close_gaps(&mut values, &room, &filled);
     let column_names = layout.coordinates.iter().filter_map(|&it| layout.headings.get(it).cloned());
     let (values, column_names) = (Coordinates::F64(values), column_names.collect());

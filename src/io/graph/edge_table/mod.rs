@@ -38,18 +38,41 @@ fn read_table(mut table: Table, progress: &dyn Progress) -> Result<Arcs, Fault> 
     if arcs.u.is_empty() || matches!(arcs.labels, Labels::Names(_)) {
         check_names(&table, &layout, &arcs, progress)?;
     }
+    check_count_line(&table, &layout, &arcs, progress)?;
     if let Some(offset) = findings.without_weight {
-        let first = table.sample.first().filter(|row| row.offset == offset && row.cells.len() == 2);
-        let counts_rows = |cell: &[u8]| cells::id(cell) == Some(arcs.u.len() as i64 - 1);
-        if table.options.header.is_none() && first.is_some_and(|row| row.filled().any(counts_rows))
-        {
-            let cause = "this line may count vertices and edges; give --skip-lines 1 or --format \
-                         metis if it does, and --header no if it is an edge";
-            return Err(Fault::new(offset, cause));
-        }
         table.text.notice(offset, "this row has no weight; all such rows weigh 1", progress);
     }
     Ok(arcs)
+}
+
+/// Some lists open with a bare `VERTICES EDGES`, which reads as an edge.
+fn check_count_line(
+    table: &Table,
+    layout: &Layout,
+    arcs: &Arcs,
+    progress: &dyn Progress,
+) -> Result<(), Fault> {
+    /// Up to this many rows, an edge may well look like their count.
+    const FEW_ROWS: usize = 20;
+    let is_undecided = table.header.is_none() && table.options.header.is_none();
+    let Some(first) = table.sample.first().filter(|row| is_undecided && row.cells.len() == 2)
+    else {
+        return Ok(());
+    };
+    let counts_rows = |cell: &[u8]| cells::id(cell) == Some(arcs.u.len() as i64 - 1);
+    let is_above_all = || arcs.u[1..].iter().chain(&arcs.v[1..]).all(|&end| end <= arcs.u[0]);
+    let cause = "this line may count vertices and edges; give --skip-lines 1 or --format metis if \
+                 it does, and --header no if it is an edge";
+    if layout.width > 2 && first.filled().any(counts_rows) {
+        return Err(Fault::new(first.offset, cause));
+    }
+    if arcs.u.len() > 1 && counts_rows(first.cell(1)) && is_above_all() {
+        if arcs.u.len() > FEW_ROWS {
+            return Err(Fault::new(first.offset, cause));
+        }
+        table.text.notice(first.offset, cause, progress);
+    }
+    Ok(())
 }
 
 /// Tries the cheapest kind of vertex first: one that needs another nearly always comes early.
