@@ -3,11 +3,13 @@
 use bytemuck::Pod;
 use rayon::prelude::*;
 
+use crate::io::ReadOptions;
 use crate::io::array::{Array, Values};
 use crate::io::options::Column;
 use crate::io::table::cells;
 use crate::io::text::Number;
 use crate::model::{Coordinates, InputPoints, Labels, Points};
+use crate::with_coordinates;
 
 /// Lines of the output that are filled together, so that reading across the input uses whole
 /// cache lines.
@@ -23,7 +25,7 @@ pub struct Matrix {
 }
 
 impl Matrix {
-    pub fn of_array(array: Array, ignored: &[Column]) -> Result<Self, String> {
+    pub fn of_array(array: Array, options: &ReadOptions) -> Result<Self, String> {
         let (rows, columns) = match array.shape[..] {
             [rows @ (1..)] => (rows, 1),
             [rows @ (1..), columns @ (1..)] => (rows, columns),
@@ -34,7 +36,7 @@ impl Matrix {
                 ));
             }
         };
-        let kept = Column::all_but(ignored, &[], columns)?;
+        let kept = Column::all_but(&options.ignore_columns, &[], columns)?;
         let strides = if array.is_column_major { [1, rows] } else { [columns, 1] };
         let is_in_place = kept.len() == columns && !array.is_column_major;
         let view = View { rows, columns: &kept, strides };
@@ -62,8 +64,10 @@ impl Matrix {
                 Coordinates::F64(values.into_iter().map(|value| value as f64).collect())
             }
         };
-        crate::with_coordinates!(&values, values => {
-            if let Some(index) = first_not_finite(values) {
+        // `Points` checks this too, but its rows and columns may no longer be the file's.
+        let is_renumbered = options.transpose || kept.len() < columns;
+        with_coordinates!(&values, values => {
+            if is_renumbered && let Some(index) = values.iter().position(|it| !it.is_finite()) {
                 return Err(blame(index, format!("is {}; fill it in, remove the row", values[index])));
             }
         });
@@ -78,21 +82,11 @@ impl Matrix {
                 labels: labels(row_names),
             });
         }
-        let rows: Vec<usize> =
-            (0..crate::with_coordinates!(&values, it => it.len()) / columns).collect();
+        let rows: Vec<usize> = (0..with_coordinates!(&values, it => it.len()) / columns).collect();
         let values =
             View { rows: columns, columns: &rows, strides: [1, columns] }.gather_all(&values);
         Ok(InputPoints { points: Points::new(rows.len(), values)?, labels: labels(column_names) })
     }
-}
-
-fn first_not_finite<T: Copy + Sync + Into<f64>>(values: &[T]) -> Option<usize> {
-    const CHUNK: usize = 1 << 16;
-    let is_bad = |&value: &T| !value.into().is_finite();
-    // Without an early exit, the scan of a chunk is vectorised.
-    let has_bad = |chunk: &[T]| chunk.iter().fold(false, |any, value| any | is_bad(value));
-    let start = values.par_chunks(CHUNK).position_first(has_bad)? * CHUNK;
-    values[start..].iter().position(is_bad).map(|index| start + index)
 }
 
 fn labels(names: Vec<String>) -> Labels {

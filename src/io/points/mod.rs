@@ -28,7 +28,7 @@ pub fn read(
     options.check_apply_to(format, true)?;
     progress.begin("Reading", Amount::Unknown);
     let text = || Text::of(source, options.encoding.as_deref());
-    let of_array = |array| Matrix::of_array(array, &options.ignore_columns);
+    let of_array = |array| Matrix::of_array(array, options);
     let matrix = match format {
         Format::Table => {
             let text = text()?;
