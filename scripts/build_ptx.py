@@ -13,10 +13,15 @@ from pathlib import Path
 
 KERNELS = Path(__file__).resolve().parents[1] / "kernels"
 NVIDIA = Path(sysconfig.get_path("purelib")) / "nvidia"
+# Every kernel runs on a T4. These also have a build with newer instructions, as NAME_80.ptx.
+OLDEST_TARGET = 75
+SECOND_TARGETS = {"tiles": 80}
 HEADER_PACKAGES = ("cuda_runtime", "cuda_nvcc", "cuda_cccl")
 
 
-def compile_ptx(source: Path, root: Path = KERNELS, extra: Sequence[str] = ()) -> bytes:
+def compile_ptx(
+    source: Path, target: int, root: Path = KERNELS, extra: Sequence[str] = ()
+) -> bytes:
     ctypes.CDLL(str(NVIDIA / "cuda_nvrtc/lib/libnvrtc-builtins.so.12.0"))
     nvrtc = ctypes.CDLL(str(NVIDIA / "cuda_nvrtc/lib/libnvrtc.so.12"))
     program = ctypes.c_void_p()
@@ -24,7 +29,13 @@ def compile_ptx(source: Path, root: Path = KERNELS, extra: Sequence[str] = ()) -
         ctypes.byref(program), source.read_bytes(), source.name.encode(), 0, None, None
     )
     includes = [root, *(NVIDIA / package / "include" for package in HEADER_PACKAGES)]
-    options = ["-arch=compute_75", "-std=c++17", "-default-device", *(f"-I{path}" for path in includes), *extra]
+    options = [
+        f"-arch=compute_{target}",
+        "-std=c++17",
+        "-default-device",
+        *(f"-I{path}" for path in includes),
+        *extra,
+    ]
     encoded = (ctypes.c_char_p * len(options))(*(option.encode() for option in options))
     status = nvrtc.nvrtcCompileProgram(program, len(options), encoded)
 
@@ -46,13 +57,16 @@ def main() -> None:
     parser.add_argument("--check", action="store_true", help="fail if the committed PTX differs")
     check = parser.parse_args().check
     for source in sorted(KERNELS.glob("*/*.cu")):
-        target = KERNELS / "ptx" / f"{source.stem}.ptx"
-        ptx = compile_ptx(source)
-        if target.exists() and target.read_bytes() == ptx:
-            continue
-        if check:
-            sys.exit(f"{target} is not what {source.name} produces; run scripts/build_ptx.py")
-        target.write_bytes(ptx)
+        builds = {source.stem: OLDEST_TARGET}
+        if second := SECOND_TARGETS.get(source.stem):
+            builds[f"{source.stem}_{second}"] = second
+        for name, target in builds.items():
+            path, ptx = KERNELS / "ptx" / f"{name}.ptx", compile_ptx(source, target)
+            if path.exists() and path.read_bytes() == ptx:
+                continue
+            if check:
+                sys.exit(f"{path} is not what {source.name} produces; run scripts/build_ptx.py")
+            path.write_bytes(ptx)
 
 
 if __name__ == "__main__":

@@ -9,9 +9,11 @@
 #include "common/scan.cuh"
 
 constexpr u32 FIT_BLOCK = 512;
-constexpr u32 FIT_BLOCKS_PER_SM = 3;
-constexpr u32 POLLS_IN_FLIGHT = 4;
-constexpr u32 SECOND_LOOKS = 1;
+constexpr u32 FIT_BLOCKS_PER_SM = 2;
+constexpr u32 POLLS_IN_FLIGHT = 8;
+// A warp with one waiting vertex a lane looks this often before it asks where the front is,
+// which every warp reads from one address.
+constexpr u32 LOOKS_IN_A_ROW = 48;
 // A warp that is far behind the front sleeps, and leaves the cache to those that can go on.
 constexpr u32 NEAR_CLASSES = 4;
 constexpr u32 NANOSECONDS_A_CLASS = 200;
@@ -137,19 +139,21 @@ struct Queue {
     }
 };
 
-DEVICE void admit_small(const Problem& p, Queue& queue, bool is_vertex, u32 vertex, u32 rank) {
-    Waiting own = {vertex, is_vertex ? p.offsets[vertex] : 0, 0, 0};
-    const u32 degree = is_vertex ? p.offsets[vertex + 1] - own.first_arc : LARGE_DEGREE;
-    bool waits = degree < LARGE_DEGREE;
+// A vertex that is next in a lane's share of the order. Its degree is LARGE_DEGREE if there is none.
+struct Arrival {
+    u32 vertex, rank, first_arc, degree;
+};
+
+DEVICE void admit_small(const Problem& p, Queue& queue, const Arrival& arrival) {
+    Waiting own = {arrival.vertex, arrival.first_arc, 0, 0};
+    bool waits = arrival.degree < LARGE_DEGREE;
     if (waits) {
-        own.pending = (1u << degree) - 1;
-        waits = !poll_small<true>(p, own, rank);
+        own.pending = (1u << arrival.degree) - 1;
+        waits = !poll_small<true>(p, own, arrival.rank);
     }
     // Where numbers have locality, the awaited neighbours are often in this very warp.
-    for (u32 look = 0; look < SECOND_LOOKS; look++) {
-        __syncwarp();
-        if (waits) waits = !poll_small<false>(p, own, 0);
-    }
+    __syncwarp();
+    if (waits) waits = !poll_small<false>(p, own, 0);
     queue.push(waits, own);
 }
 
@@ -160,22 +164,24 @@ DEVICE void admit_large(const Problem& p, Queue& queue, u32 vertex, u32 rank) {
     queue.push(waits && lane() == 0, own);
 }
 
-// Polls every waiting vertex once, and closes up the queue.
-DEVICE void poll_queue(const Problem& p, Queue& queue) {
-    const u32 size = queue.size;
+// Polls every waiting vertex, and closes up the queue.
+DEVICE void poll_queue(const Problem& p, Queue& queue, bool is_near_front) {
+    const u32 size = queue.size, looks = size <= WARP && is_near_front ? LOOKS_IN_A_ROW : 1;
     queue.size = 0;
     for (u32 first = 0; first < size; first += WARP) {
         __syncwarp();
         bool waits = first + lane() < size;
         Waiting own = waits ? queue.entries[first + lane()] : Waiting{};
         const bool is_large = own.vertex & LARGE;
-        if (waits && !is_large) waits = !poll_small<false>(p, own, 0);
-        for (u32 large = __ballot_sync(ALL_LANES, is_large); large != 0; large &= large - 1) {
-            const u32 source = __ffs(large) - 1;
-            const auto from_source = [&](u32 value) { return __shfl_sync(ALL_LANES, value, source); };
-            Waiting shared = {from_source(own.vertex), from_source(own.first_arc), from_source(own.pending), from_source(own.taken)};
-            const bool is_colored = poll_large<false>(p, shared, 0);
-            if (lane() == source) waits = !is_colored, own = shared;
+        for (u32 look = 0; look < looks && __any_sync(ALL_LANES, waits); look++) {
+            if (waits && !is_large) waits = !poll_small<false>(p, own, 0);
+            for (u32 large = __ballot_sync(ALL_LANES, waits && is_large); large != 0; large &= large - 1) {
+                const u32 source = __ffs(large) - 1;
+                const auto from_source = [&](u32 value) { return __shfl_sync(ALL_LANES, value, source); };
+                Waiting shared = {from_source(own.vertex), from_source(own.first_arc), from_source(own.pending), from_source(own.taken)};
+                const bool is_colored = poll_large<false>(p, shared, 0);
+                if (lane() == source) waits = !is_colored, own = shared;
+            }
         }
         queue.push(waits, own);
     }
@@ -195,23 +201,27 @@ DEVICE void first_fit(const Problem& p) {
     const bool is_listed = p.ranking != BY_DEGREE;
     const u32 small_count = p.vertex_count - (is_listed ? p.large_count : 0);
     u32 small_index = grid_thread(), large_index = grid_warp();
-    u32 small = 0, small_rank = 0, small_class = 0, large = 0, large_class = 0;
-    const auto fetch_small = [&] {
-        const bool is_vertex = small_index < small_count;
-        small = is_vertex && is_listed ? p.order[small_count - 1 - small_index] : small_index;
-        small_rank = is_vertex ? p.ranks[small] : 0;
-        small_class = __shfl_sync(ALL_LANES, !is_vertex ? 0 : is_listed ? class_of(p, small_rank) : 1, 0);
+    u32 large = 0, large_class = 0;
+    const auto fetch_small = [&]() -> Arrival {
+        if (small_index >= small_count) return {0, 0, 0, LARGE_DEGREE};
+        const u32 vertex = is_listed ? p.order[small_count - 1 - small_index] : small_index, degree = degree_of(p, vertex);
+        return {vertex, is_listed ? p.ranks[vertex] : degree, p.offsets[vertex], degree};
+    };
+    const auto class_of_small = [&](const Arrival& arrival) {
+        return __shfl_sync(ALL_LANES, small_index >= small_count ? 0 : is_listed ? class_of(p, arrival.rank) : 1, 0);
     };
     const auto fetch_large = [&] {
         large = large_index < p.large_count ? large_slot(p, p.large_count - 1 - large_index) : 0;
         large_class = large_index < p.large_count ? class_of(p, p.ranks[large]) : 0;
     };
-    fetch_small();
+    Arrival small = fetch_small();
+    u32 small_class = class_of_small(small);
     fetch_large();
 
     const auto dealt_before = [](u32 items) { return grid_warp() * (items / grid_warps()) + min(grid_warp(), items % grid_warps()); };
     Queue queue = {p.queues + WARP * dealt_before((small_count + WARP - 1) / WARP) + dealt_before(p.large_count), 0};
     u32 oldest_class = 0;
+    bool is_near_front = true;
     for (u32 next_class; (next_class = max(small_class, large_class)) > 0 || queue.size > 0;) {
         if (queue.size == 0) oldest_class = next_class;
         if (next_class >= oldest_class && large_class == next_class) {
@@ -219,18 +229,22 @@ DEVICE void first_fit(const Problem& p) {
             large_index += grid_warps();
             fetch_large();
         } else if (next_class >= oldest_class) {
-            admit_small(p, queue, small_index < small_count, small, small_rank);
+            // The next loads are under way while these vertices are worked on.
+            const Arrival arrival = small;
             small_index += grid_threads();
-            fetch_small();
+            small = fetch_small();
+            admit_small(p, queue, arrival);
+            small_class = class_of_small(small);
         } else {
             volatile u32* const front = &p.tally->front;
-            const u32 front_class = *front;
-            poll_queue(p, queue);
+            poll_queue(p, queue, is_near_front);
             __syncwarp();
             const u32 now_oldest = queue.size > 0 ? class_of(p, p.ranks[queue.entries[0].vertex & ~LARGE]) : 0;
             if (now_oldest < oldest_class && lane() == 0) *front = oldest_class;
+            const u32 front_class = now_oldest == oldest_class ? __shfl_sync(ALL_LANES, *front, 0) : 0;
             oldest_class = now_oldest;
-            if (queue.size > 0 && front_class > oldest_class + NEAR_CLASSES) {
+            is_near_front = front_class <= oldest_class + NEAR_CLASSES;
+            if (!is_near_front) {
                 __nanosleep(min(front_class - oldest_class, LONGEST_SLEEP / NANOSECONDS_A_CLASS) * NANOSECONDS_A_CLASS);
             }
         }

@@ -21,10 +21,20 @@ constexpr u32 LEVELS_PER_CAP = 8;
 
 constexpr u32 ARCS_IN_FLIGHT = 4;
 constexpr u32 SLICE = WARP * ARCS_IN_FLIGHT;
-// A round that removes this share of all vertices lists nothing: scanning again is cheaper.
-constexpr u32 BULK_SHARE = 32;
+// When a round removes or lists this share of all vertices, scanning them all again is cheaper.
+constexpr u32 BULK_SHARE = 128;
+// A list shorter than this share of the threads is scanned at a vertex a thread.
+constexpr u32 SHORT_LIST_SHARE = 16;
+constexpr u32 STAGED = 4096;
+
+// What a block gathers during one step, so that the round's counters take one atomic from it.
+struct BlockTally {
+    u32 least, listed, first_listed;
+    u32 vertices[STAGED];
+};
 
 struct Round {
+    BlockTally* block;
     RoundTally* tally;
     u32 least, threshold, horizon, first_rank;
     u32 small_before, large_before;
@@ -32,19 +42,36 @@ struct Round {
     u32* arc_starts;
 };
 
-DEVICE void report_least(u32* inverted, u32 degree) {
-    if (!__any_sync(ALL_LANES, degree < NO_DEGREE)) return;
+// Ends a step: reports the least of the threads' degrees, and lists what the block has staged.
+DEVICE void finish_step(const Round& round, u32* inverted_least, u32 degree) {
+    BlockTally& block = *round.block;
     degree = warp_min(degree);
-    if (lane() == 0 && ~degree > load_fresh(inverted)) atomicMax(inverted, ~degree);
+    if (lane() == 0 && degree < NO_DEGREE) atomicMin(&block.least, degree);
+    __syncthreads();
+    if (threadIdx.x < WARP) {
+        const u32 staged = min(block.listed, STAGED);
+        if (lane() == 0 && block.least < NO_DEGREE) atomicMax(inverted_least, ~block.least);
+        if (lane() == 0 && staged > 0) block.first_listed = atomicAdd(&round.tally->listed, staged);
+        __syncwarp();
+        for (u32 index = lane(); index < staged; index += WARP) round.next_list[block.first_listed + index] = block.vertices[index];
+        __syncwarp();
+        if (lane() == 0) block.least = NO_DEGREE, block.listed = 0;
+    }
+    grid_barrier();
 }
 
-DEVICE void scan_least_degree(const Problem& p, RoundTally* tally) {
+DEVICE void list_vertex(const Round& round, u32 vertex) {
+    const u32 place = atomicAdd(&round.block->listed, 1);
+    (place < STAGED ? round.block->vertices[place] : round.next_list[atomicAdd(&round.tally->listed, 1)]) = vertex;
+}
+
+DEVICE u32 scan_least_degree(const Problem& p) {
     u32 least = NO_DEGREE;
 #pragma unroll 8
     for (u32 vertex = grid_thread(); vertex < p.vertex_count; vertex += grid_threads()) {
         least = min(least, p.states[vertex]);
     }
-    report_least(&tally->least_scanned, least);
+    return least;
 }
 
 DEVICE void remove_large(const Problem& p, const Round& round, u32 vertex, u32 degree) {
@@ -56,11 +83,11 @@ DEVICE void remove_large(const Problem& p, const Round& round, u32 vertex, u32 d
 }
 
 // Ranks and removes the vertices up to the threshold, and lists the others up to the horizon.
-// `list` is null for all vertices.
+// `list` is null for all vertices. Returns the least degree that stays.
 template <u32 ITEMS>
-DEVICE void select_lowest(const Problem& p, const Round& round, const u32* list, u32 count) {
+DEVICE u32 select_lowest(const Problem& p, const Round& round, const u32* list, u32 count) {
     u32 least_left = NO_DEGREE;
-    for (u32 first = grid_warp() * WARP * ITEMS; first < count; first += grid_threads() * ITEMS) {
+    for (u32 first = (list ? spread_thread() / WARP : grid_warp()) * WARP * ITEMS; first < count; first += grid_threads() * ITEMS) {
         u32 vertices[ITEMS], left[ITEMS], least = NO_DEGREE;
 #pragma unroll
         for (u32 i = 0; i < ITEMS; i++) {
@@ -100,7 +127,7 @@ DEVICE void select_lowest(const Problem& p, const Round& round, const u32* list,
             next_listed += __popc(listed);
         }
     }
-    report_least(&round.tally->least_left, least_left);
+    return least_left;
 }
 
 // Decrements the far ends of the arcs `first`, `first + stride` and so on, and returns the least
@@ -118,7 +145,7 @@ DEVICE u32 decrement_arcs(const Problem& p, const Round& round, u32 first, u32 s
 #pragma unroll
         for (u32 i = 0; i < ARCS_IN_FLIGHT; i++) {
             least = min(least, left[i] - 1);
-            if (round.next_list && left[i] - 1 == round.horizon) round.next_list[atomicAdd(&round.tally->listed, 1)] = ends[i];
+            if (round.next_list && left[i] - 1 == round.horizon) list_vertex(round, ends[i]);
         }
     }
     return least;
@@ -160,7 +187,7 @@ DEVICE u32 decrement_by_slice(const Problem& p, const Round& round, u32 count, u
 
 // Adaptive workload-balanced decrement: the dispatch follows the size of the round's work. Without
 // `adaptive`, every vertex gets a warp.
-DEVICE void decrement_neighbours(const Problem& p, const Round& round, u32 small, u32 large, u32 large_arcs, u32 widest) {
+DEVICE u32 decrement_neighbours(const Problem& p, const Round& round, u32 small, u32 large, u32 large_arcs, u32 widest) {
     const u32 lanes = !p.adaptive ? WARP : small > grid_threads() / 8 ? 1 : 8;
     u32 least = decrement_by_vertex(p, round, small, lanes, [&](u32 index) { return p.order[round.small_before + index]; });
     const bool is_uneven = widest > 2 * SLICE + 2 * (large_arcs / grid_warps());
@@ -170,7 +197,7 @@ DEVICE void decrement_neighbours(const Problem& p, const Round& round, u32 small
         const auto vertex_at = [&](u32 index) { return large_slot(p, round.large_before + index); };
         least = min(least, decrement_by_vertex(p, round, large, WARP, vertex_at));
     }
-    report_least(&round.tally->least_left, least);
+    return least;
 }
 
 // Online bumping: theta rises while the end is far at the pace of the last few rounds, and returns
@@ -185,7 +212,10 @@ DEVICE u32 bumped(const Problem& p, u32 theta, u32 level, u32 removed, u32 remai
 // Every thread follows the same course, from the same tallies.
 DEVICE void peel(const Problem& p) {
     u32* const scratch = reinterpret_cast<u32*>(p.queues);
-    Round round = {};
+    __shared__ BlockTally block;
+    if (threadIdx.x == 0) block.least = NO_DEGREE, block.listed = 0;
+    __syncthreads();
+    Round round = {&block};
     round.arc_starts = scratch + 2 * u64(p.vertex_count);
     u32 theta = p.theta, highest_theta = theta, level = 0, rounds = 0, listed = 0;
     u32 remaining = p.vertex_count, remaining_at_bump = remaining;
@@ -194,34 +224,32 @@ DEVICE void peel(const Problem& p) {
         round.tally = &p.tally->slots[rounds % 3];
         if (grid_thread() == 0) p.tally->slots[(rounds + 1) % 3] = {};
         if (!knows_least) {
-            scan_least_degree(p, round.tally);
-            grid_barrier();
-            round.least = ~load_fresh(&round.tally->least_scanned);
+            finish_step(round, &round.tally->least_scanned, scan_least_degree(p));
+            round.least = ~round.tally->least_scanned;
         }
         level = max(level, round.least);
         round.threshold = round.least + theta;
         round.first_rank = min(rounds, ~0u >> p.class_shift) << p.class_shift;
         round.next_list = scratch + rounds % 2 * u64(p.vertex_count);
-        const bool scans_all = !has_list || round.threshold > round.horizon;
-        if (scans_all) {
-            round.horizon = round.threshold + round.threshold / 4;
-            select_lowest<8>(p, round, nullptr, p.vertex_count);
-        } else {
-            select_lowest<1>(p, round, scratch + (rounds + 1) % 2 * u64(p.vertex_count), listed);
-        }
+        const bool scans_all = !has_list || round.threshold > round.horizon || listed > p.vertex_count / BULK_SHARE;
+        const u32* const list = scratch + (rounds + 1) % 2 * u64(p.vertex_count);
+        if (scans_all) round.horizon = round.threshold + round.threshold / 8;
+        const bool is_short = !scans_all && listed <= grid_threads() / SHORT_LIST_SHARE;
+        const u32 least_kept = is_short ? select_lowest<1>(p, round, list, listed)
+                                        : select_lowest<8>(p, round, scans_all ? nullptr : list, scans_all ? p.vertex_count : listed);
         grid_barrier();
 
-        const u64 large = load_fresh(&round.tally->large);
-        const u32 small = load_fresh(&round.tally->small), removed = small + u32(large >> 32);
+        const u64 large = round.tally->large;
+        const u32 small = round.tally->small, removed = small + u32(large >> 32);
         has_list = removed <= p.vertex_count / BULK_SHARE;
         if (!has_list) round.next_list = nullptr;
-        decrement_neighbours(p, round, small, large >> 32, u32(large), load_fresh(&round.tally->widest));
-        grid_barrier();
+        const u32 least_touched = decrement_neighbours(p, round, small, large >> 32, u32(large), round.tally->widest);
+        finish_step(round, &round.tally->least_left, min(least_kept, least_touched));
 
         // A vertex that was neither scanned nor decremented is beyond the horizon.
-        round.least = ~load_fresh(&round.tally->least_left);
+        round.least = ~round.tally->least_left;
         knows_least = scans_all || round.least <= round.horizon + 1;
-        listed = load_fresh(&round.tally->listed);
+        listed = round.tally->listed;
         round.small_before += small;
         round.large_before += large >> 32;
         remaining -= removed;

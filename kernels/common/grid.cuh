@@ -23,9 +23,10 @@ DEVICE u32 grid_warps() { return grid_threads() / WARP; }
 // every multiprocessor.
 DEVICE u32 spread_thread() { return (threadIdx.x / WARP * gridDim.x + blockIdx.x) * WARP + lane(); }
 
-// Only in a cooperative launch.
+// Only in a cooperative launch. Plain loads then see every earlier write, and a counter that all
+// threads read is best read so: through L1, it costs the L2 cache one request a multiprocessor.
 DEVICE void grid_barrier() { cooperative_groups::this_grid().sync(); }
 
-// A value that other blocks may have written; never served from this block's L1 cache.
+// A value that other blocks may be writing; never served from this block's L1 cache.
 template <class T>
 DEVICE T load_fresh(const T* address) { return __ldcg(address); }

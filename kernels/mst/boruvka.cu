@@ -141,7 +141,7 @@ DEVICE void run_rounds(const Problem& p, u32 round) {
         if (LIGHT) links += live;
     }
     if (LIGHT) {
-        const u32 finished = load_fresh(&p.tally->finished);
+        const u32 finished = p.tally->finished;
         if (grid_thread() == 0) p.tally->live[FIRST_HEAVY_ROUND] = finished;
         clear_bids(p, finished);
         label_vertices(p, round, links);

@@ -99,7 +99,7 @@ DEVICE void find_roots(const Problem& p, u32 round, u32* links) {
             if (!all) p.tally->unresolved[round] = pass;
         }
         grid_barrier();
-        if (load_fresh(&p.tally->unresolved[round]) < pass) return;
+        if (p.tally->unresolved[round] < pass) return;
     }
 }
 

@@ -70,7 +70,7 @@ struct Problem {
 DEVICE u64 make_bid(u32 summary, u32 position) { return u64(summary) << 32 | position; }
 
 DEVICE u32 live_components(const Problem& p, u32 round) {
-    return round == 0 ? p.vertex_count - p.pinned : load_fresh(&p.tally->live[round]);
+    return round == 0 ? p.vertex_count - p.pinned : p.tally->live[round];
 }
 
 // An integer that is less for the preferred weight, with -0 equal to 0.

@@ -9,7 +9,7 @@
 #include "points/tree.cuh"
 
 constexpr u32 SEARCH_BLOCK = 128;
-constexpr u32 SEARCH_BLOCKS_PER_SM = 8;
+constexpr u32 SEARCH_BLOCKS_PER_SM = 12;
 constexpr u32 LONGEST_WALK = 16;
 // A search reaches this far past its component's best key, so that its result lasts more rounds.
 constexpr double REACH = 2;
@@ -142,6 +142,6 @@ extern "C" __global__ void __launch_bounds__(1024) relabel_points(const Growth p
             if (root == point) p.least_keys[point] = p.least_pairs[point] = NO_BID;
         }
         grid_barrier();
-        if (load_fresh(&p.counts->unresolved) < pass) return;
+        if (p.counts->unresolved < pass) return;
     }
 }

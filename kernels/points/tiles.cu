@@ -16,7 +16,7 @@ constexpr u32 SHORTLIST_BLOCK = 128;
 constexpr u32 WARP_QUERIES = 64;
 constexpr u32 BLOCK_QUERIES = SHORTLIST_BLOCK / WARP * WARP_QUERIES;
 // Tiles that one block goes through.
-constexpr u32 SPAN = 8;
+constexpr u32 SPAN = 32;
 constexpr u32 BLOCK = 256;
 
 // Points, moved and scaled, in half precision. A fragment is 8 slots by CHUNK dimensions, laid out
@@ -109,7 +109,14 @@ DEVICE void pack(const Stage& p) {
             norm += stored * stored;
             error += p.norm == ABSOLUTE ? off : off * off;
         }
-        packed.fragments[fragment_index(p, slot, chunk) + lane() % 4] = {words[0], words[1], words[2], words[3]};
+        u32* const target = reinterpret_cast<u32*>(packed.fragments);
+#pragma unroll
+        for (u32 word = 0; word < 4; word++) {
+            // The products take two queries' words in turn, and a load should give them so.
+            const bool is_paired = QUERIES && p.norm == SQUARES;
+            const u32 holder = is_paired ? slot / 16 * 16 + word / 2 * 8 + slot % 8 : slot;
+            target[4 * (fragment_index(p, holder, chunk) + lane() % 4) + (is_paired ? word % 2 * 2 + slot / 8 % 2 : word)] = words[word];
+        }
     }
     for (u32 distance = 1; distance < 4; distance *= 2) {
         norm += __shfl_xor_sync(ALL_LANES, norm, distance);
@@ -160,6 +167,11 @@ DEVICE void shortlist_squares(const Stage& p) {
         for (int half = 1; half >= 0; half--) {
             const u32 own_references = first_reference + lane() % 4 * 32 + half * 16;
             const uint4* const fragments = p.packed_references.fragments + fragment_index(p, first_reference + half * 64, 0) + lane();
+            // The next half tile is touched meanwhile, a sector a thread, so that its loads hit L1.
+            const u32 next_reference = half ? first_reference : tile_of_turn(p, turn + 1) * TILE;
+            const uint4* const next = p.packed_references.fragments + fragment_index(p, next_reference + (1 - half) * 64, 0);
+            u32 touched = __float_as_uint(__ldg(p.packed_references.margins + next_reference + threadIdx.x));
+            const u32 next_component = APART ? component_of_reference(p, next_reference + threadIdx.x) : 0;
             float sums[4][8][4];
 #pragma unroll
             for (u32 column = 0; column < 8; column++) {
@@ -169,17 +181,22 @@ DEVICE void shortlist_squares(const Stage& p) {
             }
 #pragma unroll 1
             for (u32 offset = 0; offset < stride; offset += WARP) {
+                const u32 next_word = __ldg(&next[8 * offset + 2 * threadIdx.x].x);
                 uint4 rows[8], columns[8];
 #pragma unroll
                 for (u32 i = 0; i < 8; i++) columns[i] = __ldg(fragments + i * stride + offset);
 #pragma unroll
                 for (u32 i = 0; i < 8; i++) rows[i] = __ldg(query_fragments + i * stride + offset);
 #pragma unroll
-                for (u32 i = 0; i < 4 * 4 * 8; i++) {
-                    const u32 pair = i / 32, word = i / 8 % 4, column = i % 8;
-                    multiply_add(sums[pair][column], word_of(rows[2 * pair], word), word_of(rows[2 * pair + 1], word), word_of(columns[column], word));
+                for (u32 i = 0; i < 4 * 2 * 8; i++) {
+                    const u32 pair = i / 16, step = i / 8 % 2, column = i % 8;
+                    const uint4 both = rows[2 * pair + step], own = columns[column];
+                    multiply_add(sums[pair][column], {both.x, both.z}, {both.y, both.w}, step ? uint2{own.z, own.w} : uint2{own.x, own.y});
                 }
+                touched ^= next_word;
             }
+            // Never true, but it keeps those loads from being optimised away.
+            if (touched == next_component && p.turns == NONE) p.cleared[0] = 0;
 #pragma unroll
             for (int bit = 15; bit >= 0; bit--) {
                 const u32 component = APART ? component_of_reference(p, own_references + bit) : 0;

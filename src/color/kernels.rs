@@ -6,7 +6,7 @@ use crate::Result;
 use crate::device::{Gpu, Kernel, Module, Pointer};
 
 pub const MODULE: Module =
-    Module { name: "coloring", ptx: include_str!("../../kernels/ptx/coloring.ptx") };
+    Module { name: "coloring", ptx: include_str!("../../kernels/ptx/coloring.ptx"), ptx_80: None };
 
 pub const LARGE_DEGREE: u32 = 32;
 const FIT_BLOCK: u32 = 512;
