@@ -14,3 +14,11 @@ require() {
 
 # HDF5 is built from source, with a newer CMake than many systems have.
 require build
+
+# The program, the tests and the Python module from one build, since each costs minutes.
+build_everything() {
+    cargo build --release --locked --workspace --lib --bins --tests "$@"
+    cp target/release/lib_native.so python/mst_cluster/_native.abi3.so
+}
+
+export PYO3_BUILD_EXTENSION_MODULE=1

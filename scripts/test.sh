@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Runs the tests that need no GPU; with --gpu, those that do as well.
+# Runs the tests that need no GPU; with --gpu, those that do as well. Further flags go to cargo.
 # MST_CLUSTER_DATA adds the tests on published data sets.
 set -euo pipefail
 [ -z "${MST_CLUSTER_DATA:-}" ] || MST_CLUSTER_DATA=$(realpath "$MST_CLUSTER_DATA")
@@ -7,8 +7,9 @@ source "$(dirname "$0")/environment.sh"
 require test
 
 left_out=()
-[ "${1:-}" = --gpu ] || left_out+=(--skip ::gpu::)
+if [ "${1:-}" = --gpu ]; then shift; else left_out+=(--skip ::gpu::); fi
 [ -n "${MST_CLUSTER_DATA:-}" ] || left_out+=(--skip real_data)
 
-cargo test --workspace --locked -- --include-ignored "${left_out[@]}"
-pytest --quiet tests/python
+build_everything "$@"
+cargo test --release --locked --workspace "$@" -- --include-ignored "${left_out[@]}"
+PYTHONPATH="$PWD/python" pytest --quiet tests/python

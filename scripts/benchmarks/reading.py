@@ -4,7 +4,6 @@ import json
 import statistics
 import subprocess
 import sys
-import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -122,8 +121,3 @@ def table(program: Path, scratch: Path) -> str:
         "| --- | ---: | ---: | ---: | ---: | ---: | ---: |"
     )
     return "\n".join([header, *(row(program, scratch, case) for case in CASES)])
-
-
-if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as folder:
-        print(table(Path(sys.argv[1]), Path(folder)))

@@ -6,8 +6,8 @@ use clap::{Args, Parser, Subcommand};
 
 use crate::generate::Recipe;
 use crate::job::{
-    ClusterSettings, ColorSettings, DeviceSettings, InputSettings, MstSettings, PointSettings,
-    RunSettings, Settings,
+    ClusterSettings, ColorSettings, DeviceSettings, InputSettings, MstSettings, PlotSettings,
+    PointSettings, RunSettings, Settings,
 };
 
 #[derive(Parser)]
@@ -151,6 +151,12 @@ pub enum Command {
         result: PathBuf,
     },
 
+    /// Draw a saved result
+    #[command(
+        after_help = "Example:\n  mst-cluster plot forest.h5 --coordinates roads.co.gz -o forest.png"
+    )]
+    Plot(PlotSettings),
+
     /// Write a graph in another format
     #[command(after_help = "Example:\n  mst-cluster convert roads.gr.gz -o roads.egr")]
     Convert {
@@ -180,6 +186,10 @@ pub enum Command {
     /// List the GPUs, driver and NCCL found, or say why not
     #[command(after_help = "Example:\n  mst-cluster devices --json")]
     Devices,
+
+    /// Print the completions for a shell
+    #[command(after_help = "Example:\n  source <(mst-cluster completions bash)")]
+    Completions { shell: clap_complete::Shell },
 }
 
 #[derive(Args)]

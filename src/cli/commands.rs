@@ -2,9 +2,10 @@
 
 use std::path::Path;
 
+use clap::{CommandFactory, ValueEnum};
 use serde_json::json;
 
-use super::args::{Command, GraphOutput};
+use super::args::{Arguments, Command, GraphOutput};
 use super::inventory;
 use super::report::Report;
 use crate::io::result;
@@ -73,6 +74,19 @@ pub fn execute(command: Command, progress: &dyn Progress) -> Result<Report> {
             let input = InputSettings { generate: Some(recipe), ..Default::default() };
             written(output, |output| job::write_graph(&input, output, progress))
         }
+        Command::Plot(settings) => {
+            let kind = job::plot(&settings, progress)?
+                .to_possible_value()
+                .map(|kind| kind.get_name().to_owned());
+            let mut report = Report::of_summary(json!({ "picture": kind }));
+            report.add_row("written to", settings.output.display());
+            Ok(report)
+        }
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Arguments::command(), "mst-cluster", &mut script);
+            Ok(Report { text: String::from_utf8_lossy(&script).into_owned(), ..Report::default() })
+        }
         Command::Devices => Ok(inventory::report()),
     }
 }
@@ -83,9 +97,7 @@ fn given<T: Default + PartialEq>(flags: T) -> Option<T> {
 }
 
 fn run(settings: Settings, progress: &dyn Progress) -> Result<Report> {
-    if let Some(threads) = settings.devices.threads {
-        let cores = std::thread::available_parallelism().unwrap_or(threads);
-        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads.min(cores).get());
+    if let Some(pool) = settings.devices.thread_pool() {
         pool.build_global()
             .map_err(|error| Error::Refused(format!("cannot start threads: {error}")))?;
     }

@@ -5,8 +5,9 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use bytemuck::{Pod, Zeroable};
-use cudarc::driver::{CudaContext, CudaSlice, CudaStream, DevicePtr, result, sys};
+use cudarc::driver::{CudaSlice, CudaStream, DevicePtr, result, sys};
 
+use super::context::Shared;
 use super::launch::LoadedModules;
 use super::staging::Staging;
 use super::{Budget, GpuInfo, Reservation};
@@ -22,6 +23,7 @@ pub struct Gpu {
     staging: Staging,
     pub(super) stream: Arc<CudaStream>,
     pub(super) modules: Arc<LoadedModules>,
+    pub(super) prefers_newer_kernels: bool,
 }
 
 /// An array in device memory.
@@ -88,17 +90,19 @@ impl Gpu {
     pub fn open(ordinal: usize, cap: Option<u64>, sharers: usize) -> Result<Self> {
         let info = GpuInfo::query(ordinal)?;
         info.ensure_supported()?;
-        let context = CudaContext::new(ordinal)?;
-        // SAFETY: a buffer passes between streams only after the first is synchronised.
-        unsafe { context.disable_event_tracking() };
-        if context.has_async_alloc() {
-            keep_freed_memory(&context)?;
-        }
+        let Shared { context, modules } = Shared::of(ordinal)?;
         let free = context.mem_get_info()?.0 as u64;
         let usable = free.saturating_sub((free / DRIVER_SHARE).max(LEAST_DRIVER_BYTES));
         let budget = Budget::new((usable / sharers as u64).min(cap.unwrap_or(u64::MAX)));
         let stream = context.new_stream()?;
-        Ok(Self { info, budget, staging: Staging::default(), stream, modules: Arc::default() })
+        Ok(Self {
+            info,
+            budget,
+            staging: Staging::default(),
+            stream,
+            modules,
+            prefers_newer_kernels: true,
+        })
     }
 
     /// A second stream under the same budget, whose copies overlap this one's kernels.
@@ -109,6 +113,7 @@ impl Gpu {
             staging: Staging::default(),
             stream: self.stream.context().new_stream()?,
             modules: self.modules.clone(),
+            prefers_newer_kernels: self.prefers_newer_kernels,
         })
     }
 
@@ -189,18 +194,4 @@ impl Gpu {
         self.read(buffer, 0, &mut values)?;
         Ok(values)
     }
-}
-
-/// By default the pool returns memory at every synchronisation, and each part would map it anew.
-fn keep_freed_memory(context: &CudaContext) -> Result<()> {
-    let mut threshold = u64::MAX;
-    // SAFETY: the device is the context's, and the attribute is a 64-bit integer.
-    unsafe {
-        result::mem_pool::set_attribute(
-            result::device::get_default_mem_pool(context.cu_device())?,
-            sys::CUmemPool_attribute::CU_MEMPOOL_ATTR_RELEASE_THRESHOLD,
-            (&raw mut threshold).cast(),
-        )?;
-    }
-    Ok(())
 }

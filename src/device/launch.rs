@@ -1,6 +1,6 @@
 //! Embedded PTX, and launches of kernels that take their arguments as one struct.
 
-use std::collections::HashMap;
+use std::collections::hash_map::{Entry, HashMap};
 use std::marker::PhantomData;
 use std::sync::{Arc, Mutex, PoisonError};
 
@@ -16,9 +16,11 @@ use crate::Result;
 pub struct Module {
     pub name: &'static str,
     pub ptx: &'static str,
+    /// The same kernels for compute capability 8.0 and later, where its instructions pay.
+    pub ptx_80: Option<&'static str>,
 }
 
-pub(super) type LoadedModules = Mutex<HashMap<&'static str, Arc<CudaModule>>>;
+pub(super) type LoadedModules = Mutex<HashMap<(&'static str, bool), Arc<CudaModule>>>;
 
 /// A kernel whose one parameter is an `A`.
 pub struct Kernel<A> {
@@ -35,14 +37,25 @@ struct ByValue<A>(A);
 unsafe impl<A: NoUninit> DeviceRepr for ByValue<A> {}
 
 impl Gpu {
+    /// Runs the kernels that a T4 would, so that a newer GPU can test them.
+    pub fn with_oldest_kernels(mut self) -> Self {
+        self.prefers_newer_kernels = false;
+        self
+    }
+
     /// The driver compiles a module when it is first asked for, so ask early.
     pub fn load(&self, module: Module) -> Result<Arc<CudaModule>> {
+        let newer = module
+            .ptx_80
+            .filter(|_| self.prefers_newer_kernels && self.info().compute_capability >= (8, 0));
+        let key = (module.name, newer.is_some());
         let mut loaded = self.modules.lock().unwrap_or_else(PoisonError::into_inner);
-        if !loaded.contains_key(module.name) {
-            let compiled = self.stream.context().load_module(Ptx::from_src(module.ptx))?;
-            loaded.insert(module.name, compiled);
+        if let Entry::Vacant(place) = loaded.entry(key) {
+            place.insert(
+                self.stream.context().load_module(Ptx::from_src(newer.unwrap_or(module.ptx)))?,
+            );
         }
-        Ok(loaded[module.name].clone())
+        Ok(loaded[&key].clone())
     }
 
     /// `block` is the number of threads in a block that the kernel was written for.

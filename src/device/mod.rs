@@ -1,6 +1,7 @@
 //! What a worker computes on: a GPU or the CPU, each with a memory budget.
 
 mod budget;
+mod context;
 mod discovery;
 mod gpu;
 mod launch;
@@ -8,6 +9,7 @@ pub mod nccl;
 mod staging;
 
 pub use budget::{Budget, Reservation};
+pub use context::release_idle_memory;
 pub use discovery::{GpuInfo, driver_version, gpu_count};
 pub use gpu::{Buffer, Gpu, Pointer};
 pub use launch::{Kernel, Module};

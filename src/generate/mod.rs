@@ -108,6 +108,14 @@ impl Recipe {
         }
     }
 
+    /// Where the vertices lie, for the kinds of graph that are laid out in the plane.
+    pub fn places(&self) -> Option<Vec<[f64; 2]>> {
+        let dice = Dice::new(self.seed, self.vertices.get());
+        let place = |vertex| <[i64; 2]>::from(dice.place(vertex)).map(|value| value as f64);
+        matches!(self.kind, Kind::Road | Kind::Mesh)
+            .then(|| (0..self.vertices.get()).into_par_iter().map(place).collect())
+    }
+
     /// How many places there are for an edge.
     fn slots(&self) -> Result<u64, String> {
         let vertices = u64::from(self.vertices.get());
@@ -231,6 +239,14 @@ impl Dice {
         (left, vertex.checked_sub(self.side))
     }
 
+    fn place(&self, vertex: u32) -> (i64, i64) {
+        let jitter = |draw| i64::from(self.below(vertex.into(), draw, 900));
+        (
+            i64::from(vertex % self.side) * 1000 + jitter(1),
+            i64::from(vertex / self.side) * 1000 + jitter(2),
+        )
+    }
+
     /// Each junction has a street to its left or upper neighbour, and some have both.
     fn road(&self, slot: u64) -> Option<Edge> {
         let (vertex, goes_up) = ((slot / 2) as u32, slot % 2 == 1);
@@ -241,14 +257,7 @@ impl Dice {
             35..70 => !goes_up,
             _ => true,
         };
-        let place = |vertex: u32| {
-            let jitter = |draw| i64::from(self.below(vertex.into(), draw, 900));
-            (
-                i64::from(vertex % self.side) * 1000 + jitter(1),
-                i64::from(vertex / self.side) * 1000 + jitter(2),
-            )
-        };
-        let ((x, y), (to_x, to_y)) = (place(vertex), place(to));
+        let ((x, y), (to_x, to_y)) = (self.place(vertex), self.place(to));
         let length = ((x - to_x).pow(2) + (y - to_y).pow(2)).isqrt() as u32;
         (is_built || other.is_none()).then_some((vertex, to, length))
     }

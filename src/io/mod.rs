@@ -13,6 +13,7 @@ pub mod options;
 pub mod output;
 pub mod partition;
 mod pieces;
+pub mod places;
 pub mod points;
 pub mod result;
 pub mod source;

@@ -5,7 +5,7 @@ use std::path::Path;
 use serde_json::Value;
 
 use super::input::Origin;
-use super::{InputSettings, MstSettings, Summary};
+use super::{InputSettings, Summary};
 use crate::io::result::{self, Results};
 use crate::model::{Goal, InputGraph, InputPoints, Labels, Total};
 use crate::points::verify::Verifier;
@@ -120,8 +120,7 @@ pub fn verify_saved(path: &Path, input: InputSettings, progress: &dyn Progress) 
     } else {
         let (graph, fingerprint) = origin.read_graph(&input, progress)?;
         note_if_other(fingerprint);
-        let goal =
-            MstSettings { maximum: provenance.configuration["mst"]["maximum"] == true }.goal();
+        let goal = super::goal_of(&provenance);
         graph_results(&graph, &saved, goal, progress)?
     };
     if checked.is_empty() {

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::point_settings::Clustering;
 use super::summary::{timed, to_json};
-use super::{MstSettings, Settings, Summary};
+use super::{ClusterSettings, Settings, Summary};
 use crate::cluster::{self, Dendrogram, NOISE};
 use crate::io::result::{self, Provenance, Results};
 use crate::model::{Forest, Goal, Total, Weight};
@@ -40,6 +40,46 @@ pub fn cut(
     Ok(())
 }
 
+/// Cuts the results' forest as it is: a graph's, or one whose points are no longer at hand.
+pub fn cut_without_points(
+    results: &mut Results,
+    goal: Goal,
+    task: &ClusterSettings,
+    summary: &mut Summary,
+    progress: &dyn Progress,
+) -> Result<()> {
+    let forest = results.forest.take().expect("there is a forest to cut");
+    let (clustering, made_with) = (task.resolve()?, summary.min_samples.unwrap_or(1) as u64);
+    let has_negative =
+        || with_weights!(&forest.weights, all => all.iter().any(|weight| weight.to_f64() < 0.0));
+    let refuse = |cause: &str| Error::Refused(cause.into());
+    match clustering {
+        _ if forest.components.is_empty() => return Err(refuse("there is no vertex to cluster")),
+        Clustering::Hdbscan { .. } if goal == Goal::Maximum || has_negative() => {
+            return Err(refuse("HDBSCAN needs a minimum forest of distances; use --method single"));
+        }
+        Clustering::Hdbscan { .. } if task.min_samples.is_some_and(|asked| asked != made_with) => {
+            return Err(refuse(&format!(
+                "this forest is that of --min-samples {made_with}; for another, give the points instead"
+            )));
+        }
+        Clustering::Hdbscan { min_samples, .. } if min_samples != made_with => {
+            progress.notice(&format!(
+                "keeping --min-samples {made_with}, which the forest was made with"
+            ));
+        }
+        Clustering::Single(_) if made_with > 1 => {
+            progress.notice(&format!("cutting a tree of mutual reachability (--min-samples {made_with}), not of plain distances"));
+        }
+        _ => {}
+    }
+    let mut by_neighbours =
+        || Err(refuse("MST-kNN finds neighbours anew in every piece; give the points instead"));
+    cut(&forest, goal, clustering, &mut by_neighbours, results, summary, progress)?;
+    results.forest = Some(forest);
+    Ok(())
+}
+
 /// Cuts the forest of a saved result. The new result is still one of the original input.
 pub fn cut_saved(
     path: &Path,
@@ -47,57 +87,26 @@ pub fn cut_saved(
     summary: &mut Summary,
     progress: &dyn Progress,
 ) -> Result<(Results, Provenance)> {
-    let (saved, mut provenance) = timed(&mut summary.seconds.read, || result::read(path))?;
+    let (saved, mut provenance) =
+        timed(&mut summary.seconds.read, || result::read_consistent(path))?;
     let refuse = |cause: &str| Error::input(path, cause);
-    let forest = saved.forest.filter(|forest| !forest.components.is_empty());
-    let forest = forest.ok_or_else(|| {
+    let forest = saved.forest.ok_or_else(|| {
         refuse("this result holds no forest to cut; make one with `mst-cluster mst`")
     })?;
-    if !forest.is_well_formed() {
-        return Err(refuse("its forest is damaged; make it again"));
-    }
     let (task, stated) = (settings.cluster.clone().unwrap_or_default(), &provenance.summary);
-    let clustering = task.resolve()?;
-    let goal = MstSettings { maximum: provenance.configuration["mst"]["maximum"] == true }.goal();
     let saved_samples = stated["min_samples"].as_u64().unwrap_or(1);
-    let has_negative =
-        with_weights!(&forest.weights, all => all.iter().any(|weight| weight.to_f64() < 0.0));
     summary.metric = serde_json::from_value(stated["metric"].clone()).ok();
     let asked_metric = settings.points.as_ref().and_then(|points| points.metric);
-    match clustering {
-        _ if asked_metric.is_some() && asked_metric != summary.metric => {
-            return Err(refuse("its tree was made under another metric; give the points instead"));
-        }
-        Clustering::Hdbscan { .. } if goal == Goal::Maximum || has_negative => {
-            return Err(refuse("HDBSCAN needs a minimum forest of distances; use --method single"));
-        }
-        Clustering::Hdbscan { .. }
-            if task.min_samples.is_some_and(|asked| asked != saved_samples) =>
-        {
-            return Err(refuse(&format!(
-                "its tree is that of --min-samples {saved_samples}; for another, give the points instead"
-            )));
-        }
-        Clustering::Hdbscan { min_samples, .. } if min_samples != saved_samples => {
-            progress.notice(&format!(
-                "keeping --min-samples {saved_samples}, which the saved tree was made with"
-            ));
-        }
-        Clustering::Single(_) if saved_samples > 1 => {
-            progress.notice(&format!("cutting a tree of mutual reachability (--min-samples {saved_samples}), not of plain distances"));
-        }
-        _ => {}
+    if asked_metric.is_some() && asked_metric != summary.metric {
+        return Err(refuse("its tree was made under another metric; give the points instead"));
     }
-
     summary.vertices = forest.components.len() as u32;
     summary.approximate = stated["approximate"].as_bool();
     summary.min_samples = (saved_samples > 1).then_some(saved_samples as usize);
     summary.note_forest(forest.u.len(), Total::of(&forest.weights));
-    let mut results = Results { cores: saved.cores, ..Results::new(saved.labels) };
-    let mut by_neighbours =
-        || Err(refuse("MST-kNN finds neighbours anew in every piece; give the points instead"));
-    cut(&forest, goal, clustering, &mut by_neighbours, &mut results, summary, progress)?;
-    results.forest = Some(forest);
+    let mut results =
+        Results { forest: Some(forest), cores: saved.cores, ..Results::new(saved.labels) };
+    cut_without_points(&mut results, super::goal_of(&provenance), &task, summary, progress)?;
     if settings.run.verify {
         timed(&mut summary.seconds.verify, || super::check::clusters(&results, &mut Vec::new()))?;
         summary.verified = true;

@@ -2,7 +2,7 @@
 
 use super::run::Job;
 use super::summary::timed;
-use super::{Summary, check, coloring, forest, splitting};
+use super::{Summary, check, clusters, coloring, forest, splitting};
 use crate::engine::Team;
 use crate::io::result::Results;
 use crate::model::{Forest, Graph, InputGraph, Partition};
@@ -58,10 +58,15 @@ pub fn solve(job: &mut Job, input: InputGraph, team: Option<Team>) -> Result<Opt
 
     let seconds = &mut job.summary.seconds;
     let forest = timed(&mut seconds.write, || chosen.map(|chosen| Forest::of(&input, &chosen)));
-    let results = Results { forest, colors, partition, ..Results::new(input.labels.clone()) };
+    let mut results = Results { forest, colors, partition, ..Results::new(input.labels.clone()) };
+    let goal = settings.mst.clone().unwrap_or_default().goal();
+    if let Some(task) = &settings.cluster {
+        clusters::cut_without_points(&mut results, goal, task, &mut job.summary, progress)?;
+    }
     if settings.run.verify {
-        let goal = settings.mst.clone().unwrap_or_default().goal();
-        timed(&mut seconds.verify, || check::graph_results(&input, &results, goal, progress))?;
+        timed(&mut job.summary.seconds.verify, || {
+            check::graph_results(&input, &results, goal, progress)
+        })?;
         job.summary.verified = true;
     }
     Ok(Some(results))

@@ -9,42 +9,61 @@ use super::devices::{self, Hiring};
 use super::input::Origin;
 use super::summary::{timed, to_json};
 use super::{Settings, Summary, clusters, graph_job, point_job};
-use crate::Result;
-use crate::engine::Team;
+use crate::engine::{Link, Team};
 use crate::io::is_result;
 use crate::io::output::Destination;
 use crate::io::result::{self, Format, Provenance, Results, Table};
 use crate::io::source::Fingerprint;
+use crate::model::{InputGraph, InputPoints};
 use crate::progress::Progress;
+use crate::{Error, Result};
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 
+/// An input that is already in memory.
+pub enum Given {
+    Graph(InputGraph),
+    Points(InputPoints),
+}
+
 /// Of several processes, only the one that writes the result gets the summary.
 pub fn run(settings: &Settings, progress: &dyn Progress) -> Result<Option<Summary>> {
-    let start = Instant::now();
     let link = devices::link(&settings.devices, progress)?;
-    let hiring = Hiring {
-        settings: &settings.devices,
-        modules: settings.modules(),
-        link: link.clone(),
-        progress,
-    };
-    let mut job = Job {
-        settings,
-        hiring,
-        summary: Summary { parts: 1, ..Summary::default() },
-        progress,
-        start,
-    };
-    let outcome = job.run();
+    let mut job = Job::new(settings, link.clone(), progress);
+    let outcome = job.run(None);
     match (&link, &outcome) {
-        (Some(link), Ok(())) => link.finish()?,
+        (Some(link), Ok(_)) => link.finish()?,
         (Some(link), Err(error)) => link.report(error),
         (None, _) => {}
     }
-    outcome?;
-    job.summary.seconds.total = start.elapsed().as_secs_f64();
-    Ok(job.leads().then_some(job.summary))
+    outcome.map(|_| job.leads().then_some(job.summary))
+}
+
+/// Runs a job in this process alone, on `given` or else on the input that the settings name.
+///
+/// ```
+/// use mst_cluster::job::{self, Given, Settings};
+/// use mst_cluster::model::{Graph, InputGraph, Labels, Records};
+/// use mst_cluster::progress::Silent;
+///
+/// let graph = Graph::from_edges(3, &[(0, 1, 4u32), (1, 2, 1), (0, 2, 2)])?;
+/// let labels = Labels::Consecutive { first_id: 0 };
+/// let input = Given::Graph(InputGraph { graph, labels, records: Records::All });
+/// let settings: Settings = toml::from_str("[mst]\n[color]")?;
+///
+/// let (summary, results) = job::solve(&settings, Some(input), &Silent)?;
+/// assert_eq!(results.forest.unwrap().records, [1, 2]);
+/// assert_eq!(summary.colors, Some(3));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+pub fn solve(
+    settings: &Settings,
+    given: Option<Given>,
+    progress: &dyn Progress,
+) -> Result<(Summary, Results)> {
+    let mut job = Job { wants_results: true, ..Job::new(settings, None, progress) };
+    let results = job.run(given)?;
+    Ok((job.summary, results.expect("a lone process that wants results gets them")))
 }
 
 pub struct Job<'a> {
@@ -52,42 +71,86 @@ pub struct Job<'a> {
     pub hiring: Hiring<'a>,
     pub summary: Summary,
     pub progress: &'a dyn Progress,
+    wants_results: bool,
     start: Instant,
 }
 
-impl Job<'_> {
-    fn run(&mut self) -> Result<()> {
+impl<'a> Job<'a> {
+    fn new(settings: &'a Settings, link: Option<Link>, progress: &'a dyn Progress) -> Self {
+        Self {
+            settings,
+            hiring: Hiring {
+                settings: &settings.devices,
+                modules: settings.modules(),
+                link,
+                progress,
+            },
+            summary: Summary { parts: 1, ..Summary::default() },
+            progress,
+            wants_results: settings.run.output.is_some()
+                || settings.run.verify
+                || settings.cluster.is_some(),
+            start: Instant::now(),
+        }
+    }
+
+    fn run(&mut self, given: Option<Given>) -> Result<Option<Results>> {
         let (settings, progress) = (self.settings, self.progress);
         settings.check()?;
         self.agree("settings", settings.shared_by_ranks(VERSION))?;
         // Before a download, and again with the file that it gave.
         self.check_output(None)?;
-        let origin = Origin::locate(&settings.input, progress)?;
-        let output = self.check_output(origin.path())?;
+        let origin =
+            given.is_none().then(|| Origin::locate(&settings.input, progress)).transpose()?;
+        let path = origin.as_ref().and_then(Origin::path);
+        let output = self.check_output(path)?;
 
-        let saved =
-            origin.path().filter(|path| settings.tables() == [Table::Clusters] && is_result(path));
-        let (results, provenance) = if let Some(path) = saved {
-            let (results, provenance) =
-                clusters::cut_saved(path, settings, &mut self.summary, progress)?;
-            (Some(results), provenance)
-        } else if settings.takes_points() {
-            let (input, fingerprint, team) =
-                self.read(|| origin.read_points(&settings.input, progress))?;
-            let name = origin.path().unwrap_or(Path::new(&fingerprint.name));
-            let team = team.expect("every task on points needs devices");
-            (point_job::solve(self, &input, name, team)?, self.provenance(fingerprint))
-        } else {
-            let (input, fingerprint, team) =
-                self.read(|| origin.read_graph(&settings.input, progress))?;
-            (graph_job::solve(self, input, team)?, self.provenance(fingerprint))
-        };
-        match results.zip(output) {
-            Some((results, (format, destination))) => {
-                self.write(&results, provenance, format, &destination)
-            }
-            None => Ok(()),
+        let (results, provenance) =
+            match path.filter(|path| settings.tables() == [Table::Clusters] && is_result(path)) {
+                Some(path) => clusters::cut_saved(path, settings, &mut self.summary, progress)
+                    .map(|(results, origin)| (Some(results), origin))?,
+                None => self.read_and_solve(given, origin.as_ref())?,
+            };
+        if let Some((results, (format, destination))) = results.as_ref().zip(output) {
+            self.write(results, provenance, format, &destination)?;
         }
+        self.summary.seconds.total = self.start.elapsed().as_secs_f64();
+        Ok(results)
+    }
+
+    fn read_and_solve(
+        &mut self,
+        given: Option<Given>,
+        origin: Option<&Origin>,
+    ) -> Result<(Option<Results>, Provenance)> {
+        let (settings, progress) = (self.settings, self.progress);
+        let (input, fingerprint, team) = self.read(|| match (origin, given) {
+            (Some(origin), _) if settings.takes_points() => origin
+                .read_points(&settings.input, progress)
+                .map(|(points, read)| (Given::Points(points), read)),
+            (Some(origin), _) => origin
+                .read_graph(&settings.input, progress)
+                .map(|(graph, read)| (Given::Graph(graph), read)),
+            (None, given) => Ok((
+                given.expect("an input is given or named"),
+                Fingerprint::of("arrays".into(), &[]),
+            )),
+        })?;
+        let results = match (input, team) {
+            (Given::Graph(graph), team) if !settings.takes_points() => {
+                graph_job::solve(self, graph, team)?
+            }
+            (Given::Points(points), Some(team)) if settings.takes_points() => {
+                let name = origin.and_then(Origin::path).unwrap_or(Path::new(&fingerprint.name));
+                point_job::solve(self, &points, name, team)?
+            }
+            _ => {
+                return Err(Error::Usage(
+                    "points take a [points] table, and a graph takes none".into(),
+                ));
+            }
+        };
+        Ok((results, self.provenance(fingerprint)))
     }
 
     /// Without the version and the summary, which are those at the time of writing.
@@ -143,7 +206,7 @@ impl Job<'_> {
         self.summary.devices = team.names();
         self.summary.transport = team.transport();
         self.summary.peak_device_bytes = team.peak_bytes()?;
-        Ok(team.leads() && (self.settings.run.output.is_some() || self.settings.run.verify))
+        Ok(team.leads() && self.wants_results)
     }
 
     fn write(

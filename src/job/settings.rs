@@ -25,7 +25,7 @@ pub struct Settings {
     pub mst: Option<MstSettings>,
     pub color: Option<ColorSettings>,
     pub partition: Option<NoSettings>,
-    /// With these, the input is a point set. `knn` and `cluster` imply them.
+    /// With these, the input is a point set. `knn` implies them, and so does `cluster` without `mst`.
     pub points: Option<PointSettings>,
     pub knn: Option<NoSettings>,
     pub cluster: Option<ClusterSettings>,
@@ -131,6 +131,13 @@ pub enum Partitioner {
 const MOST_WORKERS: u32 = 256;
 
 impl DeviceSettings {
+    /// A pool that keeps to `threads`, if that is set.
+    pub fn thread_pool(&self) -> Option<rayon::ThreadPoolBuilder> {
+        let threads = self.threads?;
+        let cores = std::thread::available_parallelism().unwrap_or(threads);
+        Some(rayon::ThreadPoolBuilder::new().num_threads(threads.min(cores).get()))
+    }
+
     fn overridden_by(self, flags: Self) -> Self {
         let names_devices = flags.gpus.is_some() || flags.cpu || flags.workers.is_some();
         let names_method = flags.partitioner.is_some() || flags.partition_file.is_some();
@@ -201,7 +208,9 @@ impl Settings {
     }
 
     pub(super) fn takes_points(&self) -> bool {
-        self.points.is_some() || self.knn.is_some() || self.cluster.is_some()
+        self.points.is_some()
+            || self.knn.is_some()
+            || (self.cluster.is_some() && self.mst.is_none())
     }
 
     /// The kernels that can be loaded before the input is known.
@@ -229,6 +238,7 @@ impl Settings {
         } else if self.takes_points() {
             return self.check_point_tasks();
         } else {
+            self.cluster.as_ref().map(ClusterSettings::resolve).transpose()?;
             return self.color.as_ref().map_or(Ok(()), ColorSettings::check);
         };
         Err(Error::Usage(mistake))

@@ -50,7 +50,7 @@ impl Forest {
         };
         let (records, components) =
             (u.iter().zip(&v).map(record).collect(), components(count, &u, &v));
-        Self { u, v, weights: Weights::F64(distances), records, components }
+        Self { u, v, weights: Weights::F64(distances.into()), records, components }
     }
 
     /// Whether one that was read from a file is safe to work on: in range, and without a cycle.
@@ -63,7 +63,11 @@ impl Forest {
     }
 }
 
+/// Of a forest: one that lacks no edge is a single tree.
 fn components(vertices: u32, u: &[u32], v: &[u32]) -> Vec<u32> {
+    if u.len() + 1 == vertices as usize {
+        return vec![0; vertices as usize];
+    }
     let sets = DisjointSets::new(vertices);
     sets.join_all(u, v);
     sets.into_numbers()

@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 
-use super::{Bits, Labels, Weight, Weights};
+use super::{Bits, Column, Labels, Weight, Weights};
 use crate::with_weights;
 
 pub const MAX_VERTICES: u32 = u32::MAX - 1;
@@ -12,18 +12,19 @@ pub const MAX_VERTICES: u32 = u32::MAX - 1;
 #[derive(Clone, Debug, PartialEq)]
 pub struct Graph {
     vertex_count: u32,
-    u: Vec<u32>,
-    v: Vec<u32>,
+    u: Column<u32>,
+    v: Column<u32>,
     weights: Weights,
 }
 
 impl Graph {
     pub fn new(
         vertex_count: u32,
-        u: Vec<u32>,
-        v: Vec<u32>,
+        u: impl Into<Column<u32>>,
+        v: impl Into<Column<u32>>,
         weights: Weights,
     ) -> Result<Self, String> {
+        let (u, v) = (u.into(), v.into());
         if vertex_count > MAX_VERTICES {
             return Err(format!("a graph has at most {MAX_VERTICES} vertices"));
         }
@@ -55,7 +56,7 @@ impl Graph {
         vertex_count: u32,
         edges: &[(u32, u32, W)],
     ) -> Result<Self, String> {
-        let (u, v, weights) = edges.iter().copied().collect();
+        let (u, v, weights): (Vec<_>, Vec<_>, _) = edges.iter().copied().collect();
         Self::new(vertex_count, u, v, W::wrap(weights))
     }
 
@@ -80,7 +81,7 @@ impl Graph {
     }
 
     pub fn into_columns(self) -> (Vec<u32>, Vec<u32>, Weights) {
-        (self.u, self.v, self.weights)
+        (self.u.into_vec(), self.v.into_vec(), self.weights)
     }
 
     /// A graph of some of these edges with new ends. `edge` gives, for each new edge, the index of
@@ -109,8 +110,8 @@ impl Graph {
     pub fn subgraph(&self, edges: &Bits) -> Self {
         Self {
             vertex_count: self.vertex_count,
-            u: edges.gather(|edge| self.u[edge]),
-            v: edges.gather(|edge| self.v[edge]),
+            u: edges.gather(|edge| self.u[edge]).into(),
+            v: edges.gather(|edge| self.v[edge]).into(),
             weights: with_weights!(&self.weights, w => Weight::wrap(edges.gather(|edge| w[edge]))),
         }
     }

@@ -19,6 +19,15 @@ pub enum Label<'a> {
 }
 
 impl Labels {
+    /// Consecutive ones fit any number of vertices.
+    pub fn count(&self) -> Option<usize> {
+        match self {
+            Self::Consecutive { .. } => None,
+            Self::Integers(ids) => Some(ids.len()),
+            Self::Names(names) => Some(names.len()),
+        }
+    }
+
     pub fn of(&self, vertex: u32) -> Label<'_> {
         match self {
             Self::Consecutive { first_id } => Label::Integer(first_id + i64::from(vertex)),

@@ -2,6 +2,7 @@
 
 mod arrays;
 mod bits;
+mod column;
 mod forest;
 mod graph;
 mod groups;
@@ -14,6 +15,7 @@ mod weights;
 
 pub use arrays::{atomic_zeros, mix, split_by_counts, spread_sample};
 pub use bits::{AtomicBits, Bits, Ranks};
+pub use column::Column;
 pub use forest::{Forest, Goal};
 pub use graph::{Graph, InputGraph, MAX_VERTICES, Records};
 pub use groups::Groups;

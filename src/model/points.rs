@@ -1,13 +1,13 @@
 //! A point set, one point a row.
 
 use super::graph::first_where;
-use super::{Labels, MAX_VERTICES};
+use super::{Column, Labels, MAX_VERTICES};
 
 /// Row after row, in the input's own precision.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Coordinates {
-    F32(Vec<f32>),
-    F64(Vec<f64>),
+    F32(Column<f32>),
+    F64(Column<f64>),
 }
 
 /// Evaluates `$body` with `$values` bound to the vector inside, whatever its type.

@@ -96,7 +96,7 @@ mod tests {
 
     #[test]
     fn integer_sums_pass_64_bits() {
-        let total = Total::of(&Weights::I64(vec![i64::MAX; 4]));
+        let total = Total::of(&Weights::I64(vec![i64::MAX; 4].into()));
         assert_eq!(total, Total::Integer(4 * i128::from(i64::MAX)));
     }
 }

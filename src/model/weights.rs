@@ -2,6 +2,8 @@
 
 use std::fmt::{Debug, Display};
 
+use super::Column;
+
 pub trait Weight: bytemuck::Pod + PartialOrd + Display + Debug + Send + Sync {
     /// An integer that orders as the weight does, with -0 equal to 0.
     fn order_key(self) -> u64;
@@ -26,7 +28,7 @@ impl Weight for u32 {
     }
 
     fn wrap(values: Vec<Self>) -> Weights {
-        Weights::U32(values)
+        Weights::U32(values.into())
     }
 }
 
@@ -42,7 +44,7 @@ impl Weight for i64 {
     }
 
     fn wrap(values: Vec<Self>) -> Weights {
-        Weights::I64(values)
+        Weights::I64(values.into())
     }
 }
 
@@ -59,16 +61,16 @@ impl Weight for f64 {
     }
 
     fn wrap(values: Vec<Self>) -> Weights {
-        Weights::F64(values)
+        Weights::F64(values.into())
     }
 }
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Weights {
-    U32(Vec<u32>),
-    I64(Vec<i64>),
+    U32(Column<u32>),
+    I64(Column<i64>),
     /// Never NaN.
-    F64(Vec<f64>),
+    F64(Column<f64>),
 }
 
 /// Evaluates `$body` with `$values` bound to the vector inside, whatever its type.

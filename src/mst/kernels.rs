@@ -6,7 +6,7 @@ use crate::Result;
 use crate::device::{Gpu, Kernel, Module, Pointer};
 
 pub const MODULE: Module =
-    Module { name: "boruvka", ptx: include_str!("../../kernels/ptx/boruvka.ptx") };
+    Module { name: "boruvka", ptx: include_str!("../../kernels/ptx/boruvka.ptx"), ptx_80: None };
 
 const BLOCK: usize = 512;
 const WARP: usize = 32;

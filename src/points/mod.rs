@@ -50,8 +50,9 @@ pub fn approximate_forest(
     // The graph solver gives a tie to the earlier edge, which is then the lower pair.
     pairs.par_sort_unstable_by_key(|pair| (pair.low, pair.high));
     pairs.dedup();
-    let (u, v, keys) = pairs.iter().map(|pair| (pair.low, pair.high, pair.key())).collect();
-    let graph = Graph::new(points, u, v, Weights::F64(keys)).map_err(Error::Refused)?;
+    let (u, v, keys): (Vec<_>, Vec<_>, Vec<_>) =
+        pairs.iter().map(|pair| (pair.low, pair.high, pair.key())).collect();
+    let graph = Graph::new(points, u, v, Weights::F64(keys.into())).map_err(Error::Refused)?;
     let chosen = mst::batches::solve(team, &graph, Goal::Minimum, progress)?;
     Ok(chosen.ones().map(|edge| pairs[edge]).collect())
 }

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use super::distance::Norm;
 use super::tuning::CPU_TASK;
-use crate::model::{Coordinates, InputPoints, Labels, Metric, Points};
+use crate::model::{Column, Coordinates, InputPoints, Labels, Metric, Points};
 use crate::with_coordinates;
 
 /// Outside these magnitudes, squares could overflow or vanish, so the points are scaled.
@@ -76,7 +76,7 @@ impl<'a> Space<'a> {
     /// Some of the points, numbered in the order given.
     pub fn subset(&self, members: &[u32]) -> Space<'static> {
         let (width, is_matrix) = (self.dimensions(), self.norm() == Norm::Matrix);
-        fn pick<T: Copy>(all: &[T], width: usize, members: &[u32], is_matrix: bool) -> Vec<T> {
+        fn pick<T: Copy>(all: &[T], width: usize, members: &[u32], is_matrix: bool) -> Column<T> {
             let rows = members.iter().map(|&member| &all[member as usize * width..][..width]);
             match is_matrix {
                 true => rows
@@ -195,7 +195,10 @@ fn recast_rows(points: &Points, width: usize, recast: Recast) -> Result<Points, 
         recast(index, row).err().map(|cause| (index, cause))
     });
     fault.map_or_else(
-        || Ok(Points::new(width, Coordinates::F64(values)).expect("recast values are finite")),
+        || {
+            Ok(Points::new(width, Coordinates::F64(values.into()))
+                .expect("recast values are finite"))
+        },
         Err,
     )
 }

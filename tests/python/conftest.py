@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
-PROGRAM = os.environ.get("MST_CLUSTER_PROGRAM", ROOT / "target/debug/mst-cluster")
+PROGRAM = os.environ.get("MST_CLUSTER_PROGRAM", ROOT / "target/release/mst-cluster")
 
 
 @pytest.fixture

@@ -15,6 +15,7 @@ mod edge_tables;
 mod forest;
 mod formats;
 mod graphs;
+mod pictures;
 mod point_files;
 mod points;
 mod ranks;

@@ -24,7 +24,7 @@ fn names(names: &[&str]) -> Labels {
 
 fn points(dimensions: usize, values: &[f64], labels: Labels) -> InputPoints {
     InputPoints {
-        points: Points::new(dimensions, Coordinates::F64(values.into())).unwrap(),
+        points: Points::new(dimensions, Coordinates::F64(values.to_vec().into())).unwrap(),
         labels,
     }
 }
@@ -145,7 +145,7 @@ fn arff_and_tsplib_declare_their_columns() {
 #[test]
 fn arrays_keep_their_precision() {
     let narrow = VALUES.map(|value| value as f32);
-    let in_f32 = Points::new(2, Coordinates::F32(narrow.into())).unwrap();
+    let in_f32 = Points::new(2, Coordinates::F32(narrow.to_vec().into())).unwrap();
     let in_f32 = InputPoints { points: in_f32, labels: UNNAMED };
     assert_reads("p.npy", npy("<f4", "(3, 2)", false, cast_slice(&narrow)), &in_f32);
     let vectors = narrow.chunks(2).flat_map(|row| [2, row[0].to_bits(), row[1].to_bits()]);

@@ -25,7 +25,7 @@ pub fn weights_of(backend: Backend, rows: &str, command: &str) -> Vec<f64> {
         panic!()
     };
     weights.sort_by(f64::total_cmp);
-    weights
+    weights.into_vec()
 }
 
 fn small_cases_that_other_tools_get_wrong(backend: Backend) {
@@ -143,7 +143,7 @@ impl Case {
         let rows = if self.metric == Metric::Precomputed { &keys } else { &rows };
         let coordinates = match self.is_f32 {
             true => Coordinates::F32(rows.concat().into_iter().map(|value| value as f32).collect()),
-            false => Coordinates::F64(rows.concat()),
+            false => Coordinates::F64(rows.concat().into()),
         };
         let points = Points::new(rows[0].len(), coordinates).unwrap();
         (InputPoints { points, labels: Labels::Consecutive { first_id: 0 } }, keys)

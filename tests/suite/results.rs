@@ -30,7 +30,7 @@ fn small_forest() -> Forest {
     Forest {
         u: vec![0, 2, 3],
         v: vec![1, 1, 4],
-        weights: Weights::I64(vec![4, -1, 2]),
+        weights: Weights::I64(vec![4, -1, 2].into()),
         records: vec![0, 3, 5],
         components: vec![0, 0, 0, 1, 1],
     }
@@ -90,7 +90,7 @@ fn the_verifier_checks_every_column() {
     let faults: [fn(&mut Forest); 6] = [
         |forest| forest.u[0] = 9,
         |forest| _ = forest.v.pop(),
-        |forest| forest.weights = Weights::U32(vec![5, 7]),
+        |forest| forest.weights = Weights::U32(vec![5, 7].into()),
         |forest| forest.records[1] = 2,
         |forest| forest.records.reverse(),
         |forest| forest.components[3] = 0,

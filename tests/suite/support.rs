@@ -48,9 +48,13 @@ impl Backend {
 
     /// Workers under a memory cap, all on the one GPU if there is one.
     pub fn team(self, workers: usize, cap: u64) -> Team {
-        let device = |_| match self {
+        let device = |worker: usize| match self {
             Self::Cpu => Device::Cpu(Budget::new(cap)),
-            Self::Gpu => Device::Gpu(Gpu::open(0, Some(cap), workers).unwrap()),
+            Self::Gpu => {
+                // Every second worker runs the kernels that a T4 gets.
+                let gpu = Gpu::open(0, Some(cap), workers).unwrap();
+                Device::Gpu(if worker % 2 == 1 { gpu.with_oldest_kernels() } else { gpu })
+            }
         };
         Team::new((0..workers).map(device).collect(), None, None, &Silent).unwrap()
     }

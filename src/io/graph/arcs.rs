@@ -65,7 +65,7 @@ impl Arcs {
         if kept.count() < u.len() {
             retain(&mut u, &kept);
             retain(&mut v, &kept);
-            with_weights!(&mut weights, weights => retain(weights, &kept));
+            with_weights!(&mut weights, weights => retain(weights.to_mut(), &kept));
             records = Records::Kept(kept);
         }
         Ok(InputGraph { graph: Graph::new(vertex_count, u, v, weights)?, labels, records })

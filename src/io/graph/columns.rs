@@ -40,12 +40,12 @@ pub fn weights(array: Array, name: &str) -> Result<Weights, String> {
         Values::Integers(values) if values.iter().all(|&value| u32::try_from(value).is_ok()) => {
             return Ok(Weights::U32(values.iter().map(|&value| value as u32).collect()));
         }
-        Values::Integers(values) => return Ok(Weights::I64(values)),
+        Values::Integers(values) => return Ok(Weights::I64(values.into())),
         Values::F32(values) => values.into_iter().map(f64::from).collect(),
         Values::F64(values) => values,
     };
     match values.iter().position(|value| value.is_nan()) {
-        None => Ok(Weights::F64(values)),
+        None => Ok(Weights::F64(values.into())),
         Some(index) => {
             Err(format!("the weight `{name}`[{index}] is NaN, which cannot be compared"))
         }

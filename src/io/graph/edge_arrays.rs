@@ -35,7 +35,7 @@ pub fn read(file: &File, group: Option<&str>, progress: &dyn Progress) -> hdf5::
             let other = other.escape_debug();
             progress.notice(&format!("every edge weighs 1: `{other}` is not named `weight`"));
         }
-        Weights::U32(vec![1; u.shape.iter().product()])
+        Weights::U32(vec![1; u.shape.iter().product()].into())
     };
 
     let Some((vertex_count, labels)) = vertices(file)? else {

@@ -77,7 +77,7 @@ pub fn columns<End: Pod + Send>(
 ) -> Result<(Vec<End>, Vec<End>, Weights), Fault> {
     let room = counts.iter().sum();
     let (mut u, mut v) = (bytemuck::zeroed_vec(room), bytemuck::zeroed_vec(room));
-    let mut weights = Weights::U32(vec![0; room]);
+    let mut weights = Weights::U32(vec![0; room].into());
     // A weight that needs a wider type nearly always comes early, so starting over is cheap.
     let filled: Vec<usize> = loop {
         progress.begin("Reading", Amount::Items(room as u64));
@@ -93,13 +93,13 @@ pub fn columns<End: Pod + Send>(
         weights = match stop {
             None => break chunks.iter().map(|slots| slots.filled).collect(),
             Some(Stop::Fault(fault)) => return Err(fault),
-            Some(Stop::NeedsI64) => Weights::I64(vec![0; room]),
-            Some(Stop::NeedsF64) => Weights::F64(vec![0.0; room]),
+            Some(Stop::NeedsI64) => Weights::I64(vec![0; room].into()),
+            Some(Stop::NeedsF64) => Weights::F64(vec![0.0; room].into()),
         };
     };
     close_gaps(&mut u, counts, &filled);
     close_gaps(&mut v, counts, &filled);
-    with_weights!(&mut weights, all => close_gaps(all, counts, &filled));
+    with_weights!(&mut weights, all => close_gaps(all.to_mut(), counts, &filled));
     Ok((u, v, weights))
 }
 

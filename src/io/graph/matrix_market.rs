@@ -32,11 +32,11 @@ pub fn read(text: &Text, progress: &dyn Progress) -> Result<Arcs> {
 /// A skew-symmetric entry stands for itself and for its negative.
 fn lighter_of_opposites(weights: Weights) -> Weights {
     match weights {
-        Weights::U32(all) => Weights::I64(all.into_iter().map(|it| -i64::from(it)).collect()),
+        Weights::U32(all) => Weights::I64(all.iter().map(|&it| -i64::from(it)).collect()),
         Weights::I64(all) => {
-            Weights::I64(all.into_iter().map(|it| it.min(it.wrapping_neg())).collect())
+            Weights::I64(all.iter().map(|&it| it.min(it.wrapping_neg())).collect())
         }
-        Weights::F64(all) => Weights::F64(all.into_iter().map(|it| 0.0 - it.abs()).collect()),
+        Weights::F64(all) => Weights::F64(all.iter().map(|&it| 0.0 - it.abs()).collect()),
     }
 }
 

@@ -85,11 +85,14 @@ fn a_missing_weight_is_one() {
 #[test]
 fn weights_take_the_narrowest_exact_type() {
     for (weights, expected) in [
-        ("0 +3 4294967295", Weights::U32(vec![0, 3, u32::MAX])),
-        ("1 4294967296", Weights::I64(vec![1, 1 << 32])),
-        ("9007199254740993 -9223372036854775808", Weights::I64(vec![(1 << 53) + 1, i64::MIN])),
-        ("1 -2 1e-9 -inf 0e5", Weights::F64(vec![1.0, -2.0, 1e-9, f64::NEG_INFINITY, 0.0])),
-        ("9007199254740994 .5 5e-324", Weights::F64(vec![9007199254740994.0, 0.5, 5e-324])),
+        ("0 +3 4294967295", Weights::U32(vec![0, 3, u32::MAX].into())),
+        ("1 4294967296", Weights::I64(vec![1, 1 << 32].into())),
+        (
+            "9007199254740993 -9223372036854775808",
+            Weights::I64(vec![(1 << 53) + 1, i64::MIN].into()),
+        ),
+        ("1 -2 1e-9 -inf 0e5", Weights::F64(vec![1.0, -2.0, 1e-9, f64::NEG_INFINITY, 0.0].into())),
+        ("9007199254740994 .5 5e-324", Weights::F64(vec![9007199254740994.0, 0.5, 5e-324].into())),
     ] {
         assert_eq!(read_named("g.gr", weighing(weights)).unwrap().graph.weights(), &expected);
     }

@@ -50,8 +50,8 @@ impl Matrix {
             )
         };
         let values = match array.values {
-            Values::F32(values) => arranged(Coordinates::F32(values)),
-            Values::F64(values) => arranged(Coordinates::F64(values)),
+            Values::F32(values) => arranged(Coordinates::F32(values.into())),
+            Values::F64(values) => arranged(Coordinates::F64(values.into())),
             Values::Integers(values) => {
                 let values = if is_in_place { values } else { view.gather(&values) };
                 let is_inexact = |&value: &i64| Number::Integer(value).exact_f64().is_none();
@@ -110,8 +110,8 @@ struct View<'a> {
 impl View<'_> {
     fn gather_all(&self, values: &Coordinates) -> Coordinates {
         match values {
-            Coordinates::F32(values) => Coordinates::F32(self.gather(values)),
-            Coordinates::F64(values) => Coordinates::F64(self.gather(values)),
+            Coordinates::F32(values) => Coordinates::F32(self.gather(values).into()),
+            Coordinates::F64(values) => Coordinates::F64(self.gather(values).into()),
         }
     }
 

@@ -68,7 +68,7 @@ pub fn read(table: &Table, layout: Layout, progress: &dyn Progress) -> Result<Ma
     }
     close_gaps(&mut values, &room, &filled);
     let column_names = layout.coordinates.iter().filter_map(|&it| layout.headings.get(it).cloned());
-    let (values, column_names) = (Coordinates::F64(values), column_names.collect());
+    let (values, column_names) = (Coordinates::F64(values.into()), column_names.collect());
     Ok(Matrix { columns, values, row_names: all.names, column_names })
 }
 

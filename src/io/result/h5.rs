@@ -142,9 +142,9 @@ fn get_results(file: &File) -> hdf5::Result<Results> {
 
 fn get_weights(group: &Group, name: &str) -> hdf5::Result<Weights> {
     Ok(match group.dataset(name)?.dtype()?.to_descriptor()? {
-        TypeDescriptor::Unsigned(IntSize::U4) => Weights::U32(get(group, name)?),
-        TypeDescriptor::Float(_) => Weights::F64(get(group, name)?),
-        _ => Weights::I64(get(group, name)?),
+        TypeDescriptor::Unsigned(IntSize::U4) => Weights::U32(get(group, name)?.into()),
+        TypeDescriptor::Float(_) => Weights::F64(get(group, name)?.into()),
+        _ => Weights::I64(get(group, name)?.into()),
     })
 }
 

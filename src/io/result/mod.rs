@@ -103,6 +103,36 @@ impl Format {
     }
 }
 
+/// [`read`], for work that indexes with what it finds: all is in range, and the forest is one.
+pub fn read_consistent(path: &Path) -> Result<(Results, Provenance)> {
+    let (results, provenance) = read(path)?;
+    let vertices = provenance.summary["vertices"].as_u64().unwrap_or(0) as usize;
+    let fits = |values: &[u32], bound: usize| {
+        values.len() == vertices && values.iter().all(|&value| (value as usize) < bound)
+    };
+    let is_consistent = results.labels.count().is_none_or(|count| count == vertices)
+        && results
+            .forest
+            .iter()
+            .all(|forest| fits(&forest.components, vertices) && forest.is_well_formed())
+        && results.colors.iter().all(|colors| fits(colors, vertices))
+        && results
+            .partition
+            .iter()
+            .all(|parts| fits(&parts.part, mst_cluster_partition::MAX_PARTS as usize))
+        && results.clusters.iter().all(|labels| {
+            labels.len() == vertices
+                && labels.iter().all(|label| (-1..vertices as i64).contains(label))
+        });
+    match is_consistent {
+        true => Ok((results, provenance)),
+        false => Err(Error::input(
+            path,
+            "its datasets do not agree with each other; make the result again",
+        )),
+    }
+}
+
 /// `provenance` is asked for last, so that its summary can include the time spent writing.
 pub fn write(
     results: &Results,

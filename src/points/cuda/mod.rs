@@ -15,8 +15,12 @@ use super::{Space, tuning};
 use crate::device::Module;
 
 const SPATIAL: Module =
-    Module { name: "spatial", ptx: include_str!("../../../kernels/ptx/spatial.ptx") };
-const TILES: Module = Module { name: "tiles", ptx: include_str!("../../../kernels/ptx/tiles.ptx") };
+    Module { name: "spatial", ptx: include_str!("../../../kernels/ptx/spatial.ptx"), ptx_80: None };
+const TILES: Module = Module {
+    name: "tiles",
+    ptx: include_str!("../../../kernels/ptx/tiles.ptx"),
+    ptx_80: Some(include_str!("../../../kernels/ptx/tiles_80.ptx")),
+};
 
 pub fn uses_tree(space: &Space) -> bool {
     space.norm() != Norm::Matrix && space.dimensions() <= tuning::GPU_TREE_DIMENSIONS

@@ -19,7 +19,7 @@ const CHUNK: usize = 32;
 const BLOCK: u32 = 256;
 const SHORTLIST_BLOCK: u32 = 128;
 const BLOCK_QUERIES: usize = 256;
-const SPAN: usize = 8;
+const SPAN: usize = 32;
 
 /// The sample's furthest coordinate is scaled to this, which leaves half precision room for others.
 const SCALED_REACH: f64 = 2048.0;

@@ -32,7 +32,7 @@ impl Geometry {
         let mut width = points.dimensions();
         let mut rows: Vec<f64> = match points.coordinates() {
             Coordinates::F32(values) => values.iter().map(|&value| value.into()).collect(),
-            Coordinates::F64(values) => values.clone(),
+            Coordinates::F64(values) => values.to_vec(),
         };
         let largest = rows.iter().fold(0.0, |largest: f64, value| largest.max(value.abs()));
         let is_extreme = largest > 0.0 && !(1e-30..1e120).contains(&largest);

@@ -1,0 +1,100 @@
+//! Results as arrays that NumPy takes over without a copy.
+
+use std::any::Any;
+
+use mst_cluster::io::result::Results;
+use mst_cluster::model::{Labels, Weights};
+use pyo3::prelude::*;
+use pyo3::types::PyDict;
+
+/// Owns a vector for as long as an array is based on it.
+#[pyclass(frozen)]
+struct Memory {
+    _values: Box<dyn Any + Send + Sync>,
+    address: usize,
+    shape: Vec<usize>,
+    type_code: &'static str,
+}
+
+#[pymethods]
+impl Memory {
+    #[getter]
+    fn __array_interface__<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyDict>> {
+        let interface = PyDict::new(py);
+        interface.set_item("version", 3)?;
+        interface.set_item("data", (self.address, false))?;
+        interface.set_item("shape", pyo3::types::PyTuple::new(py, &self.shape)?)?;
+        interface.set_item("typestr", self.type_code)?;
+        Ok(interface)
+    }
+}
+
+trait Value: bytemuck::Pod + Send + Sync {
+    const TYPE_CODE: &'static str;
+}
+
+impl Value for u32 {
+    const TYPE_CODE: &'static str = "=u4";
+}
+
+impl Value for u64 {
+    const TYPE_CODE: &'static str = "=u8";
+}
+
+impl Value for i64 {
+    const TYPE_CODE: &'static str = "=i8";
+}
+
+impl Value for f64 {
+    const TYPE_CODE: &'static str = "=f8";
+}
+
+fn vector<T: Value>(mut values: Vec<T>) -> Memory {
+    let (address, shape) = (values.as_mut_ptr().expose_provenance(), vec![values.len()]);
+    Memory { _values: Box::new(values), address, shape, type_code: T::TYPE_CODE }
+}
+
+fn matrix<T: Value>(values: Vec<T>, width: usize) -> Memory {
+    Memory { shape: vec![values.len().checked_div(width).unwrap_or(0), width], ..vector(values) }
+}
+
+/// Under the names that they have in a result file.
+pub fn datasets(py: Python<'_>, results: Results) -> PyResult<Bound<'_, PyDict>> {
+    let mut arrays = Vec::new();
+    if let Some(forest) = results.forest {
+        let weights = match forest.weights {
+            Weights::U32(weights) => vector(weights.into_vec()),
+            Weights::I64(weights) => vector(weights.into_vec()),
+            Weights::F64(weights) => vector(weights.into_vec()),
+        };
+        arrays.extend([
+            ("forest/u", vector(forest.u)),
+            ("forest/v", vector(forest.v)),
+            ("forest/weight", weights),
+        ]);
+        arrays.extend([
+            ("forest/edge", vector(forest.records)),
+            ("components", vector(forest.components)),
+        ]);
+    }
+    if let Some(near) = results.neighbours {
+        arrays.extend([
+            ("knn/index", matrix(near.index, near.k)),
+            ("knn/distance", matrix(near.distance, near.k)),
+        ]);
+    }
+    arrays.extend(results.colors.map(|colors| ("coloring/color", vector(colors))));
+    arrays.extend(results.partition.map(|partition| ("partition/part", vector(partition.part))));
+    arrays.extend(results.cores.map(|cores| ("core_distance", vector(cores))));
+    arrays.extend(results.linkage.map(|rows| ("linkage", matrix(rows.into_flattened(), 4))));
+    arrays.extend(results.clusters.map(|labels| ("clusters/label", vector(labels))));
+
+    let datasets = PyDict::new(py);
+    arrays.into_iter().try_for_each(|(name, memory)| datasets.set_item(name, memory))?;
+    match results.labels {
+        Labels::Consecutive { first_id } => datasets.set_item("first_id", first_id)?,
+        Labels::Integers(ids) => datasets.set_item("vertices/label", vector(ids))?,
+        Labels::Names(names) => datasets.set_item("vertices/label", names)?,
+    }
+    Ok(datasets)
+}

@@ -1,0 +1,54 @@
+#!/usr/bin/env python3
+"""Print the tables of docs/benchmarks.md, for the .egr graphs and the point files given.
+
+A peer is timed beside ours if its binary's path is given. If it prints several times, as one
+patched to solve repeatedly does, the first is dropped and the median of the rest is taken.
+"""
+
+import argparse
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+
+from benchmarks import coloring, forest, points, reading
+from benchmarks.common import Bench
+
+TABLES: dict[str, Callable[[Bench], str]] = {
+    "forest": forest.on_gpu,
+    "forest-cpu": forest.on_two_cores,
+    "sequential": forest.over_sequential,
+    "process": forest.whole_process,
+    "python": forest.from_python,
+    "split": forest.split,
+    "huge": forest.past_the_card,
+    "color": coloring.efforts,
+    "color-parts": coloring.effects,
+    "color-split": coloring.split,
+    "trees": points.trees,
+    "trees-cpu": points.on_two_cores,
+    "correlation": points.correlation,
+    "clusters": points.clusters,
+    "reading": lambda bench: reading.table(bench.program, bench.scratch),
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("tables", help="separated by commas: " + ", ".join(TABLES))
+    parser.add_argument("inputs", type=Path, nargs="*")
+    parser.add_argument("--program", type=Path, default=Path("target/release/mst-cluster"))
+    for peer in ("ecl-mst", "ecl-gc", "chroma"):
+        parser.add_argument(f"--{peer}", type=Path, metavar="BINARY")
+    arguments = parser.parse_args()
+    names = arguments.tables.split(",")
+    if unknown := set(names) - set(TABLES):
+        parser.error(f"there is no table {unknown.pop()}")
+    with tempfile.TemporaryDirectory() as scratch:
+        peers = arguments.ecl_mst, arguments.ecl_gc, arguments.chroma
+        bench = Bench(arguments.program.resolve(), arguments.inputs, Path(scratch), *peers)
+        for name in names:
+            print(f"{name}\n\n{TABLES[name](bench)}\n", flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,265 @@
+//! From a saved result to a picture of it.
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use clap::{Args, ValueEnum};
+
+use super::InputSettings;
+use super::input::Origin;
+use crate::cluster::{self, Dendrogram};
+use crate::io::compression::content_extension;
+use crate::io::output::Destination;
+use crate::io::result::{self, Provenance, Results};
+use crate::io::source::Source;
+use crate::model::Metric;
+use crate::plot::{self, Groups, Page, Place};
+use crate::progress::{Amount, Progress};
+use crate::{Error, Result, color, io};
+
+#[derive(Args)]
+pub struct PlotSettings {
+    /// An .h5 result
+    pub result: PathBuf,
+
+    /// The picture: .png or .svg
+    #[arg(short, long, value_name = "FILE")]
+    pub output: PathBuf,
+
+    /// What to draw [default: the first of these that the result allows]
+    #[arg(long)]
+    pub kind: Option<Picture>,
+
+    /// The vertices' places: a DIMACS .co file, or a point a vertex [default: the result's input, if that gives them]
+    #[arg(long, value_name = "FILE")]
+    pub coordinates: Option<PathBuf>,
+
+    /// What a map's colours show [default: the first of these that the result has]
+    #[arg(long, value_name = "WHAT")]
+    pub color_by: Option<Grouping>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum Picture {
+    /// Vertices and forest at their places
+    Map,
+    /// The sizes of the colour classes, clusters or parts
+    Classes,
+    /// The top of the single linkage
+    Dendrogram,
+    /// Where the time went
+    Time,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum Grouping {
+    Cluster,
+    Part,
+    Color,
+    Component,
+}
+
+/// Returns what was drawn.
+pub fn plot(settings: &PlotSettings, progress: &dyn Progress) -> Result<Picture> {
+    let (path, output) = (&settings.result, &settings.output);
+    let is_png = match output.extension().map(|extension| extension.to_ascii_lowercase()) {
+        Some(extension) if extension == "png" || extension == "svg" => extension == "png",
+        _ => {
+            return Err(Error::Usage(format!(
+                "a picture is a .png or an .svg, and {} is neither",
+                output.display()
+            )));
+        }
+    };
+    let inputs: Vec<&Path> =
+        std::iter::once(path).chain(&settings.coordinates).map(PathBuf::as_path).collect();
+    let destination = Destination::check(output, &inputs)?;
+    progress.begin("Drawing", Amount::Unknown);
+    let (results, provenance) = result::read_consistent(path)?;
+    let subject = Subject { settings, results: &results, provenance: &provenance, progress };
+
+    let is_map = settings.coordinates.is_some() || settings.color_by.is_some();
+    let asked = settings.kind.or(is_map.then_some(Picture::Map));
+    let mut drawn = Err("");
+    for &kind in asked.as_ref().map_or(Picture::value_variants(), std::slice::from_ref) {
+        drawn = subject.draw(kind)?.map(|page| (kind, page));
+        if drawn.is_ok() {
+            break;
+        }
+    }
+    let (kind, page) = drawn.map_err(|lack| Error::input(path, lack))?;
+    let bytes = if is_png {
+        page.to_png().map_err(|error| Error::Refused(format!("cannot draw: {error}")))?
+    } else {
+        page.to_svg()
+    };
+    destination.write(|file, _| file.write_all(&bytes).map_err(Error::io("write", output)))?;
+    Ok(kind)
+}
+
+struct Subject<'a> {
+    settings: &'a PlotSettings,
+    results: &'a Results,
+    provenance: &'a Provenance,
+    progress: &'a dyn Progress,
+}
+
+type Lookup<'a> = Box<dyn Fn(u32) -> i64 + Sync + 'a>;
+
+impl Subject<'_> {
+    /// The page, or what the result lacks for it.
+    fn draw(&self, kind: Picture) -> Result<Result<Page, &'static str>> {
+        let (results, name) = (self.results, &self.provenance.input.name);
+        let title = if self.provenance.configuration["input"]["generate"].is_null() {
+            name
+        } else {
+            "Generated input"
+        };
+        Ok(match kind {
+            Picture::Map => self.map(title)?,
+            Picture::Classes => {
+                let classes = [Grouping::Color, Grouping::Cluster, Grouping::Part]
+                    .into_iter()
+                    .find_map(|it| self.grouping(it));
+                classes
+                    .map(|(noun, sizes, _)| plot::class_sizes(title, noun, &sizes))
+                    .ok_or("this result has no colours, clusters or parts")
+            }
+            Picture::Dendrogram => {
+                match results.forest.as_ref().filter(|forest| !forest.components.is_empty()) {
+                    Some(forest) => {
+                        let linkage =
+                            Dendrogram::of(forest, super::goal_of(self.provenance)).matrix();
+                        Ok(plot::dendrogram(
+                            title,
+                            &linkage,
+                            &results.labels,
+                            results.clusters.as_deref(),
+                        ))
+                    }
+                    None => Err("this result has no forest"),
+                }
+            }
+            Picture::Time => {
+                let seconds = &self.provenance.summary["seconds"];
+                // The time for priorities is part of the solve's.
+                let steps = seconds
+                    .as_object()
+                    .into_iter()
+                    .flatten()
+                    .filter(|(step, _)| !["total", "priority"].contains(&step.as_str()));
+                let steps: Vec<_> = steps
+                    .filter_map(|(step, time)| Some((step.as_str(), time.as_f64()?)))
+                    .collect();
+                Ok(plot::time_spent(title, &steps, seconds["total"].as_f64().unwrap_or(0.0)))
+            }
+        })
+    }
+
+    fn map(&self, title: &str) -> Result<Result<Page, &'static str>> {
+        let grouping = match self.settings.color_by {
+            Some(asked) if self.grouping(asked).is_none() => {
+                return Ok(Err("this result does not have what --color-by names"));
+            }
+            Some(asked) => self.grouping(asked),
+            None => Grouping::value_variants()
+                .iter()
+                .find_map(|&it| self.grouping(it).filter(|(_, sizes, _)| sizes.len() > 1)),
+        };
+        let Some(places) = self.places()? else {
+            return Ok(Err("the places of its vertices are unknown; give --coordinates FILE"));
+        };
+        let groups = grouping.as_ref().map(|(noun, sizes, of)| Groups {
+            noun,
+            count: sizes.len() as u64,
+            of,
+        });
+        Ok(Ok(plot::map(title, &places, self.results.forest.as_ref(), groups.as_ref())))
+    }
+
+    /// What one group is called, the groups' sizes, and each vertex's.
+    fn grouping(&self, grouping: Grouping) -> Option<(&'static str, Vec<u64>, Lookup<'_>)> {
+        let (noun, numbers) = match grouping {
+            Grouping::Cluster => {
+                let labels = self.results.clusters.as_ref()?;
+                return Some((
+                    "cluster",
+                    cluster::sizes(labels),
+                    Box::new(|vertex| labels[vertex as usize]),
+                ));
+            }
+            Grouping::Part => ("part", &self.results.partition.as_ref()?.part),
+            Grouping::Color => ("colour", self.results.colors.as_ref()?),
+            Grouping::Component => ("component", &self.results.forest.as_ref()?.components),
+        };
+        Some((
+            noun,
+            color::class_sizes(numbers),
+            Box::new(|vertex| numbers[vertex as usize].into()),
+        ))
+    }
+
+    fn places(&self) -> Result<Option<Vec<Place>>> {
+        let (provenance, progress) = (self.provenance, self.progress);
+        let vertices = provenance.summary["vertices"].as_u64().unwrap_or(0) as usize;
+        let metric: Option<Metric> =
+            serde_json::from_value(provenance.summary["metric"].clone()).ok();
+        let as_then: InputSettings =
+            serde_json::from_value(provenance.configuration["input"].clone()).unwrap_or_default();
+        let read =
+            |input: &InputSettings| Origin::locate(input, progress)?.read_points(input, progress);
+        let points = match (&self.settings.coordinates, &as_then.generate) {
+            (Some(path), _) if content_extension(path).as_deref() == Some("co") => {
+                return io::places::read(&Source::open(path, progress)?, vertices).map(Some);
+            }
+            (Some(path), _) => {
+                let is_the_input =
+                    path.file_name().is_some_and(|name| *name == *provenance.input.name);
+                let points = read(
+                    &if is_the_input { as_then } else { InputSettings::default() }
+                        .with_path(path.clone()),
+                )?
+                .0
+                .points;
+                if points.count() as usize != vertices {
+                    return Err(Error::input(
+                        path,
+                        format!(
+                            "it has {} points, and the result has {vertices} vertices",
+                            points.count()
+                        ),
+                    ));
+                }
+                points
+            }
+            (None, Some(recipe)) if !recipe.makes_points() => {
+                return Ok(recipe.places().filter(|places| places.len() == vertices));
+            }
+            (None, _) if metric.is_none() => return Ok(None),
+            (None, recipe) => {
+                // Where it was, or else beside the result.
+                let beside = self.settings.result.with_file_name(&provenance.input.name);
+                let found = as_then.path.iter().chain([&beside]).find(|path| path.is_file());
+                let input = found
+                    .map(|path| as_then.clone().with_path(path.clone()))
+                    .or(recipe.as_ref().map(|_| as_then.clone()));
+                match input.as_ref().map(read).transpose()? {
+                    Some((input, fingerprint))
+                        if fingerprint.checksum == provenance.input.checksum =>
+                    {
+                        input.points
+                    }
+                    _ => {
+                        progress.notice(&format!(
+                            "{} has moved or changed; a map needs --coordinates",
+                            provenance.input.name
+                        ));
+                        return Ok(None);
+                    }
+                }
+            }
+        };
+        Ok((points.count() as usize == vertices)
+            .then(|| plot::places_of(&points, metric.unwrap_or_default())))
+    }
+}

@@ -1,0 +1,160 @@
+//! The top of a single-linkage dendrogram.
+
+use svg::node::element::Path;
+
+use super::page::{
+    INK, MARGIN, NOISE, Page, TOP, WIDTH, counted, group_color, hex, shortened, text,
+};
+use crate::model::Labels;
+
+const HEIGHT: f64 = 720.0;
+const FLOOR: f64 = HEIGHT - 150.0;
+const MOST_LEAVES: usize = 64;
+
+/// `linkage` is valid, as SciPy's. A branch has its cluster's colour if it lies within one.
+pub fn dendrogram(
+    title: &str,
+    linkage: &[[f64; 4]],
+    labels: &Labels,
+    clusters: Option<&[i64]>,
+) -> Page {
+    let points = linkage.len() + 1;
+    let tree = Tree::new(linkage, clusters);
+    let mut merges = tree.top_merges();
+    let subtitle = match merges.len() + 1 {
+        leaves if leaves == points => {
+            format!("Single linkage of {} points", counted(points as u64))
+        }
+        leaves => format!(
+            "Single linkage of {} points, down to {leaves} branches; (n) is a branch of n points",
+            counted(points as u64)
+        ),
+    };
+    let mut page = Page::new(HEIGHT, title, &subtitle);
+
+    merges.sort_unstable();
+    let heights = || {
+        merges
+            .iter()
+            .map(|&(node, _)| linkage[node - points][2])
+            .filter(|height| height.is_finite())
+    };
+    let (low, high) = (heights().fold(0.0, f64::min), heights().fold(0.0, f64::max));
+    let across = 110.0..WIDTH - MARGIN;
+    let place = page.value_axis(across.clone(), TOP + 25.0..FLOOR, low..high, 0.0);
+    let step = (across.end - across.start) / (merges.len() + 1) as f64;
+    let drawing = Drawing { tree: &tree, merges: &merges, labels, place: &place, step };
+    drawing.draw(&mut page, tree.condensed(2 * points - 2), &mut (across.start + step / 2.0));
+    page
+}
+
+struct Tree<'a> {
+    linkage: &'a [[f64; 4]],
+    /// For each node, the cluster of all its points but noise, if they have one.
+    clusters: Vec<Option<i64>>,
+    /// A smaller side of a merge is not drawn as a branch: outliers would fill the picture.
+    least_branch: f64,
+}
+
+impl<'a> Tree<'a> {
+    fn new(linkage: &'a [[f64; 4]], labels: Option<&[i64]>) -> Self {
+        let points = linkage.len() + 1;
+        let mut clusters: Vec<_> =
+            (0..points).map(|point| labels.map(|labels| labels[point])).collect();
+        for row in linkage {
+            clusters.push(match (clusters[row[0] as usize], clusters[row[1] as usize]) {
+                (Some(-1), other) | (other, Some(-1)) => other,
+                (left, right) => left.filter(|_| left == right),
+            });
+        }
+        let least_branch = if points <= MOST_LEAVES {
+            1.0
+        } else {
+            (points as f64 / (8 * MOST_LEAVES) as f64).max(1.0)
+        };
+        Self { linkage, clusters, least_branch }
+    }
+
+    fn row(&self, node: usize) -> Option<&[f64; 4]> {
+        node.checked_sub(self.linkage.len() + 1).map(|row| &self.linkage[row])
+    }
+
+    fn size(&self, node: usize) -> f64 {
+        self.row(node).map_or(1.0, |row| row[3])
+    }
+
+    /// The first merge at or below `top` whose sides are both large enough, or `top` if none is.
+    fn condensed(&self, top: usize) -> (usize, Option<usize>) {
+        let mut node = top;
+        while let Some(row) = self.row(node) {
+            let sides = [row[0] as usize, row[1] as usize];
+            match sides.map(|side| self.size(side) >= self.least_branch) {
+                [true, true] => return (top, Some(node)),
+                [true, false] => node = sides[0],
+                [false, true] => node = sides[1],
+                [false, false] => break,
+            }
+        }
+        (top, None)
+    }
+
+    /// The latest merges, each with its two sides.
+    fn top_merges(&self) -> Vec<(usize, [Branch; 2])> {
+        let mut open: std::collections::BinaryHeap<usize> =
+            self.condensed(2 * self.linkage.len()).1.into_iter().collect();
+        let mut merges = Vec::new();
+        while let Some(node) = open.pop().filter(|_| merges.len() + 1 < MOST_LEAVES) {
+            let row = self.linkage[node - self.linkage.len() - 1];
+            let sides = [row[0], row[1]].map(|side| self.condensed(side as usize));
+            open.extend(sides.iter().filter_map(|side| side.1));
+            merges.push((node, sides));
+        }
+        merges
+    }
+}
+
+/// A node, and the merge at which it is drawn to fork.
+type Branch = (usize, Option<usize>);
+
+struct Drawing<'a> {
+    tree: &'a Tree<'a>,
+    merges: &'a [(usize, [Branch; 2])],
+    labels: &'a Labels,
+    place: &'a dyn Fn(f64) -> f64,
+    step: f64,
+}
+
+impl Drawing<'_> {
+    /// Returns the point at which the branch hangs.
+    fn draw(&self, page: &mut Page, (node, fork): Branch, next_leaf: &mut f64) -> (f64, f64) {
+        let Some(&(fork, sides)) = self.merges.iter().find(|merge| Some(merge.0) == fork) else {
+            let name = match self.tree.row(node) {
+                Some(row) => format!("({})", counted(row[3] as u64)),
+                None => shortened(&self.labels.of(node as u32).to_string(), 18),
+            };
+            let x = std::mem::replace(next_leaf, *next_leaf + self.step);
+            let turned = format!("translate({:.1} {}) rotate(-90)", x + 4.0, FLOOR + 6.0);
+            page.add(
+                text(0.0, 0.0, &name)
+                    .set("font-size", 12)
+                    .set("text-anchor", "end")
+                    .set("transform", turned),
+            );
+            return (x, FLOOR);
+        };
+        // Separate trees meet above the axis.
+        let height = self.tree.row(fork).map(|row| row[2]).filter(|height| height.is_finite());
+        let y = height.map_or(TOP, self.place);
+        let feet = sides.map(|side| (side.0, self.draw(page, side, next_leaf)));
+        let middle = f64::midpoint(feet[0].1.0, feet[1].1.0);
+        for (side, (x, from)) in feet {
+            let color = self.tree.clusters[side]
+                .map(|cluster| u64::try_from(cluster).map_or(NOISE, group_color));
+            let line = Path::new()
+                .set("d", format!("M{x:.1} {from:.1}V{y:.1}H{middle:.1}"))
+                .set("fill", "none");
+            page.add(line.set("stroke", color.map_or(INK.into(), hex)).set("stroke-width", 1.5));
+        }
+        (middle, y)
+    }
+}

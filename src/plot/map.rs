@@ -1,0 +1,194 @@
+//! Vertices and forest edges at their places. They are drawn into pixels, so that a picture of
+//! millions is as quick to open as one of few; its text stays text.
+
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use base64::Engine;
+use rayon::prelude::*;
+use resvg::tiny_skia::{IntSize, Pixmap};
+use svg::node::element::Image;
+
+use super::Place;
+use super::page::{MARGIN, NOISE, Page, Rgb, TOP, WIDTH, counted, group_color, hex, text};
+use crate::model::{Forest, atomic_zeros};
+
+/// Pixels of the drawing along one unit of the page.
+const DETAIL: f64 = 2.0;
+const MOST_HEIGHT: f64 = 820.0;
+const MOST_LEGEND: u64 = 10;
+const TASK: usize = 1 << 14;
+/// Pixels that edges may cover in all; past that, as in a forest with no locality, some are left out.
+const MOST_STROKES: f64 = 1e8;
+
+/// What the colours stand for.
+pub struct Groups<'a> {
+    pub noun: &'a str,
+    pub count: u64,
+    /// Negative for noise.
+    pub of: &'a (dyn Fn(u32) -> i64 + Sync),
+}
+
+pub fn map(
+    title: &str,
+    places: &[Place],
+    forest: Option<&Forest>,
+    groups: Option<&Groups>,
+) -> Page {
+    let canvas = Canvas::around(places);
+    let color = |vertex: u32| {
+        groups.map_or(group_color(0), |groups| {
+            u64::try_from((groups.of)(vertex)).map_or(NOISE, group_color)
+        })
+    };
+    let pixel = |vertex: u32| canvas.pixel(places[vertex as usize]);
+    let (u, v) = forest.map_or((&[][..], &[][..]), |forest| (&forest.u[..], &forest.v[..]));
+    let edges = || u.par_iter().zip(v).with_min_len(TASK);
+    let strokes: u64 = edges().map(|(&u, &v)| steps(pixel(u), pixel(v)) as u64).sum();
+    let one_in = (strokes as f64 / MOST_STROKES).ceil().max(1.0) as usize;
+    edges()
+        .step_by(one_in)
+        .for_each(|(&u, &v)| canvas.line(pixel(u), pixel(v), [color(u), color(v)]));
+    let radius = (0.25 * (canvas.cells.len() as f64 / places.len() as f64).sqrt()).min(7.0) as i64;
+    let radius = if forest.is_some() { radius * 2 / 3 } else { radius };
+    (0..places.len() as u32)
+        .into_par_iter()
+        .with_min_len(TASK)
+        .for_each(|vertex| canvas.dot(pixel(vertex), radius, color(vertex)));
+
+    let mut subtitle = format!("{} vertices", counted(places.len() as u64));
+    subtitle.extend(forest.map(|_| format!(", {} forest edges", counted(u.len() as u64))));
+    subtitle.extend((one_in > 1).then(|| format!(" (one in {one_in} drawn)")));
+    subtitle.extend(groups.map(|groups| {
+        format!(
+            "; {} {}{}",
+            counted(groups.count),
+            groups.noun,
+            if groups.count == 1 { "" } else { "s" }
+        )
+    }));
+    let (width, height) = (canvas.width as f64 / DETAIL, canvas.height as f64 / DETAIL);
+    let mut page = Page::new(TOP + height + 50.0, title, &subtitle);
+    let data = base64::engine::general_purpose::STANDARD.encode(canvas.to_png());
+    let image = Image::new()
+        .set("x", ((WIDTH - width) / 2.0).floor())
+        .set("y", TOP)
+        .set("width", width)
+        .set("height", height);
+    page.add(
+        image.set("href", format!("data:image/png;base64,{data}")).set("image-rendering", "smooth"),
+    );
+    if let Some(groups) = groups.filter(|groups| groups.count <= MOST_LEGEND) {
+        for group in 0..groups.count {
+            let (x, y) = (MARGIN + 112.0 * group as f64, TOP + height + 30.0);
+            page.rectangle(x..x + 12.0, y - 11.0..y + 1.0, &hex(group_color(group)));
+            page.add(text(x + 17.0, y, &format!("{} {group}", groups.noun)).set("font-size", 13));
+        }
+    }
+    page
+}
+
+fn steps(from: [f64; 2], to: [f64; 2]) -> f64 {
+    (to[0] - from[0]).abs().max((to[1] - from[1]).abs())
+}
+
+/// Each pixel sums what is drawn on it, so that the order of drawing does not matter.
+struct Canvas {
+    width: usize,
+    height: usize,
+    corner: [f64; 2],
+    scale: f64,
+    /// The count above the red sum, and the green sum above the blue.
+    cells: Vec<AtomicU64>,
+}
+
+impl Canvas {
+    const BORDER: f64 = 12.0;
+
+    fn around(places: &[Place]) -> Self {
+        let [(left, right), (bottom, top)] = [0, 1].map(|axis| {
+            let values = || places.par_iter().with_min_len(TASK).map(move |place| place[axis]);
+            (values().reduce(|| f64::MAX, f64::min), values().reduce(|| f64::MIN, f64::max))
+        });
+        let (across, up) = ((right - left).max(0.0), (top - bottom).max(0.0));
+        let room =
+            [WIDTH - 2.0 * MARGIN, MOST_HEIGHT].map(|length| length * DETAIL - 2.0 * Self::BORDER);
+        let scale = Some((room[0] / across).min(room[1] / up))
+            .filter(|scale| scale.is_finite())
+            .unwrap_or(0.0);
+        let [width, height] = [across, up].map(|length| {
+            ((length * scale) as usize + 2 * Self::BORDER as usize).next_multiple_of(2)
+        });
+        Self { width, height, corner: [left, top], scale, cells: atomic_zeros(2 * width * height) }
+    }
+
+    fn pixel(&self, [x, y]: Place) -> [f64; 2] {
+        [x - self.corner[0], self.corner[1] - y].map(|offset| offset * self.scale + Self::BORDER)
+    }
+
+    fn paint(&self, x: usize, y: usize, color: Rgb) {
+        const FULL: u64 = 1 << 20;
+        let [red, green, blue] = color.map(u64::from);
+        if let Some([first, second]) = self
+            .cells
+            .as_chunks()
+            .0
+            .get(y * self.width + x)
+            .filter(|cell| cell[0].load(Relaxed) >> 32 < FULL)
+        {
+            first.fetch_add(1 << 32 | red, Relaxed);
+            second.fetch_add(green << 32 | blue, Relaxed);
+        }
+    }
+
+    /// Each half has its end's colour.
+    fn line(&self, from: [f64; 2], to: [f64; 2], colors: [Rgb; 2]) {
+        let count = steps(from, to).ceil();
+        for step in 1..count as usize {
+            let along = step as f64 / count;
+            let [x, y] = [0, 1].map(|axis| (from[axis] + along * (to[axis] - from[axis])) as usize);
+            self.paint(x, y, colors[usize::from(along > 0.5)]);
+        }
+    }
+
+    fn dot(&self, [x, y]: [f64; 2], radius: i64, color: Rgb) {
+        let square = (-radius..=radius).flat_map(|dy| (-radius..=radius).map(move |dx| (dx, dy)));
+        for (dx, dy) in square.filter(|(dx, dy)| dx * dx + dy * dy <= radius * radius + radius / 2)
+        {
+            self.paint((x as i64 + dx).max(0) as usize, (y as i64 + dy).max(0) as usize, color);
+        }
+    }
+
+    /// Where most pixels are drawn on many times, shade shows density, or all would be one blot.
+    fn to_png(&self) -> Vec<u8> {
+        let cells = || {
+            self.cells
+                .as_chunks::<2>()
+                .0
+                .iter()
+                .map(|cell| cell.each_ref().map(|sum| sum.load(Relaxed)))
+        };
+        let mut counts: Vec<u64> =
+            cells().map(|cell| cell[0] >> 32).filter(|&count| count > 0).collect();
+        let rank = counts.len() * 95 / 100;
+        let dense = if counts.is_empty() { 1 } else { *counts.select_nth_unstable(rank).1 };
+        let shade = |[first, second]: [u64; 2]| {
+            let count = first >> 32;
+            let opacity = if count == 0 {
+                0.0
+            } else {
+                ((count as f64 + 1.0).ln() / (dense as f64 + 1.0).ln()).min(1.0)
+            };
+            let [red, green, blue] =
+                [first as u32, (second >> 32) as u32, second as u32].map(|sum| {
+                    (255.0 + opacity * (f64::from(sum) / count.max(1) as f64 - 255.0)) as u8
+                });
+            [red, green, blue, u8::MAX]
+        };
+        let size = IntSize::from_wh(self.width as u32, self.height as u32);
+        let pixels =
+            size.and_then(|size| Pixmap::from_vec(cells().flat_map(shade).collect(), size));
+        pixels
+            .and_then(|pixels| pixels.encode_png().ok())
+            .expect("the canvas has a border, so it has pixels")
+    }
+}

@@ -1,0 +1,91 @@
+//! `plot`, and the other conveniences of the command line.
+
+use resvg::tiny_skia::Pixmap;
+
+use crate::results::SMALL;
+use crate::support::Folder;
+
+fn count_of(folder: &Folder, name: &str, color: [u8; 3]) -> usize {
+    let picture = Pixmap::decode_png(&std::fs::read(folder.path(name)).unwrap()).unwrap();
+    picture
+        .pixels()
+        .iter()
+        .filter(|pixel| [pixel.red(), pixel.green(), pixel.blue()] == color)
+        .count()
+}
+
+const FIRST_COLOR: [u8; 3] = [0, 114, 178];
+const SECOND_COLOR: [u8; 3] = [230, 159, 0];
+
+#[test]
+fn a_map_shows_the_groups_at_their_coordinates() {
+    let folder = Folder::with("in.gr", SMALL);
+    folder.write(
+        "in.co",
+        "c places\r\np aux sp co 5\r\nv 5 9 9\r\nv 1 -3 0\r\nv 2 0 0\r\nv 3 0 4\r\nv 4 9 2.5",
+    );
+    folder.summary("mst in.gr --cpu -o out.h5");
+    assert_eq!(folder.summary("plot out.h5 --coordinates in.co -o map.png")["picture"], "map");
+    // More than the legend's squares.
+    assert!(
+        [FIRST_COLOR, SECOND_COLOR].iter().all(|&color| count_of(&folder, "map.png", color) > 160)
+    );
+    assert_eq!(folder.summary("plot out.h5 -o other.png")["picture"], "dendrogram");
+
+    folder.write("short.co", "v 1 0 0\n");
+    folder.write("wrong.co", "v 1 0 0\nv 6 0 0\n");
+    folder.assert_fails("plot out.h5 --coordinates short.co -o map.png", 1, &["vertex 2 of 5"]);
+    folder.assert_fails("plot out.h5 --coordinates wrong.co -o map.png", 1, &["wrong.co, line 2"]);
+    folder.assert_fails("plot out.h5 --kind map -o map.png", 1, &["--coordinates"]);
+    folder.assert_fails(
+        "plot out.h5 --coordinates in.co --color-by part -o map.png",
+        1,
+        &["--color-by"],
+    );
+    folder.assert_fails("plot out.h5 -o map.gif", 2, &[".png"]);
+}
+
+#[test]
+fn every_kind_is_drawn_in_both_formats_even_for_one_point() {
+    for points in [1, 3000] {
+        let folder = Folder::new();
+        folder.summary(&format!("generate blobs --points {points} --dimensions 5 -o in.csv"));
+        folder.summary("cluster in.csv --cpu --clusters 1 -o out.h5");
+        for kind in ["map", "classes", "dendrogram", "time"] {
+            folder.summary(&format!("plot out.h5 --kind {kind} -o out.svg"));
+            assert!(
+                folder.text("out.svg").contains("in.csv")
+                    && !folder.text("out.svg").contains("NaN")
+            );
+            folder.summary(&format!("plot out.h5 --kind {kind} -o out.PNG"));
+            assert!(count_of(&folder, "out.PNG", [34; 3]) > 0, "{kind} has no text");
+        }
+    }
+}
+
+#[test]
+fn names_stay_text_in_svg() {
+    let folder = Folder::with("in.csv", "name,x\n<b>&amp;,0\nZürich,1\n007,3\n");
+    folder.summary("cluster in.csv --cpu --clusters 2 -o out.h5");
+    folder.summary("plot out.h5 --kind dendrogram -o out.svg");
+    for name in ["&lt;b&gt;&amp;amp;", "Zürich", "007"] {
+        assert!(folder.text("out.svg").contains(name), "{name}");
+    }
+}
+
+#[test]
+fn every_command_has_an_example_and_completions() {
+    let folder = Folder::new();
+    let output = |arguments: &str| String::from_utf8(folder.run(arguments).stdout).unwrap();
+    let (help, completions) = (output("--help"), output("completions bash"));
+    let listed =
+        help.lines().skip_while(|line| *line != "Commands:").take_while(|line| !line.is_empty());
+    let commands = listed.filter_map(|line| line.strip_prefix("  ")?.split(' ').next());
+    let commands: Vec<_> = commands.filter(|command| !["", "help"].contains(command)).collect();
+    assert_eq!(commands.len(), 13);
+    for command in commands {
+        let help = output(&format!("{command} --help"));
+        assert!(help.split_once("Example:").unwrap().1.contains(&format!("mst-cluster {command}")));
+        assert!(completions.contains(command));
+    }
+}
