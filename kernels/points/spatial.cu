@@ -83,36 +83,69 @@ KERNEL __launch_bounds__(TREE_BLOCK) label_nodes(const Work p) {
     fold_levels(p.width, [&](u32 node) { labels[node] = common_component(labels[2 * node], labels[2 * node + 1]); });
 }
 
-// One query's list, which one thread keeps.
+constexpr u32 LONGEST_SORTED = 48;
+
+// One query's list, which one thread keeps. A long one is a heap until `finish`, with node n in
+// place k - n; a sorted list is already one.
 struct ThreadList {
     double* keys;
     u32* ids;
-    u32 last;
+    u32 k;
     double key;
     u32 id;
 
-    DEVICE void add(double new_key, u32 new_id, u32) {
-        u32 place = last;
-        for (; place > 0 && is_nearer(new_key, new_id, keys[place - 1], ids[place - 1]); place--) {
-            keys[place] = keys[place - 1];
-            ids[place] = ids[place - 1];
+    DEVICE void move(u32 to, u32 from) { keys[to] = keys[from], ids[to] = ids[from]; }
+
+    // Replaces the root of the heap of the first `nodes` nodes.
+    DEVICE void sift_down(double new_key, u32 new_id, u32 nodes) {
+        u32 node = 1;
+        for (u32 child; (child = 2 * node) <= nodes; node = child) {
+            child += child < nodes && is_nearer(keys[k - child], ids[k - child], keys[k - child - 1], ids[k - child - 1]);
+            if (!is_nearer(new_key, new_id, keys[k - child], ids[k - child])) break;
+            move(k - node, k - child);
         }
-        keys[place] = new_key, ids[place] = new_id;
-        key = keys[last], id = ids[last];
+        keys[k - node] = new_key, ids[k - node] = new_id;
+    }
+
+    DEVICE void add(double new_key, u32 new_id, u32) {
+        if (k > LONGEST_SORTED) {
+            sift_down(new_key, new_id, k);
+        } else {
+            u32 place = k - 1;
+            for (; place > 0 && is_nearer(new_key, new_id, keys[place - 1], ids[place - 1]); place--) move(place, place - 1);
+            keys[place] = new_key, ids[place] = new_id;
+        }
+        key = keys[k - 1], id = ids[k - 1];
     }
 
     DEVICE void pass(double) {}
+
+    // Heapsort leaves the farthest first, so the list is then turned round.
+    DEVICE void finish() {
+        if (k <= LONGEST_SORTED) return;
+        for (u32 place = 0; place + 1 < k; place++) {
+            key = keys[place], id = ids[place];
+            move(place, k - 1);
+            sift_down(key, id, k - 1 - place);
+        }
+        for (u32 place = 0; place < k / 2; place++) {
+            key = keys[place], id = ids[place];
+            move(place, k - 1 - place);
+            keys[k - 1 - place] = key, ids[k - 1 - place] = id;
+        }
+    }
 };
 
 // Queries are taken in curve order, so that a warp's searches are alike.
 KERNEL __launch_bounds__(SEARCH_BLOCK) improve_lists(const Work p) {
     if (grid_thread() >= p.queries.count) return;
     const u32 query = p.order[grid_thread()] & p.index_mask, k = p.queries.k;
-    ThreadList list = {p.queries.best_keys + u64(query) * k, p.queries.best_ids + u64(query) * k, k - 1};
+    ThreadList list = {p.queries.best_keys + u64(query) * k, p.queries.best_ids + u64(query) * k, k};
     list.key = list.keys[k - 1], list.id = list.ids[k - 1];
     const u32 component = p.tree.components ? p.queries.components[query] : p.queries.ids[query];
     with_shape(p.tree, [&](auto shape) {
         const auto own = shape.read(p.tree, p.queries.coordinates, query);
         Search<decltype(shape), ThreadList>{p.tree, list, own, component, p.tree.cores ? p.queries.cores[query] : 0}.run(1, 0);
     });
+    list.finish();
 }

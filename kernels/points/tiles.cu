@@ -67,16 +67,17 @@ DEVICE double coordinate(const Stage& p, const void* rows, u64 index) {
     return p.is_f64 ? static_cast<const double*>(rows)[index] : static_cast<const float*>(rows)[index];
 }
 
-// The f32 sums' error, relative to the two squared lengths or to the absolute sum. Tensor cores
-// truncate, so each addition is allowed twice the usual error, and that is doubled again.
-DEVICE double sum_error(const Stage& p) { return (p.dimensions + 16.0) / (1 << 21); }
+// The f32 sums' error, relative to the absolute sum, or to a query's squared length and twice a
+// reference's. Tensor cores truncate: each of the 1.25 additions a dimension may be off by 2^-23 of
+// the largest value, which is at most half that total. This allows twice as much.
+DEVICE double sum_error(const Stage& p) { return 2.5 * (p.dimensions + 16.0) / (1 << 23); }
 
 // (a + b)^2 <= (1 + 1/s) a^2 + (1 + s) b^2 parts a query's reach from a reference's error.
 constexpr double SPLIT = 64;
 
 DEVICE float reference_margin(const Stage& p, double norm, double error) {
     if (p.norm == ABSOLUTE) return __double2float_rd(-error * (1 + sum_error(p)));
-    return __double2float_rd((norm * (1 - sum_error(p)) - (2 + SPLIT) * error * error) / 2);
+    return __double2float_rd((norm * (1 - 2 * sum_error(p)) - (2 + SPLIT) * error * error) / 2);
 }
 
 DEVICE float query_margin(const Stage& p, u32 query, double bound) {
@@ -256,7 +257,7 @@ DEVICE double exact_key(const Stage& p, u32 query, u32 reference) {
     const T* const own = queries + u64(query) * p.dimensions;
     const T* const other = static_cast<const T*>(p.references) + u64(reference) * p.dimensions;
     double sum = 0;
-#pragma unroll 8
+#pragma unroll 16
     for (u32 dimension = lane() % 8; dimension < p.dimensions; dimension += 8) {
         sum = __dadd_rn(sum, term(p.norm, __ldg(own + dimension), __ldg(other + dimension)));
     }
@@ -303,10 +304,9 @@ DEVICE void consider(const Stage& p, u32 query, WarpList& list, u32 reference) {
     }
 }
 
-// A warp to a query: takes its flagged references four at a time, then sets its next margin.
-KERNEL __launch_bounds__(BLOCK, 4) refine(const Stage p) {
-    const u32 query = grid_warp(), k = p.queries.k;
-    if (query >= p.queries.count) return;
+// A warp takes its query's flagged references four at a time, then sets its next margin.
+DEVICE void refine_query(const Stage& p, u32 query) {
+    const u32 k = p.queries.k;
     WarpList list = {p.queries.best_keys + u64(query) * k, p.queries.best_ids + u64(query) * k, k};
     const double first_bound = list.last_key = list.keys[k - 1];
     list.last_id = list.ids[k - 1];
@@ -335,4 +335,9 @@ KERNEL __launch_bounds__(BLOCK, 4) refine(const Stage p) {
     if (lane() == 0 && p.norm != MATRIX && list.last_key != first_bound) {
         p.packed_queries.margins[query] = query_margin(p, query, list.last_key);
     }
+}
+
+// Warps stride over the queries, because a few of those have most of the flags.
+KERNEL __launch_bounds__(BLOCK, 4) refine(const Stage p) {
+    for (u32 query = grid_warp(); query < p.queries.count; query += grid_warps()) refine_query(p, query);
 }

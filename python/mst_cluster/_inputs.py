@@ -75,13 +75,15 @@ def points(data: Any) -> tuple[Any, ...]:
     if is_graph(data):
         raise TypeError("points are a path, or a dense array with one point a row")
     array = numbers(data, "coordinates")
-    if array.ndim not in (1, 2):
-        raise ValueError(f"points have one or two dimensions, not {array.ndim}")
+    if array.ndim != 2:
+        raise ValueError(
+            f"points are a matrix with one point a row, and this array has {array.ndim} "
+            "dimensions; for values on a line use reshape(-1, 1), and for SciPy's condensed "
+            'distances use squareform with metric="precomputed"'
+        )
     if array.dtype.kind in "iu" and array.size and max(int(array.max()), -int(array.min())) > 2**53:
         raise ValueError(
             "integer coordinates beyond 2**53 cannot be held exactly; make them floats"
         )
     is_single = array.dtype.kind == "f" and array.dtype.itemsize <= 4
-    return laid_out(
-        array, np.float32 if is_single else np.float64
-    ), 1 if array.ndim == 1 else array.shape[1]
+    return laid_out(array, np.float32 if is_single else np.float64), array.shape[1]

@@ -65,7 +65,6 @@ AS_FLAGS = {
     "source_column",
     "target_column",
     "weight_column",
-    "ignore_columns",
 }
 
 
@@ -75,6 +74,8 @@ def table(**values: Any) -> dict[str, Any]:
     def plain(key: str, value: Any) -> Any:
         if isinstance(value, os.PathLike):
             return os.fspath(value)
+        if key == "ignore_columns":
+            return [str(column) for column in np.atleast_1d(value)]
         if key in AS_FLAGS:
             return ",".join(map(str, np.atleast_1d(value)))
         return value.item() if isinstance(value, np.generic) else value

@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 
-use crate::model::{Forest, Goal, Weight};
+use crate::model::{Forest, Goal, Weight, prefetch};
 use crate::{Error, Result, with_weights};
 
 /// How many merges ahead the cache is told of; the merges themselves are one long chain of misses.
@@ -64,10 +64,10 @@ impl Dendrogram {
             if let (Some(next), Some(later)) =
                 (self.merges.get(index + LOOK_AHEAD / 2), self.merges.get(index + LOOK_AHEAD))
             {
-                later.ends.iter().for_each(|&end| clusters.touch(end));
-                next.ends
-                    .iter()
-                    .for_each(|&end| clusters.touch(clusters.nodes[end as usize].parent));
+                later.ends.iter().for_each(|&end| prefetch(&clusters.nodes[end as usize]));
+                next.ends.iter().for_each(|&end| {
+                    prefetch(&clusters.nodes[clusters.nodes[end as usize].parent as usize])
+                });
             }
             clusters.merge(merge.ends, merge.height);
         }
@@ -102,17 +102,6 @@ impl Clusters {
             .map(|parent| Node { parent, size: 1, number: parent.into() })
             .collect();
         Self { nodes, rows: Vec::with_capacity(points as usize) }
-    }
-
-    #[inline]
-    fn touch(&self, point: u32) {
-        #[cfg(target_arch = "x86_64")]
-        // SAFETY: a prefetch reads nothing, and every x86-64 processor has it.
-        unsafe {
-            use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
-            _mm_prefetch::<_MM_HINT_T0>(self.nodes.as_ptr().wrapping_add(point as usize).cast());
-        }
-        let _ = point;
     }
 
     fn root(&mut self, mut point: u32) -> usize {

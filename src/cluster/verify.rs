@@ -1,6 +1,7 @@
 //! Checks clusters against the forest that they were cut from, sharing no code with the methods.
 
-use crate::model::{Forest, Weight};
+use crate::model::{Forest, Goal, Weight};
+use crate::mst::verify::Merges;
 use crate::with_weights;
 
 /// The forest is already known to be one. Every method's clusters are connected pieces of it.
@@ -28,34 +29,40 @@ pub fn check_labels(forest: &Forest, labels: &[i64]) -> Result<(), String> {
     }
 }
 
-/// Each row merges two earlier clusters, once each, and the heights are the forest's weights.
-pub fn check_linkage(forest: &Forest, linkage: &[[f64; 4]]) -> Result<(), String> {
+/// Each row merges the two clusters that the forest's next edge joins, at its weight. The rows past
+/// those join separate trees.
+pub fn check_linkage(forest: &Forest, linkage: &[[f64; 4]], goal: Goal) -> Result<(), String> {
     let points = forest.components.len();
     if linkage.len() != points.saturating_sub(1) {
         return Err(format!("the linkage has {} rows for {points} points", linkage.len()));
     }
-    let mut sizes = vec![1.0; points];
-    for (row, &[left, right, _, size]) in linkage.iter().enumerate() {
-        let merged = [left, right]
-            .map(|cluster| sizes.get_mut(cluster as usize).map_or(0.0, std::mem::take));
-        if merged.contains(&0.0) || merged[0] + merged[1] != size {
-            return Err(format!(
-                "row {row} of the linkage does not merge two clusters into one of {size}"
-            ));
+    let mut edges: Vec<usize> = (0..forest.u.len()).collect();
+    with_weights!(&forest.weights, all => edges.sort_by(|&a, &b| {
+        let (first, second) = if goal == Goal::Minimum { (a, b) } else { (b, a) };
+        all[first].partial_cmp(&all[second]).unwrap_or(std::cmp::Ordering::Equal)
+    }));
+    let mut merges = Merges::new(points as u32);
+    // Each cluster's size and one of its points, until it is merged.
+    let mut clusters: Vec<Option<(f64, u32)>> =
+        (0..points as u32).map(|point| Some((1.0, point))).collect();
+    for (row, &[left, right, height, size]) in linkage.iter().enumerate() {
+        let fault = || Err(format!("row {row} of the linkage is not the forest's next merge"));
+        let [Some(left), Some(right)] =
+            [left, right].map(|cluster| clusters.get_mut(cluster as usize)?.take())
+        else {
+            return fault();
+        };
+        let roots = |ends: [u32; 2]| ends.map(|end| merges.root(end));
+        let is_next = edges.get(row).map_or(height.is_infinite(), |&edge| {
+            let joined = roots([forest.u[edge], forest.v[edge]]);
+            height == with_weights!(&forest.weights, all => all[edge].to_f64())
+                && (joined == roots([left.1, right.1]) || joined == roots([right.1, left.1]))
+        });
+        if !is_next || left.0 + right.0 != size {
+            return fault();
         }
-        sizes.push(size);
+        merges.join(left.1, right.1, row as u32);
+        clusters.push(Some((size, left.1)));
     }
-    let mut weights: Vec<f64> =
-        with_weights!(&forest.weights, all => all.iter().map(|weight| weight.to_f64()).collect());
-    let mut heights: Vec<f64> = linkage[..weights.len()].iter().map(|row| row[2]).collect();
-    if !(heights.is_sorted() || heights.iter().rev().is_sorted()) {
-        return Err("the linkage's heights are out of order".into());
-    }
-    weights.sort_unstable_by(f64::total_cmp);
-    heights.sort_unstable_by(f64::total_cmp);
-    if heights == weights {
-        Ok(())
-    } else {
-        Err("the linkage's heights are not the forest's weights".into())
-    }
+    Ok(())
 }

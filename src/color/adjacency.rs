@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use rayon::prelude::*;
 
 use super::tuning::CPU_TASK;
-use crate::model::{Graph, Groups, atomic_zeros, split_by_counts};
+use crate::model::{Graph, Groups, atomic_zeros, split_by_counts, starts};
 
 /// Either a whole graph, symmetric and simple, or a batch: vertices that list only the neighbours
 /// that outrank them. In a batch, end `vertex_count + c` stands for a neighbour that has colour `c`.
@@ -123,12 +123,4 @@ fn distinct_ends(arcs: &[[u32; 2]], first: usize, degrees: &mut [usize]) -> Vec<
     }
     ends.truncate(kept);
     ends
-}
-
-/// Where each list starts, and where the last ends.
-fn starts(mut lengths: Vec<usize>) -> Vec<usize> {
-    let total =
-        lengths.iter_mut().fold(0, |before, length| before + std::mem::replace(length, before));
-    lengths.push(total);
-    lengths
 }

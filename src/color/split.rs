@@ -13,7 +13,7 @@ use rayon::prelude::*;
 use super::tuning::CPU_TASK;
 use super::{Adjacency, Colored, Order, Solver, cpu, footprint, order};
 use crate::Result;
-use crate::device::Device;
+use crate::device::{Budget, Device};
 use crate::engine::{Payload, Team};
 use crate::model::{AtomicBits, Groups, Partition, atomic_zeros};
 
@@ -36,8 +36,7 @@ pub fn solve(
             cpu::ranks(graph, order)
         };
     let job = Job::new(graph, &ranks, salt);
-    let most_awaited = job.awaited.iter().max().map_or(0, |&most| most as usize);
-    team.require(batch_bytes(1, most_awaited, most_awaited))?;
+    team.require(batch_bytes(1, 0, 0))?;
 
     let boundary = job.boundary(partition);
     let parts = partition.count as usize;
@@ -161,8 +160,13 @@ impl<'a> Job<'a> {
 
     /// Colours batches that do not depend on each other, from worker `turn` on.
     fn color(&self, team: &mut Team, turn: usize, batches: &[&[u32]]) -> Result<()> {
+        let (memory, host) = (team.memory(), Device::Cpu(Budget::new(u64::MAX)));
         let color = |device: &Device, task: usize| {
             let lists = self.lists(batches[task - turn]);
+            // A hub that awaits more neighbours than a worker holds is a batch alone, for the host.
+            let is_too_large = lists.vertex_count() == 1
+                && batch_bytes(1, lists.arc_count(), lists.arc_count()) > memory;
+            let device = if is_too_large { &host } else { device };
             let colored = Solver::upload(device, &lists)?.solve(Order::ByNumber, 0)?;
             Ok(Payload::default().with(&colored.colors))
         };

@@ -12,7 +12,7 @@ use super::source::Source;
 use super::text;
 use crate::model::Partition;
 use crate::progress::{Progress, Silent};
-use crate::{Error, Result};
+use crate::{Error, Result, with_coordinates};
 
 pub fn read(path: &Path, vertices: u32) -> Result<Partition> {
     let part = match Format::of(path) {
@@ -20,7 +20,7 @@ pub fn read(path: &Path, vertices: u32) -> Result<Partition> {
         Ok(Format::Csv) => Some(read_csv(path)?),
         _ => {
             let source = Source::open(path, &Silent)?;
-            let text = text::decode(source.bytes());
+            let text = text::decode_lines(source.bytes());
             let parsed = parse_partition_file(&String::from_utf8_lossy(&text), vertices);
             Some(parsed.map_err(|error| Error::Input {
                 path: path.into(),
@@ -43,17 +43,20 @@ pub fn read(path: &Path, vertices: u32) -> Result<Partition> {
     Ok(partition)
 }
 
-/// Rows are in the order of the vertices, as they were written.
+/// The last column. Rows are in the order of the vertices, as they were written.
 fn read_csv(path: &Path) -> Result<Vec<u32>> {
-    #[derive(serde::Deserialize)]
-    struct Row {
-        part: u32,
-    }
-    let source = Source::open(path, &Silent)?;
-    let text = text::decode(source.bytes());
-    let rows = csv::Reader::from_reader(&*text).into_deserialize();
-    let parts = rows.map(|row| row.map(|Row { part }| part)).collect::<csv::Result<_>>();
-    parts.map_err(|error| Error::input(path, format!("not a table with a `part` column ({error})")))
+    let table =
+        super::points::read(&Source::open(path, &Silent)?, &Default::default(), &Silent)?.points;
+    let part = |(row, value): (usize, f64)| match f64::from(value as u32) == value {
+        true => Ok(value as u32),
+        false => Err(Error::input(
+            path,
+            format!("row {row} (from 0) ends in {value}, which is no part number"),
+        )),
+    };
+    with_coordinates!(table.coordinates(), all => {
+        all.chunks(table.dimensions()).map(|row| row[row.len() - 1] as _).enumerate().map(part).collect()
+    })
 }
 
 pub fn write(

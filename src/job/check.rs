@@ -2,12 +2,13 @@
 
 use std::path::Path;
 
+use rayon::prelude::*;
 use serde_json::Value;
 
 use super::input::Origin;
 use super::{InputSettings, Summary};
 use crate::io::result::{self, Results};
-use crate::model::{Goal, InputGraph, InputPoints, Labels, Total};
+use crate::model::{Goal, Graph, InputGraph, InputPoints, Labels, Partition, Total};
 use crate::points::verify::Verifier;
 use crate::progress::{Amount, Progress};
 use crate::{Error, Result, cluster, color, mst};
@@ -37,10 +38,12 @@ fn begin(labels: &Labels, results: &Results, progress: &dyn Progress) -> Result<
     }
 }
 
+/// `stated` is the results' summary, which says what they claim to be.
 pub(super) fn graph_results(
     input: &InputGraph,
     results: &Results,
     goal: Goal,
+    stated: &Value,
     progress: &dyn Progress,
 ) -> Result<Checked> {
     let mut checked = begin(&input.labels, results, progress)?;
@@ -51,17 +54,34 @@ pub(super) fn graph_results(
         color::verify::check(input, colors)
     })?;
     check_one(&mut checked, "partition", &results.partition, |partition| {
-        let (given, vertices) = (partition.part.len(), input.graph.vertex_count() as usize);
-        if given == vertices {
-            Ok(())
-        } else {
-            Err(format!("there are {given} part numbers for {vertices} vertices"))
-        }
+        check_partition(&input.graph, partition, stated)
     })?;
-    clusters(results, &mut checked).map(|()| checked)
+    clusters(results, goal, &mut checked).map(|()| checked)
 }
 
-/// `stated` is the results' summary, which says what they claim to be.
+fn check_partition(graph: &Graph, partition: &Partition, stated: &Value) -> Result<(), String> {
+    if partition.part.len() != graph.vertex_count() as usize
+        || partition.part.iter().any(|&part| Some(part.into()) >= stated["parts"].as_u64())
+    {
+        return Err(format!(
+            "the partition is not one of {} vertices into {} parts",
+            graph.vertex_count(),
+            stated["parts"]
+        ));
+    }
+    let cut = graph
+        .u()
+        .par_iter()
+        .zip(graph.v())
+        .filter(|&(&u, &v)| partition.of(u) != partition.of(v))
+        .count();
+    if stated["cut_edges"] == cut {
+        Ok(())
+    } else {
+        Err(format!("the partition cuts {cut} edges, not {}", stated["cut_edges"]))
+    }
+}
+
 pub(super) fn point_results(
     input: &InputPoints,
     results: &Results,
@@ -83,13 +103,13 @@ pub(super) fn point_results(
     check_one(&mut checked, name, &results.forest, |forest| {
         verifier.check_tree(forest, results.cores.as_deref(), is_exact)
     })?;
-    clusters(results, &mut checked).map(|()| checked)
+    clusters(results, Goal::Minimum, &mut checked).map(|()| checked)
 }
 
-pub(super) fn clusters(results: &Results, checked: &mut Checked) -> Result<()> {
+pub(super) fn clusters(results: &Results, goal: Goal, checked: &mut Checked) -> Result<()> {
     let Some(forest) = &results.forest else { return Ok(()) };
     check_one(checked, "linkage", &results.linkage, |linkage| {
-        cluster::verify::check_linkage(forest, linkage)
+        cluster::verify::check_linkage(forest, linkage, goal)
     })?;
     check_one(checked, "clusters", &results.clusters, |labels| {
         cluster::verify::check_labels(forest, labels)
@@ -120,8 +140,7 @@ pub fn verify_saved(path: &Path, input: InputSettings, progress: &dyn Progress) 
     } else {
         let (graph, fingerprint) = origin.read_graph(&input, progress)?;
         note_if_other(fingerprint);
-        let goal = super::goal_of(&provenance);
-        graph_results(&graph, &saved, goal, progress)?
+        graph_results(&graph, &saved, super::goal_of(&provenance), stated, progress)?
     };
     if checked.is_empty() {
         return Err(Error::Verification("the file holds no result".into()));

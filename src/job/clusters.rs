@@ -108,7 +108,9 @@ pub fn cut_saved(
         Results { forest: Some(forest), cores: saved.cores, ..Results::new(saved.labels) };
     cut_without_points(&mut results, super::goal_of(&provenance), &task, summary, progress)?;
     if settings.run.verify {
-        timed(&mut summary.seconds.verify, || super::check::clusters(&results, &mut Vec::new()))?;
+        timed(&mut summary.seconds.verify, || {
+            super::check::clusters(&results, super::goal_of(&provenance), &mut Vec::new())
+        })?;
         summary.verified = true;
     }
     if let Some(configuration) = provenance.configuration.as_object_mut() {

@@ -33,7 +33,12 @@ pub fn solve(job: &mut Job, input: InputGraph, team: Option<Team>) -> Result<Opt
     let Some(mut team) = team else {
         let partition =
             splitting::as_asked(graph, demand.cost, &settings.devices, &mut job.summary, progress)?;
-        return Ok(Some(Results { partition: Some(partition), ..Results::new(input.labels) }));
+        return verified(
+            job,
+            &input,
+            Results { partition: Some(partition), ..Results::new(input.labels.clone()) },
+        )
+        .map(Some);
     };
     if !demand.fits(&team) {
         team = job.hiring.larger_team(team)?;
@@ -63,11 +68,17 @@ pub fn solve(job: &mut Job, input: InputGraph, team: Option<Team>) -> Result<Opt
     if let Some(task) = &settings.cluster {
         clusters::cut_without_points(&mut results, goal, task, &mut job.summary, progress)?;
     }
-    if settings.run.verify {
+    verified(job, &input, results).map(Some)
+}
+
+fn verified(job: &mut Job, input: &InputGraph, results: Results) -> Result<Results> {
+    if job.settings.run.verify {
+        let (goal, stated) =
+            (job.settings.mst.clone().unwrap_or_default().goal(), job.summary.to_json());
         timed(&mut job.summary.seconds.verify, || {
-            check::graph_results(&input, &results, goal, progress)
+            check::graph_results(input, &results, goal, &stated, job.progress)
         })?;
         job.summary.verified = true;
     }
-    Ok(Some(results))
+    Ok(results)
 }

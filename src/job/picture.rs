@@ -34,7 +34,7 @@ pub struct PlotSettings {
     #[arg(long, value_name = "FILE")]
     pub coordinates: Option<PathBuf>,
 
-    /// What a map's colours show [default: the first of these that the result has]
+    /// The groups that a map or the classes show [default: the first of these that the result has]
     #[arg(long, value_name = "WHAT")]
     pub color_by: Option<Grouping>,
 }
@@ -118,9 +118,10 @@ impl Subject<'_> {
         Ok(match kind {
             Picture::Map => self.map(title)?,
             Picture::Classes => {
-                let classes = [Grouping::Color, Grouping::Cluster, Grouping::Part]
-                    .into_iter()
-                    .find_map(|it| self.grouping(it));
+                let usual = [Grouping::Color, Grouping::Cluster, Grouping::Part];
+                let asked =
+                    self.settings.color_by.as_ref().map_or(&usual[..], std::slice::from_ref);
+                let classes = asked.iter().find_map(|&it| self.grouping(it));
                 classes
                     .map(|(noun, sizes, _)| plot::class_sizes(title, noun, &sizes))
                     .ok_or("this result has no colours, clusters or parts")
@@ -235,7 +236,7 @@ impl Subject<'_> {
             (None, Some(recipe)) if !recipe.makes_points() => {
                 return Ok(recipe.places().filter(|places| places.len() == vertices));
             }
-            (None, _) if metric.is_none() => return Ok(None),
+            (None, None) if metric.is_none() || as_then.path.is_none() => return Ok(None),
             (None, recipe) => {
                 // Where it was, or else beside the result.
                 let beside = self.settings.result.with_file_name(&provenance.input.name);
@@ -243,7 +244,7 @@ impl Subject<'_> {
                 let input = found
                     .map(|path| as_then.clone().with_path(path.clone()))
                     .or(recipe.as_ref().map(|_| as_then.clone()));
-                match input.as_ref().map(read).transpose()? {
+                match input.and_then(|input| read(&input).ok()) {
                     Some((input, fingerprint))
                         if fingerprint.checksum == provenance.input.checksum =>
                     {

@@ -16,6 +16,9 @@ use crate::points::{self, Crew, Growth, Lists, Pair, Searcher, Space};
 use crate::progress::{Amount, Progress};
 use crate::{Error, Result, cluster};
 
+/// Longer lists than this are not kept for the tree, and give only the core distances.
+const LONGEST_KEPT_FOR_CORES: usize = 64;
+
 /// Returns nothing in a process that does not lead, or if no one wants more than the summary.
 pub fn solve(
     job: &mut Job,
@@ -32,6 +35,9 @@ pub fn solve(
     let metric = *summary.metric.insert(options.metric.unwrap_or_default());
     let space = timed(&mut summary.seconds.solve, || Space::new(input, metric))
         .map_err(|cause| Error::input(name, cause))?;
+    if !points::fits(&team, &space) {
+        team = job.hiring.larger_team(team)?;
+    }
     if let Device::Gpu(gpu) = team.device() {
         timed(&mut summary.seconds.upload, || gpu.load(space.module()))?;
     }
@@ -144,21 +150,23 @@ impl Work<'_> {
         let min_samples = min_samples as usize;
         self.summary.min_samples = (min_samples > 1).then_some(min_samples);
         if !(self.team.is_all_gpus() && Growth::suits(self.space, self.team.memory())) {
-            let k =
-                k.unwrap_or(points::default_k(self.space)).max(min_samples - 1).min(self.others());
+            let core_k =
+                Some(min_samples - 1).filter(|&k| k <= LONGEST_KEPT_FOR_CORES).unwrap_or(0);
+            let k = k.unwrap_or(points::default_k(self.space)).max(core_k).min(self.others());
             return self.with_searcher(&|searcher| {
                 let lists = searcher.nearest(k)?;
-                let cores = (min_samples > 1).then(|| lists.cores(min_samples));
+                let cores = match min_samples - 1 {
+                    0 => None,
+                    others if others <= k => Some(lists.cores(min_samples)),
+                    _ => Some(searcher.cores(min_samples)?),
+                };
                 Ok((points::exact_tree(searcher, lists, cores.as_deref())?, cores))
             });
         }
 
         // One GPU does this in less time than sharing it out would take.
-        let cores = (min_samples > 1).then(|| {
-            self.with_searcher(&|searcher| {
-                Ok(searcher.nearest(min_samples - 1)?.cores(min_samples))
-            })
-        });
+        let cores =
+            (min_samples > 1).then(|| self.with_searcher(&|searcher| searcher.cores(min_samples)));
         let (cores, seconds) = (cores.transpose()?, &mut self.summary.seconds);
         let Device::Gpu(gpu) = self.team.device() else { unreachable!("all workers are GPUs") };
         self.progress.begin("Solving", Amount::Unknown);

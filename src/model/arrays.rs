@@ -42,3 +42,11 @@ pub fn split_by_counts<'a, T>(mut values: &'a mut [T], counts: &[usize]) -> Vec<
     let take = |&count: &usize| values.split_off_mut(..count).expect("the counts fit the array");
     counts.iter().map(take).collect()
 }
+
+/// Where each of consecutive pieces of these lengths starts, and where the last ends.
+pub fn starts(mut lengths: Vec<usize>) -> Vec<usize> {
+    let total =
+        lengths.iter_mut().fold(0, |before, length| before + std::mem::replace(length, before));
+    lengths.push(total);
+    lengths
+}

@@ -95,8 +95,7 @@ impl Bits {
 
     /// Keeps the `k`-th set item if `chosen` has item `k`.
     pub fn select(&self, chosen: &Bits) -> Bits {
-        let mut ranks: Vec<usize> = self.words.par_chunks(BLOCK).map(count_ones).collect();
-        ranks.iter_mut().fold(0, |before, rank| before + std::mem::replace(rank, before));
+        let ranks = super::starts(self.words.par_chunks(BLOCK).map(count_ones).collect());
         let mut words = vec![0u64; self.words.len()];
         let blocks = words.par_chunks_mut(BLOCK).zip(self.words.par_chunks(BLOCK));
         blocks.zip(ranks).for_each(|((kept, words), first_rank)| {

@@ -59,6 +59,7 @@ impl Forest {
         let sets = DisjointSets::new(vertices);
         let joins = |(&u, &v): (&u32, &u32)| u.max(v) < vertices && sets.join(u, v);
         [self.v.len(), self.weights.len(), self.records.len()] == [self.u.len(); 3]
+            && !matches!(&self.weights, Weights::F64(all) if all.iter().any(|weight| weight.is_nan()))
             && self.u.par_iter().zip(&self.v).all(joins)
     }
 }

@@ -66,8 +66,7 @@ impl Groups {
 
     /// Calls `visit` with each member's rank in its group, and the member.
     pub fn for_each(&self, group: usize, visit: impl Fn(usize, usize) + Sync) {
-        let mut ranks = self.counts(group);
-        ranks.iter_mut().fold(0, |before, rank| before + std::mem::replace(rank, before));
+        let ranks = super::starts(self.counts(group));
         self.blocks.par_iter().zip(ranks).enumerate().for_each(|(index, (block, first_rank))| {
             for (rank, &member) in (first_rank..).zip(block.members(group)) {
                 visit(rank, index * self.block_len + member as usize);

@@ -137,7 +137,7 @@ impl Merges {
         Self { nodes: (0..vertices).map(|parent| Node { parent, size: 1, step: NEVER }).collect() }
     }
 
-    fn root(&self, mut node: u32) -> u32 {
+    pub(crate) fn root(&self, mut node: u32) -> u32 {
         while self.nodes[node as usize].step != NEVER {
             node = self.nodes[node as usize].parent;
         }

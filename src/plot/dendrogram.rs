@@ -26,7 +26,7 @@ pub fn dendrogram(
             format!("Single linkage of {} points", counted(points as u64))
         }
         leaves => format!(
-            "Single linkage of {} points, down to {leaves} branches; (n) is a branch of n points",
+            "Single linkage of {} points, down to {leaves} branches, without the smallest; (n) is a branch of n points",
             counted(points as u64)
         ),
     };
@@ -83,10 +83,17 @@ impl<'a> Tree<'a> {
         self.row(node).map_or(1.0, |row| row[3])
     }
 
+    /// Among many points, a cluster is drawn as one branch, unless it is the only one.
+    fn is_leaf(&self, node: usize) -> bool {
+        self.linkage.len() >= MOST_LEAVES
+            && self.clusters[node].is_some()
+            && self.clusters[2 * self.linkage.len()].is_none()
+    }
+
     /// The first merge at or below `top` whose sides are both large enough, or `top` if none is.
     fn condensed(&self, top: usize) -> (usize, Option<usize>) {
         let mut node = top;
-        while let Some(row) = self.row(node) {
+        while let Some(row) = self.row(node).filter(|_| !self.is_leaf(node)) {
             let sides = [row[0] as usize, row[1] as usize];
             match sides.map(|side| self.size(side) >= self.least_branch) {
                 [true, true] => return (top, Some(node)),

@@ -45,11 +45,11 @@ pub fn map(
     let edges = || u.par_iter().zip(v).with_min_len(TASK);
     let strokes: u64 = edges().map(|(&u, &v)| steps(pixel(u), pixel(v)) as u64).sum();
     let one_in = (strokes as f64 / MOST_STROKES).ceil().max(1.0) as usize;
-    edges()
-        .step_by(one_in)
-        .for_each(|(&u, &v)| canvas.line(pixel(u), pixel(v), [color(u), color(v)]));
-    let radius = (0.25 * (canvas.cells.len() as f64 / places.len() as f64).sqrt()).min(7.0) as i64;
-    let radius = if forest.is_some() { radius * 2 / 3 } else { radius };
+    let radius = (0.18 * ((canvas.width * canvas.height) as f64 / places.len() as f64).sqrt())
+        .min(6.0) as i64;
+    edges().step_by(one_in).for_each(|(&u, &v)| {
+        canvas.line(pixel(u), pixel(v), radius.min(2) / 2, [color(u), color(v)])
+    });
     (0..places.len() as u32)
         .into_par_iter()
         .with_min_len(TASK)
@@ -141,12 +141,12 @@ impl Canvas {
     }
 
     /// Each half has its end's colour.
-    fn line(&self, from: [f64; 2], to: [f64; 2], colors: [Rgb; 2]) {
+    fn line(&self, from: [f64; 2], to: [f64; 2], radius: i64, colors: [Rgb; 2]) {
         let count = steps(from, to).ceil();
         for step in 1..count as usize {
             let along = step as f64 / count;
-            let [x, y] = [0, 1].map(|axis| (from[axis] + along * (to[axis] - from[axis])) as usize);
-            self.paint(x, y, colors[usize::from(along > 0.5)]);
+            let at = [0, 1].map(|axis| from[axis] + along * (to[axis] - from[axis]));
+            self.dot(at, radius, colors[usize::from(along > 0.5)]);
         }
     }
 
@@ -176,7 +176,7 @@ impl Canvas {
             let opacity = if count == 0 {
                 0.0
             } else {
-                ((count as f64 + 1.0).ln() / (dense as f64 + 1.0).ln()).min(1.0)
+                (0.4 + 0.6 * (count as f64 + 1.0).ln() / (dense as f64 + 1.0).ln()).min(1.0)
             };
             let [red, green, blue] =
                 [first as u32, (second >> 32) as u32, second as u32].map(|sum| {

@@ -18,9 +18,10 @@ const LONGEST_TITLE: usize = 90;
 pub type Rgb = [u8; 3];
 pub const NOISE: Rgb = [190, 190, 190];
 
-/// Okabe and Ito's colours, which the colour-blind tell apart, and then hues a golden angle apart.
+/// Okabe and Ito's colours, which the colour-blind tell apart, a few more, and then hues a golden
+/// angle apart.
 pub fn group_color(group: u64) -> Rgb {
-    const FIRST: [Rgb; 7] = [
+    const FIRST: [Rgb; 10] = [
         [0, 114, 178],
         [230, 159, 0],
         [0, 158, 115],
@@ -28,6 +29,9 @@ pub fn group_color(group: u64) -> Rgb {
         [204, 121, 167],
         [86, 180, 233],
         [60, 60, 60],
+        [136, 34, 85],
+        [153, 153, 51],
+        [110, 80, 200],
     ];
     FIRST.get(group as usize).copied().unwrap_or_else(|| {
         let (hue, lightness) = (group as f64 * 2.399_963, 105.0 + 25.0 * (group % 3) as f64);

@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 
-use super::tuning::CPU_TASK;
+use super::tuning::{CPU_TASK, LONGEST_SORTED_LIST};
 
 /// The id of an empty place.
 pub const NONE: u32 = u32::MAX;
@@ -102,15 +102,55 @@ impl List<'_> {
         (self.keys[self.keys.len() - 1], self.ids[self.ids.len() - 1])
     }
 
-    /// The point must beat the last.
+    fn get(&self, place: usize) -> (f64, u32) {
+        (self.keys[place], self.ids[place])
+    }
+
+    fn set(&mut self, place: usize, entry: (f64, u32)) {
+        (self.keys[place], self.ids[place]) = entry;
+    }
+
+    /// The point must beat the last. A long list is a heap until [`List::finish`], with its root in
+    /// the last place; a sorted list is already one.
     #[inline]
     pub fn insert(&mut self, key: f64, id: u32) {
+        if self.keys.len() > LONGEST_SORTED_LIST {
+            return self.sift_down((key, id));
+        }
         let mut place = self.keys.len() - 1;
-        while place > 0 && (key, id) < (self.keys[place - 1], self.ids[place - 1]) {
-            (self.keys[place], self.ids[place]) = (self.keys[place - 1], self.ids[place - 1]);
+        while place > 0 && (key, id) < self.get(place - 1) {
+            self.set(place, self.get(place - 1));
             place -= 1;
         }
-        (self.keys[place], self.ids[place]) = (key, id);
+        self.set(place, (key, id));
+    }
+
+    fn sift_down(&mut self, entry: (f64, u32)) {
+        let (len, mut node) = (self.keys.len(), 1);
+        while 2 * node <= len {
+            let child = 2 * node
+                + usize::from(
+                    2 * node < len && self.get(len - 2 * node - 1) > self.get(len - 2 * node),
+                );
+            if self.get(len - child) <= entry {
+                break;
+            }
+            self.set(len - node, self.get(len - child));
+            node = child;
+        }
+        self.set(len - node, entry);
+    }
+
+    pub fn finish(&mut self) {
+        if self.keys.len() > LONGEST_SORTED_LIST {
+            let mut entries: Vec<_> = (0..self.keys.len())
+                .map(|place| (self.keys[place].to_bits(), self.ids[place]))
+                .collect();
+            entries.sort_unstable();
+            (0..)
+                .zip(entries)
+                .for_each(|(place, (bits, id))| self.set(place, (f64::from_bits(bits), id)));
+        }
     }
 }
 

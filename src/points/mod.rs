@@ -15,7 +15,7 @@ pub mod verify;
 pub use cuda::Growth;
 pub use lists::{Lists, Pair};
 pub use proof::exact_tree;
-pub use search::{Crew, Searcher};
+pub use search::{Crew, Searcher, fits};
 pub use space::Space;
 
 use rayon::prelude::*;

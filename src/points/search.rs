@@ -57,6 +57,20 @@ impl<'a> Searcher<'a> {
         self.search(Request { queries: &queries, k, bounds: None, components: None, cores: None })
     }
 
+    /// Each point's key to its `count`-th nearest, itself included, without keeping the lists.
+    pub fn cores(&mut self, count: usize) -> Result<Vec<f64>> {
+        let (all, k): (Vec<u32>, _) = ((0..self.space.count()).collect(), count - 1);
+        let mut cores = Vec::with_capacity(all.len());
+        for queries in all.chunks(tuning::CORE_BATCH_PLACES.div_ceil(k)) {
+            cores.append(
+                &mut self
+                    .search(Request { queries, k, bounds: None, components: None, cores: None })?
+                    .cores(count),
+            );
+        }
+        Ok(cores)
+    }
+
     pub(super) fn search(&mut self, request: Request) -> Result<Lists> {
         let (space, progress, resident, workers) =
             (self.space, self.progress, &self.resident, self.resident.len());
@@ -93,6 +107,12 @@ impl<'a> Searcher<'a> {
         }
         Ok(lists)
     }
+}
+
+/// Whether a worker like this one holds all the points at once.
+pub fn fits(team: &Team, space: &Space) -> bool {
+    Sizes::new(team.device(), space, 1, team.memory())
+        .is_ok_and(|sizes| sizes.block == space.count() as usize)
 }
 
 fn search_on(

@@ -10,8 +10,8 @@ use super::tuning::CPU_TASK;
 use crate::model::{Column, Coordinates, InputPoints, Labels, Metric, Points};
 use crate::with_coordinates;
 
-/// Outside these magnitudes, squares could overflow or vanish, so the points are scaled.
-const PLAIN_MAGNITUDES: Range<f64> = 1e-30..1e120;
+/// Outside these magnitudes, squares of differences could overflow or vanish, so the points are scaled.
+const PLAIN_MAGNITUDES: Range<f64> = 1e-120..1e120;
 
 /// How far a matrix may be from symmetric, relatively: the rounding of the tool that wrote it.
 const ASYMMETRY: f64 = 1e-6;
@@ -211,11 +211,10 @@ fn largest_magnitude(values: &[f64]) -> f64 {
 fn rescaling(points: &Points) -> i32 {
     let Coordinates::F64(values) = points.coordinates() else { return 0 };
     let largest = values.par_chunks(1 << 16).map(largest_magnitude).reduce(|| 0.0, f64::max);
-    if largest == 0.0 || PLAIN_MAGNITUDES.contains(&largest) {
-        0
-    } else {
-        390 - libm::ilogb(largest)
-    }
+    let is_plain = |chunk: &[f64]| {
+        chunk.iter().all(|&value| value == 0.0 || PLAIN_MAGNITUDES.contains(&value.abs()))
+    };
+    if values.par_chunks(1 << 16).all(is_plain) { 0 } else { 390 - libm::ilogb(largest) }
 }
 
 fn scale_near_one(row: &mut [f64]) {

@@ -12,7 +12,7 @@ pub fn has_few_dimensions(space: &Space) -> bool {
     space.norm() != Norm::Matrix && space.dimensions() <= CPU_TREE_DIMENSIONS
 }
 
-pub const FEW_DIMENSIONS_K: usize = 5;
+pub const FEW_DIMENSIONS_K: usize = 7;
 pub const MANY_DIMENSIONS_K: usize = 16;
 
 /// Neighbours that a repeated search keeps in many dimensions, for the rounds after its own.
@@ -23,6 +23,11 @@ pub const PROVEN_ONE_IN: usize = 4;
 pub const SCOUT_ONE_IN: usize = 32;
 /// A bounded search reaches this far past its component's best key, so that its result lasts.
 pub const REACH: f64 = 2.0;
+
+/// Longer lists are heaps while they are searched for; `LONGEST_SORTED` in kernels/points/spatial.cu.
+pub const LONGEST_SORTED_LIST: usize = 48;
+/// Lists that are wanted only for their last key are found this many places at a time.
+pub const CORE_BATCH_PLACES: usize = 1 << 26;
 
 pub const MOST_BATCH_QUERIES: usize = 1 << 24;
 /// The tiles on a GPU keep a bit for each of this many queries and each point of a stage.

@@ -33,3 +33,29 @@ def test_forest_matches_scipy(run, tmp_path, flags, weight_type):
         assert result.attrs["input_size"] == (tmp_path / "in.gr").stat().st_size
         assert json.loads(result.attrs["summary"])["total_weight"] == summary["total_weight"]
         assert json.loads(result.attrs["configuration"])["devices"]["cpu"]
+
+
+def swap_merges(linkage):
+    linkage[[0, 1], :2] = linkage[[1, 0], :2]
+    return linkage
+
+
+@pytest.mark.parametrize(
+    ("job", "dataset", "damage", "mention"),
+    [
+        ("cluster in.csv --clusters 2", "forest/edge", np.zeros_like, "edge numbers"),
+        ("cluster in.csv --clusters 2", "linkage", swap_merges, "row 0 of the linkage"),
+        ("cluster in.csv --clusters 2", "clusters/label", lambda _: [0, 1, 0, 1], "pieces"),
+        ("partition in.gr --parts 2 --verify", "partition/part", np.zeros_like, "cuts 0 edges"),
+        ("partition in.gr --parts 2 --verify", "partition/part", lambda part: part + 7, "2 parts"),
+    ],
+)
+def test_verify_catches_an_edited_dataset(run, tmp_path, job, dataset, damage, mention):
+    (tmp_path / "in.csv").write_text("0\n1\n10\n12\n")
+    (tmp_path / "in.gr").write_text("p sp 4 3\na 1 2 1\na 2 3 1\na 3 4 1\n")
+    run(*job.split(), "-o", "out.h5")
+    assert run("verify", "out.h5", job.split()[1])["verified"]
+    with h5py.File(tmp_path / "out.h5", "r+") as result:
+        result[dataset][:] = damage(result[dataset][:])
+    with pytest.raises(AssertionError, match=mention):
+        run("verify", "out.h5", job.split()[1])

@@ -243,3 +243,13 @@ fn settings_that_contradict_the_effort_are_refused() {
         folder.assert_fails(&format!("color in.col {flags}"), 2, &["error"]);
     }
 }
+
+#[test]
+fn a_hub_with_more_neighbours_than_a_worker_holds_is_coloured() {
+    let folder =
+        Folder::with("star.col", dimacs(5000, &Vec::from_iter((1..5000).map(|leaf| (0, leaf)))));
+    assert_eq!(
+        folder.summary("color star.col --cpu --effort best --device-memory 16KiB")["colors"],
+        2
+    );
+}

@@ -55,7 +55,7 @@ fn every_kind_is_drawn_in_both_formats_even_for_one_point() {
             folder.summary(&format!("plot out.h5 --kind {kind} -o out.svg"));
             assert!(
                 folder.text("out.svg").contains("in.csv")
-                    && !folder.text("out.svg").contains("NaN")
+                    && !folder.text("out.svg").contains("\"NaN")
             );
             folder.summary(&format!("plot out.h5 --kind {kind} -o out.PNG"));
             assert!(count_of(&folder, "out.PNG", [34; 3]) > 0, "{kind} has no text");

@@ -45,6 +45,7 @@ fn small_cases_that_other_tools_get_wrong(backend: Backend) {
         assert_near(weights[0], unit, 1e-15);
         assert_near(weights[1], 2.0 * unit, 1e-15);
     }
+    assert_near(tree("3e-170, 0, 7e-170, 1e-170, 1e-10", "")[2], 4e-170, 1e-15);
     assert_eq!(tree("7 7", ""), [0.0; 0]);
     assert_eq!(tree("1 0, 5 0, 0 2", "--metric cosine"), [0.0, 1.0]);
     assert_eq!(tree("0 0, 1 2, 4 4", "--metric manhattan"), [3.0, 5.0]);
@@ -157,7 +158,7 @@ fn teams() -> impl Strategy<Value = (usize, u64)> {
 fn neighbours_equal_a_plain_sort(backend: Backend) {
     for_all(
         100,
-        (cases(), prop::sample::select(&[1, 3, 16, 33, 256]), teams()),
+        (cases(), prop::sample::select(&[1, 3, 16, 33, 49, 256]), teams()),
         |(case, k, (workers, cap))| {
             let ((input, keys), k) = (case.build(), k.min(case.count - 1));
             let (space, mut team) =
@@ -199,7 +200,7 @@ fn sorted(mut pairs: Vec<Pair>) -> Vec<Pair> {
 }
 
 fn trees_equal_prim(backend: Backend) {
-    let min_samples = prop::sample::select(&[1usize, 1, 2, 6]);
+    let min_samples = prop::sample::select(&[1usize, 1, 2, 6, 70]);
     for_all(
         150,
         (cases(), 1..8usize, min_samples, teams()),
@@ -215,8 +216,8 @@ fn trees_equal_prim(backend: Backend) {
             let (space, mut team) =
                 (Space::new(&input, case.metric).unwrap(), backend.team(workers, cap));
             let mut searcher = Searcher::new(&space, Crew::Team(&mut team), &Silent);
-            let lists = searcher.nearest(k.max(min_samples - 1).min(case.count - 1)).unwrap();
-            assert!(cores.is_none_or(|cores| cores == lists.cores(min_samples)));
+            let lists = searcher.nearest(k.min(case.count - 1)).unwrap();
+            assert!(cores.is_none_or(|cores| cores == searcher.cores(min_samples).unwrap()));
             assert_eq!(sorted(points::exact_tree(&mut searcher, lists, cores).unwrap()), right);
 
             if let (Device::Gpu(gpu), true) = (backend.device(), Growth::suits(&space, u64::MAX)) {

@@ -13,7 +13,7 @@ fn assert_published_weights(devices: &str) {
     for row in &rows {
         let mut reading =
             if row["points_in"] == "columns" { "--transpose".to_owned() } else { String::new() };
-        if !row["label_columns"].is_empty() && row["label_columns"] != "0" {
+        if !row["label_columns"].is_empty() {
             reading += &format!(" --ignore-columns {}", row["label_columns"]);
         }
         for metric in row["metric"].split(',') {

@@ -110,3 +110,16 @@ fn mistakes_about_parts_are_named() {
     let output = folder.run("partition in.gr --parts 100 --json");
     assert!(summary_of(&output)["parts"] == 100 && output.stderr.is_empty());
 }
+
+#[test]
+fn a_partition_file_may_be_saved_by_a_spreadsheet_or_with_any_line_end() {
+    let folder = Folder::with("in.gr", crate::results::SMALL);
+    folder.write("bare.txt", "0\r1\r0\r1\r1");
+    folder.write("excel.csv", "\u{feff}Vertex;Part\r\n1;0\r\n2;1\r\n3;0\r\n4;1\r\n5;1\r\n;\r\n");
+    for name in ["bare.txt", "excel.csv"] {
+        assert_eq!(
+            folder.summary(&format!("mst in.gr --cpu --partition-file {name}"))["cut_edges"],
+            2
+        );
+    }
+}

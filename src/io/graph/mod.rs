@@ -14,7 +14,6 @@ mod metis;
 mod mirrors;
 mod npz;
 mod numbering;
-mod prefetch;
 #[cfg(test)]
 mod tests;
 

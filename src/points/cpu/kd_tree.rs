@@ -6,7 +6,7 @@ use rayon::prelude::*;
 
 use super::Index;
 use crate::points::Space;
-use crate::points::distance::{Norm, key};
+use crate::points::distance::{Norm, key, term};
 use crate::points::lists::{List, NONE, Request, rows_of};
 use crate::points::tuning::{CPU_LEAF, CPU_TASK};
 
@@ -31,6 +31,9 @@ struct Node<const D: usize> {
     high: [f64; D],
     /// Lets a search among many equal points pass over all but the first.
     lowest_id: u32,
+    /// On this axis, no entry of the left child is above `split`, and none of the right below.
+    axis: u32,
+    split: f64,
 }
 
 /// A subtree: its root, its number of nodes, and its entries.
@@ -70,7 +73,10 @@ impl<const D: usize> KdTree<D> {
         let mut entries: Vec<_> = ids.map(|id| Entry { at: padded(space, id), id }).collect();
         let leaves = entries.len().div_ceil(CPU_LEAF).next_power_of_two();
         let mut nodes =
-            vec![Node { low: [0.0; D], high: [0.0; D], lowest_id: NONE }; 2 * leaves - 1];
+            vec![
+                Node { low: [0.0; D], high: [0.0; D], lowest_id: NONE, axis: 0, split: 0.0 };
+                2 * leaves - 1
+            ];
         Self::build(&mut entries, &mut nodes);
         let mut positions = vec![0; entries.len()];
         (0..)
@@ -100,6 +106,7 @@ impl<const D: usize> KdTree<D> {
         } else {
             entries.select_nth_unstable_by(half, |a, b| a.at[axis].total_cmp(&b.at[axis]));
         }
+        (node.axis, node.split) = (axis as u32, entries[half].at[axis]);
         let ((left, right), (left_nodes, right_nodes)) =
             (entries.split_at_mut(half), below.split_at_mut(below.len() / 2));
         if half > CPU_TASK {
@@ -168,9 +175,10 @@ impl<const D: usize> Index for KdTree<D> {
                 last,
             };
             match space.norm() {
-                Norm::Absolute => search.enter::<true>(self.root()),
-                _ => search.enter::<false>(self.root()),
+                Norm::Absolute => search.enter::<true>(self.root(), false),
+                _ => search.enter::<false>(self.root(), false),
             }
+            search.list.finish();
         });
     }
 }
@@ -188,7 +196,8 @@ struct Search<'a, const D: usize> {
 }
 
 impl<const D: usize> Search<'_, D> {
-    fn enter<const ABSOLUTE: bool>(&mut self, branch: Branch) {
+    /// Until the search has crossed a split, `is_afar`, the split alone tells the nearer side.
+    fn enter<const ABSOLUTE: bool>(&mut self, branch: Branch, is_afar: bool) {
         let norm = if ABSOLUTE { Norm::Absolute } else { Norm::Squares };
         let Some(children) = branch.children() else {
             let range = branch.start..branch.start + branch.len;
@@ -205,22 +214,30 @@ impl<const D: usize> Search<'_, D> {
             }
             return;
         };
-        // Rounding is monotone, so no point in a box has a lower key than its nearest corner or face.
-        let keys = children.map(|child| {
-            let node = &self.tree.nodes[child.node];
-            let nearest = std::array::from_fn(|axis| {
-                lower(higher(self.at[axis], node.low[axis]), node.high[axis])
-            });
-            key(norm, &self.at, &nearest)
-        });
-        let nearer = usize::from(keys[1] < keys[0]);
-        for side in [nearer, 1 - nearer] {
-            let node = children[side].node;
-            let is_worth_it =
-                (higher(keys[side], self.core), self.tree.nodes[node].lowest_id) < self.last;
-            if is_worth_it && self.node_groups[node] != self.group {
-                self.enter::<ABSOLUTE>(children[side]);
-            }
+        let node = &self.tree.nodes[branch.node];
+        let along = self.at[node.axis as usize % D];
+        let nearer = usize::from(along > node.split);
+        if self.node_groups[children[nearer].node] != self.group
+            && (!is_afar || self.is_worth_entering(norm, children[nearer]))
+        {
+            self.enter::<ABSOLUTE>(children[nearer], is_afar);
         }
+        let farther = children[1 - nearer];
+        if term(norm, along, node.split) <= self.last.0
+            && self.node_groups[farther.node] != self.group
+            && self.is_worth_entering(norm, farther)
+        {
+            self.enter::<ABSOLUTE>(farther, true);
+        }
+    }
+
+    /// Rounding is monotone, so no point in a box has a lower key than its nearest corner or face.
+    #[inline(always)]
+    fn is_worth_entering(&self, norm: Norm, branch: Branch) -> bool {
+        let node = &self.tree.nodes[branch.node];
+        let nearest = std::array::from_fn(|axis| {
+            lower(higher(self.at[axis], node.low[axis]), node.high[axis])
+        });
+        (higher(key(norm, &self.at, &nearest), self.core), node.lowest_id) < self.last
     }
 }

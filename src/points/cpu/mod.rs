@@ -43,7 +43,7 @@ pub fn costs(space: &Space) -> Costs {
     Costs {
         fixed: 0,
         // A tree has the point, up to a quarter of a node, its position, component and core.
-        per_point: tree_width(space).map_or(row + 12, |width| 12 * width + 28),
+        per_point: tree_width(space).map_or(row + 12, |width| 12 * width + 32),
         per_query: row + 48,
         bits_per_pair: if is_matrix { 8 * space.value_bytes() } else { 0 },
         paired_points: usize::MAX,

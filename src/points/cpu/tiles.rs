@@ -50,6 +50,12 @@ impl Group<'_, '_> {
 
     #[inline(always)]
     fn search(&mut self) {
+        self.offer_all();
+        self.lists.iter_mut().for_each(List::finish);
+    }
+
+    #[inline(always)]
+    fn offer_all(&mut self) {
         match self.space.norm() {
             Norm::Squares => self.search_tiles(Norm::Squares),
             Norm::Absolute => self.search_tiles(Norm::Absolute),

@@ -165,11 +165,10 @@ impl Tiles {
             ..self.stage
         };
         let refine = gpu.kernel(TILES, "refine", BLOCK)?;
+        let refine_blocks = refine.blocks_for(32 * queries).min(refine.resident_blocks() as usize);
         if is_matrix {
-            // SAFETY: a warp for each query, whose row has a key for each point of the block.
-            unsafe {
-                refine.launch_threads(gpu, 32 * queries, Stage { turns: tiles as u32, ..stage })
-            }?;
+            // SAFETY: each query's row has a key for each point of the block.
+            unsafe { refine.launch(gpu, refine_blocks, Stage { turns: tiles as u32, ..stage }) }?;
             return batch.download(gpu, keys, ids);
         }
 
@@ -203,7 +202,7 @@ impl Tiles {
                     queries.div_ceil(BLOCK_QUERIES) * turns.div_ceil(SPAN),
                     stage,
                 )?;
-                refine.launch_threads(gpu, 32 * queries, stage)?;
+                refine.launch(gpu, refine_blocks, stage)?;
             }
             done += turns;
         }

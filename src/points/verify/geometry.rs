@@ -35,7 +35,8 @@ impl Geometry {
             Coordinates::F64(values) => values.to_vec(),
         };
         let largest = rows.iter().fold(0.0, |largest: f64, value| largest.max(value.abs()));
-        let is_extreme = largest > 0.0 && !(1e-30..1e120).contains(&largest);
+        let is_extreme =
+            rows.iter().any(|&value| value != 0.0 && !(1e-120..1e120).contains(&value.abs()));
         let mut unit = 1.0;
         match metric {
             Metric::Euclidean | Metric::Manhattan if is_extreme => {

@@ -98,6 +98,19 @@ impl Verifier {
         if [forest.u.len(), forest.v.len()] != [weights.len(); 2] || !is_in_range {
             return Err(format!("the forest is not one on {} points", self.count));
         }
+        let count = u128::from(self.count);
+        let position = |(&u, &v): (&u32, &u32)| {
+            let later_pairs = (count - u128::from(u)) * (count - u128::from(u) - 1) / 2;
+            (u < v).then(|| (count * (count - 1) / 2 - later_pairs + u128::from(v - u - 1)) as u64)
+        };
+        if !forest.u.iter().zip(&forest.v).map(position).eq(forest
+            .records
+            .iter()
+            .copied()
+            .map(Some))
+        {
+            return Err("the forest's edge numbers are not those of its pairs".into());
+        }
         let reach = |a: u32, b: u32, distance: f64| {
             cores.map_or(distance, |cores| distance.max(cores[a as usize]).max(cores[b as usize]))
         };

@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use rayon::prelude::*;
 
 use super::{BLOCK_WORDS, Columns};
-use crate::io::graph::prefetch::for_each_prefetched;
+use crate::model::for_each_prefetched;
 use crate::model::{Weight, atomic_zeros};
 
 const KEYS_A_WORD: usize = 6;

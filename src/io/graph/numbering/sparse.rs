@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use super::{CHUNK, renumber};
 use crate::io::graph::arcs::Arcs;
-use crate::io::graph::prefetch::for_each_prefetched;
+use crate::model::for_each_prefetched;
 use crate::model::{atomic_zeros, mix};
 
 /// One distinct id in this many is counted to size the table.

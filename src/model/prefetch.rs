@@ -20,7 +20,7 @@ pub fn for_each_prefetched<'a, T: 'a>(
 }
 
 #[inline(always)]
-fn prefetch<T>(_place: &T) {
+pub fn prefetch<T>(_place: &T) {
     #[cfg(target_arch = "x86_64")]
     // SAFETY: every x86-64 processor has SSE, and a prefetch changes nothing.
     unsafe {
