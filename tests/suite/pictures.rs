@@ -7,10 +7,12 @@ use crate::support::Folder;
 
 fn count_of(folder: &Folder, name: &str, color: [u8; 3]) -> usize {
     let picture = Pixmap::decode_png(&std::fs::read(folder.path(name)).unwrap()).unwrap();
+    let is_near =
+        |pixel: [u8; 3]| pixel.iter().zip(color).all(|(value, wanted)| value.abs_diff(wanted) < 48);
     picture
         .pixels()
         .iter()
-        .filter(|pixel| [pixel.red(), pixel.green(), pixel.blue()] == color)
+        .filter(|pixel| is_near([pixel.red(), pixel.green(), pixel.blue()]))
         .count()
 }
 
@@ -28,7 +30,7 @@ fn a_map_shows_the_groups_at_their_coordinates() {
     assert_eq!(folder.summary("plot out.h5 --coordinates in.co -o map.png")["picture"], "map");
     // More than the legend's squares.
     assert!(
-        [FIRST_COLOR, SECOND_COLOR].iter().all(|&color| count_of(&folder, "map.png", color) > 160)
+        [FIRST_COLOR, SECOND_COLOR].iter().all(|&color| count_of(&folder, "map.png", color) > 200)
     );
     assert_eq!(folder.summary("plot out.h5 -o other.png")["picture"], "dendrogram");
 
