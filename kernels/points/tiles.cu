@@ -72,12 +72,19 @@ DEVICE double coordinate(const Stage& p, const void* rows, u64 index) {
 // the largest value, which is at most half that total. This allows twice as much.
 DEVICE double sum_error(const Stage& p) { return 2.5 * (p.dimensions + 16.0) / (1 << 23); }
 
-// (a + b)^2 <= (1 + 1/s) a^2 + (1 + s) b^2 parts a query's reach from a reference's error.
-constexpr double SPLIT = 64;
+// For any s, (a + b)^2 <= (1 + 1/s) a^2 + (1 + s) b^2 parts a query's reach from a reference's
+// error. It is tightest when s is their ratio, and other components lie much further than neighbours.
+constexpr double NEAR_SPLIT = 64;
+constexpr double APART_SPLIT = 2048;
 
-DEVICE float reference_margin(const Stage& p, double norm, double error) {
+// Each tile has its margins for neighbours, and then those for other components.
+DEVICE float* reference_margins(const Stage& p, u32 reference, bool apart) {
+    return p.packed_references.margins + u64(reference) / TILE * 2 * TILE + apart * TILE + reference % TILE;
+}
+
+DEVICE float reference_margin(const Stage& p, double norm, double error, double split) {
     if (p.norm == ABSOLUTE) return __double2float_rd(-error * (1 + sum_error(p)));
-    return __double2float_rd((norm * (1 - 2 * sum_error(p)) - (2 + SPLIT) * error * error) / 2);
+    return __double2float_rd((norm * (1 - 2 * sum_error(p)) - (2 + split) * error * error) / 2);
 }
 
 DEVICE float query_margin(const Stage& p, u32 query, double bound) {
@@ -85,7 +92,8 @@ DEVICE float query_margin(const Stage& p, u32 query, double bound) {
     const double distance = (p.norm == ABSOLUTE ? bound : sqrt(bound)) * (1 + 1e-9) + 1e-150;
     const double reach = distance * p.scale + p.packed_queries.errors[query];
     if (p.norm == ABSOLUTE) return __double2float_rd(-reach * (1 + sum_error(p)));
-    return __double2float_rd((p.packed_queries.norms[query] * (1 - sum_error(p)) - (1 + 1 / SPLIT) * reach * reach) / 2);
+    const double split = p.components ? APART_SPLIT : NEAR_SPLIT;
+    return __double2float_rd((p.packed_queries.norms[query] * (1 - sum_error(p)) - (1 + 1 / split) * reach * reach) / 2);
 }
 
 // Four lanes to a point. Slots past the last point are zero. Values beyond half precision are
@@ -126,7 +134,8 @@ DEVICE void pack(const Stage& p) {
     if (lane() % 4 != 0) return;
     error = (p.norm == ABSOLUTE ? error : sqrt(error)) * (1 + 1e-9);
     if (!QUERIES) {
-        packed.margins[point] = reference_margin(p, norm, error);
+        *reference_margins(p, point, false) = reference_margin(p, norm, error, NEAR_SPLIT);
+        *reference_margins(p, point, true) = reference_margin(p, norm, error, APART_SPLIT);
     } else if (exists) {
         packed.norms[point] = norm;
         packed.errors[point] = error;
@@ -171,12 +180,12 @@ DEVICE void shortlist_squares(const Stage& p) {
             // The next half tile is touched meanwhile, a sector a thread, so that its loads hit L1.
             const u32 next_reference = half ? first_reference : tile_of_turn(p, turn + 1) * TILE;
             const uint4* const next = p.packed_references.fragments + fragment_index(p, next_reference + (1 - half) * 64, 0);
-            u32 touched = __float_as_uint(__ldg(p.packed_references.margins + next_reference + threadIdx.x));
+            u32 touched = __float_as_uint(__ldg(reference_margins(p, next_reference, APART) + threadIdx.x));
             const u32 next_component = APART ? component_of_reference(p, next_reference + threadIdx.x) : 0;
             float sums[4][8][4];
 #pragma unroll
             for (u32 column = 0; column < 8; column++) {
-                const float2 margin = __ldg(reinterpret_cast<const float2*>(p.packed_references.margins + own_references) + column);
+                const float2 margin = __ldg(reinterpret_cast<const float2*>(reference_margins(p, own_references, APART)) + column);
 #pragma unroll
                 for (u32 i = 0; i < 16; i++) sums[i / 4][column][i % 4] = i % 2 ? -margin.y : -margin.x;
             }
@@ -243,7 +252,7 @@ KERNEL __launch_bounds__(BLOCK_QUERIES) shortlist_by_differences(const Stage p) 
 #pragma unroll
         for (u32 bit = 0; bit < 32; bit++) {
             const bool is_own = p.components && component_of_reference(p, first + bit) == p.queries.components[query];
-            cleared |= u32(is_own || -sums[bit] < p.packed_queries.margins[query] + p.packed_references.margins[first + bit]) << bit;
+            cleared |= u32(is_own || -sums[bit] < p.packed_queries.margins[query] + reference_margins(p, first, false)[bit]) << bit;
         }
         p.cleared[u64(query) * p.turns * 4 + word] = cleared;
     }
@@ -257,7 +266,7 @@ DEVICE double exact_key(const Stage& p, u32 query, u32 reference) {
     const T* const own = queries + u64(query) * p.dimensions;
     const T* const other = static_cast<const T*>(p.references) + u64(reference) * p.dimensions;
     double sum = 0;
-#pragma unroll 16
+#pragma unroll 8
     for (u32 dimension = lane() % 8; dimension < p.dimensions; dimension += 8) {
         sum = __dadd_rn(sum, term(p.norm, __ldg(own + dimension), __ldg(other + dimension)));
     }

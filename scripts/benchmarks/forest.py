@@ -143,7 +143,7 @@ def split(bench: Bench) -> str:
             "Parts at 256 MiB": capped["parts"],
             "Partition, s": capped["seconds"]["partition"],
             "Solve, s": capped["seconds"]["solve"],
-            "Merged edges": capped["merged_edges"],
+            "Merged edges": capped.get("merged_edges", 0),
         }
 
     return table(map(row, bench.inputs))

@@ -36,6 +36,10 @@ pub const MOST_STAGE_TILES: usize = 256;
 /// A stage is this many times as long as all before it.
 pub const STAGE_GROWTH: usize = 2;
 
+/// Exact keys take this many waves of blocks: few enough that a warp averages over several queries,
+/// and enough to even out the multiprocessors.
+pub const REFINE_WAVES: usize = 8;
+
 /// Points sampled for the scale of the tiles, and for the quantiles of the curve.
 pub const SAMPLES: usize = 4096;
 

@@ -62,13 +62,13 @@ struct PackedBuffers {
 }
 
 impl PackedBuffers {
-    /// Only queries keep their norms and errors.
+    /// Only queries keep their norms and errors, and references have two margins each.
     fn new(gpu: &Gpu, space: &Space, count: usize, are_queries: bool) -> Result<Self> {
         let slots = count.next_multiple_of(TILE);
         Ok(Self {
             fragments: gpu.allocate(slots * space.dimensions().next_multiple_of(CHUNK))?,
             measures: gpu.allocate(if are_queries { 2 * count } else { 0 })?,
-            margins: gpu.allocate(slots)?,
+            margins: gpu.allocate(if are_queries { slots } else { 2 * slots })?,
         })
     }
 
@@ -94,7 +94,7 @@ pub struct Tiles {
 impl Tiles {
     pub fn costs(space: &Space) -> Costs {
         let (is_matrix, dimensions) = (space.norm() == Norm::Matrix, space.dimensions());
-        let packed = if is_matrix { 0 } else { 2 * dimensions.next_multiple_of(CHUNK) + 4 };
+        let packed = if is_matrix { 0 } else { 2 * dimensions.next_multiple_of(CHUNK) + 8 };
         let row = if is_matrix { 0 } else { dimensions * space.value_bytes() + packed };
         Costs {
             fixed: if is_matrix { 0 } else { 2 * TILE * packed + 8 * dimensions },
@@ -165,7 +165,9 @@ impl Tiles {
             ..self.stage
         };
         let refine = gpu.kernel(TILES, "refine", BLOCK)?;
-        let refine_blocks = refine.blocks_for(32 * queries).min(refine.resident_blocks() as usize);
+        let refine_blocks = refine
+            .blocks_for(32 * queries)
+            .min(tuning::REFINE_WAVES * refine.resident_blocks() as usize);
         if is_matrix {
             // SAFETY: each query's row has a key for each point of the block.
             unsafe { refine.launch(gpu, refine_blocks, Stage { turns: tiles as u32, ..stage }) }?;
