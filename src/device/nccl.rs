@@ -55,13 +55,14 @@ fn keep_loaded(path: &Path) -> Result<(), libloading::Error> {
 }
 
 fn load_alias() -> Result<(), Box<dyn std::error::Error>> {
-    // SAFETY: the name is a C string.
-    let descriptor = unsafe { libc::memfd_create(c"libnccl.so".as_ptr(), libc::MFD_CLOEXEC) };
+    let name = c"libnccl.so".as_ptr();
+    // SAFETY: the name is a C string. It is a raw call because glibc 2.17 has no wrapper for it.
+    let descriptor = unsafe { libc::syscall(libc::SYS_memfd_create, name, libc::MFD_CLOEXEC) };
     if descriptor < 0 {
         return Err(std::io::Error::last_os_error().into());
     }
     // SAFETY: nothing else owns the new descriptor.
-    let mut file = unsafe { File::from_raw_fd(descriptor) };
+    let mut file = unsafe { File::from_raw_fd(descriptor.try_into()?) };
     file.write_all(ALIAS)?;
     Ok(keep_loaded(Path::new(&format!("/proc/self/fd/{}", file.as_raw_fd())))?)
 }
