@@ -28,7 +28,7 @@ TABLES: dict[str, Callable[[Bench], str]] = {
     "trees-cpu": points.on_two_cores,
     "correlation": points.correlation,
     "clusters": points.clusters,
-    "reading": lambda bench: reading.table(bench.program, bench.scratch),
+    "reading": reading.beside_pyarrow,
 }
 
 

@@ -4,9 +4,7 @@ import re
 import subprocess
 from pathlib import Path
 
-from .common import GPU, Bench, Summary, name, peer_time, solve_ms, table
-
-Row = dict[str, object]
+from .common import GPU, Bench, Row, Summary, name, peer_time, solve_ms, table
 
 
 def color(bench: Bench, graph: Path, *flags: object) -> Summary:

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 Summary = dict[str, Any]
+Row = dict[str, object]
 GPU = ("--gpus", 0)
 
 
@@ -95,7 +96,7 @@ def name(path: Path) -> str:
     return path.name.split(".")[0]
 
 
-def table(rows: Iterable[dict[str, object]]) -> str:
+def table(rows: Iterable[Row]) -> str:
     def cell(value: object) -> str:
         if isinstance(value, float):
             return f"{value:,.0f}" if value >= 100 else f"{value:#.3g}"

@@ -11,9 +11,8 @@ from numpy.typing import NDArray
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import minimum_spanning_tree
 
-from .common import GPU, Bench, name, peer_time, seconds_of, solve_ms, table, two_cores
+from .common import GPU, Bench, Row, name, peer_time, seconds_of, solve_ms, table, two_cores
 
-Row = dict[str, object]
 HUGE = "[input.generate]\nkind = 'planted'\nvertices = {}\nedges = {}\n[mst]\n"
 
 

@@ -4,9 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from .common import GPU, Bench, name, seconds_of, solve_ms, table, two_cores
-
-Row = dict[str, object]
+from .common import GPU, Bench, Row, name, seconds_of, solve_ms, table, two_cores
 
 
 def trees(bench: Bench) -> str:

@@ -11,6 +11,8 @@ import numpy as np
 import pyarrow
 import pyarrow.csv
 
+from .common import Bench, Row, table, two_cores
+
 EDGES = 30_000_000
 EDGES_A_VERTEX = 10
 RUNS = 5
@@ -93,31 +95,26 @@ def theirs(case: Case, path: Path) -> float:
     return float(subprocess.check_output([sys.executable, "-c", TIME_PYARROW, *arguments]))
 
 
-def row(program: Path, scratch: Path, case: Case) -> str:
-    path = scratch / case.name
+def row(bench: Bench, case: Case) -> Row:
+    program, path = bench.program, bench.scratch / case.name
     write(case, EDGES // 10, path)
     small = [ours(program, path) for _ in range(RUNS)]
     write(case, EDGES, path)
     large, peer = zip(
         *[(ours(program, path), theirs(case, path)) for _ in range(RUNS)], strict=True
     )
-    size = path.stat().st_size
     path.unlink()
     seconds, memory = map(statistics.median, zip(*large, strict=True))
     small_seconds, small_memory = map(statistics.median, zip(*small, strict=True))
-    peer_seconds = statistics.median(peer)
-    return (
-        f"| {case.title} | {size / 1e6:.0f} | {seconds:.2f} | {peer_seconds:.2f} "
-        f"| {peer_seconds / seconds:.1f} | {seconds / small_seconds:.1f} "
-        f"| {memory / small_memory:.1f} |"
-    )
+    return {
+        "Rows": case.title,
+        "Ours, s": seconds,
+        "pyarrow, s": statistics.median(peer),
+        "Time for ten times the rows": seconds / small_seconds,
+        "Memory for ten times the rows": memory / small_memory,
+    }
 
 
-def table(program: Path, scratch: Path) -> str:
-    """Our time includes numbering the vertices, dropping mirror copies and the checksum."""
-    header = (
-        f"| {EDGES // 10**6} million rows | MB | mst-cluster, s | pyarrow {pyarrow.__version__}, s "
-        "| Speed-up | Time over a tenth's | Memory over a tenth's |\n"
-        "| --- | ---: | ---: | ---: | ---: | ---: | ---: |"
-    )
-    return "\n".join([header, *(row(program, scratch, case) for case in CASES)])
+def beside_pyarrow(bench: Bench) -> str:
+    with two_cores():
+        return table(row(bench, case) for case in CASES)

@@ -6,7 +6,7 @@ use std::path::Path;
 use clap::ValueEnum;
 use serde::{Deserialize, Serialize};
 
-use super::ReadOptions;
+use super::InputSettings;
 use super::compression::{Compression, content_extension};
 use super::graph::has_egr_layout;
 use super::source::Source;
@@ -91,7 +91,7 @@ impl Format {
         }
     }
 
-    pub(super) fn of_input(source: &Source, options: &ReadOptions) -> Result<Self> {
+    pub(super) fn of_input(source: &Source, options: &InputSettings) -> Result<Self> {
         if source.bytes().is_empty() {
             return Err(Error::input(source.path(), "the file is empty"));
         }

@@ -1,60 +1,10 @@
-//! What a file cannot say itself.
+//! The values that the flags for tables take.
 
 use std::fmt;
 use std::str::FromStr;
 
 use clap::ValueEnum;
 use serde::{Deserialize, Deserializer, Serialize};
-
-use super::Format;
-use crate::{Error, Result};
-
-/// Each field is the flag of the same name.
-#[derive(Clone, Debug, Default)]
-pub struct ReadOptions {
-    pub format: Option<Format>,
-    pub delimiter: Option<Delimiter>,
-    pub header: Option<bool>,
-    pub skip_lines: Option<usize>,
-    pub comments: Option<CommentMarks>,
-    pub decimal_comma: bool,
-    pub encoding: Option<String>,
-    pub source_column: Option<Column>,
-    pub target_column: Option<Column>,
-    pub weight_column: Option<Column>,
-    pub ignore_columns: Vec<Column>,
-    pub transpose: bool,
-    pub dataset: Option<String>,
-}
-
-impl ReadOptions {
-    /// Refuses a flag that would have no effect.
-    pub(super) fn check_apply_to(&self, format: Format, is_points: bool) -> Result<()> {
-        let is_table = format == Format::Table;
-        let is_edge_table = is_table && !is_points;
-        let flags = [
-            ("--delimiter", self.delimiter.is_some(), is_table),
-            ("--header", self.header.is_some(), is_table),
-            ("--skip-lines", self.skip_lines.is_some(), is_table),
-            ("--comments", self.comments.is_some(), is_table),
-            ("--decimal-comma", self.decimal_comma, is_table),
-            ("--encoding", self.encoding.is_some(), is_table || format == Format::Arff),
-            ("--source-column", self.source_column.is_some(), is_edge_table),
-            ("--target-column", self.target_column.is_some(), is_edge_table),
-            ("--weight-column", self.weight_column.is_some(), is_edge_table),
-            ("--ignore-columns", !self.ignore_columns.is_empty(), is_table || is_points),
-            ("--transpose", self.transpose, is_points),
-            ("--dataset", self.dataset.is_some(), format == Format::Hdf5),
-        ];
-        let content = if is_points { "points" } else { "a graph" };
-        match flags.into_iter().find(|&(_, is_given, applies)| is_given && !applies) {
-            Some((flag, ..)) => Err(Error::Usage(format!(
-                "{flag} does not apply to {content} in the {format} format; leave it out"
-            ))),
-            None => Ok(()),
-        }
-    }
-}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]

@@ -64,17 +64,21 @@ pub fn solve(job: &mut Job, input: InputGraph, team: Option<Team>) -> Result<Opt
     let seconds = &mut job.summary.seconds;
     let forest = timed(&mut seconds.write, || chosen.map(|chosen| Forest::of(&input, &chosen)));
     let mut results = Results { forest, colors, partition, ..Results::new(input.labels.clone()) };
-    let goal = settings.mst.clone().unwrap_or_default().goal();
     if let Some(task) = &settings.cluster {
-        clusters::cut_without_points(&mut results, goal, task, &mut job.summary, progress)?;
+        clusters::cut_without_points(
+            &mut results,
+            settings.goal(),
+            task,
+            &mut job.summary,
+            progress,
+        )?;
     }
     verified(job, &input, results).map(Some)
 }
 
 fn verified(job: &mut Job, input: &InputGraph, results: Results) -> Result<Results> {
     if job.settings.run.verify {
-        let (goal, stated) =
-            (job.settings.mst.clone().unwrap_or_default().goal(), job.summary.to_json());
+        let (goal, stated) = (job.settings.goal(), job.summary.to_json());
         timed(&mut job.summary.seconds.verify, || {
             check::graph_results(input, &results, goal, &stated, job.progress)
         })?;

@@ -17,10 +17,10 @@ mod splitting;
 mod summary;
 mod transfer;
 
+pub use crate::io::InputSettings;
 pub use check::verify_saved;
 pub use coloring::{ColorSettings, Effort};
 pub use config::read_config;
-pub use input::InputSettings;
 pub use picture::{Picture, PlotSettings, plot};
 pub use point_settings::{ClusterSettings, Method, PointSettings};
 pub use run::{Given, run, solve};

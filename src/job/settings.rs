@@ -196,6 +196,10 @@ impl Settings {
         })
     }
 
+    pub(super) fn goal(&self) -> Goal {
+        self.mst.as_ref().map(MstSettings::goal).unwrap_or_default()
+    }
+
     pub(super) fn tables(&self) -> Vec<Table> {
         let asked = [
             (self.mst.is_some(), Table::Forest),

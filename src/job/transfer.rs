@@ -8,9 +8,9 @@ use super::summary::timed;
 use super::{InputSettings, Summary};
 use crate::generate::Recipe;
 use crate::io::compression::content_extension;
-use crate::io::graph::{self, Format};
 use crate::io::output::Destination;
 use crate::io::result::write_points as write_table;
+use crate::io::{Format, graph};
 use crate::progress::Progress;
 use crate::{Error, Result};
 

@@ -2,6 +2,8 @@
 
 use std::sync::atomic::{AtomicU32, AtomicU64};
 
+use rayon::prelude::*;
+
 /// An atomic type and the plain integer of its size.
 pub trait Atomic: From<Self::Plain> {
     type Plain: Copy + Default;
@@ -49,4 +51,27 @@ pub fn starts(mut lengths: Vec<usize>) -> Vec<usize> {
         lengths.iter_mut().fold(0, |before, length| before + std::mem::replace(length, before));
     lengths.push(total);
     lengths
+}
+
+/// `values` is pieces of the lengths `room`. Keeps the first `filled` values of each.
+pub fn close_gaps<T: Copy>(values: &mut Vec<T>, room: &[usize], filled: &[usize]) {
+    let (mut from, mut to) = (0, 0);
+    for (room, filled) in room.iter().zip(filled) {
+        if from != to {
+            values.copy_within(from..from + filled, to);
+        }
+        (from, to) = (from + room, to + filled);
+    }
+    values.truncate(to);
+}
+
+pub fn first_where<T: Copy + Sync>(
+    values: &[T],
+    is_bad: impl Fn(T) -> bool + Sync,
+) -> Option<usize> {
+    const CHUNK: usize = 1 << 16;
+    // Without an early exit, the scan of a chunk is vectorised.
+    let has_bad = |chunk: &[T]| chunk.iter().fold(false, |any, &value| any | is_bad(value));
+    let start = values.par_chunks(CHUNK).position_first(has_bad)? * CHUNK;
+    (start..values.len()).find(|&index| is_bad(values[index]))
 }

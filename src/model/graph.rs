@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 
-use super::{Bits, Column, Labels, Weight, Weights};
+use super::{Bits, Column, Labels, Weight, Weights, first_where};
 use crate::with_weights;
 
 pub const MAX_VERTICES: u32 = u32::MAX - 1;
@@ -115,17 +115,6 @@ impl Graph {
             weights: with_weights!(&self.weights, w => Weight::wrap(edges.gather(|edge| w[edge]))),
         }
     }
-}
-
-pub(super) fn first_where<T: Copy + Sync>(
-    values: &[T],
-    is_bad: impl Fn(T) -> bool + Sync,
-) -> Option<usize> {
-    const CHUNK: usize = 1 << 16;
-    // Without an early exit, the scan of a chunk is vectorised.
-    let has_bad = |chunk: &[T]| chunk.iter().fold(false, |any, &value| any | is_bad(value));
-    let start = values.par_chunks(CHUNK).position_first(has_bad)? * CHUNK;
-    (start..values.len()).find(|&index| is_bad(values[index]))
 }
 
 /// Which of the input's arcs, entries or rows became edges.

@@ -19,6 +19,13 @@ pub enum Label<'a> {
 }
 
 impl Labels {
+    pub fn of_ids(ids: Vec<i64>) -> Self {
+        match ids.array_windows().all(|&[id, next]| id.checked_add(1) == Some(next)) {
+            true => Self::Consecutive { first_id: ids.first().copied().unwrap_or(0) },
+            false => Self::Integers(ids),
+        }
+    }
+
     /// Consecutive ones fit any number of vertices.
     pub fn count(&self) -> Option<usize> {
         match self {

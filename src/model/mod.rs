@@ -14,7 +14,9 @@ mod sets;
 mod total;
 mod weights;
 
-pub use arrays::{atomic_zeros, mix, split_by_counts, spread_sample, starts};
+pub use arrays::{
+    atomic_zeros, close_gaps, first_where, mix, split_by_counts, spread_sample, starts,
+};
 pub use bits::{AtomicBits, Bits, Ranks};
 pub use column::Column;
 pub use forest::{Forest, Goal};

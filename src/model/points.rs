@@ -1,7 +1,6 @@
 //! A point set, one point a row.
 
-use super::graph::first_where;
-use super::{Column, Labels, MAX_VERTICES};
+use super::{Column, Labels, MAX_VERTICES, first_where};
 
 /// Row after row, in the input's own precision.
 #[derive(Clone, Debug, PartialEq)]

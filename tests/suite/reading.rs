@@ -28,11 +28,11 @@ pub type Outcome<T> = Result<(T, String)>;
 fn read<T>(
     arguments: &str,
     content: &[u8],
-    reader: fn(&Source, &graph::ReadOptions, &dyn Progress) -> Result<T>,
+    reader: fn(&Source, &InputSettings, &dyn Progress) -> Result<T>,
 ) -> Outcome<T> {
     let words: Vec<_> = arguments.split_whitespace().collect();
     let matches = InputSettings::augment_args(Command::new("read")).try_get_matches_from(&words);
-    let options = InputSettings::from_arg_matches(&matches.unwrap()).unwrap().read_options();
+    let options = InputSettings::from_arg_matches(&matches.unwrap()).unwrap();
     let (folder, notices) = (Folder::with(words[0], content), Notices::default());
     let read = reader(&Source::open(&folder.path(words[0]), &notices)?, &options, &notices)?;
     Ok((read, notices.0.into_inner().unwrap()))

@@ -3,8 +3,7 @@
 use rayon::prelude::*;
 
 use super::{mirrors, numbering};
-use crate::io::table::close_gaps;
-use crate::model::{Bits, Graph, InputGraph, Labels, MAX_VERTICES, Records, Weights};
+use crate::model::{Bits, Graph, InputGraph, Labels, MAX_VERTICES, Records, Weights, close_gaps};
 use crate::progress::{Amount, Progress};
 use crate::{memory, with_weights};
 
@@ -49,7 +48,7 @@ impl Arcs {
 
     /// The ends are ranks among `ids`, which ascend.
     pub fn between_ids(ids: Vec<i64>, u: Vec<u32>, v: Vec<u32>, weights: Weights) -> Self {
-        Self { vertex_count: ids.len() as u32, labels: numbering::labels_of(ids), u, v, weights }
+        Self { vertex_count: ids.len() as u32, labels: Labels::of_ids(ids), u, v, weights }
     }
 
     /// Drops self-loops and mirror copies.

@@ -8,7 +8,7 @@ use super::arcs::Arcs;
 use crate::Result;
 use crate::io::output::Destination;
 use crate::io::pieces::write_pieces;
-use crate::model::{Graph, Labels, Weights};
+use crate::model::{Graph, Labels, Weights, first_where};
 use crate::progress::Progress;
 
 /// Arcs that one task handles.
@@ -69,7 +69,7 @@ impl<'a> Sections<'a> {
         let vertex_count = self.offsets.len() as u32 - 1;
         Arcs::check_sizes(vertex_count.into(), self.targets.len() as u64)?;
         self.check_offsets()?;
-        if let Some(arc) = first_at_least(self.targets, vertex_count) {
+        if let Some(arc) = first_where(self.targets, |word| unsigned(&word) >= vertex_count) {
             return Err(format!(
                 "the target {} of arc {arc} is out of range: the header declares {vertex_count} \
                  vertices, numbered from 0",
@@ -115,20 +115,12 @@ impl<'a> Sections<'a> {
         let words = self.weights.par_iter();
         if self.weights.is_empty() {
             Weights::U32(rayon::iter::repeat_n(1, self.targets.len()).collect())
-        } else if first_at_least(self.weights, 1 << 31).is_some() {
+        } else if first_where(self.weights, |word| signed(&word) < 0).is_some() {
             Weights::I64(words.map(|word| signed(word).into()).collect())
         } else {
             Weights::U32(words.map(unsigned).collect())
         }
     }
-}
-
-fn first_at_least(words: &[Word], bound: u32) -> Option<usize> {
-    // Without an early exit, the scan of a chunk is vectorised.
-    let has_any =
-        |chunk: &[Word]| chunk.iter().fold(false, |any, it| any | (unsigned(it) >= bound));
-    let start = words.par_chunks(CHUNK).position_first(has_any)? * CHUNK;
-    (start..words.len()).find(|&index| unsigned(&words[index]) >= bound)
 }
 
 /// Lists each edge both ways, and each vertex's arcs by ascending target.

@@ -3,9 +3,8 @@
 use bytemuck::Pod;
 use rayon::prelude::*;
 
-use crate::io::table::close_gaps;
 use crate::io::text::{Fault, Number};
-use crate::model::{Weights, split_by_counts};
+use crate::model::{Weights, close_gaps, split_by_counts};
 use crate::progress::{Amount, Progress};
 use crate::with_weights;
 

@@ -21,14 +21,18 @@ use super::hdf5;
 use super::output::Destination;
 use super::source::Source;
 use super::text::Text;
-pub use super::{Format, ReadOptions};
+use super::{Format, InputSettings};
 use crate::model::{InputGraph, Labels};
 use crate::progress::{Amount, Progress};
 use crate::{Error, Result};
 pub(super) use egr::has_egr_layout;
 
 /// Reads a graph, and drops its self-loops and mirror copies.
-pub fn read(source: &Source, options: &ReadOptions, progress: &dyn Progress) -> Result<InputGraph> {
+pub fn read(
+    source: &Source,
+    options: &InputSettings,
+    progress: &dyn Progress,
+) -> Result<InputGraph> {
     let format = Format::of_input(source, options)?;
     options.check_apply_to(format, false)?;
     let refuse = |cause: String| Error::input(source.path(), cause);

@@ -7,7 +7,7 @@ use crate::Result;
 use crate::io::options::Delimiter;
 use crate::io::table::{Dialect, Table};
 use crate::io::text::{Comments, Cursor, Fault, Text, next_line, quoted};
-use crate::io::{ReadOptions, limits};
+use crate::io::{InputSettings, limits};
 use crate::progress::Progress;
 
 const COMMENTS: Comments = Comments(*b"%%");
@@ -25,11 +25,15 @@ enum Kind {
     Other,
 }
 
-pub fn read(text: &Text, options: &ReadOptions, progress: &dyn Progress) -> Result<Matrix> {
+pub fn read(text: &Text, options: &InputSettings, progress: &dyn Progress) -> Result<Matrix> {
     read_text(text, options, progress).map_err(|fault| text.error(fault))
 }
 
-fn read_text(text: &Text, options: &ReadOptions, progress: &dyn Progress) -> Result<Matrix, Fault> {
+fn read_text(
+    text: &Text,
+    options: &InputSettings,
+    progress: &dyn Progress,
+) -> Result<Matrix, Fault> {
     let (attributes, start) = header(&text.bytes)?;
     let has_names = attributes.len() > 1 && attributes[0].kind == Kind::Other;
     let names = attributes.iter().map(|attribute| attribute.name.clone()).collect();

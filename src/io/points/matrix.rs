@@ -3,7 +3,7 @@
 use bytemuck::Pod;
 use rayon::prelude::*;
 
-use crate::io::ReadOptions;
+use crate::io::InputSettings;
 use crate::io::array::{Array, Values};
 use crate::io::options::Column;
 use crate::io::table::cells;
@@ -25,7 +25,7 @@ pub struct Matrix {
 }
 
 impl Matrix {
-    pub fn of_array(array: Array, options: &ReadOptions) -> Result<Self, String> {
+    pub fn of_array(array: Array, options: &InputSettings) -> Result<Self, String> {
         let (rows, columns) = match array.shape[..] {
             [rows @ (1..)] => (rows, 1),
             [rows @ (1..), columns @ (1..)] => (rows, columns),
@@ -90,14 +90,8 @@ impl Matrix {
 }
 
 fn labels(names: Vec<String>) -> Labels {
-    let Some(ids) = names.iter().map(|it| cells::id(it.as_bytes())).collect::<Option<Vec<_>>>()
-    else {
-        return Labels::Names(names);
-    };
-    match ids.windows(2).all(|pair| pair[0].checked_add(1) == Some(pair[1])) {
-        true => Labels::Consecutive { first_id: ids.first().copied().unwrap_or(0) },
-        false => Labels::Integers(ids),
-    }
+    let ids: Option<Vec<_>> = names.iter().map(|name| cells::id(name.as_bytes())).collect();
+    ids.map_or(Labels::Names(names), Labels::of_ids)
 }
 
 /// Some columns of a matrix whose rows and columns lie `strides` apart.

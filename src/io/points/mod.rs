@@ -11,7 +11,7 @@ use super::npy::Npy;
 use super::source::Source;
 use super::table::Table;
 use super::text::Text;
-use super::{Format, ReadOptions, hdf5};
+use super::{Format, InputSettings, hdf5};
 use crate::model::InputPoints;
 use crate::progress::{Amount, Progress};
 use crate::{Error, Result};
@@ -20,7 +20,7 @@ use matrix::Matrix;
 
 pub fn read(
     source: &Source,
-    options: &ReadOptions,
+    options: &InputSettings,
     progress: &dyn Progress,
 ) -> Result<InputPoints> {
     let refuse = |cause: String| Error::input(source.path(), cause);

@@ -5,10 +5,10 @@ use rayon::prelude::*;
 use super::layout::Layout;
 use super::matrix::Matrix;
 use crate::io::table::cells::{self, Decimals};
-use crate::io::table::{Chunk, Row, Table, close_gaps};
+use crate::io::table::{Chunk, Row, Table};
 use crate::io::text::{Fault, quoted};
 use crate::memory;
-use crate::model::{Coordinates, split_by_counts};
+use crate::model::{Coordinates, close_gaps, split_by_counts};
 use crate::progress::{Amount, Progress};
 
 /// What one chunk holds besides its values.

@@ -4,17 +4,21 @@ use super::layout::Layout;
 use super::matrix::Matrix;
 use super::rows;
 use crate::Result;
-use crate::io::ReadOptions;
+use crate::io::InputSettings;
 use crate::io::options::Delimiter;
 use crate::io::table::{Dialect, Table};
 use crate::io::text::{Comments, Cursor, Fault, Text, next_line};
 use crate::progress::Progress;
 
-pub fn read(text: &Text, options: &ReadOptions, progress: &dyn Progress) -> Result<Matrix> {
+pub fn read(text: &Text, options: &InputSettings, progress: &dyn Progress) -> Result<Matrix> {
     read_text(text, options, progress).map_err(|fault| text.error(fault))
 }
 
-fn read_text(text: &Text, options: &ReadOptions, progress: &dyn Progress) -> Result<Matrix, Fault> {
+fn read_text(
+    text: &Text,
+    options: &InputSettings,
+    progress: &dyn Progress,
+) -> Result<Matrix, Fault> {
     let bytes = &*text.bytes;
     let mut lines = Cursor::new(bytes, 0).record_offsets(Comments::NONE);
     let mut declared = None;

@@ -9,7 +9,7 @@ use std::ops::Range;
 use clap::ValueEnum;
 use rayon::prelude::*;
 
-use super::ReadOptions;
+use super::InputSettings;
 use super::options::{CommentMarks, Delimiter};
 use super::text::{self, Comments, Cursor, Fault, Text, is_blank, is_line_end, next_line, quoted};
 use crate::progress::{Amount, Progress};
@@ -19,7 +19,7 @@ use sample::usual_width;
 
 pub struct Table<'a> {
     pub text: &'a Text<'a>,
-    pub options: &'a ReadOptions,
+    pub options: &'a InputSettings,
     pub dialect: Dialect,
     /// Where the rows start, once a title and a header are taken off.
     start: usize,
@@ -36,7 +36,7 @@ pub struct Chunk {
 }
 
 impl<'a> Table<'a> {
-    pub fn open(text: &'a Text, options: &'a ReadOptions) -> Self {
+    pub fn open(text: &'a Text, options: &'a InputSettings) -> Self {
         let bytes = &*text.bytes;
         let mut start = (0..options.skip_lines.unwrap_or(0).min(bytes.len()))
             .fold(0, |start, _| next_line(bytes, start));
@@ -57,7 +57,7 @@ impl<'a> Table<'a> {
         Self::at(text, options, start, dialect)
     }
 
-    pub fn at(text: &'a Text, options: &'a ReadOptions, start: usize, dialect: Dialect) -> Self {
+    pub fn at(text: &'a Text, options: &'a InputSettings, start: usize, dialect: Dialect) -> Self {
         let sample = sample::first_rows(&text.bytes, start, dialect);
         Self { text, options, dialect, start, sample, header: None }
     }
@@ -202,16 +202,4 @@ impl<'a> Table<'a> {
             row.cells.len(),
         )
     }
-}
-
-/// `values` is pieces of the lengths `room`. Keeps the first `filled` values of each.
-pub fn close_gaps<T: Copy>(values: &mut Vec<T>, room: &[usize], filled: &[usize]) {
-    let (mut from, mut to) = (0, 0);
-    for (room, filled) in room.iter().zip(filled) {
-        if from != to {
-            values.copy_within(from..from + filled, to);
-        }
-        (from, to) = (from + room, to + filled);
-    }
-    values.truncate(to);
 }

@@ -8,7 +8,7 @@ mod write;
 use super::arcs::Arcs;
 use super::numbering::{self, Names};
 use crate::Result;
-use crate::io::ReadOptions;
+use crate::io::InputSettings;
 use crate::io::table::{Row, Table, cells};
 use crate::io::text::{Fault, Number, Text, quoted};
 use crate::model::{Labels, Weights};
@@ -18,7 +18,7 @@ use layout::Layout;
 use parse::{Findings, Parsed, Parser};
 pub use write::write;
 
-pub fn read(text: &Text, options: &ReadOptions, progress: &dyn Progress) -> Result<Arcs> {
+pub fn read(text: &Text, options: &InputSettings, progress: &dyn Progress) -> Result<Arcs> {
     read_table(Table::open(text, options), progress).map_err(|fault| text.error(fault))
 }
 

@@ -8,8 +8,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use rayon::prelude::*;
 
 use super::{BLOCK_WORDS, Columns};
-use crate::model::for_each_prefetched;
-use crate::model::{Weight, atomic_zeros};
+use crate::model::{Weight, atomic_zeros, for_each_prefetched};
 
 const KEYS_A_WORD: usize = 6;
 /// Words of flags whose arcs are hashed together, and then looked up together.

@@ -6,7 +6,7 @@ mod sparse;
 use rayon::prelude::*;
 
 use super::arcs::Arcs;
-use crate::model::{AtomicBits, Labels};
+use crate::model::AtomicBits;
 pub use names::{Names, look_alike};
 pub use sparse::rank_sparse_ids;
 
@@ -67,12 +67,6 @@ fn first_if_consecutive(ids: &[i64]) -> Option<i64> {
         [] | [_] => Some(ids.first().copied().unwrap_or(0)),
         [first, .., last] => (last.abs_diff(*first) == ids.len() as u64 - 1).then_some(*first),
     }
-}
-
-/// `ids` are distinct and ascending.
-pub fn labels_of(ids: Vec<i64>) -> Labels {
-    first_if_consecutive(&ids)
-        .map_or(Labels::Integers(ids), |first_id| Labels::Consecutive { first_id })
 }
 
 /// Replaces each end by its entry in `numbers`.

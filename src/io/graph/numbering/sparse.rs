@@ -7,8 +7,7 @@ use rayon::prelude::*;
 
 use super::{CHUNK, renumber};
 use crate::io::graph::arcs::Arcs;
-use crate::model::for_each_prefetched;
-use crate::model::{atomic_zeros, mix};
+use crate::model::{atomic_zeros, for_each_prefetched, mix};
 
 /// One distinct id in this many is counted to size the table.
 const SAMPLED: u64 = 256;
