@@ -2,11 +2,9 @@
 
 use rayon::prelude::*;
 
+use super::tuning::LOOK_AHEAD;
 use crate::model::{Forest, Goal, Weight, prefetch};
 use crate::{Error, Result, with_weights};
-
-/// How many merges ahead the cache is told of; the merges themselves are one long chain of misses.
-const LOOK_AHEAD: usize = 24;
 
 #[derive(Clone, Copy, Debug)]
 pub enum Cut {

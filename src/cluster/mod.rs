@@ -3,6 +3,7 @@
 mod hdbscan;
 mod linkage;
 mod mst_knn;
+mod tuning;
 pub mod verify;
 
 pub use hdbscan::hdbscan;

@@ -3,15 +3,13 @@
 
 use rayon::prelude::*;
 
+use super::tuning::LEAST_PIECE_FOR_WORKERS;
 use crate::Result;
 use crate::device::{Budget, Device};
 use crate::engine::Team;
 use crate::model::{DisjointSets, Forest};
 use crate::points::{Crew, Lists, Searcher, Space};
 use crate::progress::{Progress, Silent};
-
-/// Smaller pieces are searched on the host, many at once.
-const LEAST_PIECE_FOR_WORKERS: usize = 4096;
 
 /// Points, ascending, and the tree on them in terms of their places among those.
 #[derive(Default)]

@@ -121,9 +121,7 @@ pub fn verify_saved(path: &Path, input: InputSettings, progress: &dyn Progress) 
     let (saved, provenance) = result::read(path)?;
     let stated = &provenance.summary;
     // The input is read as it was then, unless told otherwise.
-    let as_then =
-        serde_json::from_value::<InputSettings>(provenance.configuration["input"].clone());
-    let input = as_then.unwrap_or_default().overridden_by(input);
+    let input = provenance.input_settings().overridden_by(input);
     let origin = Origin::locate(&input, progress)?;
     let note_if_other = |read: crate::io::source::Fingerprint| {
         if read.checksum != provenance.input.checksum {
@@ -140,7 +138,7 @@ pub fn verify_saved(path: &Path, input: InputSettings, progress: &dyn Progress) 
     } else {
         let (graph, fingerprint) = origin.read_graph(&input, progress)?;
         note_if_other(fingerprint);
-        graph_results(&graph, &saved, super::goal_of(&provenance), stated, progress)?
+        graph_results(&graph, &saved, provenance.goal(), stated, progress)?
     };
     if checked.is_empty() {
         return Err(Error::Verification("the file holds no result".into()));

@@ -95,7 +95,7 @@ pub fn cut_saved(
     })?;
     let (task, stated) = (settings.cluster.clone().unwrap_or_default(), &provenance.summary);
     let saved_samples = stated["min_samples"].as_u64().unwrap_or(1);
-    summary.metric = serde_json::from_value(stated["metric"].clone()).ok();
+    summary.metric = provenance.metric();
     let asked_metric = settings.points.as_ref().and_then(|points| points.metric);
     if asked_metric.is_some() && asked_metric != summary.metric {
         return Err(refuse("its tree was made under another metric; give the points instead"));
@@ -106,10 +106,10 @@ pub fn cut_saved(
     summary.note_forest(forest.u.len(), Total::of(&forest.weights));
     let mut results =
         Results { forest: Some(forest), cores: saved.cores, ..Results::new(saved.labels) };
-    cut_without_points(&mut results, super::goal_of(&provenance), &task, summary, progress)?;
+    cut_without_points(&mut results, provenance.goal(), &task, summary, progress)?;
     if settings.run.verify {
         timed(&mut summary.seconds.verify, || {
-            super::check::clusters(&results, super::goal_of(&provenance), &mut Vec::new())
+            super::check::clusters(&results, provenance.goal(), &mut Vec::new())
         })?;
         summary.verified = true;
     }

@@ -5,17 +5,13 @@ use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueEnum};
 
-use super::InputSettings;
-use super::input::Origin;
+use super::places;
 use crate::cluster::{self, Dendrogram};
-use crate::io::compression::content_extension;
 use crate::io::output::Destination;
 use crate::io::result::{self, Provenance, Results};
-use crate::io::source::Source;
-use crate::model::Metric;
-use crate::plot::{self, Groups, Page, Place};
+use crate::plot::{self, Groups, Page};
 use crate::progress::{Amount, Progress};
-use crate::{Error, Result, color, io};
+use crate::{Error, Result, color};
 
 #[derive(Args)]
 pub struct PlotSettings {
@@ -129,8 +125,7 @@ impl Subject<'_> {
             Picture::Dendrogram => {
                 match results.forest.as_ref().filter(|forest| !forest.components.is_empty()) {
                     Some(forest) => {
-                        let linkage =
-                            Dendrogram::of(forest, super::goal_of(self.provenance)).matrix();
+                        let linkage = Dendrogram::of(forest, self.provenance.goal()).matrix();
                         Ok(plot::dendrogram(
                             title,
                             &linkage,
@@ -167,7 +162,7 @@ impl Subject<'_> {
                 .iter()
                 .find_map(|&it| self.grouping(it).filter(|(_, sizes, _)| sizes.len() > 1)),
         };
-        let Some(places) = self.places()? else {
+        let Some(places) = places::find(self.settings, self.provenance, self.progress)? else {
             return Ok(Err("the places of its vertices are unknown; give --coordinates FILE"));
         };
         let groups = grouping.as_ref().map(|(noun, sizes, of)| Groups {
@@ -198,69 +193,5 @@ impl Subject<'_> {
             color::class_sizes(numbers),
             Box::new(|vertex| numbers[vertex as usize].into()),
         ))
-    }
-
-    fn places(&self) -> Result<Option<Vec<Place>>> {
-        let (provenance, progress) = (self.provenance, self.progress);
-        let vertices = provenance.summary["vertices"].as_u64().unwrap_or(0) as usize;
-        let metric: Option<Metric> =
-            serde_json::from_value(provenance.summary["metric"].clone()).ok();
-        let as_then: InputSettings =
-            serde_json::from_value(provenance.configuration["input"].clone()).unwrap_or_default();
-        let read =
-            |input: &InputSettings| Origin::locate(input, progress)?.read_points(input, progress);
-        let points = match (&self.settings.coordinates, &as_then.generate) {
-            (Some(path), _) if content_extension(path).as_deref() == Some("co") => {
-                return io::places::read(&Source::open(path, progress)?, vertices).map(Some);
-            }
-            (Some(path), _) => {
-                let is_the_input =
-                    path.file_name().is_some_and(|name| *name == *provenance.input.name);
-                let points = read(
-                    &if is_the_input { as_then } else { InputSettings::default() }
-                        .with_path(path.clone()),
-                )?
-                .0
-                .points;
-                if points.count() as usize != vertices {
-                    return Err(Error::input(
-                        path,
-                        format!(
-                            "it has {} points, and the result has {vertices} vertices",
-                            points.count()
-                        ),
-                    ));
-                }
-                points
-            }
-            (None, Some(recipe)) if !recipe.makes_points() => {
-                return Ok(recipe.places().filter(|places| places.len() == vertices));
-            }
-            (None, None) if metric.is_none() || as_then.path.is_none() => return Ok(None),
-            (None, recipe) => {
-                // Where it was, or else beside the result.
-                let beside = self.settings.result.with_file_name(&provenance.input.name);
-                let found = as_then.path.iter().chain([&beside]).find(|path| path.is_file());
-                let input = found
-                    .map(|path| as_then.clone().with_path(path.clone()))
-                    .or(recipe.as_ref().map(|_| as_then.clone()));
-                match input.and_then(|input| read(&input).ok()) {
-                    Some((input, fingerprint))
-                        if fingerprint.checksum == provenance.input.checksum =>
-                    {
-                        input.points
-                    }
-                    _ => {
-                        progress.notice(&format!(
-                            "{} has moved or changed; a map needs --coordinates",
-                            provenance.input.name
-                        ));
-                        return Ok(None);
-                    }
-                }
-            }
-        };
-        Ok((points.count() as usize == vertices)
-            .then(|| plot::places_of(&points, metric.unwrap_or_default())))
     }
 }

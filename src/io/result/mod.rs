@@ -9,10 +9,11 @@ use std::path::Path;
 pub use csv::write_points;
 pub use h5::{read, read_provenance};
 
+use super::InputSettings;
 use super::compression::{Compression, content_extension};
 use super::output::Destination;
 use super::source::Fingerprint;
-use crate::model::{Forest, Labels, Neighbours, Partition};
+use crate::model::{Forest, Goal, Labels, Metric, Neighbours, Partition};
 use crate::progress::Progress;
 use crate::{Error, Result};
 
@@ -65,6 +66,25 @@ pub struct Provenance {
     pub input: Fingerprint,
 }
 
+impl Provenance {
+    pub fn vertices(&self) -> usize {
+        self.summary["vertices"].as_u64().unwrap_or(0) as usize
+    }
+
+    /// None for a graph.
+    pub fn metric(&self) -> Option<Metric> {
+        serde_json::from_value(self.summary["metric"].clone()).ok()
+    }
+
+    pub fn goal(&self) -> Goal {
+        if self.configuration["mst"]["maximum"] == true { Goal::Maximum } else { Goal::Minimum }
+    }
+
+    pub fn input_settings(&self) -> InputSettings {
+        serde_json::from_value(self.configuration["input"].clone()).unwrap_or_default()
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Format {
     Hdf5,
@@ -106,7 +126,7 @@ impl Format {
 /// [`read`], for work that indexes with what it finds: all is in range, and the forest is one.
 pub fn read_consistent(path: &Path) -> Result<(Results, Provenance)> {
     let (results, provenance) = read(path)?;
-    let vertices = provenance.summary["vertices"].as_u64().unwrap_or(0) as usize;
+    let vertices = provenance.vertices();
     let fits = |values: &[u32], bound: usize| {
         values.len() == vertices && values.iter().all(|&value| (value as usize) < bound)
     };
