@@ -136,7 +136,7 @@ pub fn verify_saved(path: &Path, input: InputSettings, progress: &dyn Progress) 
         note_if_other(fingerprint);
         point_results(&points, &saved, stated, progress)?
     } else {
-        let (graph, fingerprint) = origin.read_graph(&input, progress)?;
+        let (graph, fingerprint) = origin.read_graph(&input, provenance.goal(), progress)?;
         note_if_other(fingerprint);
         graph_results(&graph, &saved, provenance.goal(), stated, progress)?
     };

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use crate::generate::Recipe;
 use crate::io::source::{Fingerprint, STANDARD_INPUT, Source};
 use crate::io::{InputSettings, download, graph, points};
-use crate::model::{InputGraph, InputPoints, Labels, Records};
+use crate::model::{Goal, InputGraph, InputPoints, Labels, Records};
 use crate::progress::Progress;
 use crate::{Error, Result};
 
@@ -39,11 +39,12 @@ impl<'a> Origin<'a> {
     pub fn read_graph(
         &self,
         settings: &InputSettings,
+        goal: Goal,
         progress: &dyn Progress,
     ) -> Result<(InputGraph, Fingerprint)> {
         match self {
             Self::File(path) => {
-                read_file(path, progress, |source| graph::read(source, settings, progress))
+                read_file(path, progress, |source| graph::read(source, settings, goal, progress))
             }
             Self::Generated(recipe) => {
                 let graph = recipe.generate(progress)?;

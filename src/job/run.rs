@@ -129,7 +129,7 @@ impl<'a> Job<'a> {
                 .read_points(&settings.input, progress)
                 .map(|(points, read)| (Given::Points(points), read)),
             (Some(origin), _) => origin
-                .read_graph(&settings.input, progress)
+                .read_graph(&settings.input, settings.goal(), progress)
                 .map(|(graph, read)| (Given::Graph(graph), read)),
             (None, given) => Ok((
                 given.expect("an input is given or named"),

@@ -11,6 +11,7 @@ use crate::io::compression::content_extension;
 use crate::io::output::Destination;
 use crate::io::result::write_points as write_table;
 use crate::io::{Format, graph};
+use crate::model::Goal;
 use crate::progress::Progress;
 use crate::{Error, Result};
 
@@ -40,7 +41,8 @@ pub fn write_graph(
     let origin = Origin::locate(input, progress)?;
     let destination = Destination::check(output, origin.path().as_slice())?;
     let mut summary = Summary::default();
-    let (graph, _) = timed(&mut summary.seconds.read, || origin.read_graph(input, progress))?;
+    let (graph, _) =
+        timed(&mut summary.seconds.read, || origin.read_graph(input, Goal::Minimum, progress))?;
     timed(&mut summary.seconds.write, || graph::write(&graph, format, &destination, progress))?;
     summary.vertices = graph.graph.vertex_count();
     summary.edges = Some(graph.graph.edge_count() as u64);

@@ -70,6 +70,28 @@ fn matrix_market_of_every_kind() {
 }
 
 #[test]
+fn both_signs_of_a_skew_entry_compete() {
+    let matrix = |field, last| {
+        format!(
+            "%%MatrixMarket matrix coordinate {field} skew-symmetric\n3 3 3\n2 1 4\n3 2 1\n3 1 {last}\n"
+        )
+    };
+    for (field, last, total) in
+        [("integer", "5", 9.0), ("integer", "-5", 9.0), ("real", "-5.5", 9.5)]
+    {
+        let folder = Folder::with("in.mtx", matrix(field, last));
+        for (flag, total) in [("", -total), ("--maximum", total)] {
+            let summary = folder.summary(&format!("mst in.mtx --cpu {flag} -o out.h5"));
+            assert_eq!(summary["total_weight"].as_f64(), Some(total));
+            assert_eq!(folder.results("out.h5").forest.unwrap().records, [0, 2]);
+            folder.summary("verify out.h5 in.mtx");
+        }
+    }
+    let folder = Folder::with("in.mtx", matrix("integer", "-9223372036854775808"));
+    folder.assert_fails("mst in.mtx --cpu --maximum", 1, &["in.mtx", "opposite"]);
+}
+
+#[test]
 fn metis_with_every_fmt_code() {
     for form in saved_forms(METIS) {
         assert_reads("g.GRAPH", form, "1-3:5 3-4:6");

@@ -7,7 +7,7 @@ use mst_cluster::Result;
 use mst_cluster::io::source::Source;
 use mst_cluster::io::{graph, points};
 use mst_cluster::job::InputSettings;
-use mst_cluster::model::{InputGraph, InputPoints};
+use mst_cluster::model::{Goal, InputGraph, InputPoints};
 use mst_cluster::progress::Progress;
 
 use crate::support::Folder;
@@ -39,7 +39,9 @@ fn read<T>(
 }
 
 pub fn read_graph(arguments: &str, content: impl AsRef<[u8]>) -> Outcome<InputGraph> {
-    read(arguments, content.as_ref(), graph::read)
+    read(arguments, content.as_ref(), |source, settings, notices| {
+        graph::read(source, settings, Goal::Minimum, notices)
+    })
 }
 
 pub fn read_points(arguments: &str, content: impl AsRef<[u8]>) -> Outcome<InputPoints> {

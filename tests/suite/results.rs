@@ -26,6 +26,14 @@ fn every_format_holds_the_forest() {
     );
 }
 
+#[test]
+fn a_forest_that_loses_its_names_says_so() {
+    let folder = Folder::with("in.csv", "source,target\nOslo,Bern\n");
+    let notices = folder.run("mst in.csv --cpu -o out.mtx").stderr;
+    assert!(String::from_utf8_lossy(&notices).contains("keep the names"));
+    assert!(folder.text("out.mtx").ends_with("2 2 1\n2 1 1\n"));
+}
+
 fn small_forest() -> Forest {
     Forest {
         u: vec![0, 2, 3],

@@ -2,13 +2,13 @@
 
 use super::arc_lines::{self, Syntax, WeightField};
 use super::arcs::Arcs;
-use crate::Result;
 use crate::io::fields::{push_integer, push_weight};
 use crate::io::output::Destination;
 use crate::io::pieces::write_pieces;
 use crate::io::text::{Comments, Cursor, Fault, Text, quoted};
-use crate::model::Weights;
+use crate::model::{Goal, Weights};
 use crate::progress::Progress;
+use crate::{Error, Result};
 
 const COMMENTS: Comments = Comments(*b"%%");
 
@@ -19,25 +19,36 @@ struct Header {
     end: usize,
 }
 
-pub fn read(text: &Text, progress: &dyn Progress) -> Result<Arcs> {
+pub fn read(text: &Text, goal: Goal, progress: &dyn Progress) -> Result<Arcs> {
     let Header { syntax, is_skew, entries, end } =
         Header::parse(&text.bytes).map_err(|fault| text.error(fault))?;
     let mut arcs = arc_lines::read(text, end, syntax, entries, &|_| false, progress)?;
     if is_skew {
-        arcs.weights = lighter_of_opposites(arcs.weights);
+        arcs.weights = preferred_of_opposites(arcs.weights, goal)
+            .map_err(|why| Error::input(text.path, why))?;
     }
     Ok(arcs)
 }
 
-/// A skew-symmetric entry stands for itself and for its negative.
-fn lighter_of_opposites(weights: Weights) -> Weights {
-    match weights {
-        Weights::U32(all) => Weights::I64(all.iter().map(|&it| -i64::from(it)).collect()),
-        Weights::I64(all) => {
-            Weights::I64(all.iter().map(|&it| it.min(it.wrapping_neg())).collect())
+/// A skew-symmetric entry stands for itself and for its negative, and the two compete.
+fn preferred_of_opposites(weights: Weights, goal: Goal) -> Result<Weights, String> {
+    let sign = if goal == Goal::Maximum { 1 } else { -1 };
+    let signed = |weight: i64| {
+        i64::try_from(sign * i128::from(weight).abs())
+            .map_err(|_| format!("the opposite of {weight} is beyond the range of 64-bit integers"))
+    };
+    Ok(match weights {
+        Weights::U32(all) => {
+            Weights::I64(all.iter().map(|&it| signed(it.into())).collect::<Result<_, _>>()?)
         }
-        Weights::F64(all) => Weights::F64(all.iter().map(|&it| 0.0 - it.abs()).collect()),
-    }
+        Weights::I64(all) => {
+            Weights::I64(all.iter().map(|&it| signed(it)).collect::<Result<_, _>>()?)
+        }
+        // Adding 0 keeps -0 out of the results.
+        Weights::F64(all) => {
+            Weights::F64(all.iter().map(|it| it.copysign(sign as f64) + 0.0).collect())
+        }
+    })
 }
 
 impl Header {

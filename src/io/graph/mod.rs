@@ -22,15 +22,17 @@ use super::output::Destination;
 use super::source::Source;
 use super::text::Text;
 use super::{Format, InputSettings};
-use crate::model::{InputGraph, Labels};
+use crate::model::{Goal, InputGraph, Labels};
 use crate::progress::{Amount, Progress};
 use crate::{Error, Result};
 pub(super) use egr::has_egr_layout;
 
-/// Reads a graph, and drops its self-loops and mirror copies.
+/// Reads a graph, and drops its self-loops and mirror copies. `goal` chooses where one record
+/// stands for two weights.
 pub fn read(
     source: &Source,
     options: &InputSettings,
+    goal: Goal,
     progress: &dyn Progress,
 ) -> Result<InputGraph> {
     let format = Format::of_input(source, options)?;
@@ -42,7 +44,7 @@ pub fn read(
         Format::Dimacs => dimacs::read(&text()?, progress)?,
         Format::Egr => egr::read(source.bytes()).map_err(refuse)?,
         Format::Table => edge_table::read(&text()?, options, progress)?,
-        Format::Mtx => matrix_market::read(&text()?, progress)?,
+        Format::Mtx => matrix_market::read(&text()?, goal, progress)?,
         Format::Metis => metis::read(&text()?, progress)?,
         Format::Npz => npz::read(source.bytes()).map_err(refuse)?,
         Format::Hdf5 => hdf5::read_source(source, |file| {
@@ -79,11 +81,16 @@ pub fn write(
             return Err(Error::Usage(format!("a graph cannot be written as {format}")));
         }
     }
-    if !matches!(input.labels, Labels::Consecutive { first_id: 0 | 1 }) {
+    note_lost_names(&input.labels, format, progress);
+    Ok(())
+}
+
+/// For the formats that have only vertex numbers.
+pub(super) fn note_lost_names(labels: &Labels, format: Format, progress: &dyn Progress) {
+    if !matches!(labels, Labels::Consecutive { first_id: 0 | 1 }) {
         progress.notice(&format!(
-            "the {format} format numbers the vertices anew, in the order of their names; .csv and \
-             .h5 keep the names"
+            "the {format} format numbers the vertices anew, from their indices; .csv and .h5 keep \
+             the names"
         ));
     }
-    Ok(())
 }

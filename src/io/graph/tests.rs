@@ -16,7 +16,7 @@ fn read_named(name: &str, bytes: impl AsRef<[u8]>) -> Result<InputGraph> {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join(name);
     fs::write(&path, bytes).unwrap();
-    read(&Source::open(&path, &Silent)?, &InputSettings::default(), &Silent)
+    read(&Source::open(&path, &Silent)?, &InputSettings::default(), Goal::Minimum, &Silent)
 }
 
 fn written(name: &str, graph: &Graph) -> Result<Vec<u8>> {

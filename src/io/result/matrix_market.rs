@@ -1,7 +1,8 @@
 //! A forest as a symmetric Matrix Market matrix, whose rows are vertex indices plus one.
 
 use super::Results;
-use crate::io::graph::matrix_market;
+use crate::io::Format;
+use crate::io::graph::{matrix_market, note_lost_names};
 use crate::io::output::Destination;
 use crate::progress::Progress;
 use crate::{Error, Result};
@@ -10,6 +11,7 @@ pub fn write(results: &Results, destination: &Destination, progress: &dyn Progre
     let Some(forest) = &results.forest else {
         return Err(Error::Usage("only a forest can be written as .mtx".into()));
     };
+    note_lost_names(&results.labels, Format::Mtx, progress);
     let (vertices, ends) = (forest.components.len(), [&forest.u[..], &forest.v[..]]);
     matrix_market::write(vertices, ends, &forest.weights, destination, progress)
 }
