@@ -5,7 +5,8 @@ mod outputs;
 
 use std::ffi::OsString;
 use std::path::PathBuf;
-use std::sync::{Mutex, PoisonError};
+use std::process;
+use std::sync::{Mutex, OnceLock, PoisonError};
 
 use mst_cluster::io::result;
 use mst_cluster::job::{self, Settings};
@@ -15,6 +16,7 @@ use mst_cluster::{Error, device};
 use pyo3::exceptions::{PyRuntimeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
+use rayon::ThreadPoolBuilder;
 
 #[global_allocator]
 static ALLOCATOR: HugePageAllocator = HugePageAllocator;
@@ -37,6 +39,13 @@ fn exception(error: Error) -> PyErr {
     }
 }
 
+static IMPORTING_PROCESS: OnceLock<u32> = OnceLock::new();
+
+/// A forked child, as `multiprocessing` makes, has its parent's global pool without the threads.
+fn pool_after_fork() -> Option<ThreadPoolBuilder> {
+    (IMPORTING_PROCESS.get() != Some(&process::id())).then(ThreadPoolBuilder::new)
+}
+
 /// `settings` is a config as JSON. Returns the datasets, the summary as JSON, and the notices.
 #[pyfunction]
 fn solve<'py>(
@@ -55,7 +64,7 @@ fn solve<'py>(
         device::release_idle_memory();
         outcome
     };
-    let outcome = py.detach(|| match settings.devices.thread_pool() {
+    let outcome = py.detach(|| match settings.devices.thread_pool().or_else(pool_after_fork) {
         Some(pool) => {
             pool.build().map_err(|error| Error::Refused(error.to_string()))?.install(solve)
         }
@@ -85,4 +94,10 @@ mod _native {
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+    #[pymodule_init]
+    fn note_process(_module: &pyo3::Bound<'_, pyo3::types::PyModule>) -> pyo3::PyResult<()> {
+        super::IMPORTING_PROCESS.get_or_init(std::process::id);
+        Ok(())
+    }
 }

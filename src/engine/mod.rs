@@ -10,6 +10,7 @@ mod payload;
 mod plan;
 mod rendezvous;
 mod team;
+mod threads;
 mod worker;
 
 pub use alarm::Alarm;

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::collective::{Collective, Transport, channel, nccl};
+use super::threads::within_share;
 use super::worker::Worker;
 use super::{Alarm, Link, Payload};
 use crate::device::{self, Device};
@@ -241,7 +242,11 @@ fn on_each<S: Send, T: Send>(
             let (report, step) = (report.clone(), &step);
             let work =
                 move || _ = report.send((worker.rank, worker.guarded(|| step(worker, share))));
-            if workers.len() == 1 { work() } else { drop(scope.spawn(work)) }
+            if workers.len() == 1 {
+                work()
+            } else {
+                drop(scope.spawn(within_share(workers.len(), work)))
+            }
         }
     });
     let mut reports: Vec<_> = reports.try_iter().collect();

@@ -2,6 +2,7 @@
 
 use std::panic::{self, AssertUnwindSafe};
 
+use super::threads::within_share;
 use super::{Alarm, Payload};
 use crate::Result;
 use crate::device::Device;
@@ -51,7 +52,8 @@ impl Worker {
         }
         let (hand_over, loaded) = crossbeam_channel::bounded(0);
         std::thread::scope(|scope| {
-            scope.spawn(move || { loads }.try_for_each(|task| hand_over.send(task).ok()));
+            let load_all = move || _ = { loads }.try_for_each(|task| hand_over.send(task).ok());
+            scope.spawn(within_share(2, load_all));
             loaded.into_iter().map(solve).collect()
         })
     }

@@ -1,5 +1,6 @@
 """The Python package."""
 
+import multiprocessing
 import subprocess
 import sys
 import threading
@@ -120,6 +121,19 @@ def test_other_threads_run_during_a_call(tmp_path):
     subprocess.run(["mkfifo", pipe], check=True)
     threading.Thread(target=pipe.write_text, args=["p sp 2 1\na 1 2 7\n"]).start()
     assert mst_cluster.minimum_spanning_tree(pipe, cpu=True).total_weight == 7
+
+
+def path_weight(options):
+    u = np.arange(200_000)
+    return mst_cluster.minimum_spanning_tree((u, u + 1, u), **options).total_weight
+
+
+def test_a_forked_child_solves_after_its_parent_has():
+    jobs = [{}, {"threads": 1}, {"workers": 3, "device_memory": "1MiB"}, {"parts": 4, "threads": 1}]
+    expected = [path_weight(options) for options in jobs]
+    with multiprocessing.get_context("fork").Pool(2) as pool:
+        assert pool.map_async(path_weight, jobs).get(timeout=300) == expected
+    assert set(expected) == {sum(range(200_000))}
 
 
 def test_the_package_has_the_command():

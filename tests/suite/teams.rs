@@ -34,6 +34,19 @@ fn the_next_task_loads_while_one_is_solved() {
 }
 
 #[test]
+fn workers_and_loaders_share_the_callers_thread_cap() {
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(12).build().unwrap();
+    let load = |_: &_, _| Ok(rayon::current_num_threads());
+    let solve =
+        |_: &_, loaders| Ok(Payload::default().with(&[loaders, rayon::current_num_threads()]));
+    for mut result in
+        pool.install(|| Backend::Cpu.team(2, 1 << 20).run(0..4, true, &load, &solve)).unwrap()
+    {
+        assert_eq!(result.take::<usize>(), [3, 6]);
+    }
+}
+
+#[test]
 fn a_panic_while_loading_or_solving_stops_the_team() {
     for panics_in_load in [true, false] {
         let mut team = Backend::Cpu.team(4, 1 << 20);
