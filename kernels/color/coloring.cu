@@ -5,8 +5,6 @@
 
 constexpr u32 PEEL_BLOCK = 1024;
 
-#define KERNEL extern "C" __global__ void
-
 // Sets every rank and state to the degree, as peeling or ranking by degree begins, and counts the
 // degrees into bins.
 KERNEL __launch_bounds__(FIT_BLOCK) measure_degrees(const Problem p) {

@@ -8,6 +8,7 @@ using u32 = unsigned int;
 using u64 = unsigned long long;
 using i64 = long long;
 
+#define KERNEL extern "C" __global__ void
 #define DEVICE __device__ __forceinline__
 
 constexpr u32 WARP = 32;

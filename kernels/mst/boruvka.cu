@@ -3,7 +3,7 @@
 #include "mst/components.cuh"
 #include "mst/edges.cuh"
 
-#define KERNEL extern "C" __global__ void __launch_bounds__(BLOCK, BLOCKS_PER_SM)
+#define ROUND_KERNEL KERNEL __launch_bounds__(BLOCK, BLOCKS_PER_SM)
 
 DEVICE u32 sampled_id(const Problem& p, u32 sample) {
     const u64 scattered = (sample + 1) * 0x9E3779B97F4A7C15ull >> 32;
@@ -12,7 +12,7 @@ DEVICE u32 sampled_id(const Problem& p, u32 sample) {
 
 // A warp ranks one sample, and the one of `light_rank` becomes the threshold. Neither it nor the
 // scale of summaries can change the answer.
-KERNEL sample_weights(const Problem p) {
+ROUND_KERNEL sample_weights(const Problem p) {
     __shared__ u64 keys[SAMPLES];
     for (u32 sample = threadIdx.x; sample < SAMPLES; sample += BLOCK) {
         const u32 id = sampled_id(p, sample);
@@ -44,21 +44,21 @@ KERNEL sample_weights(const Problem p) {
 }
 
 // The first round of a sparse graph reads the input where it lies; these four kernels make it.
-KERNEL propose_input(const Problem p) {
+ROUND_KERNEL propose_input(const Problem p) {
     const auto propose = [&](const Edge (&edges)[ITEMS], const u32 (&ids)[ITEMS]) { propose_lightest(p, edges, ids); };
     p.weight_type == U32 ? for_input_edges<false>(p, propose) : for_input_edges<true>(p, propose);
 }
 
-KERNEL settle_input_ties(const Problem p) {
+ROUND_KERNEL settle_input_ties(const Problem p) {
     for_input_edges<true>(p, [&](const Edge (&edges)[ITEMS], const u32 (&ids)[ITEMS]) {
         settle_ties<InputEdges>(p, edges, ids);
     });
 }
 
-KERNEL hook_input(const Problem p) { hook_components<InputEdges>(p, 0, p.links, false); }
+ROUND_KERNEL hook_input(const Problem p) { hook_components<InputEdges>(p, 0, p.links, false); }
 
 // Cooperative.
-KERNEL find_input_roots(const Problem p) { find_roots(p, 0, p.links); }
+ROUND_KERNEL find_input_roots(const Problem p) { find_roots(p, 0, p.links); }
 
 template <bool WIDE>
 DEVICE void list_light(const Problem& p) {
@@ -79,7 +79,7 @@ DEVICE void list_light(const Problem& p) {
 }
 
 // Lists the edges up to the threshold, and offers them.
-KERNEL list_light_edges(const Problem p) { p.weight_type == U32 ? list_light<false>(p) : list_light<true>(p); }
+ROUND_KERNEL list_light_edges(const Problem p) { p.weight_type == U32 ? list_light<false>(p) : list_light<true>(p); }
 
 template <bool WIDE>
 DEVICE void list_crossing(const Problem& p) {
@@ -100,7 +100,7 @@ DEVICE void list_crossing(const Problem& p) {
 }
 
 // Lists the input edges that join two of the components that `links` gives, and offers them.
-KERNEL list_crossing_edges(const Problem p) { p.weight_type == U32 ? list_crossing<false>(p) : list_crossing<true>(p); }
+ROUND_KERNEL list_crossing_edges(const Problem p) { p.weight_type == U32 ? list_crossing<false>(p) : list_crossing<true>(p); }
 
 // Overwrites the input with the edges that are left between pinned vertices, in any order: their
 // ends in `u` and `v`, their ids in `weights`.
@@ -151,6 +151,6 @@ DEVICE void run_rounds(const Problem& p, u32 round) {
 }
 
 // All three are cooperative.
-KERNEL run_light_rounds(const Problem p) { run_rounds<true>(p, 0); }
-KERNEL run_heavy_rounds(const Problem p) { run_rounds<false>(p, FIRST_HEAVY_ROUND); }
-KERNEL run_later_rounds(const Problem p) { run_rounds<false>(p, 1); }
+ROUND_KERNEL run_light_rounds(const Problem p) { run_rounds<true>(p, 0); }
+ROUND_KERNEL run_heavy_rounds(const Problem p) { run_rounds<false>(p, FIRST_HEAVY_ROUND); }
+ROUND_KERNEL run_later_rounds(const Problem p) { run_rounds<false>(p, 1); }

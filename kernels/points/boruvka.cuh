@@ -48,7 +48,7 @@ DEVICE bool holds_least_key(const Growth& p, u32 point) {
     return point < p.tree.count && p.nearest[point] != NONE && bits_of(p.keys[point]) == p.least_keys[p.tree.components[point]];
 }
 
-extern "C" __global__ void start_growth(const Growth p) {
+KERNEL start_growth(const Growth p) {
     const u32 point = grid_thread();
     if (point >= p.tree.count) return;
     p.tree.components[point] = p.parents[point] = point;
@@ -58,7 +58,7 @@ extern "C" __global__ void start_growth(const Growth p) {
 }
 
 // Bounds each component's best key, by remembered neighbours and by its neighbours on the curve.
-extern "C" __global__ void propose_known(const Growth p) {
+KERNEL propose_known(const Growth p) {
     const u32 point = grid_thread();
     if (point >= p.tree.count) return;
     const u32 component = p.tree.components[point], nearest = p.nearest[point];
@@ -76,7 +76,7 @@ extern "C" __global__ void propose_known(const Growth p) {
     });
 }
 
-extern "C" __global__ void __launch_bounds__(1024) list_searchers(const Growth p) {
+KERNEL __launch_bounds__(1024) list_searchers(const Growth p) {
     const u32 point = grid_thread();
     const bool searches = point < p.tree.count && p.nearest[point] == NONE && bits_of(p.keys[point]) <= p.least_keys[p.tree.components[point]];
     const u32 ballot = __ballot_sync(ALL_LANES, searches);
@@ -93,7 +93,7 @@ struct NearestOne {
 };
 
 // Other searches lower the component's best meanwhile; any value read is a valid bound.
-extern "C" __global__ void __launch_bounds__(SEARCH_BLOCK, SEARCH_BLOCKS_PER_SM) search_nearest(const Growth p) {
+KERNEL __launch_bounds__(SEARCH_BLOCK, SEARCH_BLOCKS_PER_SM) search_nearest(const Growth p) {
     if (grid_thread() >= p.counts->searchers) return;
     const u32 point = p.searchers[grid_thread()], component = p.tree.components[point];
     const double best = __longlong_as_double(load_fresh(&p.least_keys[component]));
@@ -110,13 +110,13 @@ extern "C" __global__ void __launch_bounds__(SEARCH_BLOCK, SEARCH_BLOCKS_PER_SM)
 }
 
 // Among a component's edges of least key, the lowest pair of ids wins.
-extern "C" __global__ void break_ties(const Growth p) {
+KERNEL break_ties(const Growth p) {
     const u32 point = grid_thread();
     if (holds_least_key(p, point)) offer(&p.least_pairs[p.tree.components[point]], pair_of(p, point));
 }
 
 // Of two components that pick each other, the lower stays a root.
-extern "C" __global__ void __launch_bounds__(1024) hook_components(const Growth p) {
+KERNEL __launch_bounds__(1024) hook_components(const Growth p) {
     const u32 point = grid_thread();
     bool joins = false;
     if (holds_least_key(p, point)) {
@@ -130,7 +130,7 @@ extern "C" __global__ void __launch_bounds__(1024) hook_components(const Growth 
 }
 
 // Cooperative. Pointer jumping in short, repeated walks; racing readers see an ancestor either way.
-extern "C" __global__ void __launch_bounds__(1024) relabel_points(const Growth p) {
+KERNEL __launch_bounds__(1024) relabel_points(const Growth p) {
     for (u32 pass = 1;; pass++) {
         for (u32 point = grid_thread(); point < p.tree.count; point += grid_threads()) {
             const u32 before = p.tree.components[point];

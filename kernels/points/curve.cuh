@@ -58,7 +58,7 @@ DEVICE u64 hilbert_code(const Sorting& p, u32 point) {
     return gray;
 }
 
-extern "C" __global__ void encode_points(const Sorting p) {
+KERNEL encode_points(const Sorting p) {
     const u32 point = grid_thread();
     if (point >= p.count) return;
     const u64 code = p.dimensions == 1 ? cell_on_axis(p, point, 0)
@@ -73,7 +73,7 @@ DEVICE u32 sort_blocks(const Sorting& p) { return (p.count + SORT_BLOCK * SORT_I
 // A warp's entries are consecutive.
 DEVICE u32 sort_position(u32 item) { return (grid_warp() * SORT_ITEMS + item) * WARP + lane(); }
 
-extern "C" __global__ void __launch_bounds__(SORT_BLOCK) count_digits(const Sorting p) {
+KERNEL __launch_bounds__(SORT_BLOCK) count_digits(const Sorting p) {
     __shared__ u32 counts[DIGITS];
     if (threadIdx.x < DIGITS) counts[threadIdx.x] = 0;
     __syncthreads();
@@ -98,13 +98,13 @@ DEVICE u32 warp_scan(const u32* counts, u32* starts, u32 length) {
 }
 
 // A warp to a digit.
-extern "C" __global__ void scan_digits(const Sorting p) {
+KERNEL scan_digits(const Sorting p) {
     u32* const counts = p.counts + grid_warp() * sort_blocks(p);
     const u32 total = warp_scan(counts, counts, sort_blocks(p));
     if (lane() == 0) p.counts[DIGITS * sort_blocks(p) + grid_warp()] = total;
 }
 
-extern "C" __global__ void __launch_bounds__(SORT_BLOCK) scatter_by_digit(const Sorting p) {
+KERNEL __launch_bounds__(SORT_BLOCK) scatter_by_digit(const Sorting p) {
     __shared__ u32 in_warp[SORT_BLOCK / WARP][DIGITS], digit_starts[DIGITS];
     u32* const own = in_warp[threadIdx.x / WARP];
     for (u32 digit = lane(); digit < DIGITS; digit += WARP) own[digit] = 0;

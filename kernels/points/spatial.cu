@@ -4,8 +4,6 @@
 #include "points/curve.cuh"
 #include "points/tree.cuh"
 
-#define KERNEL extern "C" __global__ void
-
 // One step on a tree; each kernel reads the fields that it needs. Arrays here are in the input's order.
 struct Work {
     Tree tree;

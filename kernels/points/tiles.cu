@@ -8,8 +8,6 @@
 #include "common/tensor.cuh"
 #include "points/distance.cuh"
 
-#define KERNEL extern "C" __global__ void
-
 constexpr u32 TILE = 128;
 constexpr u32 CHUNK = 32;
 constexpr u32 SHORTLIST_BLOCK = 128;
