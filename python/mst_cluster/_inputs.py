@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from ._options import Path
+from ._results import Forest
 
 
 @runtime_checkable
@@ -24,9 +25,16 @@ def is_graph(data: object) -> bool:
 def numbers(values: ArrayLike, what: str) -> NDArray[Any]:
     if np.ma.is_masked(values):
         raise ValueError(f"{what} have masked values; fill them in, or leave them out")
+    if isinstance(values, Forest):
+        raise TypeError("a Forest is not an input; give its to_scipy()")
     array = np.asarray(values)
     if array.dtype.kind not in "biuf" or array.dtype.itemsize > 8:
         raise TypeError(f"{what} must be real numbers of up to 64 bits, not {array.dtype}")
+    if isinstance(values, list | tuple) and array.dtype.kind == "f":
+        # NumPy rounds a list's large integers to make floats of them.
+        large = np.abs(array) >= 2.0**53
+        if large.any() and (np.asarray(values, object)[large] != array[large].astype(object)).any():
+            raise ValueError(f"{what} mix floats with integers that no 64-bit float holds exactly")
     return array
 
 

@@ -78,6 +78,8 @@ def table(**values: Any) -> dict[str, Any]:
             return [str(column) for column in np.atleast_1d(value)]
         if key in AS_FLAGS:
             return ",".join(map(str, np.atleast_1d(value)))
+        if isinstance(value, float | np.floating) and not np.isfinite(value):
+            raise ValueError(f"`{key}` must be finite, not {value}")
         return value.item() if isinstance(value, np.generic) else value
 
     return {key: plain(key, value) for key, value in values.items() if value is not None}
