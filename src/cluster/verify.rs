@@ -1,5 +1,6 @@
 //! Checks clusters against the forest that they were cut from, sharing no code with the methods.
 
+use super::Cut;
 use crate::model::{Forest, Goal, Weight};
 use crate::mst::verify::Merges;
 use crate::with_weights;
@@ -29,6 +30,37 @@ pub fn check_labels(forest: &Forest, labels: &[i64]) -> Result<(), String> {
     }
 }
 
+/// Equal weights stay in the forest's order.
+fn merging_order(forest: &Forest, goal: Goal) -> Vec<usize> {
+    let mut edges: Vec<usize> = (0..forest.u.len()).collect();
+    with_weights!(&forest.weights, all => edges.sort_by(|&a, &b| {
+        let (first, second) = if goal == Goal::Minimum { (a, b) } else { (b, a) };
+        all[first].partial_cmp(&all[second]).unwrap_or(std::cmp::Ordering::Equal)
+    }));
+    edges
+}
+
+/// The labels are already known to be pieces of the forest. They must be those that the cut leaves.
+pub fn check_cut(forest: &Forest, labels: &[i64], goal: Goal, cut: Cut) -> Result<(), String> {
+    if let Some(point) = labels.iter().position(|&label| label == -1) {
+        return Err(format!("point index {point} is noise, which single linkage does not leave"));
+    }
+    for (rank, edge) in merging_order(forest, goal).into_iter().enumerate() {
+        let weight = with_weights!(&forest.weights, all => all[edge].to_f64());
+        let is_made = match cut {
+            Cut::Clusters(count) => (rank as u64).saturating_add(count) < labels.len() as u64,
+            Cut::Height(height) if goal == Goal::Minimum => weight <= height,
+            Cut::Height(height) => weight >= height,
+        };
+        let (u, v) = (forest.u[edge], forest.v[edge]);
+        if is_made != (labels[u as usize] == labels[v as usize]) {
+            let should = if is_made { "together" } else { "apart" };
+            return Err(format!("the cut leaves point indices {u} and {v} {should}"));
+        }
+    }
+    Ok(())
+}
+
 /// Each row merges the two clusters that the forest's next edge joins, at its weight. The rows past
 /// those join separate trees.
 pub fn check_linkage(forest: &Forest, linkage: &[[f64; 4]], goal: Goal) -> Result<(), String> {
@@ -36,11 +68,7 @@ pub fn check_linkage(forest: &Forest, linkage: &[[f64; 4]], goal: Goal) -> Resul
     if linkage.len() != points.saturating_sub(1) {
         return Err(format!("the linkage has {} rows for {points} points", linkage.len()));
     }
-    let mut edges: Vec<usize> = (0..forest.u.len()).collect();
-    with_weights!(&forest.weights, all => edges.sort_by(|&a, &b| {
-        let (first, second) = if goal == Goal::Minimum { (a, b) } else { (b, a) };
-        all[first].partial_cmp(&all[second]).unwrap_or(std::cmp::Ordering::Equal)
-    }));
+    let edges = merging_order(forest, goal);
     let mut merges = Merges::new(points as u32);
     // Each cluster's size and one of its points, until it is merged.
     let mut clusters: Vec<Option<(f64, u32)>> =

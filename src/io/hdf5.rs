@@ -141,7 +141,17 @@ pub fn get<T: H5Type>(group: &Group, name: &str) -> hdf5::Result<Vec<T>> {
     let dataset = group.dataset(name)?;
     let count = element_count(&dataset)?;
     memory::ensure_fits(name, count.saturating_mul(size_of::<T>() as u128))?;
-    dataset.read_raw()
+    dataset.read_raw().map_err(|error| {
+        match dataset.filters().iter().find(|it| !it.is_available()) {
+        Some(filter) => format!(
+            "`{name}` is compressed with HDF5 filter {}, which is not read; save it with gzip or \
+             lzf, or uncompressed",
+            filter.id()
+        )
+        .into(),
+        None => error,
+    }
+    })
 }
 
 /// Refuses a count out of all proportion to the file, which may compress or leave out its values.

@@ -4,6 +4,7 @@ mod array;
 pub mod compression;
 pub mod download;
 mod fields;
+pub mod foreign;
 mod format;
 pub mod graph;
 pub mod hdf5;

@@ -113,7 +113,7 @@ impl InputSettings {
     }
 
     /// Refuses a flag that would have no effect.
-    pub(super) fn check_apply_to(&self, format: Format, is_points: bool) -> Result<()> {
+    pub(crate) fn check_apply_to(&self, format: Format, is_points: bool) -> Result<()> {
         let is_table = format == Format::Table;
         let is_edge_table = is_table && !is_points;
         let flags = [

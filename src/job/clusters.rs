@@ -2,14 +2,15 @@
 
 use std::path::Path;
 
+use super::check::{self, Claims};
 use super::point_settings::Clustering;
 use super::summary::{timed, to_json};
 use super::{ClusterSettings, Settings, Summary};
-use crate::cluster::{self, Dendrogram, NOISE};
+use crate::cluster::{self, Dendrogram};
 use crate::io::result::{self, Provenance, Results};
 use crate::model::{Forest, Goal, Total, Weight};
 use crate::progress::{Amount, Progress};
-use crate::{Error, Result, with_weights};
+use crate::{Error, Result, io, with_weights};
 
 /// `by_neighbours` is MST-kNN, the one method that needs the points.
 pub fn cut(
@@ -34,8 +35,7 @@ pub fn cut(
         };
         Ok((labels, linkage))
     })?;
-    summary.clusters = Some(cluster::sizes(&labels).len() as u64);
-    summary.noise = Some(labels.iter().filter(|&&label| label == NOISE).count() as u64);
+    summary.note_clusters(&labels);
     (results.clusters, results.linkage) = (Some(labels), Some(linkage));
     Ok(())
 }
@@ -87,6 +87,7 @@ pub fn cut_saved(
     summary: &mut Summary,
     progress: &dyn Progress,
 ) -> Result<(Results, Provenance)> {
+    settings.input.check_apply_to(io::Format::Hdf5, false)?;
     let (saved, mut provenance) =
         timed(&mut summary.seconds.read, || result::read_consistent(path))?;
     let refuse = |cause: &str| Error::input(path, cause);
@@ -108,9 +109,8 @@ pub fn cut_saved(
         Results { forest: Some(forest), cores: saved.cores, ..Results::new(saved.labels) };
     cut_without_points(&mut results, provenance.goal(), &task, summary, progress)?;
     if settings.run.verify {
-        timed(&mut summary.seconds.verify, || {
-            super::check::clusters(&results, provenance.goal(), &mut Vec::new())
-        })?;
+        let claims = Claims::new(provenance.goal(), Some(&task), summary.to_json());
+        timed(&mut summary.seconds.verify, || check::clusters(&results, &claims, &mut Vec::new()))?;
         summary.verified = true;
     }
     if let Some(configuration) = provenance.configuration.as_object_mut() {

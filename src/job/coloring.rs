@@ -154,9 +154,7 @@ pub fn solve(work: &mut Work, settings: &ColorSettings) -> Result<Vec<u32>> {
         }
     };
 
-    let sizes = color::class_sizes(&colors);
-    summary.colors = Some(sizes.len() as u64);
-    summary.class_sizes = Some(sizes);
+    summary.note_colors(&colors);
     if settings.effort() != Effort::Fast {
         summary.theta = Some(ranking.theta);
         summary.highest_theta = Some(ranking.highest_theta);

@@ -14,7 +14,9 @@ pub fn read_config(path: &Path) -> Result<Settings> {
     let text = text::decode_lines(source.bytes());
     let mut settings: Settings = toml::from_slice(&text).map_err(|error| {
         let offset = error.span().map_or(0, |span| span.start);
-        Fault { offset, cause: error.message().to_owned() }.into_error(path, &text)
+        let hint = "`k` goes under [points], and `parts` under [devices]";
+        Fault { offset, cause: error.message().replace("there are no fields", hint) }
+            .into_error(path, &text)
     })?;
     let folder = path.parent().unwrap_or(Path::new(""));
     for named in [

@@ -31,8 +31,13 @@ pub fn solve(job: &mut Job, input: InputGraph, team: Option<Team>) -> Result<Opt
     };
 
     let Some(mut team) = team else {
-        let partition =
-            splitting::as_asked(graph, demand.cost, &settings.devices, &mut job.summary, progress)?;
+        let partition = splitting::as_asked(
+            &input,
+            demand.cost,
+            &settings.devices,
+            &mut job.summary,
+            progress,
+        )?;
         return verified(
             job,
             &input,
@@ -44,7 +49,7 @@ pub fn solve(job: &mut Job, input: InputGraph, team: Option<Team>) -> Result<Opt
         team = job.hiring.larger_team(team)?;
     }
     let partition =
-        splitting::plan(graph, demand, &team, &settings.devices, &mut job.summary, progress)?;
+        splitting::plan(&input, demand, &team, &settings.devices, &mut job.summary, progress)?;
     let (summary, repeat) = (&mut job.summary, settings.run.repeat);
     let mut work =
         Work { graph, partition: partition.as_ref(), team: &mut team, repeat, summary, progress };
@@ -78,9 +83,9 @@ pub fn solve(job: &mut Job, input: InputGraph, team: Option<Team>) -> Result<Opt
 
 fn verified(job: &mut Job, input: &InputGraph, results: Results) -> Result<Results> {
     if job.settings.run.verify {
-        let (goal, stated) = (job.settings.goal(), job.summary.to_json());
+        let claims = job.claims();
         timed(&mut job.summary.seconds.verify, || {
-            check::graph_results(input, &results, goal, &stated, job.progress)
+            check::graph_results(input, &results, &claims, job.progress)
         })?;
         job.summary.verified = true;
     }

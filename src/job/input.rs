@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 
 use crate::generate::Recipe;
 use crate::io::source::{Fingerprint, STANDARD_INPUT, Source};
-use crate::io::{InputSettings, download, graph, points};
-use crate::model::{Goal, InputGraph, InputPoints, Labels, Records};
+use crate::io::{InputSettings, download, foreign, graph, points};
+use crate::model::{Goal, InputGraph, InputPoints, Labels, Metric, Records};
 use crate::progress::Progress;
 use crate::{Error, Result};
 
@@ -43,9 +43,9 @@ impl<'a> Origin<'a> {
         progress: &dyn Progress,
     ) -> Result<(InputGraph, Fingerprint)> {
         match self {
-            Self::File(path) => {
-                read_file(path, progress, |source| graph::read(source, settings, goal, progress))
-            }
+            Self::File(path) => read_file(path, settings, progress, |source| {
+                graph::read(source, settings, goal, progress)
+            }),
             Self::Generated(recipe) => {
                 let graph = recipe.generate(progress)?;
                 let labels = Labels::Consecutive { first_id: 1 };
@@ -57,12 +57,13 @@ impl<'a> Origin<'a> {
     pub fn read_points(
         &self,
         settings: &InputSettings,
+        metric: Metric,
         progress: &dyn Progress,
     ) -> Result<(InputPoints, Fingerprint)> {
         match self {
-            Self::File(path) => {
-                read_file(path, progress, |source| points::read(source, settings, progress))
-            }
+            Self::File(path) => read_file(path, settings, progress, |source| {
+                points::read(source, settings, metric, progress)
+            }),
             Self::Generated(recipe) => {
                 let (points, labels) =
                     (recipe.generate_points()?, Labels::Consecutive { first_id: 0 });
@@ -74,13 +75,14 @@ impl<'a> Origin<'a> {
 
 fn read_file<T>(
     path: &Path,
+    settings: &InputSettings,
     progress: &dyn Progress,
     parse: impl FnOnce(&Source) -> Result<T>,
 ) -> Result<(T, Fingerprint)> {
     let source = Source::open(path, progress)?;
     let read = std::thread::scope(|scope| {
         let fingerprint = scope.spawn(|| source.fingerprint());
-        let parsed = parse(&source)?;
+        let parsed = parse(&source).map_err(|error| foreign::explain(path, settings, error))?;
         Ok((parsed, fingerprint.join().expect("hashing does not panic")))
     });
     // Unmapping gigabytes takes a while, and nothing waits for it.

@@ -129,6 +129,7 @@ impl Subject<'_> {
                         Ok(plot::dendrogram(
                             title,
                             &linkage,
+                            self.provenance.goal(),
                             &results.labels,
                             results.clusters.as_deref(),
                         ))
@@ -162,7 +163,9 @@ impl Subject<'_> {
                 .iter()
                 .find_map(|&it| self.grouping(it).filter(|(_, sizes, _)| sizes.len() > 1)),
         };
-        let Some(places) = places::find(self.settings, self.provenance, self.progress)? else {
+        let Some(places) =
+            places::find(self.settings, self.provenance, &self.results.labels, self.progress)?
+        else {
             return Ok(Err("the places of its vertices are unknown; give --coordinates FILE"));
         };
         let groups = grouping.as_ref().map(|(noun, sizes, of)| Groups {

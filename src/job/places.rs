@@ -7,7 +7,7 @@ use super::{InputSettings, PlotSettings};
 use crate::io::compression::content_extension;
 use crate::io::result::Provenance;
 use crate::io::source::{Fingerprint, Source};
-use crate::model::{InputPoints, Metric, Points};
+use crate::model::{InputPoints, Labels, Points};
 use crate::plot::{self, Place};
 use crate::progress::Progress;
 use crate::{Error, Result, io};
@@ -16,48 +16,48 @@ use crate::{Error, Result, io};
 pub fn find(
     settings: &PlotSettings,
     saved: &Provenance,
+    labels: &Labels,
     progress: &dyn Progress,
 ) -> Result<Option<Vec<Place>>> {
     let (vertices, metric, input) = (saved.vertices(), saved.metric(), saved.input_settings());
-    let points = match (&settings.coordinates, &input.generate) {
+    let places_of = |points: &Points| plot::places_of(points, metric.unwrap_or_default());
+    let places = match (&settings.coordinates, &input.generate) {
         (Some(path), _) if content_extension(path).as_deref() == Some("co") => {
-            return io::places::read(&Source::open(path, progress)?, vertices).map(Some);
+            Some(io::places::read(&Source::open(path, progress)?, vertices)?)
         }
-        (Some(path), _) => Some(given_points(path, saved, progress)?),
-        (None, Some(recipe)) if !recipe.makes_points() => {
-            return Ok(recipe.places().filter(|places| places.len() == vertices));
+        (Some(path), _) => {
+            let is_the_input = path.file_name().is_some_and(|name| *name == *saved.input.name);
+            let input = if is_the_input { input } else { InputSettings::default() };
+            let given = read(&input.with_path(path.into()), saved, progress)?.0;
+            let places = labels.join(vertices, &given.labels, places_of(&given.points));
+            Some(places.map_err(|why| Error::input(path, why))?)
         }
+        (None, Some(recipe)) if !recipe.makes_points() => recipe.places(),
         (None, None) if metric.is_none() || input.path.is_none() => None,
-        (None, _) => original_points(&settings.result, saved, progress),
+        (None, _) => original_points(&settings.result, saved, progress).as_ref().map(places_of),
     };
-    let points = points.filter(|points| points.count() as usize == vertices);
-    Ok(points.map(|points| plot::places_of(&points, metric.unwrap_or(Metric::Euclidean))))
+    Ok(places.filter(|places| places.len() == vertices))
 }
 
-fn read(input: &InputSettings, progress: &dyn Progress) -> Result<(InputPoints, Fingerprint)> {
-    Origin::locate(input, progress)?.read_points(input, progress)
+fn read(
+    input: &InputSettings,
+    saved: &Provenance,
+    progress: &dyn Progress,
+) -> Result<(InputPoints, Fingerprint)> {
+    Origin::locate(input, progress)?.read_points(
+        input,
+        saved.metric().unwrap_or_default(),
+        progress,
+    )
 }
 
-fn given_points(path: &Path, saved: &Provenance, progress: &dyn Progress) -> Result<Points> {
-    let is_the_input = path.file_name().is_some_and(|name| *name == *saved.input.name);
-    let input = if is_the_input { saved.input_settings() } else { InputSettings::default() };
-    let points = read(&input.with_path(path.into()), progress)?.0.points;
-    let (count, vertices) = (points.count() as usize, saved.vertices());
-    if count != vertices {
-        let cause = format!("it has {count} points, and the result has {vertices} vertices");
-        return Err(Error::input(path, cause));
-    }
-    Ok(points)
-}
-
-/// Generated again, or read from where they were, or else from beside the result.
 fn original_points(result: &Path, saved: &Provenance, progress: &dyn Progress) -> Option<Points> {
     let (input, name) = (saved.input_settings(), &saved.input.name);
-    let paths = input.path.clone().into_iter().chain([result.with_file_name(name)]);
+    let paths = saved.input_paths(result);
     let files = paths.filter(|path| path.is_file()).map(|path| input.clone().with_path(path));
     let generated = input.generate.is_some().then(|| input.clone());
     let found = (generated.into_iter().chain(files))
-        .filter_map(|input| read(&input, progress).ok())
+        .filter_map(|input| read(&input, saved, progress).ok())
         .find(|(_, fingerprint)| fingerprint.checksum == saved.input.checksum);
     if found.is_none() {
         progress.notice(&format!("{name} has moved or changed; a map needs --coordinates"));

@@ -32,7 +32,7 @@ pub fn solve(
     let summary = &mut job.summary;
     summary.vertices = count;
     summary.dimensions = Some(input.points.dimensions());
-    let metric = *summary.metric.insert(options.metric.unwrap_or_default());
+    let metric = *summary.metric.insert(settings.metric());
     let space = timed(&mut summary.seconds.solve, || Space::new(input, metric))
         .map_err(|cause| Error::input(name, cause))?;
     if !points::fits(&team, &space) {
@@ -80,9 +80,9 @@ pub fn solve(
         return Ok(None);
     }
     if settings.run.verify {
-        let stated = job.summary.to_json();
+        let claims = job.claims();
         timed(&mut job.summary.seconds.verify, || {
-            check::point_results(input, &results, &stated, progress)
+            check::point_results(input, &results, &claims, progress)
         })?;
         job.summary.verified = true;
     }

@@ -1,10 +1,11 @@
 //! The course of every job: read, plan, solve, verify, write.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use serde_json::json;
 
+use super::check::Claims;
 use super::devices::{self, Hiring};
 use super::input::Origin;
 use super::summary::{timed, to_json};
@@ -126,7 +127,7 @@ impl<'a> Job<'a> {
         let (settings, progress) = (self.settings, self.progress);
         let (input, fingerprint, team) = self.read(|| match (origin, given) {
             (Some(origin), _) if settings.takes_points() => origin
-                .read_points(&settings.input, progress)
+                .read_points(&settings.input, settings.metric(), progress)
                 .map(|(points, read)| (Given::Points(points), read)),
             (Some(origin), _) => origin
                 .read_graph(&settings.input, settings.goal(), progress)
@@ -177,8 +178,15 @@ impl<'a> Job<'a> {
         };
         let format = Format::of(path)?;
         format.check_holds(&self.settings.tables())?;
-        let inputs: Vec<&Path> =
-            input.into_iter().chain(self.settings.devices.partition_file.as_deref()).collect();
+        // A result does not hold the data that it was made from.
+        let saved = input.filter(|input| is_result(input));
+        let originals =
+            saved.and_then(|saved| Some(result::read_provenance(saved).ok()?.input_paths(saved)));
+        let originals: Vec<_> = originals.into_iter().flatten().collect();
+        let inputs: Vec<&Path> = (originals.iter().chain(&self.settings.devices.partition_file))
+            .map(PathBuf::as_path)
+            .chain(input)
+            .collect();
         Ok(Some((format, Destination::check(path, &inputs)?)))
     }
 
@@ -199,6 +207,10 @@ impl<'a> Job<'a> {
             json!({ "size": fingerprint.size, "checksum": fingerprint.checksum }),
         )?;
         Ok((input, fingerprint, team))
+    }
+
+    pub fn claims(&self) -> Claims {
+        Claims::new(self.settings.goal(), self.settings.cluster.as_ref(), self.summary.to_json())
     }
 
     /// Notes what the team used. Returns whether this process has more to do than the summary.

@@ -11,7 +11,7 @@ use super::summary::to_json;
 use super::{ClusterSettings, ColorSettings, DeviceSettings, InputSettings, PointSettings};
 use crate::device::Module;
 use crate::io::result::Table;
-use crate::model::Goal;
+use crate::model::{Goal, Metric};
 use crate::{Error, color, mst};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -105,6 +105,10 @@ impl Settings {
 
     pub(super) fn goal(&self) -> Goal {
         self.mst.as_ref().map(MstSettings::goal).unwrap_or_default()
+    }
+
+    pub(super) fn metric(&self) -> Metric {
+        self.points.as_ref().and_then(|points| points.metric).unwrap_or_default()
     }
 
     pub(super) fn tables(&self) -> Vec<Table> {

@@ -5,7 +5,7 @@ use mst_cluster_partition::{self as partitioner, Cost, EdgeList};
 use super::summary::timed;
 use super::{DeviceSettings, Partitioner, Summary};
 use crate::engine::{Plan, Team};
-use crate::model::{Graph, Partition};
+use crate::model::{Graph, InputGraph, Partition};
 use crate::progress::{Amount, Progress};
 use crate::{Error, Result, io, memory};
 
@@ -38,14 +38,14 @@ impl Demand {
 
 /// The partition to work on; none if the job runs whole on one worker.
 pub fn plan(
-    graph: &Graph,
+    input: &InputGraph,
     demand: Demand,
     team: &Team,
     settings: &DeviceSettings,
     summary: &mut Summary,
     progress: &dyn Progress,
 ) -> Result<Option<Partition>> {
-    let given = given_partition(graph, settings)?;
+    let given = given_partition(input, settings)?;
     let plan = match (&given, settings.parts) {
         (Some(partition), _) => Plan::of(partition.count, "from the partition file"),
         (None, Some(parts)) => Plan::of(parts, "as asked"),
@@ -61,7 +61,8 @@ pub fn plan(
     if is_whole {
         return Ok(None);
     }
-    let partition = make(graph, given, plan.parts, demand.cost, settings, summary, progress)?;
+    let partition =
+        make(&input.graph, given, plan.parts, demand.cost, settings, summary, progress)?;
     team.agree("partitions", || {
         let checksum = twox_hash::XxHash3_64::oneshot(bytemuck::cast_slice(&partition.part));
         serde_json::json!({ "checksum": format!("{checksum:016x}") })
@@ -71,19 +72,19 @@ pub fn plan(
 
 /// The partition that is itself the job.
 pub fn as_asked(
-    graph: &Graph,
+    input: &InputGraph,
     cost: Cost,
     settings: &DeviceSettings,
     summary: &mut Summary,
     progress: &dyn Progress,
 ) -> Result<Partition> {
-    let given = given_partition(graph, settings)?;
-    make(graph, given, settings.parts.unwrap_or(1), cost, settings, summary, progress)
+    let given = given_partition(input, settings)?;
+    make(&input.graph, given, settings.parts.unwrap_or(1), cost, settings, summary, progress)
 }
 
-fn given_partition(graph: &Graph, settings: &DeviceSettings) -> Result<Option<Partition>> {
+fn given_partition(input: &InputGraph, settings: &DeviceSettings) -> Result<Option<Partition>> {
     let Some(path) = &settings.partition_file else { return Ok(None) };
-    let mut partition = io::partition::read(path, graph.vertex_count())?;
+    let mut partition = io::partition::read(path, &input.labels, input.graph.vertex_count())?;
     match settings.parts {
         Some(parts) if parts < partition.count => {
             return Err(Error::input(

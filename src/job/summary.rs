@@ -8,6 +8,7 @@ use serde_json::Value;
 use crate::color::DegreeFeatures;
 use crate::engine::Transport;
 use crate::model::{Metric, Total};
+use crate::{cluster, color};
 
 /// A key that does not apply to the job is left out.
 #[derive(Clone, Debug, Default, Serialize)]
@@ -66,6 +67,16 @@ impl Summary {
         self.forest_edges = Some(edges as u64);
         self.components = Some(u64::from(self.vertices) - edges as u64);
         self.total_weight = Some(total);
+    }
+
+    pub(super) fn note_colors(&mut self, colors: &[u32]) {
+        self.colors = Some(self.class_sizes.insert(color::class_sizes(colors)).len() as u64);
+    }
+
+    pub(super) fn note_clusters(&mut self, labels: &[i64]) {
+        let sizes = cluster::sizes(labels);
+        self.clusters = Some(sizes.len() as u64);
+        self.noise = Some(labels.len() as u64 - sizes.iter().sum::<u64>());
     }
 
     pub fn to_json(&self) -> Value {

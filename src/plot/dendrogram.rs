@@ -5,7 +5,7 @@ use svg::node::element::Path;
 use super::page::{
     INK, MARGIN, NOISE, Page, TOP, WIDTH, counted, group_color, hex, shortened, text,
 };
-use crate::model::Labels;
+use crate::model::{Goal, Labels};
 
 const HEIGHT: f64 = 720.0;
 const FLOOR: f64 = HEIGHT - 150.0;
@@ -15,6 +15,7 @@ const MOST_LEAVES: usize = 64;
 pub fn dendrogram(
     title: &str,
     linkage: &[[f64; 4]],
+    goal: Goal,
     labels: &Labels,
     clusters: Option<&[i64]>,
 ) -> Page {
@@ -41,7 +42,12 @@ pub fn dendrogram(
     };
     let (low, high) = (heights().fold(0.0, f64::min), heights().fold(0.0, f64::max));
     let across = 110.0..WIDTH - MARGIN;
-    let place = page.value_axis(across.clone(), TOP + 25.0..FLOOR, low..high, 0.0);
+    // A maximum forest merges its heaviest edges first, so its axis runs down.
+    let (up, high) = match goal {
+        Goal::Minimum => (TOP + 25.0..FLOOR, high),
+        Goal::Maximum => (FLOOR..TOP + 25.0, high + (high - low) / 20.0),
+    };
+    let place = page.value_axis(across.clone(), up, low..high, 0.0);
     let step = (across.end - across.start) / (merges.len() + 1) as f64;
     let drawing = Drawing { tree: &tree, merges: &merges, labels, place: &place, step };
     drawing.draw(&mut page, tree.condensed(2 * points - 2), &mut (across.start + step / 2.0));

@@ -78,10 +78,16 @@ pub fn map(
         image.set("href", format!("data:image/png;base64,{data}")).set("image-rendering", "smooth"),
     );
     if let Some(groups) = groups.filter(|groups| groups.count <= MOST_LEGEND) {
-        for group in 0..groups.count {
-            let (x, y) = (MARGIN + 112.0 * group as f64, TOP + height + 30.0);
-            page.rectangle(x..x + 12.0, y - 11.0..y + 1.0, &hex(group_color(group)));
-            page.add(text(x + 17.0, y, &format!("{} {group}", groups.noun)).set("font-size", 13));
+        let has_noise =
+            (0..places.len() as u32).into_par_iter().any(|vertex| (groups.of)(vertex) < 0);
+        let named =
+            (0..groups.count).map(|group| (group_color(group), format!("{} {group}", groups.noun)));
+        for (place, (color, name)) in
+            named.chain(has_noise.then(|| (NOISE, "noise".into()))).enumerate()
+        {
+            let (x, y) = (MARGIN + 108.0 * place as f64, TOP + height + 30.0);
+            page.rectangle(x..x + 12.0, y - 11.0..y + 1.0, &hex(color));
+            page.add(text(x + 17.0, y, &name).set("font-size", 13));
         }
     }
     page

@@ -48,7 +48,7 @@ def test_hdf5_edge_arrays_both_ways(run, tmp_path):
     with h5py.File(tmp_path / "in.h5", "w") as file:
         file.attrs["vertex_count"] = 300
         file["edges/u"] = graph.row.astype(">i4")
-        file["edges/v"] = graph.col.astype(float)
+        file.create_dataset("edges/v", data=graph.col.astype(float), compression="lzf")
         file.create_dataset("edges/weight", data=graph.data, compression="gzip")
     assert_forest_of(graph, run("mst", "in.h5", "--cpu"))
     run("convert", "in.h5", "-o", "out.h5")

@@ -59,3 +59,24 @@ def test_verify_catches_an_edited_dataset(run, tmp_path, job, dataset, damage, m
         result[dataset][:] = damage(result[dataset][:])
     with pytest.raises(AssertionError, match=mention):
         run("verify", "out.h5", job.split()[1])
+
+
+@pytest.mark.parametrize("cut", [("--height", 1), ("--clusters", 2)])
+@pytest.mark.parametrize(
+    ("labels", "figures", "mention"),
+    [
+        ([0, 1, 2, 3], {"clusters": 4}, "0 and 1 together"),
+        ([0, 0, 0, 0], {"clusters": 1}, "1 and 2 apart"),
+        ([0, 0, -1, -1], {"clusters": 1, "noise": 2}, "noise"),
+        ([0, 0, 1, 1], {"forest_edges": 2}, "forest_edges as 2"),
+        ([0, 0, 1, 1], {"vertices": 3}, "vertices as 3"),
+    ],
+)
+def test_verify_refuses_other_labels_or_figures(run, tmp_path, cut, labels, figures, mention):
+    (tmp_path / "in.csv").write_text("0\n1\n5\n6\n")
+    summary = run("cluster", "in.csv", "--cpu", *cut, "-o", "out.h5")
+    with h5py.File(tmp_path / "out.h5", "r+") as result:
+        result["clusters/label"][:] = labels
+        result.attrs["summary"] = json.dumps(summary | figures)
+    with pytest.raises(AssertionError, match=mention):
+        run("verify", "out.h5", "in.csv")

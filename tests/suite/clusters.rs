@@ -101,3 +101,12 @@ fn a_graphs_forest_is_cut_too() {
     folder.summary("cluster most.h5 --clusters 4 -o out.csv");
     assert_eq!(folder.text("out.csv"), "vertex,cluster\n1,0\n2,1\n3,0\n4,2\n5,3\n");
 }
+
+#[test]
+fn cutting_again_spares_the_points_and_takes_no_reading_flags() {
+    let folder = Folder::with("in.csv", "0\n1\n5\n");
+    folder.summary("mst in.csv --points --cpu -o tree.h5");
+    folder.assert_fails("cluster tree.h5 --clusters 2 -o in.csv", 1, &["it is the input"]);
+    assert_eq!(folder.text("in.csv"), "0\n1\n5\n");
+    folder.assert_fails("cluster tree.h5 --clusters 2 --transpose", 2, &["--transpose"]);
+}

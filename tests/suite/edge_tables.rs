@@ -155,6 +155,12 @@ fn no_guess_is_silent() {
         ("Oslo,Bern,1\nBERN.,Kyiv,2\n", "Oslo-Bern:1 BERN.-Kyiv:2", "`BERN.` and `Bern`"),
         ("3 2\n0 1\n1 2\n", "3-2:1 0-1:1 1-2:1", "--skip-lines 1"),
         ("0.5,1.5\n", "0.5-1.5:1", "--points"),
+        ("1,2.0\n2,3.0\n", "1-2:1 2-3:1", "line 1: a whole number"),
+        ("9,1e+05\n100000,7\n", "9-100000:1 100000-7:1", "line 1: a whole number"),
+        ("a,2.0,1\n2,a,3\n", "a-2.0:1 2-a:3", "`2` and `2.0` are different"),
+        ("the cat 1\n# cat 2\nof the 4\n", "the-cat:1 of-the:4", "line 2: skipped as a comment"),
+        ("0,1,2\n5,6,0.5\n", "0-1:2 5-6:0.5", "--header yes"),
+        (",0,1,2\n0,5,6,0.5\n1,6,7,2\n", "5-6:0.5 6-7:2", "taken as a header"),
     ] {
         let notices = assert_reads("g.csv", text, expected);
         assert!(notices.contains(notice), "{notices}");
@@ -173,6 +179,8 @@ fn what_is_ambiguous_or_broken_names_its_line_and_the_way_out() {
         ("Oslo,Bern,n/a\nBern,Kyiv,1\n", ["line 1", "`n/a`"]),
         ("a,b,knows\n", ["`knows`", "--weight-column"]),
         ("3 2\n1 2 5\n2 3 6\n", ["line 1", "--skip-lines 1"]),
+        ("0,2,3,4\n2,0,1,7\n3,1,0,9\n4,7,9,0\n", ["symmetric matrix", "--metric precomputed"]),
+        ("0 1 {'cost': 4}\n", ["cost", "--weight-column"]),
         ("a,b,1\n#c,b,2\n", ["line 2", "--comments none"]),
         ("1,2,3\n#REF!,2,4\n", ["line 2", "`#REF!`"]),
         ("#a,#b,1\n", ["line 1", "--comments none"]),
@@ -211,6 +219,31 @@ fn snap_and_konect_comments_are_understood() {
         "% bip unweighted\n% 2 1 2\n1 1\n1 2\n",
         "left:1-right:1:1 left:1-right:2:1",
     );
+}
+
+#[test]
+fn networkx_attributes_give_the_weight() {
+    for (text, expected) in [
+        ("0 1 {'weight': 4}\n1 2 {'weight': 2.5}\n", "0-1:4 1-2:2.5"),
+        ("0 1 {}\r\n1 2 {}", "0-1:1 1-2:1"),
+        (
+            "a b {'kind': 'x, y', 'weight': np.float64(0.5)}\nb c {'weight': 3, 'kind': 'z'}\n",
+            "a-b:0.5 b-c:3",
+        ),
+    ] {
+        assert_reads("g.edgelist", text, expected);
+    }
+}
+
+#[test]
+fn another_programs_format_is_named() {
+    let folder = Folder::with("in.xlsx", "PK\x03\x04");
+    folder.write("in.gml", "graph [\n  node [\n    id 0\n  ]\n]\n");
+    folder.write("in.net", "1 2 3\n");
+    folder.assert_fails("mst in.xlsx --cpu", 1, &[".xlsx files", "CSV"]);
+    folder.assert_fails("knn in.xlsx -k 1 --cpu", 1, &[".xlsx files", "CSV"]);
+    folder.assert_fails("color in.gml --cpu", 1, &[".gml files", "CSV"]);
+    assert_eq!(folder.summary("mst in.net --cpu")["total_weight"], 3);
 }
 
 #[test]

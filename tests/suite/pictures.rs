@@ -48,6 +48,18 @@ fn a_map_shows_the_groups_at_their_coordinates() {
 }
 
 #[test]
+fn coordinates_with_names_go_by_them() {
+    let folder = Folder::with("in.csv", "source,target\nb,a\na,c\n");
+    folder.summary("mst in.csv --cpu -o out.h5");
+    let picture = |rows: &str| {
+        folder.write("places.csv", format!("name,x,y\n{rows}"));
+        folder.summary("plot out.h5 --coordinates places.csv -o map.svg");
+        folder.text("map.svg")
+    };
+    assert!(picture("a,0,0\nb,0,9\nc,9,1\n") == picture("c,9,1\nunused,5,5\nb,0,9\na,0,0\n"));
+}
+
+#[test]
 fn every_kind_is_drawn_in_both_formats_even_for_one_point() {
     for points in [1, 3000] {
         let folder = Folder::new();

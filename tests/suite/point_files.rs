@@ -67,6 +67,48 @@ fn row_names_are_told_from_coordinates() {
 }
 
 #[test]
+fn one_column_keeps_its_row_names_apart() {
+    for (text, first_id) in [
+        (",x\n0,1.5\n1,-2\n", 0),
+        (",0\n0,1.5\n1,-2\n", 0),
+        ("\"\",\"x\"\n\"1\",1.5\n\"2\",-2\n", 1),
+        ("\"x\"\n\"1\" 1.5\n\"2\" -2\n", 1),
+    ] {
+        assert_reads("p.csv", text, &points(1, &VALUES[..2], Labels::Consecutive { first_id }));
+    }
+    for title in ["\"Title\"\n\"1.5\",\"-2\"\n\"3\",\"4.25\"\n", ",Title\n1.5,-2\n3,4.25\n"] {
+        assert_reads("p.csv", title, &points(2, &VALUES[..4], UNNAMED));
+    }
+}
+
+#[test]
+fn no_guess_about_a_row_is_silent() {
+    for (text, count, notice) in [
+        ("country,2019,2020\nFR,5.5,7\nUK,9,9\n", 2, "line 1: taken as a header"),
+        ("FR,1958,2002\nUK,1973,2020\n", 2, ""),
+        ("time,0,10,20\na,5,1,2\nb,7,7,7\n", 3, "line 1: taken as a point"),
+        ("0\n5.5\n6.5\n", 3, "line 1: taken as a point"),
+        ("x,y\n1,2\n,\n3,4\n", 2, "line 3: this row has no values"),
+        ("x,y\n1,2\n3,4\n,\n", 2, ""),
+        ("name,x,y\na,1,2\n# of cats,3,4\nc,5,5\n", 2, "line 3: skipped as a comment"),
+    ] {
+        let (read, notices) = read_points("p.csv", text).unwrap();
+        assert_eq!(read.points.count(), count, "{text}");
+        assert!(notices.contains(notice) && notices.is_empty() == notice.is_empty(), "{notices}");
+    }
+}
+
+#[test]
+fn haversine_follows_a_header_that_puts_longitude_first() {
+    for text in ["lat,lon\n60,10\n60,11\n", "name,Longitude,Latitude\na,10,60\nb,11,60\n"] {
+        let folder = Folder::with("in.csv", text);
+        let summary = folder.summary("mst in.csv --points --metric haversine --cpu -o out.h5");
+        assert!((summary["total_weight"].as_f64().unwrap() - 0.008_726_563).abs() < 1e-8);
+        folder.summary("verify out.h5 in.csv");
+    }
+}
+
+#[test]
 fn columns_are_left_out_before_transposing() {
     let rows = points(2, &VALUES, names(&["a", "b", "c"]));
     let columns = points(3, &[1.5, 3.0, 5.0, -2.0, 4.25, 6.0], names(&["x", "y"]));
@@ -94,6 +136,11 @@ fn a_bad_cell_is_named_with_the_way_out() {
         ("x,y\n1,2,3\n4,5,6\n", ["line 2", "2 columns", "has 3"]),
         ("1,9007199254740993\n", ["column 1", "no exact", "round"]),
         ("0,1\n.5,1\n.5,2\n.5,3\n", ["line 1", "--header yes", "--header no"]),
+        ("nm,400,410,420\na,5,1,2\nb,7,7,7\n", ["line 1", "--header yes", "--header no"]),
+        ("price,y\n\"1,200.50\",1\n\"3,400.00\",5\n", ["line 2", "`price`", "thousands"]),
+        ("share,y\n10%,1\n25%,5\n", ["line 2", "`10%`", "--ignore-columns 0"]),
+        ("TRUE,1\nFALSE,5\n", ["line 1", "`TRUE`", "--ignore-columns 0"]),
+        ("source,target,weight\n1,2,5\n", ["line 1", "table of edges", ".h5"]),
         ("#DIV/0!,2\n3,4\n", ["line 1", "`#DIV/0!`", "remove the row"]),
         ("x\n1\n#N/A\n", ["line 3", "`#N/A`", "remove the row"]),
         ("a,1\n#b,2\nc,3\n", ["line 2", "`#b`", "--comments none"]),

@@ -7,7 +7,7 @@ use mst_cluster::Result;
 use mst_cluster::io::source::Source;
 use mst_cluster::io::{graph, points};
 use mst_cluster::job::InputSettings;
-use mst_cluster::model::{Goal, InputGraph, InputPoints};
+use mst_cluster::model::{Goal, InputGraph, InputPoints, Metric};
 use mst_cluster::progress::Progress;
 
 use crate::support::Folder;
@@ -45,7 +45,9 @@ pub fn read_graph(arguments: &str, content: impl AsRef<[u8]>) -> Outcome<InputGr
 }
 
 pub fn read_points(arguments: &str, content: impl AsRef<[u8]>) -> Outcome<InputPoints> {
-    read(arguments, content.as_ref(), points::read)
+    read(arguments, content.as_ref(), |source, settings, notices| {
+        points::read(source, settings, Metric::Euclidean, notices)
+    })
 }
 
 #[track_caller]

@@ -123,3 +123,13 @@ fn a_partition_file_may_be_saved_by_a_spreadsheet_or_with_any_line_end() {
         );
     }
 }
+
+#[test]
+fn a_partition_with_names_goes_by_them() {
+    let folder = Folder::with("in.csv", "source,target\n=a,b\nb,c\nc,d\n");
+    folder.write("parts.csv", "vertex,part\nd,1\n'=a,0\nb,0\nc,1\n");
+    folder.write("other.csv", "vertex,part\nd,1\n=a,0\nx,0\nc,1\n");
+    folder.summary("mst in.csv --cpu --partition-file parts.csv -o out.h5");
+    assert_eq!(folder.results("out.h5").partition.unwrap().part, [0, 0, 1, 1]);
+    folder.assert_fails("mst in.csv --cpu --partition-file other.csv", 1, &["other.csv", "`b`"]);
+}

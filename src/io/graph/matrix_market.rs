@@ -24,6 +24,9 @@ pub fn read(text: &Text, goal: Goal, progress: &dyn Progress) -> Result<Arcs> {
         Header::parse(&text.bytes).map_err(|fault| text.error(fault))?;
     let mut arcs = arc_lines::read(text, end, syntax, entries, &|_| false, progress)?;
     if is_skew {
+        let weight = if goal == Goal::Maximum { "|w|" } else { "-|w|" };
+        let message = format!("each entry w also stands for -w, so its edge weighs {weight}");
+        text.notice(0, &message, progress);
         arcs.weights = preferred_of_opposites(arcs.weights, goal)
             .map_err(|why| Error::input(text.path, why))?;
     }

@@ -74,6 +74,19 @@ impl Matrix {
         Ok(Self { columns: kept.len(), values, row_names: Vec::new(), column_names: Vec::new() })
     }
 
+    /// Haversine takes the latitude first, and many tables name the longitude first.
+    pub fn put_latitude_first(&mut self) {
+        let names = self.column_names.iter().map(|name| name.to_ascii_lowercase());
+        let is_longitude = |name: &str| name.contains("lon") || name.contains("lng");
+        if let [first, second] = &names.collect::<Vec<_>>()[..]
+            && is_longitude(first)
+            && second.contains("lat")
+            && !is_longitude(second)
+        {
+            with_coordinates!(&mut self.values, all => all.chunks_mut(2).for_each(<[_]>::reverse));
+        }
+    }
+
     pub fn into_points(self, transpose: bool) -> Result<InputPoints, String> {
         let Self { columns, values, row_names, column_names } = self;
         if !transpose || columns == 0 {

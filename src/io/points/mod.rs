@@ -2,6 +2,7 @@
 
 mod arff;
 mod binary;
+mod head;
 mod layout;
 mod matrix;
 mod rows;
@@ -12,7 +13,7 @@ use super::source::Source;
 use super::table::Table;
 use super::text::Text;
 use super::{Format, InputSettings, hdf5};
-use crate::model::InputPoints;
+use crate::model::{InputPoints, Metric};
 use crate::progress::{Amount, Progress};
 use crate::{Error, Result};
 use layout::Layout;
@@ -21,6 +22,7 @@ use matrix::Matrix;
 pub fn read(
     source: &Source,
     options: &InputSettings,
+    metric: Metric,
     progress: &dyn Progress,
 ) -> Result<InputPoints> {
     let refuse = |cause: String| Error::input(source.path(), cause);
@@ -29,7 +31,7 @@ pub fn read(
     progress.begin("Reading", Amount::Unknown);
     let text = || Text::of(source, options.encoding.as_deref());
     let of_array = |array| Matrix::of_array(array, options);
-    let matrix = match format {
+    let mut matrix = match format {
         Format::Table => {
             let text = text()?;
             let mut table = Table::open(&text, options);
@@ -51,9 +53,13 @@ pub fn read(
         Format::Dimacs | Format::Egr | Format::Mtx | Format::Metis | Format::Npz => {
             return Err(refuse(format!(
                 "the {format} format is read as a graph, not as points; use `mst` without \
-                 --points, or save the points as a table, .npy or HDF5"
+                 --points, and give its .h5 result to `cluster`, or save the points as a table, \
+                 .npy or HDF5"
             )));
         }
     };
+    if metric == Metric::Haversine && !options.transpose {
+        matrix.put_latitude_first();
+    }
     matrix.into_points(options.transpose).map_err(refuse)
 }

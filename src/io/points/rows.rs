@@ -17,6 +17,8 @@ struct Part {
     rows: usize,
     names: Vec<String>,
     decimals: Decimals,
+    /// The first row without values that has a point below it.
+    first_empty: Option<usize>,
     /// It ends the chunk. A cell's column comes with it.
     fault: Option<(Fault, Option<usize>)>,
 }
@@ -56,9 +58,15 @@ pub fn read(table: &Table, layout: Layout, progress: &dyn Progress) -> Result<Ma
         }
         all.names.extend(part.names);
         all.decimals = all.decimals.merge(part.decimals);
+        all.first_empty = all.first_empty.or(part.first_empty);
         filled.push(part.rows * columns);
     }
     table.check_decimals(all.decimals)?;
+    if let Some(offset) = all.first_empty.filter(|_| !layout.has_names) {
+        let message =
+            "this row has no values; such rows are skipped, and the points after them move up";
+        table.text.notice(offset, message, progress);
+    }
     if let Some(name) = all.names.last()
         && ["total", "totals", "grand total", "sum"].iter().any(|it| name.eq_ignore_ascii_case(it))
     {
@@ -111,6 +119,7 @@ impl Part {
                 self.names.push(name.to_owned());
             }
             self.rows += 1;
+            self.first_empty = rows.first_empty;
         }
         Ok(())
     }

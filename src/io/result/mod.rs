@@ -4,7 +4,7 @@ mod csv;
 mod h5;
 mod matrix_market;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 pub use csv::write_points;
 pub use h5::{read, read_provenance};
@@ -78,6 +78,11 @@ impl Provenance {
 
     pub fn goal(&self) -> Goal {
         if self.configuration["mst"]["maximum"] == true { Goal::Maximum } else { Goal::Minimum }
+    }
+
+    /// Where the input of the result at `path` may be: where it was, or else beside the result.
+    pub fn input_paths(&self, path: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+        self.input_settings().path.into_iter().chain([path.with_file_name(&self.input.name)])
     }
 
     pub fn input_settings(&self) -> InputSettings {

@@ -27,6 +27,15 @@ pub fn is_text(cell: &[u8]) -> bool {
     !is_missing(cell) && !is_number(cell)
 }
 
+/// Text that is not a value as a spreadsheet shows it, such as `$1,200.50`, `10%` or `TRUE`.
+pub fn is_name(cell: &[u8]) -> bool {
+    const DRESS: [char; 12] =
+        ['$', '€', '£', '¥', '%', '°', '−', ',', '\'', ' ', '\u{a0}', '\u{202f}'];
+    let bare = String::from_utf8_lossy(cell).replace(DRESS, "");
+    let is_truth = ["true", "false"].iter().any(|word| bare.eq_ignore_ascii_case(word));
+    is_text(cell) && !is_number(bare.as_bytes()) && !is_truth
+}
+
 /// The integer that `text` starts with, and its length, if writing it back gives the same text.
 #[inline(always)]
 pub fn leading_id(text: &[u8]) -> Option<(i64, usize)> {

@@ -1,6 +1,7 @@
 //! Delimited text as people save it, for edges and for points.
 
 pub mod cells;
+mod networkx;
 mod rows;
 mod sample;
 
@@ -72,6 +73,15 @@ impl<'a> Table<'a> {
         &self.sample[self.sample.len() / 2..]
     }
 
+    /// The row's text, up to its first line end.
+    pub fn line_of(&self, row: &Row) -> &'a [u8] {
+        &self.text.bytes[row.offset..next_line(&self.text.bytes, row.offset)]
+    }
+
+    pub fn is_quoted(&self, row: &Row) -> bool {
+        self.text.bytes[row.offset] == self.dialect.quote
+    }
+
     /// Takes off the first `title_rows` rows of the sample and, if `has_header`, the next.
     pub fn take_head(
         &mut self,
@@ -134,28 +144,38 @@ impl<'a> Table<'a> {
     }
 
     /// For tables with names: refuses a comment that may be a row whose name starts with # or %.
-    pub fn check_comments(&self, is_data: &dyn Fn(&Row) -> bool) -> Result<(), Fault> {
+    /// With a blank after its mark it is far more likely a comment, and gets only a notice.
+    pub fn check_comments(
+        &self,
+        progress: &dyn Progress,
+        is_data: &dyn Fn(&Row) -> bool,
+    ) -> Result<(), Fault> {
         if self.options.comments.is_some() {
             return Ok(());
         }
         let body = &self.text.bytes[self.start..];
-        let starts_name = |&at: &usize| {
-            let before = body[..at].iter().rfind(|&&byte| !is_blank(byte));
-            before.is_none_or(|&byte| is_line_end(byte))
-                && Cursor::new(body, at).field().iter().any(|&byte| byte != body[at])
+        let starts_line = |&at: &usize| {
+            body[..at].iter().rfind(|&&byte| !is_blank(byte)).is_none_or(|&byte| is_line_end(byte))
         };
-        let marks = memchr::memchr2_iter(b'#', b'%', body).filter(starts_name);
-        match marks.filter_map(|at| self.row_on_line(self.start + at)).find(is_data) {
-            None => Ok(()),
-            Some(row) => Err(Fault::new(
-                row.offset,
-                format!(
+        let mut likely_comment = None;
+        for at in memchr::memchr2_iter(b'#', b'%', body).filter(starts_line) {
+            let Some(row) = self.row_on_line(self.start + at).filter(is_data) else { continue };
+            if Cursor::new(body, at).field().iter().any(|&byte| byte != body[at]) {
+                let cause = format!(
                     "{} may start a comment or be a name; give --comments none to read such \
                      lines, or --comments both to skip them",
                     quoted(row.cell(0))
-                ),
-            )),
+                );
+                return Err(Fault::new(row.offset, cause));
+            }
+            likely_comment =
+                likely_comment.or(row.filled().any(cells::is_number).then_some(row.offset));
         }
+        if let Some(offset) = likely_comment {
+            let message = "skipped as a comment; give --comments none if it is a row";
+            self.text.notice(offset, message, progress);
+        }
+        Ok(())
     }
 
     pub fn check_decimals(&self, decimals: Decimals) -> Result<(), Fault> {

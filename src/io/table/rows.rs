@@ -5,6 +5,8 @@ use std::borrow::Cow;
 use bytesize::ByteSize;
 use csv_core::ReadFieldResult;
 
+use super::cells::id;
+use super::networkx;
 use crate::io::limits;
 use crate::io::options::Delimiter;
 use crate::io::text::{Comments, Cursor, Fault, is_blank, is_line_end, next_line, quoted};
@@ -38,6 +40,13 @@ impl Row<'_> {
         self.cells.iter().rposition(|cell| !cell.is_empty()).map_or(0, |last| last + 1)
     }
 
+    /// Whether the cells from `first` on are 0, 1, 2..., as pandas names columns.
+    pub fn counts_from_zero(&self, first: usize) -> bool {
+        (first..self.used_width())
+            .zip(0..)
+            .all(|(column, count)| id(self.cell(column)) == Some(count))
+    }
+
     pub fn names(&self) -> Vec<String> {
         self.cells.iter().map(|cell| String::from_utf8_lossy(cell).trim().to_owned()).collect()
     }
@@ -47,6 +56,8 @@ pub struct Rows<'a> {
     text: &'a [u8],
     /// At the start or the end of a line, between rows.
     pub offset: usize,
+    /// The first row of bare delimiters that was passed over.
+    pub first_empty: Option<usize>,
     dialect: Dialect,
     /// Made at the first quote, with room for a cell.
     unquoter: Option<Box<(csv_core::Reader, Vec<u8>)>>,
@@ -54,7 +65,7 @@ pub struct Rows<'a> {
 
 impl<'a> Rows<'a> {
     pub fn new(text: &'a [u8], offset: usize, dialect: Dialect) -> Self {
-        Self { text, offset, dialect, unquoter: None }
+        Self { text, offset, first_empty: None, dialect, unquoter: None }
     }
 
     /// Reads the next row that is neither empty nor a comment. False if there is none.
@@ -84,6 +95,7 @@ impl<'a> Rows<'a> {
             if row.used_width() > 0 {
                 return Ok(true);
             }
+            self.first_empty.get_or_insert(row.offset);
         }
     }
 
@@ -105,6 +117,9 @@ impl<'a> Rows<'a> {
             if cells.len() == limits::COLUMNS {
                 return Err(format!("the row is over the limit of {} columns", limits::COLUMNS));
             }
+            if is_spaced && cells.len() == 2 && self.take_attributes(cells) {
+                return Ok(());
+            }
             if self.peek() == self.dialect.quote {
                 cells.push(self.quoted_cell()?);
             } else {
@@ -125,6 +140,18 @@ impl<'a> Rows<'a> {
             }
             self.offset += 1;
         }
+    }
+
+    /// NetworkX ends each edge with a dictionary, of which the weight becomes the last cell.
+    fn take_attributes(&mut self, cells: &mut Vec<Cow<'a, [u8]>>) -> bool {
+        if self.peek() != b'{' {
+            return false;
+        }
+        let rest = self.text[self.offset..next_line(self.text, self.offset)].trim_ascii_end();
+        let Some(weight) = networkx::weight(rest) else { return false };
+        cells.extend((!weight.is_empty()).then(|| weight.into()));
+        self.offset += rest.len();
+        true
     }
 
     fn skip_trailing_comment(&mut self) -> bool {

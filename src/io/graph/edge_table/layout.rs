@@ -171,6 +171,7 @@ fn take_head(table: &mut Table, progress: &dyn Progress) -> Result<(), Fault> {
         end_names(&names).is_some()
             || names.iter().enumerate().any(heads_weights)
             || row.filled().any(is_asked)
+            || (row.cell(0).is_empty() && row.used_width() > 2 && row.counts_from_zero(1))
     };
     let width = table.usual_width();
     if let Some(header) = table.sample.iter().position(names_columns) {

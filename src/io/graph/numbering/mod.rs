@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use super::arcs::Arcs;
 use crate::model::AtomicBits;
-pub use names::{Names, look_alike};
+pub use names::{Names, ids_written_two_ways, look_alike};
 pub use sparse::rank_sparse_ids;
 
 /// Ends that one task handles.

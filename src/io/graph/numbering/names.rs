@@ -1,6 +1,6 @@
 //! Numbering vertices that have names.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use std::sync::{Mutex, PoisonError};
 
@@ -9,6 +9,7 @@ use twox_hash::XxHash3_64;
 use unicode_normalization::UnicodeNormalization;
 
 use super::renumber;
+use crate::io::table::cells;
 use crate::model::MAX_VERTICES;
 
 /// Gives names provisional numbers, from many threads.
@@ -72,13 +73,34 @@ impl Entry {
     }
 }
 
-/// Two names that differ only in letter case, in letter width or in a final full stop.
+/// The value of `7`, or of `7.0` or `7e+00`, which pandas and R write from a column of floats.
+fn whole_number(name: &str) -> Option<i64> {
+    let is_float = |_: &f64| {
+        let (digits, fraction) = name.split_once('.').unwrap_or((name, ""));
+        let is_plain = |text: &str| cells::id(text.as_bytes()).is_some();
+        name.contains("e+") || (is_plain(digits) && fraction == "0")
+    };
+    cells::id(name.as_bytes()).or_else(|| {
+        let value = name.parse::<f64>().ok().filter(is_float)?;
+        (value.fract() == 0.0 && value.abs() < (1u64 << 53) as f64).then_some(value as i64)
+    })
+}
+
+/// Each name's value, if all are whole numbers and two have the same.
+pub fn ids_written_two_ways(names: &[String]) -> Option<Vec<i64>> {
+    let ids: Vec<i64> = names.iter().map(|name| whole_number(name)).collect::<Option<_>>()?;
+    (HashSet::<&i64>::from_iter(&ids).len() < ids.len()).then_some(ids)
+}
+
+/// Two names that differ only in letter case, in letter width, in a final full stop or as `7` and
+/// `7.0` do.
 pub fn look_alike(names: &[String]) -> Option<[&str; 2]> {
     let outline = |name: &String| {
         let name = name.trim_end_matches('.');
-        let folded = match name.is_ascii() {
-            true => name.to_ascii_lowercase(),
-            false => name.nfkc().flat_map(char::to_lowercase).collect(),
+        let folded = match whole_number(name) {
+            Some(id) => id.to_string(),
+            None if name.is_ascii() => name.to_ascii_lowercase(),
+            None => name.nfkc().flat_map(char::to_lowercase).collect(),
         };
         XxHash3_64::oneshot(folded.as_bytes()) as i64
     };
