@@ -16,6 +16,11 @@ pub fn stop_on_signal_or_panic() {
         libc::sigemptyset(set.as_mut_ptr());
         libc::sigaddset(set.as_mut_ptr(), libc::SIGINT);
         libc::sigaddset(set.as_mut_ptr(), libc::SIGTERM);
+        // Under nohup it is ignored, and must stay so.
+        if libc::signal(libc::SIGHUP, libc::SIG_IGN) != libc::SIG_IGN {
+            libc::signal(libc::SIGHUP, libc::SIG_DFL);
+            libc::sigaddset(set.as_mut_ptr(), libc::SIGHUP);
+        }
         libc::pthread_sigmask(libc::SIG_BLOCK, set.as_ptr(), std::ptr::null_mut());
         set.assume_init()
     };

@@ -27,20 +27,19 @@ impl Alarm {
 
     /// Returns the first failure, which may be an earlier one: later ones only follow from it.
     pub(super) fn raise(&self, cause: String) -> Error {
-        let first = self.cause.get_or_init(|| {
-            self.relay(&cause);
-            cause
-        });
+        let first = self.record(cause);
         if let Some(stop) = self.stop {
             stop(first);
         }
-        Error::Device(first.clone())
+        Error::Device(first.to_owned())
     }
 
-    pub(super) fn relay(&self, cause: &str) {
-        if let Some(relay) = self.relay.get() {
-            relay(cause);
-        }
+    /// Tells the other processes if this is the first failure, and stops nothing here.
+    pub(super) fn record(&self, cause: String) -> &str {
+        self.cause.get_or_init(|| {
+            self.relay.get().inspect(|relay| relay(&cause));
+            cause
+        })
     }
 
     pub(super) fn check(&self) -> Result<()> {

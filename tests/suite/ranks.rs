@@ -1,6 +1,7 @@
 //! One job as several processes, on loopback. On a GPU they use NCCL, each posing as its own host.
 
 use std::fs::File;
+use std::os::unix::process::CommandExt;
 use std::process::{Child, Command, Output, Stdio};
 
 use crate::support::{Backend, Folder, assert_failed, summary_of};
@@ -82,17 +83,39 @@ fn a_killed_rank_ends_the_others(backend: Backend) {
 }
 
 #[test]
-fn ctrl_c_ends_a_job_with_one_error_and_no_result() {
-    let folder = Folder::new();
-    make_pipe(&folder);
-    let job =
-        folder.command("mst pipe.gr --workers 3 -o out.h5").stderr(Stdio::piped()).spawn().unwrap();
-    let _writer = wait_for_reader(&folder);
-    // SAFETY: the process is our child, and has not been waited for.
-    unsafe { libc::kill(job.id() as i32, libc::SIGINT) };
-    let output = job.wait_with_output().unwrap();
-    assert_eq!((output.status.code(), &output.stderr[..]), (Some(1), &b"error: interrupted\n"[..]));
-    assert_eq!(folder.names(), ["pipe.gr"]);
+fn ctrl_c_or_a_hang_up_ends_a_job_with_one_error_and_no_result() {
+    for signal in [libc::SIGINT, libc::SIGHUP] {
+        let folder = Folder::new();
+        make_pipe(&folder);
+        let mut command = folder.command("mst pipe.gr --workers 3 -o out.h5");
+        // SAFETY: `signal` may be called between fork and exec. The tests may run under nohup.
+        unsafe {
+            command.pre_exec(|| {
+                libc::signal(libc::SIGHUP, libc::SIG_DFL);
+                Ok(())
+            })
+        };
+        let job = command.stderr(Stdio::piped()).spawn().unwrap();
+        let _writer = wait_for_reader(&folder);
+        // SAFETY: the process is our child, and has not been waited for.
+        unsafe { libc::kill(job.id() as i32, signal) };
+        let output = job.wait_with_output().unwrap();
+        assert_eq!(
+            (output.status.code(), &output.stderr[..]),
+            (Some(1), &b"error: interrupted\n"[..])
+        );
+        assert_eq!(folder.names(), ["pipe.gr"]);
+    }
+}
+
+#[test]
+fn a_rank_reports_its_own_failure_and_not_the_others_leaving() {
+    let folder = with_graph("road");
+    for _ in 0..10 {
+        for output in finish(start(&folder, &["mst absent.egr --cpu", "mst in.egr --cpu"])) {
+            assert_failed(&output, 1, &["absent.egr"]);
+        }
+    }
 }
 
 #[test]
