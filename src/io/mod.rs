@@ -8,6 +8,7 @@ pub mod foreign;
 mod format;
 pub mod graph;
 pub mod hdf5;
+pub mod join;
 mod limits;
 mod npy;
 mod options;

@@ -28,6 +28,10 @@ pub enum Delimiter {
 }
 
 impl Delimiter {
+    pub fn of_byte(byte: u8) -> Option<Self> {
+        Self::value_variants().iter().copied().find(|it| it.byte() == byte)
+    }
+
     pub fn byte(self) -> u8 {
         match self {
             Self::Comma => b',',

@@ -5,6 +5,7 @@ use std::path::Path;
 use mst_cluster_partition::{MAX_PARTS, parse_partition_file};
 
 use super::fields::push_integer;
+use super::join::Rows;
 use super::output::Destination;
 use super::pieces::write_pieces;
 use super::result::{self, Format};
@@ -14,8 +15,13 @@ use crate::model::{InputPoints, Labels, Partition};
 use crate::progress::{Progress, Silent};
 use crate::{Error, Result, with_coordinates};
 
-pub fn read(path: &Path, labels: &Labels, vertices: u32) -> Result<Partition> {
-    let (rows, part) = match Format::of(path) {
+pub fn read(
+    path: &Path,
+    labels: &Labels,
+    vertices: u32,
+    progress: &dyn Progress,
+) -> Result<Partition> {
+    let (names, values) = match Format::of(path) {
         Ok(Format::Hdf5) => {
             let saved = result::read_consistent(path)?.0;
             let missing = || Error::input(path, "this result holds no partition");
@@ -28,11 +34,10 @@ pub fn read(path: &Path, labels: &Labels, vertices: u32) -> Result<Partition> {
             let part = parse_partition_file(&String::from_utf8_lossy(&text), vertices).map_err(
                 |error| Error::Input { path: path.into(), line: error.line, cause: error.cause },
             )?;
-            (Labels::Consecutive { first_id: 0 }, part)
+            (labels.clone(), part)
         }
     };
-    let part =
-        labels.join(vertices as usize, &rows, part).map_err(|why| Error::input(path, why))?;
+    let part = Rows { path, names, values }.join(labels, vertices as usize, progress)?;
     let partition = Partition::from_parts(part);
     if partition.count > MAX_PARTS {
         return Err(Error::input(path, format!("part numbers must be below {MAX_PARTS}")));

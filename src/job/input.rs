@@ -79,15 +79,23 @@ fn read_file<T>(
     progress: &dyn Progress,
     parse: impl FnOnce(&Source) -> Result<T>,
 ) -> Result<(T, Fingerprint)> {
-    let source = Source::open(path, progress)?;
+    let source = Source::open(path, progress).map_err(|error| explained(path, settings, error))?;
     let read = std::thread::scope(|scope| {
         let fingerprint = scope.spawn(|| source.fingerprint());
-        let parsed = parse(&source).map_err(|error| foreign::explain(path, settings, error))?;
+        let parsed = parse(&source).map_err(|error| explained(path, settings, error))?;
         Ok((parsed, fingerprint.join().expect("hashing does not panic")))
     });
     // Unmapping gigabytes takes a while, and nothing waits for it.
     std::thread::spawn(|| drop(source));
     read
+}
+
+fn explained(path: &Path, settings: &InputSettings, error: Error) -> Error {
+    let mut error = foreign::explain(path, settings, error);
+    if let (Error::Input { cause, .. }, Some(_)) = (&mut error, &settings.url) {
+        cause.push_str("; if the download went wrong, delete this file to fetch it again");
+    }
+    error
 }
 
 fn of_recipe(recipe: &impl serde::Serialize) -> Fingerprint {

@@ -5,12 +5,13 @@ use std::path::Path;
 use super::input::Origin;
 use super::{InputSettings, PlotSettings};
 use crate::io::compression::content_extension;
+use crate::io::join::Rows;
 use crate::io::result::Provenance;
 use crate::io::source::{Fingerprint, Source};
 use crate::model::{InputPoints, Labels, Points};
 use crate::plot::{self, Place};
 use crate::progress::Progress;
-use crate::{Error, Result, io};
+use crate::{Result, io};
 
 /// From `--coordinates`, or else from the result's input if that gives them.
 pub fn find(
@@ -29,8 +30,8 @@ pub fn find(
             let is_the_input = path.file_name().is_some_and(|name| *name == *saved.input.name);
             let input = if is_the_input { input } else { InputSettings::default() };
             let given = read(&input.with_path(path.into()), saved, progress)?.0;
-            let places = labels.join(vertices, &given.labels, places_of(&given.points));
-            Some(places.map_err(|why| Error::input(path, why))?)
+            let rows = Rows { path, values: places_of(&given.points), names: given.labels };
+            Some(rows.join(labels, vertices, progress)?)
         }
         (None, Some(recipe)) if !recipe.makes_points() => recipe.places(),
         (None, None) if metric.is_none() || input.path.is_none() => None,

@@ -45,7 +45,7 @@ pub fn plan(
     summary: &mut Summary,
     progress: &dyn Progress,
 ) -> Result<Option<Partition>> {
-    let given = given_partition(input, settings)?;
+    let given = given_partition(input, settings, progress)?;
     let plan = match (&given, settings.parts) {
         (Some(partition), _) => Plan::of(partition.count, "from the partition file"),
         (None, Some(parts)) => Plan::of(parts, "as asked"),
@@ -78,13 +78,18 @@ pub fn as_asked(
     summary: &mut Summary,
     progress: &dyn Progress,
 ) -> Result<Partition> {
-    let given = given_partition(input, settings)?;
+    let given = given_partition(input, settings, progress)?;
     make(&input.graph, given, settings.parts.unwrap_or(1), cost, settings, summary, progress)
 }
 
-fn given_partition(input: &InputGraph, settings: &DeviceSettings) -> Result<Option<Partition>> {
+fn given_partition(
+    input: &InputGraph,
+    settings: &DeviceSettings,
+    progress: &dyn Progress,
+) -> Result<Option<Partition>> {
     let Some(path) = &settings.partition_file else { return Ok(None) };
-    let mut partition = io::partition::read(path, &input.labels, input.graph.vertex_count())?;
+    let mut partition =
+        io::partition::read(path, &input.labels, input.graph.vertex_count(), progress)?;
     match settings.parts {
         Some(parts) if parts < partition.count => {
             return Err(Error::input(

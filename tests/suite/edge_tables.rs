@@ -180,7 +180,8 @@ fn what_is_ambiguous_or_broken_names_its_line_and_the_way_out() {
         ("a,b,knows\n", ["`knows`", "--weight-column"]),
         ("3 2\n1 2 5\n2 3 6\n", ["line 1", "--skip-lines 1"]),
         ("0,2,3,4\n2,0,1,7\n3,1,0,9\n4,7,9,0\n", ["symmetric matrix", "--metric precomputed"]),
-        ("0 1 {'cost': 4}\n", ["cost", "--weight-column"]),
+        ("0,1,2\n0,1,1\n1,0,0\n1,0,0\n", ["symmetric matrix", ".mtx"]),
+        ("0 1 {'cost': 4, 'kind': 'road'}\n", ["cost", "--weight-column"]),
         ("a,b,1\n#c,b,2\n", ["line 2", "--comments none"]),
         ("1,2,3\n#REF!,2,4\n", ["line 2", "`#REF!`"]),
         ("#a,#b,1\n", ["line 1", "--comments none"]),
@@ -225,6 +226,8 @@ fn snap_and_konect_comments_are_understood() {
 fn networkx_attributes_give_the_weight() {
     for (text, expected) in [
         ("0 1 {'weight': 4}\n1 2 {'weight': 2.5}\n", "0-1:4 1-2:2.5"),
+        ("New York\tBoston\t{'kind': 'a', 'weight': 5}\n", "New York-Boston:5"),
+        ("1,2,{'weight': 1, 'kind': 'a'}\n", "1-2:1"),
         ("0 1 {}\r\n1 2 {}", "0-1:1 1-2:1"),
         (
             "a b {'kind': 'x, y', 'weight': np.float64(0.5)}\nb c {'weight': 3, 'kind': 'z'}\n",

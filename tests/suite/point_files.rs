@@ -85,6 +85,9 @@ fn one_column_keeps_its_row_names_apart() {
 fn no_guess_about_a_row_is_silent() {
     for (text, count, notice) in [
         ("country,2019,2020\nFR,5.5,7\nUK,9,9\n", 2, "line 1: taken as a header"),
+        ("firm,2022,2020,2015\nA,1850,1990,2050\nB,3,4,9\n", 2, "line 1: taken as a header"),
+        ("x,y\nA,2019,2020\nB,10,20\nnode,7,9\n", 3, ""),
+        ("1,2,3\n4,5,6\n", 2, ""),
         ("FR,1958,2002\nUK,1973,2020\n", 2, ""),
         ("time,0,10,20\na,5,1,2\nb,7,7,7\n", 3, "line 1: taken as a point"),
         ("0\n5.5\n6.5\n", 3, "line 1: taken as a point"),
@@ -100,7 +103,12 @@ fn no_guess_about_a_row_is_silent() {
 
 #[test]
 fn haversine_follows_a_header_that_puts_longitude_first() {
-    for text in ["lat,lon\n60,10\n60,11\n", "name,Longitude,Latitude\na,10,60\nb,11,60\n"] {
+    for text in [
+        "lat,lon\n60,10\n60,11\n",
+        "name,Longitude,Latitude\na,10,60\nb,11,60\n",
+        "colony_lon,colony_lat\n10,60\n11,60\n",
+        "# lon lat\n10 60\n11 60\n",
+    ] {
         let folder = Folder::with("in.csv", text);
         let summary = folder.summary("mst in.csv --points --metric haversine --cpu -o out.h5");
         assert!((summary["total_weight"].as_f64().unwrap() - 0.008_726_563).abs() < 1e-8);
@@ -116,6 +124,10 @@ fn columns_are_left_out_before_transposing() {
         assert_reads(&format!("p.csv {ignored}"), NAMED, &rows);
         assert_reads(&format!("p.csv {ignored} --transpose"), NAMED, &columns);
     }
+    let doses = points(1, &[1.0, 2.0], names(&["5%", "10%"]));
+    assert_reads("p.csv --ignore-columns 0", "dose,x\n5%,1\n10%,2\n", &doses);
+    let flags = "p.csv --ignore-columns source,target";
+    assert_reads(flags, "x,source,target\n1.5,3,0\n", &points(1, &[1.5], UNNAMED));
     let timed = "time,x,kind,y\n10,1.5,u,-2\n20,3,,4.25\n30,5,v,6\n";
     assert_reads("p.csv --transpose --ignore-columns time,2", timed, &columns);
     assert_reads("p.txt --ignore-columns z", "# x z\n1.5 7\n", &points(1, &[1.5], UNNAMED));
@@ -137,6 +149,8 @@ fn a_bad_cell_is_named_with_the_way_out() {
         ("1,9007199254740993\n", ["column 1", "no exact", "round"]),
         ("0,1\n.5,1\n.5,2\n.5,3\n", ["line 1", "--header yes", "--header no"]),
         ("nm,400,410,420\na,5,1,2\nb,7,7,7\n", ["line 1", "--header yes", "--header no"]),
+        ("400,410,420\n0.1,0.2,0.4\n0.2,0.2,0.3\n", ["line 1", "--header yes", "--header no"]),
+        ("nm,400.5,410.5,420.5\na,5,1,2\n", ["line 1", "--header yes", "--header no"]),
         ("price,y\n\"1,200.50\",1\n\"3,400.00\",5\n", ["line 2", "`price`", "thousands"]),
         ("share,y\n10%,1\n25%,5\n", ["line 2", "`10%`", "--ignore-columns 0"]),
         ("TRUE,1\nFALSE,5\n", ["line 1", "`TRUE`", "--ignore-columns 0"]),

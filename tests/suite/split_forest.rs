@@ -132,4 +132,15 @@ fn a_partition_with_names_goes_by_them() {
     folder.summary("mst in.csv --cpu --partition-file parts.csv -o out.h5");
     assert_eq!(folder.results("out.h5").partition.unwrap().part, [0, 0, 1, 1]);
     folder.assert_fails("mst in.csv --cpu --partition-file other.csv", 1, &["other.csv", "`b`"]);
+
+    // Converting numbers the vertices by position.
+    folder.summary("convert in.csv -o in.gr");
+    let output = folder.run("mst in.gr --cpu --partition-file out.h5 --json");
+    assert_eq!(summary_of(&output)["cut_edges"], 1);
+    assert!(String::from_utf8_lossy(&output.stderr).contains("go by position"));
+
+    folder.write("gaps.txt", "0 2\n2 4\n");
+    folder.write("all.csv", "id,part\n0,1\n1,1\n2,0\n3,1\n4,0\n");
+    folder.summary("mst gaps.txt --cpu --partition-file all.csv -o gaps.h5");
+    assert_eq!(folder.results("gaps.h5").partition.unwrap().part, [1, 0, 0]);
 }

@@ -87,7 +87,7 @@ pub fn write(
 
 /// For the formats that have only vertex numbers.
 pub(super) fn note_lost_names(labels: &Labels, format: Format, progress: &dyn Progress) {
-    if !matches!(labels, Labels::Consecutive { first_id: 0 | 1 }) {
+    if !labels.are_positions() {
         progress.notice(&format!(
             "the {format} format numbers the vertices anew, from their indices; .csv and .h5 keep \
              the names"

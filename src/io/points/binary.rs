@@ -36,7 +36,9 @@ pub fn dataset(file: &hdf5::File, name: Option<&str>) -> hdf5::Result<Array> {
         return get_array(file, name);
     }
     if has_format_version(file) && file.attr("input_checksum").is_ok() {
-        return Err("this is a result, which does not hold its points; give their file".into());
+        return Err("this is a result, which does not hold its points; give their file or, to \
+                    cut it again, give `cluster` the result as a plain file"
+            .into());
     }
     let (mut matrices, mut vectors) = (Vec::new(), Vec::new());
     for group in groups(file)? {

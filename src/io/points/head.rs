@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 
 use crate::io::table::cells::{id, is_name, is_number, is_text};
 use crate::io::table::{Row, Table};
-use crate::io::text::Fault;
+use crate::io::text::{Fault, Number};
 use crate::progress::Progress;
 
 /// Over the first column, these mark it as names even if it holds numbers.
@@ -22,10 +22,19 @@ const NAME_HEADINGS: [&str; 12] = [
     "probe",
     "sample",
 ];
-const YEARS: RangeInclusive<i64> = 1800..=2100;
+const YEARS: RangeInclusive<f64> = 1800.0..=2100.0;
 
 pub fn is_name_heading(cell: &[u8]) -> bool {
     NAME_HEADINGS.iter().any(|heading| cell.eq_ignore_ascii_case(heading.as_bytes()))
+}
+
+pub fn names_longitude_first(headings: &[String]) -> bool {
+    let means = |heading: &str, whole: &str, short: &[&str]| {
+        let heading = heading.to_ascii_lowercase();
+        let mut words = heading.split(|letter: char| !letter.is_alphabetic());
+        heading.contains(whole) || words.any(|word| short.contains(&word))
+    };
+    matches!(headings, [first, second] if means(first, "longitude", &["lon", "lng", "long"]) && means(second, "latitude", &["lat"]))
 }
 
 pub fn is_mostly(rows: &[Row], column: usize, is_such: fn(&[u8]) -> bool) -> bool {
@@ -40,20 +49,17 @@ pub fn take_head(table: &mut Table, progress: &dyn Progress) -> Result<(), Fault
     let has_names = is_mostly(typical, 0, is_name);
     let is_numeric = |&column: &usize| typical.iter().any(|row| is_number(row.cell(column)));
     let numeric: Vec<usize> = (usize::from(has_names)..width).filter(is_numeric).collect();
-    let is_of_years = |row: &Row| {
-        integers(row, &numeric).is_some_and(|all| all.iter().all(|value| YEARS.contains(value)))
+    // Below a header, such a row is a point.
+    let has_header_above = |row: &Row| {
+        let mut above = table.sample.iter().take_while(|above| above.offset < row.offset);
+        above.any(|above| (width.max(3) - 1..=width).contains(&above.filled().count()))
     };
-    let heads_years = |row: &Row| {
-        has_names
-            && is_of_years(row)
-            && integers(row, &numeric).is_some_and(|all| all.len() > 1 && ascends(&all))
-            && table.sample.len() > 1
-            && table.sample.iter().filter(|row| is_of_years(row)).count() == 1
-    };
+    let heads_years =
+        |row: &Row| has_names && Scale::of(row, &numeric, &table.sample) == Some(Scale::Years);
     let is_data = |row: &Row| {
         let is_header = match row.cell(0) {
             [] => has_names || row.counts_from_zero(1),
-            first => is_name_heading(first) || heads_years(row),
+            first => (is_name_heading(first) || heads_years(row)) && !has_header_above(row),
         };
         let is_title = !has_names && row.cells.len() != width && is_text(row.cell(0));
         let is_value = |&column: &usize| !row.cell(column).is_empty() && !is_text(row.cell(column));
@@ -68,7 +74,8 @@ pub fn take_head(table: &mut Table, progress: &dyn Progress) -> Result<(), Fault
     let is_header = |row: &Row| {
         row.cells.len() == width
             && row.filled().all(is_text)
-            && table.options.ignore_columns.iter().any(|it| row.names().contains(&it.0))
+            && (table.options.ignore_columns.iter().any(|it| row.names().contains(&it.0))
+                || names_longitude_first(&row.names()))
     };
     match table.commented_header().filter(is_header) {
         Some(header) if title_rows == 0 && !has_header => table.adopt_header(header),
@@ -92,15 +99,40 @@ fn heads_one_column(table: &Table, index: usize) -> bool {
     }
 }
 
-fn integers(row: &Row, columns: &[usize]) -> Option<Vec<i64>> {
-    columns.iter().map(|&column| id(row.cell(column))).collect()
+/// Numbers that name columns.
+#[derive(Clone, Copy, PartialEq)]
+enum Scale {
+    Years,
+    /// Even steps that stay above 100, as wavelengths do and small examples do not.
+    Large,
+    Small,
 }
 
-fn ascends(values: &[i64]) -> bool {
-    values.is_sorted_by(|a, b| a < b)
+impl Scale {
+    /// Only if few of the `rows` are one too.
+    fn of(row: &Row, columns: &[usize], rows: &[Row]) -> Option<Self> {
+        let scale = Self::of_values(row, columns)?;
+        let others = rows.iter().filter(|other| other.offset > row.offset);
+        let alike = others.clone().filter_map(|other| Self::of_values(other, columns)).count();
+        (4 * alike < others.count()).then_some(scale)
+    }
+
+    fn of_values(row: &Row, columns: &[usize]) -> Option<Self> {
+        let value = |&column: &usize| Number::parse(row.cell(column)).ok()?.exact_f64();
+        let values: Vec<f64> = columns.iter().map(value).collect::<Option<_>>()?;
+        let steps: Vec<f64> = values.array_windows().map(|[a, b]| b - a).collect();
+        let first = *steps.first().filter(|&&step| step != 0.0)?;
+        let is_year = |value: &f64| YEARS.contains(value) && value.fract() == 0.0;
+        let is_short = |step: &f64| (1.0..=10.0).contains(&(step * first.signum()));
+        if values.iter().all(is_year) && steps.iter().all(is_short) {
+            return Some(Self::Years);
+        }
+        let is_even = steps.len() > 1 && steps.iter().all(|step| (step / first - 1.0).abs() < 1e-6);
+        is_even.then(|| if values.iter().all(|&it| it > 100.0) { Self::Large } else { Self::Small })
+    }
 }
 
-/// Ascending integers above other values are more likely column numbers, times or wavelengths.
+/// A first row that is unlike the rest may be column numbers, times or wavelengths.
 fn check_first_point(
     table: &Table,
     numeric: &[usize],
@@ -108,29 +140,24 @@ fn check_first_point(
     progress: &dyn Progress,
 ) -> Result<(), Fault> {
     let (None, [first, below @ ..]) = (&table.header, &table.sample[..]) else { return Ok(()) };
-    let Some(values) = integers(first, numeric).filter(|all| !all.is_empty() && ascends(all))
-    else {
-        return Ok(());
+    let integers = |row: &Row| -> Option<Vec<i64>> {
+        numeric.iter().map(|&column| id(row.cell(column))).collect()
     };
-    if below.is_empty() || !(has_names || first.counts_from_zero(0)) {
-        return Ok(());
-    }
-    let is_scale = |values: &[i64]| {
-        let is_even = |&[a, b, c]: &[i64; 3]| a.abs_diff(b) == b.abs_diff(c);
-        values.len() > 2 && ascends(values) && values.array_windows().all(is_even)
+    let alone_has_integers = integers(first)
+        .is_some_and(|all| !all.is_empty() && all.is_sorted_by(|a, b| a < b))
+        && !below.is_empty()
+        && below.iter().all(|row| integers(row).is_none());
+    let may_be_numbering = alone_has_integers && (has_names || first.counts_from_zero(0));
+    let is_likely = match Scale::of(first, numeric, below) {
+        Some(Scale::Years | Scale::Large) if has_names || alone_has_integers => true,
+        None if !may_be_numbering => return Ok(()),
+        _ => may_be_numbering && numeric.len() > 1 && below.len() > 2,
     };
-    let integer_rows: Vec<_> = below.iter().filter_map(|row| integers(row, numeric)).collect();
-    let is_the_one_scale = is_scale(&values) && !integer_rows.iter().any(|row| is_scale(row));
-    let cause = "this row of ascending integers may be a header or a point; give --header yes or \
-                 --header no";
-    if (integer_rows.is_empty() && values.len() > 1 && below.len() > 2)
-        || (is_the_one_scale && values[0] >= 100)
-    {
+    if is_likely {
+        let cause = "these numbers may be a header or a point; give --header yes or --header no";
         return Err(Fault::new(first.offset, cause));
     }
-    if integer_rows.is_empty() || is_the_one_scale {
-        let message = "taken as a point; give --header yes if it names the columns";
-        table.text.notice(first.offset, message, progress);
-    }
+    let message = "taken as a point; give --header yes if it names the columns";
+    table.text.notice(first.offset, message, progress);
     Ok(())
 }

@@ -55,12 +55,6 @@ impl Layout {
                 headings.insert(0, String::new());
             }
             width = headings.len();
-            let has = |wanted| headings.iter().any(|it| it.eq_ignore_ascii_case(wanted));
-            if table.options.header.is_none() && has("source") && has("target") {
-                let cause = "source and target make this a table of edges; to cluster a graph, give \
-                             the .h5 result of `mst`, and if the rows are points, give --header yes";
-                return Err(Fault::new(offset, cause));
-            }
             if width > 1 && !has_names && is_name_heading(headings[0].as_bytes()) {
                 notice(format!("the column {} is taken as names", quoted(headings[0].as_bytes())));
                 has_names = true;
@@ -71,9 +65,16 @@ impl Layout {
             }
             has_names |= headings[0].is_empty();
         }
-        let layout = Self::new(width, has_names, headings, &table.options.ignore_columns)
+        let mut layout = Self::new(width, has_names, headings, &table.options.ignore_columns)
             .map_err(|cause| Fault { offset, cause })?;
 
+        // Values such as `10%` are names once they are ruled out as coordinates.
+        layout.has_names |= layout.coordinates.first() > Some(&0) && is_mostly(rows, 0, is_text);
+        if table.options.header.is_none() && layout.is_of_edges() {
+            let cause = "source and target make this a table of edges; to cluster a graph, give the \
+                         .h5 result of `mst`, and if the rows are points, give --header yes";
+            return Err(Fault::new(offset, cause));
+        }
         for &column in &layout.coordinates {
             if let Some(heading) = layout.headings.get(column)
                 && ANSWER_HEADINGS.iter().any(|it| heading.eq_ignore_ascii_case(it))
@@ -88,6 +89,14 @@ impl Layout {
             })?;
         }
         Ok(layout)
+    }
+
+    fn is_of_edges(&self) -> bool {
+        let used = self.coordinates.iter().copied().chain(self.has_names.then_some(0));
+        let headings = used.filter_map(|column| self.headings.get(column));
+        ["source", "target"]
+            .iter()
+            .all(|end| headings.clone().any(|it| it.eq_ignore_ascii_case(end)))
     }
 
     pub fn fits(&self, row: &Row) -> bool {

@@ -3,6 +3,7 @@
 use bytemuck::Pod;
 use rayon::prelude::*;
 
+use super::head::names_longitude_first;
 use crate::io::InputSettings;
 use crate::io::array::{Array, Values};
 use crate::io::options::Column;
@@ -76,13 +77,7 @@ impl Matrix {
 
     /// Haversine takes the latitude first, and many tables name the longitude first.
     pub fn put_latitude_first(&mut self) {
-        let names = self.column_names.iter().map(|name| name.to_ascii_lowercase());
-        let is_longitude = |name: &str| name.contains("lon") || name.contains("lng");
-        if let [first, second] = &names.collect::<Vec<_>>()[..]
-            && is_longitude(first)
-            && second.contains("lat")
-            && !is_longitude(second)
-        {
+        if names_longitude_first(&self.column_names) {
             with_coordinates!(&mut self.values, all => all.chunks_mut(2).for_each(<[_]>::reverse));
         }
     }

@@ -7,7 +7,6 @@ mod sample;
 
 use std::ops::Range;
 
-use clap::ValueEnum;
 use rayon::prelude::*;
 
 use super::InputSettings;
@@ -44,8 +43,8 @@ impl<'a> Table<'a> {
         let mut delimiter = options.delimiter;
         // Excel's way to state the delimiter.
         if let [b's', b'e', b'p', b'=', stated, b'\r' | b'\n' | b' ', ..] = bytes[start..] {
-            let known = Delimiter::value_variants().iter().find(|it| it.byte() == stated);
-            (delimiter, start) = (delimiter.or(known.copied()), next_line(bytes, start));
+            (delimiter, start) =
+                (delimiter.or(Delimiter::of_byte(stated)), next_line(bytes, start));
         }
         let comments = match options.comments.unwrap_or(CommentMarks::Both) {
             CommentMarks::Hash => Comments(*b"##"),

@@ -18,3 +18,9 @@ pub fn weight(dictionary: &[u8]) -> Option<&[u8]> {
     let inner = value.strip_prefix(b"np.").and_then(|call| call.strip_suffix(b")"));
     inner.map_or(Some(value), |call| call.rsplit(|&byte| byte == b'(').next())
 }
+
+/// The byte before the dictionary, if the line ends in one.
+pub fn delimiter(line: &[u8]) -> Option<u8> {
+    let start = memchr::memchr(b'{', line)?;
+    weight(line[start..].trim_ascii_end()).and(line[..start].last().copied())
+}

@@ -117,7 +117,7 @@ impl<'a> Rows<'a> {
             if cells.len() == limits::COLUMNS {
                 return Err(format!("the row is over the limit of {} columns", limits::COLUMNS));
             }
-            if is_spaced && cells.len() == 2 && self.take_attributes(cells) {
+            if cells.len() == 2 && self.take_attributes(cells) {
                 return Ok(());
             }
             if self.peek() == self.dialect.quote {

@@ -1,9 +1,10 @@
 //! A table's first rows, and the delimiter that they show.
 
 use super::cells::is_number;
+use super::networkx;
 use super::rows::{Dialect, Row, Rows};
 use crate::io::options::Delimiter;
-use crate::io::text::next_line;
+use crate::io::text::{Cursor, next_line};
 
 const MOST_ROWS: usize = 100;
 /// Wide rows tell no more than narrow ones: past this many cells, a few rows are enough.
@@ -38,6 +39,12 @@ pub fn usual_width(rows: &[Row]) -> usize {
 
 /// The delimiter that splits most rows alike, and among those gives the most numbers.
 pub fn delimiter(text: &[u8], start: usize, dialect: Dialect) -> Delimiter {
+    // The commas and blanks inside NetworkX's attributes would outvote the delimiter.
+    let first = Cursor::new(text, start).record_offsets(dialect.comments).next();
+    let stated = first.and_then(|line| networkx::delimiter(&text[line..next_line(text, line)]));
+    if let Some(delimiter) = stated.and_then(Delimiter::of_byte) {
+        return delimiter;
+    }
     // Of equal fits the last wins: commas may be decimal marks, and tabs are rare inside cells.
     let fits = [Delimiter::Comma, Delimiter::Space, Delimiter::Semicolon, Delimiter::Tab]
         .map(|delimiter| Fit::of(text, start, Dialect { delimiter, ..dialect }));

@@ -16,12 +16,14 @@ pub fn check_numbers(table: &Table, arcs: &Arcs, progress: &dyn Progress) -> Res
     else {
         return Ok(());
     };
+    let width = first.cells.len();
+    let rows = if first.counts_from_zero(0) && arcs.u.len() > width { below } else { rows };
+    let is_square = width > 2 && arcs.u.len() + rows.len() == width + table.sample.len();
     let is_symmetric = |(index, row): (usize, &Row)| {
         Number::parse(row.cell(index)).is_ok_and(|it| it.exact_f64() == Some(0.0))
             && (0..index).all(|other| row.cell(other) == rows[other].cell(index))
     };
-    let width = first.cells.len();
-    if width > 2 && width == arcs.u.len() && rows.iter().enumerate().all(is_symmetric) {
+    if is_square && rows.iter().enumerate().all(is_symmetric) {
         let cause = "this is a square, symmetric matrix; give --points --metric precomputed if it \
                      holds distances, save an adjacency matrix as .mtx or .npz, or give --header no \
                      if its rows are edges";
