@@ -32,7 +32,10 @@ impl Dendrogram {
             let keys = weights.par_iter().enumerate().map(|(row, &weight)| (goal.key(weight), row));
             let mut order: Vec<(u64, usize)> = keys.collect();
             order.par_sort_unstable();
-            let merge = |&(_, row): &(u64, usize)| Merge { height: weights[row].to_f64(), ends: [forest.u[row], forest.v[row]] };
+            let merge = |&(_, row): &(u64, usize)| Merge {
+                height: weights[row].to_f64(),
+                ends: [forest.u[row], forest.v[row]],
+            };
             order.par_iter().map(merge).collect()
         });
         Self { points: forest.components.len() as u32, goal, merges }
@@ -45,7 +48,8 @@ impl Dendrogram {
             Cut::Clusters(count) if (least..=most).contains(&count) => (most - count) as usize,
             Cut::Clusters(count) => {
                 return Err(Error::Refused(format!(
-                    "{most} points in {least} connected pieces cannot make {count} clusters; give --clusters from {least} to {most}"
+                    "{most} points in {least} connected pieces cannot make {count} clusters; \
+                     give --clusters from {least} to {most}"
                 )));
             }
             Cut::Height(height) => self

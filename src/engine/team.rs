@@ -133,7 +133,8 @@ impl Team {
             return Ok(());
         }
         Err(Error::Device(format!(
-            "a worker has {} of device memory, and this job needs at least {}; raise --device-memory or free the device",
+            "a worker has {} of device memory, and this job needs at least {}; raise \
+             --device-memory or free the device",
             ByteSize(self.memory),
             ByteSize(least)
         )))

@@ -123,7 +123,11 @@ impl Recipe {
             return Err(format!("this kind of graph has at most {most_vertices} vertices"));
         }
         if self.makes_points() || self.dimensions.or(self.clusters).is_some() {
-            return Err("`blobs`, `uniform`, dimensions and clusters make points, and this job takes a graph".into());
+            return Err(
+                "`blobs`, `uniform`, dimensions and clusters make points, and this job takes a \
+                 graph"
+                    .into(),
+            );
         }
         match (self.kind, self.edges) {
             (Kind::Road | Kind::Mesh, Some(_)) => {

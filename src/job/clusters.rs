@@ -69,7 +69,10 @@ pub fn cut_without_points(
             ));
         }
         Clustering::Single(_) if made_with > 1 => {
-            progress.notice(&format!("cutting a tree of mutual reachability (--min-samples {made_with}), not of plain distances"));
+            progress.notice(&format!(
+                "cutting a tree of mutual reachability (--min-samples {made_with}), not of plain \
+                 distances"
+            ));
         }
         _ => {}
     }

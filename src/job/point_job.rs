@@ -129,7 +129,10 @@ impl Work<'_> {
     fn approximate_forest(&mut self, k: Option<usize>) -> Result<Vec<Pair>> {
         let k = *self.summary.k.insert(k.unwrap_or(points::APPROXIMATE_K).min(self.others()));
         let lists = self.with_searcher(&|searcher| searcher.nearest(k))?;
-        self.progress.notice(&format!("approximate: this is the forest of the {k} nearest neighbours, which may not be the minimum"));
+        self.progress.notice(&format!(
+            "approximate: this is the forest of the {k} nearest neighbours, which may not be the \
+             minimum"
+        ));
         timed(&mut self.summary.seconds.solve, || {
             points::approximate_forest(self.team, &lists, self.space.count(), self.progress)
         })
@@ -144,7 +147,8 @@ impl Work<'_> {
         let count = self.space.count();
         if min_samples > count.into() {
             return Err(Error::Refused(format!(
-                "--min-samples, by default the minimum cluster size, is {min_samples}, and there are {count} points; lower it"
+                "--min-samples, by default the minimum cluster size, is {min_samples}, and there \
+                 are {count} points; lower it"
             )));
         }
         let min_samples = min_samples as usize;

@@ -102,7 +102,9 @@ impl Graph {
             })
             .collect();
         let sources = sources.par_iter().with_min_len(1 << 14);
-        let weights = with_weights!(&self.weights, all => Weight::wrap(sources.map(|&edge| all[edge]).collect()));
+        let weights = with_weights!(&self.weights, all => {
+            Weight::wrap(sources.map(|&edge| all[edge]).collect())
+        });
         Self::new(vertex_count, u, v, weights)
     }
 

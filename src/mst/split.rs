@@ -167,7 +167,9 @@ impl<'a> Parts<'a> {
     fn local_graph(&self, part: usize) -> Result<(Graph, u32)> {
         let [u, v] = [self.graph.u(), self.graph.v()]
             .map(|ends| self.edges.gather(part, |edge| self.number(ends[edge])));
-        let weights = with_weights!(self.graph.weights(), all => Weight::wrap(self.edges.gather(part, |edge| all[edge])));
+        let weights = with_weights!(self.graph.weights(), all => {
+            Weight::wrap(self.edges.gather(part, |edge| all[edge]))
+        });
         let local = Graph::new(self.vertex_counts[part], u, v, weights).map_err(Error::Refused)?;
         Ok((local, self.boundary_starts[part + 1] - self.boundary_starts[part]))
     }

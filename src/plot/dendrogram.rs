@@ -27,7 +27,8 @@ pub fn dendrogram(
             format!("Single linkage of {} points", counted(points as u64))
         }
         leaves => format!(
-            "Single linkage of {} points, down to {leaves} branches, without the smallest; (n) is a branch of n points",
+            "Single linkage of {} points, down to {leaves} branches, without the smallest; (n) \
+             is a branch of n points",
             counted(points as u64)
         ),
     };

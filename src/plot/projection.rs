@@ -15,7 +15,9 @@ const POWER_STEPS: usize = 40;
 pub fn places_of(points: &Points, metric: Metric) -> Vec<Place> {
     let (count, width) = (points.count() as usize, points.dimensions());
     let row = |point: usize| -> Vec<f64> {
-        with_coordinates!(points.coordinates(), all => all[point * width..][..width].iter().map(|&value| value as _).collect())
+        with_coordinates!(points.coordinates(), all => {
+            all[point * width..][..width].iter().map(|&value| value as _).collect()
+        })
     };
     let unit = |axis: usize| (0..width).map(|other| f64::from(axis == other)).collect();
     let axes: [Vec<f64>; 2] = match width {

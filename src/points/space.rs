@@ -237,7 +237,11 @@ fn to_unit_length(row: &mut [f64]) -> Result<(), String> {
 
 fn standardise(row: &mut [f64]) -> Result<(), String> {
     if row.iter().all(|&value| value == row[0]) {
-        return Err("is constant over all columns, so it has no correlation; remove the row, or use another --metric".into());
+        return Err(
+            "is constant over all columns, so it has no correlation; remove the row, or use \
+             another --metric"
+                .into(),
+        );
     }
     scale_near_one(row);
     // Twice, since the first mean of values with a large offset is rounded.
@@ -262,7 +266,8 @@ fn to_sphere(row: &mut [f64]) -> Result<(), String> {
     for (column, name, limit) in [(0, "latitude", 90.0), (1, "longitude", 360.0)] {
         if row[column].abs() > limit {
             return Err(format!(
-                "has {} in column {column}, which is no {name}; haversine takes latitude, then longitude, in degrees",
+                "has {} in column {column}, which is no {name}; haversine takes latitude, then \
+                 longitude, in degrees",
                 row[column]
             ));
         }

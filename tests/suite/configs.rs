@@ -42,6 +42,7 @@ fn paths_are_relative_to_the_config_and_flags_override_it() {
 fn mistakes_in_a_config_are_named() {
     for (config, mentions) in [
         ("[mst]\nmaximun = true\n", ["job.toml, line 2", "maximun"]),
+        ("[knn]\nk = 3\n", ["line 2", "under [points]"]),
         ("[inptu]\n", ["job.toml, line 1", "inptu"]),
         ("[devices]\n\ngpus = [-1]\n", ["job.toml, line 3", "GPU numbers"]),
         ("[input.generate]\nkind = 'road'\nvertices = 9\nsede = 1\n", ["line 4", "sede"]),
@@ -75,6 +76,10 @@ fn a_download_happens_once_and_can_be_placed_by_hand() {
 
     let offline = Folder::with("job.toml", &config);
     let message = String::from_utf8(offline.run("run job.toml").stderr).unwrap();
-    std::fs::write(message.trim_end().rsplit_once("save it as ").unwrap().1, SMALL).unwrap();
+    let cached = message.trim_end().rsplit_once("save it as ").unwrap().1;
+    std::fs::write(cached, SMALL).unwrap();
     assert_eq!(offline.summary("run job.toml")["total_weight"], 5);
+
+    std::fs::write(cached, "<html>").unwrap();
+    offline.assert_fails("run job.toml", 1, &[cached, "delete this file"]);
 }

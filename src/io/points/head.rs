@@ -34,7 +34,8 @@ pub fn names_longitude_first(headings: &[String]) -> bool {
         let mut words = heading.split(|letter: char| !letter.is_alphabetic());
         heading.contains(whole) || words.any(|word| short.contains(&word))
     };
-    matches!(headings, [first, second] if means(first, "longitude", &["lon", "lng", "long"]) && means(second, "latitude", &["lat"]))
+    let [first, second] = headings else { return false };
+    means(first, "longitude", &["lon", "lng", "long"]) && means(second, "latitude", &["lat"])
 }
 
 pub fn is_mostly(rows: &[Row], column: usize, is_such: fn(&[u8]) -> bool) -> bool {

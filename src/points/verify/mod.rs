@@ -143,12 +143,18 @@ impl Verifier {
         let spans = self.geometry.spans(&heaviest);
         self.first_fault(&|point| {
             // A path to a node's point goes to the node's first, and then within the node.
-            let radius = |node: geometry::Node| self.geometry.shrunk(heaviest(point, node.first).max(spans[node.index]));
+            let radius = |node: geometry::Node| {
+                self.geometry.shrunk(heaviest(point, node.first).max(spans[node.index]))
+            };
             let mut fault = None;
             self.geometry.find_near(point, &radius, &mut |other, distance| {
                 let (distance, path) = (reach(point, other, distance), heaviest(point, other));
-                fault = (distance < self.geometry.shrunk(path))
-                    .then(|| format!("point indices {point} and {other}, {distance} apart, should replace an edge of {path}"));
+                fault = (distance < self.geometry.shrunk(path)).then(|| {
+                    format!(
+                        "point indices {point} and {other}, {distance} apart, should replace an \
+                         edge of {path}"
+                    )
+                });
                 fault.is_some()
             });
             fault
