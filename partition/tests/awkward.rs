@@ -115,6 +115,11 @@ mod quiet {
     }
 
     proptest! {
+        #![proptest_config(ProptestConfig {
+            rng_seed: proptest::test_runner::RngSeed::Fixed(1),
+            ..ProptestConfig::default()
+        })]
+
         #[test]
         #[ignore = "run by nothing_crashes_or_prints"]
         fn any_graph_is_balanced_and_repeatable(

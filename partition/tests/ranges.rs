@@ -34,6 +34,11 @@ fn any_graph() -> impl Strategy<Value = TestGraph> {
 }
 
 proptest! {
+    #![proptest_config(ProptestConfig {
+        rng_seed: proptest::test_runner::RngSeed::Fixed(1),
+        ..ProptestConfig::default()
+    })]
+
     #[test]
     fn small_ranges_are_optimal(
         graph in any_graph(),
