@@ -9,4 +9,6 @@
 set -euo pipefail
 
 # The rendezvous file, the input and the download cache must be on a file system that all nodes see.
-srun mst-cluster run "$1" --threads "$SLURM_CPUS_PER_TASK" --rendezvous "rendezvous-$SLURM_JOB_ID"
+# In Slurm 22.05, srun does not inherit --cpus-per-task.
+srun --cpus-per-task "$SLURM_CPUS_PER_TASK" \
+    mst-cluster run "$1" --threads "$SLURM_CPUS_PER_TASK" --rendezvous "rendezvous-$SLURM_JOB_ID"
