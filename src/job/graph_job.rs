@@ -82,12 +82,7 @@ pub fn solve(job: &mut Job, input: InputGraph, team: Option<Team>) -> Result<Opt
 }
 
 fn verified(job: &mut Job, input: &InputGraph, results: Results) -> Result<Results> {
-    if job.settings.run.verify {
-        let claims = job.claims();
-        timed(&mut job.summary.seconds.verify, || {
-            check::graph_results(input, &results, &claims, job.progress)
-        })?;
-        job.summary.verified = true;
-    }
+    let progress = job.progress;
+    job.verify(|claims| check::graph_results(input, &results, claims, progress))?;
     Ok(results)
 }

@@ -155,10 +155,10 @@ impl Subject<'_> {
 
     fn map(&self, title: &str) -> Result<Result<Page, &'static str>> {
         let grouping = match self.settings.color_by {
-            Some(asked) if self.grouping(asked).is_none() => {
-                return Ok(Err("this result does not have what --color-by names"));
-            }
-            Some(asked) => self.grouping(asked),
+            Some(asked) => match self.grouping(asked) {
+                None => return Ok(Err("this result does not have what --color-by names")),
+                found => found,
+            },
             None => Grouping::value_variants()
                 .iter()
                 .find_map(|&it| self.grouping(it).filter(|(_, sizes, _)| sizes.len() > 1)),

@@ -79,13 +79,7 @@ pub fn solve(
     if !job.dismiss(team)? {
         return Ok(None);
     }
-    if settings.run.verify {
-        let claims = job.claims();
-        timed(&mut job.summary.seconds.verify, || {
-            check::point_results(input, &results, &claims, progress)
-        })?;
-        job.summary.verified = true;
-    }
+    job.verify(|claims| check::point_results(input, &results, claims, progress))?;
     Ok(Some(results))
 }
 

@@ -209,8 +209,15 @@ impl<'a> Job<'a> {
         Ok((input, fingerprint, team))
     }
 
-    pub fn claims(&self) -> Claims {
-        Claims::new(self.settings.goal(), self.settings.cluster.as_ref(), self.summary.to_json())
+    /// Runs `check` if the job asks for verification.
+    pub fn verify<T>(&mut self, check: impl FnOnce(&Claims) -> Result<T>) -> Result<()> {
+        let Self { settings, summary, .. } = self;
+        if settings.run.verify {
+            let claims = Claims::new(settings.goal(), settings.cluster.as_ref(), summary.to_json());
+            timed(&mut summary.seconds.verify, || check(&claims))?;
+            summary.verified = true;
+        }
+        Ok(())
     }
 
     /// Notes what the team used. Returns whether this process has more to do than the summary.

@@ -162,7 +162,7 @@ impl Settings {
             "[color] and [partition] take a graph, not points"
         } else if parts.is_some() || partitioner.is_some() || partition_file.is_some() {
             "points are split by --device-memory alone; leave out the flags for parts"
-        } else if self.mst.as_ref().is_some_and(|mst| mst.maximum) {
+        } else if self.goal() == Goal::Maximum {
             "--maximum takes a graph, not points"
         } else if points.k == Some(0) || (self.knn.is_some() && points.k.is_none()) {
             "say how many neighbours to find, with -k 1 or more"

@@ -74,11 +74,7 @@ impl<'a> Tree<'a> {
                 (left, right) => left.filter(|_| left == right),
             });
         }
-        let least_branch = if points <= MOST_LEAVES {
-            1.0
-        } else {
-            (points as f64 / (8 * MOST_LEAVES) as f64).max(1.0)
-        };
+        let least_branch = (points as f64 / (8 * MOST_LEAVES) as f64).max(1.0);
         Self { linkage, clusters, least_branch }
     }
 

@@ -210,11 +210,14 @@ fn largest_magnitude(values: &[f64]) -> f64 {
 /// Scaling by a power of two is exact. No f32 needs it, since keys are f64.
 fn rescaling(points: &Points) -> i32 {
     let Coordinates::F64(values) = points.coordinates() else { return 0 };
-    let largest = values.par_chunks(1 << 16).map(largest_magnitude).reduce(|| 0.0, f64::max);
     let is_plain = |chunk: &[f64]| {
         chunk.iter().all(|&value| value == 0.0 || PLAIN_MAGNITUDES.contains(&value.abs()))
     };
-    if values.par_chunks(1 << 16).all(is_plain) { 0 } else { 390 - libm::ilogb(largest) }
+    if values.par_chunks(1 << 16).all(is_plain) {
+        return 0;
+    }
+    let largest = values.par_chunks(1 << 16).map(largest_magnitude).reduce(|| 0.0, f64::max);
+    390 - libm::ilogb(largest)
 }
 
 fn scale_near_one(row: &mut [f64]) {

@@ -51,9 +51,8 @@ fn vertices(file: &File) -> hdf5::Result<Option<(u32, Labels)>> {
         true => get_labels(file)?,
         false => Labels::Consecutive { first_id: 0 },
     };
-    let count = match &labels {
-        Labels::Integers(ids) => ids.len() as u64,
-        Labels::Names(names) => names.len() as u64,
+    let count = match labels.count() {
+        Some(count) => count as u64,
         _ if file.attr(VERTEX_COUNT).is_ok() => get_attribute(file, VERTEX_COUNT)?,
         _ if has_format_version(file) => element_count(&file.dataset("components")?)? as u64,
         _ => return Ok(None),

@@ -9,7 +9,7 @@ use crate::io::array::{Array, Values};
 use crate::io::options::Column;
 use crate::io::table::cells;
 use crate::io::text::Number;
-use crate::model::{Coordinates, InputPoints, Labels, Points};
+use crate::model::{Coordinates, InputPoints, Labels, Points, first_where};
 use crate::with_coordinates;
 
 /// Lines of the output that are filled together, so that reading across the input uses whole
@@ -68,7 +68,7 @@ impl Matrix {
         // `Points` checks this too, but its rows and columns may no longer be the file's.
         let is_renumbered = options.transpose || kept.len() < columns;
         with_coordinates!(&values, values => {
-            if is_renumbered && let Some(index) = values.iter().position(|it| !it.is_finite()) {
+            if is_renumbered && let Some(index) = first_where(values, |it| !it.is_finite()) {
                 return Err(blame(index, format!("is {}; fill it in, remove the row", values[index])));
             }
         });
