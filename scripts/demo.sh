@@ -3,4 +3,5 @@
 set -euo pipefail
 source "$(dirname "$0")/environment.sh"
 
-cargo run --release --locked -- run configs/demo.toml "$@"
+build --bins
+target/release/mst-cluster run configs/demo.toml "$@"

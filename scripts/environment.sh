@@ -15,9 +15,14 @@ require() {
 # HDF5 is built from source, with a newer CMake than many systems have.
 require build
 
+# Always the whole workspace, or cargo would build the libraries anew with other features.
+build() {
+    cargo build --release --locked --workspace "$@"
+}
+
 # The program, the tests and the Python module from one build, since each costs minutes.
 build_everything() {
-    cargo build --release --locked --workspace --lib --bins --tests "$@"
+    build --lib --bins --tests "$@"
     cp target/release/lib_native.so python/mst_cluster/_native.abi3.so
 }
 

@@ -1,35 +1,83 @@
-//! Exact spanning forests, neighbours, clusters and graph colourings on GPUs and CPUs.
-//!
-//! [`job::solve`] does what the command line does, and returns the results. Below it, each problem
-//! has a module that works on one [`device::Device`] or on an [`engine::Team`] of them:
+//! Exact spanning forests, neighbours, clusters and graph colourings, on GPUs and CPUs.
 //!
 //! ```
-//! use mst_cluster::device::{Budget, Device};
-//! use mst_cluster::model::{Goal, Graph};
-//! use mst_cluster::mst;
+//! use mst_cluster::{Effort, Engine, Graph, Hdbscan, Metric, Points};
 //!
-//! let graph = Graph::from_edges(3, &[(0, 1, -2.0), (1, 2, 3.0), (0, 2, -5.0)])?;
-//! // Or `Device::Gpu(Gpu::open(0, None, 1)?)`, for the same answer.
-//! let device = Device::Cpu(Budget::new(1 << 30));
-//! let answer = mst::solve_on(&device, &graph, Goal::Minimum.into())?;
-//! assert!(answer.chosen.ones().eq([0, 2]));
-//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! // A GPU if there is one, and otherwise the CPU.
+//! let engine = Engine::builder().build()?;
+//!
+//! let (u, v, weight) = ([0, 1, 0], [1, 2, 2], [4.0, 1.0, 2.0]);
+//! let graph = engine.load(&Graph::from_slices(3, &u, &v, &weight)?)?;
+//! assert_eq!(graph.minimum_spanning_forest()?.to_host()?.records, [1, 2]);
+//! assert_eq!(graph.color(Effort::Default)?.count(), 3);
+//!
+//! let xs = [0.0, 0.1, 0.2, 5.0, 5.1, 5.2];
+//! let points = engine.load(&Points::new(&xs, 1, Metric::Euclidean)?)?;
+//! assert_eq!(points.hdbscan(Hdbscan::new(2))?.labels, [0, 0, 0, 1, 1, 1]);
+//! # Ok::<(), mst_cluster::Error>(())
 //! ```
+//!
+//! An [`Engine`] keeps its [`Devices`]. It loads a [`Graph`] as a [`LoadedGraph`], and [`Points`]
+//! as [`LoadedPoints`], whose methods are the algorithms. Work that exceeds a device's memory is
+//! split. The results are the same on the CPU, on one GPU, on many, and under any memory limit.
+//!
+//! Bad arguments give an [`Error`], never a panic. The library prints nothing: give the engine a
+//! [`Progress`] to follow its work, or a [`Cancel`] to stop it from another thread.
+//!
+//! # Features
+//!
+//! With `default-features = false` the crate needs only a C compiler. CUDA is loaded when the
+//! program runs, so building never needs it.
+//!
+//! | Feature | What it adds |
+//! | --- | --- |
+//! | `files` | `Graph::read`, `Points::read` and `Results::read`. It builds HDF5, with CMake. |
+//! | `cli` (default) | `files`, and the `mst-cluster` program with its `job` and `cli` modules |
 
+#![warn(missing_docs)]
+// Writers, ranks and the like are used only by the program.
+#![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
+
+mod api;
+#[cfg(feature = "cli")]
 pub mod cli;
-pub mod cluster;
-pub mod color;
-pub mod device;
-pub mod engine;
-pub mod error;
-pub mod generate;
-pub mod io;
+mod cluster;
+mod color;
+#[cfg(feature = "cli")]
+mod config;
+mod device;
+mod engine;
+mod error;
+#[cfg(feature = "cli")]
+mod generate;
+#[cfg(feature = "files")]
+mod io;
+#[cfg(feature = "cli")]
 pub mod job;
-pub mod memory;
-pub mod model;
-pub mod mst;
-pub mod plot;
-pub mod points;
-pub mod progress;
+mod memory;
+mod message;
+mod model;
+mod mst;
+#[cfg(feature = "cli")]
+mod plot;
+mod points;
+mod progress;
+#[cfg(test)]
+#[path = "../tests/internal/mod.rs"]
+mod tests;
 
+pub use api::{Engine, EngineBuilder, Load, LoadedGraph, LoadedPoints, SpanningForest, gib, mib};
+pub use cluster::{Clustering, Clusters, Cut, Hdbscan, NOISE};
+pub use color::{ColorOptions, Coloring, DegreeFeatures, Effort, Ranking, Theta};
+pub use engine::{Devices, Partitioner, Seconds, Statistics, Transport};
 pub use error::{Error, Result};
+#[cfg(feature = "files")]
+pub use io::{Column, CommentMarks, Delimiter, Format, ReadOptions, result::Results};
+pub use memory::HugePageAllocator;
+pub use message::{Advice, Message, Value};
+pub use model::{
+    Coordinates, Forest, Goal, Graph, Labels, Metric, Neighbours, Partition, Points, Total, Weight,
+    Weights,
+};
+use model::{with_coordinates, with_weights};
+pub use progress::{Amount, Cancel, Progress};

@@ -1,10 +1,10 @@
 use std::process::ExitCode;
 
-use mst_cluster::memory::HugePageAllocator;
+use mst_cluster::{HugePageAllocator, cli};
 
 #[global_allocator]
-static ALLOCATOR: HugePageAllocator = HugePageAllocator;
+static ALLOCATOR: HugePageAllocator = HugePageAllocator { on_failure: cli::out_of_memory };
 
 fn main() -> ExitCode {
-    mst_cluster::cli::main(std::env::args_os()).into()
+    cli::main(std::env::args_os()).into()
 }

@@ -7,18 +7,32 @@ use bytesize::ByteSize;
 
 /// The most this process can hold: the machine's memory, or a lower limit of its own.
 pub fn host_limit() -> u64 {
+    limits().map(|(limit, _)| limit).into_iter().min().unwrap_or(u64::MAX)
+}
+
+/// Each limit, and the line of /proc/self/status that says how much of it is used.
+fn limits() -> [(u64, &'static str); 3] {
     // SAFETY: sysconf has no preconditions.
     let machine =
         unsafe { libc::sysconf(libc::_SC_PHYS_PAGES) * libc::sysconf(libc::_SC_PAGESIZE) };
-    let mut address_space =
-        libc::rlimit { rlim_cur: libc::RLIM_INFINITY, rlim_max: libc::RLIM_INFINITY };
-    // SAFETY: the pointer is to a live rlimit.
-    unsafe { libc::getrlimit(libc::RLIMIT_AS, &mut address_space) };
-    [machine as u64, address_space.rlim_cur]
-        .into_iter()
-        .chain(control_group_limits())
-        .min()
-        .unwrap_or(u64::MAX)
+    let [address_space, data] = [libc::RLIMIT_AS, libc::RLIMIT_DATA].map(|resource| {
+        let mut limit = libc::rlimit { rlim_cur: libc::RLIM_INFINITY, rlim_max: 0 };
+        // SAFETY: the pointer is to a live rlimit.
+        unsafe { libc::getrlimit(resource, &mut limit) };
+        limit.rlim_cur
+    });
+    let resident = control_group_limits().into_iter().fold(machine as u64, u64::min);
+    [(resident, "RssAnon:"), (address_space, "VmSize:"), (data, "VmData:")]
+}
+
+/// How much more this process can take.
+pub fn host_room() -> u64 {
+    let status = fs::read_to_string("/proc/self/status").unwrap_or_default();
+    let kibibytes =
+        |name| status.split_once(name)?.1.split_whitespace().next()?.parse::<u64>().ok();
+    let room =
+        limits().map(|(limit, name)| limit.saturating_sub(1024 * kibibytes(name).unwrap_or(0)));
+    room.into_iter().min().unwrap_or(u64::MAX)
 }
 
 /// Containers and Slurm jobs are limited by their control group or by any group above it.
@@ -41,27 +55,33 @@ fn control_group_limits() -> Vec<u64> {
 
 /// Refuses, before anything is allocated, what cannot fit. The message starts with `what`.
 pub fn ensure_fits(what: &str, bytes: u128) -> Result<(), String> {
-    let limit = host_limit();
-    if bytes <= limit.into() {
+    // Asking the system takes longer than a small job does.
+    let room = if bytes < 1 << 24 { u64::MAX } else { host_room() };
+    if bytes <= room.into() {
         return Ok(());
     }
     Err(format!(
-        "{what} would need {} of memory, and this machine has {}",
+        "{what} would need {} of memory, and only {} is left",
         ByteSize(bytes.try_into().unwrap_or(u64::MAX)),
-        ByteSize(limit)
+        ByteSize(room)
     ))
 }
 
-/// The system allocator, asking for huge pages for large blocks. Page faults and TLB misses
-/// otherwise cost as much as the work done on these arrays.
-pub struct HugePageAllocator;
+/// The system allocator, asking for huge pages for large blocks. Page faults otherwise cost as
+/// much as the work done on these arrays, so make it your program's `#[global_allocator]`.
+pub struct HugePageAllocator {
+    /// Called when the system refuses a block of this size, before Rust aborts. It must not unwind.
+    pub on_failure: fn(usize),
+}
 
 impl HugePageAllocator {
     const SMALLEST_BLOCK: usize = 4 << 20;
     const PAGE: usize = 4096;
 
-    fn advise(block: *mut u8, size: usize) -> *mut u8 {
-        if size >= Self::SMALLEST_BLOCK && !block.is_null() {
+    fn advise(&self, block: *mut u8, size: usize) -> *mut u8 {
+        if block.is_null() {
+            (self.on_failure)(size);
+        } else if size >= Self::SMALLEST_BLOCK {
             // Whole pages, the allocator's header included: advice on part of a mapping splits
             // it, and a split mapping cannot grow in place.
             let lead = block.addr() % Self::PAGE;
@@ -77,15 +97,15 @@ impl HugePageAllocator {
 // SAFETY: every call is passed on to the system allocator unchanged.
 unsafe impl GlobalAlloc for HugePageAllocator {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        Self::advise(unsafe { System.alloc(layout) }, layout.size())
+        self.advise(unsafe { System.alloc(layout) }, layout.size())
     }
 
     unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
-        Self::advise(unsafe { System.alloc_zeroed(layout) }, layout.size())
+        self.advise(unsafe { System.alloc_zeroed(layout) }, layout.size())
     }
 
     unsafe fn realloc(&self, block: *mut u8, layout: Layout, size: usize) -> *mut u8 {
-        Self::advise(unsafe { System.realloc(block, layout, size) }, size)
+        self.advise(unsafe { System.realloc(block, layout, size) }, size)
     }
 
     unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {

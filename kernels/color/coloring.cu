@@ -22,7 +22,7 @@ KERNEL __launch_bounds__(FIT_BLOCK) measure_degrees(const Problem p) {
         highest = max(highest, degree);
     }
     highest = ~warp_min(~highest);
-    if (lane() == 0 && highest > p.tally->highest_degree) atomicMax(&p.tally->highest_degree, highest);
+    if (lane() == 0 && highest > p.counters->highest_degree) atomicMax(&p.counters->highest_degree, highest);
     __syncthreads();
     if (threadIdx.x < DEGREE_BINS && in_bin[threadIdx.x] > 0) atomicAdd(&p.bins[threadIdx.x], in_bin[threadIdx.x]);
 }

@@ -236,7 +236,7 @@ DEVICE void first_fit(const Problem& p) {
             admit_small(p, queue, arrival);
             small_class = class_of_small(small);
         } else {
-            volatile u32* const front = &p.tally->front;
+            volatile u32* const front = &p.counters->front;
             poll_queue(p, queue, is_near_front);
             __syncwarp();
             const u32 now_oldest = queue.size > 0 ? class_of(p, p.ranks[queue.entries[0].vertex & ~LARGE]) : 0;

@@ -28,14 +28,14 @@ constexpr u32 SHORT_LIST_SHARE = 16;
 constexpr u32 STAGED = 4096;
 
 // What a block gathers during one step, so that the round's counters take one atomic from it.
-struct BlockTally {
+struct BlockCounters {
     u32 least, listed, first_listed;
     u32 vertices[STAGED];
 };
 
 struct Round {
-    BlockTally* block;
-    RoundTally* tally;
+    BlockCounters* block;
+    RoundCounters* counters;
     u32 least, threshold, horizon, first_rank;
     u32 small_before, large_before;
     u32* next_list;
@@ -44,14 +44,14 @@ struct Round {
 
 // Ends a step: reports the least of the threads' degrees, and lists what the block has staged.
 DEVICE void finish_step(const Round& round, u32* inverted_least, u32 degree) {
-    BlockTally& block = *round.block;
+    BlockCounters& block = *round.block;
     degree = warp_min(degree);
     if (lane() == 0 && degree < NO_DEGREE) atomicMin(&block.least, degree);
     __syncthreads();
     if (threadIdx.x < WARP) {
         const u32 staged = min(block.listed, STAGED);
         if (lane() == 0 && block.least < NO_DEGREE) atomicMax(inverted_least, ~block.least);
-        if (lane() == 0 && staged > 0) block.first_listed = atomicAdd(&round.tally->listed, staged);
+        if (lane() == 0 && staged > 0) block.first_listed = atomicAdd(&round.counters->listed, staged);
         __syncwarp();
         for (u32 index = lane(); index < staged; index += WARP) round.next_list[block.first_listed + index] = block.vertices[index];
         __syncwarp();
@@ -62,7 +62,7 @@ DEVICE void finish_step(const Round& round, u32* inverted_least, u32 degree) {
 
 DEVICE void list_vertex(const Round& round, u32 vertex) {
     const u32 place = atomicAdd(&round.block->listed, 1);
-    (place < STAGED ? round.block->vertices[place] : round.next_list[atomicAdd(&round.tally->listed, 1)]) = vertex;
+    (place < STAGED ? round.block->vertices[place] : round.next_list[atomicAdd(&round.counters->listed, 1)]) = vertex;
 }
 
 DEVICE u32 scan_least_degree(const Problem& p) {
@@ -76,10 +76,10 @@ DEVICE u32 scan_least_degree(const Problem& p) {
 
 DEVICE void remove_large(const Problem& p, const Round& round, u32 vertex, u32 degree) {
     // One atomic for both, so that arc starts ascend with the vertices' places.
-    const u64 before = atomicAdd(&round.tally->large, 1ull << 32 | degree);
+    const u64 before = atomicAdd(&round.counters->large, 1ull << 32 | degree);
     large_slot(p, round.large_before + u32(before >> 32)) = vertex;
     round.arc_starts[before >> 32] = u32(before);
-    if (degree > SLICE) atomicMax(&round.tally->widest, degree);
+    if (degree > SLICE) atomicMax(&round.counters->widest, degree);
 }
 
 // Ranks and removes the vertices up to the threshold, and lists the others up to the horizon.
@@ -108,7 +108,7 @@ DEVICE u32 select_lowest(const Problem& p, const Round& round, const u32* list, 
             listed_count += __popc(__ballot_sync(ALL_LANES, left[i] > round.threshold && left[i] <= round.horizon));
         }
         const u32 wanted = lane() == 0 ? small_count : lane() == 1 ? listed_count : 0;
-        const u32 start = wanted ? atomicAdd(lane() == 0 ? &round.tally->small : &round.tally->listed, wanted) : 0;
+        const u32 start = wanted ? atomicAdd(lane() == 0 ? &round.counters->small : &round.counters->listed, wanted) : 0;
         u32 next_small = round.small_before + __shfl_sync(ALL_LANES, start, 0);
         u32 next_listed = __shfl_sync(ALL_LANES, start, 1);
 #pragma unroll
@@ -212,7 +212,7 @@ DEVICE u32 bumped(const Problem& p, u32 theta, u32 level, u32 removed, u32 remai
 // Every thread follows the same course, from the same tallies.
 DEVICE void peel(const Problem& p) {
     u32* const scratch = reinterpret_cast<u32*>(p.queues);
-    __shared__ BlockTally block;
+    __shared__ BlockCounters block;
     if (threadIdx.x == 0) block.least = NO_DEGREE, block.listed = 0;
     __syncthreads();
     Round round = {&block};
@@ -221,11 +221,11 @@ DEVICE void peel(const Problem& p) {
     u32 remaining = p.vertex_count, remaining_at_bump = remaining;
     bool knows_least = false, has_list = false;
     for (; remaining > 0; rounds++) {
-        round.tally = &p.tally->slots[rounds % 3];
-        if (grid_thread() == 0) p.tally->slots[(rounds + 1) % 3] = {};
+        round.counters = &p.counters->slots[rounds % 3];
+        if (grid_thread() == 0) p.counters->slots[(rounds + 1) % 3] = {};
         if (!knows_least) {
-            finish_step(round, &round.tally->least_scanned, scan_least_degree(p));
-            round.least = ~round.tally->least_scanned;
+            finish_step(round, &round.counters->least_scanned, scan_least_degree(p));
+            round.least = ~round.counters->least_scanned;
         }
         level = max(level, round.least);
         round.threshold = round.least + theta;
@@ -239,17 +239,17 @@ DEVICE void peel(const Problem& p) {
                                         : select_lowest<8>(p, round, scans_all ? nullptr : list, scans_all ? p.vertex_count : listed);
         grid_barrier();
 
-        const u64 large = round.tally->large;
-        const u32 small = round.tally->small, removed = small + u32(large >> 32);
+        const u64 large = round.counters->large;
+        const u32 small = round.counters->small, removed = small + u32(large >> 32);
         has_list = removed <= p.vertex_count / BULK_SHARE;
         if (!has_list) round.next_list = nullptr;
-        const u32 least_touched = decrement_neighbours(p, round, small, large >> 32, u32(large), round.tally->widest);
-        finish_step(round, &round.tally->least_left, min(least_kept, least_touched));
+        const u32 least_touched = decrement_neighbours(p, round, small, large >> 32, u32(large), round.counters->widest);
+        finish_step(round, &round.counters->least_left, min(least_kept, least_touched));
 
         // A vertex that was neither scanned nor decremented is beyond the horizon.
-        round.least = ~round.tally->least_left;
+        round.least = ~round.counters->least_left;
         knows_least = scans_all || round.least <= round.horizon + 1;
-        listed = round.tally->listed;
+        listed = round.counters->listed;
         round.small_before += small;
         round.large_before += large >> 32;
         remaining -= removed;
@@ -260,7 +260,7 @@ DEVICE void peel(const Problem& p) {
         }
     }
     if (grid_thread() == 0) {
-        p.tally->rounds = rounds;
-        p.tally->highest_theta = highest_theta;
+        p.counters->rounds = rounds;
+        p.counters->highest_theta = highest_theta;
     }
 }

@@ -1,4 +1,4 @@
-// What the colouring kernels share. `Problem` and `Tally` mirror src/color/kernels.rs, and the
+// What the colouring kernels share. `Problem` and `Counters` mirror src/color/kernels.rs, and the
 // order of vertices mirrors src/color/order.rs.
 #pragma once
 
@@ -12,7 +12,7 @@ constexpr u32 DEGREE_BINS = 256;
 enum Ranking : u32 { BY_DEGREE, IN_ORDER, UNSORTED };
 
 // What one round of peeling counts; zero before it.
-struct RoundTally {
+struct RoundCounters {
     // The large vertices removed, above their arcs.
     u64 large;
     u32 small;
@@ -24,8 +24,8 @@ struct RoundTally {
     u32 unused;
 };
 
-struct Tally {
-    RoundTally slots[3];
+struct Counters {
+    RoundCounters slots[3];
     u32 rounds;
     u32 highest_theta;
     u32 highest_degree;
@@ -53,7 +53,7 @@ struct Problem {
     u32* bitmaps;
     // How many degrees fall in each bin, then how many of those are placed in the order.
     u32* bins;
-    Tally* tally;
+    Counters* counters;
     u32 vertex_count;
     u32 large_count;
     Ranking ranking;

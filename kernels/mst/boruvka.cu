@@ -26,8 +26,8 @@ ROUND_KERNEL sample_weights(const Problem p) {
             rank += __popc(__ballot_sync(ALL_LANES, keys[other] < key || (keys[other] == key && other < sample)));
         }
         if (lane() == 0 && rank == p.light_rank) {
-            p.tally->threshold_key = key;
-            p.tally->threshold_id = sampled_id(p, sample);
+            p.counters->threshold_key = key;
+            p.counters->threshold_id = sampled_id(p, sample);
         }
         if (rank != 0 || p.weight_type == U32) continue;
         u64 span = 0;
@@ -37,8 +37,8 @@ ROUND_KERNEL sample_weights(const Problem p) {
         for (u32 distance = 1; distance < WARP; distance *= 2) bits = max(bits, __shfl_xor_sync(ALL_LANES, bits, distance));
         const u32 shift = bits > 30 ? min(bits - 30, 32u) : 0;
         if (lane() == 0) {
-            p.tally->least_key = key - min(key, 1ull << (30 + shift));
-            p.tally->summary_shift = shift;
+            p.counters->least_key = key - min(key, 1ull << (30 + shift));
+            p.counters->summary_shift = shift;
         }
     }
 }
@@ -63,8 +63,8 @@ ROUND_KERNEL find_input_roots(const Problem p) { find_roots(p, 0, p.links); }
 template <bool WIDE>
 DEVICE void list_light(const Problem& p) {
     const Summariser<WIDE> summarise(p);
-    const u64 threshold_key = p.tally->threshold_key;
-    const u32 threshold_id = p.tally->threshold_id;
+    const u64 threshold_key = p.counters->threshold_key;
+    const u32 threshold_id = p.counters->threshold_id;
     fill_list(p, [&](Edge (&edges)[ITEMS], u32 stop) {
         u64 keys[ITEMS];
 #pragma unroll
@@ -102,14 +102,14 @@ DEVICE void list_crossing(const Problem& p) {
 // Lists the input edges that join two of the components that `links` gives, and offers them.
 ROUND_KERNEL list_crossing_edges(const Problem p) { p.weight_type == U32 ? list_crossing<false>(p) : list_crossing<true>(p); }
 
-// Overwrites the input with the edges that are left between pinned vertices, in any order: their
+// Overwrites the input with the edges that are left between boundary vertices, in any order: their
 // ends in `u` and `v`, their ids in `weights`.
 DEVICE void pack_leftover(const Problem& p, u32 stride) {
     for_listed_edges(p, stride, [&](const Edge (&edges)[ITEMS], const u32 (&)[ITEMS]) {
 #pragma unroll
         for (u32 i = 0; i < ITEMS; i++) {
             const bool is_edge = edges[i].u != edges[i].v;
-            const u32 slot = reserve_for_lanes(&p.tally->leftover, is_edge);
+            const u32 slot = reserve_for_lanes(&p.counters->leftover, is_edge);
             if (!is_edge) continue;
             p.u[slot] = edges[i].u;
             p.v[slot] = edges[i].v;
@@ -141,11 +141,11 @@ DEVICE void run_rounds(const Problem& p, u32 round) {
         if (LIGHT) links += live;
     }
     if (LIGHT) {
-        const u32 finished = p.tally->finished;
-        if (grid_thread() == 0) p.tally->live[FIRST_HEAVY_ROUND] = finished;
+        const u32 finished = p.counters->finished;
+        if (grid_thread() == 0) p.counters->live[FIRST_HEAVY_ROUND] = finished;
         clear_bids(p, finished);
         label_vertices(p, round, links);
-    } else if (p.pinned > 0) {
+    } else if (p.boundary > 0) {
         pack_leftover(p, stride);
     }
 }

@@ -12,7 +12,7 @@ DEVICE void renumber(const Problem& p, u32* counter, const bool (&flagged)[ITEMS
         ballots[i] = __ballot_sync(ALL_LANES, flagged[i]);
         count += __popc(ballots[i]);
     }
-    u32 next = p.pinned + reserve_for_block(counter, count);
+    u32 next = p.boundary + reserve_for_block(counter, count);
 #pragma unroll
     for (u32 i = 0; i < ITEMS; i++) {
         if (flagged[i]) links[i] = marks | (next + rank_in(ballots[i]));
@@ -40,13 +40,13 @@ DEVICE void hook_components(const Problem& p, u32 round, u32* links, bool number
 #pragma unroll
         for (u32 i = 0; i < ITEMS; i++) {
             const Edge edge = bids[i] != NO_BID ? Edges::at(p, u32(bids[i])) : Edge{};
-            parents[i] = edge.u ^ edge.v ^ (first + i * WARP + p.pinned);
+            parents[i] = edge.u ^ edge.v ^ (first + i * WARP + p.boundary);
             ids[i] = edge.id;
         }
 #pragma unroll
         for (u32 i = 0; i < ITEMS; i++) {
-            const bool is_lower = bids[i] != NO_BID && parents[i] > first + i * WARP + p.pinned;
-            is_root[i] = is_lower && p.bids[parents[i] - p.pinned] == bids[i];
+            const bool is_lower = bids[i] != NO_BID && parents[i] > first + i * WARP + p.boundary;
+            is_root[i] = is_lower && p.bids[parents[i] - p.boundary] == bids[i];
         }
 #pragma unroll
         for (u32 i = 0; i < ITEMS; i++) {
@@ -54,11 +54,11 @@ DEVICE void hook_components(const Problem& p, u32 round, u32* links, bool number
                 parents[i] = RENUMBERED | FINISHED;
             } else if (!is_root[i]) {
                 atomicOr(&p.chosen[ids[i] / 32], 1u << ids[i] % 32);
-                if (parents[i] < p.pinned) parents[i] |= RENUMBERED | FINISHED;
+                if (parents[i] < p.boundary) parents[i] |= RENUMBERED | FINISHED;
             }
         }
-        renumber(p, &p.tally->live[round + 1], is_root, RENUMBERED, parents);
-        if (number_finished) renumber(p, &p.tally->finished, is_finished, RENUMBERED | FINISHED, parents);
+        renumber(p, &p.counters->live[round + 1], is_root, RENUMBERED, parents);
+        if (number_finished) renumber(p, &p.counters->finished, is_finished, RENUMBERED | FINISHED, parents);
 #pragma unroll
         for (u32 i = 0; i < ITEMS; i++) {
             if (first + i * WARP < live) links[first + i * WARP] = parents[i];
@@ -88,7 +88,7 @@ DEVICE void find_roots(const Problem& p, u32 round, u32* links) {
                 all = RENUMBERED;
 #pragma unroll
                 for (u32 i = 0; i < ITEMS; i++) {
-                    if (!(found[i] & RENUMBERED)) found[i] = links[found[i] - p.pinned];
+                    if (!(found[i] & RENUMBERED)) found[i] = links[found[i] - p.boundary];
                     all &= found[i];
                 }
             }
@@ -96,10 +96,10 @@ DEVICE void find_roots(const Problem& p, u32 round, u32* links) {
             for (u32 i = 0; i < ITEMS; i++) {
                 if (first + i * WARP < live) links[first + i * WARP] = found[i];
             }
-            if (!all) p.tally->unresolved[round] = pass;
+            if (!all) p.counters->unresolved[round] = pass;
         }
         grid_barrier();
-        if (p.tally->unresolved[round] < pass) return;
+        if (p.counters->unresolved[round] < pass) return;
     }
 }
 
@@ -118,7 +118,7 @@ DEVICE void label_vertices(const Problem& p, u32 rounds, u32* links) {
             for (u32 i = 0; i < ITEMS; i++) found[i] = first + i * WARP < live ? links[first + i * WARP] : FINISHED;
 #pragma unroll
             for (u32 i = 0; i < ITEMS; i++) {
-                if (!(found[i] & FINISHED)) found[i] = above[(found[i] & NUMBER) - p.pinned];
+                if (!(found[i] & FINISHED)) found[i] = above[(found[i] & NUMBER) - p.boundary];
             }
 #pragma unroll
             for (u32 i = 0; i < ITEMS; i++) {

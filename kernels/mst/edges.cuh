@@ -22,14 +22,14 @@ DEVICE void propose_lightest(const Problem& p, const Edge (&edges)[ITEMS], const
 #pragma unroll
     for (u32 i = 0; i < ITEMS; i++) {
         const Edge& edge = edges[i];
-        at_u[i] = edge.u != edge.v && edge.u >= p.pinned ? p.bids[edge.u - p.pinned] : 0;
-        at_v[i] = edge.u != edge.v && edge.v >= p.pinned ? p.bids[edge.v - p.pinned] : 0;
+        at_u[i] = edge.u != edge.v && edge.u >= p.boundary ? p.bids[edge.u - p.boundary] : 0;
+        at_v[i] = edge.u != edge.v && edge.v >= p.boundary ? p.bids[edge.v - p.boundary] : 0;
     }
 #pragma unroll
     for (u32 i = 0; i < ITEMS; i++) {
         const u64 bid = make_bid(edges[i].summary, positions[i]);
-        if (bid < at_u[i]) atomicMin(&p.bids[edges[i].u - p.pinned], bid);
-        if (bid < at_v[i]) atomicMin(&p.bids[edges[i].v - p.pinned], bid);
+        if (bid < at_u[i]) atomicMin(&p.bids[edges[i].u - p.boundary], bid);
+        if (bid < at_v[i]) atomicMin(&p.bids[edges[i].v - p.boundary], bid);
     }
 }
 
@@ -42,7 +42,7 @@ DEVICE void settle_tie(const Problem& p, u32 component, u64 standing, u64 bid, u
     while (true) {
         const u64 rival = order_key<true>(p, Edges::at(p, u32(standing)).id);
         if (rival < key || (rival == key && standing < bid)) return;
-        const u64 seen = atomicCAS(&p.bids[component - p.pinned], standing, bid);
+        const u64 seen = atomicCAS(&p.bids[component - p.boundary], standing, bid);
         if (seen == standing) return;
         standing = seen;
     }
@@ -55,8 +55,8 @@ DEVICE void settle_ties(const Problem& p, const Edge (&edges)[ITEMS], const u32 
     for (u32 i = 0; i < ITEMS; i++) {
         const Edge& edge = edges[i];
         const u64 own = make_bid(edge.summary, positions[i]);
-        at_u[i] = edge.u != edge.v && edge.u >= p.pinned ? p.bids[edge.u - p.pinned] : own;
-        at_v[i] = edge.u != edge.v && edge.v >= p.pinned ? p.bids[edge.v - p.pinned] : own;
+        at_u[i] = edge.u != edge.v && edge.u >= p.boundary ? p.bids[edge.u - p.boundary] : own;
+        at_v[i] = edge.u != edge.v && edge.v >= p.boundary ? p.bids[edge.v - p.boundary] : own;
     }
 #pragma unroll
     for (u32 i = 0; i < ITEMS; i++) {
@@ -84,7 +84,7 @@ DEVICE void for_input_edges(const Problem& p, Step step) {
 }
 
 DEVICE u32 next_number(const Problem& p, const u32* links, u32 component) {
-    return component < p.pinned ? component : links[component - p.pinned] & NUMBER;
+    return component < p.boundary ? component : links[component - p.boundary] & NUMBER;
 }
 
 DEVICE void relabel(const Problem& p, const u32* links, Edge (&edges)[ITEMS]) {

@@ -1,4 +1,4 @@
-// What the forest kernels share. `Problem` and `Tally` mirror src/mst/kernels.rs.
+// What the forest kernels share. `Problem` and `Counters` mirror src/mst/kernels.rs.
 #pragma once
 
 #include "common/grid.cuh"
@@ -33,7 +33,7 @@ struct __align__(16) Edge {
 };
 
 // Counters and sampled values; zero at the start of a solve.
-struct Tally {
+struct Counters {
     u64 threshold_key;
     u64 least_key;
     u32 threshold_id;
@@ -44,7 +44,7 @@ struct Tally {
     u32 unresolved[ROUND_SLOTS];
 };
 
-// Vertices below `pinned` keep their number and pick no edge; `bids` and `links` skip them.
+// Vertices below `boundary` keep their number and pick no edge; `bids` and `links` skip them.
 // `list` is cut into segments that are compacted in place, so positions keep the input's order.
 struct Problem {
     u32* u;
@@ -55,10 +55,10 @@ struct Problem {
     u64* bids;
     u32* links;
     u32* chosen;
-    Tally* tally;
+    Counters* counters;
     u32 vertex_count;
     u32 edge_count;
-    u32 pinned;
+    u32 boundary;
     u32 segment_length;
     u32 segment_count;
     // The rank among the samples of the heaviest light edge.
@@ -70,7 +70,7 @@ struct Problem {
 DEVICE u64 make_bid(u32 summary, u32 position) { return u64(summary) << 32 | position; }
 
 DEVICE u32 live_components(const Problem& p, u32 round) {
-    return round == 0 ? p.vertex_count - p.pinned : p.tally->live[round];
+    return round == 0 ? p.vertex_count - p.boundary : p.counters->live[round];
 }
 
 // An integer that is less for the preferred weight, with -0 equal to 0.
@@ -90,7 +90,7 @@ struct Summariser {
     u32 shift;
 
     DEVICE explicit Summariser(const Problem& p)
-        : least(WIDE ? p.tally->least_key : 0), shift(WIDE ? p.tally->summary_shift : 0) {}
+        : least(WIDE ? p.counters->least_key : 0), shift(WIDE ? p.counters->summary_shift : 0) {}
 
     DEVICE u32 operator()(u64 key) const {
         if (!WIDE) return u32(key);

@@ -1,5 +1,5 @@
-// Borůvka's algorithm on the complete graph of a tree's points. `Growth` mirrors
-// src/points/cuda/growth.rs. Points go by their position on the curve, and a component by its root's.
+// Borůvka's algorithm on the complete graph of a tree's points. `TreeProblem` mirrors
+// src/points/cuda/problem.rs. Points go by their position on the curve, and a component by its root's.
 //
 // Each point remembers its nearest point in another component or, once that has joined its own, a
 // floor under the next one's key. It searches again only if that floor could beat its component's best.
@@ -21,7 +21,7 @@ struct Counts {
 };
 
 // A root that joins another leaves its edge in its own `least_keys` and `least_pairs` for good.
-struct Growth {
+struct TreeProblem {
     Tree tree;
     u32* nearest;
     double* keys;
@@ -39,16 +39,16 @@ DEVICE void offer(u64* least, u64 bid) {
     if (bid < *least) atomicMin(least, bid);
 }
 
-DEVICE u64 pair_of(const Growth& p, u32 point) {
+DEVICE u64 pair_of(const TreeProblem& p, u32 point) {
     const u32 own = p.tree.ids[point], other = p.tree.ids[p.nearest[point]];
     return u64(min(own, other)) << 32 | max(own, other);
 }
 
-DEVICE bool holds_least_key(const Growth& p, u32 point) {
+DEVICE bool holds_least_key(const TreeProblem& p, u32 point) {
     return point < p.tree.count && p.nearest[point] != NONE && bits_of(p.keys[point]) == p.least_keys[p.tree.components[point]];
 }
 
-KERNEL start_growth(const Growth p) {
+KERNEL start_tree(const TreeProblem p) {
     const u32 point = grid_thread();
     if (point >= p.tree.count) return;
     p.tree.components[point] = p.parents[point] = point;
@@ -58,7 +58,7 @@ KERNEL start_growth(const Growth p) {
 }
 
 // Bounds each component's best key, by remembered neighbours and by its neighbours on the curve.
-KERNEL propose_known(const Growth p) {
+KERNEL propose_known(const TreeProblem p) {
     const u32 point = grid_thread();
     if (point >= p.tree.count) return;
     const u32 component = p.tree.components[point], nearest = p.nearest[point];
@@ -76,7 +76,7 @@ KERNEL propose_known(const Growth p) {
     });
 }
 
-KERNEL __launch_bounds__(1024) list_searchers(const Growth p) {
+KERNEL __launch_bounds__(1024) list_searchers(const TreeProblem p) {
     const u32 point = grid_thread();
     const bool searches = point < p.tree.count && p.nearest[point] == NONE && bits_of(p.keys[point]) <= p.least_keys[p.tree.components[point]];
     const u32 ballot = __ballot_sync(ALL_LANES, searches);
@@ -93,7 +93,7 @@ struct NearestOne {
 };
 
 // Other searches lower the component's best meanwhile; any value read is a valid bound.
-KERNEL __launch_bounds__(SEARCH_BLOCK, SEARCH_BLOCKS_PER_SM) search_nearest(const Growth p) {
+KERNEL __launch_bounds__(SEARCH_BLOCK, SEARCH_BLOCKS_PER_SM) search_nearest(const TreeProblem p) {
     if (grid_thread() >= p.counts->searchers) return;
     const u32 point = p.searchers[grid_thread()], component = p.tree.components[point];
     const double best = __longlong_as_double(load_fresh(&p.least_keys[component]));
@@ -110,13 +110,13 @@ KERNEL __launch_bounds__(SEARCH_BLOCK, SEARCH_BLOCKS_PER_SM) search_nearest(cons
 }
 
 // Among a component's edges of least key, the lowest pair of ids wins.
-KERNEL break_ties(const Growth p) {
+KERNEL break_ties(const TreeProblem p) {
     const u32 point = grid_thread();
     if (holds_least_key(p, point)) offer(&p.least_pairs[p.tree.components[point]], pair_of(p, point));
 }
 
 // Of two components that pick each other, the lower stays a root.
-KERNEL __launch_bounds__(1024) hook_components(const Growth p) {
+KERNEL __launch_bounds__(1024) hook_components(const TreeProblem p) {
     const u32 point = grid_thread();
     bool joins = false;
     if (holds_least_key(p, point)) {
@@ -130,7 +130,7 @@ KERNEL __launch_bounds__(1024) hook_components(const Growth p) {
 }
 
 // Cooperative. Pointer jumping in short, repeated walks; racing readers see an ancestor either way.
-KERNEL __launch_bounds__(1024) relabel_points(const Growth p) {
+KERNEL __launch_bounds__(1024) relabel_points(const TreeProblem p) {
     for (u32 pass = 1;; pass++) {
         for (u32 point = grid_thread(); point < p.tree.count; point += grid_threads()) {
             const u32 before = p.tree.components[point];

@@ -6,10 +6,10 @@ use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use rayon::prelude::*;
 
-use crate::buckets::{Buckets, pieces, starts, tasks};
 use crate::graph::{Adjacency, Edge, Graph, pack, unpack};
 use crate::hash::hash;
 use crate::tuning::{ISOLATED_RUN, POINTER_JUMPS, RATING_NOISE, TASK_ITEMS};
+use mst_cluster_arrays::{Buckets, split_by_counts, starts, tasks};
 
 /// The coarser graph, and the vertex in it that each vertex of `graph` went into. Only single
 /// vertices outweigh `most_load`.
@@ -76,11 +76,14 @@ fn pack_clusters(graph: &Graph, root: Vec<u32>, most_load: u64) -> (Vec<u32>, Ve
         .map(|members| pack_bucket(members, roots_per_bucket, &graph.loads, most_load))
         .collect();
 
-    let counts = || bucket_loads.iter().map(Vec::len);
+    let counts: Vec<usize> = bucket_loads.iter().map(Vec::len).collect();
     let cluster: Vec<_> = root.into_iter().map(AtomicU32::new).collect();
-    let (mut loads, mut sizes) = (vec![0; counts().sum()], vec![0; counts().sum()]);
-    let outputs: Vec<_> = pieces(&mut loads, counts()).zip(pieces(&mut sizes, counts())).collect();
-    (members, starts(counts()), &bucket_loads, outputs).into_par_iter().for_each(
+    let (mut loads, mut sizes) = (vec![0; counts.iter().sum()], vec![0; counts.iter().sum()]);
+    let outputs: Vec<_> = split_by_counts(&mut loads, &counts)
+        .into_iter()
+        .zip(split_by_counts(&mut sizes, &counts))
+        .collect();
+    (members, starts(counts), &bucket_loads, outputs).into_par_iter().for_each(
         |(members, first, bucket_loads, (loads, sizes))| {
             loads.copy_from_slice(bucket_loads);
             for (number, vertex) in members.iter().copied().map(unpack) {

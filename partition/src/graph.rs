@@ -4,20 +4,13 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
-use crate::buckets::{Buckets, starts, tasks};
-use crate::tuning::{BATCH_INPUTS, BUCKET_BITS, TASK_ITEMS};
+use mst_cluster_arrays::{BUCKET_BITS, Lists, tasks};
 
-/// Symmetric, with no self-loops and no parallel edges, as METIS requires.
-pub struct Adjacency {
-    vertex_count: usize,
-    edge_count: usize,
-    /// Target in the high half and weight in the low, sorted for each vertex. Merging parallel
-    /// edges leaves a gap at the end of each bucket.
-    arcs: Vec<u64>,
-    /// For each bucket, where each of its lists starts and then where the last ends.
-    offsets: Vec<usize>,
-    bucket_bits: u32,
-}
+use crate::tuning::BATCH_INPUTS;
+
+/// Symmetric, with no self-loops and no parallel edges, as METIS requires. An arc has its target
+/// in the high half and its weight in the low.
+pub struct Adjacency(Lists<u64>);
 
 pub struct Graph {
     pub adjacency: Adjacency,
@@ -61,54 +54,40 @@ impl Adjacency {
         tasks: &'a [Task],
         produce: impl Fn(&'a Task) -> Edges + Sync,
     ) -> Self {
-        let mut buckets = Buckets::gather(vertex_count, tasks, |task| {
-            produce(task).filter(|edge| edge.from != edge.to).flat_map(staged_arcs)
-        });
-        let offsets_per_bucket = (1 << buckets.bits) + 1;
-        let mut offsets = vec![0; buckets.sizes.len() * offsets_per_bucket];
-        let bucket_starts = starts(buckets.sizes.iter().copied());
-        let arc_count: usize =
-            (buckets.each_mut(), offsets.par_chunks_mut(offsets_per_bucket), bucket_starts)
-                .into_par_iter()
-                .map_init(Vec::new, |scratch, (arcs, offsets, start)| {
-                    sort_by_source(arcs, offsets, scratch);
-                    merge_parallel_arcs(scratch, arcs, offsets, start)
-                })
-                .sum();
-        let Buckets { records: arcs, bits: bucket_bits, .. } = buckets;
-        Self { vertex_count, edge_count: arc_count / 2, arcs, offsets, bucket_bits }
+        let arcs = |task| produce(task).filter(|edge| edge.from != edge.to).flat_map(staged_arcs);
+        let source = |arc: u64| arc as u32 >> STAGED_WEIGHT_BITS;
+        Self(Lists::build(vertex_count, tasks, arcs, source, add_parallel_arcs))
     }
 
     pub fn vertices(&self) -> Range<u32> {
-        0..self.vertex_count as u32
+        0..self.vertex_count() as u32
     }
 
     pub fn vertex_count(&self) -> usize {
-        self.vertex_count
+        self.0.vertex_count()
     }
 
     pub fn edge_count(&self) -> usize {
-        self.edge_count
+        self.0.arc_count() / 2
     }
 
     /// Each neighbour, ascending, with the weight of the edge to it.
     #[inline]
     pub fn neighbours(&self, vertex: u32) -> impl ExactSizeIterator<Item = (u32, u32)> + use<'_> {
-        let index = vertex as usize + (vertex >> self.bucket_bits) as usize;
-        self.arcs[self.offsets[index]..self.offsets[index + 1]].iter().copied().map(unpack)
+        self.0.of(vertex).iter().copied().map(unpack)
     }
 
     /// Hands over the arcs that leave `vertices`, a batch at a time. Short lists cost a
     /// mispredicted branch each, which keeps cache misses from overlapping; one flat loop does not.
     pub fn for_each_batch(&self, vertices: Range<usize>, mut visit: impl FnMut(&mut [Edge])) {
-        let batch_size = BATCH_INPUTS.min(1 << self.bucket_bits);
+        let batch_size = BATCH_INPUTS.min(self.0.bucket_len());
         let mut batch = Vec::new();
         let mut first = vertices.start;
         while first < vertices.end {
             // Aligned batches never span the gap between two buckets.
             let end = (first + 1).next_multiple_of(batch_size).min(vertices.end);
-            let offsets = &self.offsets[first + (first >> self.bucket_bits)..][..=end - first];
-            let arcs = self.arcs[offsets[0]..offsets[end - first]].iter().copied().map(unpack);
+            let (offsets, arcs) = self.0.stretch(first, end - first);
+            let arcs = arcs.iter().copied().map(unpack);
             batch.clear();
             batch.extend(arcs.map(|(to, weight)| Edge { from: 0, to, weight }));
             // Mark where each list starts; the running sum of the marks is the source.
@@ -136,7 +115,7 @@ impl Adjacency {
             self.for_each_batch(vertices, |arcs| total += arcs.iter().map(cut_weight).sum::<u64>());
             total
         };
-        tasks(self.vertex_count).into_par_iter().map(leaving).sum::<u64>() / 2
+        tasks(self.vertex_count()).into_par_iter().map(leaving).sum::<u64>() / 2
     }
 }
 
@@ -150,51 +129,16 @@ pub fn unpack(pair: u64) -> (u32, u32) {
     ((pair >> 32) as u32, pair as u32)
 }
 
-/// Counting sort of one bucket's staged arcs. Leaves the end of each list in `ends`, which must
-/// start as zeros.
-fn sort_by_source(staged: &[u64], ends: &mut [usize], sorted: &mut Vec<u64>) {
-    let source_mask = ends.len() - 2;
-    let source = |arc: u64| (arc as u32 >> STAGED_WEIGHT_BITS) as usize & source_mask;
-    staged.iter().for_each(|&arc| ends[source(arc)] += 1);
-    let mut total = 0;
-    for end in ends.iter_mut() {
-        total += std::mem::replace(end, total);
-    }
-    sorted.resize(staged.len(), 0);
-    for &arc in staged {
-        let end = &mut ends[source(arc)];
-        sorted[*end] = arc & pack(u32::MAX, MOST_STAGED_WEIGHT);
-        *end += 1;
-    }
-}
-
-/// Turns the ends of the lists in `sorted` into offsets, from `bucket_start`, of the lists in
-/// `merged`. Returns how many arcs are left.
-fn merge_parallel_arcs(
-    sorted: &mut [u64],
-    merged: &mut [u64],
-    offsets: &mut [usize],
-    bucket_start: usize,
-) -> usize {
-    let (mut start, mut kept) = (0, 0);
-    for offset in offsets {
-        let end = std::mem::replace(offset, bucket_start + kept);
-        let list = &mut sorted[start..end];
-        start = end;
-        if list.len() > TASK_ITEMS {
-            list.par_sort_unstable();
-        } else {
-            list.sort_unstable();
-        }
-        // No vertex has this number.
-        let (mut last_target, mut total) = (u32::MAX, 0u32);
-        for (target, weight) in list.iter().copied().map(unpack) {
-            let is_new = target != last_target;
-            kept += usize::from(is_new);
-            total = weight.saturating_add(if is_new { 0 } else { total });
-            merged[kept - 1] = pack(target, total);
-            last_target = target;
-        }
+#[inline]
+fn add_parallel_arcs(staged: &[u64], merged: &mut [u64]) -> usize {
+    // No vertex has this number.
+    let (mut last_target, mut total, mut kept) = (u32::MAX, 0u32, 0);
+    for (target, weight) in staged.iter().copied().map(unpack) {
+        let is_new = target != last_target;
+        kept += usize::from(is_new);
+        total = (weight & MOST_STAGED_WEIGHT).saturating_add(if is_new { 0 } else { total });
+        merged[kept - 1] = pack(target, total);
+        last_target = target;
     }
     kept
 }

@@ -7,7 +7,6 @@
 
 mod assignment;
 mod bisect;
-mod buckets;
 mod coarsen;
 mod degrees;
 mod file;
@@ -15,6 +14,7 @@ mod graph;
 mod hash;
 mod load;
 mod multilevel;
+mod problem;
 mod quality;
 mod ranges;
 mod rebalance;
@@ -25,38 +25,8 @@ mod tuning;
 use rayon::prelude::*;
 
 pub use file::{FileError, parse_partition_file};
+pub use problem::{Cost, EdgeList, Error, MAX_PARTS};
 pub use quality::{Quality, quality};
-
-/// The most parts there can be. Part numbers are below it.
-pub const MAX_PARTS: u32 = 1 << 16;
-
-/// An undirected graph, each edge once, in any direction and order. Parallel edges and
-/// self-loops are allowed; a self-loop adds two to its vertex's degree.
-#[derive(Clone, Copy, Debug)]
-pub struct EdgeList<'a> {
-    pub vertex_count: u32,
-    pub u: &'a [u32],
-    pub v: &'a [u32],
-}
-
-/// Bytes of memory. A vertex's load is `per_vertex + per_edge * degree / 2`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Cost {
-    pub per_vertex: u64,
-    pub per_edge: u64,
-}
-
-#[derive(Debug, PartialEq, Eq, thiserror::Error)]
-pub enum Error {
-    #[error("the number of parts must be from 1 to {MAX_PARTS}, not {0}")]
-    PartCount(u32),
-    #[error("the edges have {u} first ends but {v} second ends")]
-    UnpairedEnds { u: usize, v: usize },
-    #[error("an edge names vertex {vertex}, but there are only {vertex_count} vertices")]
-    NoSuchVertex { vertex: u32, vertex_count: u32 },
-    #[error("METIS failed: {0}")]
-    Metis(String),
-}
 
 /// The part of each vertex, from parallel coarsening, METIS on the coarsest graph and parallel
 /// refinement. Where no small cut shows, or looking for one would take too much memory, the
@@ -64,8 +34,7 @@ pub enum Error {
 ///
 /// Parts exceed the mean load by at most 4%, unless single vertices are too heavy for that.
 ///
-/// METIS draws on the C library's `rand`, which nothing else may call meanwhile. While it runs it
-/// also takes over SIGTERM and SIGABRT, and it puts the old handlers back without their flags.
+/// METIS draws on the C library's `rand`, which nothing else may call meanwhile.
 pub fn metis(graph: EdgeList, parts: u32, cost: Cost) -> Result<Vec<u32>, Error> {
     check(graph, parts)?;
     match trivial(graph, parts) {
@@ -101,12 +70,4 @@ fn trivial(graph: EdgeList, parts: u32) -> Option<Vec<u32>> {
         return Some(vec![0; graph.vertex_count as usize]);
     }
     (graph.vertex_count <= parts).then(|| (0..graph.vertex_count).collect())
-}
-
-impl EdgeList<'_> {
-    /// One run of edges for each thread, for passes that keep large private counters.
-    fn thread_shares(&self) -> impl ParallelIterator<Item = (&[u32], &[u32])> {
-        let share = self.u.len().div_ceil(rayon::current_num_threads()).max(tuning::TASK_ITEMS);
-        self.u.par_chunks(share).zip(self.v.par_chunks(share))
-    }
 }

@@ -2,7 +2,6 @@
 
 use rayon::prelude::*;
 
-use crate::buckets::tasks;
 use crate::graph::{Adjacency, Edge, Graph};
 use crate::hash::hash;
 use crate::load::Scale;
@@ -11,6 +10,7 @@ use crate::tuning::{
     TASK_ITEMS,
 };
 use crate::{Cost, EdgeList};
+use mst_cluster_arrays::tasks;
 
 /// How many edges to work from. None if a useful number would take too much memory.
 pub fn size(vertex_count: usize, edge_count: usize) -> Option<usize> {

@@ -7,10 +7,6 @@ pub const TASK_VERTICES: usize = 512;
 /// Flat loops take this many vertices or edges at a time, which stay in the first cache. A power
 /// of two.
 pub const BATCH_INPUTS: usize = 512;
-/// Keys are spread over at least this many buckets, to give every thread some.
-pub const FEWEST_BUCKETS: usize = 128;
-/// A bucket has at most 2^this keys, so that sorting it stays in the second cache.
-pub const BUCKET_BITS: u32 = 14;
 
 /// Ranges start from the loads of at most this many blocks of vertices.
 pub const RANGE_BLOCKS: usize = 1 << 18;

@@ -1,17 +1,15 @@
 """The package's functions. Each makes the config of a job, as the command line does."""
 
-import json
 import logging
 import os
-from collections.abc import Mapping
 from typing import Any, Literal, TypeVar, Unpack
 
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _inputs, _native
+from . import _frames, _inputs, _native
 from ._inputs import Graph, Points
-from ._options import Common, Options, Path, config, table
+from ._options import Common, Options, Path, Reading, plain
 from ._results import Forest, Neighbours, Result, result_of
 
 T = TypeVar("T")
@@ -22,22 +20,35 @@ Metric = Literal[
 log = logging.getLogger("mst_cluster")
 
 
-def solve(data: Any, options: Mapping[str, Any], **tasks: dict[str, Any]) -> Result:
-    options = dict(options)
-    vertices = options.pop("vertices", None)
+def solve(tasks: list[str], data: Any, options: Any, **keywords: Any) -> Result:
+    if unknown := set(options).difference(Options.__annotations__):
+        raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
+    keywords, arrays = plain(keywords | options), None
+    vertices = keywords.pop("vertices", None)
+    reading = {key: keywords[key] for key in Reading.__annotations__ if key in keywords}
     if vertices is not None and not isinstance(data, tuple):
         raise TypeError("`vertices` goes with a graph given as (u, v[, weight])")
-    settings, arrays = config(options) | tasks, None
+    if _inputs.is_graph(data) and "metric" in keywords:
+        raise TypeError("`metric` goes with points; a graph has its own weights")
     if isinstance(data, str | os.PathLike):
-        settings["input"]["path"] = os.fspath(data)
-    elif settings["input"]:
-        raise TypeError(f"`{min(settings['input'])}` goes with a file, not with arrays")
+        keywords["path"] = os.fspath(data)
+    elif "points" in tasks or (tasks == ["cluster"] and not _inputs.is_graph(data)):
+        if _frames.is_frame(data) and keywords.get("metric") != "precomputed":
+            data = _frames.coordinates(data, reading, keywords.get("metric"))
+        arrays = _inputs.points(data)
     else:
-        arrays = _inputs.points(data) if "points" in tasks else _inputs.graph(data, vertices)
-    datasets, summary, notices = _native.solve(json.dumps(settings), arrays)
+        arrays = _inputs.graph(data, vertices)
+    if arrays and reading:
+        raise TypeError(f"`{min(reading)}` goes with a file, not with arrays")
+    datasets, summary, notices = _native.solve(tasks, keywords, arrays)
     for notice in notices:
         log.warning(notice)
     return result_of(datasets, summary)
+
+
+def arguments(given: dict[str, Any], data: str) -> dict[str, Any]:
+    """A function's `locals()` as those of `solve`, so that its signature alone names a setting."""
+    return {"data" if name == data else name: value for name, value in given.items()}
 
 
 def present(value: T | None) -> T:
@@ -60,12 +71,12 @@ def minimum_spanning_tree(
     Ties go to the earlier edge, so the forest is the same on every device. `approximate` stops at
     the forest of the `k` nearest neighbours.
     """
-    tasks = {"mst": table(maximum=maximum)}
-    if points or metric is not None:
-        tasks["points"] = table(metric=metric, k=k, approximate=approximate)
-    elif k is not None or approximate:
+    is_points = points or metric is not None
+    if not is_points and (k is not None or approximate):
         raise TypeError("`k` and `approximate` go with points=True")
-    return present(solve(data, options, **tasks).forest)
+    tasks = ["mst", "points"] if is_points else ["mst"]
+    settings = {"metric": metric, "k": k, "approximate": approximate or None}
+    return present(solve(tasks, data, options, maximum=maximum, **settings).forest)
 
 
 def color(
@@ -74,40 +85,31 @@ def color(
     effort: Literal["fast", "default", "exact", "best"] = "default",
     theta: int | Literal["cep", "aep"] | None = None,
     bumping: bool | None = None,
+    adaptive_decrement: bool | None = None,
     passes: int | None = None,
     **options: Unpack[Options],
 ) -> NDArray[np.uint32]:
     """A colour for each vertex, from 0, that none of its neighbours has."""
-    task = table(effort=effort, theta=theta, bumping=bumping, passes=passes)
-    return present(solve(graph, options, color=task).color)
+    return present(solve(["color"], **arguments(locals(), "graph")).color)
 
 
 def partition(graph: Graph, parts: int, **options: Unpack[Common]) -> NDArray[np.uint32]:
     """A part for each vertex, such that the parts need equal memory and few edges are cut."""
-    return present(solve(graph, {**options, "parts": parts}, partition={}).part)
+    return present(solve(["partition"], graph, options, parts=parts).part)
 
 
 def knn(
-    points: Points, k: int, *, metric: Metric = "euclidean", **options: Unpack[Options]
+    points: Points, k: int, *, metric: Metric | None = None, **options: Unpack[Options]
 ) -> Neighbours:
     """Each point's exact `k` nearest others. Ties go to the lower index."""
-    return present(solve(points, options, points=table(metric=metric, k=k), knn={}).knn)
-
-
-def tree_tasks(data: object, metric: Metric | None) -> dict[str, dict[str, Any]]:
-    if not _inputs.is_graph(data):
-        return {"points": table(metric=metric)}
-    if metric is not None:
-        raise TypeError("`metric` goes with points; a graph has its own weights")
-    return {"mst": {}}
+    return present(solve(["knn", "points"], points, options, k=k, metric=metric).knn)
 
 
 def linkage(
     data: Graph | Points, *, metric: Metric | None = None, **options: Unpack[Options]
 ) -> NDArray[np.float64]:
-    """The single linkage of points, a graph in memory or a saved result, in SciPy's layout."""
-    uncut = table(method="single", height=0.0)
-    return present(solve(data, options, cluster=uncut, **tree_tasks(data, metric)).linkage)
+    """The single linkage of points, a graph or a saved result, in SciPy's layout."""
+    return present(solve(["cluster"], method="single", height=0.0, **locals()).linkage)
 
 
 def cluster(
@@ -123,11 +125,10 @@ def cluster(
 ) -> NDArray[np.int64]:
     """A label for each point or vertex, from 0; noise is -1. A saved result is cut again.
 
-    The method is single linkage if `clusters` or `height` is given, and otherwise HDBSCAN.
+    The method is single linkage if `clusters` or `height` is given, and otherwise HDBSCAN or the
+    saved result's own.
     """
-    cut = table(method=method, clusters=clusters, height=height)
-    task = cut | table(min_cluster_size=min_cluster_size, min_samples=min_samples)
-    return present(solve(data, options, cluster=task, **tree_tasks(data, metric)).cluster)
+    return present(solve(["cluster"], **locals()).cluster)
 
 
 def load(path: Path) -> Result:

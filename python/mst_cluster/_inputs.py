@@ -79,19 +79,24 @@ def graph(data: object, vertices: int | None) -> tuple[Any, ...]:
     return ends(data[0]), ends(data[1]), weights, vertices
 
 
+def floats(data: Any) -> NDArray[Any]:
+    array = numbers(data, "coordinates")
+    if array.dtype.kind in "iu" and array.size and max(int(array.max()), -int(array.min())) > 2**53:
+        raise ValueError(
+            "integer coordinates beyond 2**53 cannot be held exactly; make them floats"
+        )
+    is_single = array.dtype.kind == "f" and array.dtype.itemsize <= 4
+    return laid_out(array, np.float32 if is_single else np.float64)
+
+
 def points(data: Any) -> tuple[Any, ...]:
     if is_graph(data):
         raise TypeError("points are a path, or a dense array with one point a row")
-    array = numbers(data, "coordinates")
+    array = floats(data)
     if array.ndim != 2:
         raise ValueError(
             f"points are a matrix with one point a row, and this array has {array.ndim} "
             "dimensions; for values on a line use reshape(-1, 1), and for SciPy's condensed "
             'distances use squareform with metric="precomputed"'
         )
-    if array.dtype.kind in "iu" and array.size and max(int(array.max()), -int(array.min())) > 2**53:
-        raise ValueError(
-            "integer coordinates beyond 2**53 cannot be held exactly; make them floats"
-        )
-    is_single = array.dtype.kind == "f" and array.dtype.itemsize <= 4
-    return laid_out(array, np.float32 if is_single else np.float64), array.shape[1]
+    return array, array.shape[1]

@@ -1,7 +1,7 @@
-"""The keyword options that every call takes, and the config that they make."""
+"""The keyword options that every call takes."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, Literal, TypedDict
 
 import numpy as np
@@ -31,6 +31,8 @@ class Reading(TypedDict, total=False):
     source_column: int | str
     target_column: int | str
     weight_column: int | str
+    columns: Sequence[int | str]
+    name_column: int | str
     ignore_columns: Sequence[int | str]
     transpose: bool
     dataset: str
@@ -52,40 +54,14 @@ class Options(Common, total=False):
     parts: int
 
 
-TABLES = {
-    "devices": {*Devices.__annotations__, "parts"},
-    "run": set(Running.__annotations__),
-    "input": set(Reading.__annotations__),
-}
-# These are read as their flags are, from text.
-AS_FLAGS = {
-    "gpus",
-    "device_memory",
-    "theta",
-    "source_column",
-    "target_column",
-    "weight_column",
-}
+def plain(keywords: Mapping[str, Any]) -> dict[str, Any]:
+    """The keywords that were given, as values that a config could hold."""
 
-
-def table(**values: Any) -> dict[str, Any]:
-    """A config table of the values that were given."""
-
-    def plain(key: str, value: Any) -> Any:
+    def convert(key: str, value: Any) -> Any:
         if isinstance(value, os.PathLike):
             return os.fspath(value)
-        if key == "ignore_columns":
+        if key in ("columns", "ignore_columns"):
             return [str(column) for column in np.atleast_1d(value)]
-        if key in AS_FLAGS:
-            return ",".join(map(str, np.atleast_1d(value)))
-        if isinstance(value, float | np.floating) and not np.isfinite(value):
-            raise ValueError(f"`{key}` must be finite, not {value}")
-        return value.item() if isinstance(value, np.generic) else value
+        return value if isinstance(value, str | int) else np.asarray(value).tolist()
 
-    return {key: plain(key, value) for key, value in values.items() if value is not None}
-
-
-def config(options: dict[str, Any]) -> dict[str, dict[str, Any]]:
-    if unknown := set(options).difference(*TABLES.values()):
-        raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
-    return {name: table(**{key: options.get(key) for key in keys}) for name, keys in TABLES.items()}
+    return {key: convert(key, value) for key, value in keywords.items() if value is not None}

@@ -1,13 +1,10 @@
 //! A caller's NumPy arrays, lent to the library where their type allows.
 
+use std::borrow::Cow;
 use std::ops::Deref;
-use std::sync::Arc;
 
-use mst_cluster::job::Given;
-use mst_cluster::model::{
-    Column, Coordinates, Graph, InputGraph, InputPoints, Labels, MAX_VERTICES, Points, Records,
-    Weights,
-};
+use mst_cluster::job::Data;
+use mst_cluster::{Error, Graph, Metric, Points, Result, Weight};
 use pyo3::buffer::{Element, PyBuffer};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
@@ -40,12 +37,6 @@ impl<T: Element> Deref for Lent<T> {
     }
 }
 
-impl<T: Element + Send + Sync + 'static> Lent<T> {
-    fn column(self) -> Column<T> {
-        Column::Lent(Arc::new(self))
-    }
-}
-
 #[derive(FromPyObject)]
 pub enum Ends {
     Narrow(Lent<u32>),
@@ -72,9 +63,10 @@ const TASK: usize = 1 << 16;
 
 impl Ends {
     /// Also one more than the greatest.
-    fn column(self) -> Result<(Column<u32>, u32), String> {
-        let column: Column<u32> = match self {
-            Self::Narrow(ends) => ends.column(),
+    fn column(&self) -> Result<(Cow<'_, [u32]>, u32)> {
+        const BEYOND: u32 = u32::MAX - 1;
+        let column: Cow<[u32]> = match self {
+            Self::Narrow(ends) => Cow::Borrowed(ends),
             Self::Wide(ends) => ends
                 .par_iter()
                 .with_min_len(TASK)
@@ -82,8 +74,8 @@ impl Ends {
                 .collect(),
         };
         match column.par_chunks(TASK).map(|ends| ends.iter().copied().fold(0, u32::max)).max() {
-            Some(MAX_VERTICES..) => {
-                Err(format!("vertex indices run from 0 to {}", MAX_VERTICES - 1))
+            Some(BEYOND..) => {
+                Err(Error::Refused(format!("vertex indices run from 0 to {}", BEYOND - 1).into()))
             }
             greatest => Ok((column, greatest.map_or(0, |greatest| greatest + 1))),
         }
@@ -91,39 +83,28 @@ impl Ends {
 }
 
 impl Input {
-    pub fn into_given(self) -> Result<Given, String> {
-        let labels = Labels::Consecutive { first_id: 0 };
+    pub fn lend(&self, metric: Option<Metric>) -> Result<Data<'_>> {
         match self {
             Self::Graph(u, v, weights, vertices) => {
                 let ((u, beyond_u), (v, beyond_v)) = (u.column()?, v.column()?);
-                let vertices = vertices.unwrap_or(beyond_u.max(beyond_v));
-                mst_cluster::memory::ensure_fits("the vertices", 24 * u128::from(vertices))?;
-                let weights = match weights {
-                    None => Weights::U32(rayon::iter::repeat_n(1, u.len()).collect()),
-                    Some(Values::U32(weights)) => Weights::U32(weights.column()),
-                    Some(Values::I64(weights)) => Weights::I64(weights.column()),
-                    Some(Values::F32(weights)) => {
-                        Weights::F64(weights.par_iter().map(|&weight| f64::from(weight)).collect())
+                let weights = weights.as_ref().map(|weights| match weights {
+                    Values::U32(weights) => u32::lend(weights),
+                    Values::I64(weights) => i64::lend(weights),
+                    Values::F32(weights) => {
+                        f64::wrap(weights.par_iter().map(|&it| it.into()).collect())
                     }
-                    Some(Values::F64(weights)) => Weights::F64(weights.column()),
-                };
-                Ok(Given::Graph(InputGraph {
-                    graph: Graph::new(vertices, u, v, weights)?,
-                    labels,
-                    records: Records::All,
-                }))
+                    Values::F64(weights) => f64::lend(weights),
+                });
+                Graph::new(vertices.unwrap_or(beyond_u.max(beyond_v)), u, v, weights)
+                    .map(Data::Graph)
             }
-            Self::Points(values, dimensions) => {
-                let coordinates = match values {
-                    Values::F32(values) => Coordinates::F32(values.column()),
-                    Values::F64(values) => Coordinates::F64(values.column()),
-                    Values::U32(_) | Values::I64(_) => return Err("coordinates are floats".into()),
-                };
-                Ok(Given::Points(InputPoints {
-                    points: Points::new(dimensions, coordinates)?,
-                    labels,
-                }))
+            Self::Points(Values::F32(all), width) => {
+                Points::new(&**all, *width, metric).map(Data::Points)
             }
+            Self::Points(Values::F64(all), width) => {
+                Points::new(&**all, *width, metric).map(Data::Points)
+            }
+            Self::Points(..) => Err(Error::Refused("coordinates are floats".into())),
         }
     }
 }

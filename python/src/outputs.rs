@@ -2,8 +2,7 @@
 
 use std::any::Any;
 
-use mst_cluster::io::result::Results;
-use mst_cluster::model::{Labels, Weights};
+use mst_cluster::{Labels, Results, Weights};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
@@ -63,9 +62,9 @@ pub fn datasets(py: Python<'_>, results: Results) -> PyResult<Bound<'_, PyDict>>
     let mut arrays = Vec::new();
     if let Some(forest) = results.forest {
         let weights = match forest.weights {
-            Weights::U32(weights) => vector(weights.into_vec()),
-            Weights::I64(weights) => vector(weights.into_vec()),
-            Weights::F64(weights) => vector(weights.into_vec()),
+            Weights::U32(weights) => vector(weights.into_owned()),
+            Weights::I64(weights) => vector(weights.into_owned()),
+            Weights::F64(weights) => vector(weights.into_owned()),
         };
         arrays.extend([
             ("forest/u", vector(forest.u)),

@@ -4,11 +4,13 @@ use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand};
 
-use crate::generate::Recipe;
-use crate::job::{
-    ClusterSettings, ColorSettings, DeviceSettings, InputSettings, MstSettings, PlotSettings,
-    PointSettings, RunSettings, Settings,
+use crate::config::{
+    ClusterSettings, DeviceSettings, InputSettings, MstSettings, PointSettings, RunSettings,
+    Settings, given,
 };
+use crate::generate::Recipe;
+use crate::job::picture::PlotSettings;
+use crate::{ColorOptions, ReadOptions};
 
 #[derive(Parser)]
 #[command(name = "mst-cluster", version, about, max_term_width = 100)]
@@ -40,7 +42,7 @@ pub enum Command {
         common: Common,
 
         #[command(flatten)]
-        color: ColorSettings,
+        color: ColorOptions,
 
         #[command(flatten)]
         points: PointSettings,
@@ -56,7 +58,7 @@ pub enum Command {
         #[arg(value_name = "INPUT")]
         path: PathBuf,
 
-        /// The input is a point set, one point a row
+        /// The input is a point set, one point a row; --metric implies this
         #[arg(long = "points")]
         is_points: bool,
 
@@ -84,13 +86,13 @@ pub enum Command {
         points: PointSettings,
     },
 
-    /// Cluster a point set, or cut a saved result's forest again
+    /// Cluster a point set, or cut the forest of a graph or of a saved result
     #[command(
         after_help = "Example:\n  mst-cluster cluster points.csv --method hdbscan --min-cluster-size 15 -o clusters.csv"
     )]
     Cluster {
-        /// A point set, or an .h5 result with a forest
-        #[arg(value_name = "POINTS|RESULT")]
+        /// A point set, a graph, or an .h5 result with a forest
+        #[arg(value_name = "INPUT|RESULT")]
         path: PathBuf,
 
         #[command(flatten)]
@@ -116,7 +118,7 @@ pub enum Command {
         common: Common,
 
         #[command(flatten)]
-        color: ColorSettings,
+        color: ColorOptions,
     },
 
     /// Split a graph into parts that need equal memory, and report the cut
@@ -141,7 +143,7 @@ pub enum Command {
         path: PathBuf,
 
         #[command(flatten)]
-        input: InputSettings,
+        input: ReadOptions,
     },
 
     /// Print the summary of a saved result
@@ -168,7 +170,7 @@ pub enum Command {
         output: GraphOutput,
 
         #[command(flatten)]
-        input: InputSettings,
+        input: ReadOptions,
     },
 
     /// Write a seeded graph or point set
@@ -198,16 +200,20 @@ pub struct Common {
     run: RunSettings,
 
     #[command(flatten)]
-    input: InputSettings,
+    input: ReadOptions,
 
     #[command(flatten)]
     devices: DeviceSettings,
 }
 
 impl Common {
+    pub fn overrides(&self) -> crate::Result<[toml::Table; 3]> {
+        Ok([given(&self.run)?, given(&self.input)?, given(&self.devices)?])
+    }
+
     /// Settings without a task.
     pub fn into_settings(self, path: Option<PathBuf>) -> Settings {
-        let input = InputSettings { path, ..self.input };
+        let input = InputSettings::file(path, self.input);
         Settings { input, devices: self.devices, run: self.run, ..Settings::default() }
     }
 }
@@ -215,13 +221,13 @@ impl Common {
 #[derive(Args)]
 #[group(required = true, multiple = false)]
 pub struct GraphOutput {
-    /// The graph file to write; its extension gives the format
+    /// The file to write; its extension gives the format
     #[arg(value_name = "OUTPUT")]
     target: Option<PathBuf>,
 
-    /// The same, as a flag
+    /// The same, as a flag; only with this does `convert` replace a file
     #[arg(short, long, value_name = "FILE")]
-    output: Option<PathBuf>,
+    pub output: Option<PathBuf>,
 }
 
 impl GraphOutput {

@@ -1,6 +1,7 @@
 //! From a parsed command to the library call behind it.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use clap::{CommandFactory, ValueEnum};
 use serde_json::json;
@@ -8,26 +9,30 @@ use serde_json::json;
 use super::args::{Arguments, Command, GraphOutput};
 use super::inventory;
 use super::report::Report;
+use crate::config::{InputSettings, Settings, given};
 use crate::io::result;
-use crate::job::{self, InputSettings, Settings};
-use crate::progress::Progress;
-use crate::{Error, Result};
+use crate::job::{self, check, picture, transfer};
+use crate::message::Advise;
+use crate::{Error, Progress, Result};
 
-pub fn execute(command: Command, progress: &dyn Progress) -> Result<Report> {
+pub fn execute(command: Command, progress: Arc<dyn Progress>) -> Result<Report> {
     match command {
         Command::Run { config, path, mst, color, points, cluster, common } => {
-            let (mst, color, points, cluster) =
-                (given(mst), given(color), given(points), given(cluster));
-            let flags = Settings { mst, color, points, cluster, ..common.into_settings(path) };
-            run(job::read_config(&config)?.overridden_by(flags)?, progress)
+            let input = InputSettings { path, ..Default::default() };
+            let flags =
+                [given(&input)?, given(&mst)?, given(&color)?, given(&points)?, given(&cluster)?];
+            let flags = flags.into_iter().chain(common.overrides()?).flatten();
+            run(Settings::read(&config, flags.collect())?, progress)
         }
-        Command::Mst { is_points: false, points, .. } if points != Default::default() => {
-            Err(Error::Usage("--metric, -k and --approximate go with --points".into()))
+        Command::Mst { is_points: false, points, .. }
+            if points.metric.is_none() && points != Default::default() =>
+        {
+            Err(Error::Usage("only points have neighbours".give("points", true)))
         }
         Command::Mst { path, is_points, mst, points, common } => run(
             Settings {
                 mst: Some(mst),
-                points: is_points.then_some(points),
+                points: (is_points || points.metric.is_some()).then_some(points),
                 ..common.into_settings(Some(path))
             },
             progress,
@@ -42,7 +47,7 @@ pub fn execute(command: Command, progress: &dyn Progress) -> Result<Report> {
         Command::Cluster { path, points, cluster, common } => run(
             Settings {
                 cluster: Some(cluster),
-                points: Some(points),
+                points: (points != Default::default()).then_some(points),
                 ..common.into_settings(Some(path))
             },
             progress,
@@ -56,26 +61,28 @@ pub fn execute(command: Command, progress: &dyn Progress) -> Result<Report> {
         ),
         Command::Verify { result, path, input } => {
             let input = match path.extension().is_some_and(|it| it.eq_ignore_ascii_case("toml")) {
-                true => job::read_config(&path)?.input.overridden_by(input),
-                false => input.with_path(path),
+                true => Settings::read(&path, given(&input)?)?.input,
+                false => InputSettings::file(Some(path), input),
             };
-            let checked = job::verify_saved(&result, input, progress)?;
+            let checked = check::verify_saved(&result, input, &*progress)?;
             let text = format!("{} is correct: {}\n", result.display(), checked.join(", "));
             Ok(Report { text, json: json!({ "verified": true, "checked": checked }) })
         }
         Command::Show { result } => show(&result),
-        Command::Convert { path, output, input } => {
-            written(output, |output| job::write_graph(&input.with_path(path), output, progress))
-        }
-        Command::Generate { recipe, output } if recipe.makes_points() => {
-            written(output, |output| job::write_points(&recipe, output, progress))
-        }
-        Command::Generate { recipe, output } => {
-            let input = InputSettings { generate: Some(recipe), ..Default::default() };
-            written(output, |output| job::write_graph(&input, output, progress))
-        }
+        Command::Convert { path, output, input } => write(
+            &InputSettings::file(Some(path), input),
+            output.output.is_some(),
+            output,
+            &*progress,
+        ),
+        Command::Generate { recipe, output } => write(
+            &InputSettings { generate: Some(recipe), ..Default::default() },
+            true,
+            output,
+            &*progress,
+        ),
         Command::Plot(settings) => {
-            let kind = job::plot(&settings, progress)?
+            let kind = picture::plot(&settings, &*progress)?
                 .to_possible_value()
                 .map(|kind| kind.get_name().to_owned());
             let mut report = Report::of_summary(json!({ "picture": kind }));
@@ -91,16 +98,10 @@ pub fn execute(command: Command, progress: &dyn Progress) -> Result<Report> {
     }
 }
 
-/// Nothing if none of these flags was given.
-fn given<T: Default + PartialEq>(flags: T) -> Option<T> {
-    (flags != T::default()).then_some(flags)
-}
-
-fn run(settings: Settings, progress: &dyn Progress) -> Result<Report> {
-    if let Some(pool) = settings.devices.thread_pool() {
-        pool.build_global()
-            .map_err(|error| Error::Refused(format!("cannot start threads: {error}")))?;
-    }
+fn run(settings: Settings, progress: Arc<dyn Progress>) -> Result<Report> {
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(settings.threads().unwrap_or(0));
+    pool.build_global()
+        .map_err(|error| Error::refused(format!("cannot start threads: {error}")))?;
     let Some(summary) = job::run(&settings, progress)? else { return Ok(Report::default()) };
     let mut report = Report::of_summary(summary.to_json());
     if let Some(path) = &settings.run.output {
@@ -122,16 +123,14 @@ fn show(path: &Path) -> Result<Report> {
     Ok(report)
 }
 
-fn written(
+fn write(
+    input: &InputSettings,
+    may_replace: bool,
     output: GraphOutput,
-    write: impl FnOnce(&Path) -> Result<job::Summary>,
+    progress: &dyn Progress,
 ) -> Result<Report> {
     let path = output.into_path();
-    let mut sizes = write(&path)?.to_json();
-    if let Some(entries) = sizes.as_object_mut() {
-        entries.retain(|key, _| ["vertices", "edges", "seconds"].contains(&key.as_str()));
-    }
-    let mut report = Report::of_summary(sizes);
+    let mut report = Report::of_summary(transfer::write(input, &path, may_replace, progress)?);
     report.add_row("written to", path.display());
     Ok(report)
 }

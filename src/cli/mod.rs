@@ -2,23 +2,25 @@
 
 mod args;
 mod commands;
+mod exit;
 mod inventory;
 mod report;
-mod signals;
 mod terminal;
+mod wording;
 
 use std::ffi::OsString;
-use std::io::Write;
-use std::sync::Once;
+use std::panic::{self, AssertUnwindSafe};
+use std::sync::Arc;
 
 use clap::Parser;
 
 use crate::Error;
+pub use exit::out_of_memory;
+pub use wording::with_flags;
 
-const FAILURE: u8 = 1;
 const WRONG_USAGE: u8 = 2;
 
-/// Runs one command, and returns its exit status.
+/// Runs one command, and returns its exit status. It takes over the process's signals.
 pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
     let arguments = match args::Arguments::try_parse_from(arguments) {
         Ok(arguments) => arguments,
@@ -27,22 +29,17 @@ pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
             return if error.use_stderr() { WRONG_USAGE } else { 0 };
         }
     };
-    signals::stop_on_signal_or_panic();
-    let terminal = terminal::Terminal::new();
-    let outcome = commands::execute(arguments.command, &terminal);
-    drop(terminal);
-    let printed = outcome.and_then(|report| report.print(arguments.json));
-    match printed {
+    exit::watch_signals_and_panics();
+    let terminal = Arc::new(terminal::Terminal::new());
+    let outcome = panic::catch_unwind(AssertUnwindSafe(|| {
+        commands::execute(arguments.command, terminal.clone())
+    }));
+    terminal.clear();
+    match outcome.unwrap_or_else(|_| exit::after_panic()).and_then(|it| it.print(arguments.json)) {
         Ok(()) => 0,
         Err(error) => {
-            print_error(&error);
-            if matches!(error, Error::Usage(_)) { WRONG_USAGE } else { FAILURE }
+            exit::print_error(&wording::with_flags(&error.message()));
+            if matches!(error, Error::Usage(_)) { WRONG_USAGE } else { exit::FAILURE }
         }
     }
-}
-
-/// Only the first error: later ones follow from it. One write, so that ranks' lines do not mix.
-fn print_error(error: &dyn std::fmt::Display) {
-    static PRINTED: Once = Once::new();
-    PRINTED.call_once(|| _ = std::io::stderr().write_all(format!("error: {error}\n").as_bytes()));
 }

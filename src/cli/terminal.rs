@@ -5,7 +5,8 @@ use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressStyle};
 
-use crate::progress::{Amount, EmergencyStop, Progress};
+use super::{exit, wording};
+use crate::{Amount, Error, Message, Progress};
 
 pub struct Terminal {
     bar: ProgressBar,
@@ -19,6 +20,10 @@ impl Terminal {
             ProgressBar::hidden()
         };
         Self { bar }
+    }
+
+    pub fn clear(&self) {
+        self.bar.finish_and_clear();
     }
 }
 
@@ -39,23 +44,19 @@ impl Progress for Terminal {
         self.bar.enable_steady_tick(Duration::from_millis(120));
     }
 
-    fn emergency_stop(&self) -> Option<EmergencyStop> {
-        Some(super::signals::stop)
+    fn worker_failed(&self, error: &Error) {
+        self.clear();
+        exit::stop(&wording::with_flags(&error.message()))
     }
 
     fn advance(&self, done: u64) {
         self.bar.inc(done);
     }
 
-    fn notice(&self, message: &str) {
+    fn notice(&self, message: &Message) {
+        let message = wording::with_flags(message);
         let _ = self
             .bar
             .suspend(|| std::io::stderr().write_all(format!("note: {message}\n").as_bytes()));
-    }
-}
-
-impl Drop for Terminal {
-    fn drop(&mut self) {
-        self.bar.finish_and_clear();
     }
 }

@@ -3,13 +3,16 @@
 use rayon::prelude::*;
 
 use super::tuning::LOOK_AHEAD;
+use crate::message::Advise;
 use crate::model::{Forest, Goal, Weight, prefetch};
 use crate::{Error, Result, with_weights};
 
-#[derive(Clone, Copy, Debug)]
+/// Where single linkage stops merging.
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Cut {
+    /// When this many clusters are left.
     Clusters(u64),
-    /// Merges at this height are made.
+    /// After the merges at this height.
     Height(f64),
 }
 
@@ -27,7 +30,8 @@ struct Merge {
 
 impl Dendrogram {
     /// Equal weights merge in the forest's order.
-    pub fn of(forest: &Forest, goal: Goal) -> Self {
+    pub fn of(forest: &Forest) -> Self {
+        let goal = forest.goal;
         let merges = with_weights!(&forest.weights, weights => {
             let keys = weights.par_iter().enumerate().map(|(row, &weight)| (goal.key(weight), row));
             let mut order: Vec<(u64, usize)> = keys.collect();
@@ -47,10 +51,10 @@ impl Dendrogram {
         let made = match cut {
             Cut::Clusters(count) if (least..=most).contains(&count) => (most - count) as usize,
             Cut::Clusters(count) => {
-                return Err(Error::Refused(format!(
-                    "{most} points in {least} connected pieces cannot make {count} clusters; \
-                     give --clusters from {least} to {most}"
-                )));
+                let cause = format!(
+                    "{most} points in {least} connected pieces make from {least} to {most} clusters, not {count}"
+                );
+                return Err(Error::Refused(cause.advise("change", "clusters")));
             }
             Cut::Height(height) => self
                 .merges

@@ -8,7 +8,7 @@ use crate::Result;
 use crate::device::{Budget, Device};
 use crate::engine::Team;
 use crate::model::{DisjointSets, Forest};
-use crate::points::{Crew, Lists, Searcher, Space};
+use crate::points::{Lists, Searcher, Space, Workers};
 use crate::progress::{Progress, Silent};
 
 /// Points, ascending, and the tree on them in terms of their places among those.
@@ -29,12 +29,13 @@ pub fn mst_knn(
         (vec![Piece { members: (0..space.count()).collect(), edges }], Vec::new());
     let host = Device::Cpu(Budget::new(u64::MAX));
     while !open.is_empty() {
+        progress.check()?;
         let (large, small): (Vec<_>, Vec<_>) =
             open.into_iter().partition(|piece| piece.members.len() >= LEAST_PIECE_FOR_WORKERS);
-        let on_host = |piece: Piece| piece.divide(space, Crew::One(&host), &Silent);
+        let on_host = |piece: Piece| piece.divide(space, Workers::One(&host), &Silent);
         let mut divided = small.into_par_iter().map(on_host).collect::<Result<Vec<_>>>()?;
         for piece in large {
-            divided.push(piece.divide(space, Crew::Team(team), progress)?);
+            divided.push(piece.divide(space, Workers::Team(team), progress)?);
         }
         let (whole, split): (Vec<_>, Vec<_>) =
             divided.into_iter().partition(|pieces| pieces.len() == 1);
@@ -47,14 +48,14 @@ pub fn mst_knn(
 }
 
 impl Piece {
-    fn divide(self, space: &Space, crew: Crew, progress: &dyn Progress) -> Result<Vec<Self>> {
+    fn divide(self, space: &Space, workers: Workers, progress: &dyn Progress) -> Result<Vec<Self>> {
         let count = self.members.len();
         if count <= 2 {
             return Ok(vec![self]);
         }
         let space = space.subset(&self.members);
-        let lists =
-            Searcher::new(&space, crew, progress).nearest(((count as f64).ln() as usize).max(1))?;
+        let lists = Searcher::new(&space, workers, progress)
+            .nearest(((count as f64).ln() as usize).max(1))?;
         let k = least_connecting_k(&lists, count);
         let lists_other = |point: u32, other| lists.ids_of(point as usize)[..k].contains(&other);
         let edges: Vec<_> = self

@@ -31,25 +31,25 @@ pub fn check_labels(forest: &Forest, labels: &[i64]) -> Result<(), String> {
 }
 
 /// Equal weights stay in the forest's order.
-fn merging_order(forest: &Forest, goal: Goal) -> Vec<usize> {
+fn merging_order(forest: &Forest) -> Vec<usize> {
     let mut edges: Vec<usize> = (0..forest.u.len()).collect();
     with_weights!(&forest.weights, all => edges.sort_by(|&a, &b| {
-        let (first, second) = if goal == Goal::Minimum { (a, b) } else { (b, a) };
+        let (first, second) = if forest.goal == Goal::Minimum { (a, b) } else { (b, a) };
         all[first].partial_cmp(&all[second]).unwrap_or(std::cmp::Ordering::Equal)
     }));
     edges
 }
 
 /// The labels are already known to be pieces of the forest. They must be those that the cut leaves.
-pub fn check_cut(forest: &Forest, labels: &[i64], goal: Goal, cut: Cut) -> Result<(), String> {
+pub fn check_cut(forest: &Forest, labels: &[i64], cut: Cut) -> Result<(), String> {
     if let Some(point) = labels.iter().position(|&label| label == -1) {
         return Err(format!("point index {point} is noise, which single linkage does not leave"));
     }
-    for (rank, edge) in merging_order(forest, goal).into_iter().enumerate() {
+    for (rank, edge) in merging_order(forest).into_iter().enumerate() {
         let weight = with_weights!(&forest.weights, all => all[edge].to_f64());
         let is_made = match cut {
             Cut::Clusters(count) => (rank as u64).saturating_add(count) < labels.len() as u64,
-            Cut::Height(height) if goal == Goal::Minimum => weight <= height,
+            Cut::Height(height) if forest.goal == Goal::Minimum => weight <= height,
             Cut::Height(height) => weight >= height,
         };
         let (u, v) = (forest.u[edge], forest.v[edge]);
@@ -63,12 +63,12 @@ pub fn check_cut(forest: &Forest, labels: &[i64], goal: Goal, cut: Cut) -> Resul
 
 /// Each row merges the two clusters that the forest's next edge joins, at its weight. The rows past
 /// those join separate trees.
-pub fn check_linkage(forest: &Forest, linkage: &[[f64; 4]], goal: Goal) -> Result<(), String> {
+pub fn check_linkage(forest: &Forest, linkage: &[[f64; 4]]) -> Result<(), String> {
     let points = forest.components.len();
     if linkage.len() != points.saturating_sub(1) {
         return Err(format!("the linkage has {} rows for {points} points", linkage.len()));
     }
-    let edges = merging_order(forest, goal);
+    let edges = merging_order(forest);
     let mut merges = Merges::new(points as u32);
     // Each cluster's size and one of its points, until it is merged.
     let mut clusters: Vec<Option<(f64, u32)>> =

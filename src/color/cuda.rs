@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 
-use super::kernels::{self, Kernels, LARGE_DEGREE, Problem, Step, Tally, Waiting};
+use super::kernels::{self, Counters, Kernels, LARGE_DEGREE, Problem, Step, Waiting};
 use super::predict::{DEGREE_BINS, Histogram};
 use super::{Adjacency, Order, Peeling, Ranking, cpu, order, tuning};
 use crate::Result;
@@ -17,7 +17,7 @@ pub struct Solver<'a> {
     states: Buffer<u32>,
     order: Buffer<u32>,
     bins: Buffer<u32>,
-    tally: Buffer<Tally>,
+    counters: Buffer<Counters>,
     _rest: ([Buffer<u32>; 4], Buffer<Waiting>),
     is_ranked: bool,
 }
@@ -40,7 +40,7 @@ impl<'a> Solver<'a> {
         let awaited = gpu.allocate(large_arcs)?;
         let bitmaps = gpu.allocate(large_arcs / 16)?;
         let bins = gpu.allocate(if graph.is_whole() { 2 * DEGREE_BINS } else { 0 })?;
-        let tally = gpu.allocate(1)?;
+        let counters = gpu.allocate(1)?;
         let (offsets, neighbours) = (gpu.upload(&offsets)?, gpu.upload(neighbours)?);
         gpu.write(&states, vertices, &Vec::from_iter(0..graph.known_colors()))?;
 
@@ -54,7 +54,7 @@ impl<'a> Solver<'a> {
             awaited: awaited.pointer(),
             bitmaps: bitmaps.pointer(),
             bins: bins.pointer(),
-            tally: tally.pointer(),
+            counters: counters.pointer(),
             vertex_count: vertices as u32,
             large_count: large_count as u32,
             ..bytemuck::Zeroable::zeroed()
@@ -69,7 +69,7 @@ impl<'a> Solver<'a> {
             states,
             order,
             bins,
-            tally,
+            counters,
             _rest,
             is_ranked: false,
         })
@@ -81,7 +81,7 @@ impl<'a> Solver<'a> {
     }
 
     pub fn rank(&mut self, graph: &Adjacency, order: Order, salt: u32) -> Result<Ranking> {
-        self.gpu.fill(&self.tally, 0)?;
+        self.gpu.fill(&self.counters, 0)?;
         self.gpu.fill(&self.bins, 0)?;
         self.problem.salt = salt;
         let mut ranking = Ranking::default();
@@ -109,7 +109,7 @@ impl<'a> Solver<'a> {
             self.gpu.read(&self.bins, 0, &mut in_bin)?;
             Ok(Histogram {
                 in_bin,
-                highest_degree: self.read_tally()?.highest_degree,
+                highest_degree: self.read_counters()?.highest_degree,
                 arcs: graph.arc_count(),
             })
         })?;
@@ -118,7 +118,7 @@ impl<'a> Solver<'a> {
         self.problem.bumping = peeling.bumping.into();
         self.problem.adaptive = peeling.adaptive.into();
         self.launch(Step::AllocatePriorities)?;
-        let Tally { rounds, highest_theta, .. } = self.read_tally()?;
+        let Counters { rounds, highest_theta, .. } = self.read_counters()?;
         Ok(Ranking { rounds, highest_theta, ..ranking })
     }
 
@@ -137,8 +137,8 @@ impl<'a> Solver<'a> {
         self.gpu.write(&self.ranks, 0, &cpu::ranks(graph, order).0)
     }
 
-    fn read_tally(&self) -> Result<Tally> {
-        Ok(self.gpu.download(&self.tally, 1)?[0])
+    fn read_counters(&self) -> Result<Counters> {
+        Ok(self.gpu.download(&self.counters, 1)?[0])
     }
 
     pub fn color(&mut self) -> Result<()> {

@@ -20,7 +20,7 @@ pub type Waiting = [u32; 4];
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
-pub struct Tally {
+pub struct Counters {
     slots: [[u64; 4]; 3],
     pub rounds: u32,
     pub highest_theta: u32,
@@ -40,7 +40,7 @@ pub struct Problem {
     pub awaited: Pointer<u32>,
     pub bitmaps: Pointer<u32>,
     pub bins: Pointer<u32>,
-    pub tally: Pointer<Tally>,
+    pub counters: Pointer<Counters>,
     pub vertex_count: u32,
     pub large_count: u32,
     pub ranking: u32,

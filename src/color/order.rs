@@ -33,8 +33,11 @@ impl Peeling {
 /// A round of peeling removes the vertices within this much of the least remaining degree.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Theta {
+    /// This much.
     Fixed(u16),
+    /// Predicted from the degrees, so as to cost no colour (CEP).
     Cautious,
+    /// Predicted for speed (AEP).
     Aggressive,
 }
 
@@ -63,13 +66,17 @@ impl Serialize for Theta {
     }
 }
 
-/// What peeling did; all zero for the other orders.
-#[derive(Clone, Debug, Default, PartialEq)]
+/// What smallest-last peeling did. It is all zero for [`Effort::Fast`](crate::Effort::Fast).
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
 pub struct Ranking {
+    /// The starting [`Theta`].
     pub theta: u32,
+    /// The highest that bumping raised it to.
     pub highest_theta: u32,
+    /// The rounds that removed vertices.
     pub rounds: u32,
     /// What theta was predicted from.
+    #[serde(rename = "degree_features")]
     pub features: Option<DegreeFeatures>,
 }
 

@@ -31,14 +31,22 @@ pub struct Histogram {
     pub arcs: usize,
 }
 
+/// The distribution of a graph's degrees.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct DegreeFeatures {
+    /// The number of vertices.
     pub vertices: f64,
+    /// The number of distinct edges.
     pub edges: f64,
+    /// The mean degree.
     pub mean: f64,
+    /// The standard deviation.
     pub spread: f64,
+    /// The highest degree less the lowest.
     pub range: f64,
+    /// The Gini coefficient.
     pub gini: f64,
+    /// The entropy, in bits.
     pub entropy: f64,
 }
 

@@ -1,6 +1,6 @@
-//! `--effort best`: the best of several orders, then iterated greedy recolouring (Culberson 1992).
+//! The best effort: the best of several orders, then iterated greedy recolouring (Culberson 1992).
 
-use super::{Adjacency, Colored, Order, Peeling, class_sizes};
+use super::{Adjacency, Coloring, Order, Peeling, class_sizes};
 use crate::Result;
 use crate::model::mix;
 use crate::progress::{Amount, Progress};
@@ -18,9 +18,9 @@ pub fn search(
     graph: &Adjacency,
     peeling: Peeling,
     passes: u32,
-    solve: &mut dyn FnMut(Order, u32) -> Result<Colored>,
+    solve: &mut dyn FnMut(Order, u32) -> Result<Coloring>,
     progress: &dyn Progress,
-) -> Result<Colored> {
+) -> Result<Coloring> {
     progress.begin("Colouring", Amount::Items(passes.into()));
     let sides = breadth_first_sides(graph);
     let others = [Order::SmallestLast(Peeling::EXACT), Order::LargestFirst, Order::Given(&sides)];

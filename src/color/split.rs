@@ -11,7 +11,7 @@ use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use rayon::prelude::*;
 
 use super::tuning::CPU_TASK;
-use super::{Adjacency, Colored, Order, Solver, cpu, footprint, order};
+use super::{Adjacency, Coloring, Order, Solver, cpu, footprint, order};
 use crate::Result;
 use crate::device::{Budget, Device};
 use crate::engine::{Payload, Team};
@@ -23,7 +23,7 @@ pub fn solve(
     partition: &Partition,
     order: Order,
     salt: u32,
-) -> Result<Colored> {
+) -> Result<Coloring> {
     let (vertices, arcs) = (graph.vertex_count() as u64, graph.arc_count() as u64);
     let memory = team.memory().min(footprint::largest(vertices, arcs));
     // Peeling needs the whole graph at once, so the host does it if no worker can.
@@ -36,7 +36,6 @@ pub fn solve(
             cpu::ranks(graph, order)
         };
     let job = Job::new(graph, &ranks, salt);
-    team.require(batch_bytes(1, 0, 0))?;
 
     let boundary = job.boundary(partition);
     let parts = partition.count as usize;
@@ -58,7 +57,7 @@ pub fn solve(
         }
         job.color(team, 0, &batches)?;
     }
-    Ok(Colored {
+    Ok(Coloring {
         colors: job.states.into_iter().map(|state| state.into_inner() - 1).collect(),
         ranking,
     })

@@ -2,18 +2,18 @@
 
 use rayon::prelude::*;
 
-use crate::model::InputGraph;
+use crate::model::Graph;
 
 /// The error is a counterexample.
-pub fn check(input: &InputGraph, colors: &[u32]) -> Result<(), String> {
-    let vertices = input.graph.vertex_count();
+pub fn check(input: &Graph, colors: &[u32]) -> Result<(), String> {
+    let vertices = input.edges.vertex_count();
     if colors.len() != vertices as usize {
         return Err(format!("there are {} colours for {vertices} vertices", colors.len()));
     }
     if let Some(color) = colors.par_iter().max().filter(|&&color| color >= vertices) {
         return Err(format!("colour {color} is out of range for {vertices} vertices"));
     }
-    let ends = input.graph.u().par_iter().zip(input.graph.v()).with_min_len(1 << 14);
+    let ends = input.edges.u().par_iter().zip(input.edges.v()).with_min_len(1 << 14);
     match ends.find_first(|&(&u, &v)| u != v && colors[u as usize] == colors[v as usize]) {
         Some((&u, &v)) => Err(format!(
             "{} and {} are adjacent, and both have colour {}",

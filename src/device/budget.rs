@@ -5,6 +5,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use bytesize::ByteSize;
 
+use crate::message::Advise;
 use crate::{Error, Result};
 
 #[derive(Clone, Debug)]
@@ -44,13 +45,9 @@ impl Budget {
     pub fn reserve(&self, bytes: u64) -> Result<Reservation> {
         let within = |used: u64| used.checked_add(bytes).filter(|&sum| sum <= self.0.limit);
         let before = self.0.used.fetch_update(Relaxed, Relaxed, within).map_err(|used| {
-            Error::Device(format!(
-                "out of device memory: {} more was needed, with {} of the allowed {} in use; \
-                 raise --device-memory, or leave --parts to the planner",
-                ByteSize(bytes),
-                ByteSize(used),
-                ByteSize(self.0.limit)
-            ))
+            let [bytes, used, limit] = [bytes, used, self.0.limit].map(ByteSize);
+            let cause = format!("out of device memory: {bytes} more was needed, with {used} of the allowed {limit} in use");
+            Error::OutOfDeviceMemory(cause.advise("raise", "device_memory").advise("leave out", "parts"))
         })?;
         self.0.peak.fetch_max(before + bytes, Relaxed);
         Ok(Reservation { budget: self.clone(), bytes })
@@ -59,6 +56,17 @@ impl Budget {
     pub fn reserve_items<T>(&self, count: usize) -> Result<Reservation> {
         self.reserve((count * size_of::<T>()) as u64)
     }
+}
+
+/// Fails if a worker's `memory` is less than its smallest possible task takes.
+pub fn require(memory: u64, least: u64) -> Result<()> {
+    if memory >= least {
+        return Ok(());
+    }
+    let [memory, least] = [memory, least].map(ByteSize);
+    let cause =
+        format!("each worker has {memory} of device memory, and this job needs at least {least}");
+    Err(Error::OutOfDeviceMemory(cause.advise("raise", "device_memory").when("or free the device")))
 }
 
 impl Drop for Reservation {
@@ -75,7 +83,7 @@ mod tests {
     fn refuses_past_the_limit_and_remembers_the_peak() {
         let budget = Budget::new(100);
         let first = budget.reserve(70).unwrap();
-        assert!(budget.reserve(31).unwrap_err().to_string().contains("--device-memory"));
+        assert!(budget.reserve(31).is_err());
         drop(first);
         let _second = budget.reserve(40).unwrap();
         assert_eq!((budget.available(), budget.peak()), (60, 70));

@@ -1,12 +1,22 @@
 //! What a process keeps of each GPU from one job to the next: its context and its loaded kernels.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::sync::{Arc, Mutex, PoisonError};
 
-use cudarc::driver::{CudaContext, result, sys};
+use cudarc::driver::{CudaContext, CudaModule, result, sys};
 
-use super::launch::LoadedModules;
 use crate::Result;
+
+/// A file of kernels/ptx.
+#[derive(Clone, Copy)]
+pub struct Module {
+    pub name: &'static str,
+    pub ptx: &'static str,
+    /// The same kernels for compute capability 8.0 and later, where its instructions pay.
+    pub ptx_80: Option<&'static str>,
+}
+
+pub(super) type LoadedModules = Mutex<HashMap<(&'static str, bool), Arc<CudaModule>>>;
 
 static OPENED: Mutex<BTreeMap<usize, Shared>> = Mutex::new(BTreeMap::new());
 

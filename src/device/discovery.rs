@@ -3,6 +3,7 @@
 use cudarc::driver::sys::CUdevice_attribute::*;
 use cudarc::driver::{DriverError, result, sys};
 
+use crate::message::Advise;
 use crate::{Error, Result};
 
 const OLDEST_DRIVER: (i32, i32) = (12, 0);
@@ -11,13 +12,13 @@ const OLDEST_COMPUTE: (i32, i32) = (7, 5);
 impl From<DriverError> for Error {
     fn from(error: DriverError) -> Self {
         let cause = error.error_string().map(|text| text.to_string_lossy()).unwrap_or_default();
-        let advice = match error.0 {
-            sys::CUresult::CUDA_ERROR_OUT_OF_MEMORY => {
-                "; if the GPU is shared, set --device-memory to this job's share"
-            }
-            _ => "",
-        };
-        Self::Device(format!("CUDA: {cause} ({:?}){advice}", error.0))
+        let cause = format!("CUDA: {cause} ({:?})", error.0);
+        match error.0 {
+            sys::CUresult::CUDA_ERROR_OUT_OF_MEMORY => Self::OutOfDeviceMemory(
+                cause.give("device_memory", ()).when("if the GPU is shared"),
+            ),
+            _ => Self::device(cause),
+        }
     }
 }
 
@@ -25,7 +26,7 @@ impl From<DriverError> for Error {
 pub fn driver_version() -> Result<(i32, i32)> {
     // SAFETY: this loads the driver's library, whose absence would make any other call panic.
     if !unsafe { sys::is_culib_present() } {
-        return Err(Error::Device("no NVIDIA driver is installed (libcuda.so.1 not found)".into()));
+        return Err(Error::device("no NVIDIA driver is installed (libcuda.so.1 not found)"));
     }
     let mut version = 0;
     // SAFETY: the pointer is to a live integer.
@@ -37,13 +38,13 @@ pub fn driver_version() -> Result<(i32, i32)> {
 pub fn gpu_count() -> Result<usize> {
     let (major, minor) = driver_version()?;
     if (major, minor) < OLDEST_DRIVER {
-        return Err(Error::Device(format!(
+        return Err(Error::device(format!(
             "the NVIDIA driver supports CUDA {major}.{minor}; update it to one for CUDA 12 or later"
         )));
     }
     result::init()?;
     match result::device::get_count()? {
-        0 => Err(Error::Device("the NVIDIA driver sees no GPU".into())),
+        0 => Err(Error::device("the NVIDIA driver sees no GPU")),
         count => Ok(count as usize),
     }
 }
@@ -62,9 +63,8 @@ impl GpuInfo {
     pub fn query(ordinal: usize) -> Result<Self> {
         let count = gpu_count()?;
         if ordinal >= count {
-            return Err(Error::Device(format!(
-                "there is no GPU {ordinal}: this machine has {count}, numbered from 0; \
-                 `mst-cluster devices` lists them"
+            return Err(Error::device(format!(
+                "there is no GPU {ordinal}: this machine has {count}, numbered from 0"
             )));
         }
         let device = result::device::get(ordinal as i32)?;
@@ -92,7 +92,7 @@ impl GpuInfo {
         if self.compute_capability >= OLDEST_COMPUTE {
             return Ok(());
         }
-        Err(Error::Device(format!(
+        Err(Error::device(format!(
             "GPU {} ({}) has compute capability {major}.{minor}, and 7.5 or later is needed",
             self.ordinal, self.name
         )))

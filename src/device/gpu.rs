@@ -7,8 +7,7 @@ use std::sync::Arc;
 use bytemuck::{Pod, Zeroable};
 use cudarc::driver::{CudaSlice, CudaStream, DevicePtr, result, sys};
 
-use super::context::Shared;
-use super::launch::LoadedModules;
+use super::context::{LoadedModules, Shared};
 use super::staging::Staging;
 use super::{Budget, GpuInfo, Reservation};
 use crate::Result;
@@ -59,10 +58,6 @@ impl<T> Pointer<T> {
 impl<T> Buffer<T> {
     pub fn len(&self) -> usize {
         self.len
-    }
-
-    pub fn is_empty(&self) -> bool {
-        self.len == 0
     }
 
     /// The memory stays taken.
@@ -151,12 +146,6 @@ impl Gpu {
         let memory = unsafe { self.stream.alloc::<u8>((len * size_of::<T>()).max(1)) }?;
         let pointer = Pointer(memory.device_ptr(&self.stream).0, PhantomData);
         Ok(Buffer { pointer, len, _memory: memory, _reservation: reservation })
-    }
-
-    pub fn zeros<T: Pod>(&self, len: usize) -> Result<Buffer<T>> {
-        let buffer = self.allocate(len)?;
-        self.fill(&buffer, 0)?;
-        Ok(buffer)
     }
 
     /// Queues setting every byte.

@@ -1,26 +1,15 @@
 //! Embedded PTX, and launches of kernels that take their arguments as one struct.
 
-use std::collections::hash_map::{Entry, HashMap};
+use std::collections::hash_map::Entry;
 use std::marker::PhantomData;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, PoisonError};
 
 use bytemuck::NoUninit;
 use cudarc::driver::{CudaFunction, CudaModule, DeviceRepr, LaunchConfig, PushKernelArg};
 use cudarc::nvrtc::Ptx;
 
-use super::Gpu;
+use super::{Gpu, Module};
 use crate::Result;
-
-/// A file of kernels/ptx.
-#[derive(Clone, Copy)]
-pub struct Module {
-    pub name: &'static str,
-    pub ptx: &'static str,
-    /// The same kernels for compute capability 8.0 and later, where its instructions pay.
-    pub ptx_80: Option<&'static str>,
-}
-
-pub(super) type LoadedModules = Mutex<HashMap<(&'static str, bool), Arc<CudaModule>>>;
 
 /// A kernel whose one parameter is an `A`.
 pub struct Kernel<A> {

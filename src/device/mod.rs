@@ -1,5 +1,6 @@
 //! What a worker computes on: a GPU or the CPU, each with a memory budget.
 
+mod backend;
 mod budget;
 mod context;
 mod discovery;
@@ -8,37 +9,10 @@ mod launch;
 pub mod nccl;
 mod staging;
 
-pub use budget::{Budget, Reservation};
-pub use context::release_idle_memory;
-pub use discovery::{GpuInfo, driver_version, gpu_count};
+pub use backend::Device;
+pub use budget::{Budget, Reservation, require};
+pub use context::{Module, release_idle_memory};
+pub use discovery::driver_version;
+pub use discovery::{GpuInfo, gpu_count};
 pub use gpu::{Buffer, Gpu, Pointer};
-pub use launch::{Kernel, Module};
-
-pub enum Device {
-    Cpu(Budget),
-    Gpu(Gpu),
-}
-
-impl Device {
-    pub fn budget(&self) -> &Budget {
-        match self {
-            Self::Cpu(budget) => budget,
-            Self::Gpu(gpu) => gpu.budget(),
-        }
-    }
-
-    /// The same device and budget, with copies that overlap this one's kernels.
-    pub fn second_stream(&self) -> crate::Result<Self> {
-        match self {
-            Self::Cpu(budget) => Ok(Self::Cpu(budget.clone())),
-            Self::Gpu(gpu) => gpu.second_stream().map(Self::Gpu),
-        }
-    }
-
-    pub fn name(&self) -> String {
-        match self {
-            Self::Cpu(_) => "cpu".to_owned(),
-            Self::Gpu(gpu) => format!("gpu {} ({})", gpu.info().ordinal, gpu.info().name),
-        }
-    }
-}
+pub use launch::Kernel;

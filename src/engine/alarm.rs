@@ -2,22 +2,21 @@
 
 use std::sync::{Arc, OnceLock};
 
-use crate::progress::EmergencyStop;
+use crate::progress::Progress;
 use crate::{Error, Result};
 
 type Relay = Box<dyn Fn(&str) + Send + Sync>;
 
-#[derive(Clone, Default)]
+#[derive(Clone)]
 pub struct Alarm {
-    cause: Arc<OnceLock<String>>,
+    cause: Arc<OnceLock<Error>>,
     relay: Arc<OnceLock<Relay>>,
-    stop: Option<EmergencyStop>,
+    progress: Arc<dyn Progress>,
 }
 
 impl Alarm {
-    /// Without `stop`, workers end at their next check.
-    pub fn new(stop: Option<EmergencyStop>) -> Self {
-        Self { stop, ..Self::default() }
+    pub fn new(progress: Arc<dyn Progress>) -> Self {
+        Self { cause: Arc::default(), relay: Arc::default(), progress }
     }
 
     /// `relay` tells the other processes.
@@ -26,23 +25,22 @@ impl Alarm {
     }
 
     /// Returns the first failure, which may be an earlier one: later ones only follow from it.
-    pub(super) fn raise(&self, cause: String) -> Error {
+    pub(super) fn raise(&self, cause: Error) -> Error {
         let first = self.record(cause);
-        if let Some(stop) = self.stop {
-            stop(first);
-        }
-        Error::Device(first.to_owned())
+        self.progress.worker_failed(first);
+        first.clone()
     }
 
     /// Tells the other processes if this is the first failure, and stops nothing here.
-    pub(super) fn record(&self, cause: String) -> &str {
+    pub(super) fn record(&self, cause: Error) -> &Error {
         self.cause.get_or_init(|| {
-            self.relay.get().inspect(|relay| relay(&cause));
+            self.relay.get().inspect(|relay| relay(&cause.to_string()));
             cause
         })
     }
 
     pub(super) fn check(&self) -> Result<()> {
-        self.cause.get().map_or(Ok(()), |cause| Err(Error::Device(cause.clone())))
+        self.progress.check()?;
+        self.cause.get().cloned().map_or(Ok(()), Err)
     }
 }

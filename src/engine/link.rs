@@ -140,7 +140,7 @@ impl Link {
     }
 
     pub fn all_gather_values<T: Serialize + DeserializeOwned>(&self, own: &T) -> Result<Vec<T>> {
-        let unreadable = |_| Error::Refused("the ranks do not run the same mst-cluster".into());
+        let unreadable = |_| Error::refused("the ranks do not run the same mst-cluster");
         let all = self.all_gather(serde_json::to_vec(own).map_err(unreadable)?)?;
         all.iter().map(|bytes| serde_json::from_slice(bytes).map_err(unreadable)).collect()
     }
@@ -150,14 +150,14 @@ impl Link {
         let all = self.all_gather_values(&own)?;
         let Some(rank) = all.iter().position(|value| *value != all[0]) else { return Ok(()) };
         let (name, first, other) = difference(String::new(), &all[0], &all[rank]);
-        Err(Error::Refused(format!(
+        Err(Error::refused(format!(
             "the ranks have different {what}: {name} is {first} on rank 0 and {other} on rank {rank}"
         )))
     }
 
     /// Tells the others why this rank stops, before their leaving can pass for the cause.
     pub fn report(&self, error: &Error) {
-        self.alarm.record(format!("rank {}: {error}", self.rank.index));
+        self.alarm.record(Error::device(format!("rank {}: {error}", self.rank.index)));
     }
 
     /// Returns when the result is written, so that every rank's exit status is the job's.
@@ -170,8 +170,10 @@ impl Link {
     }
 }
 
-fn lost(rank: usize) -> String {
-    format!("rank {rank} has ended or stopped answering; see its own output for the cause")
+fn lost(rank: usize) -> Error {
+    Error::device(format!(
+        "rank {rank} has ended or stopped answering; see its own output for the cause"
+    ))
 }
 
 /// Delivers a peer's data until it finishes, or returns the cause that it gives for failing.
@@ -179,7 +181,7 @@ fn listen(
     mut stream: &TcpStream,
     deliver: &Sender<Option<Vec<u8>>>,
     first_wait: Duration,
-) -> io::Result<Option<String>> {
+) -> io::Result<Option<Error>> {
     stream.set_read_timeout(Some(first_wait))?;
     loop {
         let (mut kind, mut length, mut bytes) = ([0], [0; 8], Vec::new());
@@ -194,7 +196,7 @@ fn listen(
             BEAT => {}
             DATA => _ = deliver.send(Some(bytes)),
             DONE => return Ok(deliver.send(None).ok().and(None)),
-            _ => return Ok(Some(String::from_utf8_lossy(&bytes).into_owned())),
+            _ => return Ok(Some(Error::device(&*String::from_utf8_lossy(&bytes)))),
         }
     }
 }

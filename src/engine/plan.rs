@@ -16,7 +16,7 @@ impl Plan {
     /// `need` is what the job takes in one part, and `memory` what each worker has.
     pub fn choose(need: u64, memory: u64, workers: usize) -> Self {
         let sizes =
-            format!("the job needs {} and a worker takes {}", ByteSize(need), ByteSize(memory));
+            format!("the job needs {} and each worker has {}", ByteSize(need), ByteSize(memory));
         let share = need as f64 * HEADROOM / workers as f64;
         let (parts, why) = if workers == 1 && need <= memory {
             (1, sizes)

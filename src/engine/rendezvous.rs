@@ -8,6 +8,7 @@ use std::{env, fs, thread};
 
 use serde::{Deserialize, Serialize};
 
+use crate::message::Advise;
 use crate::{Error, Result};
 
 const RETRY: Duration = Duration::from_millis(10);
@@ -71,7 +72,7 @@ pub fn host_name() -> String {
 /// Rank 0 gets a connection to each other rank, in order; the others get one, to rank 0.
 pub fn meet(rank: Rank, file: &Path, patience: Duration) -> Result<Vec<TcpStream>> {
     if rank.index >= rank.size {
-        return Err(Error::Usage(format!(
+        return Err(Error::usage(format!(
             "the launcher calls this rank {} of {}",
             rank.index, rank.size
         )));
@@ -80,12 +81,12 @@ pub fn meet(rank: Rank, file: &Path, patience: Duration) -> Result<Vec<TcpStream
     let outcome =
         if rank.index == 0 { host(rank, file, deadline)? } else { join(rank, file, deadline) };
     outcome.map_err(|absent| {
-        Error::Refused(format!(
-            "{absent} did not arrive within {} s; every rank needs the same --rendezvous file ({}) \
-             on a shared file system, and slow starts need a longer --rendezvous-seconds",
+        Error::refused(format!(
+            "{absent} did not arrive within {} s; every rank needs the same rendezvous file ({}) \
+             on a shared file system",
             patience.as_secs(),
             file.display()
-        ))
+).advise("raise", "rendezvous_seconds").when("if ranks are slow to start"))
     })
 }
 
@@ -97,7 +98,7 @@ fn host(rank: Rank, file: &Path, deadline: Instant) -> Result<Meeting> {
     {
         return Err(Error::input(
             file,
-            "this file has other content; give --rendezvous a new name",
+            "this file has other content".give("rendezvous", ()).when("a new name"),
         ));
     }
     let failed = Error::io("open a port for", file);

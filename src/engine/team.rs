@@ -1,8 +1,8 @@
 //! The coordinator: deals tasks to workers, and gathers their results and failures.
 
 use std::collections::HashSet;
+use std::sync::Arc;
 
-use bytesize::ByteSize;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -10,7 +10,7 @@ use super::collective::{Collective, Transport, channel, nccl};
 use super::threads::within_share;
 use super::worker::Worker;
 use super::{Alarm, Link, Payload};
-use crate::device::{self, Device};
+use crate::device::{Device, require};
 use crate::progress::Progress;
 use crate::{Error, Result};
 
@@ -40,11 +40,10 @@ impl Team {
         devices: Vec<Device>,
         link: Option<Link>,
         wanted: Option<Transport>,
-        progress: &dyn Progress,
+        progress: &Arc<dyn Progress>,
     ) -> Result<Self> {
         assert!(devices.len() == 1 || (link.is_none() && !devices.is_empty()));
-        let alarm =
-            link.as_ref().map_or_else(|| Alarm::new(progress.emergency_stop()), Link::alarm);
+        let alarm = link.as_ref().map_or_else(|| Alarm::new(progress.clone()), Link::alarm);
         let first_rank = link.as_ref().map_or(0, Link::rank);
         let workers = (first_rank..)
             .zip(devices)
@@ -69,11 +68,11 @@ impl Team {
         team.transport = match (seeks_nccl.then(|| nccl_obstacle(&members)), wanted) {
             (Some(None), _) => Transport::Nccl,
             (Some(Some(why)), Some(_)) => {
-                return Err(Error::Device(format!("cannot use NCCL: {why}")));
+                return Err(Error::device(format!("cannot use NCCL: {why}")));
             }
             (Some(Some(why)), None) => {
                 if team.leads() && matches!(team.device(), Device::Gpu(_)) {
-                    progress.notice(&format!("using the channel transport: {why}"));
+                    progress.say(format!("using the channel transport: {why}"));
                 }
                 Transport::Channel
             }
@@ -129,24 +128,16 @@ impl Team {
 
     /// Fails if a worker has less than the smallest possible task takes.
     pub fn require(&self, least: u64) -> Result<()> {
-        if self.memory >= least {
-            return Ok(());
-        }
-        Err(Error::Device(format!(
-            "a worker has {} of device memory, and this job needs at least {}; raise \
-             --device-memory or free the device",
-            ByteSize(self.memory),
-            ByteSize(least)
-        )))
+        require(self.memory, least)
+    }
+
+    pub fn has_failed(&self) -> bool {
+        self.workers[0].alarm.check().is_err()
     }
 
     /// This process's first device, for a job that is not split.
     pub fn device(&self) -> &Device {
         &self.workers[0].device
-    }
-
-    pub fn budgets(&self) -> impl Iterator<Item = &device::Budget> {
-        self.workers.iter().map(|worker| worker.device.budget())
     }
 
     /// The most that any worker has held.

@@ -4,15 +4,15 @@ use std::panic::{self, AssertUnwindSafe};
 
 use super::threads::within_share;
 use super::{Alarm, Payload};
-use crate::Result;
 use crate::device::Device;
+use crate::{Error, Result};
 
 pub struct Worker {
     pub rank: usize,
     pub device: Device,
     /// The same device on a second stream, so that copies overlap kernels.
     loader: Device,
-    alarm: Alarm,
+    pub alarm: Alarm,
 }
 
 impl Worker {
@@ -25,16 +25,19 @@ impl Worker {
         self.alarm.check()?;
         let cause = match panic::catch_unwind(AssertUnwindSafe(step)) {
             Ok(Ok(value)) => return Ok(value),
-            Ok(Err(error)) => error.to_string(),
+            Ok(Err(Error::Cancelled)) => return Err(Error::Cancelled),
+            Ok(Err(error)) => error,
             Err(panic) => {
                 let text = panic.downcast_ref::<String>().map(String::as_str);
-                format!(
-                    "internal error: {}",
-                    text.or(panic.downcast_ref().copied()).unwrap_or("a panic")
-                )
+                let text = text.or(panic.downcast_ref().copied()).unwrap_or("a panic");
+                Error::device(format!("internal error: {text}"))
             }
         };
-        Err(self.alarm.raise(format!("worker {} on {}: {cause}", self.rank, self.device.name())))
+        Err(self.alarm.raise(Error::Worker {
+            rank: self.rank,
+            device: self.device.name(),
+            source: cause.into(),
+        }))
     }
 
     /// With `overlap`, the next task is loaded while one is solved, so two are on the device.

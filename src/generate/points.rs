@@ -2,8 +2,8 @@
 
 use rayon::prelude::*;
 
-use super::{Dice, Kind, Recipe};
-use crate::model::{Coordinates, Points};
+use super::dice::Dice;
+use super::{Kind, Recipe};
 use crate::{Error, Result, memory};
 
 const DIMENSIONS: u32 = 2;
@@ -14,16 +14,19 @@ impl Recipe {
         matches!(self.kind, Kind::Blobs | Kind::Uniform)
     }
 
-    pub fn generate_points(&self) -> Result<Points> {
+    pub fn dimensions(&self) -> usize {
+        self.dimensions.map_or(DIMENSIONS, u32::from) as usize
+    }
+
+    pub fn generate_points(&self) -> Result<Vec<f32>> {
         if !self.makes_points() || self.edges.is_some() || self.decimal_weights {
-            return Err(Error::Usage(
-                "points are of the kind `blobs` or `uniform`, and have no edges or weights".into(),
+            return Err(Error::usage(
+                "points are of the kind `blobs` or `uniform`, and have no edges or weights",
             ));
         }
-        let (count, dimensions) =
-            (self.vertices.get(), self.dimensions.map_or(DIMENSIONS, u32::from) as usize);
+        let (count, dimensions) = (self.vertices.get(), self.dimensions());
         memory::ensure_fits("the points", 4 * u128::from(count) * dimensions as u128)
-            .map_err(Error::Refused)?;
+            .map_err(Error::out_of_memory)?;
         let (dice, clusters) =
             (Dice::new(self.seed, count), self.clusters.map_or(CLUSTERS, u32::from));
         let unit =
@@ -36,7 +39,6 @@ impl Recipe {
             let bell = (2..6).map(|draw| unit(index, draw) - 0.5).sum::<f32>();
             unit(blob * dimensions + index % dimensions, 6) + bell * (0.01 + 0.03 * unit(blob, 7))
         };
-        let values = (0..count as usize * dimensions).into_par_iter().map(value).collect();
-        Points::new(dimensions, Coordinates::F32(values)).map_err(Error::Refused)
+        Ok((0..count as usize * dimensions).into_par_iter().map(value).collect())
     }
 }

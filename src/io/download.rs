@@ -1,17 +1,18 @@
 //! A cache of downloaded inputs, which holds only whole files.
 
-use std::io::{self, Seek};
+use std::fs::{self, File, TryLockError};
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
-use std::{env, fs};
+use std::{env, thread};
 
 use twox_hash::XxHash3_64;
 use ureq::Agent;
-use ureq::config::ConfigBuilder;
-use ureq::typestate::AgentScope;
+use ureq::tls::{RootCerts, TlsConfig};
 
 use super::output::Destination;
 use super::source::Reported;
+use super::url;
 use crate::progress::{Amount, Progress};
 use crate::{Error, Result};
 
@@ -19,137 +20,111 @@ const CACHE_VARIABLE: &str = "MST_CLUSTER_CACHE";
 
 /// The longest wait for a connection, or for the next bytes on it.
 const PATIENCE: Duration = Duration::from_secs(30);
+/// Before each further attempt.
+const PAUSES: [Duration; 3] =
+    [Duration::from_millis(250), Duration::from_secs(1), Duration::from_secs(3)];
 
 /// The cached copy of `url`, downloaded first if there is none.
 pub fn fetch(url: &str, progress: &dyn Progress) -> Result<PathBuf> {
-    fetch_into(&cache_folder()?, &client(PATIENCE).build().into(), url, progress)
+    // The query may choose the file, so it is hashed too. The user and password do not.
+    let key = format!("{:016x}", XxHash3_64::oneshot(url::without_login(url).as_bytes()));
+    let (cache, shown) = (cache_folder()?, url::without_secrets(url));
+    let name = Path::new(&shown).file_name().unwrap_or("download".as_ref());
+    let path = cache.join(&key).join(name);
+    if path.is_file() {
+        return Ok(path);
+    }
+    fs::create_dir_all(cache.join(&key)).map_err(Error::io("create", &cache))?;
+    let _turn = wait_for_turn(&cache.join(key + ".lock"), progress)?;
+    let mut pauses = PAUSES.into_iter();
+    while !path.is_file() {
+        let mut failure = None;
+        let written = Destination::check(&path, &[])?.write(progress, |file, _| {
+            failure = receive(url, file, progress).err();
+            failure.as_ref().map_or(Ok(()), |_| Err(Error::Cancelled))
+        });
+        progress.check()?;
+        let Some(failure) = failure else { return written.map(|()| path) };
+        let Some(pause) = pauses.next().filter(|_| may_pass(&failure)) else {
+            let cause = match failure {
+                // Its own text repeats the address.
+                ureq::Error::BadUri(_) | ureq::Error::Protocol(_) => {
+                    "the address or the answer is not valid HTTP".into()
+                }
+                other => other.to_string(),
+            };
+            return Err(Error::refused(format!(
+                "cannot download {shown}: {cause}. Try again, or fetch it another way and save it as {}",
+                path.display()
+            )));
+        };
+        thread::sleep(pause);
+    }
+    Ok(path)
 }
 
 fn cache_folder() -> Result<PathBuf> {
     let chosen = env::var_os(CACHE_VARIABLE).filter(|folder| !folder.is_empty());
     chosen.map(PathBuf::from).or_else(|| Some(dirs::cache_dir()?.join("mst-cluster"))).ok_or_else(
-        || Error::Refused(format!("there is no folder for downloads; set {CACHE_VARIABLE}")),
+        || Error::refused(format!("there is no folder for downloads; set {CACHE_VARIABLE}")),
     )
 }
 
-fn client(patience: Duration) -> ConfigBuilder<AgentScope> {
-    Agent::config_builder()
-        .accept_encoding("identity")
-        .timeout_resolve(Some(patience))
-        .timeout_connect(Some(patience))
-        .timeout_per_read(Some(patience))
-        .timeout_per_write(Some(patience))
-}
-
-fn fetch_into(cache: &Path, agent: &Agent, url: &str, progress: &dyn Progress) -> Result<PathBuf> {
-    let folder = cache.join(format!("{:016x}", XxHash3_64::oneshot(url.as_bytes())));
-    let path = folder.join(file_name(url));
-    if path.is_file() {
-        return Ok(path);
+/// The lock ends with its holder, however that ends. Without locks, each process fetches a copy.
+fn wait_for_turn(path: &Path, progress: &dyn Progress) -> Result<File> {
+    let lock = File::create(path).map_err(Error::io("write", path))?;
+    progress.begin("Waiting", Amount::Unknown);
+    while let Err(TryLockError::WouldBlock) = lock.try_lock() {
+        progress.check()?;
+        thread::sleep(Duration::from_millis(50));
     }
-    fs::create_dir_all(&folder).map_err(Error::io("create", &folder))?;
-    // A file without a name vanishes with the process, however that ends.
-    let mut body = tempfile::tempfile_in(&folder).map_err(Error::io("write", &path))?;
-    receive(agent, url, &mut body, progress).map_err(|cause| {
-        Error::Refused(format!(
-            "cannot download {url}: {cause}. Try again, or fetch it another way and save it as {}",
-            path.display()
-        ))
-    })?;
-    Destination::check(&path, &[])?.write(|file, _| {
-        body.rewind()
-            .and_then(|()| io::copy(&mut body, file))
-            .and_then(|_| file.sync_data())
-            .map_err(Error::io("write", &path))
-    })?;
-    Ok(path)
+    Ok(lock)
 }
 
-fn receive(
-    agent: &Agent,
-    url: &str,
-    file: &mut fs::File,
-    progress: &dyn Progress,
-) -> Result<(), ureq::Error> {
-    let response = agent.get(url).call()?;
+fn may_pass(failure: &ureq::Error) -> bool {
+    match failure {
+        ureq::Error::StatusCode(status) => matches!(status, 408 | 429 | 500..),
+        ureq::Error::Io(error) => error.kind() != io::ErrorKind::InvalidData,
+        ureq::Error::Timeout(_) | ureq::Error::ConnectionFailed => true,
+        _ => false,
+    }
+}
+
+fn receive(url: &str, file: &mut File, progress: &dyn Progress) -> Result<(), ureq::Error> {
+    #[allow(deprecated, reason = "the other provider takes a minute longer to build")]
+    let tls = TlsConfig::builder()
+        .root_certs(RootCerts::PlatformVerifier)
+        .unversioned_rustls_crypto_provider(rustls::crypto::ring::default_provider().into());
+    let config = Agent::config_builder()
+        .tls_config(tls.build())
+        .accept_encoding("identity")
+        .timeout_resolve(Some(PATIENCE))
+        .timeout_connect(Some(PATIENCE))
+        .timeout_per_read(Some(PATIENCE))
+        .timeout_per_write(Some(PATIENCE));
+    let response = Agent::from(config.build()).get(url).call()?;
     if response.status() != ureq::http::StatusCode::OK {
         return Err(ureq::Error::StatusCode(response.status().as_u16()));
     }
     let body = response.into_body();
     progress.begin("Downloading", body.content_length().map_or(Amount::Unknown, Amount::Bytes));
-    io::copy(&mut Reported { reader: body.into_reader(), progress }, file)?;
-    Ok(())
+    let (mut body, mut head) = (Reported { reader: body.into_reader(), progress }, Vec::new());
+    body.by_ref().take(1024).read_to_end(&mut head)?;
+    if is_error_page(&head) {
+        let cause = "the server sent a web page or nothing, in place of the file";
+        return Err(io::Error::new(io::ErrorKind::InvalidData, cause).into());
+    }
+    io::copy(&mut head.chain(body), file)?;
+    Ok(file.sync_data()?)
 }
 
-/// The URL's own file name, since its extension tells the format.
-fn file_name(url: &str) -> &str {
-    let address = url.split(['?', '#']).next().unwrap_or(url);
-    Path::new(address).file_name().and_then(|name| name.to_str()).unwrap_or("download")
-}
-
-#[cfg(test)]
-mod tests {
-    use std::io::{BufRead, BufReader, Read, Write};
-    use std::net::TcpListener;
-    use std::thread;
-
-    use super::*;
-    use crate::progress::Silent;
-
-    const WHOLE: &str = "HTTP/1.1 200 OK\r\nContent-Length: 5\r\n\r\nwhole";
-    const SHORT: &str = "HTTP/1.1 200 OK\r\nContent-Length: 50\r\n\r\nshort";
-
-    /// Answers one request on loopback, then hangs up or, if it `stalls`, lets the client do so.
-    fn serve_once(response: &'static str, stalls: bool) -> String {
-        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-        let url = format!("http://{}/roads/ny.gr?version=1", listener.local_addr().unwrap());
-        thread::spawn(move || {
-            let (mut stream, _) = listener.accept().unwrap();
-            BufReader::new(&stream).lines().find(|line| line.as_ref().unwrap().is_empty());
-            stream.write_all(response.as_bytes()).unwrap();
-            if stalls {
-                stream.read_to_end(&mut Vec::new()).ok();
-            }
-        });
-        url
-    }
-
-    fn fetch(cache: &Path, url: &str, patience: Duration) -> Result<PathBuf> {
-        fetch_into(cache, &client(patience).proxy(None).build().into(), url, &Silent)
-    }
-
-    fn files_in(cache: &Path) -> usize {
-        let folders = fs::read_dir(cache).unwrap();
-        folders.map(|folder| fs::read_dir(folder.unwrap().path()).unwrap().count()).sum()
-    }
-
-    #[test]
-    fn each_url_is_fetched_once_into_its_own_file() {
-        let cache = tempfile::tempdir().unwrap();
-        let urls = [serve_once(WHOLE, false), serve_once(WHOLE, false) + "0"];
-        let fetch_both = || urls.each_ref().map(|url| fetch(cache.path(), url, PATIENCE).unwrap());
-        let paths = fetch_both();
-        assert!(paths[0] != paths[1] && paths[0].ends_with("ny.gr"));
-        assert_eq!(fs::read(&paths[0]).unwrap(), b"whole");
-        assert_eq!(fetch_both(), paths);
-        assert_eq!(files_in(cache.path()), 2);
-    }
-
-    #[test]
-    fn a_failure_keeps_nothing_and_says_where_the_file_goes() {
-        let missing = "HTTP/1.1 404 Not Found\r\nContent-Length: 2\r\n\r\nno";
-        let part = "HTTP/1.1 206 Partial Content\r\nContent-Length: 2\r\n\r\nwh";
-        let hang_ups = [SHORT, missing, part, ""].map(|response| (response, false));
-        for (response, stalls) in hang_ups.into_iter().chain([(SHORT, true), ("", true)]) {
-            let cache = tempfile::tempdir().unwrap();
-            let url = serve_once(response, stalls);
-            let patience = Duration::from_millis(200);
-            let error = fetch(cache.path(), &url, patience).unwrap_err().to_string();
-            assert_eq!(files_in(cache.path()), 0);
-
-            let (_, by_hand) = error.split_once("save it as ").unwrap();
-            fs::write(by_hand, "whole").unwrap();
-            assert_eq!(fetch(cache.path(), &url, patience).unwrap(), Path::new(by_hand));
-        }
-    }
+/// Logins, proxies and storage services answer "200 OK" with HTML, XML or JSON.
+fn is_error_page(head: &[u8]) -> bool {
+    let text = String::from_utf8_lossy(head)
+        .to_lowercase()
+        .replace(['\u{feff}', ' ', '\t', '\r', '\n'], "");
+    text.is_empty()
+        || text.starts_with("{\"")
+        || text.starts_with("<!")
+        || text.starts_with('<') && (text.contains("</") || text.contains("<html"))
 }

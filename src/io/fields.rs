@@ -1,8 +1,10 @@
 //! Values as fields of the text that we write.
 
+use std::borrow::Cow;
+use std::collections::HashMap;
 use std::io::Write;
 
-use crate::model::{Label, Weights};
+use crate::model::{Label, Labels, Weights};
 
 pub fn push_integer(out: &mut Vec<u8>, value: impl itoa::Integer) {
     out.extend_from_slice(itoa::Buffer::new().format(value).as_bytes());
@@ -28,6 +30,30 @@ pub fn push_csv_label(out: &mut Vec<u8>, label: Label) {
             let guard = if reads_as_formula(name) { "'" } else { "" };
             out.extend_from_slice(format!("\"{guard}{}\"", name.replace('"', "\"\"")).as_bytes());
         }
+    }
+}
+
+/// In a table of edges, vertices that share a name get their index after it: `S#0`, `S#2`.
+pub fn distinct(labels: &Labels) -> Cow<'_, Labels> {
+    let count = labels.count().unwrap_or(0) as u32;
+    let mut uses = HashMap::new();
+    (0..count).for_each(|vertex| *uses.entry(labels.of(vertex)).or_insert(0) += 1);
+    if uses.len() == count as usize {
+        return Cow::Borrowed(labels);
+    }
+    let name = |vertex| match labels.of(vertex) {
+        // Such a name could meet one that is made here.
+        label if uses[&label] > 1 || label.to_string().contains('#') => format!("{label}#{vertex}"),
+        label => label.to_string(),
+    };
+    Cow::Owned(Labels::Names((0..count).map(name).collect()))
+}
+
+/// Takes off the guards that [`push_csv_label`] put on, if every name is as it would have left it.
+pub fn unguard<'a>(names: impl IntoIterator<Item = &'a mut String>) {
+    let guarded: Vec<_> = names.into_iter().filter(|name| reads_as_formula(name)).collect();
+    if guarded.iter().all(|name| name.starts_with('\'')) {
+        guarded.into_iter().for_each(|name| _ = name.remove(0));
     }
 }
 

@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use super::InputSettings;
 use super::compression::content_extension;
+use super::options::ReadOptions;
 use crate::Error;
 
 const FORMATS: [(&[&str], &str); 6] = [
@@ -20,7 +20,7 @@ const FORMATS: [(&[&str], &str); 6] = [
 
 /// Such a file fails as a table, with a message that is beside the point. The name is looked at
 /// only then, since a table may have any.
-pub fn explain(path: &Path, settings: &InputSettings, error: Error) -> Error {
+pub fn explain(path: &Path, settings: &ReadOptions, error: Error) -> Error {
     let extension = content_extension(path).unwrap_or_default();
     match FORMATS.iter().find(|(extensions, _)| extensions.contains(&&*extension)) {
         Some((_, advice)) if settings.format.is_none() && matches!(error, Error::Input { .. }) => {

@@ -10,9 +10,17 @@ use hdf5::{Dataset, File, Group, H5Type, LinkType};
 use super::array::{Array, Values};
 use super::limits;
 use super::output::Destination;
-use super::source::Source;
+use super::source::{Fingerprint, Source};
+use crate::message::{Advise, Message};
 use crate::model::Labels;
+use crate::progress::Progress;
 use crate::{Error, Result, memory};
+
+impl From<hdf5::Error> for Message {
+    fn from(error: hdf5::Error) -> Self {
+        error.to_string().into()
+    }
+}
 
 const LABELS: &str = "vertices/label";
 /// Links may form a cycle, so a search of the groups ends here.
@@ -38,9 +46,10 @@ pub fn builder() -> hdf5::FileBuilder {
 
 pub fn write_file(
     destination: &Destination,
+    progress: &dyn Progress,
     fill: impl FnOnce(&File) -> hdf5::Result<()>,
 ) -> Result<()> {
-    destination.write(|_, path| {
+    destination.write(progress, |_, path| {
         let write = || {
             let file = builder().create(path)?;
             fill(&file)?;
@@ -59,7 +68,10 @@ fn system_cause(error: &hdf5::Error) -> std::io::Error {
 }
 
 /// The library reads only files, so an input that was piped or compressed is first copied to one.
-pub fn read_source<T>(source: &Source, read: impl FnOnce(&File) -> hdf5::Result<T>) -> Result<T> {
+pub fn read_source<T>(
+    source: &Source,
+    read: impl FnOnce(&File) -> Result<T, Message>,
+) -> Result<T> {
     let copy = || -> std::io::Result<_> {
         let mut copy = tempfile::NamedTempFile::new()?;
         copy.write_all(source.bytes()).map(|()| copy)
@@ -72,16 +84,16 @@ pub fn read_source<T>(source: &Source, read: impl FnOnce(&File) -> hdf5::Result<
     let file = file.map_err(|error| {
         Error::input(source.path(), format!("not an HDF5 file, or cut off or damaged ({error})"))
     })?;
-    read(&file).map_err(|error| Error::input(source.path(), error.to_string()))
+    read(&file).map_err(|error| Error::input(source.path(), error))
 }
 
 /// The root and the groups below it, in this file only.
-pub fn groups(file: &File) -> hdf5::Result<Vec<Group>> {
+pub fn groups(file: &File) -> Result<Vec<Group>, Message> {
     let (mut groups, mut searched) = (vec![file.group("/")?], 0);
     while let Some(group) = groups.get(searched).cloned() {
         groups.extend(members(&group)?.iter().filter_map(|name| group.group(name).ok()));
         if groups.len() > MOST_GROUPS {
-            return Err(format!("the file has over {MOST_GROUPS} groups; give --dataset").into());
+            return Err(format!("the file has over {MOST_GROUPS} groups").give("dataset", ()));
         }
         searched += 1;
     }
@@ -94,7 +106,7 @@ pub fn members(group: &Group) -> hdf5::Result<Vec<String>> {
 }
 
 /// The one candidate. `wanted` says in messages what a candidate is.
-pub fn only(mut candidates: Vec<String>, wanted: &str) -> hdf5::Result<String> {
+pub fn only(mut candidates: Vec<String>, wanted: &str) -> Result<String, Message> {
     const SHOWN: usize = 12;
     match candidates.len() {
         0 => Err(format!("the file holds no {wanted}").into()),
@@ -103,10 +115,7 @@ pub fn only(mut candidates: Vec<String>, wanted: &str) -> hdf5::Result<String> {
             candidates.sort();
             let names = candidates[..count.min(SHOWN)].join(", ");
             let names = names.escape_debug();
-            Err(format!(
-                "the file holds more than one {wanted}; give --dataset with one of {names}"
-            )
-            .into())
+            Err(format!("the file holds more than one {wanted}: {names}").give("dataset", ()))
         }
     }
 }
@@ -172,6 +181,26 @@ pub fn element_count(dataset: &Dataset) -> hdf5::Result<u128> {
 
 pub fn get_attribute<T: H5Type>(group: &Group, name: &str) -> hdf5::Result<T> {
     group.attr(name)?.read_scalar()
+}
+
+pub fn get_text(file: &File, name: &str) -> hdf5::Result<String> {
+    let text: VarLenUnicode = get_attribute(file, name)?;
+    Ok(String::from_utf8_lossy(text.as_bytes()).into_owned())
+}
+
+/// Of the file that this one was made from.
+pub fn get_fingerprint(file: &File) -> hdf5::Result<Fingerprint> {
+    Ok(Fingerprint {
+        name: get_text(file, "input_name")?,
+        size: get_attribute(file, "input_size")?,
+        checksum: get_text(file, "input_checksum")?,
+    })
+}
+
+pub fn put_fingerprint(file: &File, input: &Fingerprint) -> hdf5::Result<()> {
+    put_attribute(file, "input_name", &text(&input.name)?)?;
+    put_attribute(file, "input_size", &input.size)?;
+    put_attribute(file, "input_checksum", &text(&input.checksum)?)
 }
 
 pub fn has_label_dataset(file: &File) -> bool {

@@ -4,7 +4,6 @@ use std::collections::HashMap;
 use std::path::Path;
 
 use crate::model::Labels;
-use crate::progress::Progress;
 use crate::{Error, Result};
 
 /// A value for each row of a file, and the rows' names.
@@ -15,15 +14,21 @@ pub struct Rows<'a, T> {
 }
 
 impl<T: Copy> Rows<'_, T> {
-    /// Each vertex's value: by name, or else by position if one side has only numbers for names.
-    pub fn join(self, labels: &Labels, vertices: usize, progress: &dyn Progress) -> Result<Vec<T>> {
+    /// Each vertex's value, by name. With `is_order_known`, rows that cannot match by name go by
+    /// position, if one side is simply numbered.
+    pub fn join(self, labels: &Labels, vertices: usize, is_order_known: bool) -> Result<Vec<T>> {
         let (rows, is_unnamed) =
             (self.values.len(), self.names == Labels::Consecutive { first_id: 0 });
         let is_numbered = self.names.are_positions();
         if rows == vertices && (self.names == *labels || (is_numbered && labels.are_positions())) {
             return Ok(self.values);
         }
-        let counts = || format!("it has {rows} rows, and there are {vertices} vertices");
+        let counts = || match rows == vertices {
+            true => {
+                "its rows have no names; add the vertices' names as its first column".to_owned()
+            }
+            false => format!("it has {rows} rows, and there are {vertices} vertices"),
+        };
         let by_name = match labels {
             Labels::Integers(_) if rows > vertices => self.by_name(labels, vertices),
             _ if is_unnamed => Err(counts()),
@@ -32,13 +37,10 @@ impl<T: Copy> Rows<'_, T> {
         let is_shuffled = matches!(&self.names, Labels::Integers(ids) if !ids.is_sorted());
         match by_name {
             Err(_)
-                if rows == vertices
+                if is_order_known
+                    && rows == vertices
                     && (is_numbered || (labels.are_positions() && !is_shuffled)) =>
             {
-                let path = self.path.display();
-                progress.notice(&format!(
-                    "{path}: the rows do not have the vertices' names, and go by position"
-                ));
                 Ok(self.values)
             }
             joined => joined.map_err(|why| Error::input(self.path, why)),
@@ -55,9 +57,8 @@ impl<T: Copy> Rows<'_, T> {
         }
         let value_of = |vertex: u32| {
             let name = labels.of(vertex).to_string();
-            // Our CSV guards a name that a spreadsheet would run, and pandas makes floats of ids.
-            let value = (values.get(&name).or_else(|| values.get(&format!("'{name}"))))
-                .or_else(|| values.get(name.strip_suffix(".0")?));
+            // pandas makes floats of ids.
+            let value = values.get(&name).or_else(|| values.get(name.strip_suffix(".0")?));
             value.copied().ok_or_else(|| format!("no row is named `{}`", name.escape_debug()))
         };
         (0..vertices as u32).map(value_of).collect()

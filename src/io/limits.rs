@@ -1,5 +1,8 @@
 //! Sizes far above real use, past which an input is refused.
 
+use crate::memory;
+use crate::model::MAX_VERTICES;
+
 pub const LINE_BYTES: usize = 256 << 20;
 pub const COLUMNS: usize = 1 << 22;
 pub const CELL_BYTES: usize = 1 << 20;
@@ -9,4 +12,20 @@ pub fn expansion(stored: usize) -> u64 {
     const ALWAYS_ALLOWED: u64 = 256 << 20;
     const RATIO: u64 = 200;
     (stored as u64 * RATIO).max(ALWAYS_ALLOWED)
+}
+
+/// What solving takes for a vertex, and the least that reading takes for an arc.
+const VERTEX_BYTES: u128 = 24;
+const ARC_BYTES: u128 = 12;
+
+/// Refuses sizes that cannot be held. Readers call it before they allocate.
+pub fn check_sizes(vertices: u64, arcs: u64) -> Result<(), String> {
+    memory::ensure_fits(
+        &format!("{vertices} vertices and {arcs} arcs"),
+        u128::from(vertices) * VERTEX_BYTES + u128::from(arcs) * ARC_BYTES,
+    )?;
+    if vertices > MAX_VERTICES.into() {
+        return Err(format!("{vertices} vertices are more than the limit of {MAX_VERTICES}"));
+    }
+    Ok(())
 }

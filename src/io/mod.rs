@@ -1,15 +1,19 @@
-//! Files: one module a format.
+//! Files: formats, over tables, over text, over sources.
 
 mod array;
 pub mod compression;
+mod detect;
+#[cfg(feature = "cli")]
 pub mod download;
 mod fields;
-pub mod foreign;
+mod foreign;
 mod format;
 pub mod graph;
+pub mod guard;
 pub mod hdf5;
 pub mod join;
 mod limits;
+mod mapping;
 mod npy;
 mod options;
 pub mod output;
@@ -17,12 +21,14 @@ pub mod partition;
 mod pieces;
 pub mod places;
 pub mod points;
+mod read;
 pub mod result;
-mod settings;
 pub mod source;
 mod table;
 pub mod text;
+pub mod url;
 
 pub use format::Format;
 pub use hdf5::is_result;
-pub use settings::InputSettings;
+pub use options::{Column, CommentMarks, Delimiter, ReadOptions};
+pub use read::{Data, Input, Wanted, read};

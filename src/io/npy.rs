@@ -1,59 +1,54 @@
 //! NumPy's .npy: a signature, a header that is a Python dictionary, and the values.
 
 use bytemuck::Zeroable;
+use npyz::{NpyHeader, Order};
 use rayon::prelude::*;
-use serde::Deserialize;
 
 use super::array::{Array, Values};
-use super::text::quoted;
 use crate::memory;
+use crate::message::{Message, quoted};
 
 /// NumPy's own limit.
 const HEADER_BYTES: usize = 10_000;
 /// Values that one task converts.
 const CHUNK: usize = 1 << 18;
 
-#[derive(Deserialize)]
-struct Header {
-    descr: toml::Value,
-    fortran_order: bool,
-    shape: Vec<usize>,
-}
-
 pub struct Npy<'a> {
-    header: Header,
+    header: NpyHeader,
     pub data: &'a [u8],
 }
 
 impl<'a> Npy<'a> {
-    pub fn open(bytes: &'a [u8]) -> Result<Self, String> {
-        let (length, rest) = match bytes.strip_prefix(b"\x93NUMPY") {
-            Some(&[1, _, a, b, ref rest @ ..]) => (u16::from_le_bytes([a, b]).into(), rest),
-            Some(&[2 | 3, _, a, b, c, d, ref rest @ ..]) => {
-                (u32::from_le_bytes([a, b, c, d]) as usize, rest)
-            }
+    pub fn open(bytes: &'a [u8]) -> Result<Self, Message> {
+        let (start, length) = match bytes.strip_prefix(b"\x93NUMPY") {
+            Some(&[1, _, a, b, ..]) => (10, u16::from_le_bytes([a, b]).into()),
+            Some(&[2 | 3, _, a, b, c, d, ..]) => (12, u32::from_le_bytes([a, b, c, d]) as usize),
             _ => return Err("it does not start as an .npy file does".into()),
         };
-        let (dictionary, data) = (rest.split_at_checked(length).filter(|_| length <= HEADER_BYTES))
-            .ok_or("the .npy header is cut off or damaged")?;
-        // But for punctuation, the dictionary is a TOML table.
-        let table = [(":", "="), ("(", "["), (")", "]"), ("True", "true"), ("False", "false")]
-            .iter()
-            .fold(String::from_utf8_lossy(dictionary).trim().to_owned(), |text, (python, toml)| {
-                text.replace(python, toml)
-            });
-        let header = toml::de::ValueDeserializer::parse(&table).and_then(Header::deserialize);
-        let damaged =
-            |error: toml::de::Error| format!("the .npy header is damaged ({})", error.message());
-        Ok(Self { header: header.map_err(damaged)?, data })
+        let (header, data) =
+            (bytes.split_at_checked(start + length).filter(|_| length <= HEADER_BYTES))
+                .ok_or("the .npy header is cut off or damaged")?;
+        let mut header = header.to_vec();
+        // A plain array has one dictionary and one tuple, and the parser is slow on deep nests.
+        if header[start..].iter().filter(|byte| b"{[(".contains(byte)).count() > 2 {
+            return Err("the array is structured; save it as plain integers or floats".into());
+        }
+        // Python 2 wrote long integers as `3L`.
+        for at in start + 1..header.len() {
+            if header[at] == b'L' && header[at - 1].is_ascii_digit() {
+                header[at] = b' ';
+            }
+        }
+        let damaged = |_| "the .npy header is damaged, or has a type that is not read";
+        Ok(Self { header: NpyHeader::from_reader(&header[..]).map_err(damaged)?, data })
     }
 
-    pub fn array(&self) -> Result<Array, String> {
-        let Header { descr, fortran_order, shape } = &self.header;
-        let descr = descr.as_str().unwrap_or("structured");
+    pub fn array(&self) -> Result<Array, Message> {
+        let shape: Vec<usize> = self.header.shape().iter().map(|&length| length as usize).collect();
+        let descr = self.header.dtype().descr().replace('\'', "");
         let unsupported = || {
-            let descr = quoted(descr.as_bytes());
-            format!("the array's type is {descr}; save it as plain integers or floats")
+            format!("the array's type is {}; save it as plain integers or floats", quoted(&descr))
+                .into()
         };
         let &[order @ (b'<' | b'>' | b'|'), kind, size @ b'1'..=b'8'] = descr.as_bytes() else {
             return Err(unsupported());
@@ -67,14 +62,15 @@ impl<'a> Npy<'a> {
                  follow it; the file is {}",
                 self.data.len(),
                 if is_short { "cut off" } else { "too long, or holds several arrays" }
-            ));
+            )
+            .into());
         }
         let held_size = if kind == b'f' && size <= 4 { 4 } else { 8 };
         memory::ensure_fits("the array", (self.data.len() / size) as u128 * held_size)?;
 
         let data = Elements { bytes: self.data, is_big_endian: order == b'>' };
         let values = match (kind, size) {
-            (b'f', 2) => Values::F32(data.map(|it| widen_half(u16::from_le_bytes(it)))),
+            (b'f', 2) => Values::F32(data.map(|it| half::f16::from_le_bytes(it).to_f32())),
             (b'f', 4) => Values::F32(data.map(f32::from_le_bytes)),
             (b'f', 8) => Values::F64(data.map(f64::from_le_bytes)),
             (b'i', 1) => Values::Integers(data.map(|it| i8::from_le_bytes(it).into())),
@@ -87,7 +83,7 @@ impl<'a> Npy<'a> {
             (b'u', 8) => Values::of_unsigned(data.map(i64::from_le_bytes))?,
             _ => return Err(unsupported()),
         };
-        Ok(Array { shape: shape.clone(), is_column_major: *fortran_order, values })
+        Ok(Array { shape, is_column_major: self.header.order() == Order::Fortran, values })
     }
 }
 
@@ -122,13 +118,4 @@ fn filled_in_parallel<T: Zeroable + Send>(
     let mut values = bytemuck::zeroed_vec(count);
     values.par_chunks_mut(CHUNK).enumerate().for_each(|(chunk, it)| fill(chunk * CHUNK, it));
     values
-}
-
-fn widen_half(bits: u16) -> f32 {
-    let (sign, magnitude) = (u32::from(bits >> 15) << 31, u32::from(bits & 0x7fff) << 13);
-    match bits & 0x7c00 {
-        0x7c00 => f32::from_bits(sign | 0x7f80_0000 | magnitude),
-        // The exponents' biases differ by 112, and multiplying also mends subnormals.
-        _ => f32::from_bits(sign | magnitude) * f32::from_bits((127 + 112) << 23),
-    }
 }

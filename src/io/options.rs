@@ -1,81 +1,256 @@
-//! The values that the flags for tables take.
+//! What a file cannot say of itself.
 
 use std::fmt;
 use std::str::FromStr;
 
-use clap::ValueEnum;
+#[cfg(feature = "cli")]
+use clap::builder::BoolishValueParser;
 use serde::{Deserialize, Deserializer, Serialize};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum, Serialize, Deserialize)]
+use super::format::Format;
+use crate::message::{Advise, Message, quoted};
+use crate::{Error, Result};
+
+/// How to read a file. The default suits any file that says plainly what it holds.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(feature = "cli", derive(clap::Args))]
+#[cfg_attr(feature = "cli", command(next_help_heading = "Input", about = None, long_about = None))]
+#[serde(default)]
+#[non_exhaustive]
+pub struct ReadOptions {
+    /// The input's format, if neither its name nor its content tells it
+    #[cfg_attr(feature = "cli", arg(long, value_name = "F"))]
+    pub format: Option<Format>,
+
+    /// The column of a table that holds each edge's first vertex, by name or from 0
+    #[cfg_attr(feature = "cli", arg(long, value_name = "C"))]
+    pub source_column: Option<Column>,
+
+    /// The column that holds each edge's second vertex
+    #[cfg_attr(feature = "cli", arg(long, value_name = "C"))]
+    pub target_column: Option<Column>,
+
+    /// The column that holds each edge's weight, or `none`
+    #[cfg_attr(feature = "cli", arg(long, value_name = "C"))]
+    pub weight_column: Option<Column>,
+
+    /// The columns that hold the points' coordinates, such as x,y or 1-64
+    #[cfg_attr(feature = "cli", arg(long, value_name = "LIST", value_delimiter = ','))]
+    pub columns: Vec<Column>,
+
+    /// The column that holds the points' names
+    #[cfg_attr(feature = "cli", arg(long, value_name = "C"))]
+    pub name_column: Option<Column>,
+
+    /// The file's columns to leave out, by name or from 0, such as 0,class
+    #[cfg_attr(feature = "cli", arg(long, value_name = "LIST", value_delimiter = ','))]
+    pub ignore_columns: Vec<Column>,
+
+    /// Each point is a column of the file
+    #[cfg_attr(feature = "cli", arg(long))]
+    pub transpose: bool,
+
+    /// The HDF5 dataset of points, or group of edge arrays, if the file has several
+    #[cfg_attr(feature = "cli", arg(long, value_name = "NAME"))]
+    pub dataset: Option<String>,
+
+    /// What separates a table's cells (default: what fits its first rows)
+    #[cfg_attr(feature = "cli", arg(long, value_name = "D"))]
+    pub delimiter: Option<Delimiter>,
+
+    /// Whether a table's first row names its columns (default: as its cells tell)
+    #[cfg_attr(feature = "cli", arg(long, value_name = "yes|no", hide_possible_values = true))]
+    #[cfg_attr(feature = "cli", arg(value_parser = BoolishValueParser::new()))]
+    pub header: Option<bool>,
+
+    /// Skip this many lines above a table
+    #[cfg_attr(feature = "cli", arg(long, value_name = "N"))]
+    pub skip_lines: Option<usize>,
+
+    /// Which of # and % start a comment line in a table (default: both)
+    #[cfg_attr(feature = "cli", arg(long, value_name = "MARK"))]
+    pub comments: Option<CommentMarks>,
+
+    /// In a table, 1,234 is a decimal
+    #[cfg_attr(feature = "cli", arg(long))]
+    pub decimal_comma: bool,
+
+    /// A table's encoding, such as windows-1252 (default: UTF-8, or as its byte-order mark says)
+    #[cfg_attr(feature = "cli", arg(long, value_name = "NAME"))]
+    pub encoding: Option<String>,
+}
+
+impl ReadOptions {
+    fn edge_columns(&self) -> impl Iterator<Item = &Column> {
+        [&self.source_column, &self.target_column, &self.weight_column].into_iter().flatten()
+    }
+
+    pub(super) fn named_columns(&self) -> impl Iterator<Item = &Column> {
+        self.edge_columns()
+            .chain(&self.columns)
+            .chain(&self.name_column)
+            .chain(&self.ignore_columns)
+    }
+
+    /// Whether the options make the input a graph, if they tell.
+    pub(super) fn mean_graph(&self) -> Option<bool> {
+        let mean_points = !self.columns.is_empty() || self.name_column.is_some() || self.transpose;
+        self.edge_columns().next().map(|_| true).or(mean_points.then_some(false))
+    }
+
+    /// Refuses an option that would have no effect.
+    pub(crate) fn check_apply_to(&self, format: Format, is_points: bool) -> Result<()> {
+        let (is_table, is_hdf5) = (format == Format::Table, format == Format::Hdf5);
+        let has_headings = is_table || format == Format::Arff;
+        let options = [
+            ("delimiter", self.delimiter.is_some(), is_table),
+            ("header", self.header.is_some(), is_table),
+            ("skip_lines", self.skip_lines.is_some(), is_table),
+            ("comments", self.comments.is_some(), is_table),
+            ("decimal_comma", self.decimal_comma, is_table),
+            ("encoding", self.encoding.is_some(), has_headings),
+            ("source_column", self.source_column.is_some(), is_table && !is_points),
+            ("target_column", self.target_column.is_some(), is_table && !is_points),
+            ("weight_column", self.weight_column.is_some(), (is_table || is_hdf5) && !is_points),
+            ("columns", !self.columns.is_empty(), is_points),
+            ("name_column", self.name_column.is_some(), has_headings && is_points),
+            ("ignore_columns", !self.ignore_columns.is_empty(), is_table || is_points),
+            ("transpose", self.transpose, is_points),
+            ("dataset", self.dataset.is_some(), is_hdf5),
+        ];
+        let content = if is_points { "points" } else { "a graph" };
+        match options.into_iter().find(|&(_, is_given, applies)| is_given && !applies) {
+            Some((key, ..)) => Err(Error::usage(
+                format!("a setting does not apply to {content} in the {format} format")
+                    .advise("leave out", key),
+            )),
+            None => Ok(()),
+        }
+    }
+}
+
+/// What separates a table's cells.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
 #[serde(rename_all = "lowercase")]
 pub enum Delimiter {
-    #[value(alias = ",")]
+    /// ,
+    #[cfg_attr(feature = "cli", value(alias = ","))]
     #[serde(alias = ",")]
     Comma,
-    #[value(alias = ";")]
+    /// ;
+    #[cfg_attr(feature = "cli", value(alias = ";"))]
     #[serde(alias = ";")]
     Semicolon,
-    #[value(alias = "\t", alias = "\\t")]
+    /// One tab
+    #[cfg_attr(feature = "cli", value(alias = "\t", alias = "\\t"))]
     #[serde(alias = "\t")]
     Tab,
-    #[value(alias = "|")]
+    /// |
+    #[cfg_attr(feature = "cli", value(alias = "|"))]
     #[serde(alias = "|")]
     Pipe,
-    // Any run of spaces and tabs.
-    #[value(alias = " ")]
+    /// Any run of spaces and tabs
+    #[cfg_attr(feature = "cli", value(alias = " "))]
     #[serde(alias = " ")]
     Space,
 }
 
 impl Delimiter {
-    pub fn of_byte(byte: u8) -> Option<Self> {
-        Self::value_variants().iter().copied().find(|it| it.byte() == byte)
+    pub(super) fn of_byte(byte: u8) -> Option<Self> {
+        [Self::Comma, Self::Semicolon, Self::Tab, Self::Pipe, Self::Space]
+            .into_iter()
+            .find(|it| it.byte() == byte)
     }
 
-    pub fn byte(self) -> u8 {
-        match self {
-            Self::Comma => b',',
-            Self::Semicolon => b';',
-            Self::Tab => b'\t',
-            Self::Pipe => b'|',
-            Self::Space => b' ',
-        }
+    pub(super) fn byte(self) -> u8 {
+        b",;\t| "[self as usize]
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum, Serialize, Deserialize)]
+impl fmt::Display for Delimiter {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}
+
+/// What starts a comment line in a table.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
 #[serde(rename_all = "lowercase")]
 pub enum CommentMarks {
-    #[value(alias = "#")]
+    /// Only #
+    #[cfg_attr(feature = "cli", value(alias = "#"))]
     Hash,
-    #[value(alias = "%")]
+    /// Only %
+    #[cfg_attr(feature = "cli", value(alias = "%"))]
     Percent,
+    /// Either
     Both,
+    /// The table has no comments
     None,
 }
 
-/// A column's name, or its position from 0.
+/// A column's name, or its position from 0. In a list it may be a range of positions, such as 1-64.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct Column(pub String);
 
 impl Column {
+    pub(super) fn is(&self, heading: &[u8]) -> bool {
+        self.0.trim().as_bytes() == heading
+    }
+
     /// Its position among `count` columns, of which the first have `names`.
-    pub(super) fn find(&self, names: &[String], count: usize) -> Result<usize, String> {
+    pub(super) fn find(&self, names: &[String], count: usize) -> Result<usize, Message> {
         const SHOWN: usize = 12;
         let wanted = self.0.trim();
         let position = wanted.parse().ok().filter(|&position| position < count);
         let found = position
             .or_else(|| names.iter().position(|name| name == wanted))
-            .or_else(|| names.iter().position(|name| name.eq_ignore_ascii_case(wanted)));
+            .or_else(|| names.iter().position(|name| name.eq_ignore_ascii_case(wanted)))
+            .or_else(|| count.checked_sub(1).filter(|_| wanted == "-1"));
         found.ok_or_else(|| {
-            let shown = names.iter().take(SHOWN).map(|name| super::text::quoted(name.as_bytes()));
+            let shown = Vec::from_iter(names.iter().take(SHOWN).map(quoted)).join(", ");
             let more = if names.len() > SHOWN { ", ..." } else { "" };
             let named = match names {
                 [] => "have no names".to_owned(),
-                _ => format!("are named {}{more}", shown.collect::<Vec<_>>().join(", ")),
+                _ => format!("are named {shown}{more}"),
             };
-            format!("there is no column `{self}`: the {count} columns count from 0 and {named}")
+            format!(
+                "there is no column {}: the {count} columns count from 0 and {named}",
+                quoted(wanted)
+            )
+            .into()
         })
+    }
+
+    pub(super) fn find_all(
+        columns: &[Self],
+        names: &[String],
+        count: usize,
+    ) -> Result<Vec<usize>, Message> {
+        let mut found = Vec::new();
+        for column in columns {
+            let range = column
+                .0
+                .split_once('-')
+                .and_then(|(first, last)| Some((first.parse::<usize>().ok()?, last.parse().ok()?)));
+            match (column.find(names, count), range) {
+                (Err(_), Some((first, last))) if first <= last && last < count => {
+                    found.extend(first..=last)
+                }
+                (position, _) => found.push(position?),
+            }
+        }
+        Ok(found)
+    }
+
+    /// The coordinates among `count` columns that have no headings.
+    pub(super) fn chosen(options: &ReadOptions, count: usize) -> Result<Vec<usize>, Message> {
+        match options.columns.is_empty() {
+            true => Self::all_but(&options.ignore_columns, &[], count),
+            false => Self::find_all(&options.columns, &[], count),
+        }
     }
 
     /// The positions below `count` that `ignored` does not name.
@@ -83,18 +258,12 @@ impl Column {
         ignored: &[Self],
         names: &[String],
         count: usize,
-    ) -> Result<Vec<usize>, String> {
+    ) -> Result<Vec<usize>, Message> {
         let mut is_kept = vec![true; count];
-        for column in ignored {
-            is_kept[column.find(names, count)?] = false;
-        }
+        Self::find_all(ignored, names, count)?
+            .into_iter()
+            .for_each(|column| is_kept[column] = false);
         Ok((0..count).filter(|&column| is_kept[column]).collect())
-    }
-}
-
-impl fmt::Display for Column {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.fmt(f)
     }
 }
 
@@ -108,10 +277,15 @@ impl FromStr for Column {
 
 impl<'de> Deserialize<'de> for Column {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        match toml::Value::deserialize(deserializer)? {
-            toml::Value::String(name) => Ok(Self(name)),
-            toml::Value::Integer(position) => Ok(Self(position.to_string())),
-            _ => Err(serde::de::Error::custom("a column is a name, or a position from 0")),
+        #[derive(Deserialize)]
+        #[serde(untagged, expecting = "a column is a name, or a position from 0")]
+        enum Given {
+            Name(String),
+            Position(i64),
         }
+        Ok(Self(match Given::deserialize(deserializer)? {
+            Given::Name(name) => name,
+            Given::Position(position) => position.to_string(),
+        }))
     }
 }

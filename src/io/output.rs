@@ -1,4 +1,4 @@
-//! Output that appears whole or not at all.
+//! Output that appears whole or not at all, and never in place of an input.
 
 use std::fs::{self, File};
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
@@ -7,7 +7,12 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use tempfile::NamedTempFile;
 
+use crate::message::Advise;
+use crate::progress::Progress;
 use crate::{Error, Result};
+
+const PREFIX: &str = ".mst-cluster-";
+const SUFFIX: &str = ".partial";
 
 /// Temporary files that may exist, for a process that ends without unwinding.
 static UNFINISHED: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
@@ -29,30 +34,46 @@ pub fn discard_unfinished_files() -> impl Sized {
 #[derive(Debug)]
 pub struct Destination {
     path: PathBuf,
+    may_replace: bool,
+}
+
+pub fn cannot_write(path: &Path, why: &str) -> Error {
+    Error::refused(format!("cannot write {}: {why}; choose another output name", path.display()))
 }
 
 impl Destination {
-    pub fn check(path: &Path, inputs: &[&Path]) -> Result<Self> {
-        let refuse = |why: &str| Error::Refused(format!("cannot write {}: {why}", path.display()));
+    pub fn check(path: &Path, inputs: &[PathBuf]) -> Result<Self> {
         if let Ok(existing) = fs::metadata(path) {
             let is_same = |other: fs::Metadata| {
                 (other.dev(), other.ino()) == (existing.dev(), existing.ino())
             };
             if inputs.iter().any(|input| fs::metadata(input).is_ok_and(is_same)) {
-                return Err(refuse("it is the input; choose another output name"));
+                return Err(cannot_write(path, "it is the input, or what the input was made from"));
             }
             if !existing.is_file() {
-                return Err(refuse("it is not a regular file; choose another output name"));
+                return Err(cannot_write(path, "it is not a regular file"));
             }
             if existing.permissions().readonly() {
-                return Err(refuse("it is read-only; choose another output name"));
+                return Err(cannot_write(path, "it is read-only"));
             }
         }
         // Resolved, so that a link keeps pointing at the result and is not replaced by it.
         let path = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
-        let destination = Self { path };
+        let destination = Self { path, may_replace: true };
+        destination.remove_abandoned_files();
         destination.temporary()?;
         Ok(destination)
+    }
+
+    /// For a name that a shell's wildcard may have put there.
+    pub fn only_new(self) -> Result<Self> {
+        if self.path.exists() {
+            let cause = format!("{} exists", self.path.display());
+            return Err(Error::refused(
+                cause.advise("name it with", "output").when("to replace it"),
+            ));
+        }
+        Ok(Self { may_replace: false, ..self })
     }
 
     pub fn path(&self) -> &Path {
@@ -60,10 +81,16 @@ impl Destination {
     }
 
     /// Has `fill` write a temporary file beside the destination, then renames it into place.
-    pub fn write<T>(&self, fill: impl FnOnce(&mut File, &Path) -> Result<T>) -> Result<T> {
+    pub fn write(
+        &self,
+        progress: &dyn Progress,
+        fill: impl FnOnce(&mut File, &Path) -> Result<()>,
+    ) -> Result<()> {
+        progress.check()?;
         let mut temporary = self.temporary()?;
         let temporary_path = temporary.path().to_owned();
-        let value = fill(temporary.as_file_mut(), &temporary_path)?;
+        let filled = fill(temporary.as_file_mut(), &temporary_path);
+        progress.check().and(filled)?;
         let failed = Error::io("write", &self.path);
         if let Ok(earlier) = fs::metadata(&self.path) {
             fs::set_permissions(&temporary_path, earlier.permissions()).map_err(&failed)?;
@@ -71,21 +98,51 @@ impl Destination {
             temporary.as_file().sync_data().map_err(&failed)?;
         }
         let _not_while_discarding = unfinished();
-        temporary.persist(&self.path).map_err(|error| failed(error.error))?;
-        Ok(value)
+        progress.check()?;
+        let persist = if self.may_replace {
+            NamedTempFile::persist
+        } else {
+            NamedTempFile::persist_noclobber
+        };
+        persist(temporary, &self.path).map(drop).map_err(|error| failed(error.error))
     }
 
+    fn folder(&self) -> &Path {
+        self.path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
+    }
+
+    /// It stays locked for as long as its writer lives.
     fn temporary(&self) -> Result<NamedTempFile> {
-        let folder = self.path.parent().filter(|folder| !folder.as_os_str().is_empty());
         let mut unfinished = unfinished();
-        let temporary = tempfile::Builder::new()
-            .prefix(".mst-cluster-")
-            .suffix(".partial")
-            .permissions(fs::Permissions::from_mode(0o666))
-            .tempfile_in(folder.unwrap_or(Path::new(".")))
-            .map_err(Error::io("write", &self.path))?;
         unfinished.retain(|path| path.exists());
-        unfinished.push(temporary.path().to_owned());
-        Ok(temporary)
+        loop {
+            let temporary = tempfile::Builder::new()
+                .prefix(PREFIX)
+                .suffix(SUFFIX)
+                .permissions(fs::Permissions::from_mode(0o666))
+                .tempfile_in(self.folder())
+                .map_err(Error::io("write", &self.path))?;
+            // Until then, another run may have taken it for abandoned.
+            if temporary.as_file().lock().is_err() || temporary.path().exists() {
+                unfinished.push(temporary.path().to_owned());
+                return Ok(temporary);
+            }
+        }
+    }
+
+    /// A run that was killed leaves its temporary file, and no lock on it.
+    fn remove_abandoned_files(&self) {
+        for entry in fs::read_dir(self.folder()).into_iter().flatten().flatten() {
+            if entry
+                .file_name()
+                .to_str()
+                .is_some_and(|it| it.starts_with(PREFIX) && it.ends_with(SUFFIX))
+                && entry.file_type().is_ok_and(|kind| kind.is_file())
+                && let Ok(file) = File::options().write(true).open(entry.path())
+                && file.try_lock().is_ok()
+            {
+                let _ = fs::remove_file(entry.path());
+            }
+        }
     }
 }

@@ -4,15 +4,13 @@ use std::path::Path;
 
 use mst_cluster_partition::{MAX_PARTS, parse_partition_file};
 
-use super::fields::push_integer;
 use super::join::Rows;
-use super::output::Destination;
-use super::pieces::write_pieces;
+use super::options::{Column, ReadOptions};
 use super::result::{self, Format};
 use super::source::Source;
-use super::text;
-use crate::model::{InputPoints, Labels, Partition};
-use crate::progress::{Progress, Silent};
+use super::{points, text};
+use crate::model::{Labels, Partition};
+use crate::progress::Progress;
 use crate::{Error, Result, with_coordinates};
 
 pub fn read(
@@ -27,17 +25,21 @@ pub fn read(
             let missing = || Error::input(path, "this result holds no partition");
             (saved.labels, saved.partition.ok_or_else(missing)?.part)
         }
-        Ok(Format::Csv) => read_csv(path)?,
+        Ok(Format::Csv) => read_csv(path, progress)?,
         _ => {
-            let source = Source::open(path, &Silent)?;
-            let text = text::decode_lines(source.bytes());
+            let text =
+                Source::read(path, progress, |source| Ok(text::decode_lines(source.bytes())))?;
             let part = parse_partition_file(&String::from_utf8_lossy(&text), vertices).map_err(
-                |error| Error::Input { path: path.into(), line: error.line, cause: error.cause },
+                |error| Error::Input {
+                    path: path.into(),
+                    line: error.line,
+                    cause: error.cause.into(),
+                },
             )?;
             (labels.clone(), part)
         }
     };
-    let part = Rows { path, names, values }.join(labels, vertices as usize, progress)?;
+    let part = Rows { path, names, values }.join(labels, vertices as usize, true)?;
     let partition = Partition::from_parts(part);
     if partition.count > MAX_PARTS {
         return Err(Error::input(path, format!("part numbers must be below {MAX_PARTS}")));
@@ -46,10 +48,11 @@ pub fn read(
 }
 
 /// The rows' names, and the last column.
-fn read_csv(path: &Path) -> Result<(Labels, Vec<u32>)> {
-    let source = Source::open(path, &Silent)?;
-    let InputPoints { points: table, labels } =
-        super::points::read(&source, &Default::default(), Default::default(), &Silent)?;
+fn read_csv(path: &Path, progress: &dyn Progress) -> Result<(Labels, Vec<u32>)> {
+    let options = ReadOptions { columns: vec![Column("-1".into())], ..Default::default() };
+    let read =
+        |source: &Source| points::read(source, super::Format::Table, &options, None, progress);
+    let table = Source::read(path, progress, read)?.0;
     let part = |(row, value): (usize, f64)| match f64::from(value as u32) == value {
         true => Ok(value as u32),
         false => Err(Error::input(
@@ -58,20 +61,7 @@ fn read_csv(path: &Path) -> Result<(Labels, Vec<u32>)> {
         )),
     };
     let parts: Result<_> = with_coordinates!(table.coordinates(), all => {
-        all.chunks(table.dimensions()).map(|row| row[row.len() - 1] as _).enumerate().map(part).collect()
+        all.iter().map(|&value| value as _).enumerate().map(part).collect()
     });
-    Ok((labels, parts?))
-}
-
-pub fn write(
-    partition: &Partition,
-    destination: &Destination,
-    progress: &dyn Progress,
-) -> Result<()> {
-    write_pieces(destination, b"", partition.part.len(), progress, |vertices, out| {
-        for &part in &partition.part[vertices] {
-            push_integer(out, part);
-            out.push(b'\n');
-        }
-    })
+    Ok((table.labels().clone(), parts?))
 }

@@ -25,6 +25,7 @@ pub fn write_pieces(
     progress.begin("Writing", Amount::Items(items as u64));
     let compression = Compression::of_name(destination.path());
     let encode = |&start: &usize| {
+        progress.check().map_err(io::Error::other)?;
         let piece = start..items.min(start + PIECE);
         let mut bytes = if start == 0 { header.to_vec() } else { Vec::new() };
         format(piece.clone(), &mut bytes);
@@ -35,7 +36,7 @@ pub fn write_pieces(
         Ok(bytes)
     };
     let starts: Vec<usize> = (0..items.max(1)).step_by(PIECE).collect();
-    destination.write(|file, _| {
+    destination.write(progress, |file, _| {
         write_in_order(file, &starts, encode).map_err(Error::io("write", destination.path()))
     })
 }

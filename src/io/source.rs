@@ -3,16 +3,16 @@
 use std::fs::File;
 use std::io::{self, BufReader, Read, Seek};
 use std::os::fd::AsFd;
+use std::panic::{self, AssertUnwindSafe};
 use std::path::{Path, PathBuf};
 
 use bytesize::ByteSize;
-use memmap2::Mmap;
 use twox_hash::XxHash3_64;
 
 use super::compression::Compression;
-use super::graph::has_egr_layout;
-use super::limits;
-use crate::progress::{Amount, Progress};
+use super::mapping::Mapping;
+use super::{limits, url};
+use crate::progress::{Amount, Progress, Silent};
 use crate::{Error, Result, memory};
 
 /// The path that stands for standard input.
@@ -32,6 +32,11 @@ impl Fingerprint {
         let checksum = format!("xxh3:{:016x}", XxHash3_64::oneshot(bytes));
         Self { name, size: bytes.len() as u64, checksum }
     }
+
+    pub fn of_file(path: &Path) -> Result<Self> {
+        let stored = File::open(path).and_then(|file| Stored::of(file, &Silent));
+        Ok(Self::of(String::new(), stored.map_err(Error::io("read", path))?.bytes()))
+    }
 }
 
 pub struct Source {
@@ -41,17 +46,44 @@ pub struct Source {
 }
 
 enum Stored {
-    Mapped(Mmap),
+    Mapped(Mapping),
     Streamed(Vec<u8>),
 }
 
 impl Source {
-    pub fn open(path: &Path, progress: &dyn Progress) -> Result<Self> {
-        // The other half is for what the bytes are parsed into.
-        Self::open_within(path, memory::host_limit() / 2, progress)
+    /// What `parse` makes of the file, unless the file changed meanwhile.
+    pub fn read<T>(
+        path: &Path,
+        progress: &dyn Progress,
+        parse: impl FnOnce(&Self) -> Result<T>,
+    ) -> Result<T> {
+        let mut source = Self::open(path, progress)?;
+        // Bytes that differ from one pass to the next may break any assumption of a parser.
+        let parsed = panic::catch_unwind(AssertUnwindSafe(|| {
+            source.decompress(progress)?;
+            parse(&source)
+        }));
+        if matches!(&source.stored, Stored::Mapped(mapping) if mapping.has_changed()) {
+            return Err(Error::input(
+                path,
+                "the file changed while it was read; try again when it is complete",
+            ));
+        }
+        // Unmapping gigabytes takes a while, and nothing waits for it.
+        if source.bytes().len() > 1 << 24 {
+            drop(std::thread::Builder::new().spawn(|| drop(source)));
+        }
+        progress.check().and(parsed.unwrap_or_else(|panic| panic::resume_unwind(panic)))
     }
 
-    fn open_within(path: &Path, limit: u64, progress: &dyn Progress) -> Result<Self> {
+    fn open(path: &Path, progress: &dyn Progress) -> Result<Self> {
+        if let Some(url) = path.to_str().filter(|name| name.contains("://") && !path.exists()) {
+            let cause = format!(
+                "{} is no file; a config can name it as its `url`",
+                url::without_secrets(url)
+            );
+            return Err(Error::refused(cause));
+        }
         let (file, path) = match path == STANDARD_INPUT {
             true => {
                 let file = io::stdin().as_fd().try_clone_to_owned().map(File::from);
@@ -59,15 +91,29 @@ impl Source {
             }
             false => (File::open(path), path),
         };
-        let stored = file.and_then(|file| Stored::of(file, limit, progress));
-        let stored = stored.map_err(Error::io("read", path))?;
-        let bytes = stored.bytes();
+        let stored = file.and_then(|file| Stored::of(file, progress));
+        let stored = progress.check().and(stored.map_err(Error::io("read", path)))?;
+        Ok(Self { path: path.to_owned(), stored, decompressed: None })
+    }
+
+    fn decompress(&mut self, progress: &dyn Progress) -> Result<()> {
+        let stored = self.stored.bytes();
         // An .egr file has no magic number: one of 559,903 vertices starts as gzip does.
-        let decompressed = Compression::of_content(bytes)
-            .filter(|_| !has_egr_layout(bytes))
-            .map(|compression| decompress(path, bytes, compression, limit, progress))
-            .transpose()?;
-        Ok(Self { path: path.to_owned(), stored, decompressed })
+        let Some(compression) = Compression::of_content(stored).filter(|_| !has_egr_layout(stored))
+        else {
+            return Ok(());
+        };
+        progress.begin("Decompressing", Amount::Bytes(stored.len() as u64));
+        let reader = BufReader::with_capacity(1 << 18, Reported { reader: stored, progress });
+        let bytes = compression.decoder(reader).and_then(|it| expand(it, stored.len()));
+        self.decompressed = Some(bytes.map_err(|error| {
+            if error.kind() == io::ErrorKind::OutOfMemory {
+                return Error::io("decompress", &self.path)(error);
+            }
+            let kind = compression.extension();
+            Error::input(&self.path, format!("the {kind} stream is cut off or damaged ({error})"))
+        })?);
+        Ok(())
     }
 
     pub fn path(&self) -> &Path {
@@ -92,48 +138,34 @@ impl Source {
 }
 
 impl Stored {
-    fn of(mut file: File, limit: u64, progress: &dyn Progress) -> io::Result<Self> {
+    fn of(mut file: File, progress: &dyn Progress) -> io::Result<Self> {
         let metadata = file.metadata()?;
         if metadata.is_file() && metadata.len() > 0 && file.stream_position()? == 0 {
-            // SAFETY: the map is only read. As with any tool that maps its input, the file must
-            // not be changed meanwhile.
-            return unsafe { Mmap::map(&file) }.map(Self::Mapped);
+            return Mapping::new(file).map(Self::Mapped);
         }
         progress.begin("Receiving", Amount::Unknown);
-        read_within(Reported { reader: file, progress }, limit).map(Self::Streamed)
+        read_within(Reported { reader: file, progress }).map(Self::Streamed)
     }
 
     fn bytes(&self) -> &[u8] {
         match self {
-            Self::Mapped(map) => map,
+            Self::Mapped(mapping) => mapping.bytes(),
             Self::Streamed(bytes) => bytes,
         }
     }
 }
 
-fn decompress(
-    path: &Path,
-    stored: &[u8],
-    compression: Compression,
-    limit: u64,
-    progress: &dyn Progress,
-) -> Result<Vec<u8>> {
-    progress.begin("Decompressing", Amount::Bytes(stored.len() as u64));
-    let reader = BufReader::with_capacity(1 << 18, Reported { reader: stored, progress });
-    let bytes = compression.decoder(reader).and_then(|it| expand(it, stored.len(), limit));
-    bytes.map_err(|error| {
-        if error.kind() == io::ErrorKind::OutOfMemory {
-            return Error::io("decompress", path)(error);
-        }
-        let kind = compression.extension();
-        Error::input(path, format!("the {kind} stream is cut off or damaged ({error})"))
-    })
+/// Whether the size is what the first two words imply, which is all that marks an .egr file.
+pub fn has_egr_layout(bytes: &[u8]) -> bool {
+    let ([vertices, arcs, [0, 0, 0, 0], rest @ ..], []) = bytes.as_chunks() else { return false };
+    let [vertices, arcs] = [vertices, arcs].map(|word| u32::from_le_bytes(*word) as usize);
+    [vertices + arcs, vertices + 2 * arcs].contains(&rest.len())
 }
 
-/// What `decoder` makes of `stored` bytes, unless that is out of all proportion or over `limit`.
-pub(super) fn expand(mut decoder: impl Read, stored: usize, limit: u64) -> io::Result<Vec<u8>> {
+/// What `decoder` makes of `stored` bytes, unless that is out of all proportion or cannot be held.
+pub(super) fn expand(mut decoder: impl Read, stored: usize) -> io::Result<Vec<u8>> {
     let most = limits::expansion(stored);
-    let bytes = read_within(decoder.by_ref().take(most + 1), limit)?;
+    let bytes = read_within(decoder.by_ref().take(most + 1))?;
     if bytes.len() as u64 > most {
         let cause = format!(
             "its {} expand past the limit of {}; if that is meant, store it uncompressed",
@@ -145,8 +177,9 @@ pub(super) fn expand(mut decoder: impl Read, stored: usize, limit: u64) -> io::R
     Ok(bytes)
 }
 
-fn read_within(reader: impl Read, limit: u64) -> io::Result<Vec<u8>> {
-    let mut bytes = Vec::new();
+fn read_within(reader: impl Read) -> io::Result<Vec<u8>> {
+    // The other half is for what the bytes are parsed into.
+    let (mut bytes, limit) = (Vec::new(), memory::host_limit() / 2);
     reader.take(limit + 1).read_to_end(&mut bytes)?;
     if bytes.len() as u64 > limit {
         let cause = format!(
@@ -168,68 +201,7 @@ pub(super) struct Reported<'a, R> {
 
 impl<R: Read> Read for Reported<'_, R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.progress.check().map_err(io::Error::other)?;
         self.reader.read(buffer).inspect(|&count| self.progress.advance(count as u64))
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use std::io::Write;
-    use std::os::fd::AsRawFd;
-
-    use super::*;
-    use crate::progress::Silent;
-
-    fn open(stored: &[u8], limit: u64) -> Result<Source> {
-        let mut file = tempfile::NamedTempFile::new().unwrap();
-        file.write_all(stored).unwrap();
-        Source::open_within(file.path(), limit, &Silent)
-    }
-
-    #[test]
-    fn every_member_is_read_and_a_cut_one_is_an_error() {
-        for compression in Compression::ALL {
-            let first = compression.compress(b"first ").unwrap();
-            let stored = [first.clone(), compression.compress(b"second").unwrap()].concat();
-            let source = open(&stored, 100).unwrap();
-            assert_eq!(source.bytes(), b"first second");
-            assert_eq!(source.fingerprint().size, stored.len() as u64);
-
-            for length in (6..stored.len()).filter(|&length| length != first.len()) {
-                let error = open(&stored[..length], 100).err().expect("an error").to_string();
-                assert!(error.contains("cut off"), "{compression:?} at {length}: {error}");
-            }
-        }
-    }
-
-    #[test]
-    fn expansion_past_the_limit_is_refused() {
-        for compression in Compression::ALL {
-            let stored = compression.compress(&[b' '; 5000]).unwrap();
-            assert!(open(&stored, 5000).is_ok());
-            assert!(open(&stored, 4999).err().unwrap().to_string().contains("memory"));
-        }
-    }
-
-    #[test]
-    fn a_pipe_is_read_to_its_end() {
-        let (reader, mut writer) = io::pipe().unwrap();
-        writer.write_all(&Compression::Gzip.compress(b"piped").unwrap()).unwrap();
-        let path = PathBuf::from(format!("/dev/fd/{}", reader.as_raw_fd()));
-        drop(writer);
-        assert_eq!(Source::open(&path, &Silent).unwrap().bytes(), b"piped");
-    }
-
-    #[test]
-    fn the_checksum_is_xxh3() {
-        assert_eq!(open(b"", 0).unwrap().fingerprint().checksum, "xxh3:2d06800538d394c2");
-    }
-
-    #[test]
-    fn an_egr_file_that_starts_like_gzip_is_plain() {
-        let vertices = 0x08_8b_1f_u32;
-        let mut stored = vec![0; 4 * (vertices as usize + 3)];
-        stored[..4].copy_from_slice(&vertices.to_le_bytes());
-        assert!(open(&stored, 0).unwrap().bytes() == stored);
     }
 }

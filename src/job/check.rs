@@ -5,36 +5,18 @@ use std::path::Path;
 use rayon::prelude::*;
 use serde_json::Value;
 
-use super::input::Origin;
-use super::point_settings::Clustering;
-use super::{ClusterSettings, InputSettings, Summary};
-use crate::cluster::Cut;
-use crate::io::result::{self, Results};
-use crate::model::{Goal, Graph, InputGraph, InputPoints, Labels, Partition, Total};
+use super::Summary;
+use super::input::{Origin, saved_settings};
+use crate::config::{InputSettings, given};
+use crate::io::{Data, Wanted, result};
 use crate::points::verify::Verifier;
-use crate::progress::{Amount, Progress};
-use crate::{Error, Result, cluster, color, mst};
+use crate::{
+    Amount, Clustering, Error, Graph, Partition, Points, Progress, Result, Results, cluster, color,
+    mst,
+};
 
 /// The names of what was checked.
 type Checked = Vec<&'static str>;
-
-/// What results claim to be.
-pub(super) struct Claims {
-    goal: Goal,
-    /// If the clusters are those of single linkage.
-    cut: Option<Cut>,
-    summary: Value,
-}
-
-impl Claims {
-    pub fn new(goal: Goal, cluster: Option<&ClusterSettings>, summary: Value) -> Self {
-        let cut = match cluster.map(ClusterSettings::resolve) {
-            Some(Ok(Clustering::Single(cut))) => Some(cut),
-            _ => None,
-        };
-        Self { goal, cut, summary }
-    }
-}
 
 /// Runs `check` on a result that is there, and notes its name.
 fn check_one<T>(
@@ -50,138 +32,121 @@ fn check_one<T>(
     Ok(())
 }
 
-fn begin(labels: &Labels, results: &Results, progress: &dyn Progress) -> Result<Checked> {
-    progress.begin("Verifying", Amount::Unknown);
-    match results.labels == *labels {
-        true => Ok(Vec::new()),
-        false => Err(Error::Verification("the vertex names are not the input's".into())),
-    }
-}
-
-pub(super) fn graph_results(
-    input: &InputGraph,
+/// `stated` is the results' summary.
+pub fn results(
+    data: &Data,
     results: &Results,
-    claims: &Claims,
+    clustering: Option<Clustering>,
+    stated: &Value,
     progress: &dyn Progress,
 ) -> Result<Checked> {
-    let mut checked = begin(&input.labels, results, progress)?;
-    check_one(&mut checked, "forest", &results.forest, |forest| {
-        mst::verify::check(input, forest, claims.goal)
-    })?;
-    check_one(&mut checked, "coloring", &results.colors, |colors| {
-        color::verify::check(input, colors)
-    })?;
-    check_one(&mut checked, "partition", &results.partition, |partition| {
-        check_partition(&input.graph, partition, &claims.summary)
-    })?;
-    clusters(results, claims, &mut checked).map(|()| checked)
+    progress.begin("Verifying", Amount::Unknown);
+    if results.labels != *data.labels() {
+        return Err(Error::Verification("the vertex names are not the input's".into()));
+    }
+    let mut checked = Vec::new();
+    let outcome = match data {
+        Data::Graph(graph) => of_graph(graph, results, stated, &mut checked),
+        Data::Points(points) => of_points(points, results, stated, &mut checked, progress),
+    };
+    progress.check().and(outcome)?;
+    clusters(results, clustering, &mut checked).map(|()| checked)
+}
+
+fn of_graph(graph: &Graph, results: &Results, stated: &Value, checked: &mut Checked) -> Result<()> {
+    check_one(checked, "forest", &results.forest, |it| mst::verify::check(graph, it, it.goal))?;
+    check_one(checked, "coloring", &results.colors, |it| color::verify::check(graph, it))?;
+    check_one(checked, "partition", &results.partition, |it| check_partition(graph, it, stated))
 }
 
 fn check_partition(graph: &Graph, partition: &Partition, stated: &Value) -> Result<(), String> {
-    if partition.part.len() != graph.vertex_count() as usize
-        || partition.part.iter().any(|&part| Some(part.into()) >= stated["parts"].as_u64())
-    {
-        return Err(format!(
-            "the partition is not one of {} vertices into {} parts",
-            graph.vertex_count(),
-            stated["parts"]
-        ));
+    let (vertices, parts) = (graph.vertex_count(), &stated["parts"]);
+    if !partition.fits(vertices) || Some(partition.count.into()) > parts.as_u64() {
+        return Err(format!("the partition is not one of {vertices} vertices into {parts} parts"));
     }
-    let cut = graph
-        .u()
-        .par_iter()
-        .zip(graph.v())
-        .filter(|&(&u, &v)| partition.of(u) != partition.of(v))
-        .count();
-    if stated["cut_edges"] == cut {
-        Ok(())
-    } else {
-        Err(format!("the partition cuts {cut} edges, not {}", stated["cut_edges"]))
+    let ends = graph.u().par_iter().zip(graph.v());
+    match ends.filter(|&(&u, &v)| partition.of(u) != partition.of(v)).count() {
+        cut if stated["cut_edges"] == cut => Ok(()),
+        cut => Err(format!("the partition cuts {cut} edges, not {}", stated["cut_edges"])),
     }
 }
 
-pub(super) fn point_results(
-    input: &InputPoints,
+fn of_points(
+    points: &Points,
     results: &Results,
-    claims: &Claims,
+    stated: &Value,
+    checked: &mut Checked,
     progress: &dyn Progress,
-) -> Result<Checked> {
-    let mut checked = begin(&input.labels, results, progress)?;
-    let stated = &claims.summary;
-    let metric = serde_json::from_value(stated["metric"].clone()).unwrap_or_default();
-    let verifier = Verifier::new(&input.points, metric).map_err(Error::Verification)?;
+) -> Result<()> {
+    let verifier =
+        Verifier::new(&points.array, points.metric, progress).map_err(Error::Verification)?;
     let (min_samples, is_exact) =
         (stated["min_samples"].as_u64().unwrap_or(1), stated["approximate"] != true);
-    check_one(&mut checked, "neighbours", &results.neighbours, |neighbours| {
-        verifier.check_neighbours(neighbours)
-    })?;
-    check_one(&mut checked, "core distances", &results.cores, |cores| {
-        verifier.check_cores(cores, min_samples as usize)
+    check_one(checked, "neighbours", &results.neighbours, |it| verifier.check_neighbours(it))?;
+    check_one(checked, "core distances", &results.cores, |it| {
+        verifier.check_cores(it, min_samples as usize)
     })?;
     let name = if is_exact { "forest" } else { "the approximate forest's distances" };
-    check_one(&mut checked, name, &results.forest, |forest| {
-        verifier.check_tree(forest, results.cores.as_deref(), is_exact)
-    })?;
-    clusters(results, claims, &mut checked).map(|()| checked)
+    check_one(checked, name, &results.forest, |it| {
+        verifier.check_tree(it, results.cores.as_deref(), is_exact)
+    })
 }
 
-pub(super) fn clusters(results: &Results, claims: &Claims, checked: &mut Checked) -> Result<()> {
+pub fn clusters(
+    results: &Results,
+    clustering: Option<Clustering>,
+    checked: &mut Checked,
+) -> Result<()> {
     let Some(forest) = &results.forest else { return Ok(()) };
-    check_one(checked, "linkage", &results.linkage, |linkage| {
-        cluster::verify::check_linkage(forest, linkage, claims.goal)
+    check_one(checked, "linkage", &results.linkage, |it| {
+        cluster::verify::check_linkage(forest, it)
     })?;
-    let name = if claims.cut.is_some() { "clusters" } else { "each cluster's being connected" };
+    let cut = if let Some(Clustering::SingleLinkage(cut)) = clustering { Some(cut) } else { None };
+    let name = if cut.is_some() { "clusters" } else { "each cluster's being connected" };
     check_one(checked, name, &results.clusters, |labels| {
         cluster::verify::check_labels(forest, labels)?;
-        claims
-            .cut
-            .map_or(Ok(()), |cut| cluster::verify::check_cut(forest, labels, claims.goal, cut))
+        cut.map_or(Ok(()), |cut| cluster::verify::check_cut(forest, labels, cut))
     })
 }
 
 /// Checks a saved result against `input`, and returns the names of what was checked.
 pub fn verify_saved(path: &Path, input: InputSettings, progress: &dyn Progress) -> Result<Checked> {
     let (saved, provenance) = result::read(path)?;
-    let cluster = serde_json::from_value(provenance.configuration["cluster"].clone()).ok();
-    let claims = Claims::new(provenance.goal(), cluster.as_ref(), provenance.summary.clone());
+    let (settings, stated) = (saved_settings(&provenance), &provenance.summary);
+    let clustering = settings.cluster.as_ref().and_then(|cluster| cluster.resolve().ok());
     // The input is read as it was then, unless told otherwise.
-    let input = provenance.input_settings().overridden_by(input);
-    let origin = Origin::locate(&input, progress)?;
-    let note_if_other = |read: crate::io::source::Fingerprint| {
-        if read.checksum != provenance.input.checksum {
-            progress.notice(&format!(
-                "{} is not byte for byte the input of this result ({})",
-                read.name, provenance.input.name
-            ));
-        }
-    };
-    let mut actual = Summary::default();
-    let checked = if let Some(metric) = provenance.metric() {
-        let (points, fingerprint) = origin.read_points(&input, metric, progress)?;
-        note_if_other(fingerprint);
-        actual.vertices = points.points.count();
-        point_results(&points, &saved, &claims, progress)?
-    } else {
-        let (graph, fingerprint) = origin.read_graph(&input, claims.goal, progress)?;
-        actual.vertices = graph.graph.vertex_count();
-        // Another file may give the same results from other edges.
-        let is_counted =
-            fingerprint.checksum == provenance.input.checksum && !claims.summary["edges"].is_null();
-        actual.edges = is_counted.then_some(graph.graph.edge_count() as u64);
-        note_if_other(fingerprint);
-        graph_results(&graph, &saved, &claims, progress)?
-    };
+    let input =
+        InputSettings { options: settings.merged(given(&input.options)?)?.input.options, ..input };
+    let goal = saved.forest.as_ref().map(|forest| forest.goal);
+    let wanted = provenance.metric().map_or(Wanted::Graph(goal), |it| Wanted::Points(Some(it)));
+    let read = Origin::locate(&input, progress)?.read(wanted, progress)?;
+    let is_the_input = read.fingerprint.checksum == provenance.input.checksum;
+    if !is_the_input {
+        let (name, original) = (&read.fingerprint.name, &provenance.input.name);
+        progress.say(format!("{name} is not byte for byte the input of this result ({original})"));
+    }
+    let checked = results(&read.data, &saved, clustering, stated, progress)?;
     if checked.is_empty() {
         return Err(Error::Verification("the file holds no result".into()));
     }
-    check_summary(&claims.summary, &saved, actual).map_err(Error::Verification)?;
-    Ok(checked)
+    let mut actual = Summary::default();
+    match &read.data {
+        Data::Points(points) => actual.vertices = points.count(),
+        Data::Graph(graph) => {
+            // Another file, or another reading of it, may give the same results from other edges.
+            let is_counted =
+                is_the_input && stated["read_as"] == read.read_as && !stated["edges"].is_null();
+            (actual.vertices, actual.edges) =
+                (graph.vertex_count(), is_counted.then_some(graph.edge_count() as u64));
+        }
+    }
+    check_summary(stated, &saved, actual).map_err(Error::Verification).map(|()| checked)
 }
 
 /// `actual` has the input's sizes, and the results have passed their own checks.
 fn check_summary(stated: &Value, results: &Results, mut actual: Summary) -> Result<(), String> {
     if let Some(forest) = &results.forest {
-        actual.note_forest(forest.u.len(), Total::of(&forest.weights));
+        actual.note_forest(forest.u.len(), forest.total_weight());
         results.clusters.iter().for_each(|labels| actual.note_clusters(labels));
     }
     results.colors.iter().for_each(|colors| actual.note_colors(colors));

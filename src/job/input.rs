@@ -2,103 +2,80 @@
 
 use std::path::{Path, PathBuf};
 
+use crate::config::{InputSettings, Settings};
 use crate::generate::Recipe;
-use crate::io::source::{Fingerprint, STANDARD_INPUT, Source};
-use crate::io::{InputSettings, download, foreign, graph, points};
-use crate::model::{Goal, InputGraph, InputPoints, Labels, Metric, Records};
-use crate::progress::Progress;
-use crate::{Error, Result};
+use crate::io::result::Provenance;
+use crate::io::source::Fingerprint;
+use crate::io::{self, Data, Input, Wanted, download};
+use crate::model::Records;
+use crate::{Error, Graph, Labels, Points, Progress, Result};
 
 pub enum Origin<'a> {
-    File(PathBuf),
+    File(PathBuf, &'a InputSettings),
     Generated(&'a Recipe),
 }
 
 impl<'a> Origin<'a> {
     /// Downloads the input, if that is still to do.
-    pub fn locate(settings: &'a InputSettings, progress: &dyn Progress) -> Result<Self> {
-        match (&settings.path, &settings.url, &settings.generate) {
-            (Some(path), None, None) => Ok(Self::File(path.clone())),
-            (None, Some(url), None) => download::fetch(url, progress).map(Self::File),
+    pub fn locate(input: &'a InputSettings, progress: &dyn Progress) -> Result<Self> {
+        match (&input.path, &input.url, &input.generate) {
+            (Some(path), None, None) => Ok(Self::File(path.clone(), input)),
+            (None, Some(url), None) => Ok(Self::File(download::fetch(url, progress)?, input)),
             (None, None, Some(recipe)) => Ok(Self::Generated(recipe)),
-            _ => Err(Error::Usage(
-                "[input] takes exactly one of `path`, `url` and `generate`".into(),
-            )),
+            _ => Err(Error::usage("[input] takes exactly one of `path`, `url` and `generate`")),
         }
     }
 
     pub fn path(&self) -> Option<&Path> {
-        match self {
-            // So that a file redirected to standard input is known not to be the output.
-            Self::File(path) if path == STANDARD_INPUT => Some(Path::new("/dev/stdin")),
-            Self::File(path) => Some(path),
-            Self::Generated(_) => None,
-        }
+        if let Self::File(path, _) = self { Some(path) } else { None }
     }
 
-    pub fn read_graph(
-        &self,
-        settings: &InputSettings,
-        goal: Goal,
-        progress: &dyn Progress,
-    ) -> Result<(InputGraph, Fingerprint)> {
+    pub fn read(&self, wanted: Wanted, progress: &dyn Progress) -> Result<Input<'static>> {
         match self {
-            Self::File(path) => read_file(path, settings, progress, |source| {
-                graph::read(source, settings, goal, progress)
-            }),
-            Self::Generated(recipe) => {
-                let graph = recipe.generate(progress)?;
-                let labels = Labels::Consecutive { first_id: 1 };
-                Ok((InputGraph { graph, labels, records: Records::All }, of_recipe(recipe)))
+            Self::File(path, input) => {
+                io::read(path, &input.options, wanted, progress).map_err(|mut error| {
+                    if let (Error::Input { cause, .. }, Some(_)) = (&mut error, &input.url) {
+                        cause.text.push_str(
+                            "; if the download went wrong, delete this file to fetch it again",
+                        );
+                    }
+                    error
+                })
             }
-        }
-    }
-
-    pub fn read_points(
-        &self,
-        settings: &InputSettings,
-        metric: Metric,
-        progress: &dyn Progress,
-    ) -> Result<(InputPoints, Fingerprint)> {
-        match self {
-            Self::File(path) => read_file(path, settings, progress, |source| {
-                points::read(source, settings, metric, progress)
-            }),
-            Self::Generated(recipe) => {
-                let (points, labels) =
-                    (recipe.generate_points()?, Labels::Consecutive { first_id: 0 });
-                Ok((InputPoints { points, labels }, of_recipe(recipe)))
-            }
+            Self::Generated(recipe) => generate(recipe, wanted, progress),
         }
     }
 }
 
-fn read_file<T>(
-    path: &Path,
-    settings: &InputSettings,
-    progress: &dyn Progress,
-    parse: impl FnOnce(&Source) -> Result<T>,
-) -> Result<(T, Fingerprint)> {
-    let source = Source::open(path, progress).map_err(|error| explained(path, settings, error))?;
-    let read = std::thread::scope(|scope| {
-        let fingerprint = scope.spawn(|| source.fingerprint());
-        let parsed = parse(&source).map_err(|error| explained(path, settings, error))?;
-        Ok((parsed, fingerprint.join().expect("hashing does not panic")))
-    });
-    // Unmapping gigabytes takes a while, and nothing waits for it.
-    std::thread::spawn(|| drop(source));
-    read
+fn generate(recipe: &Recipe, wanted: Wanted, progress: &dyn Progress) -> Result<Input<'static>> {
+    let points = |metric| Points::new(recipe.generate_points()?, recipe.dimensions(), metric);
+    let data = match wanted {
+        Wanted::Points(metric) => Data::Points(points(metric.unwrap_or_default())?),
+        Wanted::Either if recipe.makes_points() => Data::Points(points(Default::default())?),
+        _ => Data::Graph(Graph::of(
+            recipe.generate(progress)?,
+            Labels::Consecutive { first_id: 1 },
+            Records::All,
+        )),
+    };
+    let text = super::summary::to_json(recipe).to_string();
+    let fingerprint = Fingerprint::of(format!("generated {text}"), text.as_bytes());
+    Ok(Input { data, read_as: "generated".into(), fingerprint })
 }
 
-fn explained(path: &Path, settings: &InputSettings, error: Error) -> Error {
-    let mut error = foreign::explain(path, settings, error);
-    if let (Error::Input { cause, .. }, Some(_)) = (&mut error, &settings.url) {
-        cause.push_str("; if the download went wrong, delete this file to fetch it again");
+/// The settings of a saved result, or those of them that can still be understood.
+pub fn saved_settings(saved: &Provenance) -> Settings {
+    let table = |name: &str| saved.configuration[name].clone();
+    let input = serde_json::from_value(table("input")).unwrap_or_default();
+    Settings {
+        input,
+        cluster: serde_json::from_value(table("cluster")).ok(),
+        ..Settings::default()
     }
-    error
 }
 
-fn of_recipe(recipe: &impl serde::Serialize) -> Fingerprint {
-    let text = serde_json::to_string(recipe).expect("a recipe is plain data");
-    Fingerprint::of(format!("generated {text}"), text.as_bytes())
+/// The columns of a data frame that are coordinates, by the rules for tables and the `settings`
+/// for reading. `csv` is its headings and some of its rows.
+pub fn coordinates_of_frame(csv: &str, settings: &Settings) -> Result<Vec<usize>> {
+    io::points::coordinates_of_frame(csv, &settings.input.options, settings.metric())
 }

@@ -1,32 +1,18 @@
-//! A job: its settings, and its course from input to result.
+//! A whole job, as the command line and Python run it: read, solve, verify, write.
 
-mod check;
-mod clusters;
-mod coloring;
-mod config;
-mod device_settings;
-mod devices;
-mod forest;
-mod graph_job;
+pub(crate) mod check;
 mod input;
-mod picture;
+pub(crate) mod picture;
 mod places;
-mod point_job;
-mod point_settings;
+mod ranks;
 mod run;
-mod settings;
-mod splitting;
+mod saved;
 mod summary;
-mod transfer;
+mod tasks;
+pub(crate) mod transfer;
 
-pub use crate::io::InputSettings;
-pub use check::verify_saved;
-pub use coloring::{ColorSettings, Effort};
-pub use config::read_config;
-pub use device_settings::{DeviceSettings, Gpus, Partitioner};
-pub use picture::{Picture, PlotSettings, plot};
-pub use point_settings::{ClusterSettings, Method, PointSettings};
-pub use run::{Given, run, solve};
-pub use settings::{MstSettings, NoSettings, RunSettings, Settings};
-pub use summary::{Seconds, Summary};
-pub use transfer::{write_graph, write_points};
+pub use crate::config::Settings;
+pub use crate::io::Data;
+pub use input::coordinates_of_frame;
+pub use run::{run, solve};
+pub use summary::Summary;

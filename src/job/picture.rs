@@ -1,14 +1,15 @@
 //! From a saved result to a picture of it.
 
 use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
 
 use super::places;
 use crate::cluster::{self, Dendrogram};
-use crate::io::output::Destination;
+use crate::io::guard;
 use crate::io::result::{self, Provenance, Results};
+use crate::message::{Advise, Message};
 use crate::plot::{self, Groups, Page};
 use crate::progress::{Amount, Progress};
 use crate::{Error, Result, color};
@@ -61,22 +62,23 @@ pub fn plot(settings: &PlotSettings, progress: &dyn Progress) -> Result<Picture>
     let is_png = match output.extension().map(|extension| extension.to_ascii_lowercase()) {
         Some(extension) if extension == "png" || extension == "svg" => extension == "png",
         _ => {
-            return Err(Error::Usage(format!(
+            return Err(Error::usage(format!(
                 "a picture is a .png or an .svg, and {} is neither",
                 output.display()
             )));
         }
     };
-    let inputs: Vec<&Path> =
-        std::iter::once(path).chain(&settings.coordinates).map(PathBuf::as_path).collect();
-    let destination = Destination::check(output, &inputs)?;
+    let destination = guard::destination(
+        output,
+        [path.as_path()].into_iter().chain(settings.coordinates.as_deref()),
+    )?;
     progress.begin("Drawing", Amount::Unknown);
     let (results, provenance) = result::read_consistent(path)?;
     let subject = Subject { settings, results: &results, provenance: &provenance, progress };
 
     let is_map = settings.coordinates.is_some() || settings.color_by.is_some();
     let asked = settings.kind.or(is_map.then_some(Picture::Map));
-    let mut drawn = Err("");
+    let mut drawn = Err(Message::default());
     for &kind in asked.as_ref().map_or(Picture::value_variants(), std::slice::from_ref) {
         drawn = subject.draw(kind)?.map(|page| (kind, page));
         if drawn.is_ok() {
@@ -85,11 +87,12 @@ pub fn plot(settings: &PlotSettings, progress: &dyn Progress) -> Result<Picture>
     }
     let (kind, page) = drawn.map_err(|lack| Error::input(path, lack))?;
     let bytes = if is_png {
-        page.to_png().map_err(|error| Error::Refused(format!("cannot draw: {error}")))?
+        page.to_png().map_err(|error| Error::refused(format!("cannot draw: {error}")))?
     } else {
         page.to_svg()
     };
-    destination.write(|file, _| file.write_all(&bytes).map_err(Error::io("write", output)))?;
+    destination
+        .write(progress, |file, _| file.write_all(&bytes).map_err(Error::io("write", output)))?;
     Ok(kind)
 }
 
@@ -104,7 +107,7 @@ type Lookup<'a> = Box<dyn Fn(u32) -> i64 + Sync + 'a>;
 
 impl Subject<'_> {
     /// The page, or what the result lacks for it.
-    fn draw(&self, kind: Picture) -> Result<Result<Page, &'static str>> {
+    fn draw(&self, kind: Picture) -> Result<Result<Page, Message>> {
         let (results, name) = (self.results, &self.provenance.input.name);
         let title = if self.provenance.configuration["input"]["generate"].is_null() {
             name
@@ -120,21 +123,21 @@ impl Subject<'_> {
                 let classes = asked.iter().find_map(|&it| self.grouping(it));
                 classes
                     .map(|(noun, sizes, _)| plot::class_sizes(title, noun, &sizes))
-                    .ok_or("this result has no colours, clusters or parts")
+                    .ok_or("this result has no colours, clusters or parts".into())
             }
             Picture::Dendrogram => {
                 match results.forest.as_ref().filter(|forest| !forest.components.is_empty()) {
                     Some(forest) => {
-                        let linkage = Dendrogram::of(forest, self.provenance.goal()).matrix();
+                        let linkage = Dendrogram::of(forest).matrix();
                         Ok(plot::dendrogram(
                             title,
                             &linkage,
-                            self.provenance.goal(),
+                            forest.goal,
                             &results.labels,
                             results.clusters.as_deref(),
                         ))
                     }
-                    None => Err("this result has no forest"),
+                    None => Err("this result has no forest".into()),
                 }
             }
             Picture::Time => {
@@ -153,20 +156,27 @@ impl Subject<'_> {
         })
     }
 
-    fn map(&self, title: &str) -> Result<Result<Page, &'static str>> {
+    fn map(&self, title: &str) -> Result<Result<Page, Message>> {
         let grouping = match self.settings.color_by {
             Some(asked) => match self.grouping(asked) {
-                None => return Ok(Err("this result does not have what --color-by names")),
+                None => {
+                    return Ok(Err("this result has no such groups".advise("change", "color_by")));
+                }
                 found => found,
             },
             None => Grouping::value_variants()
                 .iter()
                 .find_map(|&it| self.grouping(it).filter(|(_, sizes, _)| sizes.len() > 1)),
         };
-        let Some(places) =
-            places::find(self.settings, self.provenance, &self.results.labels, self.progress)?
+        let Some(places) = places::find(
+            &self.settings.result,
+            self.settings.coordinates.as_deref(),
+            self.provenance,
+            &self.results.labels,
+            self.progress,
+        )?
         else {
-            return Ok(Err("the places of its vertices are unknown; give --coordinates FILE"));
+            return Ok(Err("the places of its vertices are unknown".give("coordinates", ())));
         };
         let groups = grouping.as_ref().map(|(noun, sizes, of)| Groups {
             noun,

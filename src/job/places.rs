@@ -2,66 +2,64 @@
 
 use std::path::Path;
 
-use super::input::Origin;
-use super::{InputSettings, PlotSettings};
+use super::input::{Origin, saved_settings};
+use crate::config::InputSettings;
 use crate::io::compression::content_extension;
 use crate::io::join::Rows;
 use crate::io::result::Provenance;
-use crate::io::source::{Fingerprint, Source};
-use crate::model::{InputPoints, Labels, Points};
+use crate::io::source::Source;
+use crate::io::{self, Data, Wanted};
+use crate::message::Advise;
 use crate::plot::{self, Place};
-use crate::progress::Progress;
-use crate::{Result, io};
+use crate::{Labels, Progress, Result};
 
-/// From `--coordinates`, or else from the result's input if that gives them.
+/// From the file of `coordinates`, or else from the result's input if that gives them.
 pub fn find(
-    settings: &PlotSettings,
+    result: &Path,
+    coordinates: Option<&Path>,
     saved: &Provenance,
     labels: &Labels,
     progress: &dyn Progress,
 ) -> Result<Option<Vec<Place>>> {
-    let (vertices, metric, input) = (saved.vertices(), saved.metric(), saved.input_settings());
-    let places_of = |points: &Points| plot::places_of(points, metric.unwrap_or_default());
-    let places = match (&settings.coordinates, &input.generate) {
+    let (vertices, metric, input) = (saved.vertices(), saved.metric(), saved_settings(saved).input);
+    let read = |input: &InputSettings| -> Result<_> {
+        let wanted = Wanted::Points(Some(metric.unwrap_or_default()));
+        let read = Origin::locate(input, progress)?.read(wanted, progress)?;
+        let Data::Points(points) = read.data else { unreachable!("points were wanted") };
+        Ok((plot::places_of(&points.array, points.metric), points, read.fingerprint.checksum))
+    };
+    let places = match (coordinates, &input.generate) {
         (Some(path), _) if content_extension(path).as_deref() == Some("co") => {
-            Some(io::places::read(&Source::open(path, progress)?, vertices)?)
+            Some(Source::read(path, progress, |source| io::places::read(source, vertices))?)
         }
         (Some(path), _) => {
             let is_the_input = path.file_name().is_some_and(|name| *name == *saved.input.name);
-            let input = if is_the_input { input } else { InputSettings::default() };
-            let given = read(&input.with_path(path.into()), saved, progress)?.0;
-            let rows = Rows { path, values: places_of(&given.points), names: given.labels };
-            Some(rows.join(labels, vertices, progress)?)
+            let options = if is_the_input { input.options } else { Default::default() };
+            let (values, points, _) = read(&InputSettings::file(Some(path.into()), options))?;
+            let rows = Rows { path, values, names: points.labels().clone() };
+            Some(rows.join(labels, vertices, metric.is_some())?)
         }
         (None, Some(recipe)) if !recipe.makes_points() => recipe.places(),
+        (None, Some(_)) => Some(read(&input)?.0),
         (None, None) if metric.is_none() || input.path.is_none() => None,
-        (None, _) => original_points(&settings.result, saved, progress).as_ref().map(places_of),
+        (None, None) => {
+            let paths =
+                saved.input_path().into_iter().chain([result.with_file_name(&saved.input.name)]);
+            let files = paths
+                .filter(|path| path.is_file())
+                .map(|path| InputSettings::file(Some(path), input.options.clone()));
+            let found = files
+                .filter_map(|file| read(&file).ok())
+                .find(|(.., checksum)| *checksum == saved.input.checksum);
+            if found.is_none() {
+                progress.say(
+                    format!("{} has moved or changed", saved.input.name)
+                        .give("coordinates", ())
+                        .when("for a map"),
+                );
+            }
+            found.map(|(places, ..)| places)
+        }
     };
     Ok(places.filter(|places| places.len() == vertices))
-}
-
-fn read(
-    input: &InputSettings,
-    saved: &Provenance,
-    progress: &dyn Progress,
-) -> Result<(InputPoints, Fingerprint)> {
-    Origin::locate(input, progress)?.read_points(
-        input,
-        saved.metric().unwrap_or_default(),
-        progress,
-    )
-}
-
-fn original_points(result: &Path, saved: &Provenance, progress: &dyn Progress) -> Option<Points> {
-    let (input, name) = (saved.input_settings(), &saved.input.name);
-    let paths = saved.input_paths(result);
-    let files = paths.filter(|path| path.is_file()).map(|path| input.clone().with_path(path));
-    let generated = input.generate.is_some().then(|| input.clone());
-    let found = (generated.into_iter().chain(files))
-        .filter_map(|input| read(&input, saved, progress).ok())
-        .find(|(_, fingerprint)| fingerprint.checksum == saved.input.checksum);
-    if found.is_none() {
-        progress.notice(&format!("{name} has moved or changed; a map needs --coordinates"));
-    }
-    found.map(|(input, _)| input.points)
 }

@@ -1,175 +1,183 @@
-//! The course of every job: read, plan, solve, verify, write.
+//! The course of every job: read, solve, verify, write.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::Instant;
 
 use serde_json::json;
 
-use super::check::Claims;
-use super::devices::{self, Hiring};
 use super::input::Origin;
-use super::summary::{timed, to_json};
-use super::{Settings, Summary, clusters, graph_job, point_job};
-use crate::engine::{Link, Team};
-use crate::io::is_result;
+use super::summary::to_json;
+use super::tasks::Tasks;
+use super::{Summary, check, ranks, saved};
+use crate::config::{Settings, Task};
+use crate::engine::{Link, timed};
 use crate::io::output::Destination;
-use crate::io::result::{self, Format, Provenance, Results, Table};
+use crate::io::result::{self, Format, Provenance, Table};
 use crate::io::source::Fingerprint;
-use crate::model::{InputGraph, InputPoints};
-use crate::progress::Progress;
-use crate::{Error, Result};
+use crate::io::{Data, Input, Wanted, guard, is_result, url};
+use crate::{Engine, Error, Progress, Result, Results, Seconds};
 
-const VERSION: &str = env!("CARGO_PKG_VERSION");
-
-/// An input that is already in memory.
-pub enum Given {
-    Graph(InputGraph),
-    Points(InputPoints),
-}
-
-/// Of several processes, only the one that writes the result gets the summary.
-pub fn run(settings: &Settings, progress: &dyn Progress) -> Result<Option<Summary>> {
-    let link = devices::link(&settings.devices, progress)?;
-    let mut job = Job::new(settings, link.clone(), progress);
-    let outcome = job.run(None);
+/// Runs a job, with the other ranks if it names a rendezvous. Only rank 0 gets the summary.
+pub fn run(settings: &Settings, progress: Arc<dyn Progress>) -> Result<Option<Summary>> {
+    let link = ranks::link(&settings.devices, &progress)?;
+    let outcome = Job::new(settings, link.clone(), progress)
+        .and_then(|mut job| job.run(None).map(|_| job.leads().then_some(job.summary)));
     match (&link, &outcome) {
         (Some(link), Ok(_)) => link.finish()?,
         (Some(link), Err(error)) => link.report(error),
         (None, _) => {}
     }
-    outcome.map(|_| job.leads().then_some(job.summary))
+    outcome
 }
 
-/// Runs a job in this process alone, on `given` or else on the input that the settings name.
-///
-/// ```
-/// use mst_cluster::job::{self, Given, Settings};
-/// use mst_cluster::model::{Graph, InputGraph, Labels, Records};
-/// use mst_cluster::progress::Silent;
-///
-/// let graph = Graph::from_edges(3, &[(0, 1, 4u32), (1, 2, 1), (0, 2, 2)])?;
-/// let labels = Labels::Consecutive { first_id: 0 };
-/// let input = Given::Graph(InputGraph { graph, labels, records: Records::All });
-/// let settings: Settings = toml::from_str("[mst]\n[color]")?;
-///
-/// let (summary, results) = job::solve(&settings, Some(input), &Silent)?;
-/// assert_eq!(results.forest.unwrap().records, [1, 2]);
-/// assert_eq!(summary.colors, Some(3));
-/// # Ok::<(), Box<dyn std::error::Error>>(())
-/// ```
+/// Runs a job in this process alone, on `data` or else on the input that the settings name.
 pub fn solve(
     settings: &Settings,
-    given: Option<Given>,
-    progress: &dyn Progress,
+    data: Option<Data>,
+    progress: Arc<dyn Progress>,
 ) -> Result<(Summary, Results)> {
-    let mut job = Job { wants_results: true, ..Job::new(settings, None, progress) };
-    let results = job.run(given)?;
-    Ok((job.summary, results.expect("a lone process that wants results gets them")))
+    let mut job = Job { wants_results: true, ..Job::new(settings, None, progress)? };
+    job.run(data).map(|results| (job.summary, results))
 }
 
-pub struct Job<'a> {
-    pub settings: &'a Settings,
-    pub hiring: Hiring<'a>,
-    pub summary: Summary,
-    pub progress: &'a dyn Progress,
+struct Job<'a> {
+    settings: &'a Settings,
+    task: Task,
+    link: Option<Link>,
+    progress: Arc<dyn Progress>,
+    summary: Summary,
     wants_results: bool,
     start: Instant,
 }
 
 impl<'a> Job<'a> {
-    fn new(settings: &'a Settings, link: Option<Link>, progress: &'a dyn Progress) -> Self {
-        Self {
+    fn new(
+        settings: &'a Settings,
+        link: Option<Link>,
+        progress: Arc<dyn Progress>,
+    ) -> Result<Self> {
+        let (start, mut task) = (Instant::now(), settings.resolve(progress.clone())?);
+        task.engine.selector.link = link.clone();
+        let wants_results =
+            settings.run.output.is_some() || settings.run.verify || task.clustering.is_some();
+        Ok(Self {
             settings,
-            hiring: Hiring {
-                settings: &settings.devices,
-                modules: settings.modules(),
-                link,
-                progress,
-            },
-            summary: Summary { parts: 1, ..Summary::default() },
+            task,
+            link,
             progress,
-            wants_results: settings.run.output.is_some()
-                || settings.run.verify
-                || settings.cluster.is_some(),
-            start: Instant::now(),
-        }
+            summary: Summary::default(),
+            wants_results,
+            start,
+        })
     }
 
-    fn run(&mut self, given: Option<Given>) -> Result<Option<Results>> {
-        let (settings, progress) = (self.settings, self.progress);
-        settings.check()?;
-        self.agree("settings", settings.shared_by_ranks(VERSION))?;
+    fn run(&mut self, data: Option<Data>) -> Result<Results> {
+        let settings = self.settings;
+        self.agree("settings", || ranks::shared_settings(settings))?;
         // Before a download, and again with the file that it gave.
         self.check_output(None)?;
         let origin =
-            given.is_none().then(|| Origin::locate(&settings.input, progress)).transpose()?;
+            data.is_none().then(|| Origin::locate(&settings.input, &*self.progress)).transpose()?;
         let path = origin.as_ref().and_then(Origin::path);
         let output = self.check_output(path)?;
 
         let (results, provenance) =
-            match path.filter(|path| settings.tables() == [Table::Clusters] && is_result(path)) {
-                Some(path) => clusters::cut_saved(path, settings, &mut self.summary, progress)
-                    .map(|(results, origin)| (Some(results), origin))?,
-                None => self.read_and_solve(given, origin.as_ref())?,
+            match path.filter(|it| self.task.tables == [Table::Clusters] && is_result(it)) {
+                Some(path) => saved::cut_again(path, settings, &mut self.summary, &*self.progress)?,
+                None => {
+                    let (input, engine) = self.read(data, origin.as_ref())?;
+                    (self.solve(&input, engine, path)?, self.provenance(input.fingerprint))
+                }
             };
-        if let Some((results, (format, destination))) = results.as_ref().zip(output) {
-            self.write(results, provenance, format, &destination)?;
+        if let Some((format, destination)) = output {
+            self.write(&results, provenance, format, &destination)?;
         }
-        self.summary.seconds.total = self.start.elapsed().as_secs_f64();
+        self.summary.statistics.seconds.total = self.start.elapsed().as_secs_f64();
         Ok(results)
     }
 
-    fn read_and_solve(
+    /// Opens the devices meanwhile: starting a GPU takes as long as reading a large file.
+    fn read<'d>(
         &mut self,
-        given: Option<Given>,
+        data: Option<Data<'d>>,
         origin: Option<&Origin>,
-    ) -> Result<(Option<Results>, Provenance)> {
-        let (settings, progress) = (self.settings, self.progress);
-        let (input, fingerprint, team) = self.read(|| match (origin, given) {
-            (Some(origin), _) if settings.takes_points() => origin
-                .read_points(&settings.input, settings.metric(), progress)
-                .map(|(points, read)| (Given::Points(points), read)),
-            (Some(origin), _) => origin
-                .read_graph(&settings.input, settings.goal(), progress)
-                .map(|(graph, read)| (Given::Graph(graph), read)),
-            (None, given) => Ok((
-                given.expect("an input is given or named"),
-                Fingerprint::of("arrays".into(), &[]),
-            )),
-        })?;
-        let results = match (input, team) {
-            (Given::Graph(graph), team) if !settings.takes_points() => {
-                graph_job::solve(self, graph, team)?
-            }
-            (Given::Points(points), Some(team)) if settings.takes_points() => {
-                let name = origin.and_then(Origin::path).unwrap_or(Path::new(&fingerprint.name));
-                point_job::solve(self, &points, name, team)?
-            }
-            _ => {
-                return Err(Error::Usage(
-                    "points take a [points] table, and a graph takes none".into(),
-                ));
-            }
+    ) -> Result<(Input<'d>, Engine)> {
+        let (builder, needs_devices) =
+            (self.task.engine.clone(), self.task.tables != [Table::Partition]);
+        let open =
+            move || if needs_devices { builder.build() } else { Ok(builder.build_unopened()) };
+        let Some(origin) = origin else {
+            let (data, fingerprint) =
+                (data.expect("an input is given or named"), Fingerprint::of("arrays".into(), &[]));
+            return Ok((Input { data, read_as: "arrays".into(), fingerprint }, open()?));
         };
-        Ok((results, self.provenance(fingerprint)))
+        let (engine, input) = std::thread::scope(|scope| {
+            let engine = scope.spawn(open);
+            let input = timed(&mut self.summary.statistics.seconds.read, || {
+                origin.read(self.task.input, &*self.progress)
+            });
+            (engine.join().expect("opening devices does not panic"), input)
+        });
+        let (engine, input) = (engine?, input?);
+        let Fingerprint { size, checksum, .. } = &input.fingerprint;
+        self.agree("inputs", || json!({ "size": size, "checksum": checksum }))?;
+        Ok((input, engine))
+    }
+
+    fn solve(&mut self, input: &Input, engine: Engine, path: Option<&Path>) -> Result<Results> {
+        let (leads, settings, task, summary) =
+            (self.leads(), self.settings, &self.task, &mut self.summary);
+        summary.read_as = input.read_as.clone();
+        summary.method = settings.cluster.as_ref().map(|cluster| cluster.method());
+        let (progress, wants_results) = (&*self.progress, leads && self.wants_results);
+        let tasks = Tasks { task, engine: &engine, summary, progress, wants_results };
+        let results = match (&input.data, task.input) {
+            (Data::Graph(graph), Wanted::Graph(_) | Wanted::Either) => {
+                tasks.on_graph(graph, &settings.devices)?
+            }
+            (Data::Points(points), Wanted::Points(_) | Wanted::Either) => {
+                settings.check_for_points(task)?;
+                tasks.on_points(points, &|error| match (error, path) {
+                    (Error::Refused(cause), Some(path)) => Error::input(path, cause),
+                    (error, _) => error,
+                })?
+            }
+            _ => return Err(Error::usage("points take a [points] table, and a graph takes none")),
+        };
+        let Seconds { read, verify, cluster, .. } = summary.statistics.seconds;
+        summary.statistics = engine.take_statistics()?;
+        let seconds = &mut summary.statistics.seconds;
+        (seconds.read, seconds.verify, seconds.cluster) =
+            (read, verify, cluster.or(seconds.cluster));
+        if settings.run.verify && leads {
+            let stated = summary.to_json();
+            let check =
+                || check::results(&input.data, &results, task.clustering, &stated, progress);
+            timed(&mut summary.statistics.seconds.verify, check)?;
+            summary.verified = true;
+        }
+        Ok(results)
     }
 
     /// Without the version and the summary, which are those at the time of writing.
     fn provenance(&self, input: Fingerprint) -> Provenance {
+        let mut settings = self.settings.clone();
+        settings.input.url = settings.input.url.as_deref().map(url::without_secrets);
         Provenance {
             version: String::new(),
-            configuration: to_json(self.settings),
+            configuration: to_json(&settings),
             summary: json!({}),
             input,
         }
     }
 
     fn leads(&self) -> bool {
-        self.hiring.link.as_ref().is_none_or(|link| link.rank() == 0)
+        self.link.as_ref().is_none_or(|link| link.rank() == 0)
     }
 
-    fn agree(&self, what: &str, value: serde_json::Value) -> Result<()> {
-        self.hiring.link.as_ref().map_or(Ok(()), |link| link.agree(what, value))
+    fn agree(&self, what: &str, value: impl FnOnce() -> serde_json::Value) -> Result<()> {
+        self.link.as_ref().map_or(Ok(()), |link| link.agree(what, value()))
     }
 
     fn check_output(&self, input: Option<&Path>) -> Result<Option<(Format, Destination)>> {
@@ -177,55 +185,9 @@ impl<'a> Job<'a> {
             return Ok(None);
         };
         let format = Format::of(path)?;
-        format.check_holds(&self.settings.tables())?;
-        // A result does not hold the data that it was made from.
-        let saved = input.filter(|input| is_result(input));
-        let originals =
-            saved.and_then(|saved| Some(result::read_provenance(saved).ok()?.input_paths(saved)));
-        let originals: Vec<_> = originals.into_iter().flatten().collect();
-        let inputs: Vec<&Path> = (originals.iter().chain(&self.settings.devices.partition_file))
-            .map(PathBuf::as_path)
-            .chain(input)
-            .collect();
-        Ok(Some((format, Destination::check(path, &inputs)?)))
-    }
-
-    /// Opens the devices meanwhile: starting a GPU takes as long as reading a large file.
-    fn read<T>(
-        &mut self,
-        read: impl FnOnce() -> Result<(T, Fingerprint)>,
-    ) -> Result<(T, Fingerprint, Option<Team>)> {
-        let (hiring, needs_team) = (&self.hiring, self.settings.needs_devices());
-        let (team, read) = std::thread::scope(|scope| {
-            let team = scope.spawn(move || needs_team.then(|| hiring.team()).transpose());
-            let read = timed(&mut self.summary.seconds.read, read);
-            (team.join().expect("opening devices does not panic"), read)
-        });
-        let (team, (input, fingerprint)) = (team?, read?);
-        self.agree(
-            "inputs",
-            json!({ "size": fingerprint.size, "checksum": fingerprint.checksum }),
-        )?;
-        Ok((input, fingerprint, team))
-    }
-
-    /// Runs `check` if the job asks for verification.
-    pub fn verify<T>(&mut self, check: impl FnOnce(&Claims) -> Result<T>) -> Result<()> {
-        let Self { settings, summary, .. } = self;
-        if settings.run.verify {
-            let claims = Claims::new(settings.goal(), settings.cluster.as_ref(), summary.to_json());
-            timed(&mut summary.seconds.verify, || check(&claims))?;
-            summary.verified = true;
-        }
-        Ok(())
-    }
-
-    /// Notes what the team used. Returns whether this process has more to do than the summary.
-    pub fn dismiss(&mut self, team: Team) -> Result<bool> {
-        self.summary.devices = team.names();
-        self.summary.transport = team.transport();
-        self.summary.peak_device_bytes = team.peak_bytes()?;
-        Ok(team.leads() && self.wants_results)
+        format.check_holds(&self.task.tables)?;
+        let parts = self.settings.devices.partition_file.iter().map(PathBuf::as_path);
+        Ok(Some((format, guard::destination(path, parts.chain(input))?)))
     }
 
     fn write(
@@ -237,12 +199,16 @@ impl<'a> Job<'a> {
     ) -> Result<()> {
         let (mut stored, writing) = (self.summary.clone(), Instant::now());
         let provenance = || {
-            stored.seconds.write += writing.elapsed().as_secs_f64();
-            stored.seconds.total = self.start.elapsed().as_secs_f64();
-            Provenance { version: VERSION.to_owned(), summary: stored.to_json(), ..provenance }
+            stored.statistics.seconds.write = writing.elapsed().as_secs_f64();
+            stored.statistics.seconds.total = self.start.elapsed().as_secs_f64();
+            Provenance {
+                version: env!("CARGO_PKG_VERSION").into(),
+                summary: stored.to_json(),
+                ..provenance
+            }
         };
-        timed(&mut self.summary.seconds.write, || {
-            result::write(results, provenance, format, destination, self.progress)
+        timed(&mut self.summary.statistics.seconds.write, || {
+            result::write(results, provenance, format, destination, &*self.progress)
         })
     }
 }

@@ -1,51 +1,47 @@
-//! Writing a graph, read or generated, as a graph file.
+//! Writing a graph or a point set, read or generated, as a file.
 
 use std::path::Path;
 use std::time::Instant;
 
-use super::input::Origin;
-use super::summary::timed;
-use super::{InputSettings, Summary};
-use crate::generate::Recipe;
-use crate::io::compression::content_extension;
-use crate::io::output::Destination;
-use crate::io::result::write_points as write_table;
-use crate::io::{Format, graph};
-use crate::model::Goal;
-use crate::progress::Progress;
-use crate::{Error, Result};
+use serde_json::{Value, json};
 
-/// Generated points, as a table.
-pub fn write_points(recipe: &Recipe, output: &Path, progress: &dyn Progress) -> Result<Summary> {
-    if content_extension(output).as_deref() != Some("csv") {
-        return Err(Error::Usage(format!(
+use super::input::Origin;
+use crate::config::InputSettings;
+use crate::engine::timed;
+use crate::io::compression::content_extension;
+use crate::io::{Data, Wanted, graph, guard, result};
+use crate::{Error, Format, Goal, Progress, Result};
+
+/// Returns the summary.
+pub fn write(
+    input: &InputSettings,
+    output: &Path,
+    may_replace: bool,
+    progress: &dyn Progress,
+) -> Result<Value> {
+    let (start, is_points) =
+        (Instant::now(), input.generate.as_ref().is_some_and(|it| it.makes_points()));
+    if is_points && content_extension(output).as_deref() != Some("csv") {
+        return Err(Error::usage(format!(
             "points are written as .csv, and {} is not one",
             output.display()
         )));
     }
-    let destination = Destination::check(output, &[])?;
-    let mut summary = Summary { vertices: recipe.vertices.get(), ..Summary::default() };
-    timed(&mut summary.seconds.total, || {
-        write_table(&recipe.generate_points()?, &destination, progress)
+    let (format, origin) = (Format::of_output(output)?, Origin::locate(input, progress)?);
+    let destination = guard::destination(output, origin.path())?;
+    let destination = if may_replace { destination } else { destination.only_new()? };
+    let wanted = if is_points { Wanted::Points(None) } else { Wanted::Graph(Some(Goal::Minimum)) };
+    let (mut read, mut write) = (0.0, 0.0);
+    let input = timed(&mut read, || origin.read(wanted, progress))?;
+    let mut summary = timed(&mut write, || {
+        match &input.data {
+        Data::Graph(it) => graph::write(it, &input.fingerprint, format, &destination, progress)
+            .map(|()| json!({ "read_as": input.read_as, "vertices": it.vertex_count(), "edges": it.edge_count() })),
+        Data::Points(it) => result::write_points(&it.array, &destination, progress)
+            .map(|()| json!({ "read_as": input.read_as, "vertices": it.count() })),
+    }
     })?;
-    Ok(summary)
-}
-
-pub fn write_graph(
-    input: &InputSettings,
-    output: &Path,
-    progress: &dyn Progress,
-) -> Result<Summary> {
-    let start = Instant::now();
-    let format = Format::of_output(output)?;
-    let origin = Origin::locate(input, progress)?;
-    let destination = Destination::check(output, origin.path().as_slice())?;
-    let mut summary = Summary::default();
-    let (graph, _) =
-        timed(&mut summary.seconds.read, || origin.read_graph(input, Goal::Minimum, progress))?;
-    timed(&mut summary.seconds.write, || graph::write(&graph, format, &destination, progress))?;
-    summary.vertices = graph.graph.vertex_count();
-    summary.edges = Some(graph.graph.edge_count() as u64);
-    summary.seconds.total = start.elapsed().as_secs_f64();
+    summary["seconds"] =
+        json!({ "read": read, "write": write, "total": start.elapsed().as_secs_f64() });
     Ok(summary)
 }

@@ -2,20 +2,22 @@
 
 use rayon::prelude::*;
 
-use super::{Bits, DisjointSets, InputGraph, Weight, Weights};
+use super::{Bits, DisjointSets, Graph, Total, Weight, Weights};
 
 /// Which forest is wanted. Either way, ties go to the earlier edge.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Goal {
+    /// The least total weight.
     #[default]
     Minimum,
+    /// The greatest.
     Maximum,
 }
 
 impl Goal {
     /// An integer that is less for the preferred weight.
     #[inline]
-    pub fn key(self, weight: impl Weight) -> u64 {
+    pub(crate) fn key(self, weight: impl Weight) -> u64 {
         match self {
             Self::Minimum => weight.order_key(),
             Self::Maximum => !weight.order_key(),
@@ -23,38 +25,56 @@ impl Goal {
     }
 }
 
+/// A spanning forest, as a column for each property of its edges.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Forest {
+    /// Whether it is the lightest or the heaviest.
+    pub goal: Goal,
+    /// Each edge's first end.
     pub u: Vec<u32>,
+    /// Each edge's second end.
     pub v: Vec<u32>,
-    pub weights: Weights,
-    /// The position of each edge in the input, ascending.
+    /// Each edge's weight, or the distance between its points.
+    pub weights: Weights<'static>,
+    /// The position of each edge in the input, ascending. For points it is the pair's position
+    /// in SciPy's condensed distance matrix.
     pub records: Vec<u64>,
     /// The component of each vertex, numbered in order of lowest vertex.
     pub components: Vec<u32>,
 }
 
 impl Forest {
-    pub fn of(input: &InputGraph, chosen: &Bits) -> Self {
-        let (u, v, weights) = input.graph.subgraph(chosen).into_columns();
-        let components = components(input.graph.vertex_count(), &u, &v);
-        Self { u, v, weights, records: input.records.numbers_of(chosen), components }
+    /// The sum of the weights.
+    pub fn total_weight(&self) -> Total {
+        Total::of(&self.weights)
     }
 
-    /// The pairs ascend, each with `u` below `v`. A pair's record is its place among all pairs in
-    /// that order, as in SciPy's condensed distance matrix.
-    pub fn of_points(count: u32, u: Vec<u32>, v: Vec<u32>, distances: Vec<f64>) -> Self {
+    pub(crate) fn of(input: &Graph, chosen: &Bits, goal: Goal) -> Self {
+        let (u, v, weights) = input.edges.subgraph(chosen).into_columns();
+        let components = components(input.edges.vertex_count(), &u, &v);
+        Self { goal, u, v, weights, records: input.records.numbers_of(chosen), components }
+    }
+
+    /// The pairs ascend, each with `u` below `v`.
+    pub(crate) fn of_points(count: u32, u: Vec<u32>, v: Vec<u32>, distances: Vec<f64>) -> Self {
         let record = |(&u, &v): (&u32, &u32)| {
             let (u, v) = (u64::from(u), u64::from(v));
             u * u64::from(count) - u * (u + 1) / 2 + (v - u - 1)
         };
         let (records, components) =
             (u.iter().zip(&v).map(record).collect(), components(count, &u, &v));
-        Self { u, v, weights: Weights::F64(distances.into()), records, components }
+        Self {
+            goal: Goal::Minimum,
+            u,
+            v,
+            weights: Weights::F64(distances.into()),
+            records,
+            components,
+        }
     }
 
-    /// Whether one that was read from a file is safe to work on: in range, and without a cycle.
-    pub fn is_well_formed(&self) -> bool {
+    /// Whether one from outside is safe to work on: in range, and without a cycle.
+    pub(crate) fn is_well_formed(&self) -> bool {
         let Ok(vertices) = u32::try_from(self.components.len()) else { return false };
         let sets = DisjointSets::new(vertices);
         let joins = |(&u, &v): (&u32, &u32)| u.max(v) < vertices && sets.join(u, v);

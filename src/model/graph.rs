@@ -1,121 +1,86 @@
-//! An undirected graph as a list of edges.
+//! A graph in its input's own terms.
+
+use std::borrow::Cow;
+use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::{Bits, Column, Labels, Weight, Weights, first_where};
-use crate::with_weights;
+use super::{Bits, Edges, Labels, Weight, Weights};
+use crate::{Error, Result};
 
-pub const MAX_VERTICES: u32 = u32::MAX - 1;
-
-/// Edges keep the input's order, which breaks ties. Every end is below the vertex count and no
-/// weight is NaN: kernels index with these numbers unchecked.
+/// An undirected, weighted graph. Its vertices are numbered from 0, and its edges keep their
+/// order, which breaks ties. A clone shares the arrays.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Graph {
-    vertex_count: u32,
-    u: Column<u32>,
-    v: Column<u32>,
-    weights: Weights,
+pub struct Graph<'a> {
+    pub(crate) edges: Arc<Edges<'a>>,
+    pub(crate) labels: Arc<Labels>,
+    pub(crate) records: Arc<Records>,
 }
 
-impl Graph {
-    pub fn new(
-        vertex_count: u32,
-        u: impl Into<Column<u32>>,
-        v: impl Into<Column<u32>>,
-        weights: Weights,
-    ) -> Result<Self, String> {
-        let (u, v) = (u.into(), v.into());
-        if vertex_count > MAX_VERTICES {
-            return Err(format!("a graph has at most {MAX_VERTICES} vertices"));
-        }
-        if u.len() != v.len() || u.len() != weights.len() {
-            return Err(format!(
-                "there are {} sources, {} targets and {} weights; the counts must be equal",
-                u.len(),
-                v.len(),
-                weights.len()
-            ));
-        }
-        for ends in [&u, &v] {
-            if let Some(edge) = first_where(ends, |end| end >= vertex_count) {
-                return Err(format!(
-                    "edge {edge} ends at vertex index {}, but there are {vertex_count} vertices",
-                    ends[edge]
-                ));
-            }
-        }
-        if let Weights::F64(values) = &weights
-            && let Some(edge) = first_where(values, f64::is_nan)
-        {
-            return Err(format!("the weight of edge {edge} is NaN"));
-        }
-        Ok(Self { vertex_count, u, v, weights })
+impl<'a> Graph<'a> {
+    /// Edge `i` joins `u[i]` and `v[i]`. The arrays are borrowed, not copied.
+    pub fn from_slices<W: Weight>(
+        vertices: u32,
+        u: &'a [u32],
+        v: &'a [u32],
+        weights: &'a [W],
+    ) -> Result<Self> {
+        Self::new(vertices, u, v, Some(W::lend(weights)))
     }
 
-    pub fn from_edges<W: Weight>(
-        vertex_count: u32,
-        edges: &[(u32, u32, W)],
-    ) -> Result<Self, String> {
+    /// Copies edges that are given as two ends and a weight.
+    pub fn from_edges<W: Weight>(vertices: u32, edges: &[(u32, u32, W)]) -> Result<Self> {
         let (u, v, weights): (Vec<_>, Vec<_>, _) = edges.iter().copied().collect();
-        Self::new(vertex_count, u, v, W::wrap(weights))
+        Self::new(vertices, u, v, Some(W::wrap(weights)))
     }
 
+    /// Takes arrays that are owned or borrowed. Without weights, every edge weighs 1. Fails if the
+    /// lengths differ, an end is not below `vertices`, or a weight is NaN.
+    pub fn new(
+        vertices: u32,
+        u: impl Into<Cow<'a, [u32]>>,
+        v: impl Into<Cow<'a, [u32]>>,
+        weights: Option<Weights<'a>>,
+    ) -> Result<Self> {
+        let u = u.into();
+        let weights =
+            weights.unwrap_or_else(|| u32::wrap(rayon::iter::repeat_n(1, u.len()).collect()));
+        let edges = Edges::new(vertices, u, v, weights).map_err(Error::refused)?;
+        Ok(Self::of(edges, Labels::Consecutive { first_id: 0 }, Records::All))
+    }
+
+    pub(crate) fn of(edges: Edges<'a>, labels: Labels, records: Records) -> Self {
+        Self { edges: edges.into(), labels: labels.into(), records: records.into() }
+    }
+
+    /// The number of vertices, those without an edge included.
     pub fn vertex_count(&self) -> u32 {
-        self.vertex_count
+        self.edges.vertex_count()
     }
 
+    /// The number of edges.
     pub fn edge_count(&self) -> usize {
-        self.u.len()
+        self.edges.edge_count()
     }
 
+    /// Each edge's first end.
     pub fn u(&self) -> &[u32] {
-        &self.u
+        self.edges.u()
     }
 
+    /// Each edge's second end.
     pub fn v(&self) -> &[u32] {
-        &self.v
+        self.edges.v()
     }
 
-    pub fn weights(&self) -> &Weights {
-        &self.weights
+    /// Each edge's weight.
+    pub fn weights(&self) -> &Weights<'a> {
+        self.edges.weights()
     }
 
-    pub fn into_columns(self) -> (Vec<u32>, Vec<u32>, Weights) {
-        (self.u.into_vec(), self.v.into_vec(), self.weights)
-    }
-
-    /// A graph of some of these edges with new ends. `edge` gives, for each new edge, the index of
-    /// the one whose weight it has, and its ends.
-    pub fn rebuilt(
-        &self,
-        vertex_count: u32,
-        edge_count: usize,
-        edge: &(dyn Fn(usize) -> (usize, u32, u32) + Sync),
-    ) -> Result<Self, String> {
-        let (mut u, mut v) = (vec![0; edge_count], vec![0; edge_count]);
-        let ends = u.par_iter_mut().zip(&mut v).enumerate().with_min_len(1 << 14);
-        let sources: Vec<usize> = ends
-            .map(|(index, (u, v))| {
-                let source;
-                (source, *u, *v) = edge(index);
-                source
-            })
-            .collect();
-        let sources = sources.par_iter().with_min_len(1 << 14);
-        let weights = with_weights!(&self.weights, all => {
-            Weight::wrap(sources.map(|&edge| all[edge]).collect())
-        });
-        Self::new(vertex_count, u, v, weights)
-    }
-
-    /// The same vertices with only the flagged edges.
-    pub fn subgraph(&self, edges: &Bits) -> Self {
-        Self {
-            vertex_count: self.vertex_count,
-            u: edges.gather(|edge| self.u[edge]).into(),
-            v: edges.gather(|edge| self.v[edge]).into(),
-            weights: with_weights!(&self.weights, w => Weight::wrap(edges.gather(|edge| w[edge]))),
-        }
+    /// What the input called the vertices.
+    pub fn labels(&self) -> &Labels {
+        &self.labels
     }
 }
 
@@ -136,12 +101,4 @@ impl Records {
             Self::Kept(kept) => kept.select(edges).gather(|record| record as u64),
         }
     }
-}
-
-/// A graph, with what it takes to speak of it in the input's own terms.
-#[derive(Clone, Debug, PartialEq)]
-pub struct InputGraph {
-    pub graph: Graph,
-    pub labels: Labels,
-    pub records: Records,
 }

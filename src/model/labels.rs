@@ -2,24 +2,28 @@
 
 use std::fmt;
 
+/// What an input called its vertices or points.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Labels {
     /// Vertex `i` is called `first_id + i`.
     Consecutive {
+        /// The name of vertex 0.
         first_id: i64,
     },
+    /// A number for each vertex.
     Integers(Vec<i64>),
+    /// A name for each vertex.
     Names(Vec<String>),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Label<'a> {
     Integer(i64),
     Name(&'a str),
 }
 
 impl Labels {
-    pub fn of_ids(ids: Vec<i64>) -> Self {
+    pub(crate) fn of_ids(ids: Vec<i64>) -> Self {
         match ids.array_windows().all(|&[id, next]| id.checked_add(1) == Some(next)) {
             true => Self::Consecutive { first_id: ids.first().copied().unwrap_or(0) },
             false => Self::Integers(ids),
@@ -27,7 +31,7 @@ impl Labels {
     }
 
     /// Consecutive ones fit any number of vertices.
-    pub fn count(&self) -> Option<usize> {
+    pub(crate) fn count(&self) -> Option<usize> {
         match self {
             Self::Consecutive { .. } => None,
             Self::Integers(ids) => Some(ids.len()),
@@ -36,11 +40,11 @@ impl Labels {
     }
 
     /// Whether they only count the vertices, from 0 or from 1.
-    pub fn are_positions(&self) -> bool {
+    pub(crate) fn are_positions(&self) -> bool {
         matches!(self, Self::Consecutive { first_id: 0 | 1 })
     }
 
-    pub fn of(&self, vertex: u32) -> Label<'_> {
+    pub(crate) fn of(&self, vertex: u32) -> Label<'_> {
         match self {
             Self::Consecutive { first_id } => Label::Integer(first_id + i64::from(vertex)),
             Self::Integers(ids) => Label::Integer(ids[vertex as usize]),

@@ -1,31 +1,31 @@
-//! The data that every other module speaks of. Imports nothing else of this crate.
+//! The data that every other module speaks of.
 
-mod arrays;
-mod bits;
-mod column;
+mod distances;
+mod edges;
+mod flag_value;
 mod forest;
 mod graph;
-mod groups;
 mod labels;
+mod metric;
 mod partition;
+mod point_array;
 mod points;
-mod prefetch;
-mod sets;
 mod total;
 mod weights;
 
-pub use arrays::{
-    atomic_zeros, close_gaps, first_where, mix, split_by_counts, spread_sample, starts,
-};
-pub use bits::{AtomicBits, Bits, Ranks};
-pub use column::Column;
+pub use distances::NO_LINK;
+pub use distances::{looks_like_distances, may_be_distances, not_square};
+pub use edges::{Edges, MAX_VERTICES};
+pub use flag_value::as_flag_value;
 pub use forest::{Forest, Goal};
-pub use graph::{Graph, InputGraph, MAX_VERTICES, Records};
-pub use groups::Groups;
+pub use graph::{Graph, Records};
 pub use labels::{Label, Labels};
+pub use metric::Metric;
+pub use mst_cluster_arrays::*;
 pub use partition::Partition;
-pub use points::{Coordinates, InputPoints, Metric, Neighbours, Points};
-pub use prefetch::{for_each_prefetched, prefetch};
-pub use sets::DisjointSets;
+pub(crate) use point_array::with_coordinates;
+pub use point_array::{Coordinates, PointArray};
+pub use points::{Neighbours, Points};
 pub use total::Total;
+pub(crate) use weights::with_weights;
 pub use weights::{Weight, Weights};

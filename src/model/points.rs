@@ -1,111 +1,84 @@
-//! A point set, one point a row.
+//! A point set in its input's own terms.
 
-use super::{Column, Labels, MAX_VERTICES, first_where};
+use std::sync::Arc;
 
-/// Row after row, in the input's own precision.
+use super::{Coordinates, Labels, Metric, PointArray, distances, with_coordinates};
+use crate::message::Message;
+use crate::{Error, Result};
+
+/// A set of points, numbered from 0, and the distance between them. A clone shares the array.
 #[derive(Clone, Debug, PartialEq)]
-pub enum Coordinates {
-    F32(Column<f32>),
-    F64(Column<f64>),
+pub struct Points<'a> {
+    pub(crate) array: Arc<PointArray<'a>>,
+    pub(crate) labels: Arc<Labels>,
+    pub(crate) metric: Metric,
 }
 
-/// Evaluates `$body` with `$values` bound to the vector inside, whatever its type.
-#[macro_export]
-macro_rules! with_coordinates {
-    ($coordinates:expr, $values:ident => $body:expr) => {
-        match $coordinates {
-            $crate::model::Coordinates::F32($values) => $body,
-            $crate::model::Coordinates::F64($values) => $body,
-        }
-    };
-}
-
-/// At least one point and one dimension, and every value finite.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Points {
-    count: u32,
-    dimensions: usize,
-    coordinates: Coordinates,
-}
-
-impl Points {
-    pub fn new(dimensions: usize, coordinates: Coordinates) -> Result<Self, String> {
-        let len = with_coordinates!(&coordinates, values => values.len());
-        if len == 0 || dimensions == 0 {
-            return Err("there are no points".into());
-        }
-        if len % dimensions != 0 {
-            return Err(format!("{len} values do not make rows of {dimensions}"));
-        }
-        if len / dimensions > MAX_VERTICES as usize {
-            return Err(format!("a point set has at most {MAX_VERTICES} points"));
-        }
-        let bad = with_coordinates!(&coordinates, values => {
-            first_where(values, |value| !value.is_finite()).map(|index| (index, values[index].to_string()))
-        });
-        if let Some((index, value)) = bad {
-            return Err(format!(
-                "row {}, column {} (both from 0) is {value}; fill it in, or leave out its row or column",
-                index / dimensions,
-                index % dimensions
-            ));
-        }
-        Ok(Self { count: (len / dimensions) as u32, dimensions, coordinates })
+impl<'a> Points<'a> {
+    /// Each point is `dimensions` consecutive values, all finite. A slice is borrowed, not copied.
+    ///
+    /// With `None` as the metric it is Euclidean, and a square matrix that looks like one of
+    /// distances is refused.
+    pub fn new(
+        coordinates: impl Into<Coordinates<'a>>,
+        dimensions: usize,
+        metric: impl Into<Option<Metric>>,
+    ) -> Result<Self> {
+        let labels = Labels::Consecutive { first_id: 0 };
+        Self::named(coordinates.into(), dimensions, metric.into(), labels).map_err(Error::Refused)
     }
 
+    pub(crate) fn named(
+        values: Coordinates<'a>,
+        width: usize,
+        metric: Option<Metric>,
+        labels: Labels,
+    ) -> Result<Self, Message> {
+        let is_square = with_coordinates!(&values, all => all.len()) == width.saturating_mul(width);
+        let entry = |row: usize, column: usize| -> f64 {
+            with_coordinates!(&values, all => all[row * width + column] as _)
+        };
+        let values = match metric {
+            None if is_square && distances::looks_like_distances(width, width, &entry) => {
+                return Err(distances::may_be_distances());
+            }
+            Some(Metric::Precomputed) if width > 0 => {
+                with_coordinates!(&values, all => distances::symmetric(all, width))?.into()
+            }
+            _ => values,
+        };
+        let array = PointArray::new(width, values)?.into();
+        Ok(Self { array, labels: labels.into(), metric: metric.unwrap_or_default() })
+    }
+
+    /// The number of points.
     pub fn count(&self) -> u32 {
-        self.count
+        self.array.count()
     }
 
+    /// The number of coordinates that each point has.
     pub fn dimensions(&self) -> usize {
-        self.dimensions
+        self.array.dimensions()
     }
 
-    pub fn coordinates(&self) -> &Coordinates {
-        &self.coordinates
+    /// All coordinates, row after row.
+    pub fn coordinates(&self) -> &Coordinates<'a> {
+        self.array.coordinates()
+    }
+
+    /// What the input called the points.
+    pub fn labels(&self) -> &Labels {
+        &self.labels
     }
 }
 
-/// Points, with the input's names for them.
-#[derive(Clone, Debug, PartialEq)]
-pub struct InputPoints {
-    pub points: Points,
-    pub labels: Labels,
-}
-
-#[derive(
-    Clone,
-    Copy,
-    Debug,
-    Default,
-    PartialEq,
-    Eq,
-    clap::ValueEnum,
-    serde::Serialize,
-    serde::Deserialize,
-)]
-#[serde(rename_all = "lowercase")]
-pub enum Metric {
-    #[default]
-    Euclidean,
-    /// The sum of absolute differences
-    Manhattan,
-    /// 1 - the cosine of the angle
-    Cosine,
-    /// 1 - r
-    Pearson,
-    /// 1 - r of the ranks
-    Spearman,
-    /// Radians between places, from latitude and longitude in degrees
-    Haversine,
-    /// The input is a square matrix of distances
-    Precomputed,
-}
-
-/// Each point's `k` nearest others, nearest first, row after row.
+/// Each point's nearest others, nearest first. Ties go to the lower number.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Neighbours {
+    /// How many each point has.
     pub k: usize,
+    /// Point `i`'s neighbours are `index[i * k..(i + 1) * k]`.
     pub index: Vec<u32>,
+    /// The distance to each of them.
     pub distance: Vec<f64>,
 }

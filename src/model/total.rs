@@ -4,16 +4,40 @@ use rayon::prelude::*;
 
 use super::Weights;
 
+/// A sum of weights.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Total {
+    /// Exact.
     Integer(i128),
+    /// Correctly rounded.
     Decimal(f64),
+}
+
+impl std::fmt::Display for Total {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::Integer(sum) => sum.fmt(f),
+            Self::Decimal(sum) => sum.fmt(f),
+        }
+    }
+}
+
+/// JSON has no infinity, so such a total is text.
+impl serde::Serialize for Total {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match *self {
+            Self::Integer(sum) => serializer.serialize_i128(sum),
+            Self::Decimal(sum) if sum.is_finite() => serializer.serialize_f64(sum),
+            Self::Decimal(sum) if sum.is_nan() => serializer.serialize_str("undefined"),
+            Self::Decimal(sum) => serializer.collect_str(&sum),
+        }
+    }
 }
 
 const TASK: usize = 1 << 16;
 
 impl Total {
-    pub fn of(weights: &Weights) -> Self {
+    pub(crate) fn of(weights: &Weights) -> Self {
         fn integers<W: Copy + Sync + Into<i128>>(values: &[W]) -> Total {
             let sum = |chunk: &[W]| chunk.iter().map(|&value| value.into()).sum::<i128>();
             Total::Integer(values.par_chunks(TASK).map(sum).sum())

@@ -1,103 +1,90 @@
 //! Edge weights, kept in the type that holds the input's values exactly.
 
+use std::borrow::Cow;
 use std::fmt::{Debug, Display};
 
-use super::Column;
-
+/// The type of a weight: `u32`, `i64` or `f64`.
 pub trait Weight: bytemuck::Pod + PartialOrd + Display + Debug + Send + Sync {
     /// An integer that orders as the weight does, with -0 equal to 0.
     fn order_key(self) -> u64;
 
-    /// The nearest f64.
+    /// The nearest `f64`.
     fn to_f64(self) -> f64;
 
-    fn wrap(values: Vec<Self>) -> Weights;
+    /// Weights that own these values.
+    fn wrap(values: Vec<Self>) -> Weights<'static>;
+
+    /// Weights that borrow these values.
+    fn lend(values: &[Self]) -> Weights<'_>;
 }
 
 const SIGN: u64 = 1 << 63;
 
-impl Weight for u32 {
-    #[inline]
-    fn order_key(self) -> u64 {
-        self.into()
-    }
+macro_rules! weight {
+    ($type:ty, $variant:ident, $order_key:expr) => {
+        impl Weight for $type {
+            #[inline]
+            fn order_key(self) -> u64 {
+                $order_key(self)
+            }
 
-    #[inline]
-    fn to_f64(self) -> f64 {
-        self.into()
-    }
+            #[inline]
+            fn to_f64(self) -> f64 {
+                self as _
+            }
 
-    fn wrap(values: Vec<Self>) -> Weights {
-        Weights::U32(values.into())
-    }
-}
+            fn wrap(values: Vec<Self>) -> Weights<'static> {
+                Weights::$variant(values.into())
+            }
 
-impl Weight for i64 {
-    #[inline]
-    fn order_key(self) -> u64 {
-        self as u64 ^ SIGN
-    }
-
-    #[inline]
-    fn to_f64(self) -> f64 {
-        self as f64
-    }
-
-    fn wrap(values: Vec<Self>) -> Weights {
-        Weights::I64(values.into())
-    }
-}
-
-impl Weight for f64 {
-    #[inline]
-    fn order_key(self) -> u64 {
-        let bits = (self + 0.0).to_bits();
-        if bits & SIGN == 0 { bits | SIGN } else { !bits }
-    }
-
-    #[inline]
-    fn to_f64(self) -> f64 {
-        self
-    }
-
-    fn wrap(values: Vec<Self>) -> Weights {
-        Weights::F64(values.into())
-    }
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub enum Weights {
-    U32(Column<u32>),
-    I64(Column<i64>),
-    /// Never NaN.
-    F64(Column<f64>),
-}
-
-/// Evaluates `$body` with `$values` bound to the vector inside, whatever its type.
-#[macro_export]
-macro_rules! with_weights {
-    ($weights:expr, $values:ident => $body:expr) => {
-        match $weights {
-            $crate::model::Weights::U32($values) => $body,
-            $crate::model::Weights::I64($values) => $body,
-            $crate::model::Weights::F64($values) => $body,
+            fn lend(values: &[Self]) -> Weights<'_> {
+                Weights::$variant(values.into())
+            }
         }
     };
 }
 
-impl Weights {
-    pub fn len(&self) -> usize {
+weight!(u32, U32, u64::from);
+weight!(i64, I64, |weight| weight as u64 ^ SIGN);
+weight!(f64, F64, |weight: f64| {
+    let bits = (weight + 0.0).to_bits();
+    if bits & SIGN == 0 { bits | SIGN } else { !bits }
+});
+
+/// A weight for each edge, in a type that holds the input's values exactly.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Weights<'a> {
+    /// The quickest to solve.
+    U32(Cow<'a, [u32]>),
+    /// Negative or large integers.
+    I64(Cow<'a, [i64]>),
+    /// Decimals, which may be infinite.
+    F64(Cow<'a, [f64]>),
+}
+
+/// Evaluates `$body` with `$values` bound to the array inside, whatever its type.
+macro_rules! with_weights {
+    ($weights:expr, $values:ident => $body:expr) => {
+        match $weights {
+            $crate::Weights::U32($values) => $body,
+            $crate::Weights::I64($values) => $body,
+            $crate::Weights::F64($values) => $body,
+        }
+    };
+}
+pub(crate) use with_weights;
+
+impl Weights<'_> {
+    /// A copy of the weights, each as the nearest `f64`.
+    pub fn to_f64(&self) -> Vec<f64> {
+        with_weights!(self, values => values.iter().map(|value| value.to_f64()).collect())
+    }
+
+    pub(crate) fn len(&self) -> usize {
         with_weights!(self, values => values.len())
     }
 
-    pub fn is_empty(&self) -> bool {
-        self.len() == 0
-    }
-
-    pub fn bytes_each(&self) -> usize {
-        match self {
-            Self::U32(_) => 4,
-            Self::I64(_) | Self::F64(_) => 8,
-        }
+    pub(crate) fn bytes_each(&self) -> usize {
+        if matches!(self, Self::U32(_)) { 4 } else { 8 }
     }
 }

@@ -8,14 +8,14 @@ use rayon::prelude::*;
 
 use super::{Footprint, solve_on, tuning};
 use crate::engine::{Payload, Team};
-use crate::model::{AtomicBits, Bits, DisjointSets, Goal, Graph, spread_sample};
+use crate::model::{AtomicBits, Bits, DisjointSets, Edges, Goal, spread_sample};
 use crate::progress::{Amount, Progress};
 use crate::{Error, Result, with_weights};
 
 /// An edge's place in the order of preference: its weight's key, then its index.
 type Order = (u64, usize);
 
-pub fn solve(team: &mut Team, graph: &Graph, goal: Goal, progress: &dyn Progress) -> Result<Bits> {
+pub fn solve(team: &mut Team, graph: &Edges, goal: Goal, progress: &dyn Progress) -> Result<Bits> {
     let (vertices, edges) = (graph.vertex_count(), graph.edge_count());
     if edges == 0 {
         return Ok(Bits::default());
@@ -33,8 +33,15 @@ pub fn solve(team: &mut Team, graph: &Graph, goal: Goal, progress: &dyn Progress
         / edges as f64) as usize;
 
     let sets = DisjointSets::new(vertices);
-    let mut forest =
-        Growing { team, graph, goal, sets, chosen: AtomicBits::zeros(edges), joins: 0, batches: 0 };
+    let mut forest = PartialForest {
+        team,
+        graph,
+        goal,
+        sets,
+        chosen: AtomicBits::zeros(edges),
+        joins: 0,
+        batches: 0,
+    };
     progress.begin("Merging", Amount::Items(samples.len() as u64));
     let (mut start, mut samples) = (Some((0, 0)), &samples[..]);
     // A window is a stretch of the order, found by one pass over all weights.
@@ -66,9 +73,9 @@ pub fn solve(team: &mut Team, graph: &Graph, goal: Goal, progress: &dyn Progress
     Ok(forest.chosen.into_bits())
 }
 
-struct Growing<'a> {
+struct PartialForest<'a> {
     team: &'a mut Team,
-    graph: &'a Graph,
+    graph: &'a Edges<'a>,
     goal: Goal,
     sets: DisjointSets,
     chosen: AtomicBits,
@@ -76,7 +83,7 @@ struct Growing<'a> {
     batches: usize,
 }
 
-impl Growing<'_> {
+impl PartialForest<'_> {
     #[inline]
     fn is_open(&self, edge: usize) -> bool {
         !self.sets.are_joined(self.graph.u()[edge], self.graph.v()[edge])
@@ -89,7 +96,7 @@ impl Growing<'_> {
         }
         let Self { graph, goal, sets, chosen, .. } = self;
         let solve = |device: &_, _| {
-            let local = renumbered(graph, sets, batch).map_err(Error::Refused)?;
+            let local = renumbered(graph, sets, batch).map_err(Error::refused)?;
             Ok(Payload::default().with(solve_on(device, &local, (*goal).into())?.chosen.words()))
         };
         let picked =
@@ -106,7 +113,11 @@ impl Growing<'_> {
 }
 
 /// The batch's edges between components, with those components numbered from 0.
-fn renumbered(graph: &Graph, sets: &DisjointSets, batch: &[usize]) -> Result<Graph, String> {
+fn renumbered(
+    graph: &Edges,
+    sets: &DisjointSets,
+    batch: &[usize],
+) -> Result<Edges<'static>, String> {
     let edges = batch.par_iter().with_min_len(tuning::CPU_TASK);
     let roots: Vec<[u32; 2]> =
         edges.map(|&edge| [graph.u()[edge], graph.v()[edge]].map(|end| sets.root(end))).collect();

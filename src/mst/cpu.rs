@@ -5,9 +5,9 @@ use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
 use rayon::prelude::*;
 
 use super::tuning::{self, CPU_TASK, SAMPLES};
-use super::{Answer, Leftover, Question};
+use super::{Answer, ForestOptions, Leftover};
 use crate::device::{Budget, Reservation};
-use crate::model::{AtomicBits, Bits, Goal, Graph, Weight, atomic_zeros};
+use crate::model::{AtomicBits, Bits, Edges, Goal, Weight, atomic_zeros};
 use crate::{Result, with_weights};
 
 /// A link is a component's parent in this round or, with `RENUMBERED`, its number in the next.
@@ -20,28 +20,28 @@ const NUMBER: u32 = FINISHED - 1;
 const NO_BID: u64 = 0;
 
 pub struct Solver {
-    question: Question,
+    options: ForestOptions,
     answer: Answer,
     _input: Reservation,
 }
 
 impl Solver {
-    pub fn new(budget: &Budget, graph: &Graph, question: Question) -> Result<Self> {
+    pub fn new(budget: &Budget, graph: &Edges, options: ForestOptions) -> Result<Self> {
         let edges = graph.edge_count();
         let bytes = edges * (8 + graph.weights().bytes_each()) + edges.div_ceil(8);
         let answer = Answer { chosen: Bits::zeros(edges), leftover: Vec::new() };
-        Ok(Self { question, answer, _input: budget.reserve(bytes as u64)? })
+        Ok(Self { options, answer, _input: budget.reserve(bytes as u64)? })
     }
 
-    pub fn solve(&mut self, budget: &Budget, graph: &Graph) -> Result<()> {
+    pub fn solve(&mut self, budget: &Budget, graph: &Edges) -> Result<()> {
         let (edges, vertices) = (graph.edge_count(), graph.vertex_count() as usize);
         let _list = budget.reserve_items::<Edge>(edges)?;
         let _bids = budget.reserve_items::<u64>(vertices)?;
         let _links = budget.reserve_items::<u32>(2 * vertices)?;
         self.answer = with_weights!(graph.weights(), weights => {
             let chosen = AtomicBits::zeros(edges);
-            let Question { goal, pinned } = self.question;
-            Rounds { graph, weights, goal, pinned, bids: atomic_zeros(vertices), chosen }.run()
+            let ForestOptions { goal, boundary } = self.options;
+            Rounds { graph, weights, goal, boundary, bids: atomic_zeros(vertices), chosen }.run()
         });
         Ok(())
     }
@@ -78,19 +78,19 @@ impl List {
     }
 }
 
-/// One round's links, for the components that are not pinned.
+/// One round's links, for the components that are not on the boundary.
 struct Level {
     links: Vec<AtomicU32>,
-    pinned: u32,
+    boundary: u32,
 }
 
 impl Level {
     fn link(&self, component: u32) -> &AtomicU32 {
-        &self.links[(component - self.pinned) as usize]
+        &self.links[(component - self.boundary) as usize]
     }
 
     fn next_number(&self, component: u32) -> u32 {
-        if component < self.pinned {
+        if component < self.boundary {
             component
         } else {
             self.link(component).load(Relaxed) & NUMBER
@@ -118,10 +118,10 @@ impl Level {
 }
 
 struct Rounds<'a, W> {
-    graph: &'a Graph,
+    graph: &'a Edges<'a>,
     weights: &'a [W],
     goal: Goal,
-    pinned: u32,
+    boundary: u32,
     bids: Vec<AtomicU64>,
     chosen: AtomicBits,
 }
@@ -139,7 +139,7 @@ impl<W: Weight> Rounds<'_, W> {
         };
         self.fill(&mut list, |id| Some(level.relabel(self.input_edge(id))));
         drop(level);
-        self.finish(&mut list, live, &AtomicU32::new(self.pinned), drop);
+        self.finish(&mut list, live, &AtomicU32::new(self.boundary), drop);
 
         let leftover = |edge: &Edge| Leftover { edge: edge.id, u: edge.u, v: edge.v };
         let leftover = list.segments().flat_map_iter(|edges| edges.iter().map(leftover)).collect();
@@ -147,7 +147,7 @@ impl<W: Weight> Rounds<'_, W> {
     }
 
     fn free_vertices(&self) -> u32 {
-        self.graph.vertex_count() - self.pinned
+        self.graph.vertex_count() - self.boundary
     }
 
     /// A round on the input where it lies, which saves listing the edges that it contracts.
@@ -157,7 +157,7 @@ impl<W: Weight> Rounds<'_, W> {
             ids.map(|id| self.input_edge(id)).filter(|edge| edge.u != edge.v)
         };
         edges().for_each(|edge| self.propose(edge));
-        self.hook(edges(), self.free_vertices(), &AtomicU32::new(self.pinned))
+        self.hook(edges(), self.free_vertices(), &AtomicU32::new(self.boundary))
     }
 
     /// Returns each vertex's component among the light edges, and how many there are.
@@ -168,7 +168,7 @@ impl<W: Weight> Rounds<'_, W> {
         let threshold = *samples.select_nth_unstable(rank).1;
         self.fill(list, |id| (order(id) <= threshold).then(|| self.input_edge(id)));
 
-        let finished = AtomicU32::new(self.pinned);
+        let finished = AtomicU32::new(self.boundary);
         let mut levels = Vec::new();
         self.finish(list, self.free_vertices(), &finished, |level| levels.push(level));
         let vertices = levels.into_iter().rev().reduce(|above, level| {
@@ -180,8 +180,8 @@ impl<W: Weight> Rounds<'_, W> {
             });
             level
         });
-        let all_pinned = Level { links: Vec::new(), pinned: self.pinned };
-        (vertices.unwrap_or(all_pinned), finished.into_inner() - self.pinned)
+        let all_boundary = Level { links: Vec::new(), boundary: self.boundary };
+        (vertices.unwrap_or(all_boundary), finished.into_inner() - self.boundary)
     }
 
     /// Runs rounds until no component can pick an edge, handing each round's links to `keep`.
@@ -237,7 +237,7 @@ impl<W: Weight> Rounds<'_, W> {
 
     #[inline]
     fn bid_at(&self, component: u32) -> Option<&AtomicU64> {
-        component.checked_sub(self.pinned).map(|index| &self.bids[index as usize])
+        component.checked_sub(self.boundary).map(|index| &self.bids[index as usize])
     }
 
     #[inline]
@@ -264,14 +264,14 @@ impl<W: Weight> Rounds<'_, W> {
         live: u32,
         finished: &AtomicU32,
     ) -> (Level, u32) {
-        let mut level = Level { links: atomic_zeros(live as usize), pinned: self.pinned };
+        let mut level = Level { links: atomic_zeros(live as usize), boundary: self.boundary };
         edges.for_each(|edge| {
             let picks = |end| self.bid_at(end).is_some_and(|bid| bid.load(Relaxed) == edge.bid());
             let (by_u, by_v) = (picks(edge.u), picks(edge.v));
             if by_u | by_v {
                 self.chosen.set(edge.id as usize);
                 let (child, parent) = if by_u { (edge.u, edge.v) } else { (edge.v, edge.u) };
-                let marks = if parent < self.pinned { RENUMBERED | FINISHED } else { 0 };
+                let marks = if parent < self.boundary { RENUMBERED | FINISHED } else { 0 };
                 level.link(child).store(marks | parent, Relaxed);
                 if by_u & by_v {
                     level.link(parent).store(RENUMBERED, Relaxed);
@@ -279,7 +279,7 @@ impl<W: Weight> Rounds<'_, W> {
             }
         });
 
-        let roots = AtomicU32::new(self.pinned);
+        let roots = AtomicU32::new(self.boundary);
         let tasks = level.links.par_chunks_mut(CPU_TASK).zip(self.bids.par_chunks(CPU_TASK));
         tasks.for_each(|(links, bids)| {
             let (mut root_count, mut finished_count) = (0, 0);
@@ -301,6 +301,6 @@ impl<W: Weight> Rounds<'_, W> {
             }
         });
         level.find_roots();
-        (level, roots.into_inner() - self.pinned)
+        (level, roots.into_inner() - self.boundary)
     }
 }

@@ -1,9 +1,9 @@
 //! The GPU back end. A solve is a few launches, with no word from the device until it ends.
 
-use super::kernels::{self, ListedEdge, Problem, Schedule, Tally};
-use super::{Answer, Leftover, Question, tuning};
+use super::kernels::{self, Counters, ListedEdge, Problem, Schedule};
+use super::{Answer, ForestOptions, Leftover, tuning};
 use crate::device::{Buffer, Gpu};
-use crate::model::{Bits, Goal, Graph, Weights};
+use crate::model::{Bits, Edges, Goal, Weights};
 use crate::{Result, with_weights};
 
 pub struct Solver {
@@ -14,16 +14,16 @@ pub struct Solver {
     weights: Buffer<u32>,
     bids: Buffer<u64>,
     chosen: Buffer<u64>,
-    tally: Buffer<Tally>,
+    counters: Buffer<Counters>,
     _scratch: (Buffer<ListedEdge>, Buffer<u32>, Buffer<u32>),
     /// Leftover edges overwrite the input.
     is_spent: bool,
 }
 
 impl Solver {
-    pub fn upload(gpu: &Gpu, graph: &Graph, question: Question) -> Result<Self> {
+    pub fn upload(gpu: &Gpu, graph: &Edges, options: ForestOptions) -> Result<Self> {
         let edges = graph.edge_count();
-        let free_vertices = (graph.vertex_count() - question.pinned) as usize;
+        let free_vertices = (graph.vertex_count() - options.boundary) as usize;
         let weight_type = match graph.weights() {
             Weights::U32(_) => kernels::U32,
             Weights::I64(_) => kernels::I64,
@@ -39,7 +39,7 @@ impl Solver {
         let bids = gpu.allocate(free_vertices)?;
         let links = gpu.allocate(free_vertices * if light_rank.is_some() { 2 } else { 1 })?;
         let chosen = gpu.allocate(edges.div_ceil(64))?;
-        let tally = gpu.allocate(1)?;
+        let counters = gpu.allocate(1)?;
         // Last, because a copy ends by waiting for the stream, and so for these allocations.
         let u = gpu.upload(graph.u())?;
         let v = gpu.upload(graph.v())?;
@@ -54,15 +54,15 @@ impl Solver {
             bids: bids.pointer(),
             links: links.pointer(),
             chosen: chosen.pointer(),
-            tally: tally.pointer(),
+            counters: counters.pointer(),
             vertex_count: graph.vertex_count(),
             edge_count: edges as u32,
-            pinned: question.pinned,
+            boundary: options.boundary,
             segment_length: segment_length as u32,
             segment_count: segment_sizes.len() as u32,
             light_rank: light_rank.unwrap_or(0) as u32,
             weight_type,
-            maximum: (question.goal == Goal::Maximum).into(),
+            maximum: (options.goal == Goal::Maximum).into(),
         };
         let _scratch = (list, segment_sizes, links);
         Ok(Self {
@@ -73,16 +73,16 @@ impl Solver {
             weights,
             bids,
             chosen,
-            tally,
+            counters,
             _scratch,
             is_spent: false,
         })
     }
 
     pub fn solve(&mut self, gpu: &Gpu) -> Result<()> {
-        assert!(!self.is_spent, "a graph with pinned vertices is solved once");
-        self.is_spent = self.problem.pinned > 0;
-        gpu.fill(&self.tally, 0)?;
+        assert!(!self.is_spent, "a graph with boundary vertices is solved once");
+        self.is_spent = self.problem.boundary > 0;
+        gpu.fill(&self.counters, 0)?;
         gpu.fill(&self.chosen, 0)?;
         gpu.fill(&self.bids, 0xff)?;
         if self.problem.edge_count > 0 {
@@ -94,7 +94,7 @@ impl Solver {
 
     pub fn download(self, gpu: &Gpu) -> Result<Answer> {
         let chosen = Bits::from_words(gpu.download(&self.chosen, self.chosen.len())?);
-        let count = gpu.download(&self.tally, 1)?[0].leftover as usize;
+        let count = gpu.download(&self.counters, 1)?[0].leftover as usize;
         let ends = gpu.download(&self.u, count)?.into_iter().zip(gpu.download(&self.v, count)?);
         let edges = gpu.download(&self.weights, count)?.into_iter().zip(ends);
         let mut leftover: Vec<_> = edges.map(|(edge, (u, v))| Leftover { edge, u, v }).collect();

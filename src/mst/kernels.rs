@@ -16,7 +16,7 @@ pub type ListedEdge = [u32; 4];
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
-pub struct Tally {
+pub struct Counters {
     threshold_key: u64,
     least_key: u64,
     threshold_id: u32,
@@ -42,10 +42,10 @@ pub struct Problem {
     pub bids: Pointer<u64>,
     pub links: Pointer<u32>,
     pub chosen: Pointer<u64>,
-    pub tally: Pointer<Tally>,
+    pub counters: Pointer<Counters>,
     pub vertex_count: u32,
     pub edge_count: u32,
-    pub pinned: u32,
+    pub boundary: u32,
     pub segment_length: u32,
     pub segment_count: u32,
     pub light_rank: u32,

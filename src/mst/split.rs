@@ -1,6 +1,6 @@
 //! The forest of a partitioned graph.
 //!
-//! A part's boundary vertices, the ends of its cut edges, are pinned. Whatever the part can
+//! A part's boundary vertices, the ends of its cut edges, pick no edge. Whatever the part can
 //! contract around them is in the forest. Of the edges left between them, only those of their own
 //! forest stay candidates: fewer than the boundary vertices. The candidates and the cut edges are
 //! then the same problem again, on the boundary alone.
@@ -9,11 +9,11 @@ use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use rayon::prelude::*;
 
-use super::{Answer, Footprint, Leftover, Question, Solver, batches, solve_on, tuning};
+use super::{Answer, Footprint, ForestOptions, Leftover, Solver, batches, solve_on, tuning};
 use crate::device::Device;
 use crate::engine::{Payload, Team};
 use crate::model::{
-    AtomicBits, Bits, Goal, Graph, Groups, Partition, Weight, atomic_zeros, spread_sample,
+    AtomicBits, Bits, Edges, Goal, Groups, Partition, Weight, atomic_zeros, spread_sample,
 };
 use crate::progress::{Amount, Progress};
 use crate::{Error, Result, with_weights};
@@ -27,7 +27,7 @@ pub struct Split {
 
 pub fn solve(
     team: &mut Team,
-    graph: &Graph,
+    graph: &Edges,
     partition: &Partition,
     goal: Goal,
     progress: &dyn Progress,
@@ -42,13 +42,13 @@ pub fn solve(
     let parts = Parts::new(graph, partition, team.memory());
     progress.begin("Solving parts", Amount::Items(parts.solvable.len() as u64));
     let load = |device: &Device, task: usize| {
-        let (local, pinned) = parts.local_graph(parts.solvable[task])?;
-        Ok((Solver::upload(device, &local, Question { goal, pinned })?, local, pinned))
+        let (local, boundary) = parts.local_graph(parts.solvable[task])?;
+        Ok((Solver::upload(device, &local, ForestOptions { goal, boundary })?, local, boundary))
     };
-    let solve = |device: &Device, (mut solver, local, pinned): (Solver, Graph, u32)| {
+    let solve = |device: &Device, (mut solver, local, boundary): (Solver, Edges<'static>, u32)| {
         solver.solve(device, &local)?;
         let Answer { chosen, leftover } = solver.download(device)?;
-        let candidates = candidates(device, &local, pinned, leftover, goal)?;
+        let candidates = candidates(device, &local, boundary, leftover, goal)?;
         progress.advance(1);
         Ok(Payload::default().with(chosen.words()).with(&candidates))
     };
@@ -62,7 +62,7 @@ pub fn solve(
 }
 
 /// Then nearly every vertex is on a boundary, and the parts could contract next to nothing.
-fn has_large_cut(graph: &Graph, partition: &Partition) -> bool {
+fn has_large_cut(graph: &Edges, partition: &Partition) -> bool {
     let is_cut = |&edge: &usize| partition.of(graph.u()[edge]) != partition.of(graph.v()[edge]);
     let samples = graph.edge_count().min(tuning::SAMPLES);
     let cut = spread_sample(graph.edge_count(), samples).filter(is_cut).count();
@@ -72,19 +72,19 @@ fn has_large_cut(graph: &Graph, partition: &Partition) -> bool {
 /// The leftover edges that are in the forest of the leftover edges.
 fn candidates(
     device: &Device,
-    local: &Graph,
-    pinned: u32,
+    local: &Edges,
+    boundary: u32,
     leftover: Vec<Leftover>,
     goal: Goal,
 ) -> Result<Vec<Leftover>> {
     if leftover.is_empty() {
         return Ok(leftover);
     }
-    let contracted = local.rebuilt(pinned, leftover.len(), &|index| {
+    let contracted = local.rebuilt(boundary, leftover.len(), &|index| {
         let Leftover { edge, u, v } = leftover[index];
         (edge as usize, u, v)
     });
-    let answer = solve_on(device, &contracted.map_err(Error::Refused)?, goal.into())?;
+    let answer = solve_on(device, &contracted.map_err(Error::refused)?, goal.into())?;
     Ok(answer.chosen.ones().map(|index| leftover[index]).collect())
 }
 
@@ -97,7 +97,7 @@ struct OpenEdge {
 }
 
 struct Parts<'a> {
-    graph: &'a Graph,
+    graph: &'a Edges<'a>,
     partition: &'a Partition,
     /// Each part's inner edges, and last the cut edges.
     edges: Groups,
@@ -112,7 +112,7 @@ struct Parts<'a> {
 }
 
 impl<'a> Parts<'a> {
-    fn new(graph: &'a Graph, partition: &'a Partition, memory: u64) -> Self {
+    fn new(graph: &'a Edges<'a>, partition: &'a Partition, memory: u64) -> Self {
         let (u, v, count) = (graph.u(), graph.v(), partition.count as usize);
         let boundary = AtomicBits::zeros(graph.vertex_count() as usize);
         let edges = Groups::new(u.len(), count + 1, |edge| {
@@ -164,13 +164,13 @@ impl<'a> Parts<'a> {
     }
 
     /// A part's inner edges, and how many of its vertices are on the boundary.
-    fn local_graph(&self, part: usize) -> Result<(Graph, u32)> {
+    fn local_graph(&self, part: usize) -> Result<(Edges<'static>, u32)> {
         let [u, v] = [self.graph.u(), self.graph.v()]
             .map(|ends| self.edges.gather(part, |edge| self.number(ends[edge])));
         let weights = with_weights!(self.graph.weights(), all => {
             Weight::wrap(self.edges.gather(part, |edge| all[edge]))
         });
-        let local = Graph::new(self.vertex_counts[part], u, v, weights).map_err(Error::Refused)?;
+        let local = Edges::new(self.vertex_counts[part], u, v, weights).map_err(Error::refused)?;
         Ok((local, self.boundary_starts[part + 1] - self.boundary_starts[part]))
     }
 
@@ -221,9 +221,9 @@ impl<'a> Parts<'a> {
         open
     }
 
-    fn boundary_graph(&self, open: &[OpenEdge]) -> Result<Graph> {
+    fn boundary_graph(&self, open: &[OpenEdge]) -> Result<Edges<'static>> {
         let vertices = self.boundary_starts[self.partition.count as usize];
         let edge = |index: usize| (open[index].edge as usize, open[index].u, open[index].v);
-        self.graph.rebuilt(vertices, open.len(), &edge).map_err(Error::Refused)
+        self.graph.rebuilt(vertices, open.len(), &edge).map_err(Error::refused)
     }
 }

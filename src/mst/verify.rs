@@ -7,11 +7,11 @@ use std::cmp::Ordering;
 
 use rayon::prelude::*;
 
-use crate::model::{Forest, Goal, InputGraph, Records, Weight, Weights};
+use crate::model::{Forest, Goal, Graph, Records, Weight, Weights};
 
 /// The error is a counterexample.
-pub fn check(input: &InputGraph, forest: &Forest, goal: Goal) -> Result<(), String> {
-    match (input.graph.weights(), &forest.weights) {
+pub fn check(input: &Graph, forest: &Forest, goal: Goal) -> Result<(), String> {
+    match (input.edges.weights(), &forest.weights) {
         (Weights::U32(all), Weights::U32(kept)) => check_typed(input, all, forest, kept, goal),
         (Weights::I64(all), Weights::I64(kept)) => check_typed(input, all, forest, kept, goal),
         (Weights::F64(all), Weights::F64(kept)) => check_typed(input, all, forest, kept, goal),
@@ -20,15 +20,15 @@ pub fn check(input: &InputGraph, forest: &Forest, goal: Goal) -> Result<(), Stri
 }
 
 fn check_typed<W: Weight>(
-    input: &InputGraph,
+    input: &Graph,
     weights: &[W],
     forest: &Forest,
     forest_weights: &[W],
     goal: Goal,
 ) -> Result<(), String> {
-    let (u, v) = (input.graph.u(), input.graph.v());
+    let (u, v) = (input.edges.u(), input.edges.v());
     let describe = |edge: usize| {
-        let record = match &input.records {
+        let record = match &*input.records {
             Records::All => edge,
             Records::Kept(kept) => kept.ones().nth(edge).unwrap_or(edge),
         };
@@ -54,7 +54,7 @@ fn check_typed<W: Weight>(
     let mut sorted: Vec<(W, usize)> =
         edges.into_par_iter().map(|edge| (weights[edge], edge)).collect();
     sorted.par_sort_unstable_by(compare);
-    let mut merges = Merges::new(input.graph.vertex_count());
+    let mut merges = Merges::new(input.edges.vertex_count());
     for (step, &(_, edge)) in sorted.iter().enumerate() {
         if !merges.join(u[edge], v[edge], step as u32) {
             return Err(format!("{} closes a cycle in the forest", describe(edge)));
@@ -73,14 +73,14 @@ fn check_typed<W: Weight>(
     fault.map_or_else(|| check_components(&merges, &forest.components), Err)
 }
 
-fn edges_of_records(input: &InputGraph, records: &[u64]) -> Result<Vec<usize>, String> {
+fn edges_of_records(input: &Graph, records: &[u64]) -> Result<Vec<usize>, String> {
     if let Some(pair) = records.windows(2).find(|pair| pair[0] >= pair[1]) {
         return Err(format!("the forest lists record {} after record {}", pair[1], pair[0]));
     }
     let missing = |record| format!("the forest has record {record}, which is no edge of the input");
-    match &input.records {
+    match &*input.records {
         Records::All => match records.last() {
-            Some(&last) if last >= input.graph.edge_count() as u64 => Err(missing(last)),
+            Some(&last) if last >= input.edges.edge_count() as u64 => Err(missing(last)),
             _ => Ok(records.iter().map(|&record| record as usize).collect()),
         },
         Records::Kept(kept) => {

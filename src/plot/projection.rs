@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 
-use crate::model::{Metric, Points, spread_sample};
+use crate::model::{Metric, PointArray, spread_sample};
 use crate::with_coordinates;
 
 /// Across, then up.
@@ -12,7 +12,7 @@ const SAMPLES: usize = 2000;
 const POWER_STEPS: usize = 40;
 
 /// Two dimensions are drawn as they are, and more along their first two principal components.
-pub fn places_of(points: &Points, metric: Metric) -> Vec<Place> {
+pub fn places_of(points: &PointArray, metric: Metric) -> Vec<Place> {
     let (count, width) = (points.count() as usize, points.dimensions());
     let row = |point: usize| -> Vec<f64> {
         with_coordinates!(points.coordinates(), all => {

@@ -155,7 +155,7 @@ impl List<'_> {
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct Request<'a> {
+pub struct Request<'a> {
     /// Ascending.
     pub queries: &'a [u32],
     pub k: usize,

@@ -15,7 +15,7 @@ use crate::model::{Bits, DisjointSets};
 
 /// The minimum spanning tree of the complete graph, from each point's nearest others. With
 /// `cores`, it is the tree of mutual reachability.
-pub fn exact_tree(
+pub fn prove_tree(
     searcher: &mut Searcher,
     lists: Lists,
     cores: Option<&[f64]>,
@@ -29,15 +29,15 @@ pub fn exact_tree(
     let (sets, mut roots) = (DisjointSets::new(points), Vec::from_iter(0..points));
     while roots.len() > 1 {
         proof.propose(&roots);
-        let doubters = Bits::from_fn(points as usize, |point| proof.doubts(point as u32))
+        let unproven = Bits::from_fn(points as usize, |point| proof.may_miss_a_pair(point as u32))
             .gather(|point| point as u32);
         let mut in_doubt = Bits::zeros(points as usize);
-        doubters.iter().for_each(|&point| in_doubt.set(proof.components[point as usize] as usize));
+        unproven.iter().for_each(|&point| in_doubt.set(proof.components[point as usize] as usize));
         let mut proven: Vec<u32> =
             roots.iter().copied().filter(|&root| !in_doubt.get(root as usize)).collect();
         if proven.len() * tuning::PROVEN_ONE_IN < roots.len() {
             let largest = proof.largest_component();
-            proof.repair(searcher, doubters, largest)?;
+            proof.repair(searcher, unproven, largest)?;
             proven = roots.iter().copied().filter(|&root| root != largest).collect();
         }
         let pairs = proven.iter().map(|&root| proof.best[root as usize]);
@@ -104,7 +104,7 @@ impl<'a> Proof<'a> {
         self.best[self.components[point as usize] as usize]
     }
 
-    fn doubts(&self, point: u32) -> bool {
+    fn may_miss_a_pair(&self, point: u32) -> bool {
         self.floors[point as usize] < self.best_of(point)
     }
 
@@ -118,17 +118,17 @@ impl<'a> Proof<'a> {
     fn repair(
         &mut self,
         searcher: &mut Searcher,
-        mut doubters: Vec<u32>,
+        mut unproven: Vec<u32>,
         largest: u32,
     ) -> Result<()> {
-        doubters.retain(|&point| self.components[point as usize] != largest);
-        if tuning::has_few_dimensions(searcher.space()) {
-            let scouts: Vec<u32> = doubters.iter().copied().step_by(tuning::SCOUT_ONE_IN).collect();
+        unproven.retain(|&point| self.components[point as usize] != largest);
+        if searcher.space().has_few_dimensions() {
+            let scouts: Vec<u32> = unproven.iter().copied().step_by(tuning::SCOUT_ONE_IN).collect();
             self.search(searcher, &scouts, true)?;
-            doubters.retain(|&point| self.doubts(point));
-            self.search(searcher, &doubters, true)
+            unproven.retain(|&point| self.may_miss_a_pair(point));
+            self.search(searcher, &unproven, true)
         } else {
-            self.search(searcher, &doubters, false)
+            self.search(searcher, &unproven, false)
         }
     }
 

@@ -4,22 +4,23 @@
 use std::ops::Range;
 use std::sync::{Mutex, PoisonError};
 
+use super::costs::Costs;
 use super::distance::Norm;
 use super::lists::{Lists, Request};
 use super::{Space, cpu, cuda, tuning};
-use crate::device::{Device, Reservation};
+use crate::device::{Device, Reservation, require};
 use crate::engine::{Payload, Team};
 use crate::progress::{Amount, Progress};
 use crate::{Error, Result, memory};
 
-pub enum Crew<'a> {
+pub enum Workers<'a> {
     Team(&'a mut Team),
     One(&'a Device),
 }
 
 pub struct Searcher<'a> {
     space: &'a Space<'a>,
-    crew: Crew<'a>,
+    workers: Workers<'a>,
     progress: &'a dyn Progress,
     /// For each worker.
     resident: Vec<Mutex<Option<Block>>>,
@@ -28,13 +29,13 @@ pub struct Searcher<'a> {
 }
 
 impl<'a> Searcher<'a> {
-    pub fn new(space: &'a Space<'a>, crew: Crew<'a>, progress: &'a dyn Progress) -> Self {
-        let workers = if let Crew::Team(team) = &crew { team.size() } else { 1 };
+    pub fn new(space: &'a Space<'a>, workers: Workers<'a>, progress: &'a dyn Progress) -> Self {
+        let size = if let Workers::Team(team) = &workers { team.size() } else { 1 };
         Self {
             space,
-            crew,
+            workers,
             progress,
-            resident: (0..workers).map(|_| Mutex::default()).collect(),
+            resident: (0..size).map(|_| Mutex::default()).collect(),
             most_blocks: 1,
         }
     }
@@ -52,7 +53,7 @@ impl<'a> Searcher<'a> {
         let points = self.space.count();
         assert!(k < points as usize);
         memory::ensure_fits("the neighbour lists", 24 * u128::from(points) * k as u128)
-            .map_err(Error::Refused)?;
+            .map_err(Error::out_of_memory)?;
         let queries: Vec<u32> = (0..points).collect();
         self.search(Request { queries: &queries, k, bounds: None, components: None, cores: None })
     }
@@ -78,9 +79,9 @@ impl<'a> Searcher<'a> {
             return Ok(Lists::empty(&request));
         }
         progress.begin("Searching", Amount::Items(request.queries.len() as u64));
-        let (memory, device) = match &self.crew {
-            Crew::Team(team) => (team.memory(), team.device()),
-            Crew::One(device) => (device.budget().limit(), *device),
+        let (memory, device) = match &self.workers {
+            Workers::Team(team) => (team.memory(), team.device()),
+            Workers::One(device) => (device.budget().limit(), *device),
         };
         self.most_blocks = self.most_blocks.max(
             (space.count() as usize).div_ceil(Sizes::new(device, space, request.k, memory)?.block),
@@ -91,10 +92,10 @@ impl<'a> Searcher<'a> {
             let mut block = resident[worker].lock().unwrap_or_else(PoisonError::into_inner);
             search_on(device, space, share, memory, &mut block, progress)
         };
-        let team = match &mut self.crew {
-            Crew::Team(team) if workers > 1 => team,
-            Crew::Team(team) => return search_share(team.device(), 0),
-            Crew::One(device) => return search_share(device, 0),
+        let team = match &mut self.workers {
+            Workers::Team(team) if workers > 1 => team,
+            Workers::Team(team) => return search_share(team.device(), 0),
+            Workers::One(device) => return search_share(device, 0),
         };
         let shares = team.map(0..workers, &|device, worker| {
             search_share(device, worker)
@@ -136,38 +137,25 @@ fn search_on(
                 Some(block) => block,
                 None => Block::load(device, space, range, sizes.costs)?,
             };
-            loaded.insert(block).improve(device, space, batch, keys, ids, sizes.costs)?;
+            let bytes = batch.queries.len() * sizes.costs.of_query(batch.k, block.range.len());
+            match (&mut loaded.insert(block).index, device) {
+                (Index::Cpu(index, _), _) => {
+                    let _memory = device.budget().reserve(bytes as u64)?;
+                    index.improve(space, batch, keys, ids, progress);
+                }
+                (Index::Tree(tree), Device::Gpu(gpu)) => {
+                    tree.improve(gpu, space, batch, keys, ids)?
+                }
+                (Index::Tiles(tiles), Device::Gpu(gpu)) => {
+                    tiles.improve(gpu, space, batch, keys, ids)?
+                }
+                _ => unreachable!("a block stays on its device"),
+            }
+            progress.check()?;
         }
         progress.advance(batch.queries.len() as u64);
     }
     Ok(lists)
-}
-
-/// The device memory of a search.
-#[derive(Clone, Copy)]
-pub(super) struct Costs {
-    pub fixed: usize,
-    pub per_point: usize,
-    /// Without its list.
-    pub per_query: usize,
-    /// For each query, eighths of a byte for each point of the block, up to `paired_points`.
-    pub bits_per_pair: usize,
-    pub paired_points: usize,
-    pub most_queries: usize,
-}
-
-impl Costs {
-    fn of(device: &Device, space: &Space) -> Self {
-        match device {
-            Device::Cpu(_) => cpu::costs(space),
-            Device::Gpu(_) if cuda::uses_tree(space) => cuda::SpatialTree::costs(space),
-            Device::Gpu(_) => cuda::Tiles::costs(space),
-        }
-    }
-
-    fn of_query(self, k: usize, block: usize) -> usize {
-        self.per_query + 12 * k + (self.bits_per_pair * block.min(self.paired_points)).div_ceil(8)
-    }
 }
 
 /// How many points and queries a worker takes at a time.
@@ -182,7 +170,12 @@ impl Sizes {
     const MOST_BLOCK_POINTS: usize = 1 << 30;
 
     fn new(device: &Device, space: &Space, k: usize, memory: u64) -> Result<Self> {
-        let (costs, points) = (Costs::of(device, space), space.count() as usize);
+        let costs = match device {
+            Device::Cpu(_) => cpu::costs(space),
+            Device::Gpu(_) if cuda::uses_tree(space) => cuda::SpatialTree::costs(space),
+            Device::Gpu(_) => cuda::Tiles::costs(space),
+        };
+        let points = space.count() as usize;
         let room = (memory as usize).saturating_sub(costs.fixed);
         // A matrix's block is columns of the queries' rows, and costs each query instead.
         let per_point = costs.per_point
@@ -192,11 +185,7 @@ impl Sizes {
             ((room - block * costs.per_point) / costs.of_query(k, block)).min(costs.most_queries);
         if block == 0 || batch == 0 {
             let least = costs.fixed + 3 * (per_point + costs.of_query(k, points.min(1024)));
-            return Err(Error::Device(format!(
-                "a worker has {} of device memory, and these points need about {}; raise --device-memory",
-                bytesize::ByteSize(memory),
-                bytesize::ByteSize(least as u64)
-            )));
+            require(memory, (least as u64).max(memory + 1))?;
         }
         Ok(Self { block, batch: batch.min(tuning::MOST_BATCH_QUERIES), costs })
     }
@@ -231,28 +220,5 @@ impl Block {
             }
         };
         Ok(Self { range, index })
-    }
-
-    /// Puts this block's points into the queries' lists, where they beat what is there.
-    fn improve(
-        &mut self,
-        device: &Device,
-        space: &Space,
-        batch: Request,
-        keys: &mut [f64],
-        ids: &mut [u32],
-        costs: Costs,
-    ) -> Result<()> {
-        match (&mut self.index, device) {
-            (Index::Cpu(index, _), _) => {
-                let bytes = batch.queries.len() * costs.of_query(batch.k, self.range.len());
-                let _memory = device.budget().reserve(bytes as u64)?;
-                index.improve(space, batch, keys, ids);
-                Ok(())
-            }
-            (Index::Tree(tree), Device::Gpu(gpu)) => tree.improve(gpu, space, batch, keys, ids),
-            (Index::Tiles(tiles), Device::Gpu(gpu)) => tiles.improve(gpu, space, batch, keys, ids),
-            _ => unreachable!("a block stays on its device"),
-        }
     }
 }

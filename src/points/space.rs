@@ -2,22 +2,21 @@
 
 use std::borrow::Cow;
 use std::ops::Range;
+use std::sync::Arc;
 
 use rayon::prelude::*;
 
 use super::distance::Norm;
-use super::tuning::CPU_TASK;
-use crate::model::{Column, Coordinates, InputPoints, Labels, Metric, Points};
+use super::tuning::{CPU_TASK, CPU_TREE_DIMENSIONS};
+use crate::message::{Advise, Message, quoted};
+use crate::model::{Coordinates, Labels, Metric, NO_LINK, PointArray, Points};
 use crate::with_coordinates;
 
 /// Outside these magnitudes, squares of differences could overflow or vanish, so the points are scaled.
 const PLAIN_MAGNITUDES: Range<f64> = 1e-120..1e120;
 
-/// How far a matrix may be from symmetric, relatively: the rounding of the tool that wrote it.
-const ASYMMETRY: f64 = 1e-6;
-
 pub struct Space<'a> {
-    points: Cow<'a, Points>,
+    points: Arc<PointArray<'a>>,
     metric: Metric,
     /// The power of two that the coordinates were multiplied by.
     exponent: i32,
@@ -25,15 +24,15 @@ pub struct Space<'a> {
 
 impl<'a> Space<'a> {
     /// The error names the row that the metric cannot take.
-    pub fn new(input: &'a InputPoints, metric: Metric) -> Result<Self, String> {
-        let (points, dimensions) = (&input.points, input.points.dimensions());
-        let name = |row: usize| match &input.labels {
+    pub fn new(input: &Points<'a>) -> Result<Self, Message> {
+        let (points, dimensions, metric) = (&input.array, input.dimensions(), input.metric);
+        let name = |row: usize| match input.labels() {
             Labels::Consecutive { first_id: 0 } => format!("row {row} (from 0)"),
-            labels => format!("row {row} (from 0; `{}`)", labels.of(row as u32)),
+            labels => format!("row {row} (from 0; {})", quoted(labels.of(row as u32).to_string())),
         };
         let recast = |width, recast: Recast| {
             recast_rows(points, width, recast)
-                .map(Cow::Owned)
+                .map(Arc::new)
                 .map_err(|(row, cause)| format!("{} {cause}", name(row)))
         };
         let exponent = if matches!(metric, Metric::Euclidean | Metric::Manhattan) {
@@ -42,33 +41,25 @@ impl<'a> Space<'a> {
             0
         };
         let points = match metric {
-            Metric::Euclidean | Metric::Manhattan if exponent == 0 => Cow::Borrowed(points),
-            Metric::Euclidean | Metric::Manhattan => recast(dimensions, &|_, row| {
+            Metric::Euclidean | Metric::Manhattan if exponent == 0 => points.clone(),
+            Metric::Euclidean | Metric::Manhattan => recast(dimensions, &|row| {
                 row.iter_mut().for_each(|value| *value = libm::scalbn(*value, exponent));
                 Ok(())
             })?,
-            Metric::Cosine => recast(dimensions, &|_, row| to_unit_length(row))?,
-            Metric::Pearson => recast(dimensions, &|_, row| standardise(row))?,
-            Metric::Spearman => recast(dimensions, &|_, row| {
+            Metric::Cosine => recast(dimensions, &|row| to_unit_length(row))?,
+            Metric::Pearson => recast(dimensions, &|row| standardise(row))?,
+            Metric::Spearman => recast(dimensions, &|row| {
                 to_ranks(row);
                 standardise(row)
             })?,
-            Metric::Haversine if dimensions == 2 => recast(3, &|_, row| to_sphere(row))?,
+            Metric::Haversine if dimensions == 2 => recast(3, &|row| to_sphere(row))?,
             Metric::Haversine => {
-                return Err(format!(
-                    "haversine takes two columns, latitude and longitude, and there are {dimensions}; \
-                     drop the others with --ignore-columns"
-                ));
+                let cause = format!(
+                    "haversine takes two columns, latitude and longitude, and there are {dimensions}"
+                );
+                return Err(cause.give("columns", ()));
             }
-            Metric::Precomputed if dimensions == points.count() as usize => {
-                recast(dimensions, &|index, row| make_symmetric(points, index, row))?
-            }
-            Metric::Precomputed => {
-                return Err(format!(
-                    "a precomputed matrix is square, and this has {} rows and {dimensions} columns",
-                    points.count()
-                ));
-            }
+            Metric::Precomputed => points.clone(),
         };
         Ok(Self { points, metric, exponent })
     }
@@ -76,7 +67,7 @@ impl<'a> Space<'a> {
     /// Some of the points, numbered in the order given.
     pub fn subset(&self, members: &[u32]) -> Space<'static> {
         let (width, is_matrix) = (self.dimensions(), self.norm() == Norm::Matrix);
-        fn pick<T: Copy>(all: &[T], width: usize, members: &[u32], is_matrix: bool) -> Column<T> {
+        fn pick<T: Copy>(all: &[T], width: usize, members: &[u32], is_matrix: bool) -> Vec<T> {
             let rows = members.iter().map(|&member| &all[member as usize * width..][..width]);
             match is_matrix {
                 true => rows
@@ -86,12 +77,12 @@ impl<'a> Space<'a> {
             }
         }
         let coordinates = match self.points.coordinates() {
-            Coordinates::F32(all) => Coordinates::F32(pick(all, width, members, is_matrix)),
-            Coordinates::F64(all) => Coordinates::F64(pick(all, width, members, is_matrix)),
+            Coordinates::F32(all) => Coordinates::F32(pick(all, width, members, is_matrix).into()),
+            Coordinates::F64(all) => Coordinates::F64(pick(all, width, members, is_matrix).into()),
         };
-        let points = Points::new(if is_matrix { members.len() } else { width }, coordinates);
+        let points = PointArray::new(if is_matrix { members.len() } else { width }, coordinates);
         Space {
-            points: Cow::Owned(points.expect("there are members")),
+            points: Arc::new(points.expect("there are members")),
             metric: self.metric,
             exponent: self.exponent,
         }
@@ -101,9 +92,15 @@ impl<'a> Space<'a> {
         self.points.count()
     }
 
+    /// Whether the key is not that of an infinite distance in a matrix.
+    pub fn is_link(&self, key: f64) -> bool {
+        self.metric != Metric::Precomputed || key < NO_LINK
+    }
+
     pub fn distance(&self, key: f64) -> f64 {
         match self.metric {
             Metric::Euclidean => libm::scalbn(key.sqrt(), -self.exponent),
+            _ if !self.is_link(key) => f64::INFINITY,
             Metric::Manhattan | Metric::Precomputed => libm::scalbn(key, -self.exponent),
             // Between unit vectors, the squared distance is twice one less their product.
             Metric::Cosine | Metric::Pearson | Metric::Spearman => (key / 2.0).min(2.0),
@@ -121,6 +118,11 @@ impl<'a> Space<'a> {
             Metric::Precomputed => Norm::Matrix,
             _ => Norm::Squares,
         }
+    }
+
+    /// Then a search is cheap if it has a bound. Otherwise every search looks at all points.
+    pub(super) fn has_few_dimensions(&self) -> bool {
+        self.norm() != Norm::Matrix && self.dimensions() <= CPU_TREE_DIMENSIONS
     }
 
     pub(super) fn is_f64(&self) -> bool {
@@ -166,7 +168,7 @@ impl<'a> Space<'a> {
 }
 
 #[inline]
-fn value_of(points: &Points, row: usize, column: usize) -> f64 {
+fn value_of(points: &PointArray, row: usize, column: usize) -> f64 {
     match points.coordinates() {
         Coordinates::F32(all) => all[row * points.dimensions() + column].into(),
         Coordinates::F64(all) => all[row * points.dimensions() + column],
@@ -174,7 +176,7 @@ fn value_of(points: &Points, row: usize, column: usize) -> f64 {
 }
 
 #[inline]
-fn copy_row(points: &Points, index: usize, row: &mut [f64]) {
+fn copy_row(points: &PointArray, index: usize, row: &mut [f64]) {
     let range = index * points.dimensions()..(index + 1) * points.dimensions();
     match points.coordinates() {
         Coordinates::F32(all) => {
@@ -184,19 +186,23 @@ fn copy_row(points: &Points, index: usize, row: &mut [f64]) {
     }
 }
 
-/// Rewrites the row of this index, or says what is wrong with it.
-type Recast<'a> = &'a (dyn Fn(usize, &mut [f64]) -> Result<(), String> + Sync);
+/// Rewrites a row, or says what is wrong with it.
+type Recast<'a> = &'a (dyn Fn(&mut [f64]) -> Result<(), String> + Sync);
 
-fn recast_rows(points: &Points, width: usize, recast: Recast) -> Result<Points, (usize, String)> {
+fn recast_rows(
+    points: &PointArray,
+    width: usize,
+    recast: Recast,
+) -> Result<PointArray<'static>, (usize, String)> {
     let mut values = vec![0.0; points.count() as usize * width];
     let rows = values.par_chunks_mut(width).enumerate().with_min_len(CPU_TASK.div_ceil(width));
     let fault = rows.find_map_first(|(index, row)| {
         copy_row(points, index, row);
-        recast(index, row).err().map(|cause| (index, cause))
+        recast(row).err().map(|cause| (index, cause))
     });
     fault.map_or_else(
         || {
-            Ok(Points::new(width, Coordinates::F64(values.into()))
+            Ok(PointArray::new(width, Coordinates::F64(values.into()))
                 .expect("recast values are finite"))
         },
         Err,
@@ -208,7 +214,7 @@ fn largest_magnitude(values: &[f64]) -> f64 {
 }
 
 /// Scaling by a power of two is exact. No f32 needs it, since keys are f64.
-fn rescaling(points: &Points) -> i32 {
+fn rescaling(points: &PointArray) -> i32 {
     let Coordinates::F64(values) = points.coordinates() else { return 0 };
     let is_plain = |chunk: &[f64]| {
         chunk.iter().all(|&value| value == 0.0 || PLAIN_MAGNITUDES.contains(&value.abs()))
@@ -230,7 +236,7 @@ fn to_unit_length(row: &mut [f64]) -> Result<(), String> {
     let length = row.iter().map(|value| value * value).sum::<f64>().sqrt();
     if length == 0.0 {
         return Err(
-            "is 0 in every column, so it has no direction; remove the row, or use another --metric"
+            "is 0 in every column, so it has no direction; remove the row, or use another metric"
                 .into(),
         );
     }
@@ -242,7 +248,7 @@ fn standardise(row: &mut [f64]) -> Result<(), String> {
     if row.iter().all(|&value| value == row[0]) {
         return Err(
             "is constant over all columns, so it has no correlation; remove the row, or use \
-             another --metric"
+             another metric"
                 .into(),
         );
     }
@@ -278,23 +284,5 @@ fn to_sphere(row: &mut [f64]) -> Result<(), String> {
     let ((up, across), (east, ahead)) =
         (libm::sincos(row[0].to_radians()), libm::sincos(row[1].to_radians()));
     row.copy_from_slice(&[across * ahead, across * east, up]);
-    Ok(())
-}
-
-/// The upper triangle decides; the diagonal is never looked at.
-fn make_symmetric(matrix: &Points, index: usize, row: &mut [f64]) -> Result<(), String> {
-    for (column, value) in row.iter_mut().enumerate().filter(|&(column, _)| column != index) {
-        let mirrored = value_of(matrix, column, index);
-        if *value < 0.0 {
-            return Err(format!("has {value} in column {column}; a distance is not negative"));
-        }
-        if (*value - mirrored).abs() > ASYMMETRY * value.max(mirrored) {
-            return Err(format!(
-                "has {value} in column {column}, and row {column} has {mirrored} in column {index}; \
-                 make the matrix symmetric"
-            ));
-        }
-        *value = if column < index { mirrored } else { *value }.abs();
-    }
     Ok(())
 }

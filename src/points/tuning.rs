@@ -1,19 +1,14 @@
 //! Constants that set the speed. None of them changes an answer.
 
-use super::Space;
-use super::distance::Norm;
-
 /// The most dimensions in which each back end uses a spatial tree.
 pub const CPU_TREE_DIMENSIONS: usize = 12;
 pub const GPU_TREE_DIMENSIONS: usize = 4;
 
-/// Then a search is cheap if it has a bound. Otherwise every search looks at all points.
-pub fn has_few_dimensions(space: &Space) -> bool {
-    space.norm() != Norm::Matrix && space.dimensions() <= CPU_TREE_DIMENSIONS
-}
-
 pub const FEW_DIMENSIONS_K: usize = 7;
 pub const MANY_DIMENSIONS_K: usize = 16;
+
+/// Longer lists than this are not kept for the tree, and give only the core distances.
+pub const LONGEST_KEPT_FOR_CORES: usize = 64;
 
 /// Neighbours that a repeated search keeps in many dimensions, for the rounds after its own.
 pub const REPAIR_K: usize = 4;

@@ -66,7 +66,7 @@ fn a_saved_tree_is_cut_again_as_the_points_would_be() {
     folder.assert_fails(
         "cluster dense.h5 --min-samples 4",
         1,
-        &["--min-samples 9", "give the points"],
+        &["9 minimum samples", "give the points"],
     );
     folder.assert_fails("cluster tree.h5 --method mst-knn", 1, &["give the points"]);
     folder.assert_fails("cluster tree.h5 --clusters 2 --metric cosine", 1, &["another metric"]);
@@ -109,4 +109,41 @@ fn cutting_again_spares_the_points_and_takes_no_reading_flags() {
     folder.assert_fails("cluster tree.h5 --clusters 2 -o in.csv", 1, &["it is the input"]);
     assert_eq!(folder.text("in.csv"), "0\n1\n5\n");
     folder.assert_fails("cluster tree.h5 --clusters 2 --transpose", 2, &["--transpose"]);
+}
+
+#[test]
+fn a_saved_result_keeps_its_method_unless_told() {
+    let folder = Folder::with("in.txt", "0\n1\n3\n100\n101\n103\n");
+    folder.summary("cluster in.txt --cpu --clusters 2 -o single.h5");
+    let again = folder.summary("cluster single.h5");
+    assert!(again["method"] == "single" && again["clusters"] == 2);
+    folder.assert_fails("cluster single.h5 --min-cluster-size 3", 2, &["--method hdbscan"]);
+    assert_eq!(
+        folder.summary("cluster single.h5 --method hdbscan --min-cluster-size 3")["method"],
+        "hdbscan"
+    );
+
+    folder.summary("cluster in.txt --cpu --min-cluster-size 3 -o dense.h5");
+    assert_eq!(folder.summary("cluster dense.h5")["clusters"], 2);
+    folder.assert_fails(
+        "cluster dense.h5 --clusters 3",
+        1,
+        &["mutual reachabilities", "--method single"],
+    );
+    assert_eq!(folder.summary("cluster dense.h5 --method single --clusters 3")["method"], "single");
+}
+
+#[test]
+fn a_height_keeps_its_last_digit_in_a_config_and_a_result() {
+    for height in [0.98f64.sqrt(), 0.989_949_493_661_166_5, 1.0 / 3.0, 2.225_073_858_507_201e-100] {
+        let config = format!("[input]\npath = 'in.txt'\n[cluster]\nheight = {height:e}\n");
+        let folder = Folder::with("in.txt", format!("0.0\n{height:e}\n"));
+        folder.write("job.toml", config);
+        assert_eq!(
+            folder.summary("run job.toml --cpu --metric manhattan -o out.h5")["clusters"],
+            1
+        );
+        assert_eq!(folder.summary("cluster out.h5")["clusters"], 1);
+        folder.summary("verify out.h5 in.txt");
+    }
 }

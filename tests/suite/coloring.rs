@@ -2,9 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use mst_cluster::color::{self, Adjacency, Order, Peeling, Solver, Theta, footprint};
-use mst_cluster::generate::Kind;
-use mst_cluster::model::Graph;
+use mst_cluster::{ColorOptions, Coloring, Effort, Engine, Graph, Theta};
 use proptest::prelude::*;
 
 use crate::graphs::{self, Case, Shape, Weighting, generated};
@@ -93,10 +91,10 @@ fn plain_first_fit(neighbours: &[BTreeSet<usize>], ranks: &[(usize, usize)]) -> 
 }
 
 /// The usual shapes, and crowded ones whose degrees lie on both sides of a warp's width.
-fn cases(most_vertices: u32) -> impl Strategy<Value = Graph> {
+fn cases(most_vertices: u32) -> impl Strategy<Value = Graph<'static>> {
     let crowd = |(vertices, percent, seed): (u32, u64, u64)| {
         let draw =
-            |&(i, j): &(u32, u32)| mst_cluster::model::mix(seed ^ u64::from(i << 16 | j)) % 100;
+            |&(i, j): &(u32, u32)| mst_cluster_arrays::mix(seed ^ u64::from(i << 16 | j)) % 100;
         let is_edge =
             |pair: &(u32, u32)| pair.0 < pair.1 && draw(pair) * u64::from(1 + pair.0 % 5) < percent;
         Graph::from_edges(
@@ -111,30 +109,34 @@ fn cases(most_vertices: u32) -> impl Strategy<Value = Graph> {
     ]
 }
 
+fn color(engine: &Engine, graph: &Graph, options: &ColorOptions) -> Coloring {
+    engine.load(graph).unwrap().color(options.clone()).unwrap()
+}
+
 fn equals_plain_peeling_and_first_fit(backend: Backend) {
-    let device = backend.device();
+    let engine = backend.engine();
     for_all(120, (cases(1200), 0..5u16, any::<bool>()), |(graph, theta, adaptive)| {
-        let (neighbours, lists) = (neighbour_sets(&graph), Adjacency::of(&graph));
-        let mut solver = Solver::upload(&device, &lists).unwrap();
+        let neighbours = neighbour_sets(&graph);
         let by_degree: Vec<_> = neighbours.iter().map(|set| (0, set.len())).collect();
         assert_eq!(
-            solver.solve(Order::LargestFirst, 0).unwrap().colors,
+            color(&engine, &graph, &Effort::Fast.into()).colors,
             plain_first_fit(&neighbours, &by_degree)
         );
 
-        let peeling = Peeling { theta: Theta::Fixed(theta), bumping: false, adaptive };
-        let colored = solver.solve(Order::SmallestLast(peeling), 0).unwrap();
-        let peeled = plain_peeling(&neighbours, theta.into());
+        let options = ColorOptions {
+            theta: Some(Theta::Fixed(theta)),
+            adaptive_decrement: Some(adaptive),
+            ..Default::default()
+        };
+        let (colored, peeled) =
+            (color(&engine, &graph, &options), plain_peeling(&neighbours, theta.into()));
         assert_eq!(colored.colors, plain_first_fit(&neighbours, &peeled));
         assert_eq!(colored.ranking.rounds as usize, peeled.iter().max().unwrap().0 + 1);
 
-        let given: Vec<u32> =
-            (0..graph.vertex_count()).map(|vertex| 40_000 * (vertex % 3)).collect();
-        let as_pairs: Vec<_> = given.iter().map(|&rank| (0, rank as usize)).collect();
-        assert_eq!(
-            solver.solve(Order::Given(&given), 0).unwrap().colors,
-            plain_first_fit(&neighbours, &as_pairs)
-        );
+        let best = ColorOptions { passes: Some(2), ..Effort::Best.into() };
+        let recolored = color(&engine, &graph, &best);
+        graph.verify_colors(&recolored.colors).unwrap();
+        assert_eq!(recolored, color(&Backend::Cpu.workers(2, 1 << 30), &graph, &best));
     });
 }
 
@@ -142,48 +144,42 @@ fn large_graphs_get_the_colours_of_the_cpu(backend: Backend) {
     let star = Case { shape: Shape::Star, weighting: Weighting::Equal, vertices: 200_000, seed: 1 };
     let clique =
         Graph::from_edges(1100, &Vec::from_iter(pairs(1100).map(|(u, v)| (u, v, 1u32)))).unwrap();
-    let kinds =
-        [Kind::Road, Kind::Mesh, Kind::Random, Kind::Rmat].map(|kind| generated(kind, 100_000));
+    let kinds = ["road", "mesh", "random", "rmat"].map(|kind| generated(kind, 100_000));
     let one_thread = rayon::ThreadPoolBuilder::new().num_threads(1).build().unwrap();
     let mut was_bumped = false;
     for graph in kinds.into_iter().chain([star.graph(), clique]) {
-        let (device, cpu, lists) = (backend.device(), Backend::Cpu.device(), Adjacency::of(&graph));
-        let mut solver = Solver::upload(&device, &lists).unwrap();
-        let aggressive = Peeling { theta: Theta::Aggressive, ..Peeling::DEFAULT };
-        let peelings = [Peeling::EXACT, Peeling::DEFAULT, aggressive].map(Order::SmallestLast);
-        for order in peelings.into_iter().chain([Order::LargestFirst]) {
-            let colored = solver.solve(order, 7).unwrap();
+        // Exactly what the planner allows, so that an allocation beyond its formula fails.
+        let engine = backend.workers(
+            1,
+            2688 + 32 * u64::from(graph.vertex_count()) + 18 * graph.edge_count() as u64,
+        );
+        let aggressive = ColorOptions { theta: Some(Theta::Aggressive), ..Default::default() };
+        for options in
+            [Effort::Exact.into(), Effort::Default.into(), aggressive, Effort::Fast.into()]
+        {
+            let colored = color(&engine, &graph, &options);
             assert!(
-                colored
-                    == one_thread
-                        .install(|| Solver::upload(&cpu, &lists)?.solve(order, 7))
-                        .unwrap()
+                colored == one_thread.install(|| color(&Backend::Cpu.engine(), &graph, &options))
             );
-            assert!((0..graph.edge_count()).all(|edge| {
-                let (u, v) = (graph.u()[edge] as usize, graph.v()[edge] as usize);
-                u == v || colored.colors[u] != colored.colors[v]
-            }));
+            graph.verify_colors(&colored.colors).unwrap();
             was_bumped |= colored.ranking.highest_theta > colored.ranking.theta;
         }
-        assert!(
-            device.budget().peak()
-                <= footprint::bytes(lists.vertex_count() as u64, lists.arc_count() as u64)
-        );
+        assert_eq!(engine.take_statistics().unwrap().parts, 1);
     }
     assert!(was_bumped);
 }
 
 fn any_partition_gives_the_unsplit_colours(backend: Backend) {
-    let orders =
-        prop::sample::select(vec![Order::LargestFirst, Order::SmallestLast(Peeling::DEFAULT)]);
+    let efforts = prop::sample::select(vec![Effort::Fast, Effort::Default]);
     let caps = prop::sample::select(&[8 << 10, 64 << 10, 1u64 << 30]);
-    let all = (cases(4000), orders, graphs::splittings(), 1..12u32, 1..=8usize, caps);
-    for_all(80, all, |(graph, order, splitting, parts, workers, cap)| {
-        let (cpu, lists, mut team) =
-            (Backend::Cpu.device(), Adjacency::of(&graph), backend.team(workers, cap));
-        let split =
-            color::split::solve(&mut team, &lists, &splitting.of(&graph, parts), order, 0).unwrap();
-        assert_eq!(split, Solver::upload(&cpu, &lists).unwrap().solve(order, 0).unwrap());
+    let all = (cases(4000), efforts, graphs::splittings(), 1..12u32, 1..=8usize, caps);
+    for_all(80, all, |(graph, effort, splitting, parts, workers, cap)| {
+        let engine = backend.workers(workers, cap);
+        let loaded = engine.load(&graph).unwrap().split_by(splitting.of(&graph, parts)).unwrap();
+        assert_eq!(
+            loaded.color(effort).unwrap(),
+            color(&Backend::Cpu.engine(), &graph, &effort.into())
+        );
     });
 }
 

@@ -1,7 +1,6 @@
 //! The commands as a user meets them.
 
-use mst_cluster::generate::Kind;
-use mst_cluster::model::Goal;
+use mst_cluster::Goal;
 
 use crate::graphs::{generated, kruskal};
 use crate::results::SMALL;
@@ -26,6 +25,7 @@ fn the_summary_has_the_documented_keys_and_nothing_else_is_printed() {
     for step in ["read", "partition", "upload", "solve", "download", "write", "total"] {
         assert!(summary["seconds"][step].is_f64(), "{step}");
     }
+    assert_eq!(summary["read_as"], "DIMACS: an edge for each record");
     assert_eq!([&summary["devices"][0], &summary["transport"]], ["cpu", "none"]);
 }
 
@@ -95,10 +95,10 @@ fn generated_graphs_depend_on_the_seed_alone() {
 
 #[test]
 fn generated_graphs_have_the_promised_forests() {
-    for kind in [Kind::Road, Kind::Mesh] {
-        assert_eq!(kruskal(&generated(kind, 1003), Goal::Minimum, 0).len(), 1002);
+    for kind in ["road", "mesh"] {
+        assert_eq!(kruskal(&generated(kind, 1003), Goal::Minimum).len(), 1002);
     }
-    let planted = kruskal(&generated(Kind::Planted, 1003), Goal::Minimum, 0);
+    let planted = kruskal(&generated("planted", 1003), Goal::Minimum);
     assert!(planted.into_iter().eq((0..1002).map(|edge| 4 * edge)));
 }
 

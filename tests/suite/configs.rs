@@ -1,8 +1,5 @@
 //! `run` and its config files.
 
-use std::io::{BufRead, BufReader, Write};
-use std::net::TcpListener;
-
 use crate::results::SMALL;
 use crate::support::Folder;
 
@@ -43,6 +40,7 @@ fn mistakes_in_a_config_are_named() {
     for (config, mentions) in [
         ("[mst]\nmaximun = true\n", ["job.toml, line 2", "maximun"]),
         ("[knn]\nk = 3\n", ["line 2", "under [points]"]),
+        ("[input]\nheadr = true\n", ["job.toml, line 1", "headr"]),
         ("[inptu]\n", ["job.toml, line 1", "inptu"]),
         ("[devices]\n\ngpus = [-1]\n", ["job.toml, line 3", "GPU numbers"]),
         ("[input.generate]\nkind = 'road'\nvertices = 9\nsede = 1\n", ["line 4", "sede"]),
@@ -55,31 +53,4 @@ fn mistakes_in_a_config_are_named() {
         2,
         &["no task"],
     );
-}
-
-#[test]
-fn a_download_happens_once_and_can_be_placed_by_hand() {
-    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-    let address = listener.local_addr().unwrap();
-    let server = std::thread::spawn(move || {
-        let (mut stream, _) = listener.accept().unwrap();
-        BufReader::new(&stream).lines().find(|line| line.as_ref().unwrap().is_empty());
-        write!(stream, "HTTP/1.1 200 OK\r\nContent-Length: {}\r\n\r\n{SMALL}", SMALL.len())
-            .unwrap();
-    });
-    let config =
-        format!("[input]\nurl = 'http://{address}/roads.gr'\n[mst]\n[devices]\ncpu = true\n");
-    let online = Folder::with("job.toml", &config);
-    assert_eq!(online.summary("run job.toml")["total_weight"], 5);
-    server.join().unwrap();
-    assert_eq!(online.summary("run job.toml")["total_weight"], 5);
-
-    let offline = Folder::with("job.toml", &config);
-    let message = String::from_utf8(offline.run("run job.toml").stderr).unwrap();
-    let cached = message.trim_end().rsplit_once("save it as ").unwrap().1;
-    std::fs::write(cached, SMALL).unwrap();
-    assert_eq!(offline.summary("run job.toml")["total_weight"], 5);
-
-    std::fs::write(cached, "<html>").unwrap();
-    offline.assert_fails("run job.toml", 1, &[cached, "delete this file"]);
 }

@@ -6,7 +6,6 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use bytemuck::cast_slice;
 use mst_cluster::Error;
-use mst_cluster::io::compression::Compression;
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
 
@@ -81,7 +80,7 @@ fn survives(cases: u32, files: &[(&str, Vec<u8>)], read: fn(&str, &[u8]) -> Opti
 fn graphs_and_points() {
     let graphs = [
         ("g.csv", CITIES.into()),
-        ("g.csv", "Title;;\n\"from\";to;cost\n\"a\";b;1,5\n7;b;\n".into()),
+        ("g.csv", "Title;;\n\"from\";to;cost\n\"a\";b;1,5\n7;b;2\n".into()),
         ("g.txt", "# Nodes: 3 Edges: 2\n1\t20\t3\n20\t300\t-4.5\n".into()),
         ("g.txt", "% bip unweighted\n% 2 1 2\n1 1\n1 2\n".into()),
         ("g.gr", "c x\np sp 3 2\na 1 2 7\na 3 2 5\n".into()),
@@ -89,7 +88,7 @@ fn graphs_and_points() {
         ("g.mtx", MATRIX.into()),
         ("g.graph", METIS.into()),
         ("g.npz", npz(&[])),
-        ("g.csv.gz", Compression::Gzip.compress(CITIES.as_bytes()).unwrap()),
+        ("g.csv.gz", crate::reading::gzip(CITIES.as_bytes())),
     ];
     survives(1000, &graphs, |name, bytes| read_graph(name, bytes).err());
 

@@ -2,35 +2,29 @@
 
 use std::collections::BTreeSet;
 
-use mst_cluster::model::{InputGraph, Labels, Weight};
-use mst_cluster::with_weights;
+use mst_cluster::{Graph, Labels};
 use proptest::prelude::*;
 
-use crate::reading::{assert_refused, read_graph, table_forms};
+use crate::reading::{assert_refused, label, read_graph, table_forms};
 use crate::support::{Folder, for_all};
 
 pub const CITIES: &str = "source,target,weight\nOslo,Bern,2.5\nBern,Kyiv,-1\nKyiv,Oslo,30\n";
 const CITY_EDGES: &str = "Oslo-Bern:2.5 Bern-Kyiv:-1 Kyiv-Oslo:30";
 
 /// The edges in the input's own terms.
-pub fn edges(input: &InputGraph) -> String {
-    let graph = &input.graph;
-    let edge = |edge: usize| {
-        let weight = with_weights!(graph.weights(), all => all[edge].to_f64());
-        let [u, v] = [graph.u(), graph.v()].map(|ends| input.labels.of(ends[edge]));
+pub fn edges(graph: &Graph) -> String {
+    let edge = |(edge, weight): (usize, f64)| {
+        let [u, v] = [graph.u(), graph.v()].map(|ends| label(graph.labels(), ends[edge]));
         format!("{u}-{v}:{weight}")
     };
-    (0..graph.edge_count()).map(edge).collect::<Vec<_>>().join(" ")
+    graph.weights().to_f64().into_iter().enumerate().map(edge).collect::<Vec<_>>().join(" ")
 }
 
-/// Returns the notices.
 #[track_caller]
-pub fn assert_reads(arguments: &str, content: impl AsRef<[u8]>, expected: &str) -> String {
+pub fn assert_reads(arguments: &str, content: impl AsRef<[u8]>, expected: &str) {
     let shown = String::from_utf8_lossy(content.as_ref()).into_owned();
-    let read = read_graph(arguments, content);
-    let (input, notices) = read.unwrap_or_else(|error| panic!("{error}: {shown:?}"));
-    assert_eq!(edges(&input), expected, "{shown:?}");
-    notices
+    let graph = read_graph(arguments, content).unwrap_or_else(|error| panic!("{error}: {shown:?}"));
+    assert_eq!(edges(&graph), expected, "{shown:?}");
 }
 
 #[test]
@@ -65,7 +59,7 @@ fn columns_go_by_name_or_by_position() {
         ("--skip-lines 1", "3 2\n1 2 3\n2 5 4\n"),
         ("--delimiter |", "1|2|3\n2|5|4\n"),
     ] {
-        assert_eq!(assert_reads(&format!("g.txt {flags}"), text, "1-2:3 2-5:4"), "", "{text}");
+        assert_reads(&format!("g.txt {flags}"), text, "1-2:3 2-5:4");
     }
     assert_reads("g.csv --weight-column none", CITIES, "Oslo-Bern:1 Bern-Kyiv:1 Kyiv-Oslo:1");
 }
@@ -92,7 +86,7 @@ fn names_stay_as_written() {
 
 #[test]
 fn ids_of_any_size_are_numbered_in_order() {
-    let labels = |text: &str| read_graph("g.txt", text).unwrap().0.labels;
+    let labels = |text: &str| read_graph("g.txt", text).unwrap().labels().clone();
     assert_eq!(labels("5 1000000000000\n"), Labels::Integers(vec![5, 1_000_000_000_000]));
     assert_eq!(labels("4 3\n5 5\n"), Labels::Consecutive { first_id: 3 });
     assert_reads("g.txt", "18446744073709551615 1\n", "18446744073709551615-1:1");
@@ -104,9 +98,9 @@ fn ids_of_any_size_are_numbered_in_order() {
     for_all(200, lists, |pairs| {
         let line = |(row, (u, v)): (usize, &(i64, i64))| format!("{u} {v} {row}\n");
         let text: String = pairs.iter().enumerate().map(line).collect();
-        let input = read_graph("g.txt", &text).unwrap().0;
+        let input = read_graph("g.txt", &text).unwrap();
         let distinct: BTreeSet<i64> = pairs.iter().flat_map(|&(u, v)| [u, v]).collect();
-        let labels = (0..input.graph.vertex_count()).map(|it| input.labels.of(it).to_string());
+        let labels = (0..input.vertex_count()).map(|it| label(input.labels(), it));
         assert!(labels.eq(distinct.iter().map(i64::to_string)));
         let proper = pairs.iter().enumerate().filter(|(_, (u, v))| u != v);
         let expected: Vec<_> = proper.map(|(row, (u, v))| format!("{u}-{v}:{row}")).collect();
@@ -118,8 +112,8 @@ fn ids_of_any_size_are_numbered_in_order() {
 fn a_late_name_or_weight_changes_the_whole_table() {
     let rows: String = (0..200_000).map(|row| format!("{row},{},7\n,,\n", row + 1)).collect();
     for (last, vertices) in [("0,1,0.5", 200_001), ("0,-9,-1", 200_002), ("0,x,1", 200_002)] {
-        let input = read_graph("g.csv", format!("{rows}{last}")).unwrap().0;
-        assert_eq!(input.graph.vertex_count(), vertices);
+        let input = read_graph("g.csv", format!("{rows}{last}")).unwrap();
+        assert_eq!(input.vertex_count(), vertices);
         let all = edges(&input);
         assert!(all.starts_with("0-1:7 1-2:7 ") && all.contains(" 199999-200000:7 0-"));
     }
@@ -135,7 +129,7 @@ fn a_row_reads_the_same_with_and_without_its_line_end() {
         let text =
             "source,target,weight,id\n1,2,3,4\n".replace(',', delimiter) + &cells.join(delimiter);
         let outcome = |end: &str| match read_graph("g.txt", text.clone() + end) {
-            Ok((input, _)) => Ok(input),
+            Ok(input) => Ok(input),
             Err(mst_cluster::Error::Input { line, cause, .. }) => Err((line, cause)),
             Err(other) => panic!("{other}"),
         };
@@ -144,26 +138,29 @@ fn a_row_reads_the_same_with_and_without_its_line_end() {
 }
 
 #[test]
-fn no_guess_is_silent() {
-    for (text, expected, notice) in [
-        ("Roads\nsource,target\n1,2\n", "1-2:1", "line 1: skipped as a title"),
-        ("a,b,score\n1,2,3\n", "1-2:3", "taken as a header"),
-        ("from,to,cost\nx,y,3\n", "x-y:3", "`cost` is the weight"),
-        ("1,2,5\n2,3,\n3,4\n", "1-2:5 2-3:1 3-4:1", "line 2: this row has no weight"),
-        ("person,friend\nAnn,Bob\n", "person-friend:1 Ann-Bob:1", "--header yes"),
-        ("1,2\n2,NA\n", "1-2:1 2-NA:1", "line 2: a vertex here is not a plain integer"),
-        ("Oslo,Bern,1\nBERN.,Kyiv,2\n", "Oslo-Bern:1 BERN.-Kyiv:2", "`BERN.` and `Bern`"),
-        ("3 2\n0 1\n1 2\n", "3-2:1 0-1:1 1-2:1", "--skip-lines 1"),
-        ("0.5,1.5\n", "0.5-1.5:1", "--points"),
-        ("1,2.0\n2,3.0\n", "1-2:1 2-3:1", "line 1: a whole number"),
-        ("9,1e+05\n100000,7\n", "9-100000:1 100000-7:1", "line 1: a whole number"),
-        ("a,2.0,1\n2,a,3\n", "a-2.0:1 2-a:3", "`2` and `2.0` are different"),
-        ("the cat 1\n# cat 2\nof the 4\n", "the-cat:1 of-the:4", "line 2: skipped as a comment"),
-        ("0,1,2\n5,6,0.5\n", "0-1:2 5-6:0.5", "--header yes"),
-        (",0,1,2\n0,5,6,0.5\n1,6,7,2\n", "5-6:0.5 6-7:2", "taken as a header"),
+fn what_was_once_a_guess_is_plain_or_stops() {
+    for (text, expected) in [
+        ("Roads\nsource,target\n1,2\n", "1-2:1"),
+        ("a,b,score\n1,2,3\n", "1-2:3"),
+        ("from,to,cost\nx,y,3\n", "x-y:3"),
+        ("Oslo,Bern,1\nBERN.,Kyiv,2\n", "Oslo-Bern:1 BERN.-Kyiv:2"),
+        ("1,2.0\n2,3.0\n", "1-2:1 2-3:1"),
+        ("9,1e+05\n100000,7\n", "9-100000:1 100000-7:1"),
+        (",0,1,2\n0,5,6,0.5\n1,6,7,2\n", "5-6:0.5 6-7:2"),
     ] {
-        let notices = assert_reads("g.csv", text, expected);
-        assert!(notices.contains(notice), "{notices}");
+        assert_reads("g.csv", text, expected);
+    }
+    for (text, mention) in [
+        ("1,2,5\n2,3,\n3,4\n", "line 2"),
+        ("person,friend\nAnn,Bob\n", "--header yes"),
+        ("1,2\n2,NA\n", "line 2"),
+        ("3 2\n0 1\n1 2\n", "--skip-lines 1"),
+        ("0.5,1.5\n", "--points"),
+        ("a,2.0,1\n2,a,3\n", "`2.0`"),
+        ("the cat 1\n# cat 2\nof the 4\n", "--comments"),
+        ("0,1,2\n5,6,0.5\n", "--header yes"),
+    ] {
+        assert_refused(read_graph("g.csv", text), &[mention]);
     }
 }
 

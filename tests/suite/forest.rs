@@ -1,10 +1,10 @@
 //! One conformance suite for the forest solvers of both back ends.
 
-use mst_cluster::generate::Kind;
-use mst_cluster::model::{DisjointSets, Goal, Graph};
-use mst_cluster::mst::{self, Footprint, Leftover, Question};
+use mst_cluster::{Engine, Goal, Graph};
 
-use crate::graphs::{self, Case, SHAPES, Shape, WEIGHTINGS, Weighting, generated, kruskal};
+use crate::graphs::{
+    self, Case, SHAPES, Shape, WEIGHTINGS, Weighting, assert_is_kruskals, generated,
+};
 use crate::support::{Backend, Folder, for_all};
 
 on_cpu_and_gpu!([
@@ -12,8 +12,7 @@ on_cpu_and_gpu!([
     equals_kruskal,
     equals_kruskal_on_large_graphs,
     long_chains_and_huge_stars,
-    pinned_vertices_stay_apart,
-    memory_stays_within_the_footprint,
+    a_graph_that_is_planned_whole_fits,
 ]);
 
 fn small_cases_that_other_tools_get_wrong(backend: Backend) {
@@ -68,67 +67,55 @@ fn small_cases_that_other_tools_get_wrong(backend: Backend) {
 }
 
 #[track_caller]
-fn assert_equals_kruskal(device: &mst_cluster::device::Device, graph: &Graph, goal: Goal) {
-    let answer = mst::solve_on(device, graph, goal.into()).unwrap();
-    assert!(answer.chosen.ones().eq(kruskal(graph, goal, 0)));
+fn assert_equals_kruskal(engine: &Engine, graph: &Graph, goal: Goal) {
+    assert_is_kruskals(
+        graph,
+        engine.load(graph).unwrap().spanning_forest(goal).unwrap().to_host().unwrap(),
+    );
 }
 
 fn equals_kruskal(backend: Backend) {
-    let device = backend.device();
+    let engine = backend.engine();
     for_all(400, (graphs::cases(3000), graphs::goals()), |(case, goal)| {
-        assert_equals_kruskal(&device, &case.graph(), goal);
+        assert_equals_kruskal(&engine, &case.graph(), goal);
     });
 }
 
 fn equals_kruskal_on_large_graphs(backend: Backend) {
-    let device = backend.device();
+    let engine = backend.engine();
     for (index, weighting) in WEIGHTINGS.into_iter().enumerate() {
         let goal = [Goal::Minimum, Goal::Maximum][index % 2];
         for shape in SHAPES {
             let case = Case { shape, weighting, vertices: 40_001, seed: 1 };
-            assert_equals_kruskal(&device, &case.graph(), goal);
+            assert_equals_kruskal(&engine, &case.graph(), goal);
         }
     }
-    for kind in [Kind::Road, Kind::Mesh, Kind::Random, Kind::Rmat, Kind::Planted] {
-        assert_equals_kruskal(&device, &generated(kind, 300_000), Goal::Minimum);
+    for kind in ["road", "mesh", "random", "rmat", "planted"] {
+        assert_equals_kruskal(&engine, &generated(kind, 300_000), Goal::Minimum);
     }
 }
 
 fn long_chains_and_huge_stars(backend: Backend) {
-    let device = backend.device();
+    let engine = backend.engine();
     for shape in [Shape::Chain, Shape::Star] {
         for weighting in [Weighting::Equal, Weighting::Falling, Weighting::CloseI64] {
             let case = Case { shape, weighting, vertices: 2_000_000, seed: 1 };
-            assert_equals_kruskal(&device, &case.graph(), Goal::Minimum);
+            assert_equals_kruskal(&engine, &case.graph(), Goal::Minimum);
         }
     }
 }
 
-fn pinned_vertices_stay_apart(backend: Backend) {
-    let device = backend.device();
-    for_all(200, (graphs::cases(3000), graphs::goals(), 0..=100u32), |(case, goal, percent)| {
-        let (graph, pinned) = (case.graph(), case.vertices * percent / 100);
-        let answer = mst::solve_on(&device, &graph, Question { goal, pinned }).unwrap();
-        assert!(answer.chosen.ones().eq(kruskal(&graph, goal, pinned)));
-
-        let (sets, forest) = (DisjointSets::new(case.vertices), graph.subgraph(&answer.chosen));
-        sets.join_all(forest.u(), forest.v());
-        let contracted = (0..graph.edge_count()).map(|edge| Leftover {
-            edge: edge as u32,
-            u: sets.root(graph.u()[edge]),
-            v: sets.root(graph.v()[edge]),
-        });
-        assert!(answer.leftover.into_iter().eq(contracted.filter(|edge| edge.u != edge.v)));
-    });
-}
-
-fn memory_stays_within_the_footprint(backend: Backend) {
+/// An allocation beyond the planner's formula would fail here.
+fn a_graph_that_is_planned_whole_fits(backend: Backend) {
     for_all(40, graphs::cases(30_000), |case| {
-        let (device, graph) = (backend.device(), case.graph());
-        mst::solve_on(&device, &graph, Goal::Minimum.into()).unwrap();
-        let (vertices, edges) = (case.vertices.into(), graph.edge_count() as u64);
-        let footprint = Footprint::of(graph.weights());
-        assert!(device.budget().peak() <= footprint.bytes(vertices, edges));
-        assert!(footprint.per_edge < 40 && footprint.per_vertex < 40);
+        let graph = case.graph();
+        let per_edge =
+            if matches!(graph.weights(), mst_cluster::Weights::U32(_)) { 29 } else { 33 };
+        let engine = backend.workers(
+            1,
+            1024 + 16 * u64::from(case.vertices) + per_edge * graph.edge_count() as u64,
+        );
+        assert_equals_kruskal(&engine, &graph, Goal::Minimum);
+        assert_eq!(engine.take_statistics().unwrap().parts, 1);
     });
 }

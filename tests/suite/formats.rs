@@ -5,7 +5,6 @@ use std::io::Write;
 use std::process::Stdio;
 
 use bytemuck::cast_slice;
-use mst_cluster::io::compression::Compression;
 
 use crate::edge_tables::{CITIES, assert_reads};
 use crate::reading::{assert_refused, hdf5_file, npy, put, read_graph, saved_forms};
@@ -104,7 +103,7 @@ fn metis_with_every_fmt_code() {
         }
     }
     assert_reads("g.graph", "2 1 010 3\n7 8 9 2\n7 8 9 1\n", "1-2:1");
-    assert_eq!(read_graph("g.graph", "3 1\n2\n1\n").unwrap().0.graph.vertex_count(), 3);
+    assert_eq!(read_graph("g.graph", "3 1\n2\n1\n").unwrap().vertex_count(), 3);
     for (text, mentions) in [
         ("5 1\n2\n1\n", ["5 vertices", "for 2"]),
         ("2 2\n2\n1\n", ["2 edges", "lists 2"]),
@@ -182,7 +181,7 @@ fn standard_input_may_be_a_pipe_or_a_file() {
     let folder = Folder::with("in.csv", CITIES);
     folder.summary("convert in.csv -o in.h5");
     let (top, rest) = CITIES.as_bytes().split_at(25);
-    let members = [top, rest].map(|part| Compression::Xz.compress(part).unwrap());
+    let members = [top, rest].map(|part| liblzma::encode_all(part, 1).unwrap());
     folder.write("in.xz", members.concat());
     for name in ["in.csv", "in.h5", "in.xz"] {
         let mut command = folder.command("mst - --cpu --json");
@@ -265,7 +264,7 @@ fn the_forest_cases_hold_from_an_edge_list() {
 #[test]
 fn sizes_past_the_limits_are_refused() {
     let repeated = |byte: u8, members: usize| {
-        Compression::Zstd.compress(&vec![byte; 1 << 20]).unwrap().repeat(members)
+        zstd::encode_all(&vec![byte; 1 << 20][..], 1).unwrap().repeat(members)
     };
     assert_refused(read_graph("g.csv.zst", repeated(b'\n', 10_000)), &["expand past the limit"]);
     assert_refused(

@@ -1,11 +1,11 @@
 //! Graphs that are hard in different ways, and Kruskal's algorithm to judge them by.
 
-use mst_cluster::generate::{Kind, Recipe};
-use mst_cluster::model::{Goal, Graph, Partition, Weight, Weights, mix};
-use mst_cluster::progress::Silent;
-use mst_cluster::with_weights;
+use mst_cluster::{Forest, Goal, Graph, Partition, Weight, Weights};
+use mst_cluster_arrays::{DisjointSets, mix};
 use mst_cluster_partition::{Cost, EdgeList};
 use proptest::prelude::*;
+
+use crate::support::Folder;
 
 #[derive(Clone, Copy, Debug)]
 pub enum Shape {
@@ -62,7 +62,7 @@ pub fn goals() -> impl Strategy<Value = Goal> {
 }
 
 impl Case {
-    pub fn graph(self) -> Graph {
+    pub fn graph(self) -> Graph<'static> {
         let n = self.vertices;
         let draw = |item: u32, stream: u64| mix(mix(self.seed ^ stream) ^ u64::from(item));
         let vertex = |item, stream| (draw(item, stream) % u64::from(n)) as u32;
@@ -81,7 +81,7 @@ impl Case {
         };
         let edges = 0..u.len() as u32;
         let bits = edges.clone().map(|edge| draw(edge, 3));
-        fn one_of<W: Weight>(bits: impl Iterator<Item = u64>, values: &[W]) -> Weights {
+        fn one_of<W: Weight>(bits: impl Iterator<Item = u64>, values: &[W]) -> Weights<'static> {
             W::wrap(bits.map(|bits| values[bits as usize % values.len()]).collect())
         }
         let weights = match self.weighting {
@@ -111,7 +111,7 @@ impl Case {
                 .collect(),
             ),
         };
-        Graph::new(n, u, v, weights).unwrap()
+        Graph::new(n, u, v, Some(weights)).unwrap()
     }
 }
 
@@ -150,20 +150,57 @@ impl Splitting {
     }
 }
 
-pub fn generated(kind: Kind, vertices: u32) -> Graph {
-    let vertices = vertices.try_into().unwrap();
-    Recipe::new(kind, vertices, 3).generate(&Silent).unwrap()
+pub fn generated(kind: &str, vertices: u32) -> Graph<'static> {
+    let folder = Folder::new();
+    folder.summary(&format!("generate {kind} --vertices {vertices} --seed 3 -o g.h5"));
+    Graph::read(folder.path("g.h5"), &Default::default()).unwrap()
 }
 
-/// The forest's edges, ascending, with the vertices below `pinned` taken as one.
-pub fn kruskal(graph: &Graph, goal: Goal, pinned: u32) -> Vec<usize> {
+/// These edges as a forest, whether or not they are one.
+pub fn forest_of(graph: &Graph, goal: Goal, edges: &[usize]) -> Forest {
+    fn pick<T: Copy>(all: &[T], edges: &[usize]) -> Vec<T> {
+        edges.iter().map(|&edge| all[edge]).collect()
+    }
+    let (u, v, sets) =
+        (pick(graph.u(), edges), pick(graph.v(), edges), DisjointSets::new(graph.vertex_count()));
+    sets.join_all(&u, &v);
+    let weights = match graph.weights() {
+        Weights::U32(all) => Weight::wrap(pick(all, edges)),
+        Weights::I64(all) => Weight::wrap(pick(all, edges)),
+        Weights::F64(all) => Weight::wrap(pick(all, edges)),
+    };
+    let records = edges.iter().map(|&edge| edge as u64).collect();
+    Forest { goal, u, v, weights, records, components: sets.into_numbers() }
+}
+
+#[track_caller]
+pub fn assert_is_kruskals(graph: &Graph, found: Forest) {
+    let right = forest_of(graph, found.goal, &kruskal(graph, found.goal));
+    // A file's records count its self-loops too.
+    let has_records = *graph
+        == Graph::new(graph.vertex_count(), graph.u(), graph.v(), Some(graph.weights().clone()))
+            .unwrap();
+    assert!(
+        found
+            == Forest {
+                records: if has_records { right.records } else { found.records.clone() },
+                ..right
+            }
+    );
+}
+
+/// The forest's edges, ascending.
+pub fn kruskal(graph: &Graph, goal: Goal) -> Vec<usize> {
     let mut order: Vec<usize> = (0..graph.edge_count()).collect();
-    with_weights!(graph.weights(), weights => order.sort_by(|&a, &b| {
+    order.sort_by(|&a, &b| {
         let (first, second) = if goal == Goal::Minimum { (a, b) } else { (b, a) };
-        weights[first].partial_cmp(&weights[second]).unwrap()
-    }));
-    let mut parents: Vec<u32> =
-        (0..graph.vertex_count()).map(|v| if v < pinned { 0 } else { v }).collect();
+        match graph.weights() {
+            Weights::U32(all) => all[first].cmp(&all[second]),
+            Weights::I64(all) => all[first].cmp(&all[second]),
+            Weights::F64(all) => all[first].partial_cmp(&all[second]).unwrap(),
+        }
+    });
+    let mut parents: Vec<u32> = (0..graph.vertex_count()).collect();
     order.retain(|&edge| {
         let [a, b] = [graph.u()[edge], graph.v()[edge]].map(|mut vertex| {
             while parents[vertex as usize] != vertex {

@@ -6,15 +6,19 @@
 #[macro_use]
 mod support;
 
+mod api;
 mod clusters;
 mod coloring;
 mod commands;
 mod configs;
 mod damaged_files;
+mod downloads;
 mod edge_tables;
 mod forest;
 mod formats;
+mod graph_files;
 mod graphs;
+mod interruptions;
 mod pictures;
 mod point_files;
 mod points;
@@ -24,5 +28,6 @@ mod real_data;
 mod real_data_colors;
 mod real_data_points;
 mod results;
+mod roles;
 mod split_forest;
-mod teams;
+mod table_cases;

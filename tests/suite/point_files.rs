@@ -1,9 +1,7 @@
 //! Point sets, in every format and as people save them.
 
 use bytemuck::cast_slice;
-use mst_cluster::io::compression::Compression;
-use mst_cluster::io::is_result;
-use mst_cluster::model::{Coordinates, InputPoints, Labels, Points};
+use mst_cluster::{Coordinates, Labels, Points};
 
 use crate::reading::{assert_refused, hdf5_file, npy, put, read_points, saved_forms, table_forms};
 use crate::real_data::table;
@@ -22,18 +20,21 @@ fn names(names: &[&str]) -> Labels {
     Labels::Names(names.iter().map(ToString::to_string).collect())
 }
 
-fn points(dimensions: usize, values: &[f64], labels: Labels) -> InputPoints {
-    InputPoints {
-        points: Points::new(dimensions, Coordinates::F64(values.to_vec().into())).unwrap(),
-        labels,
-    }
+type Content = (usize, Coordinates<'static>, Labels);
+
+fn points(dimensions: usize, values: &[f64], labels: Labels) -> Content {
+    (dimensions, values.to_vec().into(), labels)
+}
+
+fn content_of(points: Points<'static>) -> Content {
+    (points.dimensions(), points.coordinates().clone(), points.labels().clone())
 }
 
 #[track_caller]
-fn assert_reads(arguments: &str, content: impl AsRef<[u8]>, expected: &InputPoints) {
+fn assert_reads(arguments: &str, content: impl AsRef<[u8]>, expected: &Content) {
     let shown = String::from_utf8_lossy(content.as_ref()).into_owned();
-    let (read, _) = read_points(arguments, content).unwrap_or_else(|it| panic!("{it}: {shown:?}"));
-    assert_eq!(&read, expected, "{shown:?}");
+    let read = read_points(arguments, content).unwrap_or_else(|it| panic!("{it}: {shown:?}"));
+    assert_eq!(&content_of(read), expected, "{shown:?}");
 }
 
 #[test]
@@ -62,7 +63,7 @@ fn row_names_are_told_from_coordinates() {
         assert_reads("p.txt", text, &points(2, &VALUES, labels));
     }
     assert_reads("p.csv", "x\n1.5\n-2\n", &points(1, &VALUES[..2], UNNAMED));
-    assert!(read_points("p.csv", format!("{NAMED}Total,9.5,8.25")).unwrap().1.contains("`Total`"));
+    assert_refused(read_points("p.csv", format!("{NAMED}Total,9.5,8.25")), &["`Total`"]);
     assert_reads("p.csv", "1.5,-2", &points(2, &VALUES[..2], UNNAMED));
 }
 
@@ -82,22 +83,23 @@ fn one_column_keeps_its_row_names_apart() {
 }
 
 #[test]
-fn no_guess_about_a_row_is_silent() {
-    for (text, count, notice) in [
-        ("country,2019,2020\nFR,5.5,7\nUK,9,9\n", 2, "line 1: taken as a header"),
-        ("firm,2022,2020,2015\nA,1850,1990,2050\nB,3,4,9\n", 2, "line 1: taken as a header"),
-        ("x,y\nA,2019,2020\nB,10,20\nnode,7,9\n", 3, ""),
-        ("1,2,3\n4,5,6\n", 2, ""),
-        ("FR,1958,2002\nUK,1973,2020\n", 2, ""),
-        ("time,0,10,20\na,5,1,2\nb,7,7,7\n", 3, "line 1: taken as a point"),
-        ("0\n5.5\n6.5\n", 3, "line 1: taken as a point"),
-        ("x,y\n1,2\n,\n3,4\n", 2, "line 3: this row has no values"),
-        ("x,y\n1,2\n3,4\n,\n", 2, ""),
-        ("name,x,y\na,1,2\n# of cats,3,4\nc,5,5\n", 2, "line 3: skipped as a comment"),
+fn a_row_is_plainly_a_point_or_the_run_stops() {
+    for (text, count) in [
+        ("country,2019,2020\nFR,5.5,7\nUK,9,9\n", 2),
+        ("x,y\nA,2019,2020\nB,10,20\nnode,7,9\n", 3),
+        ("1,2,3\n4,5,6\n", 2),
+        ("FR,1958,2002\nUK,1973,2020\n", 2),
+        ("x,y\n1,2\n3,4\n,\n", 2),
     ] {
-        let (read, notices) = read_points("p.csv", text).unwrap();
-        assert_eq!(read.points.count(), count, "{text}");
-        assert!(notices.contains(notice) && notices.is_empty() == notice.is_empty(), "{notices}");
+        assert_eq!(read_points("p.csv", text).unwrap().count(), count, "{text}");
+    }
+    for (text, mention) in [
+        ("time,0,10,20\na,5,1,2\nb,7,7,7\n", "--header"),
+        ("0\n5.5\n6.5\n", "--header"),
+        ("x,y\n1,2\n,\n3,4\n", "line 3"),
+        ("name,x,y\na,1,2\n# of cats,3,4\nc,5,5\n", "--comments"),
+    ] {
+        assert_refused(read_points("p.csv", text), &[mention]);
     }
 }
 
@@ -166,7 +168,7 @@ fn a_bad_cell_is_named_with_the_way_out() {
     assert_refused(read_points("p.csv --ignore-columns z", NAMED), &["`z`", "`gene`, `x`"]);
     assert_refused(read_points("p.csv --ignore-columns 1,2", NAMED), &["no column of numbers"]);
     assert_refused(read_points("p.csv --weight-column 1", NAMED), &["does not apply"]);
-    assert_refused(read_points("g.gr", SMALL), &["--points"]);
+    assert_refused(read_points("g.gr", SMALL), &["holds a graph"]);
 }
 
 #[test]
@@ -175,7 +177,7 @@ fn rows_keep_their_order_and_numbers_across_chunks() {
     let text: String = (0..150_000).map(row).collect();
     let values: Vec<f64> = (0..150_000).map(f64::from).collect();
     let labels = Labels::Names((0..150_000).map(|index| format!("point\n{index}")).collect());
-    assert!(read_points("p.csv", &text).unwrap().0 == points(1, &values, labels));
+    assert!(content_of(read_points("p.csv", &text).unwrap()) == points(1, &values, labels));
     assert_refused(read_points("p.csv", text + "z,?"), &["line 450001", "row 150000"]);
 }
 
@@ -204,16 +206,28 @@ fn arff_and_tsplib_declare_their_columns() {
 }
 
 #[test]
+fn tsplib_distances_that_are_not_euclidean_are_not_taken_for_it() {
+    for kind in ["MAN_2D", "MAX_2D", "ATT", "GEO"] {
+        let folder = Folder::with("p.tsp", format!("EDGE_WEIGHT_TYPE: {kind}\n{TSPLIB}"));
+        folder.assert_fails("mst p.tsp --points --cpu", 1, &[kind, "--metric"]);
+        assert_eq!(folder.summary("mst p.tsp --metric manhattan --cpu")["total_weight"], 11.5);
+    }
+}
+
+#[test]
 fn arrays_keep_their_precision() {
     let narrow = VALUES.map(|value| value as f32);
-    let in_f32 = Points::new(2, Coordinates::F32(narrow.to_vec().into())).unwrap();
-    let in_f32 = InputPoints { points: in_f32, labels: UNNAMED };
+    let in_f32 = (2, narrow.to_vec().into(), UNNAMED);
     assert_reads("p.npy", npy("<f4", "(3, 2)", false, cast_slice(&narrow)), &in_f32);
     let vectors = narrow.chunks(2).flat_map(|row| [2, row[0].to_bits(), row[1].to_bits()]);
     assert_reads("p.fvecs", cast_slice(&vectors.collect::<Vec<u32>>()), &in_f32);
     let file = hdf5_file(|file| put(file, "deep/x", &[3, 2], &narrow));
     assert_reads("p.h5", &file, &in_f32);
-    assert_reads("p.h5.gz", Compression::Gzip.compress(&file).unwrap(), &in_f32);
+    assert_reads("p.h5.gz", crate::reading::gzip(&file), &in_f32);
+
+    assert_reads("p.npy", npy("<f4", "(3L, 2L)", false, cast_slice(&narrow)), &in_f32);
+    let halves = narrow.map(|value| half::f16::from_f32(value).to_bits());
+    assert_reads("p.npy", npy("<f2", "(3, 2)", false, cast_slice(&halves)), &in_f32);
 
     let stored = npy("<f8", "(2, 3)", true, cast_slice(&VALUES));
     assert_reads("unnamed --transpose", stored, &points(2, &VALUES, UNNAMED));
@@ -255,12 +269,6 @@ fn a_dataset_is_named_only_among_several() {
     assert_refused(read_points("p.h5 --dataset other", &file), &["`other`"]);
     assert_refused(read_points("p.h5 --dataset vast", &file), &["limit"]);
     assert_reads("p.h5 --dataset test", &file, &points(2, &[7.0, 8.0], UNNAMED));
-
-    let folder = Folder::with("in.gr", SMALL);
-    folder.write("points.h5", file);
-    folder.summary("mst in.gr --cpu -o out.h5");
-    let names = ["out.h5", "points.h5", "in.gr", "absent"];
-    assert_eq!(names.map(|name| is_result(&folder.path(name))), [true, false, false, false]);
 }
 
 #[test]
@@ -278,7 +286,7 @@ fn real_data_has_its_published_sizes() {
             ways.push(path.clone());
         }
         for arguments in ways {
-            let points = read_points(&arguments, &content).unwrap().0.points;
+            let points = read_points(&arguments, &content).unwrap();
             let sizes = [points.count().to_string(), points.dimensions().to_string()];
             assert_eq!(sizes, [&*row["n"], &*row["d"]], "{arguments}");
         }

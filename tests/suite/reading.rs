@@ -1,61 +1,60 @@
 //! Calling the readers on given bytes, with flags as on the command line.
 
-use std::sync::Mutex;
+use std::io::Write;
 
 use clap::{Args, Command, FromArgMatches};
-use mst_cluster::Result;
-use mst_cluster::io::source::Source;
-use mst_cluster::io::{graph, points};
-use mst_cluster::job::InputSettings;
-use mst_cluster::model::{Goal, InputGraph, InputPoints, Metric};
-use mst_cluster::progress::Progress;
+use mst_cluster::{Graph, Labels, Metric, Points, ReadOptions, Result, cli};
 
 use crate::support::Folder;
-
-#[derive(Default)]
-struct Notices(Mutex<String>);
-
-impl Progress for Notices {
-    fn notice(&self, message: &str) {
-        self.0.lock().unwrap().push_str(message);
-    }
-}
-
-/// What was read, and the notices.
-pub type Outcome<T> = Result<(T, String)>;
 
 /// `arguments` are a file name and flags.
 fn read<T>(
     arguments: &str,
     content: &[u8],
-    reader: fn(&Source, &InputSettings, &dyn Progress) -> Result<T>,
-) -> Outcome<T> {
+    reader: impl Fn(&std::path::Path, &ReadOptions) -> Result<T>,
+) -> Result<T> {
     let words: Vec<_> = arguments.split_whitespace().collect();
-    let matches = InputSettings::augment_args(Command::new("read")).try_get_matches_from(&words);
-    let options = InputSettings::from_arg_matches(&matches.unwrap()).unwrap();
-    let (folder, notices) = (Folder::with(words[0], content), Notices::default());
-    let read = reader(&Source::open(&folder.path(words[0]), &notices)?, &options, &notices)?;
-    Ok((read, notices.0.into_inner().unwrap()))
+    let matches = ReadOptions::augment_args(Command::new("read")).try_get_matches_from(&words);
+    let folder = Folder::with(words[0], content);
+    reader(&folder.path(words[0]), &ReadOptions::from_arg_matches(&matches.unwrap()).unwrap())
 }
 
-pub fn read_graph(arguments: &str, content: impl AsRef<[u8]>) -> Outcome<InputGraph> {
-    read(arguments, content.as_ref(), |source, settings, notices| {
-        graph::read(source, settings, Goal::Minimum, notices)
-    })
+pub fn read_graph(arguments: &str, content: impl AsRef<[u8]>) -> Result<Graph<'static>> {
+    read(arguments, content.as_ref(), |path, options| Graph::read(path, options))
 }
 
-pub fn read_points(arguments: &str, content: impl AsRef<[u8]>) -> Outcome<InputPoints> {
-    read(arguments, content.as_ref(), |source, settings, notices| {
-        points::read(source, settings, Metric::Euclidean, notices)
-    })
+pub fn read_points(arguments: &str, content: impl AsRef<[u8]>) -> Result<Points<'static>> {
+    read_under(None, arguments, content)
+}
+
+pub fn read_under(
+    metric: Option<Metric>,
+    arguments: &str,
+    content: impl AsRef<[u8]>,
+) -> Result<Points<'static>> {
+    read(arguments, content.as_ref(), |path, options| Points::read(path, options, metric))
 }
 
 #[track_caller]
-pub fn assert_refused<T: std::fmt::Debug>(outcome: Outcome<T>, mentions: &[&str]) {
-    let message = outcome.expect_err(mentions[0]).to_string();
+pub fn assert_refused<T: std::fmt::Debug>(outcome: Result<T>, mentions: &[&str]) {
+    let message = cli::with_flags(&outcome.expect_err(&mentions.join(", ")).message());
     for mention in mentions {
         assert!(message.contains(mention), "`{mention}` is not in: {message}");
     }
+}
+
+pub fn label(labels: &Labels, vertex: u32) -> String {
+    match labels {
+        Labels::Consecutive { first_id } => (first_id + i64::from(vertex)).to_string(),
+        Labels::Integers(ids) => ids[vertex as usize].to_string(),
+        Labels::Names(names) => names[vertex as usize].clone(),
+    }
+}
+
+pub fn gzip(plain: &[u8]) -> Vec<u8> {
+    let mut encoder = flate2::write::GzEncoder::new(Vec::new(), Default::default());
+    encoder.write_all(plain).unwrap();
+    encoder.finish().unwrap()
 }
 
 /// The same text as other systems and editors save it.

@@ -39,7 +39,11 @@ fn forests_of_published_graphs(backend: Backend) {
             ("forest_edges", "msf_edges"),
             ("total_weight", "msf_weight"),
         ] {
-            assert_eq!(summary[key].as_f64(), row[column].parse().ok(), "{key} of {path}");
+            assert_eq!(
+                summary[key].as_f64().unwrap(),
+                row[column].parse::<f64>().unwrap(),
+                "{key} of {path}"
+            );
         }
     }
 }

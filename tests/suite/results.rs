@@ -2,10 +2,9 @@
 
 use std::os::unix::process::CommandExt;
 
-use mst_cluster::model::{Bits, Forest, Goal, Graph, InputGraph, Labels, Records, Weights};
-use mst_cluster::mst::verify;
+use mst_cluster::{Forest, Goal, Graph, Labels, Weights};
 
-use crate::graphs::{self, kruskal};
+use crate::graphs::{self, forest_of, kruskal};
 use crate::support::{Folder, assert_failed, for_all};
 
 /// Two components, with a mirror copy and a self-loop among the records.
@@ -36,6 +35,7 @@ fn a_forest_that_loses_its_names_says_so() {
 
 fn small_forest() -> Forest {
     Forest {
+        goal: Goal::Minimum,
         u: vec![0, 2, 3],
         v: vec![1, 1, 4],
         weights: Weights::I64(vec![4, -1, 2].into()),
@@ -73,14 +73,13 @@ fn verify_refuses_another_input_and_a_broken_file() {
 #[test]
 fn the_verifier_accepts_only_the_one_forest() {
     for_all(300, (graphs::cases(200), graphs::goals(), 0..usize::MAX), |(case, goal, draw)| {
-        let input = whole(case.graph());
-        let (count, right) = (input.graph.edge_count(), kruskal(&input.graph, goal, 0));
+        let graph = case.graph();
+        let (count, right) = (graph.edge_count(), kruskal(&graph, goal));
         let check = |flipped: &[usize]| {
-            let flags =
-                Bits::from_fn(count, |edge| right.contains(&edge) != flipped.contains(&edge));
-            verify::check(&input, &Forest::of(&input, &flags), goal)
+            let edges = (0..count).filter(|edge| right.contains(edge) != flipped.contains(edge));
+            graph.verify_forest(&forest_of(&graph, goal, &Vec::from_iter(edges)))
         };
-        assert_eq!(check(&[]), Ok(()));
+        check(&[]).unwrap();
         if count > 0 {
             assert!(check(&[draw % count]).is_err());
             assert!(check(&[draw % count, draw / count % count]).is_err());
@@ -88,13 +87,9 @@ fn the_verifier_accepts_only_the_one_forest() {
     });
 }
 
-fn whole(graph: Graph) -> InputGraph {
-    InputGraph { graph, labels: Labels::Consecutive { first_id: 0 }, records: Records::All }
-}
-
 #[test]
 fn the_verifier_checks_every_column() {
-    let input = whole(Graph::from_edges(4, &[(0, 1, 5u32), (1, 2, 6)]).unwrap());
+    let graph = Graph::from_edges(4, &[(0, 1, 5u32), (1, 2, 6)]).unwrap();
     let faults: [fn(&mut Forest); 6] = [
         |forest| forest.u[0] = 9,
         |forest| _ = forest.v.pop(),
@@ -104,9 +99,9 @@ fn the_verifier_checks_every_column() {
         |forest| forest.components[3] = 0,
     ];
     for fault in faults {
-        let mut forest = Forest::of(&input, &Bits::from_fn(2, |_| true));
+        let mut forest = forest_of(&graph, Goal::Minimum, &[0, 1]);
         fault(&mut forest);
-        assert!(verify::check(&input, &forest, Goal::Minimum).is_err(), "{forest:?}");
+        assert!(graph.verify_forest(&forest).is_err(), "{forest:?}");
     }
 }
 
@@ -122,6 +117,40 @@ fn an_output_that_is_the_input_is_refused() {
         );
     }
     assert_eq!(folder.text("in.csv"), SMALL);
+}
+
+#[test]
+fn no_writer_replaces_what_its_input_was_made_from() {
+    const TABLE: &str = "source,target,weight\na,b,1\nb,c,2\na,c,3\n";
+    let folder = Folder::with("g.csv", TABLE);
+    folder.summary("mst g.csv --cpu -o g.h5");
+    folder.summary("convert g.csv -o edges.h5");
+    folder.summary("cluster g.h5 --clusters 2 -o cut.h5");
+    folder.link("alias.svg", &folder.path("g.csv"));
+    for command in [
+        "convert g.h5 -o g.csv",
+        "convert edges.h5 -o g.csv",
+        "mst g.h5 -o g.csv",
+        "color edges.h5 -o g.csv",
+        "cluster cut.h5 -o g.csv",
+        "plot g.h5 -o alias.svg",
+    ] {
+        folder.assert_fails(command, 1, &["what the input was made from"]);
+    }
+    std::fs::rename(folder.path("g.csv"), folder.path("moved.csv")).unwrap();
+    folder.assert_fails("convert g.h5 -o moved.csv", 1, &["what the input was made from"]);
+    assert_eq!(folder.text("moved.csv"), TABLE);
+}
+
+#[test]
+fn convert_replaces_a_file_only_if_a_flag_names_it() {
+    let folder = Folder::with("a.csv", "1,2,3\n");
+    folder.write("b.csv", "4,5,6\n");
+    folder.assert_fails("convert a.csv b.csv", 1, &["b.csv exists", "--output"]);
+    assert_eq!(folder.text("b.csv"), "4,5,6\n");
+    folder.summary("convert a.csv c.csv");
+    folder.summary("convert a.csv -o b.csv");
+    assert_eq!(folder.text("b.csv"), folder.text("c.csv"));
 }
 
 #[test]

@@ -4,10 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 
-use mst_cluster::device::{Budget, Device, Gpu};
-use mst_cluster::engine::Team;
-use mst_cluster::io::result::{self, Results};
-use mst_cluster::progress::Silent;
+use mst_cluster::{Devices, Engine, Results};
 use proptest::strategy::Strategy;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
 use serde_json::Value;
@@ -39,24 +36,23 @@ pub enum Backend {
 }
 
 impl Backend {
-    pub fn device(self) -> Device {
-        match self {
-            Self::Cpu => Device::Cpu(Budget::new(u64::MAX)),
-            Self::Gpu => Device::Gpu(Gpu::open(0, None, 1).unwrap()),
-        }
+    pub fn engine(self) -> Engine {
+        self.workers(1, u64::MAX)
     }
 
-    /// Workers under a memory cap, all on the one GPU if there is one.
-    pub fn team(self, workers: usize, cap: u64) -> Team {
-        let device = |worker: usize| match self {
-            Self::Cpu => Device::Cpu(Budget::new(cap)),
-            Self::Gpu => {
-                // Every second worker runs the kernels that a T4 gets.
-                let gpu = Gpu::open(0, Some(cap), workers).unwrap();
-                Device::Gpu(if worker % 2 == 1 { gpu.with_oldest_kernels() } else { gpu })
-            }
+    /// Workers under a memory cap, all on the one GPU if there is one. An even number of them
+    /// runs the kernels that a T4 gets.
+    pub fn workers(self, count: usize, cap: u64) -> Engine {
+        let devices = match self {
+            Self::Cpu => Devices::CpuWorkers(count),
+            Self::Gpu => Devices::gpus(vec![0; count]),
         };
-        Team::new((0..workers).map(device).collect(), None, None, &Silent).unwrap()
+        Engine::builder()
+            .devices(devices)
+            .memory_limit(cap)
+            .oldest_kernels(count.is_multiple_of(2))
+            .build()
+            .unwrap()
     }
 
     pub fn worker_flags(self, workers: usize) -> String {
@@ -135,7 +131,7 @@ impl Folder {
     }
 
     pub fn results(&self, name: &str) -> Results {
-        result::read(&self.path(name)).unwrap().0
+        Results::read(self.path(name)).unwrap().0
     }
 
     pub fn command(&self, arguments: &str) -> Command {

@@ -25,7 +25,7 @@ pub fn connect(workers: usize, link: Option<Link>) -> Vec<Box<dyn Collective>> {
 }
 
 fn gone<E>(_: E) -> Error {
-    Error::Device("a worker is gone".into())
+    Error::device("a worker is gone")
 }
 
 impl Collective for Spoke {

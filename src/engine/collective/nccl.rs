@@ -11,6 +11,7 @@ use cudarc::nccl::sys;
 use super::Collective;
 use crate::device::{self, Buffer, Device, Gpu};
 use crate::engine::{Alarm, rendezvous};
+use crate::message::Advise;
 use crate::{Error, Result};
 
 /// Payloads pass in pieces through a buffer of this share of the budget, up to this size.
@@ -34,7 +35,7 @@ impl From<NcclError> for Error {
     fn from(error: NcclError) -> Self {
         // SAFETY: NCCL returns a static C string for any code.
         let cause = unsafe { CStr::from_ptr(sys::ncclGetErrorString(error.0)) }.to_string_lossy();
-        Self::Device(format!("NCCL: {cause}; --transport channel works without it"))
+        Self::Device(format!("NCCL: {cause}").give("transport", "channel").when("to do without it"))
     }
 }
 

@@ -3,11 +3,11 @@
 use rayon::prelude::*;
 
 use crate::io::output::Destination;
-use crate::model::{Graph, Weights};
+use crate::model::{Edges, Lists, Weights, tasks};
 use crate::progress::{Amount, Progress};
 use crate::{Error, Result};
 
-#[derive(PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, bytemuck::Zeroable)]
 pub struct Arc {
     pub source: u32,
     pub target: u32,
@@ -16,18 +16,19 @@ pub struct Arc {
 
 pub fn cannot_write(destination: &Destination, why: &str) -> Error {
     let path = destination.path().display();
-    Error::Refused(format!(
+    Error::refused(format!(
         "cannot write {path}: {why}; write a .gr, .mtx, .csv or .h5 file instead"
     ))
 }
 
-/// Each edge both ways, by source, target and weight.
+/// Each edge both ways, by target and weight. Equal arcs become one unless `keeps_copies`.
 pub fn sorted_arcs(
-    graph: &Graph,
+    graph: &Edges,
     format: &str,
+    keeps_copies: bool,
     destination: &Destination,
     progress: &dyn Progress,
-) -> Result<Vec<Arc>> {
+) -> Result<Lists<Arc>> {
     progress.begin("Sorting", Amount::Unknown);
     let refuse = |why: String| Err(cannot_write(destination, &why));
     let (vertices, arc_count) = (graph.vertex_count(), 2 * graph.edge_count());
@@ -49,14 +50,14 @@ pub fn sorted_arcs(
         let weight = crate::with_weights!(graph.weights(), all => format!("{:?}", all[edge]));
         return refuse(format!("{format} weights are 32-bit integers, which cannot hold {weight}"));
     }
-    let arc = |index: usize| {
-        let (edge, side) = (index / 2, index % 2);
-        let ends = [graph.u()[edge], graph.v()[edge]];
-        Arc { source: ends[side], target: ends[1 - side], weight: weight_of(edge).unwrap_or(0) }
+    let both_ways = |edge: usize| {
+        let (u, v, weight) = (graph.u()[edge], graph.v()[edge], weight_of(edge).unwrap_or(0));
+        [(u, v), (v, u)].map(|(source, target)| (source, Arc { source, target, weight }))
     };
-    let mut arcs: Vec<Arc> = (0..arc_count).into_par_iter().map(arc).collect();
-    arcs.par_sort_unstable_by_key(|it| {
-        (u64::from(it.source) << 32 | u64::from(it.target), it.weight)
-    });
-    Ok(arcs)
+    let keep = |sorted: &[Arc], kept: &mut [Arc]| {
+        let copies = sorted.chunk_by(|a, b| !keeps_copies && a == b);
+        copies.zip(kept).map(|(equal, slot)| *slot = equal[0]).count()
+    };
+    let arcs = |edges: &std::ops::Range<usize>| edges.clone().flat_map(both_ways);
+    Ok(Lists::build(vertices as usize, &tasks(graph.edge_count()), arcs, |arc| arc.source, keep))
 }

@@ -6,7 +6,8 @@ use rayon::prelude::*;
 
 use super::arcs::Arcs;
 use super::fill::{self, Slots, Stop};
-use crate::io::text::{self, Comments, Cursor, Fault, Number, Text, quoted};
+use crate::io::text::{self, Comments, Cursor, Fault, Number, Text};
+use crate::message::quoted;
 use crate::model::Labels;
 use crate::progress::{Amount, Progress};
 use crate::{Error, Result};
@@ -147,19 +148,28 @@ impl<'a> ArcLines<'a> {
                 continue;
             }
             misses += 1;
-            let fault = |cause| Fault { offset: line, cause };
+            let fault = |cause: String| Fault::new(line, cause);
             if syntax.tag.is_some_and(|tag| !cursor.take_tag(tag)) {
                 return Err(fault(self.unexpected(cursor)).into());
             }
             let u = self.vertex(&mut cursor).map_err(fault)?;
             let v = self.vertex(&mut cursor).map_err(fault)?;
             let weight = match (syntax.weight, cursor.at_line_end()) {
-                (WeightField::Required, true) => return Err(fault(self.unexpected(cursor)).into()),
+                (WeightField::Required, true) => {
+                    let cause = format!("this record has no weight; expected `{}`", syntax.form);
+                    return Err(fault(cause).into());
+                }
                 (WeightField::Absent, _) | (_, true) => Number::Integer(1),
                 _ => cursor.number().map_err(|why| fault(format!("the weight {why}")))?,
             };
             if !cursor.at_line_end() {
-                return Err(fault(self.unexpected(cursor)).into());
+                let may_be_weight = syntax.tag.is_some() && syntax.weight == WeightField::Absent;
+                let hint = if may_be_weight {
+                    "; the first record has no weight, so none may"
+                } else {
+                    ""
+                };
+                return Err(fault(self.unexpected(cursor) + hint).into());
             }
             slots.push(u, v, weight, line)?;
         }

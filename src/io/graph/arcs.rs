@@ -3,35 +3,19 @@
 use rayon::prelude::*;
 
 use super::{mirrors, numbering};
-use crate::model::{Bits, Graph, InputGraph, Labels, MAX_VERTICES, Records, Weights, close_gaps};
+use crate::model::{Bits, Edges, Graph, Labels, Records, Weights, close_gaps};
 use crate::progress::{Amount, Progress};
-use crate::{memory, with_weights};
-
-/// What solving takes for a vertex, and the least that reading takes for an arc.
-const VERTEX_BYTES: u128 = 24;
-const ARC_BYTES: u128 = 12;
+use crate::with_weights;
 
 pub struct Arcs {
     pub vertex_count: u32,
     pub labels: Labels,
     pub u: Vec<u32>,
     pub v: Vec<u32>,
-    pub weights: Weights,
+    pub weights: Weights<'static>,
 }
 
 impl Arcs {
-    /// Refuses sizes that cannot be held. Readers call it before they allocate.
-    pub fn check_sizes(vertices: u64, arcs: u64) -> Result<(), String> {
-        memory::ensure_fits(
-            &format!("{vertices} vertices and {arcs} arcs"),
-            u128::from(vertices) * VERTEX_BYTES + u128::from(arcs) * ARC_BYTES,
-        )?;
-        if vertices > MAX_VERTICES.into() {
-            return Err(format!("{vertices} vertices are more than the limit of {MAX_VERTICES}"));
-        }
-        Ok(())
-    }
-
     pub fn check_square(rows: u64, columns: u64) -> Result<(), String> {
         if rows == columns {
             return Ok(());
@@ -40,19 +24,23 @@ impl Arcs {
     }
 
     /// The vertices are the distinct ids.
-    pub fn between_wide_ids(u: &[i64], v: &[i64], weights: Weights) -> Result<Self, String> {
+    pub fn between_wide_ids(
+        u: &[i64],
+        v: &[i64],
+        weights: Weights<'static>,
+    ) -> Result<Self, String> {
         let (mut u_ranks, mut v_ranks) = (vec![0; u.len()], vec![0; v.len()]);
         let ids = numbering::rank_sparse_ids(&[u, v], &mut [&mut u_ranks, &mut v_ranks])?;
         Ok(Self::between_ids(ids, u_ranks, v_ranks, weights))
     }
 
     /// The ends are ranks among `ids`, which ascend.
-    pub fn between_ids(ids: Vec<i64>, u: Vec<u32>, v: Vec<u32>, weights: Weights) -> Self {
+    pub fn between_ids(ids: Vec<i64>, u: Vec<u32>, v: Vec<u32>, weights: Weights<'static>) -> Self {
         Self { vertex_count: ids.len() as u32, labels: Labels::of_ids(ids), u, v, weights }
     }
 
     /// Drops self-loops and mirror copies.
-    pub fn into_graph(self, progress: &dyn Progress) -> Result<InputGraph, String> {
+    pub fn into_graph(self, progress: &dyn Progress) -> Result<Graph<'static>, String> {
         progress.begin("Dropping mirror copies", Amount::Unknown);
         let Self { vertex_count, labels, mut u, mut v, mut weights } = self;
         if u.len() != v.len() || u.len() != weights.len() {
@@ -67,7 +55,7 @@ impl Arcs {
             with_weights!(&mut weights, weights => retain(weights.to_mut(), &kept));
             records = Records::Kept(kept);
         }
-        Ok(InputGraph { graph: Graph::new(vertex_count, u, v, weights)?, labels, records })
+        Ok(Graph::of(Edges::new(vertex_count, u, v, weights)?, labels, records))
     }
 }
 

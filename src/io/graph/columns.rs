@@ -35,7 +35,7 @@ pub fn indices(array: Array, name: &str, count: u32) -> Result<Vec<u32>, String>
     }
 }
 
-pub fn weights(array: Array, name: &str) -> Result<Weights, String> {
+pub fn weights(array: Array, name: &str) -> Result<Weights<'static>, String> {
     let values = match values_of_vector(array, name)? {
         Values::Integers(values) if values.iter().all(|&value| u32::try_from(value).is_ok()) => {
             return Ok(Weights::U32(values.iter().map(|&value| value as u32).collect()));

@@ -4,10 +4,12 @@ use super::arc_lines::{self, Syntax, WeightField};
 use super::arcs::Arcs;
 use crate::Result;
 use crate::io::fields::{push_integer, push_weight};
+use crate::io::limits;
 use crate::io::output::Destination;
 use crate::io::pieces::write_pieces;
-use crate::io::text::{Comments, Cursor, Fault, Text, quoted};
-use crate::model::Graph;
+use crate::io::text::{Comments, Cursor, Fault, Text};
+use crate::message::quoted;
+use crate::model::Edges;
 use crate::progress::Progress;
 
 const COMMENTS: Comments = Comments(*b"cc");
@@ -20,27 +22,27 @@ struct Header {
     end: usize,
 }
 
-pub fn read(text: &Text, progress: &dyn Progress) -> Result<Arcs> {
-    let header = Header::parse(&text.bytes).map_err(|fault| text.error(fault))?;
+pub fn read(text: &Text, needs_weight: bool, progress: &dyn Progress) -> Result<Arcs> {
+    let header = Header::parse(&text.bytes, needs_weight).map_err(|fault| text.error(fault))?;
     let may_be_fewer = |arcs: &Arcs| header.counts_each_edge_twice(&text.bytes, arcs);
     arc_lines::read(text, header.end, header.syntax, header.records, &may_be_fewer, progress)
 }
 
 impl Header {
-    fn parse(text: &[u8]) -> Result<Self, Fault> {
+    fn parse(text: &[u8], needs_weight: bool) -> Result<Self, Fault> {
         let mut cursor = Cursor::new(text, 0);
         let has_record = cursor.seek_record(COMMENTS);
         let offset = cursor.offset();
-        let fault = |cause| Fault { offset, cause };
+        let fault = |cause: String| Fault::new(offset, cause);
         if !cursor.take_tag(b'p') {
             let found = if has_record { quoted(cursor.field()) } else { "no more lines".into() };
             let cause = format!("expected a header like `p sp VERTICES ARCS`, but found {found}");
             return Err(fault(cause));
         }
         let (comments, tag, form) = match cursor.field() {
-            b"sp" => (COMMENTS, Some(b'a'), "a SOURCE TARGET [WEIGHT]"),
+            b"sp" => (COMMENTS, Some(b'a'), "a SOURCE TARGET WEIGHT"),
             b"edge" | b"edges" | b"col" => {
-                (COMMENTS_AND_VERTEX_LINES, Some(b'e'), "e VERTEX VERTEX [WEIGHT]")
+                (COMMENTS_AND_VERTEX_LINES, Some(b'e'), "e VERTEX VERTEX WEIGHT")
             }
             b"tw" => (COMMENTS, None, "VERTEX VERTEX"),
             other => {
@@ -53,8 +55,17 @@ impl Header {
         else {
             return Err(fault("the header must end in two counts: vertices and records".into()));
         };
-        Arcs::check_sizes(vertices, records).map_err(fault)?;
-        let weight = if tag.is_some() { WeightField::Optional } else { WeightField::Absent };
+        limits::check_sizes(vertices, records).map_err(fault)?;
+        // If the first record has a weight all have, and if not, none has.
+        let mut first = cursor;
+        first.seek_record(comments);
+        let has_weight = !std::array::from_fn::<_, 4, _>(|_| first.field())[3].is_empty();
+        let (weight, form) = match (tag, has_weight) {
+            (None, _) => (WeightField::Absent, form),
+            _ if !needs_weight => (WeightField::Optional, form),
+            (_, true) => (WeightField::Required, form),
+            (_, false) => (WeightField::Absent, form.trim_end_matches(" WEIGHT")),
+        };
         let syntax =
             Syntax { comments, tag, weight, first_id: 1, vertex_count: vertices as u32, form };
         Ok(Self { syntax, records: records as usize, end: cursor.offset() })
@@ -74,7 +85,7 @@ impl Header {
 }
 
 /// Lists each edge both ways, as the road files do.
-pub fn write(graph: &Graph, destination: &Destination, progress: &dyn Progress) -> Result<()> {
+pub fn write(graph: &Edges, destination: &Destination, progress: &dyn Progress) -> Result<()> {
     let header = format!("p sp {} {}\n", graph.vertex_count(), 2 * graph.edge_count());
     write_pieces(destination, header.as_bytes(), graph.edge_count(), progress, |edges, out| {
         for edge in edges {

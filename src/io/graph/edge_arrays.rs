@@ -6,43 +6,70 @@ use super::arcs::Arcs;
 use super::columns::{indices, integers, weights};
 use crate::io::hdf5::{
     element_count, get_array, get_attribute, get_labels, groups, has_format_version,
-    has_label_dataset, is_numeric, members, only, put, put_attribute, put_labels, write_file,
+    has_label_dataset, is_numeric, members, only, put, put_attribute, put_fingerprint, put_labels,
+    write_file,
 };
+use crate::io::limits;
+use crate::io::options::ReadOptions;
 use crate::io::output::Destination;
-use crate::model::{InputGraph, Labels, Weights};
+use crate::io::source::Fingerprint;
+use crate::message::{Advise, Message, quoted};
+use crate::model::{Graph, Labels, Weights};
 use crate::progress::{Amount, Progress};
 use crate::{Result, with_weights};
 
 const VERTEX_COUNT: &str = "vertex_count";
 
-pub fn read(file: &File, group: Option<&str>, progress: &dyn Progress) -> hdf5::Result<Arcs> {
-    let name = match group {
-        Some(name) => name.to_owned(),
-        None => {
-            let has_ends = |group: &&Group| group.link_exists("u") && group.link_exists("v");
-            let candidates = groups(file)?.iter().filter(has_ends).map(|it| it.name()).collect();
-            only(candidates, "group with the datasets u and v (for points, give --points)")?
-        }
+pub fn groups_of_edges(file: &File) -> Result<Vec<String>, Message> {
+    let has_ends = |group: &&Group| group.link_exists("u") && group.link_exists("v");
+    Ok(groups(file)?.iter().filter(has_ends).map(|it| it.name()).collect())
+}
+
+pub fn read(
+    file: &File,
+    options: &ReadOptions,
+    needs_weight: bool,
+) -> Result<(Arcs, String), Message> {
+    let name = match &options.dataset {
+        Some(name) => name.clone(),
+        None => only(groups_of_edges(file)?, "group with the datasets u and v")
+            .map_err(|cause| cause.give("points", true).when("if it holds points"))?,
     };
     let group = file.group(&name).map_err(|_| format!("there is no group `{name}`"))?;
     let (u, v) = (get_array(&group, "u")?, get_array(&group, "v")?);
-    let weights = if group.link_exists("weight") {
-        weights(get_array(&group, "weight")?, "weight")?
-    } else {
-        let is_like_ends = |it: hdf5::Dataset| is_numeric(&it) && it.shape() == u.shape;
-        let mut others = members(&group)?.into_iter().filter(|name| name != "u" && name != "v");
-        if let Some(other) = others.find(|name| group.dataset(name).is_ok_and(is_like_ends)) {
-            let other = other.escape_debug();
-            progress.notice(&format!("every edge weighs 1: `{other}` is not named `weight`"));
+    let weight = match options.weight_column.as_ref().map(|column| column.0.as_str()) {
+        Some(name) if needs_weight && name != "none" => Some(name),
+        None if needs_weight && group.link_exists("weight") => Some("weight"),
+        None if needs_weight => {
+            let is_like_ends = |it: hdf5::Dataset| is_numeric(&it) && it.shape() == u.shape;
+            let mut others = members(&group)?.into_iter().filter(|name| name != "u" && name != "v");
+            if let Some(other) = others.find(|name| group.dataset(name).is_ok_and(is_like_ends)) {
+                let cause =
+                    format!("{} may hold the weights", quoted(&other)).give("weight_column", other);
+                return Err(cause.give("weight_column", "none").when("for weights of 1"));
+            }
+            None
         }
-        Weights::U32(vec![1; u.shape.iter().product()].into())
+        _ => None,
     };
+    let (weights, weighed) = match weight {
+        Some(name) => {
+            (weights(get_array(&group, name)?, name)?, format!("weight {}", quoted(name)))
+        }
+        None => {
+            (Weights::U32(vec![1; u.shape.iter().product()].into()), "every weight is 1".into())
+        }
+    };
+    let read_as = format!("hdf5, group {}: source `u`; target `v`; {weighed}", quoted(&name));
 
     let Some((vertex_count, labels)) = vertices(file)? else {
-        return Ok(Arcs::between_wide_ids(&integers(u, "u")?, &integers(v, "v")?, weights)?);
+        return Ok((
+            Arcs::between_wide_ids(&integers(u, "u")?, &integers(v, "v")?, weights)?,
+            read_as,
+        ));
     };
     let (u, v) = (indices(u, "u", vertex_count)?, indices(v, "v", vertex_count)?);
-    Ok(Arcs { vertex_count, labels, u, v, weights })
+    Ok((Arcs { vertex_count, labels, u, v, weights }, read_as))
 }
 
 /// If the file says how many vertices there are, `u` and `v` are indices. Otherwise they are ids.
@@ -57,7 +84,7 @@ fn vertices(file: &File) -> hdf5::Result<Option<(u32, Labels)>> {
         _ if has_format_version(file) => element_count(&file.dataset("components")?)? as u64,
         _ => return Ok(None),
     };
-    Arcs::check_sizes(count, 0)?;
+    limits::check_sizes(count, 0)?;
     if let Labels::Consecutive { first_id } = labels
         && first_id.checked_add_unsigned(count.saturating_sub(1)).is_none()
     {
@@ -66,10 +93,16 @@ fn vertices(file: &File) -> hdf5::Result<Option<(u32, Labels)>> {
     Ok(Some((count as u32, labels)))
 }
 
-pub fn write(input: &InputGraph, destination: &Destination, progress: &dyn Progress) -> Result<()> {
+pub fn write(
+    input: &Graph,
+    made_from: &Fingerprint,
+    destination: &Destination,
+    progress: &dyn Progress,
+) -> Result<()> {
     progress.begin("Writing", Amount::Unknown);
-    let graph = &input.graph;
-    write_file(destination, |file| {
+    let graph = &input.edges;
+    write_file(destination, progress, |file| {
+        put_fingerprint(file, made_from)?;
         put_attribute(file, VERTEX_COUNT, &graph.vertex_count())?;
         put_labels(file, &input.labels)?;
         put(file, "u", graph.u())?;

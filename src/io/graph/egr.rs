@@ -6,9 +6,11 @@ use rayon::prelude::*;
 use super::adjacency::sorted_arcs;
 use super::arcs::Arcs;
 use crate::Result;
+use crate::io::limits;
 use crate::io::output::Destination;
 use crate::io::pieces::write_pieces;
-use crate::model::{Graph, Labels, Weights, first_where};
+use crate::message::Message;
+use crate::model::{Edges, Labels, Weights, first_where};
 use crate::progress::Progress;
 
 /// Arcs that one task handles.
@@ -23,13 +25,8 @@ struct Sections<'a> {
     weights: &'a [Word],
 }
 
-/// Whether the size is what the first two words imply, which is all that marks this format.
-pub fn has_egr_layout(bytes: &[u8]) -> bool {
-    Sections::of(bytes).is_ok_and(|sections| sections.offsets[0] == [0; 4])
-}
-
-pub fn read(bytes: &[u8]) -> Result<Arcs, String> {
-    Sections::of(bytes)?.arcs()
+pub fn read(bytes: &[u8]) -> Result<Arcs, Message> {
+    Ok(Sections::of(bytes)?.arcs()?)
 }
 
 fn signed(word: &Word) -> i32 {
@@ -67,7 +64,7 @@ impl<'a> Sections<'a> {
 
     fn arcs(&self) -> Result<Arcs, String> {
         let vertex_count = self.offsets.len() as u32 - 1;
-        Arcs::check_sizes(vertex_count.into(), self.targets.len() as u64)?;
+        limits::check_sizes(vertex_count.into(), self.targets.len() as u64)?;
         self.check_offsets()?;
         if let Some(arc) = first_where(self.targets, |word| unsigned(&word) >= vertex_count) {
             return Err(format!(
@@ -111,7 +108,7 @@ impl<'a> Sections<'a> {
         sources
     }
 
-    fn weights(&self) -> Weights {
+    fn weights(&self) -> Weights<'static> {
         let words = self.weights.par_iter();
         if self.weights.is_empty() {
             Weights::U32(rayon::iter::repeat_n(1, self.targets.len()).collect())
@@ -124,25 +121,20 @@ impl<'a> Sections<'a> {
 }
 
 /// Lists each edge both ways, and each vertex's arcs by ascending target.
-pub fn write(graph: &Graph, destination: &Destination, progress: &dyn Progress) -> Result<()> {
-    let arcs = sorted_arcs(graph, ".egr", destination, progress)?;
-    let vertices = graph.vertex_count() as usize;
-    let header = [vertices, arcs.len()].map(|count| (count as i32).to_le_bytes());
-    let (first_target, first_weight) = (vertices + 1, vertices + 1 + arcs.len());
-    let words = first_weight + arcs.len();
-    write_pieces(destination, header.as_flattened(), words, progress, |words, out| {
-        let mut offset = arcs.partition_point(|arc| (arc.source as usize) < words.start);
-        for index in words {
-            let word = if index < first_target {
-                offset +=
-                    arcs[offset..].iter().take_while(|it| (it.source as usize) < index).count();
-                offset as i32
-            } else if index < first_weight {
-                arcs[index - first_target].target as i32
-            } else {
-                arcs[index - first_weight].weight
-            };
-            out.extend(word.to_le_bytes());
-        }
-    })
+pub fn write(graph: &Edges, destination: &Destination, progress: &dyn Progress) -> Result<()> {
+    let (offsets, arcs) = sorted_arcs(graph, ".egr", true, destination, progress)?
+        .packed(|arc| [arc.target as i32, arc.weight]);
+    let header = [offsets.len() - 1, arcs.len()].map(|count| (count as i32).to_le_bytes());
+    let word = |index: usize| match index.checked_sub(offsets.len()) {
+        None => offsets[index] as i32,
+        Some(arc) if arc < arcs.len() => arcs[arc][0],
+        Some(arc) => arcs[arc - arcs.len()][1],
+    };
+    write_pieces(
+        destination,
+        header.as_flattened(),
+        offsets.len() + 2 * arcs.len(),
+        progress,
+        |words, out| words.for_each(|index| out.extend(word(index).to_le_bytes())),
+    )
 }

@@ -73,7 +73,7 @@ pub fn columns<End: Pod + Send>(
     counts: &[usize],
     parse: &Parse<End>,
     progress: &dyn Progress,
-) -> Result<(Vec<End>, Vec<End>, Weights), Fault> {
+) -> Result<(Vec<End>, Vec<End>, Weights<'static>), Fault> {
     let room = counts.iter().sum();
     let (mut u, mut v) = (bytemuck::zeroed_vec(room), bytemuck::zeroed_vec(room));
     let mut weights = Weights::U32(vec![0; room].into());
@@ -85,6 +85,9 @@ pub fn columns<End: Pod + Send>(
             .map(|((u, v), weights)| Slots { u, v, weights, filled: 0 })
             .collect();
         let stop = chunks.par_iter_mut().enumerate().find_map_first(|(chunk, slots)| {
+            if progress.is_cancelled() {
+                return Some(Fault::new(0, "interrupted").into());
+            }
             let stop = parse(chunk, slots).err();
             progress.advance(counts[chunk] as u64);
             stop
@@ -105,13 +108,13 @@ pub fn columns<End: Pod + Send>(
 fn split_weights<'a>(weights: &'a mut Weights, counts: &[usize]) -> Vec<WeightSlots<'a>> {
     match weights {
         Weights::U32(all) => {
-            split_by_counts(all, counts).into_iter().map(WeightSlots::U32).collect()
+            split_by_counts(all.to_mut(), counts).into_iter().map(WeightSlots::U32).collect()
         }
         Weights::I64(all) => {
-            split_by_counts(all, counts).into_iter().map(WeightSlots::I64).collect()
+            split_by_counts(all.to_mut(), counts).into_iter().map(WeightSlots::I64).collect()
         }
         Weights::F64(all) => {
-            split_by_counts(all, counts).into_iter().map(WeightSlots::F64).collect()
+            split_by_counts(all.to_mut(), counts).into_iter().map(WeightSlots::F64).collect()
         }
     }
 }

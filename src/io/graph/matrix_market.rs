@@ -3,9 +3,11 @@
 use super::arc_lines::{self, Syntax, WeightField};
 use super::arcs::Arcs;
 use crate::io::fields::{push_integer, push_weight};
+use crate::io::limits;
 use crate::io::output::Destination;
 use crate::io::pieces::write_pieces;
-use crate::io::text::{Comments, Cursor, Fault, Text, quoted};
+use crate::io::text::{Comments, Cursor, Fault, Text};
+use crate::message::{Advise, quoted};
 use crate::model::{Goal, Weights};
 use crate::progress::Progress;
 use crate::{Error, Result};
@@ -19,22 +21,28 @@ struct Header {
     end: usize,
 }
 
-pub fn read(text: &Text, goal: Goal, progress: &dyn Progress) -> Result<Arcs> {
+pub fn read(text: &Text, goal: Goal, progress: &dyn Progress) -> Result<(Arcs, String)> {
     let Header { syntax, is_skew, entries, end } =
         Header::parse(&text.bytes).map_err(|fault| text.error(fault))?;
     let mut arcs = arc_lines::read(text, end, syntax, entries, &|_| false, progress)?;
     if is_skew {
-        let weight = if goal == Goal::Maximum { "|w|" } else { "-|w|" };
-        let message = format!("each entry w also stands for -w, so its edge weighs {weight}");
-        text.notice(0, &message, progress);
         arcs.weights = preferred_of_opposites(arcs.weights, goal)
             .map_err(|why| Error::input(text.path, why))?;
     }
-    Ok(arcs)
+    let weight = match (syntax.weight, is_skew, goal) {
+        (WeightField::Absent, ..) => "every weight is 1",
+        (_, false, _) => "its value is the weight",
+        (_, true, Goal::Minimum) => "its value w also stands for -w, so it weighs -|w|",
+        (_, true, Goal::Maximum) => "its value w also stands for -w, so it weighs |w|",
+    };
+    Ok((arcs, format!("mtx: an edge for each entry; {weight}")))
 }
 
 /// A skew-symmetric entry stands for itself and for its negative, and the two compete.
-fn preferred_of_opposites(weights: Weights, goal: Goal) -> Result<Weights, String> {
+fn preferred_of_opposites(
+    weights: Weights<'static>,
+    goal: Goal,
+) -> Result<Weights<'static>, String> {
     let sign = if goal == Goal::Maximum { 1 } else { -1 };
     let signed = |weight: i64| {
         i64::try_from(sign * i128::from(weight).abs())
@@ -63,9 +71,10 @@ impl Header {
         let [banner, object, layout, field, symmetry] =
             [(); 5].map(|()| cursor.field().to_ascii_lowercase());
         if !banner.ends_with(b"%matrixmarket") || object != b"matrix" {
-            return Err(fault(
-                "expected a line like `%%MatrixMarket matrix coordinate real general`; give \
-                 --format table if this is a plain edge list",
+            let cause = "expected a line like `%%MatrixMarket matrix coordinate real general`";
+            return Err(Fault::new(
+                offset,
+                cause.give("format", "table").when("if this is a plain edge list"),
             ));
         }
         let unsupported = |word: &[u8], supported: &str| {
@@ -90,14 +99,14 @@ impl Header {
         cursor.skip_line();
         cursor.seek_record(COMMENTS);
         let offset = cursor.offset();
-        let fault = |cause| Fault { offset, cause };
+        let fault = |cause: String| Fault::new(offset, cause);
         let ([Some(rows), Some(columns), Some(entries)], true) =
             ([(); 3].map(|()| cursor.count()), cursor.at_line_end())
         else {
             return Err(fault("expected three counts: rows, columns and entries".into()));
         };
         Arcs::check_square(rows, columns).map_err(fault)?;
-        Arcs::check_sizes(rows, entries).map_err(fault)?;
+        limits::check_sizes(rows, entries).map_err(fault)?;
         let vertex_count = rows as u32;
         let syntax =
             Syntax { comments: COMMENTS, tag: None, weight, first_id: 1, vertex_count, form };

@@ -13,7 +13,8 @@ use crate::io::limits;
 use crate::io::output::Destination;
 use crate::io::pieces::write_pieces;
 use crate::io::text::{self, Comments, Cursor, Fault, Number, Text, next_line};
-use crate::model::{Graph, Labels};
+use crate::message::Advise;
+use crate::model::{Edges, Labels};
 use crate::progress::{Amount, Progress};
 use crate::{Result, with_weights};
 
@@ -63,7 +64,7 @@ fn read_text(text: &[u8], progress: &dyn Progress) -> Result<Arcs, Fault> {
 
     let counts: Vec<_> = chunks.iter().map(|chunk| chunk.arcs).collect();
     let found = counts.iter().sum::<usize>() as u64;
-    Arcs::check_sizes(header.vertices as u64, found).map_err(|cause| Fault::new(0, cause))?;
+    limits::check_sizes(header.vertices as u64, found).map_err(|cause| Fault::new(0, cause))?;
     let parse =
         |chunk: usize, slots: &mut Slots<u32>| header.parse_chunk(text, &chunks[chunk], slots);
     let (u, v, weights) = fill::columns(&counts, &parse, progress)?;
@@ -111,10 +112,13 @@ impl Header {
             (vertices, edges, code, constraints, cursor.at_line_end())
         else {
             let cause = "expected the METIS header `VERTICES EDGES [FMT [NCON]]`, where FMT is up \
-                         to three digits of 0 or 1; give --format table if this is an edge list";
-            return Err(Fault::new(line.start, cause));
+                         to three digits of 0 or 1";
+            return Err(Fault::new(
+                line.start,
+                cause.give("format", "table").when("if this is an edge list"),
+            ));
         };
-        Arcs::check_sizes(vertices, edges).map_err(|cause| Fault::new(line.start, cause))?;
+        limits::check_sizes(vertices, edges).map_err(|cause| Fault::new(line.start, cause))?;
         let leading_fields = (code / 100 + code / 10 % 10 * constraints.max(1)) as usize;
         let has_edge_weights = code % 10 == 1;
         Ok(Self { line, vertices: vertices as usize, edges, leading_fields, has_edge_weights })
@@ -137,16 +141,21 @@ impl Header {
             (chunk.first_vertex..).zip(vertex_lines(text, chunk.bytes.clone()))
         {
             let line = cursor.offset();
-            let fault = |cause| Stop::Fault(Fault { offset: line, cause });
+            let fault = |cause: String| Stop::Fault(Fault::new(line, cause));
             if vertex >= vertices {
                 if cursor.at_line_end() {
                     continue;
                 }
-                return Err(fault(format!(
-                    "the header declares {vertices} vertices, but this is the line of vertex {}; \
-                     a blank line counts as a vertex; give --format table if this is an edge list",
+                let cause = format!(
+                    "the header declares {vertices} vertices, but this is the line of vertex {}, \
+                     since a blank line counts as a vertex",
                     vertex + 1
-                )));
+                );
+                return Err(Fault::new(
+                    line,
+                    cause.give("format", "table").when("if this is an edge list"),
+                )
+                .into());
             }
             for _ in 0..self.leading_fields {
                 let mut field = cursor;
@@ -184,29 +193,28 @@ impl Header {
 }
 
 /// METIS takes neither parallel edges nor weights below 1. Equal copies of an edge become one.
-pub fn write(graph: &Graph, destination: &Destination, progress: &dyn Progress) -> Result<()> {
-    let mut arcs = sorted_arcs(graph, "METIS", destination, progress)?;
-    arcs.dedup();
+pub fn write(graph: &Edges, destination: &Destination, progress: &dyn Progress) -> Result<()> {
+    let arcs = sorted_arcs(graph, "METIS", false, destination, progress)?;
+    let lists = || (0..graph.vertex_count()).map(|vertex| arcs.of(vertex));
     let refuse = |why: String| Err(cannot_write(destination, &why));
-    if let Some(arc) = arcs.iter().find(|arc| arc.weight < 1) {
+    if let Some(arc) = lists().flatten().find(|arc| arc.weight < 1) {
         return refuse(format!("METIS weights are positive, and cannot hold {}", arc.weight));
     }
-    let parallel = arcs.array_windows().find(|[a, b]| (a.source, a.target) == (b.source, b.target));
+    let parallel =
+        lists().flat_map(|list| list.array_windows()).find(|[a, b]| a.target == b.target);
     if let Some([first, second]) = parallel {
         return refuse(format!(
             "METIS has one edge a pair of vertices, and cannot hold the parallel weights {} and {}",
             first.weight, second.weight
         ));
     }
-    let is_weighted = arcs.iter().any(|arc| arc.weight != 1);
+    let is_weighted = lists().flatten().any(|arc| arc.weight != 1);
     let (vertices, code) = (graph.vertex_count() as usize, if is_weighted { " 001" } else { "" });
-    let header = format!("{vertices} {}{code}\n", arcs.len() / 2);
+    let header = format!("{vertices} {}{code}\n", arcs.arc_count() / 2);
     write_pieces(destination, header.as_bytes(), vertices, progress, |vertices, out| {
-        let first = arcs.partition_point(|arc| (arc.source as usize) < vertices.start);
-        let mut rest = arcs[first..].iter().peekable();
         for vertex in vertices {
             let line = out.len();
-            while let Some(arc) = rest.next_if(|arc| arc.source as usize == vertex) {
+            for arc in arcs.of(vertex as u32) {
                 if out.len() > line {
                     out.push(b' ');
                 }

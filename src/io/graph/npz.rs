@@ -6,16 +6,16 @@ use rawzip::{CompressionMethod, ZipArchive, ZipSliceArchive};
 
 use super::arcs::Arcs;
 use super::columns::{indices, integers, weights};
-use crate::io::array::Array;
+use crate::io::array::{Array, Values};
+use crate::io::limits;
 use crate::io::npy::Npy;
 use crate::io::source::expand;
-use crate::io::text::quoted;
-use crate::memory;
+use crate::message::{Message, quoted};
 use crate::model::Labels;
 
 struct Archive<'a>(ZipSliceArchive<&'a [u8]>);
 
-pub fn read(bytes: &[u8]) -> Result<Arcs, String> {
+pub fn read(bytes: &[u8]) -> Result<Arcs, Message> {
     let archive = Archive(ZipArchive::from_slice(bytes).map_err(damaged)?);
     // Stored as bytes or as UTF-32.
     let mut layout = Npy::open(&archive.member("format")?)?.data.to_vec();
@@ -24,11 +24,35 @@ pub fn read(bytes: &[u8]) -> Result<Arcs, String> {
         return Err("the array does not have two dimensions".into());
     };
     Arcs::check_square(rows.into(), columns.into())?;
-    Arcs::check_sizes(rows.into(), 0)?;
+    limits::check_sizes(rows.into(), 0)?;
 
-    let ends = |name: &str| indices(archive.array(name)?, name, rows);
+    let ends = |name: &str| Ok::<_, Message>(indices(archive.array(name)?, name, rows)?);
     let (u, v) = match &layout[..] {
-        b"coo" => (ends("row")?, ends("col")?),
+        b"coo" => match archive.array("coords") {
+            Ok(coords) => {
+                let Array { values: Values::Integers(all), is_column_major, shape } = coords else {
+                    return Err("`coords` does not hold integers".into());
+                };
+                if shape.len() != 2 || shape[0] != 2 {
+                    return Err(
+                        format!("`coords` must have two rows, but its shape is {shape:?}").into()
+                    );
+                }
+                let (side_step, step) = if is_column_major { (1, 2) } else { (shape[1], 1) };
+                let side = |side: usize| {
+                    let values = Values::Integers(
+                        (0..shape[1]).map(|it| all[side * side_step + it * step]).collect(),
+                    );
+                    indices(
+                        Array { shape: vec![shape[1]], is_column_major, values },
+                        "coords",
+                        rows,
+                    )
+                };
+                (side(0)?, side(1)?)
+            }
+            Err(_) => (ends("row")?, ends("col")?),
+        },
         b"csr" | b"csc" => {
             let minor = ends("indices")?;
             let major = expand_offsets(archive.array("indptr")?, rows, minor.len())?;
@@ -38,7 +62,8 @@ pub fn read(bytes: &[u8]) -> Result<Arcs, String> {
             return Err(format!(
                 "the layout {} is not read; save it as csr, csc or coo",
                 quoted(other)
-            ));
+            )
+            .into());
         }
     };
     let weights = weights(archive.array("data")?, "data")?;
@@ -64,10 +89,10 @@ fn damaged(error: impl std::fmt::Display) -> String {
 }
 
 impl Archive<'_> {
-    fn array(&self, name: &str) -> Result<Array, String> {
+    fn array(&self, name: &str) -> Result<Array, Message> {
         Npy::open(&self.member(name)?)
             .and_then(|npy| npy.array())
-            .map_err(|why| format!("`{name}`: {why}"))
+            .map_err(|why| why.after(format_args!("`{name}`: ")))
     }
 
     fn member(&self, name: &str) -> Result<Vec<u8>, String> {
@@ -85,8 +110,8 @@ impl Archive<'_> {
                 _ => return Err(damaged("its compression is not NumPy's")),
             };
             // The whole archive is the measure: weights that are all 1 shrink to nearly nothing.
-            let (stored, limit) = (self.0.get_ref().len(), memory::host_limit() / 2);
-            return expand(entry.verifying_reader(decoder), stored, limit).map_err(|error| {
+            let stored = self.0.get_ref().len();
+            return expand(entry.verifying_reader(decoder), stored).map_err(|error| {
                 match error.kind() {
                     std::io::ErrorKind::OutOfMemory => error.to_string(),
                     _ => damaged(error),

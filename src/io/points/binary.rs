@@ -4,9 +4,10 @@ use rayon::prelude::*;
 
 use crate::io::array::{Array, Values};
 use crate::io::hdf5::{get_array, groups, has_format_version, is_numeric, members, only};
+use crate::message::Message;
 
 /// Each vector is its length, as a little-endian int32, and that many float32.
-pub fn fvecs(bytes: &[u8]) -> Result<Array, String> {
+pub fn fvecs(bytes: &[u8]) -> Result<Array, Message> {
     let (words, rest) = bytes.as_chunks::<4>();
     let length_of = |vector: &[[u8; 4]]| vector.first().map_or(0, |it| i32::from_le_bytes(*it));
     let Ok(dimensions @ 1..) = usize::try_from(length_of(words)) else {
@@ -17,11 +18,14 @@ pub fn fvecs(bytes: &[u8]) -> Result<Array, String> {
         return Err(format!(
             "row {row} (from 0) declares {} values, but the rows before it have {dimensions}",
             length_of(&words[row * (dimensions + 1)..])
-        ));
+        )
+        .into());
     }
     let rows = words.len() / (dimensions + 1);
     if !rest.is_empty() || words.len() % (dimensions + 1) != 0 {
-        return Err(format!("the file is cut off in row {rows} (from 0), of {dimensions} values"));
+        return Err(
+            format!("the file is cut off in row {rows} (from 0), of {dimensions} values").into()
+        );
     }
     let mut values = vec![0.0; rows * dimensions];
     values.par_chunks_mut(dimensions).zip(vectors()).for_each(|(row, vector)| {
@@ -31,9 +35,9 @@ pub fn fvecs(bytes: &[u8]) -> Result<Array, String> {
 }
 
 /// The named dataset, or else the file's one matrix of numbers, or else its one vector.
-pub fn dataset(file: &hdf5::File, name: Option<&str>) -> hdf5::Result<Array> {
+pub fn dataset(file: &hdf5::File, name: Option<&str>) -> Result<Array, Message> {
     if let Some(name) = name {
-        return get_array(file, name);
+        return Ok(get_array(file, name)?);
     }
     if has_format_version(file) && file.attr("input_checksum").is_ok() {
         return Err("this is a result, which does not hold its points; give their file or, to \
@@ -52,5 +56,5 @@ pub fn dataset(file: &hdf5::File, name: Option<&str>) -> hdf5::Result<Array> {
         }
     }
     let candidates = if matrices.is_empty() { vectors } else { matrices };
-    get_array(file, &only(candidates, "dataset of integers or of 32-bit or 64-bit floats")?)
+    Ok(get_array(file, &only(candidates, "dataset of integers or of 32-bit or 64-bit floats")?)?)
 }

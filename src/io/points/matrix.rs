@@ -3,13 +3,13 @@
 use bytemuck::Pod;
 use rayon::prelude::*;
 
-use super::head::names_longitude_first;
-use crate::io::InputSettings;
 use crate::io::array::{Array, Values};
-use crate::io::options::Column;
+use crate::io::format::Format;
+use crate::io::options::{Column, ReadOptions};
 use crate::io::table::cells;
 use crate::io::text::Number;
-use crate::model::{Coordinates, InputPoints, Labels, Points, first_where};
+use crate::message::{Advise, Message};
+use crate::model::{Coordinates, Labels, Metric, Points, first_where};
 use crate::with_coordinates;
 
 /// Lines of the output that are filled together, so that reading across the input uses whole
@@ -19,14 +19,15 @@ const TILE: usize = 64;
 /// Row after row.
 pub struct Matrix {
     pub columns: usize,
-    pub values: Coordinates,
+    pub values: Coordinates<'static>,
     /// Either is empty if the file has none.
     pub row_names: Vec<String>,
     pub column_names: Vec<String>,
+    pub read_as: String,
 }
 
 impl Matrix {
-    pub fn of_array(array: Array, options: &InputSettings) -> Result<Self, String> {
+    pub fn of_array(array: Array, format: Format, options: &ReadOptions) -> Result<Self, Message> {
         let (rows, columns) = match array.shape[..] {
             [rows @ (1..)] => (rows, 1),
             [rows @ (1..), columns @ (1..)] => (rows, columns),
@@ -34,21 +35,20 @@ impl Matrix {
             ref shape => {
                 return Err(format!(
                     "the array's shape is {shape:?}; reshape it to one point a row"
-                ));
+                )
+                .into());
             }
         };
-        let kept = Column::all_but(&options.ignore_columns, &[], columns)?;
+        let kept = Column::chosen(options, columns)?;
         let strides = if array.is_column_major { [1, rows] } else { [columns, 1] };
-        let is_in_place = kept.len() == columns && !array.is_column_major;
+        let is_in_place = kept.iter().copied().eq(0..columns) && !array.is_column_major;
         let view = View { rows, columns: &kept, strides };
         let arranged = |values| if is_in_place { values } else { view.gather_all(&values) };
         let blame = |index: usize, why: String| {
-            format!(
-                "row {}, column {} (both from 0) {why}, or leave the column out with \
-                 --ignore-columns",
-                index / kept.len(),
-                kept[index % kept.len()]
-            )
+            let (row, column) = (index / kept.len(), kept[index % kept.len()]);
+            format!("row {row}, column {column} (both from 0) {why}")
+                .give("ignore_columns", vec![column.to_string()])
+                .when("to do without its column")
         };
         let values = match array.values {
             Values::F32(values) => arranged(Coordinates::F32(values.into())),
@@ -69,31 +69,32 @@ impl Matrix {
         let is_renumbered = options.transpose || kept.len() < columns;
         with_coordinates!(&values, values => {
             if is_renumbered && let Some(index) = first_where(values, |it| !it.is_finite()) {
-                return Err(blame(index, format!("is {}; fill it in, remove the row", values[index])));
+                return Err(blame(index, format!("is {}; fill it in or remove the row", values[index])));
             }
         });
-        Ok(Self { columns: kept.len(), values, row_names: Vec::new(), column_names: Vec::new() })
+        let read_as = format!("{format}: {} of its {columns} columns are coordinates", kept.len());
+        Ok(Self {
+            columns: kept.len(),
+            values,
+            row_names: Vec::new(),
+            column_names: Vec::new(),
+            read_as,
+        })
     }
 
-    /// Haversine takes the latitude first, and many tables name the longitude first.
-    pub fn put_latitude_first(&mut self) {
-        if names_longitude_first(&self.column_names) {
-            with_coordinates!(&mut self.values, all => all.chunks_mut(2).for_each(<[_]>::reverse));
-        }
-    }
-
-    pub fn into_points(self, transpose: bool) -> Result<InputPoints, String> {
-        let Self { columns, values, row_names, column_names } = self;
+    pub fn into_points(
+        self,
+        transpose: bool,
+        metric: Option<Metric>,
+    ) -> Result<Points<'static>, Message> {
+        let Self { columns, values, row_names, column_names, .. } = self;
         if !transpose || columns == 0 {
-            return Ok(InputPoints {
-                points: Points::new(columns, values)?,
-                labels: labels(row_names),
-            });
+            return Points::named(values, columns, metric, labels(row_names));
         }
         let rows: Vec<usize> = (0..with_coordinates!(&values, it => it.len()) / columns).collect();
         let values =
             View { rows: columns, columns: &rows, strides: [1, columns] }.gather_all(&values);
-        Ok(InputPoints { points: Points::new(rows.len(), values)?, labels: labels(column_names) })
+        Points::named(values, rows.len(), metric, labels(column_names))
     }
 }
 
@@ -110,7 +111,7 @@ struct View<'a> {
 }
 
 impl View<'_> {
-    fn gather_all(&self, values: &Coordinates) -> Coordinates {
+    fn gather_all(&self, values: &Coordinates) -> Coordinates<'static> {
         match values {
             Coordinates::F32(values) => Coordinates::F32(self.gather(values).into()),
             Coordinates::F64(values) => Coordinates::F64(self.gather(values).into()),

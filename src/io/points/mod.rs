@@ -2,64 +2,136 @@
 
 mod arff;
 mod binary;
-mod head;
-mod layout;
+mod distances;
 mod matrix;
 mod rows;
 mod tsplib;
 
-use super::npy::Npy;
+use rayon::prelude::*;
+
+use super::format::Format;
+use super::options::ReadOptions;
 use super::source::Source;
-use super::table::Table;
-use super::text::Text;
-use super::{Format, InputSettings, hdf5};
-use crate::model::{InputPoints, Metric};
+use super::table::{Columns, Table, take_head};
+use super::text::{Fault, Text};
+use super::{hdf5, npy::Npy};
+use crate::message::{Advise, Message};
+use crate::model::{Coordinates, Metric, Points};
 use crate::progress::{Amount, Progress};
 use crate::{Error, Result};
-use layout::Layout;
 use matrix::Matrix;
 
+/// Also returns how the file was read. `metric` is the one that the user asked for.
 pub fn read(
     source: &Source,
-    options: &InputSettings,
-    metric: Metric,
+    format: Format,
+    options: &ReadOptions,
+    metric: Option<Metric>,
     progress: &dyn Progress,
-) -> Result<InputPoints> {
-    let refuse = |cause: String| Error::input(source.path(), cause);
-    let format = Format::of_input(source, options)?;
+) -> Result<(Points<'static>, String)> {
+    let refuse = |cause: Message| Error::input(source.path(), cause);
     options.check_apply_to(format, true)?;
     progress.begin("Reading", Amount::Unknown);
-    let text = || Text::of(source, options.encoding.as_deref());
-    let of_array = |array| Matrix::of_array(array, options);
+    let of_text = |read: &dyn Fn(&Text) -> Result<Matrix, Fault>| {
+        let text = Text::of(source, options.encoding.as_deref())?;
+        read(&text).map_err(|fault| text.error(fault))
+    };
+    let of_array = |array| Matrix::of_array(array, format, options).map_err(refuse);
     let mut matrix = match format {
-        Format::Table => {
-            let text = text()?;
-            let mut table = Table::open(&text, options);
-            let layout = Layout::of_table(&mut table, progress);
-            layout.and_then(|it| rows::read(&table, it, progress)).map_err(|it| text.error(it))?
+        Format::Table => of_text(&|text| read_table(Table::open(text, options), metric, progress))?,
+        Format::Arff => of_text(&|text| arff::read(text, options, metric, progress))?,
+        Format::Tsplib => of_text(&|text| tsplib::read(text, options, metric, progress))?,
+        Format::Npy => {
+            of_array(Npy::open(source.bytes()).and_then(|npy| npy.array()).map_err(refuse)?)?
         }
-        Format::Arff => arff::read(&text()?, options, progress)?,
-        Format::Tsplib => tsplib::read(&text()?, options, progress)?,
-        Format::Npy => Npy::open(source.bytes())
-            .and_then(|npy| npy.array())
-            .and_then(of_array)
-            .map_err(refuse)?,
-        Format::Fvecs => binary::fvecs(source.bytes()).and_then(of_array).map_err(refuse)?,
-        Format::Hdf5 => {
-            let dataset = options.dataset.as_deref();
-            of_array(hdf5::read_source(source, |file| binary::dataset(file, dataset))?)
-                .map_err(refuse)?
-        }
+        Format::Fvecs => of_array(binary::fvecs(source.bytes()).map_err(refuse)?)?,
+        Format::Hdf5 => of_array(hdf5::read_source(source, |file| {
+            binary::dataset(file, options.dataset.as_deref())
+        })?)?,
         Format::Dimacs | Format::Egr | Format::Mtx | Format::Metis | Format::Npz => {
-            return Err(refuse(format!(
-                "the {format} format is read as a graph, not as points; use `mst` without \
-                 --points, and give its .h5 result to `cluster`, or save the points as a table, \
-                 .npy or HDF5"
-            )));
+            return Err(refuse(
+                format!("the {format} format holds a graph, and this job takes points").into(),
+            ));
         }
     };
-    if metric == Metric::Haversine && !options.transpose {
-        matrix.put_latitude_first();
+    let read_as = std::mem::take(&mut matrix.read_as)
+        + if options.transpose { "; each column is a point" } else { "" };
+    Ok((matrix.into_points(options.transpose, metric).map_err(refuse)?, read_as))
+}
+
+fn read_table(
+    mut table: Table,
+    metric: Option<Metric>,
+    progress: &dyn Progress,
+) -> Result<Matrix, Fault> {
+    if metric == Some(Metric::Precomputed) {
+        if table.options.name_column.is_some() || !table.options.columns.is_empty() {
+            let cause =
+                "a matrix has its names in its first column, and its distances in all the others";
+            return Err(table.fault(cause.give("ignore_columns", ()).when("instead")));
+        }
+        let distances::Distances { size, values, names, read_as } =
+            distances::read(table, progress)?;
+        let values = Coordinates::F64(values.into());
+        return Ok(Matrix {
+            columns: size,
+            values,
+            row_names: names.clone(),
+            column_names: names,
+            read_as,
+        });
     }
-    matrix.into_points(options.transpose).map_err(refuse)
+    take_head(&mut table, true)?;
+    let columns = Columns::of(&table);
+    let roles = columns.point_roles(metric, None).map_err(|cause| table.fault(cause))?;
+    let read_as = table.describe(&roles.read_as);
+    Ok(Matrix { read_as, ..rows::read(&table, &columns, &roles, progress)? })
+}
+
+/// The roles in a data frame, whose headings and first rows are given as CSV: its coordinates.
+pub fn coordinates_of_frame(
+    csv: &str,
+    options: &ReadOptions,
+    metric: Option<Metric>,
+) -> Result<Vec<usize>> {
+    use super::options::{CommentMarks, Delimiter};
+    let options = ReadOptions {
+        delimiter: Some(Delimiter::Comma),
+        comments: Some(CommentMarks::None),
+        ..options.clone()
+    };
+    let text = Text { path: "the data frame".as_ref(), bytes: csv.as_bytes().into() };
+    let mut table = Table::open(&text, &options);
+    table.take_rows(0, true).map_err(|fault| Error::refused(fault.cause))?;
+    let columns = Columns::of(&table);
+    let roles =
+        columns.point_roles(metric, None).map_err(|cause| Error::input(text.path, cause))?;
+    Ok(roles.coordinates)
+}
+
+/// Without headings, pairs of integers that are used again and again may as well be edges.
+pub fn check_are_no_edges(input: &Points) -> Result<(), Message> {
+    /// In a table this small, only ids without gaps are a sign.
+    const FEW_ROWS: usize = 20;
+    let (rows, width) = (input.array.count() as usize, input.array.dimensions());
+    let Coordinates::F64(values) = input.array.coordinates() else { return Ok(()) };
+    let pairs = || values.par_chunks(width).map(|row| [row[0], row[1]]);
+    if rows < 4
+        || !(2..=4).contains(&width)
+        || !pairs().all(|pair| pair.iter().all(|&end| end >= 0.0 && end.fract() == 0.0))
+        || 100 * pairs().filter(|[u, v]| u == v).count() > rows
+    {
+        return Ok(());
+    }
+    let mut ids: Vec<u64> = pairs().flat_map_iter(|pair| pair.map(|end| end as u64)).collect();
+    ids.par_sort_unstable();
+    ids.dedup();
+    if ids.len() > rows + 1 || rows < FEW_ROWS && ids[ids.len() - 1] - ids[0] >= ids.len() as u64 {
+        return Ok(());
+    }
+    Err("these rows may be edges or points"
+        .give("source_column", 0)
+        .when("if they are edges")
+        .give("metric", "euclidean")
+        .when("if they are points"))
 }

@@ -2,12 +2,13 @@
 
 use rayon::prelude::*;
 
-use super::layout::Layout;
 use super::matrix::Matrix;
+use crate::io::fields::unguard;
 use crate::io::table::cells::{self, Decimals};
-use crate::io::table::{Chunk, Row, Table};
-use crate::io::text::{Fault, quoted};
+use crate::io::table::{Chunk, Columns, PointRoles, Row, Table};
+use crate::io::text::Fault;
 use crate::memory;
+use crate::message::{Advise, Message, quoted};
 use crate::model::{Coordinates, close_gaps, split_by_counts};
 use crate::progress::{Amount, Progress};
 
@@ -23,10 +24,18 @@ struct Part {
     fault: Option<(Fault, Option<usize>)>,
 }
 
-pub fn read(table: &Table, layout: Layout, progress: &dyn Progress) -> Result<Matrix, Fault> {
-    let columns = layout.coordinates.len();
-    if columns == 0 && layout.width > 0 {
-        return Err(Fault::new(0, "no column of numbers is left; see --ignore-columns"));
+pub fn read(
+    table: &Table,
+    known: &Columns,
+    roles: &PointRoles,
+    progress: &dyn Progress,
+) -> Result<Matrix, Fault> {
+    let columns = roles.coordinates.len();
+    if roles.name.is_some() {
+        table.check_comments(&|row| {
+            row.fits(roles.width)
+                && roles.coordinates.iter().all(|&it| !cells::is_text(row.cell(it)))
+        })?;
     }
     let chunks = table.chunks(progress);
     // A value takes a byte, so a wide first row above many short ones reserves little.
@@ -40,7 +49,9 @@ pub fn read(table: &Table, layout: Layout, progress: &dyn Progress) -> Result<Ma
     progress.begin("Reading", Amount::Items(total as u64));
     let read_chunk = |(chunk, values): (&Chunk, &mut [f64])| {
         let mut part = Part::default();
-        part.fault = part.read(table, &layout, chunk, values).err();
+        if !progress.is_cancelled() {
+            part.fault = part.read(table, roles, chunk, values).err();
+        }
         progress.advance(values.len() as u64);
         part
     };
@@ -51,9 +62,10 @@ pub fn read(table: &Table, layout: Layout, progress: &dyn Progress) -> Result<Ma
     for part in parts {
         all.rows += part.rows;
         if let Some((Fault { offset, cause }, column)) = part.fault {
+            let column = column.map(|it| format!(", {}", known.shown(it))).unwrap_or_default();
             return Err(Fault::new(
                 offset,
-                format!("{} {cause}", place(&layout, all.rows, column)),
+                cause.after(format_args!("row {} (from 0){column}: ", all.rows)),
             ));
         }
         all.names.extend(part.names);
@@ -62,60 +74,56 @@ pub fn read(table: &Table, layout: Layout, progress: &dyn Progress) -> Result<Ma
         filled.push(part.rows * columns);
     }
     table.check_decimals(all.decimals)?;
-    if let Some(offset) = all.first_empty.filter(|_| !layout.has_names) {
-        let message =
-            "this row has no values; such rows are skipped, and the points after them move up";
-        table.text.notice(offset, message, progress);
+    if let Some(offset) = all.first_empty.filter(|_| roles.name.is_none()) {
+        let cause = "this row has no values, and skipping it would renumber the points after it; \
+                     fill it in, or remove it";
+        return Err(Fault::new(offset, cause));
     }
-    if let Some(name) = all.names.last()
+    if let [_, _, .., name] = &all.names[..]
         && ["total", "totals", "grand total", "sum"].iter().any(|it| name.eq_ignore_ascii_case(it))
     {
-        let path = table.text.path.display();
-        progress
-            .notice(&format!("{path}: the last row, `{name}`, is a point; remove it if it is not"));
+        let cause = format!(
+            "the last row, {}, may add up the others; remove it, or rename it if it is a point",
+            quoted(name)
+        );
+        return Err(Fault::new(table.text.bytes.trim_ascii_end().len(), cause));
+    }
+    if table.may_be_ours() {
+        unguard(&mut all.names);
     }
     close_gaps(&mut values, &room, &filled);
-    let column_names = layout.coordinates.iter().filter_map(|&it| layout.headings.get(it).cloned());
+    let column_names = roles.coordinates.iter().filter_map(|&it| known.names.get(it).cloned());
     let (values, column_names) = (Coordinates::F64(values.into()), column_names.collect());
-    Ok(Matrix { columns, values, row_names: all.names, column_names })
-}
-
-fn place(layout: &Layout, row: usize, column: Option<usize>) -> String {
-    let Some(column) = column else { return format!("row {row} (from 0):") };
-    match layout.headings.get(column).filter(|heading| !heading.is_empty()) {
-        Some(heading) => {
-            format!("row {row}, column {column} (from 0; {}):", quoted(heading.as_bytes()))
-        }
-        None => format!("row {row}, column {column} (from 0):"),
-    }
+    Ok(Matrix {
+        columns,
+        values,
+        row_names: all.names,
+        column_names,
+        read_as: roles.read_as.clone(),
+    })
 }
 
 impl Part {
     fn read(
         &mut self,
         table: &Table,
-        layout: &Layout,
+        roles: &PointRoles,
         chunk: &Chunk,
         values: &mut [f64],
     ) -> Result<(), (Fault, Option<usize>)> {
         let (mut rows, mut row) = (table.rows(chunk), Row::default());
         let mut slots = values.iter_mut();
         while rows.read(&mut row).map_err(|fault| (fault, None))? {
-            let fault = |cause, column| (Fault::new(row.offset, cause), column);
-            if !layout.fits(&row) {
-                return Err(fault(table.ragged(&row, layout.width), None));
-            }
-            for (&column, slot) in layout.coordinates.iter().zip(&mut slots) {
+            let fault = |cause: Message, column| (Fault::new(row.offset, cause), column);
+            table.check_width(&row, roles.width).map_err(|cause| fault(cause, None))?;
+            for (&column, slot) in roles.coordinates.iter().zip(&mut slots) {
                 *slot = self.value(row.cell(column), row.offset).map_err(|why| {
-                    let may_be_header = table.header.is_none()
-                        && table.sample.first().is_some_and(|first| first.offset == row.offset)
-                        && cells::is_text(row.cell(column));
-                    let hint = if may_be_header { ", or --header yes if this is one" } else { "" };
-                    fault(format!("{why}, or give --ignore-columns {column}{hint}"), Some(column))
+                    let cause = why.give("ignore_columns", vec![column.to_string()]);
+                    fault(cause.when("to do without its column"), Some(column))
                 })?;
             }
-            if layout.has_names {
-                let name = cells::name(row.cell(0)).map_err(|why| fault(why, Some(0)))?;
+            if let Some(column) = roles.name {
+                let name = cells::name(row.cell(column)).map_err(|why| fault(why, Some(column)))?;
                 self.names.push(name.to_owned());
             }
             self.rows += 1;
@@ -128,13 +136,15 @@ impl Part {
     fn value(&mut self, cell: &[u8], line: usize) -> Result<f64, String> {
         let why = match self.decimals.read(cell, line).map(|number| number.exact_f64()) {
             Ok(Some(value)) if value.is_finite() => return Ok(value),
-            Ok(Some(_)) => format!("{} is not finite; mend it, remove the row", quoted(cell)),
+            Ok(Some(_)) => format!("{} is not finite; mend it or remove the row", quoted(cell)),
             Ok(None) => format!("{} has no exact 64-bit float; add .0 to round it", quoted(cell)),
-            Err(_) if cell.is_empty() => "the value is missing; fill it in, remove the row".into(),
-            Err(_) if cells::is_missing(cell) => {
-                format!("the value is missing ({}); fill it in, remove the row", quoted(cell))
+            Err(_) if cell.is_empty() => {
+                "the value is missing; fill it in or remove the row".into()
             }
-            Err(why) => format!("{why}; mend it, remove the row"),
+            Err(_) if cells::is_missing(cell) => {
+                format!("the value is missing ({}); fill it in or remove the row", quoted(cell))
+            }
+            Err(why) => format!("{why}; mend it or remove the row"),
         };
         Err(why)
     }

@@ -1,27 +1,23 @@
 //! TSPLIB: `KEY : VALUE` lines, then `NODE_COORD_SECTION` with an id and coordinates a row.
 
-use super::layout::Layout;
 use super::matrix::Matrix;
 use super::rows;
-use crate::Result;
-use crate::io::InputSettings;
-use crate::io::options::Delimiter;
-use crate::io::table::{Dialect, Table};
+use crate::io::options::{Column, Delimiter, ReadOptions};
+use crate::io::table::{Columns, Dialect, PointRoles, Table};
 use crate::io::text::{Comments, Cursor, Fault, Text, next_line};
+use crate::message::{Advise, quoted};
+use crate::model::{Coordinates, Metric};
 use crate::progress::Progress;
 
-pub fn read(text: &Text, options: &InputSettings, progress: &dyn Progress) -> Result<Matrix> {
-    read_text(text, options, progress).map_err(|fault| text.error(fault))
-}
-
-fn read_text(
+pub fn read(
     text: &Text,
-    options: &InputSettings,
+    options: &ReadOptions,
+    metric: Option<Metric>,
     progress: &dyn Progress,
 ) -> Result<Matrix, Fault> {
     let bytes = &*text.bytes;
     let mut lines = Cursor::new(bytes, 0).record_offsets(Comments::NONE);
-    let mut declared = None;
+    let (mut declared, mut has_minutes) = (None, false);
     let start = loop {
         let Some(offset) = lines.next() else {
             let cause = "there is no NODE_COORD_SECTION; only TSPLIB coordinates are read";
@@ -33,9 +29,19 @@ fn read_text(
         match (key.trim(), value.trim_matches(|it: char| it == ':' || it.is_whitespace())) {
             ("NODE_COORD_SECTION", _) => break end,
             ("DIMENSION", count) => declared = count.parse::<usize>().ok().map(|it| (it, offset)),
-            ("EDGE_WEIGHT_TYPE", "GEO") => {
-                let message = "GEO coordinates are degrees and minutes, and are read as written";
-                text.notice(offset, message, progress);
+            ("EDGE_WEIGHT_TYPE", kind) if !kind.starts_with("EUC_") && kind != "CEIL_2D" => {
+                has_minutes = kind == "GEO";
+                let cause = format!("the distance {} is not Euclidean", quoted(kind));
+                let advice = match kind {
+                    _ if metric.is_some() => continue,
+                    "MAN_2D" | "MAN_3D" => cause.give("metric", "manhattan"),
+                    "GEO" | "GEOM" => cause.give("metric", "haversine"),
+                    _ => cause.into(),
+                };
+                return Err(Fault::new(
+                    offset,
+                    advice.give("metric", "euclidean").when("to use that all the same"),
+                ));
             }
             _ => {}
         }
@@ -48,8 +54,23 @@ fn read_text(
     let section = Text { path: text.path, bytes: bytes[..end].into() };
     let dialect = Dialect { delimiter: Delimiter::Space, quote: b'"', comments: Comments::NONE };
     let table = Table::at(&section, options, start, dialect);
-    let layout = Layout::new(table.usual_width().max(3), true, Vec::new(), &options.ignore_columns);
-    let matrix = rows::read(&table, layout.map_err(|cause| Fault::new(start, cause))?, progress)?;
+    let columns = Columns::of(&table);
+    let width = columns.width().max(3);
+    let mut coordinates =
+        Column::chosen(options, width).map_err(|cause| Fault::new(start, cause))?;
+    coordinates.retain(|&column| column > 0);
+    let read_as = format!("tsplib: name column 0; coordinates {}", columns.listed(&coordinates));
+    let roles = PointRoles { width, name: Some(0), coordinates, read_as };
+    let mut matrix = rows::read(&table, &columns, &roles, progress)?;
+    if let (true, Some(Metric::Haversine), Coordinates::F64(values)) =
+        (has_minutes, metric, &mut matrix.values)
+    {
+        // 38.24 is 38 degrees and 24 minutes.
+        values
+            .to_mut()
+            .iter_mut()
+            .for_each(|value| *value = value.trunc() + value.fract() * 5.0 / 3.0);
+    }
     match matrix.row_names.len() {
         found if found == declared => Ok(matrix),
         found => Err(Fault::new(

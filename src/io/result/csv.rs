@@ -1,10 +1,12 @@
 //! A result as one table, in the input's own vertex names.
 
+use std::borrow::Cow;
+
 use super::Results;
-use crate::io::fields::{push_csv_label, push_decimal, push_integer, push_weight};
+use crate::io::fields::{distinct, push_csv_label, push_decimal, push_integer, push_weight};
 use crate::io::output::Destination;
 use crate::io::pieces::write_pieces;
-use crate::model::{Neighbours, Points};
+use crate::model::{Neighbours, PointArray};
 use crate::progress::Progress;
 use crate::{Error, Result, with_coordinates};
 
@@ -18,8 +20,11 @@ pub fn write(results: &Results, destination: &Destination, progress: &dyn Progre
             }
         })
     };
+    let has_edges =
+        results.clusters.is_none() && (results.neighbours.is_some() || results.forest.is_some());
+    let labels = if has_edges { distinct(&results.labels) } else { Cow::Borrowed(&results.labels) };
     let push_vertex = |vertex: u32, out: &mut Vec<u8>| {
-        push_csv_label(out, results.labels.of(vertex));
+        push_csv_label(out, labels.of(vertex));
         out.push(b',');
     };
     let of_vertices = |column: &str, count, value: &(dyn Fn(usize) -> i64 + Sync)| {
@@ -51,12 +56,12 @@ pub fn write(results: &Results, destination: &Destination, progress: &dyn Progre
     } else if let Some(partition) = &results.partition {
         of_vertices("part", partition.part.len(), &|vertex| partition.part[vertex].into())
     } else {
-        Err(Error::Usage("there is no table to write".into()))
+        Err(Error::usage("there is no table to write"))
     }
 }
 
 pub fn write_points(
-    points: &Points,
+    points: &PointArray,
     destination: &Destination,
     progress: &dyn Progress,
 ) -> Result<()> {

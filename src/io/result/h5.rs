@@ -2,16 +2,17 @@
 
 use std::path::Path;
 
-use hdf5::types::{IntSize, TypeDescriptor, VarLenUnicode};
+use hdf5::types::{IntSize, TypeDescriptor};
 use hdf5::{File, Group, H5Type};
 
 use super::{Provenance, Results};
 use crate::io::hdf5::{
-    builder, get, get_attribute, get_labels, put, put_attribute, put_labels, text, write_file,
+    builder, get, get_attribute, get_fingerprint, get_labels, get_text, put, put_attribute,
+    put_fingerprint, put_labels, text, write_file,
 };
 use crate::io::output::Destination;
-use crate::io::source::Fingerprint;
-use crate::model::{Forest, Neighbours, Partition, Weights};
+use crate::io::url;
+use crate::model::{Forest, Goal, Neighbours, Partition, Weights};
 use crate::progress::{Amount, Progress};
 use crate::{Error, Result, with_weights};
 
@@ -24,7 +25,7 @@ pub fn write(
     progress: &dyn Progress,
 ) -> Result<()> {
     progress.begin("Writing", Amount::Unknown);
-    write_file(destination, |file| {
+    write_file(destination, progress, |file| {
         put_results(file, results)?;
         put_provenance(file, &provenance())
     })
@@ -59,13 +60,11 @@ fn put_rows<T: H5Type>(file: &File, name: &str, values: &[T], width: usize) -> h
 
 fn put_provenance(file: &File, provenance: &Provenance) -> hdf5::Result<()> {
     put_attribute(file, "format_version", &FORMAT_VERSION)?;
-    put_attribute(file, "input_size", &provenance.input.size)?;
+    put_fingerprint(file, &provenance.input)?;
     for (name, value) in [
         ("version", &provenance.version),
         ("configuration", &provenance.configuration.to_string()),
         ("summary", &provenance.summary.to_string()),
-        ("input_name", &provenance.input.name),
-        ("input_checksum", &provenance.input.checksum),
     ] {
         put_attribute(file, name, &text(value)?)?;
     }
@@ -77,7 +76,9 @@ pub fn read_provenance(path: &Path) -> Result<Provenance> {
 }
 
 pub fn read(path: &Path) -> Result<(Results, Provenance)> {
-    read_with(path, |file| Ok((get_results(file)?, get_provenance(file)?)))
+    read_with(path, |file| {
+        get_provenance(file).and_then(|it| Ok((get_results(file, it.goal())?, it)))
+    })
 }
 
 fn read_with<T>(path: &Path, get: impl FnOnce(&File) -> hdf5::Result<T>) -> Result<T> {
@@ -94,28 +95,23 @@ fn read_with<T>(path: &Path, get: impl FnOnce(&File) -> hdf5::Result<T>) -> Resu
 }
 
 fn get_provenance(file: &File) -> hdf5::Result<Provenance> {
-    let text = |name| {
-        get_attribute::<VarLenUnicode>(file, name)
-            .map(|text| String::from_utf8_lossy(text.as_bytes()).into_owned())
+    let json = |name| -> hdf5::Result<serde_json::Value> {
+        serde_json::from_str(&get_text(file, name)?)
+            .map_err(|error| format!("{name}: {error}").into())
     };
-    let json = |name| -> hdf5::Result<_> {
-        serde_json::from_str(&text(name)?).map_err(|error| format!("{name}: {error}").into())
-    };
-    Ok(Provenance {
-        version: text("version")?,
-        configuration: json("configuration")?,
-        summary: json("summary")?,
-        input: Fingerprint {
-            name: text("input_name")?,
-            size: get_attribute(file, "input_size")?,
-            checksum: text("input_checksum")?,
-        },
-    })
+    let mut configuration = json("configuration")?;
+    // Results of 0.1.0 hold the whole address.
+    if let Some(serde_json::Value::String(url)) = configuration.pointer_mut("/input/url") {
+        *url = url::without_secrets(url);
+    }
+    let (version, input) = (get_text(file, "version")?, get_fingerprint(file)?);
+    Ok(Provenance { version, configuration, summary: json("summary")?, input })
 }
 
-fn get_results(file: &File) -> hdf5::Result<Results> {
+fn get_results(file: &File, goal: Goal) -> hdf5::Result<Results> {
     let forest = || -> hdf5::Result<_> {
         Ok(Forest {
+            goal,
             u: get(file, "forest/u")?,
             v: get(file, "forest/v")?,
             weights: get_weights(file, "forest/weight")?,
@@ -140,7 +136,7 @@ fn get_results(file: &File) -> hdf5::Result<Results> {
     })
 }
 
-fn get_weights(group: &Group, name: &str) -> hdf5::Result<Weights> {
+fn get_weights(group: &Group, name: &str) -> hdf5::Result<Weights<'static>> {
     Ok(match group.dataset(name)?.dtype()?.to_descriptor()? {
         TypeDescriptor::Unsigned(IntSize::U4) => Weights::U32(get(group, name)?.into()),
         TypeDescriptor::Float(_) => Weights::F64(get(group, name)?.into()),

@@ -9,7 +9,7 @@ use crate::{Error, Result};
 
 pub fn write(results: &Results, destination: &Destination, progress: &dyn Progress) -> Result<()> {
     let Some(forest) = &results.forest else {
-        return Err(Error::Usage("only a forest can be written as .mtx".into()));
+        return Err(Error::usage("only a forest can be written as .mtx"));
     };
     note_lost_names(&results.labels, Format::Mtx, progress);
     let (vertices, ends) = (forest.components.len(), [&forest.u[..], &forest.v[..]]);

@@ -1,51 +1,21 @@
 //! Result files. HDF5 holds everything; the text formats hold one table.
 
+mod content;
 mod csv;
 mod h5;
 mod matrix_market;
+mod part_numbers;
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
+pub use content::{Provenance, Results};
 pub use csv::write_points;
 pub use h5::{read, read_provenance};
 
-use super::InputSettings;
 use super::compression::{Compression, content_extension};
 use super::output::Destination;
-use super::source::Fingerprint;
-use crate::model::{Forest, Goal, Labels, Metric, Neighbours, Partition};
 use crate::progress::Progress;
 use crate::{Error, Result};
-
-/// What a job computed.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Results {
-    pub labels: Labels,
-    pub forest: Option<Forest>,
-    pub colors: Option<Vec<u32>>,
-    pub partition: Option<Partition>,
-    pub neighbours: Option<Neighbours>,
-    /// With these core distances, the forest's weights are mutual reachabilities.
-    pub cores: Option<Vec<f64>>,
-    pub linkage: Option<Vec<[f64; 4]>>,
-    /// Noise is -1.
-    pub clusters: Option<Vec<i64>>,
-}
-
-impl Results {
-    pub fn new(labels: Labels) -> Self {
-        Self {
-            labels,
-            forest: None,
-            colors: None,
-            partition: None,
-            neighbours: None,
-            cores: None,
-            linkage: None,
-            clusters: None,
-        }
-    }
-}
 
 /// What a job was asked for, as far as a text format must hold it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -55,39 +25,6 @@ pub enum Table {
     Neighbours,
     Clusters,
     Partition,
-}
-
-/// Where results came from. The configuration and the summary are JSON objects.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Provenance {
-    pub version: String,
-    pub configuration: serde_json::Value,
-    pub summary: serde_json::Value,
-    pub input: Fingerprint,
-}
-
-impl Provenance {
-    pub fn vertices(&self) -> usize {
-        self.summary["vertices"].as_u64().unwrap_or(0) as usize
-    }
-
-    /// None for a graph.
-    pub fn metric(&self) -> Option<Metric> {
-        serde_json::from_value(self.summary["metric"].clone()).ok()
-    }
-
-    pub fn goal(&self) -> Goal {
-        if self.configuration["mst"]["maximum"] == true { Goal::Maximum } else { Goal::Minimum }
-    }
-
-    /// Where the input of the result at `path` may be: where it was, or else beside the result.
-    pub fn input_paths(&self, path: &Path) -> impl Iterator<Item = PathBuf> + use<> {
-        self.input_settings().path.into_iter().chain([path.with_file_name(&self.input.name)])
-    }
-
-    pub fn input_settings(&self) -> InputSettings {
-        serde_json::from_value(self.configuration["input"].clone()).unwrap_or_default()
-    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -106,7 +43,7 @@ impl Format {
             Some("csv") => Ok(Self::Csv),
             Some("mtx") => Ok(Self::MatrixMarket),
             Some("part") => Ok(Self::PartitionFile),
-            _ => Err(Error::Usage(format!(
+            _ => Err(Error::usage(format!(
                 "cannot tell a result format from the name {}; end it in .h5, .csv, .mtx or .part",
                 path.display()
             ))),
@@ -124,7 +61,14 @@ impl Format {
             (Self::MatrixMarket, _) => "an .mtx file holds a forest alone",
             (Self::PartitionFile, _) => "a .part file holds a partition alone",
         };
-        Err(Error::Usage(format!("{holds}; end the output's name in .h5")))
+        Err(Error::usage(format!("{holds}; end the output's name in .h5")))
+    }
+}
+
+impl Results {
+    /// Reads an `.h5` result, and its summary.
+    pub fn read(path: impl AsRef<Path>) -> Result<(Self, serde_json::Value)> {
+        read(path.as_ref()).map(|(results, provenance)| (results, provenance.summary))
     }
 }
 
@@ -171,8 +115,8 @@ pub fn write(
         Format::Csv => csv::write(results, destination, progress),
         Format::MatrixMarket => matrix_market::write(results, destination, progress),
         Format::PartitionFile => match &results.partition {
-            Some(partition) => super::partition::write(partition, destination, progress),
-            None => Err(Error::Usage("there is no partition to write".into())),
+            Some(partition) => part_numbers::write(partition, destination, progress),
+            None => Err(Error::usage("there is no partition to write")),
         },
     }
 }

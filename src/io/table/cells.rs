@@ -1,9 +1,47 @@
 //! Cells as numbers and as names.
 
-use crate::io::text::{Fault, Number, leading_integer, quoted};
+use super::rows::Row;
+use crate::io::text::{Fault, Number, leading_integer};
+use crate::message::{Advise, Message, quoted};
 
-/// The cell as a number, with a decimal point or a decimal comma.
+/// What most of a column's first cells are.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    Empty,
+    /// Whole numbers, however they are written.
+    Integer,
+    Decimal,
+    /// Values with more than digits: `$9`, `9 km`, `2,200.50`, `TRUE`.
+    Quantity,
+    Text,
+}
+
+impl Kind {
+    pub fn of(rows: &[Row], column: usize) -> Self {
+        let cells = || rows.iter().map(|row| row.cell(column)).filter(|cell| !is_missing(cell));
+        let filled = cells().count();
+        if filled == 0 {
+            Self::Empty
+        } else if 2 * cells().filter(|cell| is_number(cell)).count() >= filled {
+            let has_fraction = cells().filter_map(value).any(|value| value.fract() != 0.0);
+            if has_fraction { Self::Decimal } else { Self::Integer }
+        } else if 2 * cells().filter(|cell| is_name(cell) && !has_unit(cell)).count() < filled {
+            Self::Quantity
+        } else {
+            Self::Text
+        }
+    }
+
+    pub fn is_number(self) -> bool {
+        matches!(self, Self::Integer | Self::Decimal)
+    }
+}
+
+/// The cell as a number, with a decimal point or a decimal comma, and either minus sign.
 fn parse(cell: &[u8]) -> Result<Number, String> {
+    if let Some(digits) = cell.strip_prefix("\u{2212}".as_bytes()) {
+        return parse(&[b"-", digits].concat());
+    }
     Number::parse(cell).or_else(|why| match memchr::memchr(b',', cell) {
         Some(comma) if cell.get(comma + 1).is_some_and(u8::is_ascii_digit) => {
             Number::parse(&[&cell[..comma], b".", &cell[comma + 1..]].concat())
@@ -13,13 +51,28 @@ fn parse(cell: &[u8]) -> Result<Number, String> {
     })
 }
 
+pub fn value(cell: &[u8]) -> Option<f64> {
+    parse(cell.trim_ascii()).ok()?.exact_f64()
+}
+
+/// A number, and then a short word or a sign.
+fn has_unit(cell: &[u8]) -> bool {
+    const LONGEST_UNIT: usize = 8;
+    let digits = cell.iter().take_while(|byte| b"0123456789+-.,".contains(byte)).count();
+    let unit = cell[digits..].trim_ascii();
+    is_number(&cell[..digits])
+        && unit.len() <= LONGEST_UNIT
+        && !unit.iter().any(|byte| byte.is_ascii_digit() || *byte == b'_')
+}
+
 pub fn is_number(cell: &[u8]) -> bool {
     fast_float2::parse::<f64, _>(cell).is_ok() || parse(cell.trim_ascii()).is_ok()
 }
 
 /// Whether the cell stands where a number is not known.
 pub fn is_missing(cell: &[u8]) -> bool {
-    const MARKS: [&str; 9] = ["", "?", "-", ".", "na", "n/a", "#n/a", "null", "none"];
+    const MARKS: [&str; 12] =
+        ["", "?", "-", ".", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "\\n"];
     MARKS.iter().any(|mark| cell.eq_ignore_ascii_case(mark.as_bytes()))
 }
 
@@ -52,18 +105,14 @@ pub fn id(cell: &[u8]) -> Option<i64> {
     leading_id(cell).filter(|&(_, length)| length == cell.len()).map(|(id, _)| id)
 }
 
-pub fn name(cell: &[u8]) -> Result<&str, String> {
-    match str::from_utf8(cell) {
-        Ok(name) if !name.contains('\0') => Ok(name),
-        Ok(_) => Err(format!(
-            "the name {} holds a NUL byte; remove it, or give --format or --encoding",
-            quoted(cell)
-        )),
-        Err(_) => Err(format!(
-            "the name {} is not UTF-8; give the file's --encoding, such as windows-1252",
-            quoted(cell)
-        )),
-    }
+pub fn name(cell: &[u8]) -> Result<&str, Message> {
+    let fault = match str::from_utf8(cell) {
+        Ok(name) if !name.contains('\0') => return Ok(name),
+        Ok(_) => "holds a NUL byte",
+        Err(_) => "is not UTF-8",
+    };
+    let cause = format!("the name {} {fault}", quoted(cell));
+    Err(cause.give("encoding", "windows-1252").when("or whichever the file has"))
 }
 
 /// Reads numbers, and notes their decimal marks: only the whole table tells what `1,234` is.
@@ -97,7 +146,8 @@ impl Decimals {
     }
 
     fn note_comma(&mut self, number: &[u8], line: usize) {
-        let digits = number.strip_prefix(b"-").or(number.strip_prefix(b"+")).unwrap_or(number);
+        let digits =
+            &number[number.iter().take_while(|it| !it.is_ascii_digit() && **it != b',').count()..];
         if let Some(comma) = memchr::memchr(b',', digits) {
             self.first_comma.get_or_insert(line);
             let may_be_thousands =
@@ -123,8 +173,9 @@ impl Decimals {
             )),
             Some(line) if !expects_commas && !self.has_sure_comma => Err(Fault::new(
                 line,
-                "the comma in a number here may mark decimals or thousands; give \
-                 --decimal-comma, or write it without thousands separators",
+                "the comma in a number here may mark decimals or thousands"
+                    .give("decimal_comma", true)
+                    .when("if it marks decimals, and otherwise remove it"),
             )),
             _ => Ok(()),
         }

@@ -2,15 +2,15 @@
 
 use memchr::memmem::find;
 
-/// The weight's text, which is empty if there are no attributes. Attributes without a weight come
-/// back whole, so that they are refused as one. `None` if the text is no such dictionary.
+/// The weight's text, which is empty if no attribute is a number. Other numbers come back with the
+/// whole dictionary, so that they are refused as a weight. `None` if the text is no such dictionary.
 pub fn weight(dictionary: &[u8]) -> Option<&[u8]> {
     const KEY: &[u8] = b"'weight': ";
     let entries = dictionary.strip_prefix(b"{")?.strip_suffix(b"}")?;
-    if entries.is_empty() {
-        return Some(entries);
+    (entries.is_empty() || entries.starts_with(b"'")).then_some(())?;
+    if find(entries, KEY).is_none() && !entries.iter().any(u8::is_ascii_digit) {
+        return Some(&entries[..0]);
     }
-    entries.starts_with(b"'").then_some(())?;
     let start = find(entries, KEY).filter(|_| !entries.contains(&b'{'));
     let Some(start) = start else { return Some(dictionary) };
     let value = entries[start + KEY.len()..].split(|&byte| byte == b',').next()?;

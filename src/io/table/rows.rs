@@ -5,11 +5,11 @@ use std::borrow::Cow;
 use bytesize::ByteSize;
 use csv_core::ReadFieldResult;
 
-use super::cells::id;
 use super::networkx;
 use crate::io::limits;
 use crate::io::options::Delimiter;
-use crate::io::text::{Comments, Cursor, Fault, is_blank, is_line_end, next_line, quoted};
+use crate::io::text::{Comments, Cursor, Fault, is_blank, is_line_end, next_line};
+use crate::message::quoted;
 
 #[derive(Clone, Copy)]
 pub struct Dialect {
@@ -43,8 +43,17 @@ impl Row<'_> {
     /// Whether the cells from `first` on are 0, 1, 2..., as pandas names columns.
     pub fn counts_from_zero(&self, first: usize) -> bool {
         (first..self.used_width())
-            .zip(0..)
-            .all(|(column, count)| id(self.cell(column)) == Some(count))
+            .zip(0u32..)
+            .all(|(column, count)| self.cell(column) == count.to_string().as_bytes())
+    }
+
+    pub fn fits(&self, width: usize) -> bool {
+        self.used_width() <= width && self.cells.len() >= width
+    }
+
+    pub fn into_owned(self) -> Row<'static> {
+        let cells = self.cells.into_iter().map(|cell| cell.into_owned().into());
+        Row { offset: self.offset, cells: cells.collect() }
     }
 
     pub fn names(&self) -> Vec<String> {
@@ -149,7 +158,7 @@ impl<'a> Rows<'a> {
         }
         let rest = self.text[self.offset..next_line(self.text, self.offset)].trim_ascii_end();
         let Some(weight) = networkx::weight(rest) else { return false };
-        cells.extend((!weight.is_empty()).then(|| weight.into()));
+        cells.push(weight.into());
         self.offset += rest.len();
         true
     }

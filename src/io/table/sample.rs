@@ -32,9 +32,14 @@ pub fn first_rows(text: &[u8], start: usize, dialect: Dialect) -> Vec<Row<'_>> {
 }
 
 /// The most frequent number of cells; of equally frequent ones, the largest.
-pub fn usual_width(rows: &[Row]) -> usize {
+fn usual_width(rows: &[Row]) -> usize {
     let widths = || rows.iter().map(|row| row.cells.len());
     widths().max_by_key(|&width| (widths().filter(|&it| it == width).count(), width)).unwrap_or(0)
+}
+
+/// The usual number of cells, without trailing ones that no row fills.
+pub fn used_width(rows: &[Row]) -> usize {
+    rows.iter().map(Row::used_width).max().unwrap_or(0).min(usual_width(rows))
 }
 
 /// The delimiter that splits most rows alike, and among those gives the most numbers.

@@ -2,7 +2,7 @@
 
 use super::lines::{Comments, is_blank, is_line_end};
 use super::number::{Number, leading_digits, leading_integer};
-use super::quoted;
+use crate::message::quoted;
 
 /// Rests at the start of a field, or at the end of a line.
 #[derive(Clone, Copy)]

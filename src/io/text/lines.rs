@@ -4,8 +4,6 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
-use super::Cursor;
-
 /// Bytes that one task parses, give or take a line.
 const CHUNK: usize = 1 << 20;
 
@@ -62,14 +60,8 @@ pub fn split_at_lines(text: &[u8], start: usize) -> Vec<Range<usize>> {
     cuts.windows(2).map(|pair| pair[0]..pair[1]).collect()
 }
 
-/// The number of lines that are neither blank nor comments.
-pub fn count_records(text: &[u8], comments: Comments) -> usize {
-    count_unindented_records(text, comments)
-        .unwrap_or_else(|| Cursor::new(text, 0).record_offsets(comments).count())
-}
-
 /// Judges each line by its first byte, which vectorises. `None` if a line starts with a blank.
-fn count_unindented_records(text: &[u8], comments: Comments) -> Option<usize> {
+pub fn count_unindented_records(text: &[u8], comments: Comments) -> Option<usize> {
     // Short enough to count in a byte.
     const RUN: usize = 224;
     let starts_record = |byte| !is_line_end(byte) & !comments.start_with(byte);

@@ -12,11 +12,17 @@ use encoding_rs::{Encoding, UTF_8};
 
 use super::limits;
 use super::source::Source;
-use crate::progress::Progress;
+use crate::message::Message;
 use crate::{Error, Result};
 pub use cursor::Cursor;
-pub use lines::{Comments, count_records, is_blank, is_line_end, next_line, split_at_lines};
+pub use lines::{Comments, is_blank, is_line_end, next_line, split_at_lines};
 pub use number::{Number, leading_integer};
+
+/// The number of lines that are neither blank nor comments.
+pub fn count_records(text: &[u8], comments: Comments) -> usize {
+    lines::count_unindented_records(text, comments)
+        .unwrap_or_else(|| Cursor::new(text, 0).record_offsets(comments).count())
+}
 
 /// The text without its byte-order mark, as UTF-8 if the mark says that it is UTF-16.
 pub fn decode(bytes: &[u8]) -> Cow<'_, [u8]> {
@@ -49,7 +55,7 @@ impl<'a> Text<'a> {
             }
             Some(Err(label)) => {
                 let cause = format!("`{label}` is not an encoding, such as windows-1252");
-                return Err(Error::Usage(cause));
+                return Err(Error::usage(cause));
             }
         };
         let text = Self { path: source.path(), bytes };
@@ -67,9 +73,8 @@ impl<'a> Text<'a> {
         fault.into_error(self.path, &self.bytes)
     }
 
-    /// Tells the user how the line at `offset` was taken.
-    pub fn notice(&self, offset: usize, message: &str, progress: &dyn Progress) {
-        progress.notice(&self.error(Fault::new(offset, message)).to_string());
+    pub fn line_of(&self, offset: usize) -> u64 {
+        lines::line_number(&self.bytes, offset)
     }
 }
 
@@ -77,22 +82,16 @@ impl<'a> Text<'a> {
 #[derive(Debug)]
 pub struct Fault {
     pub offset: usize,
-    pub cause: String,
+    pub cause: Message,
 }
 
 impl Fault {
-    pub fn new(offset: usize, cause: impl Into<String>) -> Self {
+    pub fn new(offset: usize, cause: impl Into<Message>) -> Self {
         Self { offset, cause: cause.into() }
     }
 
     pub fn into_error(self, path: &Path, text: &[u8]) -> Error {
-        Error::input_line(path, lines::line_number(text, self.offset), self.cause)
+        let line = Some(lines::line_number(text, self.offset));
+        Error::Input { path: path.to_owned(), line, cause: self.cause }
     }
-}
-
-/// A field as a message shows it: short, and safe to print.
-pub fn quoted(field: &[u8]) -> String {
-    const LONGEST: usize = 40;
-    let shown = String::from_utf8_lossy(&field[..field.len().min(LONGEST)]);
-    format!("`{}{}`", shown.escape_debug(), if field.len() > LONGEST { "..." } else { "" })
 }

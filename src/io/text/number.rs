@@ -1,6 +1,6 @@
 //! Numbers, read without losing what was written.
 
-use super::quoted;
+use crate::message::quoted;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Number {

@@ -9,6 +9,7 @@ use crate::points::Space;
 use crate::points::distance::{Norm, key, term};
 use crate::points::lists::{List, NONE, Request, rows_of};
 use crate::points::tuning::{CPU_LEAF, CPU_TASK};
+use crate::progress::Progress;
 
 pub struct KdTree<const D: usize> {
     entries: Vec<Entry<D>>,
@@ -146,7 +147,14 @@ fn higher(a: f64, b: f64) -> f64 {
 }
 
 impl<const D: usize> Index for KdTree<D> {
-    fn improve(&self, space: &Space, batch: Request, keys: &mut [f64], ids: &mut [u32]) {
+    fn improve(
+        &self,
+        space: &Space,
+        batch: Request,
+        keys: &mut [f64],
+        ids: &mut [u32],
+        progress: &dyn Progress,
+    ) {
         let entries = self.entries.par_iter().with_min_len(CPU_TASK);
         let groups: Vec<u32> = entries.map(|entry| batch.group(entry.id)).collect();
         let mut node_groups = vec![NONE; self.nodes.len()];
@@ -160,26 +168,28 @@ impl<const D: usize> Index for KdTree<D> {
             .map(|(list, &query)| (position(query), query, list))
             .collect();
         lists.par_sort_unstable_by_key(|&(position, ..)| position);
-        lists.into_par_iter().with_min_len(64).for_each(|(_, query, list)| {
-            let (at, group, core, last) =
-                (padded(space, query), batch.group(query), batch.core(query), list.last());
-            let mut search = Search {
-                tree: self,
-                batch: &batch,
-                groups: &groups,
-                node_groups: &node_groups,
-                at,
-                group,
-                core,
-                list,
-                last,
-            };
-            match space.norm() {
-                Norm::Absolute => search.enter::<true>(self.root(), false),
-                _ => search.enter::<false>(self.root(), false),
-            }
-            search.list.finish();
-        });
+        lists.into_par_iter().with_min_len(64).filter(|_| !progress.is_cancelled()).for_each(
+            |(_, query, list)| {
+                let (at, group, core, last) =
+                    (padded(space, query), batch.group(query), batch.core(query), list.last());
+                let mut search = Search {
+                    tree: self,
+                    batch: &batch,
+                    groups: &groups,
+                    node_groups: &node_groups,
+                    at,
+                    group,
+                    core,
+                    list,
+                    last,
+                };
+                match space.norm() {
+                    Norm::Absolute => search.enter::<true>(self.root(), false),
+                    _ => search.enter::<false>(self.root(), false),
+                }
+                search.list.finish();
+            },
+        );
     }
 }
 

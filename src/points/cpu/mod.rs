@@ -1,29 +1,22 @@
 //! The CPU back end: a k-d tree in few dimensions, vectorised tiles in many.
 
+mod index;
 mod kd_tree;
 mod tiles;
 
 use std::ops::Range;
 
 use super::Space;
+use super::costs::Costs;
 use super::distance::Norm;
-use super::lists::Request;
-use super::search::Costs;
 use super::tuning;
+pub use index::Index;
 use kd_tree::KdTree;
-
-/// Consecutive points, ready to be searched.
-pub trait Index: Send {
-    /// Puts the points into the queries' lists, where they beat what is there.
-    fn improve(&self, space: &Space, batch: Request, keys: &mut [f64], ids: &mut [u32]);
-}
 
 /// The width that a tree pads the points to.
 fn tree_width(space: &Space) -> Option<usize> {
     let widths = [2, 3, 4, 8, tuning::CPU_TREE_DIMENSIONS];
-    widths
-        .into_iter()
-        .find(|&width| tuning::has_few_dimensions(space) && space.dimensions() <= width)
+    widths.into_iter().find(|&width| space.has_few_dimensions() && space.dimensions() <= width)
 }
 
 pub fn index(space: &Space, range: Range<u32>) -> Box<dyn Index> {

@@ -9,6 +9,7 @@ use crate::points::Space;
 use crate::points::distance::{LANES, Norm, term, total};
 use crate::points::lists::{List, Request, rows_of};
 use crate::points::tuning::{CPU_TILE_BYTES, CPU_TILE_QUERIES};
+use crate::progress::Progress;
 
 /// A pair is given up once its sum is too great, which is looked at after this many steps of lanes.
 const STEPS_BETWEEN_LOOKS: usize = 4;
@@ -16,11 +17,18 @@ const STEPS_BETWEEN_LOOKS: usize = 4;
 pub struct Tiles(pub Range<u32>);
 
 impl Index for Tiles {
-    fn improve(&self, space: &Space, batch: Request, keys: &mut [f64], ids: &mut [u32]) {
+    fn improve(
+        &self,
+        space: &Space,
+        batch: Request,
+        keys: &mut [f64],
+        ids: &mut [u32],
+        progress: &dyn Progress,
+    ) {
         let groups = rows_of(batch.k, keys, ids)
             .chunks(CPU_TILE_QUERIES)
             .zip(batch.queries.par_chunks(CPU_TILE_QUERIES));
-        groups.for_each(|(mut lists, queries)| {
+        groups.filter(|_| !progress.is_cancelled()).for_each(|(mut lists, queries)| {
             let mut group =
                 Group { space, batch, queries, lists: &mut lists, points: self.0.clone() };
             #[cfg(target_arch = "x86_64")]

@@ -9,9 +9,9 @@ use super::queries::{Batch, Queries};
 use crate::Result;
 use crate::device::{Buffer, Gpu, Pointer};
 use crate::model::spread_sample;
+use crate::points::costs::Costs;
 use crate::points::distance::Norm;
 use crate::points::lists::Request;
-use crate::points::search::Costs;
 use crate::points::{Space, tuning};
 
 const TILE: usize = 128;

@@ -10,8 +10,8 @@ use super::queries::{Batch, Queries};
 use crate::Result;
 use crate::device::{Buffer, Gpu, Kernel, Pointer};
 use crate::points::Space;
+use crate::points::costs::Costs;
 use crate::points::lists::Request;
-use crate::points::search::Costs;
 
 const LEAF: usize = 8;
 const TREE_BLOCK: u32 = 256;

@@ -4,7 +4,7 @@ use std::f64::consts::PI;
 
 use rayon::prelude::*;
 
-use crate::model::{Coordinates, Metric, Points};
+use crate::model::{Coordinates, Metric, NO_LINK, PointArray};
 
 const LEAF: usize = 32;
 const RELATIVE_ERROR: f64 = 1e-9;
@@ -28,7 +28,7 @@ pub struct Node {
 }
 
 impl Geometry {
-    pub fn new(points: &Points, metric: Metric) -> Result<Self, String> {
+    pub fn new(points: &PointArray, metric: Metric) -> Result<Self, String> {
         let mut width = points.dimensions();
         let mut rows: Vec<f64> = match points.coordinates() {
             Coordinates::F32(values) => values.iter().map(|&value| value.into()).collect(),
@@ -115,7 +115,8 @@ impl Geometry {
 
     pub fn distance(&self, a: u32, b: u32) -> f64 {
         match self.metric {
-            Metric::Precomputed => self.row(a.min(b))[a.max(b) as usize],
+            Metric::Precomputed if self.row(a)[b as usize] == NO_LINK => f64::INFINITY,
+            Metric::Precomputed => self.row(a)[b as usize],
             _ => self.of_gaps(self.row(a).iter().zip(self.row(b)).map(|(a, b)| a - b)),
         }
     }

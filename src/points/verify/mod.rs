@@ -5,22 +5,31 @@ mod geometry;
 
 use rayon::prelude::*;
 
-use crate::model::{Forest, Metric, Neighbours, Points, Weights};
+use crate::model::{Forest, Metric, Neighbours, PointArray, Weights};
 use crate::mst::verify::{Merges, check_components};
+use crate::progress::Progress;
 use geometry::Geometry;
 
-pub struct Verifier {
+pub struct Verifier<'a> {
     geometry: Geometry,
     count: u32,
+    progress: &'a dyn Progress,
 }
 
-impl Verifier {
-    pub fn new(points: &Points, metric: Metric) -> Result<Self, String> {
-        Ok(Self { geometry: Geometry::new(points, metric)?, count: points.count() })
+impl<'a> Verifier<'a> {
+    pub fn new(
+        points: &PointArray,
+        metric: Metric,
+        progress: &'a dyn Progress,
+    ) -> Result<Self, String> {
+        Ok(Self { geometry: Geometry::new(points, metric)?, count: points.count(), progress })
     }
 
     fn first_fault(&self, fault: &(dyn Fn(u32) -> Option<String> + Sync)) -> Result<(), String> {
-        self.geometry.order().par_iter().find_map_first(|&point| fault(point)).map_or(Ok(()), Err)
+        let fault = |&point: &u32| {
+            if self.progress.is_cancelled() { Some("interrupted".into()) } else { fault(point) }
+        };
+        self.geometry.order().par_iter().find_map_first(fault).map_or(Ok(()), Err)
     }
 
     /// The others that are surely nearer than `distance`, up to one more than `most`.
@@ -79,7 +88,8 @@ impl Verifier {
         self.first_fault(&|point| {
             let (core, others) = (cores[point as usize], min_samples.saturating_sub(1));
             let is_right = self.nearer_than(point, core, others).len() < others.max(1)
-                && self.nearer_than(point, self.geometry.grown(core), others).len() >= others;
+                && (core == f64::INFINITY
+                    || self.nearer_than(point, self.geometry.grown(core), others).len() >= others);
             (!is_right).then(|| format!("the core distance of point index {point} is not {core}"))
         })
     }
@@ -130,15 +140,11 @@ impl Verifier {
         if !is_exact {
             return Ok(());
         }
-        if weights.len() + 1 != self.count as usize {
-            return Err(format!("the tree has {} edges for {} points", weights.len(), self.count));
-        }
-
-        let heaviest = |a: u32, b: u32| {
-            merges
-                .joining_step(a, b)
-                .filter(|_| a != b)
-                .map_or(0.0, |step| weights[rows[step as usize]])
+        // Between two trees there must be no link at all.
+        let heaviest = |a: u32, b: u32| match merges.joining_step(a, b) {
+            _ if a == b => 0.0,
+            Some(step) => weights[rows[step as usize]],
+            None => f64::INFINITY,
         };
         let spans = self.geometry.spans(&heaviest);
         self.first_fault(&|point| {

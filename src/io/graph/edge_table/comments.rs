@@ -7,6 +7,7 @@ use crate::with_weights;
 
 #[derive(Default)]
 pub struct Declared {
+    pub is_graph: bool,
     /// KONECT numbers the two sides of a bipartite graph apart.
     pub is_bipartite: bool,
     /// The count, and the offset of its line.
@@ -30,6 +31,7 @@ impl Declared {
                 _ => break,
             };
             declared.edges = declared.edges.or(edges.map(|edges| (edges, line)));
+            declared.is_graph = is_konect || declared.edges.is_some();
             line = next_line(text, line);
         }
         declared

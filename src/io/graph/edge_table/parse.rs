@@ -4,13 +4,13 @@ use std::sync::{Mutex, PoisonError};
 
 use bytemuck::Pod;
 
-use super::layout::Layout;
 use crate::io::graph::fill::{self, Slots, Stop};
 use crate::io::graph::numbering::Names;
 use crate::io::options::Delimiter;
 use crate::io::table::cells::{self, Decimals};
-use crate::io::table::{Chunk, Row, Table};
+use crate::io::table::{Chunk, EdgeRoles, Row, Table};
 use crate::io::text::{Fault, Number, is_blank, is_line_end, next_line};
+use crate::message::{Advise, Message, quoted};
 use crate::model::{MAX_VERTICES, Weights};
 use crate::progress::Progress;
 
@@ -18,21 +18,20 @@ use crate::progress::Progress;
 #[derive(Clone, Copy, Default)]
 pub struct Findings {
     pub decimals: Decimals,
-    pub without_weight: Option<usize>,
     /// A vertex that the type of the ends cannot hold, which stops the parse.
     pub misfit: Option<usize>,
 }
 
 pub struct Parser<'a> {
     pub table: &'a Table<'a>,
-    pub layout: &'a Layout,
+    pub roles: &'a EdgeRoles,
     pub chunks: &'a [Chunk],
     /// Without it, vertices are integers.
     pub names: Option<&'a Names>,
 }
 
 pub enum Parsed<End> {
-    Arcs(Vec<End>, Vec<End>, Weights, Findings),
+    Arcs(Vec<End>, Vec<End>, Weights<'static>, Findings),
     /// The offset of a row with a vertex that `End` cannot hold.
     Misfit(usize),
 }
@@ -50,7 +49,7 @@ impl Parser<'_> {
             let first = |a: Option<usize>, b| a.into_iter().chain(b).min();
             *all = Findings {
                 decimals: all.decimals.merge(found.decimals),
-                without_weight: first(all.without_weight, found.without_weight),
+
                 misfit: first(all.misfit, found.misfit),
             };
             outcome
@@ -72,7 +71,7 @@ impl Parser<'_> {
     ) -> Result<(), Stop> {
         let text = &self.table.text.bytes[..chunk.bytes.end];
         let (mut rows, mut row) = (self.table.rows(chunk), Row::default());
-        let plain = self.names.is_none().then(|| PlainRows::of(self.table, self.layout));
+        let plain = self.names.is_none().then(|| PlainRows::of(self.table, self.roles));
         let mut offset = chunk.bytes.start;
         loop {
             while let Some(plain) = &plain
@@ -98,35 +97,58 @@ impl Parser<'_> {
     }
 
     /// An end is `None` if it is a name where integers are expected.
-    fn edge(&self, row: &Row, found: &mut Findings) -> Result<([Option<i64>; 2], Number), String> {
-        let Layout { width, ends, weight } = *self.layout;
-        if !self.layout.fits(row) {
-            return Err(self.table.ragged(row, width));
+    fn edge(&self, row: &Row, found: &mut Findings) -> Result<([Option<i64>; 2], Number), Message> {
+        let EdgeRoles { width, ends, weight, .. } = *self.roles;
+        if weight.is_some_and(|column| row.cell(column).is_empty()) && !row.cell(ends[1]).is_empty()
+        {
+            let cause = "this row has no weight, and others have; fill it in or remove the row";
+            return Err(cause.give("weight_column", "none").when("for weights of 1"));
         }
+        self.table.check_width(row, width)?;
         if self.table.header.as_ref().is_some_and(|header| header.cells == row.cells) {
             return Err("the header stands here again; remove this line".into());
         }
-        let vertex = |column: usize| match (row.cell(column), self.names) {
-            ([], _) => Err(format!(
-                "column {column} (from 0) names no vertex; fill it in, or remove the row"
-            )),
-            (cell, None) => Ok(cells::id(cell)),
-            (cell, Some(names)) => (names.number(cells::name(cell)?))
-                .map(|number| Some(number.into()))
-                .ok_or_else(|| format!("there are more than the limit of {MAX_VERTICES} vertices")),
-        };
-        let ends = [vertex(ends[0])?, vertex(ends[1])?];
+        let ends = [self.vertex(row, ends[0])?, self.vertex(row, ends[1])?];
         let weight = match weight.map(|column| row.cell(column)) {
             None => Number::Integer(1),
-            Some([]) => {
-                found.without_weight.get_or_insert(row.offset);
-                Number::Integer(1)
-            }
             Some(cell) => found.decimals.read(cell, row.offset).map_err(|why| {
-                format!("the weight {why}; mend it, or give --weight-column with another or none")
+                format!("the weight {why}")
+                    .give("weight_column", ())
+                    .when("for another column, or else mend it")
             })?,
         };
         Ok((ends, weight))
+    }
+
+    fn vertex(&self, row: &Row, column: usize) -> Result<Option<i64>, Message> {
+        let (cell, table) = (row.cell(column), self.table);
+        // `NA` is Namibia among bare names, and a gap among numbers or quoted names.
+        let is_unlike_a_name = |other: &[u8]| table.is_quoted(other) || cells::is_number(other);
+        let is_gap = || {
+            !table.is_quoted(cell)
+                && table
+                    .sample
+                    .iter()
+                    .map(|it| it.cell(column))
+                    .all(|it| cells::is_missing(it) || is_unlike_a_name(it))
+        };
+        if cell.is_empty()
+            || cell.len() <= 4 && !cell[0].is_ascii_digit() && cells::is_missing(cell) && is_gap()
+        {
+            return Err(format!(
+                "column {column} (from 0) names no vertex: {} stands for a missing value; fill it \
+                 in, remove the row, or quote it if it is a name",
+                quoted(cell)
+            )
+            .into());
+        }
+        let Some(names) = self.names else { return Ok(cells::id(cell)) };
+        let number = names.number(cells::name(cell)?);
+        Ok(Some(
+            number
+                .ok_or_else(|| format!("there are more than the limit of {MAX_VERTICES} vertices"))?
+                .into(),
+        ))
     }
 }
 
@@ -146,7 +168,7 @@ enum Role {
 }
 
 impl PlainRows {
-    fn of(table: &Table, layout: &Layout) -> Self {
+    fn of(table: &Table, layout: &EdgeRoles) -> Self {
         let mut roles = vec![Role::Unused; layout.width];
         (roles[layout.ends[0]], roles[layout.ends[1]]) = (Role::Source, Role::Target);
         layout.weight.into_iter().for_each(|column| roles[column] = Role::Weight);

@@ -1,15 +1,15 @@
 //! A graph as CSV, in the input's own vertex names.
 
 use crate::Result;
-use crate::io::fields::{push_csv_label, push_weight};
+use crate::io::fields::{distinct, push_csv_label, push_weight};
 use crate::io::output::Destination;
 use crate::io::pieces::write_pieces;
-use crate::model::{Bits, InputGraph};
+use crate::model::{Bits, Graph};
 use crate::progress::Progress;
 
 /// A table has only the vertices that it mentions, so each lone one gets a self-loop at the end.
-pub fn write(input: &InputGraph, destination: &Destination, progress: &dyn Progress) -> Result<()> {
-    let InputGraph { graph, labels, .. } = input;
+pub fn write(input: &Graph, destination: &Destination, progress: &dyn Progress) -> Result<()> {
+    let (graph, labels) = (&input.edges, distinct(&input.labels));
     let mut has_edge = Bits::zeros(graph.vertex_count() as usize);
     graph.u().iter().chain(graph.v()).for_each(|&end| has_edge.set(end as usize));
     let lone: Vec<u32> =

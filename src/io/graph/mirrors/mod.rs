@@ -7,55 +7,15 @@
 
 mod filter;
 mod join;
+mod keys;
 
 use std::collections::HashMap;
 use std::hash::{BuildHasher, RandomState};
 
-use bytemuck::Zeroable;
 use rayon::prelude::*;
 
 use crate::model::{Bits, Weight, mix};
-
-/// Arcs that one task handles. It is fixed, so that threads have no say in the result.
-const BLOCK: usize = 1 << 18;
-const BLOCK_WORDS: usize = BLOCK / 64;
-
-#[derive(Clone, Copy)]
-struct Columns<'a, W> {
-    u: &'a [u32],
-    v: &'a [u32],
-    weights: &'a [W],
-}
-
-/// What an arc and its mirror have in common.
-#[derive(Clone, Copy, PartialEq, Zeroable)]
-#[repr(C, packed(4))]
-struct Key<W> {
-    ends: u64,
-    weight: W,
-}
-
-impl<W: Weight> Key<W> {
-    #[inline(always)]
-    fn hash(self) -> u64 {
-        let weight = self.weight.order_key().wrapping_mul(0xd1b5_4a32_d192_ed03);
-        let sum = self.ends.wrapping_mul(0x9e37_79b9_7f4a_7c15) ^ weight;
-        (sum ^ sum >> 32).wrapping_mul(0xbf58_476d_1ce4_e5b9)
-    }
-}
-
-impl<W: Weight> Columns<'_, W> {
-    #[inline(always)]
-    fn key(&self, arc: usize) -> Key<W> {
-        let (u, v) = (self.u[arc], self.v[arc]);
-        Key { ends: u64::from(u.min(v)) << 32 | u64::from(u.max(v)), weight: self.weights[arc] }
-    }
-
-    fn block(&self, index: usize) -> Self {
-        let arcs = index * BLOCK..self.u.len().min((index + 1) * BLOCK);
-        Self { u: &self.u[arcs.clone()], v: &self.v[arcs.clone()], weights: &self.weights[arcs] }
-    }
-}
+use keys::{BLOCK, BLOCK_WORDS, Columns, Key, count_flags};
 
 /// Flags the arcs that are neither self-loops nor mirror copies.
 pub fn kept_arcs<W: Weight>(u: &[u32], v: &[u32], weights: &[W]) -> Bits {
@@ -86,10 +46,6 @@ pub fn kept_arcs<W: Weight>(u: &[u32], v: &[u32], weights: &[W]) -> Bits {
     unpaired.iter_mut().zip(descending).for_each(|(flags, more)| *flags |= more);
     join::drop_mirrors(arcs, &unpaired, count_flags(&unpaired), &mut kept);
     Bits::from_words(kept)
-}
-
-fn count_flags(words: &[u64]) -> usize {
-    words.iter().map(|word| word.count_ones() as usize).sum()
 }
 
 /// Whether each arc has a mirror of its own: then the arcs' hashes and their mirrors' have one sum.

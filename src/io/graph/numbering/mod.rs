@@ -1,17 +1,16 @@
 //! Numbering the vertices that a file only mentions: in the order of their ids or names.
 
 mod names;
+mod renumber;
 mod sparse;
 
 use rayon::prelude::*;
 
-use super::arcs::Arcs;
+use crate::io::limits;
 use crate::model::AtomicBits;
-pub use names::{Names, ids_written_two_ways, look_alike};
+pub use names::{Names, ids_written_two_ways};
+use renumber::CHUNK;
 pub use sparse::rank_sparse_ids;
-
-/// Ends that one task handles.
-const CHUNK: usize = 1 << 16;
 
 /// Replaces each id by its rank among the distinct ids, and returns those.
 pub fn rank_small_ids(columns: &mut [&mut [u32]]) -> Result<Vec<i64>, String> {
@@ -33,7 +32,7 @@ pub fn rank_small_ids(columns: &mut [&mut [u32]]) -> Result<Vec<i64>, String> {
     }
     let seen = seen.into_bits();
     let ids = seen.gather(|id| id as i64);
-    Arcs::check_sizes(ids.len() as u64, 0)?;
+    limits::check_sizes(ids.len() as u64, 0)?;
     let mut apply = |rank: &(dyn Fn(&mut [u32]) + Sync)| {
         columns.iter_mut().for_each(|column| column.par_chunks_mut(CHUNK).for_each(rank));
     };
@@ -67,10 +66,4 @@ fn first_if_consecutive(ids: &[i64]) -> Option<i64> {
         [] | [_] => Some(ids.first().copied().unwrap_or(0)),
         [first, .., last] => (last.abs_diff(*first) == ids.len() as u64 - 1).then_some(*first),
     }
-}
-
-/// Replaces each end by its entry in `numbers`.
-fn renumber(columns: &mut [&mut [u32]], numbers: &[u32]) {
-    let renumber = |ends: &mut [u32]| ends.iter_mut().for_each(|end| *end = numbers[*end as usize]);
-    columns.iter_mut().for_each(|column| column.par_chunks_mut(CHUNK).for_each(renumber));
 }

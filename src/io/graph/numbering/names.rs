@@ -8,7 +8,8 @@ use rayon::prelude::*;
 use twox_hash::XxHash3_64;
 use unicode_normalization::UnicodeNormalization;
 
-use super::renumber;
+use super::renumber::renumber;
+use crate::io::fields::unguard;
 use crate::io::table::cells;
 use crate::model::MAX_VERTICES;
 
@@ -38,13 +39,19 @@ impl Names {
 
     /// Replaces provisional numbers by final ones, and returns the names. Those that differ only
     /// in how Unicode composes an accent look alike, and become one vertex.
-    pub fn rank(self, columns: &mut [&mut [u32]]) -> Vec<String> {
-        let entries = (self.shards.into_iter())
-            .flat_map(|shard| shard.into_inner().unwrap_or_else(PoisonError::into_inner));
+    pub fn rank(self, columns: &mut [&mut [u32]], may_be_guarded: bool) -> Vec<String> {
+        let mut entries: Vec<(String, u32)> = (self.shards.into_iter())
+            .flat_map(|shard| shard.into_inner().unwrap_or_else(PoisonError::into_inner))
+            .map(|(name, number)| (name.into(), number))
+            .collect();
+        if may_be_guarded {
+            unguard(entries.iter_mut().map(|(name, _)| name));
+        }
         let composed = |name: &str| -> Option<Box<str>> {
             (!unicode_normalization::is_nfc(name)).then(|| name.nfc().collect::<String>().into())
         };
         let mut entries: Vec<Entry> = entries
+            .into_iter()
             .map(|(name, number)| Entry { composed: composed(&name), name, number })
             .collect();
         entries.par_sort_unstable_by(|a, b| a.order().cmp(&b.order()));
@@ -53,7 +60,7 @@ impl Names {
         let mut names = Vec::new();
         for alike in entries.chunk_by_mut(|a, b| a.order().0 == b.order().0) {
             alike.iter().for_each(|entry| ranks[entry.number as usize] = names.len() as u32);
-            names.push(std::mem::take(&mut alike[0].name).into_string());
+            names.push(std::mem::take(&mut alike[0].name));
         }
         renumber(columns, &ranks);
         names
@@ -61,7 +68,7 @@ impl Names {
 }
 
 struct Entry {
-    name: Box<str>,
+    name: String,
     /// Only if it differs from the name.
     composed: Option<Box<str>>,
     number: u32,
@@ -90,23 +97,4 @@ fn whole_number(name: &str) -> Option<i64> {
 pub fn ids_written_two_ways(names: &[String]) -> Option<Vec<i64>> {
     let ids: Vec<i64> = names.iter().map(|name| whole_number(name)).collect::<Option<_>>()?;
     (HashSet::<&i64>::from_iter(&ids).len() < ids.len()).then_some(ids)
-}
-
-/// Two names that differ only in letter case, in letter width, in a final full stop or as `7` and
-/// `7.0` do.
-pub fn look_alike(names: &[String]) -> Option<[&str; 2]> {
-    let outline = |name: &String| {
-        let name = name.trim_end_matches('.');
-        let folded = match whole_number(name) {
-            Some(id) => id.to_string(),
-            None if name.is_ascii() => name.to_ascii_lowercase(),
-            None => name.nfkc().flat_map(char::to_lowercase).collect(),
-        };
-        XxHash3_64::oneshot(folded.as_bytes()) as i64
-    };
-    let mut outlines: Vec<i64> = names.par_iter().map(outline).collect();
-    outlines.par_sort_unstable();
-    let &[shared, _] = outlines.array_windows().find(|[a, b]| a == b)?;
-    let mut alike = names.iter().filter(|name| outline(name) == shared);
-    Some([alike.next()?, alike.next()?])
 }

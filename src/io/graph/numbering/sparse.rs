@@ -5,8 +5,8 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use rayon::prelude::*;
 
-use super::{CHUNK, renumber};
-use crate::io::graph::arcs::Arcs;
+use super::renumber::{CHUNK, renumber};
+use crate::io::limits;
 use crate::model::{atomic_zeros, for_each_prefetched, mix};
 
 /// One distinct id in this many is counted to size the table.
@@ -20,7 +20,7 @@ pub fn rank_sparse_ids(columns: &[&[i64]], ranks: &mut [&mut [u32]]) -> Result<V
     let seed = RandomState::new().hash_one(0);
     let mut expected = estimate_distinct(columns, seed);
     let table = loop {
-        Arcs::check_sizes(expected as u64, 0)?;
+        limits::check_sizes(expected as u64, 0)?;
         let table = Table { slots: atomic_zeros((2 * expected).min(u32::MAX as usize) + 1), seed };
         let insert = |(ids, slots): (&[i64], &mut [u32])| table.insert_all(ids, slots);
         let fits = (columns.iter().zip(&mut *ranks))
@@ -33,7 +33,7 @@ pub fn rank_sparse_ids(columns: &[&[i64]], ranks: &mut [&mut [u32]]) -> Result<V
 
     let mut entries: Vec<(i64, u32)> = table.entries().collect();
     drop(table.slots);
-    Arcs::check_sizes(entries.len() as u64, 0)?;
+    limits::check_sizes(entries.len() as u64, 0)?;
     let mut rank_of_slot = vec![0; entries.last().map_or(0, |&(_, slot)| slot as usize + 1)];
     entries.par_sort_unstable_by_key(|&(id, _)| id);
     (0..).zip(&entries).for_each(|(rank, &(_, slot))| rank_of_slot[slot as usize] = rank);

@@ -1,0 +1,166 @@
+//! An engine, which keeps its devices from one call to the next.
+
+use std::cell::Cell;
+use std::sync::Arc;
+
+use crate::engine::{DeviceSelector, Devices, Run, Statistics, Team, Transport};
+use crate::progress::{Progress, Silent};
+use crate::{Result, device};
+
+/// The bytes in `count` gibibytes.
+pub const fn gib(count: u64) -> u64 {
+    count.saturating_mul(1 << 30)
+}
+
+/// The bytes in `count` mebibytes.
+pub const fn mib(count: u64) -> u64 {
+    count.saturating_mul(1 << 20)
+}
+
+/// Workers on the CPU or on GPUs.
+///
+/// An engine does one thing at a time, so it can move to another thread but cannot be shared. On
+/// the host it uses the rayon pool that it is called from. Dropping it frees its GPU memory.
+pub struct Engine {
+    selector: DeviceSelector,
+    repeat: u32,
+    /// None before it is needed, and after it has failed.
+    team: Cell<Option<Team>>,
+    statistics: Cell<Statistics>,
+}
+
+/// The choices that make an [`Engine`].
+#[derive(Clone)]
+#[must_use]
+pub struct EngineBuilder {
+    pub(crate) selector: DeviceSelector,
+    repeat: u32,
+}
+
+impl EngineBuilder {
+    /// What to compute on. The default is [`Devices::Automatic`].
+    pub fn devices(mut self, devices: Devices) -> Self {
+        self.selector.devices = devices;
+        self
+    }
+
+    /// Caps each worker's memory, which by default is what is free. Larger work is split.
+    pub fn memory_limit(mut self, bytes: impl Into<Option<u64>>) -> Self {
+        self.selector.memory_limit = bytes.into();
+        self
+    }
+
+    /// Demands a transport. The default is NCCL where it can be used.
+    pub fn transport(mut self, transport: impl Into<Option<Transport>>) -> Self {
+        self.selector.transport = transport.into();
+        self
+    }
+
+    /// Who hears of the work, and can cancel it.
+    pub fn progress(mut self, progress: Arc<dyn Progress>) -> Self {
+        self.selector.progress = progress;
+        self
+    }
+
+    /// For benchmarks: solves everything `count` more times, and reports the median time.
+    pub fn repeat(self, count: u32) -> Self {
+        Self { repeat: count, ..self }
+    }
+
+    /// For tests: runs the kernels that a T4 gets, on newer GPUs too.
+    pub fn oldest_kernels(mut self, is_wanted: bool) -> Self {
+        self.selector.oldest_kernels = is_wanted;
+        self
+    }
+
+    /// Opens the devices, which takes a few tenths of a second for a process's first GPU.
+    pub fn build(self) -> Result<Engine> {
+        let engine = self.build_unopened();
+        engine.run(|_| true, |_| Ok(())).map(|()| engine)
+    }
+
+    pub(crate) fn build_unopened(self) -> Engine {
+        Engine {
+            selector: self.selector,
+            repeat: self.repeat,
+            team: None.into(),
+            statistics: Cell::default(),
+        }
+    }
+}
+
+/// What an [`Engine`] can load: a [`Graph`](crate::Graph) or [`Points`](crate::Points).
+pub trait Load<'a> {
+    /// The input on its engine.
+    type Loaded;
+
+    /// The same as [`Engine::load`].
+    fn load_onto(&self, engine: &'a Engine) -> Result<Self::Loaded>;
+}
+
+impl Engine {
+    /// Starts from the default of every choice.
+    pub fn builder() -> EngineBuilder {
+        let selector = DeviceSelector {
+            devices: Devices::Automatic,
+            memory_limit: None,
+            transport: None,
+            oldest_kernels: false,
+            modules: Vec::new(),
+            link: None,
+            progress: Arc::new(Silent),
+        };
+        EngineBuilder { selector, repeat: 0 }
+    }
+
+    /// Makes an input ready for this engine's algorithms. Each copies to the devices what it needs.
+    pub fn load<'a, T: Load<'a>>(&'a self, input: &T) -> Result<T::Loaded> {
+        input.load_onto(self)
+    }
+
+    /// How the work since the last such call was done.
+    pub fn take_statistics(&self) -> Result<Statistics> {
+        let mut statistics = self.statistics.take();
+        statistics.parts = statistics.parts.max(1);
+        if let Some(team) = self.team.take() {
+            (statistics.devices, statistics.transport) = (team.names(), team.transport());
+            statistics.peak_device_bytes = team.peak_bytes()?;
+            self.team.set(Some(team));
+        }
+        Ok(statistics)
+    }
+
+    pub(crate) fn record<T>(
+        &self,
+        work: impl FnOnce(&mut Statistics, &dyn Progress) -> Result<T>,
+    ) -> Result<T> {
+        self.selector.progress.check()?;
+        let mut statistics = self.statistics.take();
+        let outcome = work(&mut statistics, &*self.selector.progress);
+        self.statistics.set(statistics);
+        self.selector.progress.check().and(outcome)
+    }
+
+    /// Takes more GPUs, if that is left to us, unless the work `fits` the team.
+    pub(crate) fn run<T>(
+        &self,
+        fits: impl Fn(&Team) -> bool,
+        work: impl FnOnce(&mut Run) -> Result<T>,
+    ) -> Result<T> {
+        self.record(|statistics, progress| {
+            let team = self.team.take().map_or_else(|| self.selector.team(), Ok)?;
+            let mut team = if fits(&team) { team } else { self.selector.larger_team(team)? };
+            let outcome =
+                work(&mut Run { team: &mut team, statistics, repeat: self.repeat, progress });
+            self.team.set(Some(team).filter(|team| !team.has_failed()));
+            outcome
+        })
+    }
+}
+
+impl Drop for Engine {
+    fn drop(&mut self) {
+        self.team.take();
+        device::release_idle_memory();
+    }
+}

@@ -1,0 +1,9 @@
+//! The engine as a caller sees it.
+
+mod engine;
+mod graph;
+mod points;
+
+pub use engine::{Engine, EngineBuilder, Load, gib, mib};
+pub use graph::{LoadedGraph, SpanningForest};
+pub use points::LoadedPoints;

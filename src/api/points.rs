@@ -1,0 +1,87 @@
+//! What an engine does with points.
+
+use super::{Engine, Load};
+use crate::cluster::{self, Clustering, Clusters, Hdbscan};
+use crate::device::Device;
+use crate::engine::{Run, timed};
+use crate::message::Advise;
+use crate::model::{Forest, Neighbours, Points};
+use crate::points::verify::Verifier;
+use crate::points::{self, Space};
+use crate::progress::Silent;
+use crate::{Error, Result};
+
+/// Points on an engine.
+pub struct LoadedPoints<'a> {
+    engine: &'a Engine,
+    space: Space<'a>,
+    first_neighbours: Option<usize>,
+}
+
+impl<'a, 'b: 'a> Load<'a> for Points<'b> {
+    type Loaded = LoadedPoints<'a>;
+
+    fn load_onto(&self, engine: &'a Engine) -> Result<LoadedPoints<'a>> {
+        let recast = || Space::new(self).map_err(Error::Refused);
+        let space = engine.record(|statistics, _| timed(&mut statistics.seconds.solve, recast))?;
+        Ok(LoadedPoints { engine, space, first_neighbours: None })
+    }
+}
+
+impl LoadedPoints<'_> {
+    /// Each point's exact `k` nearest others.
+    pub fn nearest_neighbours(&self, k: usize) -> Result<Neighbours> {
+        self.solve(Some(k), |run| points::neighbours(&self.space, k, run))
+    }
+
+    /// The exact minimum spanning tree. Infinite distances in a matrix may leave it a forest.
+    pub fn minimum_spanning_tree(&self) -> Result<Forest> {
+        let k = self.first_neighbours;
+        self.solve(k, |run| Ok(points::exact_tree(&self.space, k, 1, run)?.0))
+    }
+
+    /// The forest of the graph that joins each point to its `k` nearest. It may not be the minimum.
+    pub fn approximate_forest(&self, k: usize) -> Result<Forest> {
+        let others = self.space.count() as usize - 1;
+        self.solve(Some(k), |run| points::approximate_forest(&self.space, k.min(others), run))
+    }
+
+    /// Finds the exact tree, and cuts it.
+    pub fn cluster(&self, clustering: Clustering) -> Result<Clusters> {
+        let k = self.first_neighbours;
+        self.solve(k, |run| cluster::of_points(&self.space, k, clustering, run))
+    }
+
+    /// Clusters with HDBSCAN.
+    pub fn hdbscan(&self, settings: Hdbscan) -> Result<Clusters> {
+        self.cluster(Clustering::Hdbscan(settings))
+    }
+
+    /// Starts the search for a tree from `k` neighbours. That changes its speed, never the tree.
+    pub fn starting_from(self, k: impl Into<Option<usize>>) -> Self {
+        Self { first_neighbours: k.into(), ..self }
+    }
+
+    fn solve<T>(&self, k: Option<usize>, work: impl FnOnce(&mut Run) -> Result<T>) -> Result<T> {
+        if k == Some(0) {
+            return Err(Error::Usage("a search finds at least one neighbour".advise("raise", "k")));
+        }
+        self.engine.run(
+            |team| points::fits(team, &self.space),
+            |run| {
+                if let Device::Gpu(gpu) = run.team.device() {
+                    timed(&mut run.statistics.seconds.upload, || gpu.load(self.space.module()))?;
+                }
+                work(run)
+            },
+        )
+    }
+}
+
+impl Points<'_> {
+    /// Checks, with code that no solver shares, that this is a minimum spanning tree of the points.
+    pub fn verify_tree(&self, tree: &Forest) -> Result<()> {
+        let verifier = Verifier::new(&self.array, self.metric, &Silent);
+        verifier.and_then(|it| it.check_tree(tree, None, true)).map_err(Error::Verification)
+    }
+}

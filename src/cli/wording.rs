@@ -1,0 +1,36 @@
+//! The library's advice, as flags to paste.
+
+use clap::CommandFactory;
+
+use super::args::Arguments;
+use crate::{Message, Value};
+
+/// The message as the command line prints it.
+pub fn with_flags(message: &Message) -> String {
+    message.worded(&|key, value| {
+        let flag =
+            if key.len() == 1 { format!("-{key}") } else { format!("--{}", key.replace('_', "-")) };
+        let value = match value {
+            Value::Bool(value) if takes_value(key) => if *value { "yes" } else { "no" }.into(),
+            Value::Any | Value::Bool(_) => return flag,
+            Value::Number(number) => number.to_string(),
+            Value::Text(text) => text.clone(),
+            Value::List(texts) => texts.join(","),
+        };
+        let is_plain = |it: char| it.is_alphanumeric() || "_-+.,:/".contains(it);
+        match value.starts_with('-') {
+            false if value.chars().all(is_plain) => format!("{flag} {value}"),
+            is_like_flag => format!(
+                "{flag}{}'{}'",
+                if is_like_flag { '=' } else { ' ' },
+                value.replace('\'', "'\\''")
+            ),
+        }
+    })
+}
+
+fn takes_value(key: &str) -> bool {
+    let command = Arguments::command();
+    let mut flags = command.get_subcommands().flat_map(|command| command.get_arguments());
+    flags.any(|flag| flag.get_id() == key && flag.get_action().takes_values())
+}

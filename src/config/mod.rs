@@ -1,0 +1,14 @@
+//! Every setting, once. A config, flags and keywords merge, and then resolve to a [`Task`].
+
+mod devices;
+mod file;
+mod merge;
+mod points;
+mod settings;
+mod task;
+
+pub use devices::DeviceSettings;
+pub use merge::given;
+pub use points::{ClusterSettings, Method, PointSettings};
+pub use settings::{InputSettings, MstSettings, RunSettings, Settings};
+pub use task::Task;

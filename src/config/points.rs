@@ -1,0 +1,99 @@
+//! The settings of the tasks on point sets.
+
+use clap::Args;
+use serde::{Deserialize, Serialize};
+
+use crate::message::Advise;
+use crate::{Clustering, Cut, Error, Hdbscan, Metric, Result};
+
+const MIN_CLUSTER_SIZE: u64 = 5;
+
+#[derive(Clone, Debug, Default, PartialEq, Args, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[command(next_help_heading = "Points")]
+pub struct PointSettings {
+    /// The distance between two points [default: euclidean]
+    #[arg(long, value_name = "M")]
+    pub metric: Option<Metric>,
+
+    /// Neighbours of each point; for an exact tree, only where the work starts
+    #[arg(short, long, value_name = "K")]
+    pub k: Option<usize>,
+
+    /// Stop at the forest of the neighbour graph, which may not be the minimum spanning tree
+    #[arg(long)]
+    pub approximate: bool,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Args, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[command(next_help_heading = "Clusters")]
+pub struct ClusterSettings {
+    /// [default: single with --clusters or --height, else hdbscan]
+    #[arg(long)]
+    pub method: Option<Method>,
+
+    /// Cut the single linkage into K clusters
+    #[arg(long, value_name = "K")]
+    pub clusters: Option<u64>,
+
+    /// Cut the single linkage just above this height
+    #[arg(long, value_name = "H", allow_negative_numbers = true)]
+    pub height: Option<f64>,
+
+    /// The smallest cluster that HDBSCAN reports [default: 5]
+    #[arg(long, value_name = "N")]
+    pub min_cluster_size: Option<u64>,
+
+    /// Points, itself included, within a point's core distance [default: the minimum cluster size]
+    #[arg(long, value_name = "N")]
+    pub min_samples: Option<u64>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Method {
+    /// Single linkage, cut by count or height
+    Single,
+    /// Tree edges between near neighbours; needs no settings
+    MstKnn,
+    /// Dense regions, and noise
+    Hdbscan,
+}
+
+impl ClusterSettings {
+    pub(super) fn named_method(&self) -> Option<Method> {
+        self.method.or((self.clusters.is_some() || self.height.is_some()).then_some(Method::Single))
+    }
+
+    pub fn method(&self) -> Method {
+        self.named_method().unwrap_or(Method::Hdbscan)
+    }
+
+    pub fn resolve(&self) -> Result<Clustering> {
+        let names_density = self.min_cluster_size.is_some() || self.min_samples.is_some();
+        let size = self.min_cluster_size.unwrap_or(MIN_CLUSTER_SIZE);
+        let clustering = match (self.method(), self.clusters, self.height) {
+            (Method::Single | Method::MstKnn, ..) if names_density => {
+                Err("only HDBSCAN has a minimum cluster size and minimum samples"
+                    .give("method", "hdbscan"))
+            }
+            (Method::Single, Some(count), None) => {
+                Ok(Clustering::SingleLinkage(Cut::Clusters(count)))
+            }
+            (Method::Single, None, Some(height)) => {
+                Ok(Clustering::SingleLinkage(Cut::Height(height)))
+            }
+            (Method::Single, ..) => {
+                Err("single linkage takes one cut".give("clusters", ()).give("height", ()))
+            }
+            (Method::MstKnn, None, None) => Ok(Clustering::MstKnn),
+            (Method::Hdbscan, None, None) => Ok(Clustering::Hdbscan(
+                Hdbscan::new(size).min_samples(self.min_samples.unwrap_or(size)),
+            )),
+            _ => Err("only single linkage is cut by count or height".give("method", "single")),
+        };
+        let clustering = clustering.map_err(Error::Usage)?;
+        clustering.check().map(|()| clustering)
+    }
+}

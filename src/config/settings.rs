@@ -1,0 +1,71 @@
+//! Everything that a job can be told. A config's keys are the flags' names.
+
+use std::path::PathBuf;
+
+use clap::Args;
+use serde::{Deserialize, Serialize};
+
+use super::{ClusterSettings, DeviceSettings, PointSettings};
+use crate::generate::Recipe;
+use crate::{ColorOptions, ReadOptions};
+
+/// A job, with a table for each of its tasks. docs/commands.md lists the keys.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Settings {
+    pub(crate) input: InputSettings,
+    pub(crate) mst: Option<MstSettings>,
+    pub(crate) color: Option<ColorOptions>,
+    pub(crate) partition: Option<NoSettings>,
+    /// With these, the input is a point set.
+    pub(crate) points: Option<PointSettings>,
+    pub(crate) knn: Option<NoSettings>,
+    pub(crate) cluster: Option<ClusterSettings>,
+    pub(crate) devices: DeviceSettings,
+    pub(crate) run: RunSettings,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct InputSettings {
+    pub path: Option<PathBuf>,
+    pub url: Option<String>,
+    pub generate: Option<Recipe>,
+    #[serde(flatten)]
+    pub options: ReadOptions,
+}
+
+impl InputSettings {
+    pub fn file(path: Option<PathBuf>, options: ReadOptions) -> Self {
+        Self { path, options, ..Self::default() }
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Args, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct MstSettings {
+    /// Find the maximum spanning forest
+    #[arg(long)]
+    pub maximum: bool,
+}
+
+/// A task that only needs naming.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct NoSettings {}
+
+#[derive(Clone, Debug, Default, Args, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct RunSettings {
+    /// Where the result goes: .h5, .csv or .mtx [default: only the summary]
+    #[arg(short, long, value_name = "FILE")]
+    pub output: Option<PathBuf>,
+
+    /// Check the result independently before writing it
+    #[arg(long)]
+    pub verify: bool,
+
+    /// Solve N more times and report the median time
+    #[arg(long, value_name = "N")]
+    pub repeat: Option<u32>,
+}

@@ -1,0 +1,51 @@
+//! Telling a file's format.
+
+use super::format::Format;
+use super::options::ReadOptions;
+use super::source::{Source, has_egr_layout};
+use super::text::{self, Comments, Cursor};
+use crate::{Error, Result};
+
+/// By signature, then by extension, then by how the text opens. What is left is a table.
+pub fn format_of(source: &Source, options: &ReadOptions) -> Result<Format> {
+    let (path, bytes) = (source.path(), source.bytes());
+    if bytes.is_empty() {
+        return Err(Error::input(path, "the file is empty"));
+    }
+    let head = text::decode(&bytes[..bytes.len().min(1 << 20)]);
+    Ok(options
+        .format
+        .or_else(|| of_signature(&head))
+        .or_else(|| Format::of_name(path))
+        .or_else(|| has_egr_layout(bytes).then_some(Format::Egr))
+        .or_else(|| of_opening(&head))
+        .unwrap_or(Format::Table))
+}
+
+fn of_signature(head: &[u8]) -> Option<Format> {
+    let banner = Cursor::new(head.trim_ascii_start(), 0).field();
+    match head {
+        [0x89, b'H', b'D', b'F', b'\r', b'\n', 0x1a, b'\n', ..] => Some(Format::Hdf5),
+        [0x93, b'N', b'U', b'M', b'P', b'Y', ..] => Some(Format::Npy),
+        _ => banner.to_ascii_lowercase().ends_with(b"%matrixmarket").then_some(Format::Mtx),
+    }
+}
+
+fn of_opening(head: &[u8]) -> Option<Format> {
+    let first_record = |comments: &[u8; 2]| {
+        let mut cursor = Cursor::new(head, 0);
+        cursor.seek_record(Comments(*comments));
+        cursor
+    };
+    let mut problem = first_record(b"cc");
+    let problem_line = [(); 4].map(|()| problem.field());
+    if head.starts_with(b"PK\x03\x04") {
+        Some(Format::Npz)
+    } else if matches!(problem_line, [b"p", [b'a'..=b'z', ..], _, [b'0'..=b'9', ..]]) {
+        Some(Format::Dimacs)
+    } else if first_record(b"%%").field().eq_ignore_ascii_case(b"@relation") {
+        Some(Format::Arff)
+    } else {
+        memchr::memmem::find(head, b"NODE_COORD_SECTION").map(|_| Format::Tsplib)
+    }
+}

@@ -1,0 +1,221 @@
+//! A table of distances: square or a triangle, with or without names, or PHYLIP.
+
+use rayon::prelude::*;
+
+use crate::io::options::{Column, Delimiter};
+use crate::io::table::cells::{self, Decimals, is_missing, is_name, is_text};
+use crate::io::table::{Chunk, Row, Table};
+use crate::io::text::Fault;
+use crate::memory;
+use crate::message::{Advise, Message};
+use crate::progress::Progress;
+
+/// Row after row. NaN stands for a blank until the triangles are known.
+pub struct Distances {
+    pub size: usize,
+    pub values: Vec<f64>,
+    pub names: Vec<String>,
+    pub read_as: String,
+}
+
+struct Line {
+    offset: usize,
+    /// The first cell, which may be a name or a distance.
+    first: String,
+    values: Vec<f64>,
+}
+
+pub fn read(mut table: Table, progress: &dyn Progress) -> Result<Distances, Fault> {
+    let declared = take_head(&mut table)?;
+    let header = table.header.as_ref().map(|row| row.names()[..row.used_width()].to_vec());
+    let widest = table.sample.iter().map(Row::used_width).chain(header.iter().map(Vec::len)).max();
+    let ignored = Column::find_all(
+        &table.options.ignore_columns,
+        header.as_deref().unwrap_or_default(),
+        widest.unwrap_or(0),
+    )
+    .map_err(|cause| table.fault(cause))?;
+    let read_chunk = |chunk: &Chunk| read_lines(&table, chunk, &ignored, declared.is_some());
+    let chunks = table.chunks(progress);
+    let (mut lines, mut decimals) = (Vec::<Line>::new(), Decimals::default());
+    for chunk in chunks.par_iter().map(read_chunk).collect::<Vec<_>>() {
+        let (more, marks) = chunk?;
+        lines.extend(more);
+        decimals = decimals.merge(marks);
+    }
+    let has_text = lines.iter().any(|line| is_text(line.first.as_bytes()));
+    if declared.is_some_and(|size| size < lines.len()) && has_text {
+        lines = unwrapped(lines)?;
+    }
+    let mut header = header.map(|names| {
+        Vec::from_iter(
+            (0..)
+                .zip(names)
+                .filter(|(it, _)| *it == 0 || !ignored.contains(it))
+                .map(|(_, name)| name),
+        )
+    });
+    // pandas numbers the columns, and may leave out the rows' numbers.
+    if header.is_none()
+        && table.options.header.is_none()
+        && lines.len() > 2
+        && lines.iter().all(|it| it.values.len() + 2 == lines.len())
+        && table.sample[0].counts_from_zero(0)
+    {
+        lines.remove(0);
+        header = Some(table.sample[0].names());
+    }
+
+    let size = lines.len();
+    let starts_with_diagonal =
+        lines.first().is_some_and(|it| it.values.first().is_none_or(|&it| it == 0.0));
+    let has_names = has_text
+        || ignored.contains(&0)
+        || header.as_ref().is_some_and(|names| names.len() == size + 1)
+        || starts_with_diagonal && lines.iter().any(|line| line.values.len() == size);
+    if !has_names {
+        for line in &mut lines {
+            line.values.insert(0, distance(line.first.as_bytes(), line.offset, &mut decimals)?);
+        }
+    }
+    table.check_decimals(decimals)?;
+    let longest = lines.iter().map(|line| line.values.len()).max().unwrap_or(0);
+    let columns = declared.or(header
+        .as_ref()
+        .map(|names| names.len() - usize::from(has_names && names.len() != size)));
+    if let Some(columns) = columns
+        .filter(|&it| it != size)
+        .or((!(longest..=longest + 1).contains(&size)).then_some(longest))
+    {
+        return Err(table.fault(crate::model::not_square(size, columns)));
+    }
+    let (values, shape) = fill(&lines)?;
+    let names = match has_names {
+        true => lines.into_iter().map(|line| line.first).collect(),
+        false => header.unwrap_or_default(),
+    };
+    let read_as = table.describe(&format!(
+        "{shape} of distances{}",
+        if has_names { "; name column 0" } else { "" }
+    ));
+    Ok(Distances { size, values, names, read_as })
+}
+
+/// Returns the count on PHYLIP's first line.
+fn take_head(table: &mut Table) -> Result<Option<usize>, Fault> {
+    let has_headings = |row: &Row| (1..row.used_width()).any(|column| is_name(row.cell(column)));
+    let is_title = |[row, next]: &[Row; 2]| {
+        // The first row of a triangle without its diagonal is a name alone.
+        let starts_triangle =
+            row.used_width() == 1 && next.used_width() == 2 && !has_headings(next);
+        is_name(row.cell(0))
+            && (row.used_width() == 1 && !starts_triangle
+                || has_headings(row) && has_headings(next))
+    };
+    let titles = table.sample.array_windows().take_while(|rows| is_title(rows)).count();
+    let [first, next, ..] = &table.sample[titles..] else { return Ok(None) };
+    let declared = cells::id(first.cell(0)).filter(|&count| count > 0 && first.used_width() == 1);
+    let has_corner = first.cell(0).is_empty() && !next.cell(0).is_empty()
+        || is_text(first.cell(0)) && cells::is_number(next.cell(0));
+    let has_header =
+        table.options.header.unwrap_or(declared.is_none() && (has_corner || has_headings(first)));
+    let comment = table.last_comment().filter(|row| {
+        !has_header
+            && row.used_width() == next.used_width()
+            && row.used_width() > 2
+            && row.filled().all(is_text)
+    });
+    table.take_rows(titles + usize::from(declared.is_some()), has_header)?;
+    table.header = table
+        .header
+        .take()
+        .or(comment.filter(|row| !table.text.bytes[row.offset].is_ascii_whitespace()));
+    Ok(declared.map(|count| count as usize))
+}
+
+fn distance(cell: &[u8], line: usize, decimals: &mut Decimals) -> Result<f64, Fault> {
+    let cause: Message = match decimals.read(cell, line).map(|number| number.exact_f64()) {
+        Ok(Some(value)) => return Ok(value),
+        _ if is_missing(cell) => return Ok(f64::NAN),
+        Ok(None) => "a distance has no exact 64-bit float; add .0 to round it".into(),
+        Err(why) => format!("the distance {why}")
+            .give("ignore_columns", ())
+            .when("if its column holds none"),
+    };
+    Err(Fault::new(line, cause))
+}
+
+fn read_lines(
+    table: &Table,
+    chunk: &Chunk,
+    ignored: &[usize],
+    is_phylip: bool,
+) -> Result<(Vec<Line>, Decimals), Fault> {
+    let (mut rows, mut row) = (table.rows(chunk), Row::default());
+    let (mut lines, mut decimals) = (Vec::new(), Decimals::default());
+    while rows.read(&mut row)? {
+        // PHYLIP's names may have blanks.
+        let has_blanks = is_phylip && table.dialect.delimiter == Delimiter::Space;
+        let words = row.cells.iter().take_while(|cell| has_blanks && is_text(cell)).count().max(1);
+        let first = row.cells[..words].join(&b' ');
+        let first = cells::name(&first).map_err(|cause| Fault::new(row.offset, cause))?.to_owned();
+        let columns = (words..row.used_width()).filter(|column| !ignored.contains(column));
+        let values = columns.map(|column| distance(row.cell(column), row.offset, &mut decimals));
+        lines.push(Line { offset: row.offset, first, values: values.collect::<Result<_, _>>()? });
+    }
+    Ok((lines, decimals))
+}
+
+/// PHYLIP goes on with a long row on lines that have no name.
+fn unwrapped(lines: Vec<Line>) -> Result<Vec<Line>, Fault> {
+    let mut whole = Vec::<Line>::new();
+    for line in lines {
+        match whole.last_mut().filter(|_| !is_text(line.first.as_bytes())) {
+            Some(last) => {
+                last.values.push(distance(
+                    line.first.as_bytes(),
+                    line.offset,
+                    &mut Decimals::default(),
+                )?);
+                last.values.extend(line.values);
+            }
+            None => whole.push(line),
+        }
+    }
+    Ok(whole)
+}
+
+/// The square matrix, and what the file held of it. No line is longer than there are lines.
+fn fill(lines: &[Line]) -> Result<(Vec<f64>, &'static str), Fault> {
+    let size = lines.len();
+    let shrinks =
+        size > 1 && lines.array_windows().all(|[a, b]| a.values.len() == b.values.len() + 1);
+    let entry = |row: usize, column: usize| {
+        let values = &lines[row].values;
+        let place = if shrinks { column.checked_sub(size - values.len()) } else { Some(column) };
+        place.and_then(|place| values.get(place).copied()).filter(|value| !value.is_nan())
+    };
+    let pairs = || (0..size).flat_map(|row| (0..row).map(move |column| (row, column)));
+    let has_lower = pairs().any(|(row, column)| entry(row, column).is_some());
+    let has_upper = pairs().any(|(row, column)| entry(column, row).is_some());
+    let place = |row: usize, column: usize| match (has_lower, has_upper) {
+        (true, true) => (row, column),
+        (true, false) => (row.max(column), row.min(column)),
+        (false, _) => (row.min(column), row.max(column)),
+    };
+    let places = pairs().flat_map(|(a, b)| [place(a, b), place(b, a)]);
+    if let Some((row, column)) = { places }.find(|&(row, column)| entry(row, column).is_none()) {
+        let cause = format!(
+            "the distance from point {row} to point {column} (both from 0) is missing; write inf if there is no link"
+        );
+        return Err(Fault::new(lines[row].offset, cause));
+    }
+    memory::ensure_fits("the matrix", 8 * (size as u128).pow(2))
+        .map_err(|cause| Fault::new(0, cause))?;
+    let value = |index: usize| {
+        let (row, column) = place(index / size, index % size);
+        entry(row, column).unwrap_or(0.0)
+    };
+    let shape = if has_lower && has_upper { "a matrix" } else { "a triangle" };
+    Ok(((0..size * size).into_par_iter().map(value).collect(), shape))
+}

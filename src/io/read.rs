@@ -1,0 +1,120 @@
+//! From a file to the graph or the points that it holds.
+
+use std::path::Path;
+
+use super::format::Format;
+use super::options::ReadOptions;
+use super::source::{Fingerprint, Source};
+use super::{detect, foreign, graph, points};
+use crate::Result;
+use crate::model::{Goal, Graph, Labels, Metric, Points};
+use crate::progress::{Progress, Silent};
+
+/// What a job can work on.
+#[derive(Clone, Copy)]
+pub enum Wanted {
+    /// The goal chooses where one record stands for two weights. Without one, weights are not used.
+    Graph(Option<Goal>),
+    /// Without a metric, Euclidean distance must be plain from the file.
+    Points(Option<Metric>),
+    /// A graph if the file plainly is one.
+    Either,
+}
+
+/// A job's input.
+pub enum Data<'a> {
+    /// For forests, colours and parts.
+    Graph(Graph<'a>),
+    /// For trees and neighbours.
+    Points(Points<'a>),
+}
+
+impl Data<'_> {
+    pub(crate) fn labels(&self) -> &Labels {
+        match self {
+            Self::Graph(graph) => graph.labels(),
+            Self::Points(points) => points.labels(),
+        }
+    }
+}
+
+impl Graph<'static> {
+    /// Reads a graph in any format of docs/formats.md, without its self-loops and mirror copies.
+    pub fn read(path: impl AsRef<Path>, options: &ReadOptions) -> Result<Self> {
+        match read(path.as_ref(), options, Wanted::Graph(Some(Goal::Minimum)), &Silent)?.data {
+            Data::Graph(graph) => Ok(graph),
+            Data::Points(_) => unreachable!("a graph was wanted"),
+        }
+    }
+}
+
+impl Points<'static> {
+    /// Reads points in any format of docs/formats.md. `metric` is as for [`Points::new`].
+    pub fn read(
+        path: impl AsRef<Path>,
+        options: &ReadOptions,
+        metric: Option<Metric>,
+    ) -> Result<Self> {
+        match read(path.as_ref(), options, Wanted::Points(metric), &Silent)?.data {
+            Data::Points(points) => Ok(points),
+            Data::Graph(_) => unreachable!("points were wanted"),
+        }
+    }
+}
+
+pub struct Input<'a> {
+    pub data: Data<'a>,
+    /// The format, and the role of each column.
+    pub read_as: String,
+    pub fingerprint: Fingerprint,
+}
+
+pub fn read(
+    path: &Path,
+    options: &ReadOptions,
+    wanted: Wanted,
+    progress: &dyn Progress,
+) -> Result<Input<'static>> {
+    let read = Source::read(path, progress, |source| {
+        std::thread::scope(|scope| {
+            let fingerprint = scope.spawn(|| source.fingerprint());
+            let (data, read_as) = parse(source, options, wanted, progress)?;
+            Ok(Input {
+                data,
+                read_as,
+                fingerprint: fingerprint.join().expect("hashing does not panic"),
+            })
+        })
+    });
+    read.map_err(|error| foreign::explain(path, options, error))
+}
+
+fn parse(
+    source: &Source,
+    options: &ReadOptions,
+    wanted: Wanted,
+    progress: &dyn Progress,
+) -> Result<(Data<'static>, String)> {
+    let format = detect::format_of(source, options)?;
+    let as_graph = |goal| {
+        graph::read(source, format, options, goal, progress)
+            .map(|(graph, how)| (Data::Graph(graph), how))
+    };
+    let as_points = |metric| points::read(source, format, options, metric, progress);
+    let (points, how) = match wanted {
+        Wanted::Graph(goal) => return as_graph(goal),
+        Wanted::Points(metric) => as_points(metric)?,
+        Wanted::Either if graph::is_plainly_one(source, format, options)? => {
+            return as_graph(Some(Goal::Minimum));
+        }
+        Wanted::Either => {
+            let read = as_points(None)?;
+            if format == Format::Table && options.mean_graph().is_none() {
+                points::check_are_no_edges(&read.0)
+                    .map_err(|cause| crate::Error::input(source.path(), cause))?;
+            }
+            read
+        }
+    };
+    Ok((Data::Points(points), how))
+}

@@ -1,0 +1,72 @@
+//! What a result file holds.
+
+use std::path::PathBuf;
+
+use crate::io::source::Fingerprint;
+use crate::model::{Forest, Goal, Labels, Metric, Neighbours, Partition};
+
+/// What a job computed.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Results {
+    /// What the input called its vertices.
+    pub labels: Labels,
+    /// The spanning forest, or the tree of the points.
+    pub forest: Option<Forest>,
+    /// Each vertex's colour.
+    pub colors: Option<Vec<u32>>,
+    /// The parts, if the graph was split.
+    pub partition: Option<Partition>,
+    /// Each point's nearest others.
+    pub neighbours: Option<Neighbours>,
+    /// With these core distances, the forest's weights are mutual reachabilities.
+    pub cores: Option<Vec<f64>>,
+    /// The single linkage, in SciPy's layout.
+    pub linkage: Option<Vec<[f64; 4]>>,
+    /// Each point's cluster; noise is -1.
+    pub clusters: Option<Vec<i64>>,
+}
+
+impl Results {
+    pub(crate) fn new(labels: Labels) -> Self {
+        Self {
+            labels,
+            forest: None,
+            colors: None,
+            partition: None,
+            neighbours: None,
+            cores: None,
+            linkage: None,
+            clusters: None,
+        }
+    }
+}
+
+/// Where results came from. The configuration and the summary are JSON objects.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Provenance {
+    pub version: String,
+    pub configuration: serde_json::Value,
+    pub summary: serde_json::Value,
+    pub input: Fingerprint,
+}
+
+impl Provenance {
+    pub fn vertices(&self) -> usize {
+        self.summary["vertices"].as_u64().unwrap_or(0) as usize
+    }
+
+    /// None for a graph.
+    pub fn metric(&self) -> Option<Metric> {
+        serde_json::from_value(self.summary["metric"].clone()).ok()
+    }
+
+    pub fn goal(&self) -> Goal {
+        if self.configuration["mst"]["maximum"] == true { Goal::Maximum } else { Goal::Minimum }
+    }
+
+    /// Where the input was.
+    pub fn input_path(&self) -> Option<PathBuf> {
+        self.configuration["input"]["path"].as_str().map(PathBuf::from)
+    }
+}

@@ -1,0 +1,188 @@
+//! A table's text, its dialect and its first rows.
+
+use std::ops::Range;
+
+use rayon::prelude::*;
+
+use super::cells::{self, Decimals};
+use super::rows::{Dialect, Row, Rows};
+use super::sample;
+use crate::io::options::{CommentMarks, Delimiter, ReadOptions};
+use crate::io::text::{self, Comments, Cursor, Fault, Text, is_blank, is_line_end, next_line};
+use crate::message::{Advise, Message, quoted};
+use crate::progress::{Amount, Progress};
+
+pub struct Table<'a> {
+    pub text: &'a Text<'a>,
+    pub options: &'a ReadOptions,
+    pub dialect: Dialect,
+    /// Where the rows start, once a title and a header are taken off.
+    start: usize,
+    /// The first rows from `start` on.
+    pub sample: Vec<Row<'a>>,
+    pub header: Option<Row<'a>>,
+    titles: usize,
+}
+
+/// Whole rows, for one task.
+pub struct Chunk {
+    pub bytes: Range<usize>,
+    /// No fewer than it holds.
+    pub most_rows: usize,
+}
+
+impl<'a> Table<'a> {
+    pub fn open(text: &'a Text, options: &'a ReadOptions) -> Self {
+        let bytes = &*text.bytes;
+        let mut start = (0..options.skip_lines.unwrap_or(0).min(bytes.len()))
+            .fold(0, |start, _| next_line(bytes, start));
+        let mut delimiter = options.delimiter;
+        // Excel's way to state the delimiter.
+        if let [b's', b'e', b'p', b'=', stated, b'\r' | b'\n' | b' ', ..] = bytes[start..] {
+            (delimiter, start) =
+                (delimiter.or(Delimiter::of_byte(stated)), next_line(bytes, start));
+        }
+        let comments = match options.comments.unwrap_or(CommentMarks::Both) {
+            CommentMarks::Hash => Comments(*b"##"),
+            CommentMarks::Percent => Comments(*b"%%"),
+            CommentMarks::Both => Comments(*b"#%"),
+            CommentMarks::None => Comments::NONE,
+        };
+        let mut dialect = Dialect { delimiter: Delimiter::Space, quote: b'"', comments };
+        dialect.delimiter = delimiter.unwrap_or_else(|| sample::delimiter(bytes, start, dialect));
+        Self::at(text, options, start, dialect)
+    }
+
+    pub fn at(text: &'a Text, options: &'a ReadOptions, start: usize, dialect: Dialect) -> Self {
+        let sample = sample::first_rows(&text.bytes, start, dialect);
+        Self { text, options, dialect, start, sample, header: None, titles: 0 }
+    }
+
+    /// Whether this cell of one of the table's rows stood in quotes.
+    pub fn is_quoted(&self, cell: &[u8]) -> bool {
+        let bytes = &*self.text.bytes;
+        // A cell lies outside the text only if quotes inside it had to be undoubled.
+        let offset = cell.as_ptr().addr().wrapping_sub(bytes.as_ptr().addr());
+        offset > bytes.len() || bytes[..offset].last() == Some(&self.dialect.quote)
+    }
+
+    /// Whether the table starts as those that we write do, whose names may be guarded.
+    pub fn may_be_ours(&self) -> bool {
+        self.header.as_ref().is_some_and(|row| matches!(row.cell(0), b"source" | b"vertex"))
+    }
+
+    /// Takes off the first `titles` rows of the sample and, if `has_header`, the next.
+    pub fn take_rows(&mut self, titles: usize, has_header: bool) -> Result<(), Fault> {
+        let count = (titles + usize::from(has_header)).min(self.sample.len());
+        let mut rows = Rows::new(&self.text.bytes, self.start, self.dialect);
+        for mut row in self.sample.drain(..count) {
+            rows.read(&mut row)?;
+            self.header = has_header.then_some(row);
+        }
+        (self.start, self.titles) = (rows.offset, titles);
+        Ok(())
+    }
+
+    /// Where an error about the columns points.
+    pub fn fault(&self, cause: Message) -> Fault {
+        Fault::new(self.header.as_ref().or(self.sample.first()).map_or(0, |row| row.offset), cause)
+    }
+
+    pub fn describe(&self, roles: &str) -> String {
+        let header = if self.header.is_some() { "a header" } else { "no header" };
+        let titles = if self.titles > 0 { ", a title" } else { "" };
+        format!("table ({}-separated, {header}{titles}): {roles}", self.dialect.delimiter)
+    }
+
+    /// The last comment above the first row, without its mark.
+    pub fn last_comment(&self) -> Option<Row<'a>> {
+        let above = self.text.bytes[self.start..self.sample.first()?.offset].trim_ascii_end();
+        let line = memchr::memrchr2(b'\n', b'\r', above).map_or(0, |end| end + 1);
+        let is_marked = above.get(line).is_some_and(|&mark| self.dialect.comments.start_with(mark));
+        self.row_on_line(is_marked.then_some(self.start + line + 1)?)
+    }
+
+    fn row_on_line(&self, offset: usize) -> Option<Row<'a>> {
+        let bytes = &*self.text.bytes;
+        let dialect = Dialect { comments: Comments::NONE, ..self.dialect };
+        let mut row = Row::default();
+        let mut rows = Rows::new(&bytes[..next_line(bytes, offset)], offset, dialect);
+        rows.read(&mut row).ok()?.then_some(row)
+    }
+
+    /// For tables with names: refuses a comment that may be a row whose name starts with # or %.
+    pub fn check_comments(&self, is_data: &dyn Fn(&Row) -> bool) -> Result<(), Fault> {
+        if self.options.comments.is_some() {
+            return Ok(());
+        }
+        let start = self.header.as_ref().map_or(0, |it| next_line(&self.text.bytes, it.offset));
+        let start = start.max(self.start);
+        let body = &self.text.bytes[start..];
+        let starts_line = |&at: &usize| {
+            body[..at].iter().rfind(|&&byte| !is_blank(byte)).is_none_or(|&byte| is_line_end(byte))
+        };
+        for at in memchr::memchr2_iter(b'#', b'%', body).filter(starts_line) {
+            let Some(row) = self.row_on_line(start + at).filter(is_data) else { continue };
+            let is_one_word = Cursor::new(body, at).field().iter().any(|&byte| byte != body[at]);
+            if is_one_word || row.filled().any(cells::is_number) {
+                let cause = format!("{} may start a comment or be a name", quoted(row.cell(0)))
+                    .give("comments", "none")
+                    .when("to read such lines")
+                    .give("comments", "both")
+                    .when("to skip them");
+                return Err(Fault::new(row.offset, cause));
+            }
+        }
+        Ok(())
+    }
+
+    pub fn check_decimals(&self, decimals: Decimals) -> Result<(), Fault> {
+        decimals.check(self.options.decimal_comma || self.dialect.delimiter == Delimiter::Semicolon)
+    }
+
+    pub fn chunks(&self, progress: &dyn Progress) -> Vec<Chunk> {
+        let (text, Dialect { quote, comments, .. }) = (&*self.text.bytes, self.dialect);
+        progress.begin("Scanning", Amount::Bytes((text.len() - self.start) as u64));
+        let scan = |bytes: Range<usize>| {
+            let lines = &text[bytes.clone()];
+            progress.advance(lines.len() as u64);
+            let chunk = Chunk { bytes, most_rows: text::count_records(lines, comments) };
+            (chunk, memchr::memchr_iter(quote, lines).count() % 2 == 1)
+        };
+        let scanned: Vec<_> =
+            text::split_at_lines(text, self.start).into_par_iter().map(scan).collect();
+        // A quoted cell may hold line ends, and no chunk may end inside one.
+        let (mut chunks, mut is_in_quotes) = (Vec::<Chunk>::new(), false);
+        for (chunk, has_odd_quotes) in scanned {
+            match chunks.last_mut().filter(|_| is_in_quotes) {
+                Some(last) => {
+                    last.bytes.end = chunk.bytes.end;
+                    last.most_rows += chunk.most_rows;
+                }
+                None => chunks.push(chunk),
+            }
+            is_in_quotes ^= has_odd_quotes;
+        }
+        chunks
+    }
+
+    pub fn rows(&self, chunk: &Chunk) -> Rows<'a> {
+        Rows::new(&self.text.bytes[..chunk.bytes.end], chunk.bytes.start, self.dialect)
+    }
+
+    /// Refuses a row that does not have the table's `width`.
+    #[inline]
+    pub fn check_width(&self, row: &Row, width: usize) -> Result<(), Message> {
+        if row.fits(width) {
+            return Ok(());
+        }
+        let cause = format!(
+            "the table has {width} columns, but this row, starting with {}, has {} when split at \
+             each {}",
+            quoted(row.cell(0)),
+            row.cells.len(),
+            self.dialect.delimiter
+        );
+        Err(cause.give("delimiter", ()).give("skip_lines", ()).when("if the row is right"))
+    }
+}

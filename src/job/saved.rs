@@ -1,0 +1,77 @@
+//! Cutting the forest of a saved result again.
+
+use std::path::Path;
+
+use super::input::saved_settings;
+use super::summary::to_json;
+use super::{Summary, check, tasks};
+use crate::config::{Method, Settings, given};
+use crate::engine::timed;
+use crate::io::result::{self, Provenance};
+use crate::message::{Advise, Message};
+use crate::{Clustering, Error, Format, Progress, Result, Results};
+
+/// The result's own method is the default. The new result is still one of the original input.
+pub fn cut_again(
+    path: &Path,
+    settings: &Settings,
+    summary: &mut Summary,
+    progress: &dyn Progress,
+) -> Result<(Results, Provenance)> {
+    settings.input.options.check_apply_to(Format::Hdf5, false)?;
+    let (saved, mut provenance) =
+        timed(&mut summary.statistics.seconds.read, || result::read_consistent(path))?;
+    let refuse = |cause: Message| Error::input(path, cause);
+    let forest = saved.forest.ok_or_else(|| refuse("this result holds no forest to cut".into()))?;
+    let asked = settings.cluster.clone().unwrap_or_default();
+    let earlier = Settings {
+        cluster: saved_settings(&provenance).cluster.or(Some(Default::default())),
+        ..Settings::default()
+    };
+    let task = earlier.merged(given(&asked)?)?.cluster.unwrap_or_default();
+    let clustering = task.resolve()?;
+
+    let made_with = provenance.summary["min_samples"].as_u64().unwrap_or(1);
+    let made_so = format!("this tree was made with {made_with} minimum samples");
+    if settings.metric().is_some_and(|it| Some(it) != provenance.metric()) {
+        return Err(refuse(
+            "its tree was made under another metric; give the points instead".into(),
+        ));
+    }
+    match clustering {
+        Clustering::Hdbscan(_) if asked.min_samples.is_some_and(|samples| samples != made_with) => {
+            return Err(refuse(
+                format!("{made_so}; for another number, give the points instead").into(),
+            ));
+        }
+        Clustering::Hdbscan(it) if it.min_samples != made_with => {
+            progress.say(format!("{made_so}, and keeps them"))
+        }
+        Clustering::SingleLinkage(_) if made_with > 1 && task.method != Some(Method::Single) => {
+            let cause =
+                format!("{made_so}, so its weights are mutual reachabilities, not distances");
+            return Err(refuse(cause.give("method", "single").when("to cut it all the same")));
+        }
+        _ => {}
+    }
+
+    summary.read_as = format!("the forest of a result for {}", provenance.input.name);
+    (summary.metric, summary.method) = (provenance.metric(), Some(task.method()));
+    (summary.vertices, summary.statistics.parts) = (forest.components.len() as u32, 1);
+    summary.approximate = provenance.summary["approximate"].as_bool();
+    summary.min_samples = (made_with > 1).then_some(made_with);
+    summary.note_forest(forest.u.len(), forest.total_weight());
+    let mut results = Results { cores: saved.cores, ..Results::new(saved.labels) };
+    tasks::cut(forest, clustering, &mut results, summary)?;
+    if settings.run.verify {
+        timed(&mut summary.statistics.seconds.verify, || {
+            check::clusters(&results, Some(clustering), &mut Vec::new())
+        })?;
+        summary.verified = true;
+    }
+    if let Some(configuration) = provenance.configuration.as_object_mut() {
+        configuration.insert("cluster".into(), to_json(&task));
+        configuration.insert("run".into(), to_json(&settings.run));
+    }
+    Ok((results, provenance))
+}

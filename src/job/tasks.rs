@@ -1,0 +1,128 @@
+//! A job's tasks, as calls of the library.
+
+use super::Summary;
+use crate::config::{DeviceSettings, Task};
+use crate::engine::timed;
+use crate::io::result::Table;
+use crate::message::Advise;
+use crate::{
+    Clustering, Effort, Engine, Error, Forest, Goal, Graph, Partition, Points, Progress, Result,
+    Results, io,
+};
+
+pub struct Tasks<'a> {
+    pub task: &'a Task,
+    pub engine: &'a Engine,
+    pub summary: &'a mut Summary,
+    pub progress: &'a dyn Progress,
+    /// Otherwise only the summary is wanted of this process.
+    pub wants_results: bool,
+}
+
+impl Tasks<'_> {
+    pub fn on_graph(self, graph: &Graph, devices: &DeviceSettings) -> Result<Results> {
+        let Self { task, summary, .. } = self;
+        (summary.vertices, summary.edges) = (graph.vertex_count(), Some(graph.edge_count() as u64));
+        let loaded = match given_partition(graph, devices, self.progress)? {
+            Some(partition) => self.engine.load(graph)?.split_by(partition)?,
+            None => self.engine.load(graph)?.split_into(devices.parts, devices.partitioner),
+        };
+        let mut results = Results::new(graph.labels().clone());
+        if task.tables == [Table::Partition] {
+            return Ok(Results {
+                partition: Some(loaded.partition(devices.parts.unwrap_or(1))?),
+                ..results
+            });
+        }
+        let goal = task.forest.or(task.clustering.map(|_| Goal::Minimum));
+        if goal.is_some() && task.colors.is_some() {
+            loaded.plan_for_forest_and_colors()?;
+        }
+        if let Some(goal) = goal {
+            let forest = loaded.spanning_forest(goal)?;
+            summary.note_forest(forest.edge_count(), forest.total_weight());
+            results.forest = self.wants_results.then(|| forest.to_host()).transpose()?;
+        }
+        if let Some(options) = &task.colors {
+            let coloring = loaded.color(options.clone())?;
+            timed(&mut summary.statistics.seconds.verify, || {
+                graph.verify_colors(&coloring.colors)
+            })?;
+            summary.verified = goal.is_none();
+            summary.note_colors(&coloring.colors);
+            summary.ranking = (options.effort() != Effort::Fast).then_some(coloring.ranking);
+            results.colors = Some(coloring.colors);
+        }
+        if let Some(clustering) = task.clustering
+            && let Some(forest) = results.forest.take()
+        {
+            cut(forest, clustering, &mut results, summary)?;
+        }
+        Ok(Results { partition: loaded.into_partition(), ..results })
+    }
+
+    pub fn on_points(
+        self,
+        points: &Points,
+        blame_input: &dyn Fn(Error) -> Error,
+    ) -> Result<Results> {
+        let Self { task, summary, .. } = self;
+        (summary.vertices, summary.dimensions) = (points.count(), Some(points.dimensions()));
+        (summary.metric, summary.k) = (Some(points.metric), task.neighbours);
+        let loaded =
+            self.engine.load(points).map_err(blame_input)?.starting_from(task.first_neighbours);
+        let mut results = Results::new(points.labels().clone());
+        results.neighbours = task.neighbours.map(|k| loaded.nearest_neighbours(k)).transpose()?;
+        if let Some(clustering) = task.clustering {
+            if let Clustering::Hdbscan(settings) = clustering {
+                summary.min_samples = Some(settings.min_samples).filter(|&samples| samples > 1);
+            }
+            note_clusters(loaded.cluster(clustering)?, &mut results, summary);
+        } else if let Some(k) = task.approximate {
+            let k = summary.k.insert(k.min(points.count() as usize - 1));
+            self.progress.say(format!("approximate: this is the forest of the {k} nearest neighbours, which may not be the minimum"));
+            results.forest = Some(loaded.approximate_forest((*k).max(1))?);
+        } else if task.forest.is_some() {
+            results.forest = Some(loaded.minimum_spanning_tree()?);
+        }
+        if let Some(forest) = &results.forest {
+            summary.approximate = Some(task.approximate.is_some());
+            summary.note_forest(forest.u.len(), forest.total_weight());
+        }
+        Ok(results)
+    }
+}
+
+/// Cuts a forest that is known to be one.
+pub fn cut(
+    forest: Forest,
+    clustering: Clustering,
+    results: &mut Results,
+    summary: &mut Summary,
+) -> Result<()> {
+    let seconds = summary.statistics.seconds.cluster.insert(0.0);
+    let clusters = timed(seconds, || forest.cluster_well_formed(clustering))?;
+    note_clusters(clusters, results, summary);
+    Ok(())
+}
+
+fn note_clusters(clusters: crate::Clusters, results: &mut Results, summary: &mut Summary) {
+    summary.note_clusters(&clusters.labels);
+    (results.clusters, results.linkage) = (Some(clusters.labels), Some(clusters.linkage));
+    results.forest = Some(clusters.forest);
+    results.cores = clusters.core_distances.or(results.cores.take());
+}
+
+fn given_partition(
+    graph: &Graph,
+    settings: &DeviceSettings,
+    progress: &dyn Progress,
+) -> Result<Option<Partition>> {
+    let Some(path) = &settings.partition_file else { return Ok(None) };
+    let Partition { count, part } =
+        io::partition::read(path, graph.labels(), graph.vertex_count(), progress)?;
+    if settings.parts.is_some_and(|parts| parts < count) {
+        return Err(Error::input(path, format!("it has {count} parts").advise("raise", "parts")));
+    }
+    Ok(Some(Partition { count: settings.parts.unwrap_or(count), part }))
+}

@@ -1,0 +1,84 @@
+//! A point set, one point a row.
+
+use std::borrow::Cow;
+
+use super::{MAX_VERTICES, first_where};
+
+/// Coordinates, row after row. Make them with `into()` from a slice or vector of `f32` or `f64`.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Coordinates<'a> {
+    /// Single precision. Distances are still worked out in double precision.
+    F32(Cow<'a, [f32]>),
+    /// Double precision.
+    F64(Cow<'a, [f64]>),
+}
+
+macro_rules! coordinates_from {
+    ($([$($length:ident)?] $values:ty => $variant:ident),*) => {
+        $(impl<'a $(, const $length: usize)?> From<$values> for Coordinates<'a> {
+            fn from(values: $values) -> Self {
+                Self::$variant(values.into())
+            }
+        })*
+    };
+}
+
+coordinates_from!([] Vec<f32> => F32, [] &'a Vec<f32> => F32, [] &'a [f32] => F32, [N] &'a [f32; N] => F32);
+coordinates_from!([] Vec<f64> => F64, [] &'a Vec<f64> => F64, [] &'a [f64] => F64, [N] &'a [f64; N] => F64);
+
+/// Evaluates `$body` with `$values` bound to the vector inside, whatever its type.
+macro_rules! with_coordinates {
+    ($coordinates:expr, $values:ident => $body:expr) => {
+        match $coordinates {
+            $crate::Coordinates::F32($values) => $body,
+            $crate::Coordinates::F64($values) => $body,
+        }
+    };
+}
+pub(crate) use with_coordinates;
+
+/// At least one point and one dimension, and every value finite.
+#[derive(Clone, Debug, PartialEq)]
+pub struct PointArray<'a> {
+    count: u32,
+    dimensions: usize,
+    coordinates: Coordinates<'a>,
+}
+
+impl<'a> PointArray<'a> {
+    pub fn new(dimensions: usize, coordinates: Coordinates<'a>) -> Result<Self, String> {
+        let len = with_coordinates!(&coordinates, values => values.len());
+        if len == 0 || dimensions == 0 {
+            return Err("there are no points".into());
+        }
+        if len % dimensions != 0 {
+            return Err(format!("{len} values do not make rows of {dimensions}"));
+        }
+        if len / dimensions > MAX_VERTICES as usize {
+            return Err(format!("a point set has at most {MAX_VERTICES} points"));
+        }
+        let bad = with_coordinates!(&coordinates, values => {
+            first_where(values, |value| !value.is_finite()).map(|index| (index, values[index].to_string()))
+        });
+        if let Some((index, value)) = bad {
+            return Err(format!(
+                "row {}, column {} (both from 0) is {value}; fill it in, or leave out its row or column",
+                index / dimensions,
+                index % dimensions
+            ));
+        }
+        Ok(Self { count: (len / dimensions) as u32, dimensions, coordinates })
+    }
+
+    pub fn count(&self) -> u32 {
+        self.count
+    }
+
+    pub fn dimensions(&self) -> usize {
+        self.dimensions
+    }
+
+    pub fn coordinates(&self) -> &Coordinates<'a> {
+        &self.coordinates
+    }
+}
