@@ -8,7 +8,6 @@ import argparse
 import ctypes
 import sys
 import sysconfig
-from collections.abc import Sequence
 from pathlib import Path
 
 KERNELS = Path(__file__).resolve().parents[1] / "kernels"
@@ -19,22 +18,18 @@ SECOND_TARGETS = {"tiles": 80}
 HEADER_PACKAGES = ("cuda_runtime", "cuda_nvcc", "cuda_cccl")
 
 
-def compile_ptx(
-    source: Path, target: int, root: Path = KERNELS, extra: Sequence[str] = ()
-) -> bytes:
+def compile_ptx(source: Path, target: int, appended: str = "") -> bytes:
     ctypes.CDLL(str(NVIDIA / "cuda_nvrtc/lib/libnvrtc-builtins.so.12.0"))
     nvrtc = ctypes.CDLL(str(NVIDIA / "cuda_nvrtc/lib/libnvrtc.so.12"))
     program = ctypes.c_void_p()
-    nvrtc.nvrtcCreateProgram(
-        ctypes.byref(program), source.read_bytes(), source.name.encode(), 0, None, None
-    )
-    includes = [root, *(NVIDIA / package / "include" for package in HEADER_PACKAGES)]
+    code = source.read_bytes() + appended.encode()
+    nvrtc.nvrtcCreateProgram(ctypes.byref(program), code, source.name.encode(), 0, None, None)
+    includes = [KERNELS, *(NVIDIA / package / "include" for package in HEADER_PACKAGES)]
     options = [
         f"-arch=compute_{target}",
         "-std=c++17",
         "-default-device",
         *(f"-I{path}" for path in includes),
-        *extra,
     ]
     encoded = (ctypes.c_char_p * len(options))(*(option.encode() for option in options))
     status = nvrtc.nvrtcCompileProgram(program, len(options), encoded)

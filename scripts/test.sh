@@ -4,7 +4,7 @@
 set -euo pipefail
 [ -z "${MST_CLUSTER_DATA:-}" ] || MST_CLUSTER_DATA=$(realpath "$MST_CLUSTER_DATA")
 source "$(dirname "$0")/environment.sh"
-require test
+require test kernels
 
 left_out=()
 if [ "${1:-}" = --gpu ]; then shift; else left_out+=(--skip ::gpu::); fi

@@ -66,6 +66,10 @@ mod progress;
 #[path = "../tests/internal/mod.rs"]
 mod tests;
 
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+struct Readme;
+
 pub use api::{Engine, EngineBuilder, Load, LoadedGraph, LoadedPoints, SpanningForest, gib, mib};
 pub use cluster::{Clustering, Clusters, Cut, Hdbscan, NOISE};
 pub use color::{ColorOptions, Coloring, DegreeFeatures, Effort, Ranking, Theta};

@@ -77,7 +77,7 @@ fn wheel_libraries() -> impl Iterator<Item = PathBuf> {
     let bin_folders = beside_program.into_iter().chain(paths("PATH"));
     let prefixes = (paths("VIRTUAL_ENV").into_iter().chain(paths("CONDA_PREFIX")))
         .chain(bin_folders.filter_map(|bin: PathBuf| Some(bin.parent()?.into())))
-        .chain(dirs::home_dir().map(|home| home.join(".local")));
+        .chain(std::env::home_dir().map(|home| home.join(".local")));
     let site_folders = prefixes
         .flat_map(|prefix| fs::read_dir(prefix.join("lib")).into_iter().flatten().flatten())
         .filter(|entry| entry.file_name().to_string_lossy().starts_with("python3"))

@@ -6,7 +6,7 @@ const FILTER_ABOVE_EDGES_PER_VERTEX: f64 = 2.0;
 /// Enough for most vertices to end in one component, which then swallows most heavy edges.
 const LIGHT_EDGES_PER_VERTEX: f64 = 1.15;
 
-/// Weights sampled to find the light edges; `SAMPLES` in kernels/mst/problem.cuh.
+/// Weights sampled to find the light edges.
 pub const SAMPLES: usize = 1024;
 
 /// A warp's stretch of the edge list is at most this long at first. Short ones keep the part of the

@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 
-use super::tuning::{CPU_TASK, LONGEST_SORTED_LIST};
+use super::tuning::{CPU_TASK, LONGEST_SORTED};
 
 /// The id of an empty place.
 pub const NONE: u32 = u32::MAX;
@@ -114,7 +114,7 @@ impl List<'_> {
     /// the last place; a sorted list is already one.
     #[inline]
     pub fn insert(&mut self, key: f64, id: u32) {
-        if self.keys.len() > LONGEST_SORTED_LIST {
+        if self.keys.len() > LONGEST_SORTED {
             return self.sift_down((key, id));
         }
         let mut place = self.keys.len() - 1;
@@ -142,7 +142,7 @@ impl List<'_> {
     }
 
     pub fn finish(&mut self) {
-        if self.keys.len() > LONGEST_SORTED_LIST {
+        if self.keys.len() > LONGEST_SORTED {
             let mut entries: Vec<_> = (0..self.keys.len())
                 .map(|place| (self.keys[place].to_bits(), self.ids[place]))
                 .collect();

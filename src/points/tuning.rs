@@ -19,8 +19,8 @@ pub const SCOUT_ONE_IN: usize = 32;
 /// A bounded search reaches this far past its component's best key, so that its result lasts.
 pub const REACH: f64 = 2.0;
 
-/// Longer lists are heaps while they are searched for; `LONGEST_SORTED` in kernels/points/spatial.cu.
-pub const LONGEST_SORTED_LIST: usize = 48;
+/// Longer lists are heaps while they are searched for.
+pub const LONGEST_SORTED: usize = 48;
 /// Lists that are wanted only for their last key are found this many places at a time.
 pub const CORE_BATCH_PLACES: usize = 1 << 26;
 

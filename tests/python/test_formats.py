@@ -33,6 +33,14 @@ def test_sparse_npz(run, tmp_path, layout, dtype, compressed):
     assert summary["edges"] == graph.nnz
 
 
+def test_npz_with_coords(run, tmp_path):
+    """Newer SciPy saves the rows and columns of a COO array as one matrix."""
+    graph = random_graph(np.float64)
+    arrays = {"format": b"coo", "shape": graph.shape, "data": graph.data, "coords": graph.coords}
+    np.savez(tmp_path / "in.npz", **arrays)
+    assert_forest_of(graph, run("mst", "in.npz", "--cpu"))
+
+
 @pytest.mark.parametrize("symmetry", ["general", "symmetric"])
 @pytest.mark.parametrize("dtype", [np.int64, np.float64])
 def test_matrix_market_both_ways(run, tmp_path, symmetry, dtype):

@@ -1,11 +1,13 @@
 """The Python package."""
 
+import json
 import multiprocessing
 import subprocess
 import sys
 import threading
 import tracemalloc
 
+import h5py
 import mst_cluster
 import numpy as np
 import pytest
@@ -105,6 +107,20 @@ def test_a_saved_result_loads_whole_and_is_cut_again(tmp_path):
 def test_mistakes_raise_ordinary_exceptions(data, options, error, mention):
     with pytest.raises(error, match=mention):
         mst_cluster.minimum_spanning_tree(data, **options)
+
+
+def test_a_height_keeps_its_last_digit():
+    points = [[0, 0], [0.7, 0.7]]
+    height = mst_cluster.linkage(points)[0, 2]
+    assert mst_cluster.cluster(points, height=height).tolist() == [0, 0]
+    assert mst_cluster.cluster(points, height=np.nextafter(height, 0)).tolist() == [0, 1]
+
+
+def test_adaptive_decrement_is_a_keyword(tmp_path):
+    path = tmp_path / "out.h5"
+    assert mst_cluster.color((U, V), adaptive_decrement=False, output=path).max() == 2
+    with h5py.File(path) as result:
+        assert json.loads(result.attrs["configuration"])["color"]["adaptive_decrement"] is False
 
 
 def test_fitting_arrays_are_not_copied_by_numpy():

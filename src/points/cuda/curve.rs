@@ -9,9 +9,11 @@ use crate::model::spread_sample;
 use crate::points::{Space, tuning};
 
 const SORT_BLOCK: u32 = 512;
-const BLOCK_ENTRIES: usize = 4096;
+const SORT_ITEMS: usize = 8;
+const BLOCK_ENTRIES: usize = SORT_BLOCK as usize * SORT_ITEMS;
 const DIGITS: usize = 256;
-const KNOTS: usize = 65;
+const INTERVALS: usize = 64;
+const KNOTS: usize = INTERVALS + 1;
 const MOST_CODE_BITS: u32 = 40;
 
 #[derive(Clone, Copy, Pod, Zeroable)]

@@ -24,7 +24,7 @@ struct Counts {
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
-struct Arguments {
+struct TreeProblem {
     tree: Tree,
     nearest: Pointer<u32>,
     keys: Pointer<f64>,
@@ -39,9 +39,9 @@ pub struct PointTreeSolver<'a> {
     gpu: &'a Gpu,
     space: &'a Space<'a>,
     tree: SpatialTree,
-    start: Kernel<Arguments>,
-    round: [Kernel<Arguments>; 5],
-    relabel: Kernel<Arguments>,
+    start: Kernel<TreeProblem>,
+    round: [Kernel<TreeProblem>; 5],
+    relabel: Kernel<TreeProblem>,
     cores: Option<Buffer<f64>>,
     least_keys: Buffer<f64>,
     least_pairs: Buffer<u64>,
@@ -91,7 +91,7 @@ impl<'a> PointTreeSolver<'a> {
         let (gpu, count) = (self.gpu, self.space.count() as usize);
         self.tree.build(gpu, self.space)?;
         let [nearest, parents, searchers] = self.words.each_ref().map(Buffer::pointer);
-        let arguments = Arguments {
+        let arguments = TreeProblem {
             // SAFETY: `upload` checked that there is a core for each point.
             tree: unsafe { self.tree.with_filter(gpu, Pointer::NULL, Pointer::to(&self.cores)) }?,
             nearest,
