@@ -57,7 +57,7 @@ class Crate:
         for file in sorted(folder.rglob("*.rs")):
             parts = file.relative_to(folder).with_suffix("").parts
             module = parts[:-1] if parts[-1] in ("mod", "lib") else parts
-            code = NOT_CODE.sub("", file.read_text()).split("#[cfg(test)]\nmod tests")[0]
+            code = NOT_CODE.sub("", file.read_text("utf-8")).split("#[cfg(test)]\nmod tests")[0]
             uses = [(public, leaf) for public, tree in USE.findall(code) for leaf in leaves(tree)]
             body = USE.sub("", code)
             self.files[module] = file

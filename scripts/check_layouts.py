@@ -19,7 +19,7 @@ SPELLINGS = {"u16": "unsigned short", "f32": "float", "f64": "double"}
 
 
 def with_includes(source: Path) -> str:
-    text = source.read_text()
+    text = source.read_text("utf-8")
     included = re.findall(r'#include "(.+)"', text)
     return text + "".join(with_includes(KERNELS / name) for name in included)
 
@@ -65,7 +65,7 @@ def rust_of(source: Path) -> list[str]:
     """kernels/NAME goes with src/NAME."""
     folder = ROOT / "src" / source.parent.name
     files = (it for it in folder.rglob("*.rs") if not UNSHARED.search(str(it.relative_to(folder))))
-    return [file.read_text() for file in files]
+    return [file.read_text("utf-8") for file in files]
 
 
 if __name__ == "__main__":

@@ -27,3 +27,5 @@ build_everything() {
 }
 
 export PYO3_BUILD_EXTENSION_MODULE=1
+# NVRTC resets the locale of the process that calls it.
+export PYTHONUTF8=1

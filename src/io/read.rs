@@ -13,7 +13,7 @@ use crate::progress::{Progress, Silent};
 /// What a job can work on.
 #[derive(Clone, Copy)]
 pub enum Wanted {
-    /// The goal chooses where one record stands for two weights. Without one, weights are not used.
+    /// The goal chooses where one record stands for two weights. Without one, weights are not needed.
     Graph(Option<Goal>),
     /// Without a metric, Euclidean distance must be plain from the file.
     Points(Option<Metric>),
@@ -102,6 +102,8 @@ fn parse(
     };
     let as_points = |metric| points::read(source, format, options, metric, progress);
     let (points, how) = match wanted {
+        // Weights tell opposite arcs apart, so every job has the same edges if they can be read.
+        Wanted::Graph(None) => return as_graph(Some(Goal::Minimum)).or_else(|_| as_graph(None)),
         Wanted::Graph(goal) => return as_graph(goal),
         Wanted::Points(metric) => as_points(metric)?,
         Wanted::Either if graph::is_plainly_one(source, format, options)? => {

@@ -7,8 +7,8 @@ import pytest
 from conftest import ROOT
 
 sys.path.insert(0, str(ROOT / "scripts"))
-import check_imports  # noqa: E402
-import check_layouts  # noqa: E402
+import check_imports
+import check_layouts
 
 
 @pytest.mark.parametrize(

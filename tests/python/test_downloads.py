@@ -23,7 +23,9 @@ def test_the_systems_authorities_are_trusted_and_no_others(tmp_path):
         variables = {k: v for k, v in os.environ.items() if not k.lower().endswith("_proxy")}
         variables |= {"SSL_CERT_FILE": store, "MST_CLUSTER_CACHE": "cache"}
         command = [PROGRAM, "run", "job.toml", "--cpu", "--json"]
-        return subprocess.run(command, cwd=tmp_path, env=variables, capture_output=True, text=True)
+        return subprocess.run(
+            command, cwd=tmp_path, env=variables, capture_output=True, text=True, check=False
+        )
 
     with http.server.HTTPServer(("127.0.0.1", 0), handler) as server:
         server.socket = context.wrap_socket(server.socket, server_side=True)

@@ -18,7 +18,9 @@ def still_works():
 
 def python(code, folder):
     command = [sys.executable, "-c", PRELUDE + code]
-    return subprocess.run(command, cwd=folder, capture_output=True, text=True, timeout=300)
+    return subprocess.run(
+        command, cwd=folder, capture_output=True, text=True, timeout=300, check=False
+    )
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
@@ -28,7 +30,7 @@ def test_a_signal_stops_the_command(number, tmp_path):
     # Opening the pipe waits until the command is reading it.
     with subprocess.Popen(command, cwd=tmp_path) as process, open(tmp_path / "in.gr", "w"):
         process.send_signal(number)
-        assert process.wait(timeout=60) in (-number, 128 + number)
+        assert process.wait(timeout=60) == 1
     assert os.listdir(tmp_path) == ["in.gr"]
 
 

@@ -92,7 +92,7 @@ def test_a_saved_result_loads_whole_and_is_cut_again(tmp_path):
         ((U, V), {"vertices": 3}, ValueError, "3 vertices"),
         (([0], [1], [np.nan]), {}, ValueError, "NaN"),
         (([0, 1], [1, 2], [2**53 + 1, 0.5]), {}, ValueError, "exactly"),
-        ((U, V), {"repeat": np.nan}, ValueError, "finite"),
+        ((U, V), {"repeat": np.nan}, ValueError, "NaN"),
         (([0.5], [1]), {}, TypeError, "integers"),
         (np.zeros((3, 3)), {}, TypeError, "points=True"),
         (np.full((2, 2), np.inf), {"points": True}, ValueError, "row 0, column 0"),

@@ -25,7 +25,7 @@ fn the_summary_has_the_documented_keys_and_nothing_else_is_printed() {
     for step in ["read", "partition", "upload", "solve", "download", "write", "total"] {
         assert!(summary["seconds"][step].is_f64(), "{step}");
     }
-    assert_eq!(summary["read_as"], "DIMACS: an edge for each record");
+    assert_eq!(summary["read_as"], "dimacs: an edge for each record");
     assert_eq!([&summary["devices"][0], &summary["transport"]], ["cpu", "none"]);
 }
 

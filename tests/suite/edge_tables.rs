@@ -72,7 +72,11 @@ fn names_stay_as_written() {
         "Route 66,Gate 1 A,5\nGate 1 A,NA,6\n",
         "Route 66-Gate 1 A:5 Gate 1 A-NA:6",
     );
-    assert_reads("g.tsv", "Room 1\t5\t6\nRoom 2\t5\t7\n", "Room 1-5:6 Room 2-5:7");
+    assert_reads(
+        "g.tsv --source-column 0 --target-column 1 --weight-column 2",
+        "Room 1\t5\t6\nRoom 2\t5\t7\n",
+        "Room 1-5:6 Room 2-5:7",
+    );
     assert_reads(
         "g.csv",
         "\"Doe, J\",\"a \"\"b\"\"\nc\",1\n5\" disk,x,2\n",
@@ -141,7 +145,6 @@ fn a_row_reads_the_same_with_and_without_its_line_end() {
 fn what_was_once_a_guess_is_plain_or_stops() {
     for (text, expected) in [
         ("Roads\nsource,target\n1,2\n", "1-2:1"),
-        ("a,b,score\n1,2,3\n", "1-2:3"),
         ("from,to,cost\nx,y,3\n", "x-y:3"),
         ("Oslo,Bern,1\nBERN.,Kyiv,2\n", "Oslo-Bern:1 BERN.-Kyiv:2"),
         ("1,2.0\n2,3.0\n", "1-2:1 2-3:1"),
@@ -156,9 +159,10 @@ fn what_was_once_a_guess_is_plain_or_stops() {
         ("1,2\n2,NA\n", "line 2"),
         ("3 2\n0 1\n1 2\n", "--skip-lines 1"),
         ("0.5,1.5\n", "--points"),
-        ("a,2.0,1\n2,a,3\n", "`2.0`"),
+        ("a,b,score\n1,2,3\n", "--weight-column score"),
+        ("Survey of 2020\n\na b 1\nb c 2\n", "--skip-lines 2"),
         ("the cat 1\n# cat 2\nof the 4\n", "--comments"),
-        ("0,1,2\n5,6,0.5\n", "--header yes"),
+        ("0,1,2\n5,6,0.5\n6,7,1.0\n", "--header yes"),
     ] {
         assert_refused(read_graph("g.csv", text), &[mention]);
     }
@@ -169,22 +173,22 @@ fn what_is_ambiguous_or_broken_names_its_line_and_the_way_out() {
     for (text, mentions) in [
         ("source,target,time\n1,2,3\n", ["line 1", "--weight-column"]),
         ("a,b,c,d\n1,2,3,4\n", ["line 1", "--source-column"]),
-        ("source,target,weight,Weight\n1,2,3,4\n", ["line 1", "--ignore-columns"]),
+        ("source,target,weight,Weight\n1,2,3,4\n", ["line 1", "--weight-column"]),
         ("target,weight\nBern,2\n", ["line 1", "two columns"]),
         ("1\n2\n", ["line 1", "two columns"]),
         ("Oslo,Bern,far\nBern,Kyiv,1\n", ["line 1", "--header"]),
         ("Oslo,Bern,n/a\nBern,Kyiv,1\n", ["line 1", "`n/a`"]),
         ("a,b,knows\n", ["`knows`", "--weight-column"]),
         ("3 2\n1 2 5\n2 3 6\n", ["line 1", "--skip-lines 1"]),
-        ("0,2,3,4\n2,0,1,7\n3,1,0,9\n4,7,9,0\n", ["symmetric matrix", "--metric precomputed"]),
-        ("0,1,2\n0,1,1\n1,0,0\n1,0,0\n", ["symmetric matrix", ".mtx"]),
+        ("0,2,3,4\n2,0,1,7\n3,1,0,9\n4,7,9,0\n", ["square matrix", "--metric precomputed"]),
+        ("0,1,2\n0,1,1\n1,0,0\n1,0,0\n", ["square matrix", "--source-column"]),
         ("0 1 {'cost': 4, 'kind': 'road'}\n", ["cost", "--weight-column"]),
         ("a,b,1\n#c,b,2\n", ["line 2", "--comments none"]),
         ("1,2,3\n#REF!,2,4\n", ["line 2", "`#REF!`"]),
         ("#a,#b,1\n", ["line 1", "--comments none"]),
         ("a\tb\t1,234\n", ["thousands", "--decimal-comma"]),
         ("a;b;1.234\nb;c;2,5\n", ["line 2", "thousands"]),
-        ("source,target,weight\na,b,2,5\n", ["line 2", "has 4"]),
+        ("source,target,weight\na,b,2,5\n", ["decimals", "--weight-column"]),
         ("1 2 3\n2 3 4\n4\n", ["line 3", "has 1"]),
         ("a,b,1\nTotal,,1\n", ["line 2", "names no vertex"]),
         ("source,target\n1,2\nsource,target\n2,3\n", ["line 3", "header"]),

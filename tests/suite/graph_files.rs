@@ -87,7 +87,7 @@ fn dimacs_reads_the_same_however_it_was_saved() {
 #[test]
 fn weights_are_one_only_if_none_is_given() {
     assert_refused("g.gr", "p sp 3 2\na 1 2 5\na 2 3\n", "line 3");
-    assert_refused("g.gr", "p sp 3 2\na 2 3\na 1 2 5\n", "line 2");
+    assert_refused("g.gr", "p sp 3 2\na 2 3\na 1 2 5\n", "line 3");
     for text in ["p tw 3 1\n1 3", "p col 3 1\ne 1 3\n", "p sp 3 1\na 1 3 \n"] {
         assert_eq!(bare(read_graph("g.gr", text).unwrap()), graph(3, &[(0, 2, 1u32)]));
     }

@@ -1,7 +1,7 @@
 //! Point sets, in every format and as people save them.
 
 use bytemuck::cast_slice;
-use mst_cluster::{Coordinates, Labels, Points};
+use mst_cluster::{Coordinates, Labels, Metric, Points};
 
 use crate::reading::{assert_refused, hdf5_file, npy, put, read_points, saved_forms, table_forms};
 use crate::real_data::table;
@@ -86,8 +86,9 @@ fn one_column_keeps_its_row_names_apart() {
 fn a_row_is_plainly_a_point_or_the_run_stops() {
     for (text, count) in [
         ("country,2019,2020\nFR,5.5,7\nUK,9,9\n", 2),
-        ("x,y\nA,2019,2020\nB,10,20\nnode,7,9\n", 3),
+        ("x,y\nA,2019,1820\nB,10,20\nnode,7,9\n", 3),
         ("1,2,3\n4,5,6\n", 2),
+        (",0,1,2\n0,1.5,2,3\n1,4,5.5,6\n", 2),
         ("FR,1958,2002\nUK,1973,2020\n", 2),
         ("x,y\n1,2\n3,4\n,\n", 2),
     ] {
@@ -95,7 +96,7 @@ fn a_row_is_plainly_a_point_or_the_run_stops() {
     }
     for (text, mention) in [
         ("time,0,10,20\na,5,1,2\nb,7,7,7\n", "--header"),
-        ("0\n5.5\n6.5\n", "--header"),
+        ("0\n5.5\n6.5\n7.5\n8.5\n", "--header"),
         ("x,y\n1,2\n,\n3,4\n", "line 3"),
         ("name,x,y\na,1,2\n# of cats,3,4\nc,5,5\n", "--comments"),
     ] {
@@ -138,25 +139,25 @@ fn columns_are_left_out_before_transposing() {
 #[test]
 fn a_bad_cell_is_named_with_the_way_out() {
     for (text, mentions) in [
-        ("x,y\n1,2\n3,\n", ["line 3", "row 1, column 1 (from 0; `y`)", "missing"]),
-        ("1,NA\n3,4\n", ["line 1", "row 0, column 1", "missing"]),
-        (",2.5\n3,4\n", ["line 1", "row 0, column 0", "missing"]),
-        ("1,2\nnan,4\n", ["row 1, column 0", "NaN", "--ignore-columns 0"]),
-        ("1,2\n3,-inf\n", ["row 1, column 1", "not finite", "remove the row"]),
-        ("1,2,setosa\n3,4,virginica\n", ["row 0, column 2", "`setosa`", "--ignore-columns 2"]),
-        ("1.O,2\n3,4\n5,6\n", ["row 0, column 0", "`1.O`", "--header yes"]),
+        ("x,y\n1,2\n3,\n", ["line 3", "row 1 (from 0), `y`", "missing"]),
+        ("1,NA\n3,4\n", ["line 1", "row 0 (from 0), column 1", "missing"]),
+        (",2.5\n3,4\n", ["line 1", "row 0 (from 0), column 0", "missing"]),
+        ("1,2\nnan,4\n", ["row 1 (from 0), column 0", "`nan`", "--ignore-columns 0"]),
+        ("1,2\n3,-inf\n", ["row 1 (from 0), column 1", "not finite", "remove the row"]),
+        ("1,2,setosa\n3,4,virginica\n", ["column 2", "`setosa`", "--columns 0,1"]),
+        ("1.O,2\n3,4\n5,6\n", ["line 1", "--header yes", "--header no"]),
         ("1,2\n3,4\n5\n", ["line 3", "2 columns", "has 1"]),
         ("x,y\n1,2\n3,4,5\n6,7\n", ["line 3", "2 columns", "has 3"]),
-        ("x,y\n1,2,3\n4,5,6\n", ["line 2", "2 columns", "has 3"]),
+        ("x,y\n1,2,3\n4,5,6\n", ["column 2", "no heading", "--columns x,y"]),
         ("1,9007199254740993\n", ["column 1", "no exact", "round"]),
         ("0,1\n.5,1\n.5,2\n.5,3\n", ["line 1", "--header yes", "--header no"]),
         ("nm,400,410,420\na,5,1,2\nb,7,7,7\n", ["line 1", "--header yes", "--header no"]),
         ("400,410,420\n0.1,0.2,0.4\n0.2,0.2,0.3\n", ["line 1", "--header yes", "--header no"]),
         ("nm,400.5,410.5,420.5\na,5,1,2\n", ["line 1", "--header yes", "--header no"]),
-        ("price,y\n\"1,200.50\",1\n\"3,400.00\",5\n", ["line 2", "`price`", "thousands"]),
-        ("share,y\n10%,1\n25%,5\n", ["line 2", "`10%`", "--ignore-columns 0"]),
-        ("TRUE,1\nFALSE,5\n", ["line 1", "`TRUE`", "--ignore-columns 0"]),
-        ("source,target,weight\n1,2,5\n", ["line 1", "table of edges", ".h5"]),
+        ("price,y\n\"1,200.50\",1\n\"3,400.00\",5\n", ["`price`", "`1,200.50`", "plain numbers"]),
+        ("share,y\n10%,1\n25%,5\n", ["`share`", "`10%`", "--columns y"]),
+        ("TRUE,1\nFALSE,5\n", ["line 1", "`TRUE`", "--columns 1"]),
+        ("source,target,weight\n1,2,5\n", ["line 1", "table of edges", "--columns"]),
         ("#DIV/0!,2\n3,4\n", ["line 1", "`#DIV/0!`", "remove the row"]),
         ("x\n1\n#N/A\n", ["line 3", "`#N/A`", "remove the row"]),
         ("a,1\n#b,2\nc,3\n", ["line 2", "`#b`", "--comments none"]),
@@ -194,8 +195,8 @@ fn arff_and_tsplib_declare_their_columns() {
         }
     }
     for (from, to, mention) in [
-        ("4.25", "?", "row 1, column 2"),
-        ("REAL", "{3, 5}", "--ignore-columns 1"),
+        ("4.25", "?", "row 1 (from 0), `y`"),
+        ("REAL", "{3, 5}", "--columns y"),
         ("a,1.5", "{1 1.5", "sparse"),
         ("@data", "", "line 8"),
     ] {
@@ -286,7 +287,8 @@ fn real_data_has_its_published_sizes() {
             ways.push(path.clone());
         }
         for arguments in ways {
-            let points = read_points(&arguments, &content).unwrap();
+            let metric = (row["metric"] == "precomputed").then_some(Metric::Precomputed);
+            let points = crate::reading::read_under(metric, &arguments, &content).unwrap();
             let sizes = [points.count().to_string(), points.dimensions().to_string()];
             assert_eq!(sizes, [&*row["n"], &*row["d"]], "{arguments}");
         }

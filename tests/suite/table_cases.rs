@@ -69,7 +69,7 @@ fn a_matrix_is_neither_edges_nor_points() {
     let distances = ",A,B,C,D / A,0,1,10,11 / B,1,0,9,10 / C,10,9,0,2 / D,11,10,2,0";
     assert_stops(distances, "mst --points", &["--metric precomputed"]);
     assert_total(distances, "mst --metric precomputed", 12.0);
-    assert_total(distances, "mst --metric euclidean", 22.682_05);
+    assert_total(distances, "mst --metric euclidean", 22.683_69);
     assert_stops(
         ",A,B,C / A,1,0.9,0.1 / B,0.9,1,0.2 / C,0.1,0.2,1",
         "mst --metric precomputed",
@@ -127,7 +127,7 @@ fn an_id_is_no_coordinate() {
     );
     let counted = "1,0,0 / 2,5,5 / 3,0,0.1 / 4,5,5.1 / 5,0,0.2 / 6,5,5.2";
     for rows in [counted.into(), format!("step,x,y / {counted}")] {
-        assert_stops(&rows, "cluster --clusters 2", &["--name-column"]);
+        assert_stops(&rows, "cluster --clusters 2", &["count the rows", "--columns"]);
         assert_total(&rows, "mst --points --name-column 0", 0.4 + 4.8f64.hypot(5.0));
         assert_eq!(summary(&rows, "mst --points --columns 0,1,2")["dimensions"], 3);
     }
@@ -151,7 +151,7 @@ fn latitude_and_longitude_go_by_their_headings() {
 
 #[test]
 fn no_first_row_is_lost() {
-    assert_stops("\u{2212}1.5,\u{2212}2.5 / 1,2 / 3,4", "mst --points", &["line 1"]);
+    assert_eq!(summary("\u{2212}1.5,\u{2212}2.5 / 1,2 / 3,4", "mst --points")["vertices"], 3);
     assert_eq!(
         summary("#Strain\tg1\tg2 / a\t1\t2 / b\t3\t5", "mst --points --header yes")["vertices"],
         2
@@ -171,6 +171,20 @@ fn names_come_back_distinct_and_unchanged() {
     guarded.summary("mst c.csv --cpu -o out.h5");
     let labels = guarded.results("out.h5").labels;
     assert_eq!([0, 1, 2, 3].map(|vertex| label(&labels, vertex)), ["'tis", "-x", "=1+1", "@bob"]);
+}
+
+#[test]
+fn names_that_look_alike_stay_apart_with_a_notice() {
+    let output = folder("in.csv", "from,to / Oslo,Bern / OSLO,Kyiv").run("mst in.csv --cpu --json");
+    assert_eq!(crate::support::summary_of(&output)["vertices"], 4);
+    assert!(String::from_utf8_lossy(&output.stderr).contains("`OSLO` and `Oslo`"));
+}
+
+#[test]
+fn every_job_has_the_same_edges_where_the_weights_can_be_read() {
+    for command in ["mst", "color", "partition --parts 2"] {
+        assert_eq!(summary("from,to,cost / a,b,1 / b,a,2", command)["edges"], 2);
+    }
 }
 
 #[test]

@@ -106,13 +106,19 @@ fn take_head(table: &mut Table) -> Result<Option<usize>, Fault> {
     let has_headings = |row: &Row| (1..row.used_width()).any(|column| is_name(row.cell(column)));
     let is_title = |[row, next]: &[Row; 2]| {
         // The first row of a triangle without its diagonal is a name alone.
+        let has_diagonal = cells::value(next.cell(1)) == Some(0.0);
         let starts_triangle =
-            row.used_width() == 1 && next.used_width() == 2 && !has_headings(next);
+            row.used_width() == 1 && next.used_width() == 2 && !has_headings(next) && !has_diagonal;
         is_name(row.cell(0))
             && (row.used_width() == 1 && !starts_triangle
                 || has_headings(row) && has_headings(next))
     };
-    let titles = table.sample.array_windows().take_while(|rows| is_title(rows)).count();
+    let is_apart =
+        |row: usize| row == 0 && is_name(table.sample[0].cell(0)) && table.stands_apart(0);
+    let rows = table.sample.array_windows().enumerate();
+    let titles = rows
+        .take_while(|&(index, rows)| is_title(rows) || is_apart(index) && has_headings(&rows[0]))
+        .count();
     let [first, next, ..] = &table.sample[titles..] else { return Ok(None) };
     let declared = cells::id(first.cell(0)).filter(|&count| count > 0 && first.used_width() == 1);
     let has_corner = first.cell(0).is_empty() && !next.cell(0).is_empty()

@@ -102,9 +102,11 @@ impl<'a> Columns<'a> {
         !self.rows.iter().all(|row| seen.insert(row.cell(column)))
     }
 
-    /// Whether the columns are named as the rows are.
+    /// Whether the columns are named as the rows are, around a constant diagonal.
     pub fn is_labelled_matrix(&self) -> bool {
+        let diagonal = |place: usize| cells::value(self.rows[place].cell(place + 1)).unwrap_or(0.0);
         (2..self.names.len()).contains(&self.rows.len())
+            && (1..self.rows.len()).all(|place| (diagonal(place) - diagonal(0)).abs() < 1e-4)
             && self
                 .rows
                 .iter()

@@ -31,7 +31,13 @@ pub fn take_head(table: &mut Table, holds_points: bool) -> Result<(), Fault> {
         }
         (None, None, Some(true)) => titles,
         (None, None, Some(false)) => {
-            let has_words = |row: &&Row| row.filled().count() > 1 && head.kinds[0] == Kind::Text;
+            if is_name(first.cell(0)) && table.stands_apart(titles) {
+                return Err(may_be_title(first, table, &table.sample[titles + 1]));
+            }
+            // Among names, a row of the wrong shape may be one that is damaged.
+            let is_plain =
+                head.kinds[0] != Kind::Text || titles > 0 && table.stands_apart(titles - 1);
+            let has_words = |row: &&Row| row.filled().count() > 1 && !is_plain;
             return match table.sample[..titles].iter().find(has_words) {
                 Some(row) => Err(may_be_title(row, table, first)),
                 None => table.take_rows(titles, false),
@@ -42,7 +48,7 @@ pub fn take_head(table: &mut Table, holds_points: bool) -> Result<(), Fault> {
             return Err(Fault::new(first.offset, cause.give("header", false)));
         }
     };
-    let second = table.sample.get(header + 1);
+    let second = table.sample.get(header + 1).filter(|_| !Head::names_ends(&table.sample[header]));
     if let Some(second) = second.filter(|row| said.is_none() && head.has_only_words(row)) {
         return Err(may_be_title(&table.sample[header], table, second));
     }
@@ -158,7 +164,9 @@ impl<'a> Head<'a> {
             && row.counts_from_zero(0);
         if !holds_points || own.len() < 2 {
             let is_counted = is_saved_by_pandas || holds_points && row.counts_from_zero(0);
-            return is_counted && alone_has_integers && below.len() > 3;
+            return is_counted
+                && alone_has_integers
+                && below.len() > if holds_points { 3 } else { 1 };
         }
         let is_scale = |values: &Vec<f64>| {
             let steps: Vec<f64> = values.array_windows().map(|[a, b]| b - a).collect();

@@ -82,6 +82,16 @@ impl Columns<'_> {
             weight = None;
         } else if weight.is_none() && !is_unweighted {
             weight = self.weight_among(&free, is_positional && ends == [None; 2])?;
+            if let Some(column) = weight.filter(|it| free.contains(&(it + 1)))
+                && self.heading_is(column + 1, Heading::is_blank)
+                && self.kinds[column + 1] == Kind::Integer
+            {
+                let cause = "the numbers after the weight have no heading, and may be its decimals";
+                return Err(self
+                    .with_listing(cause)
+                    .give("weight_column", self.key(column))
+                    .when("if they are not"));
+            }
         }
         let roles =
             [("source", &[source][..]), ("target", &[target]), ("weight", weight.as_slice())];
@@ -212,7 +222,8 @@ impl Columns<'_> {
         let is_dressed = free.first() != Some(&0) && self.kinds.first() == Some(&Kind::Quantity);
         let plain_name = || {
             (0..self.width())
-                .find(|it| (is_name(it) || *it == 0 && is_dressed) && !chosen.contains(it))
+                .filter(|it| (is_name(it) || *it == 0 && is_dressed) && !chosen.contains(it))
+                .min_by_key(|&it| self.has_repeats(it))
         };
         let name = self.find(&options.name_column)?.or_else(plain_name);
         free.retain(|column| !is_name(column) && name != Some(*column) && class != Some(*column));
@@ -282,7 +293,7 @@ impl Columns<'_> {
             }
             _ => {
                 let labels_rows = column == 0 && self.options.transpose && !self.names.is_empty();
-                (self.width() > 1 && self.counts_rows(column, labels_rows))
+                ((coordinates.len() > 1 || labels_rows) && self.counts_rows(column, labels_rows))
                     .then_some("may count the rows")
             }
         };

@@ -66,6 +66,16 @@ impl<'a> Table<'a> {
         offset > bytes.len() || bytes[..offset].last() == Some(&self.dialect.quote)
     }
 
+    /// Whether a blank line follows this row of the sample, and none follows the next.
+    pub fn stands_apart(&self, index: usize) -> bool {
+        let bytes = &*self.text.bytes;
+        let is_followed_by_blank = |row: &Row| {
+            let next = next_line(bytes, row.offset);
+            bytes[next..next_line(bytes, next)].trim_ascii().is_empty()
+        };
+        matches!(&self.sample[index..], [row, next, _, ..] if is_followed_by_blank(row) && !is_followed_by_blank(next))
+    }
+
     /// Whether the table starts as those that we write do, whose names may be guarded.
     pub fn may_be_ours(&self) -> bool {
         self.header.as_ref().is_some_and(|row| matches!(row.cell(0), b"source" | b"vertex"))
@@ -79,7 +89,9 @@ impl<'a> Table<'a> {
             rows.read(&mut row)?;
             self.header = has_header.then_some(row);
         }
-        (self.start, self.titles) = (rows.offset, titles);
+        // Empty rows below a title belong to it.
+        let below_title = self.sample.first().filter(|_| titles > 0 && !has_header);
+        (self.start, self.titles) = (below_title.map_or(rows.offset, |row| row.offset), titles);
         Ok(())
     }
 

@@ -50,6 +50,12 @@ pub fn read(
     declared.check(&arcs)?;
     checks::check_comments(&table, &roles, &arcs)?;
     checks::check_first_row(&table, &arcs)?;
+    if let Labels::Names(names) = &arcs.labels
+        && let Some([one, other]) =
+            numbering::look_alikes(names).map(|pair| pair.map(crate::message::quoted))
+    {
+        progress.say(format!("{one} and {other} look alike, and are two vertices"));
+    }
     let vertices =
         if matches!(arcs.labels, Labels::Names(_)) { "; the vertices are names" } else { "" };
     Ok((arcs, table.describe(&roles.read_as) + vertices))

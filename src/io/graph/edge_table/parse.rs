@@ -102,7 +102,13 @@ impl Parser<'_> {
         if weight.is_some_and(|column| row.cell(column).is_empty()) && !row.cell(ends[1]).is_empty()
         {
             let cause = "this row has no weight, and others have; fill it in or remove the row";
-            return Err(cause.give("weight_column", "none").when("for weights of 1"));
+            let advice = cause.give("weight_column", "none").when("for weights of 1");
+            return Err(match row.offset == self.table.sample[0].offset {
+                true => advice
+                    .give("skip_lines", self.table.text.line_of(row.offset))
+                    .when("if it is no edge"),
+                false => advice,
+            });
         }
         self.table.check_width(row, width)?;
         if self.table.header.as_ref().is_some_and(|header| header.cells == row.cells) {

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 
 use crate::io::limits;
 use crate::model::AtomicBits;
-pub use names::{Names, ids_written_two_ways};
+pub use names::{Names, ids_written_two_ways, look_alikes};
 use renumber::CHUNK;
 pub use sparse::rank_sparse_ids;
 

@@ -98,3 +98,16 @@ pub fn ids_written_two_ways(names: &[String]) -> Option<Vec<i64>> {
     let ids: Vec<i64> = names.iter().map(|name| whole_number(name)).collect::<Option<_>>()?;
     (HashSet::<&i64>::from_iter(&ids).len() < ids.len()).then_some(ids)
 }
+
+/// Two names that differ only in letter case, in letter width or in a final full stop.
+pub fn look_alikes(names: &[String]) -> Option<[&str; 2]> {
+    let outline = |name: &&String| match name.trim_end_matches('.') {
+        name if name.is_ascii() => XxHash3_64::oneshot(name.to_ascii_lowercase().as_bytes()),
+        name => XxHash3_64::oneshot(String::from_iter(name.nfkc()).to_lowercase().as_bytes()),
+    };
+    let mut outlines: Vec<u64> = names.par_iter().map(|name| outline(&name)).collect();
+    outlines.par_sort_unstable();
+    let &[shared, _] = outlines.array_windows().find(|[a, b]| a == b)?;
+    let mut alike = names.iter().filter(|name| outline(name) == shared);
+    Some([alike.next()?, alike.next()?])
+}
