@@ -46,7 +46,7 @@ impl<T> Pointer<T> {
         buffer.as_ref().map_or(Self::NULL, Buffer::pointer)
     }
 
-    pub fn is_null(self) -> bool {
+    pub fn is_null(&self) -> bool {
         self.0 == 0
     }
 
