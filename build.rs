@@ -1,9 +1,16 @@
-//! Builds the library that lets cudarc find `libnccl.so.2`; src/device/nccl.rs says how.
+//! Compiles the steps for the CPU, and builds the libraries of src/device/alias.rs.
 
 use std::path::PathBuf;
 
 fn main() {
-    println!("cargo::rerun-if-changed=build.rs");
+    println!("cargo::rerun-if-changed=kernels");
+    cc::Build::new()
+        .include("kernels")
+        .file("kernels/cpu_steps.c")
+        .flag_if_supported("-mpopcnt")
+        .opt_level(3)
+        .compile("mst_cluster_steps");
+
     let out = PathBuf::from(std::env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
     let link = |name: &str, needed: &[&str]| {
         let status = cc::Build::new()
@@ -17,6 +24,8 @@ fn main() {
             .status();
         assert!(status.is_ok_and(|status| status.success()), "the C compiler cannot link {name}");
     };
-    link("libnccl.so.2", &[]);
-    link("libnccl.so", &["libnccl.so.2"]);
+    for (alias, library) in [("libcuda.so", "libcuda.so.1"), ("libnccl.so", "libnccl.so.2")] {
+        link(library, &[]);
+        link(alias, &[library]);
+    }
 }

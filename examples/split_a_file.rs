@@ -7,8 +7,8 @@ fn main() -> mst_cluster::Result<()> {
     let graph = Graph::read(path, &ReadOptions::default())?;
     // `Devices::gpus([0, 1])` gives the same forest.
     let engine = Engine::builder().devices(Devices::CpuWorkers(2)).memory_limit(mib(64)).build()?;
-    let forest = engine.load(&graph)?.minimum_spanning_forest()?;
-    graph.verify_forest(&forest.to_host()?)?;
+    let forest = engine.load(&graph)?.minimum_spanning_forest()?.into_host()?;
+    graph.verify_forest(&forest)?;
     println!("weight {} in {} parts", forest.total_weight(), engine.take_statistics()?.parts);
     Ok(())
 }

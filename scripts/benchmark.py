@@ -10,7 +10,7 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from benchmarks import coloring, forest, points, reading
+from benchmarks import coloring, forest, points, reading, split
 from benchmarks.common import Bench
 
 TABLES: dict[str, Callable[[Bench], str]] = {
@@ -19,8 +19,12 @@ TABLES: dict[str, Callable[[Bench], str]] = {
     "sequential": forest.over_sequential,
     "process": forest.whole_process,
     "python": forest.from_python,
-    "split": forest.split,
-    "huge": forest.past_the_card,
+    "split": split.forests,
+    "partition": split.partitions,
+    "huge": split.past_the_card,
+    "large-road": split.large_road,
+    "ranks": split.cpu_ranks,
+    "files": split.files,
     "color": coloring.efforts,
     "color-parts": coloring.effects,
     "color-split": coloring.split,

@@ -12,6 +12,7 @@ from build_ptx import KERNELS, OLDEST_TARGET, compile_ptx
 ROOT = KERNELS.parent
 # The CPU back ends and the verifiers choose their own constants.
 UNSHARED = re.compile(r"cpu|verify")
+EVERYWHERE = [ROOT / "src/device/edges.rs"]
 STRUCT = re.compile(r"#\[repr\(C\)\]\s*(?:pub )?struct (\w+) \{(.*?)\}", re.DOTALL)
 ENUM = re.compile(r"#\[repr\(u32\)\]\s*(?:pub )?enum \w+ \{(.*?)\}", re.DOTALL)
 CONSTANT = re.compile(r"^(?:pub )?const (\w+): (?:u32|u64|usize|f64) = ([^;]+);", re.MULTILINE)
@@ -65,7 +66,7 @@ def rust_of(source: Path) -> list[str]:
     """kernels/NAME goes with src/NAME."""
     folder = ROOT / "src" / source.parent.name
     files = (it for it in folder.rglob("*.rs") if not UNSHARED.search(str(it.relative_to(folder))))
-    return [file.read_text("utf-8") for file in files]
+    return [file.read_text("utf-8") for file in sorted({*files, *EVERYWHERE})]
 
 
 if __name__ == "__main__":

@@ -8,7 +8,7 @@
 //!
 //! let (u, v, weight) = ([0, 1, 0], [1, 2, 2], [4.0, 1.0, 2.0]);
 //! let graph = engine.load(&Graph::from_slices(3, &u, &v, &weight)?)?;
-//! assert_eq!(graph.minimum_spanning_forest()?.to_host()?.records, [1, 2]);
+//! assert_eq!(graph.minimum_spanning_forest()?.into_host()?.records, [1, 2]);
 //! assert_eq!(graph.color(Effort::Default)?.count(), 3);
 //!
 //! let xs = [0.0, 0.1, 0.2, 5.0, 5.1, 5.2];
@@ -73,7 +73,9 @@ struct Readme;
 pub use api::{Engine, EngineBuilder, Load, LoadedGraph, LoadedPoints, SpanningForest, gib, mib};
 pub use cluster::{Clustering, Clusters, Cut, Hdbscan, NOISE};
 pub use color::{ColorOptions, Coloring, DegreeFeatures, Effort, Ranking, Theta};
-pub use engine::{Devices, Partitioner, Seconds, Statistics, Transport};
+pub use engine::{
+    Devices, Partitioner, PartsFrom, Seconds, Statistics, Transport, WorkerStatistics,
+};
 pub use error::{Error, Result};
 #[cfg(feature = "files")]
 pub use io::{Column, CommentMarks, Delimiter, Format, ReadOptions, result::Results};

@@ -27,12 +27,42 @@ fn limits() -> [(u64, &'static str); 3] {
 
 /// How much more this process can take.
 pub fn host_room() -> u64 {
-    let status = fs::read_to_string("/proc/self/status").unwrap_or_default();
-    let kibibytes =
-        |name| status.split_once(name)?.1.split_whitespace().next()?.parse::<u64>().ok();
-    let room =
-        limits().map(|(limit, name)| limit.saturating_sub(1024 * kibibytes(name).unwrap_or(0)));
+    let room = limits().map(|(limit, name)| limit.saturating_sub(used(name)));
     room.into_iter().min().unwrap_or(u64::MAX)
+}
+
+/// How much more it can take without pushing other processes out.
+pub fn host_available() -> u64 {
+    kibibytes_in("/proc/meminfo", "MemAvailable:").unwrap_or(u64::MAX).min(host_room())
+}
+
+/// Gives the system what the allocator has kept of freed blocks.
+pub fn trim() {
+    // SAFETY: it has no preconditions.
+    #[cfg(target_env = "gnu")]
+    unsafe {
+        libc::malloc_trim(0)
+    };
+}
+
+/// What this process holds, mapped files included.
+pub fn host_resident() -> u64 {
+    used("VmRSS:")
+}
+
+/// The most that it has held.
+pub fn host_peak() -> u64 {
+    used("VmHWM:")
+}
+
+fn used(name: &str) -> u64 {
+    kibibytes_in("/proc/self/status", name).unwrap_or(0)
+}
+
+/// In bytes.
+fn kibibytes_in(file: &str, name: &str) -> Option<u64> {
+    let text = fs::read_to_string(file).ok()?;
+    Some(1024 * text.split_once(name)?.1.split_whitespace().next()?.parse::<u64>().ok()?)
 }
 
 /// Containers and Slurm jobs are limited by their control group or by any group above it.

@@ -31,6 +31,16 @@ impl Bits {
         Self::from_words(indices.map(word).collect())
     }
 
+    pub fn into_words(self) -> Vec<u64> {
+        self.words
+    }
+
+    /// Sets the items that `words` has.
+    pub fn include(&mut self, words: &[u64]) {
+        let pairs = self.words.par_iter_mut().zip(words).with_min_len(16 * BLOCK);
+        pairs.for_each(|(own, other)| *own |= other);
+    }
+
     pub fn words(&self) -> &[u64] {
         &self.words
     }
@@ -46,7 +56,11 @@ impl Bits {
     }
 
     pub fn count(&self) -> usize {
-        self.words.par_chunks(BLOCK).map(count_ones).sum()
+        self.count_before_word(self.words.len())
+    }
+
+    pub fn count_before_word(&self, word: usize) -> usize {
+        self.words[..word].par_chunks(BLOCK).map(count_ones).sum()
     }
 
     /// The set items, ascending.
@@ -71,18 +85,6 @@ impl Bits {
         values
     }
 
-    /// Clears the set items that `keep` rejects.
-    pub fn retain(mut self, keep: impl Fn(usize) -> bool + Sync) -> Self {
-        self.words.par_chunks_mut(BLOCK).enumerate().for_each(|(block, words)| {
-            // Listed first, so that no branch stands between one item's cache misses and the next's.
-            let items: Vec<usize> = ones_of(words, 0).collect();
-            for item in items {
-                words[item / 64] &= !(u64::from(!keep(block * BLOCK * 64 + item)) << (item % 64));
-            }
-        });
-        self
-    }
-
     /// For fewer than 2^32 items.
     pub fn into_ranks(self) -> Ranks {
         let mut count = 0;
@@ -93,17 +95,26 @@ impl Bits {
         Ranks { words: self.words.into_iter().map(with_rank).collect(), count }
     }
 
-    /// Keeps the `k`-th set item if `chosen` has item `k`.
-    pub fn select(&self, chosen: &Bits) -> Bits {
-        let ranks = crate::starts(self.words.par_chunks(BLOCK).map(count_ones).collect());
-        let mut words = vec![0u64; self.words.len()];
-        let blocks = words.par_chunks_mut(BLOCK).zip(self.words.par_chunks(BLOCK));
-        blocks.zip(ranks).for_each(|((kept, words), first_rank)| {
-            for (rank, item) in (first_rank..).zip(ones_of(words, 0)) {
-                kept[item / 64] |= u64::from(chosen.get(rank)) << (item % 64);
+    /// Replaces each `k` of these, which ascend, by the `k`-th set item.
+    pub fn select(&self, ranks: &mut [u64]) {
+        let before = crate::starts(self.words.par_chunks(BLOCK).map(count_ones).collect());
+        ranks.par_chunks_mut(16 * BLOCK).for_each(|ranks| {
+            let block = before.partition_point(|&count| count as u64 <= ranks[0]) - 1;
+            let (mut index, mut passed) = (block * BLOCK, before[block] as u64);
+            // The word at `index` without the items passed, and the rank just past its last.
+            let (mut word, mut end) =
+                (self.words[index], passed + u64::from(self.words[index].count_ones()));
+            for rank in ranks {
+                while *rank >= end {
+                    (index, passed) = (index + 1, end);
+                    word = self.words[index];
+                    end += u64::from(word.count_ones());
+                }
+                (passed..*rank).for_each(|_| word &= word - 1);
+                passed =
+                    std::mem::replace(rank, 64 * index as u64 + u64::from(word.trailing_zeros()));
             }
         });
-        Self::from_words(words)
     }
 }
 
@@ -184,7 +195,8 @@ mod tests {
         assert_eq!(thirds.gather(|item| item), expected);
         assert_eq!(thirds.count(), expected.len());
 
-        let every_other = Bits::from_fn(expected.len(), |rank| rank % 2 == 0);
-        assert!(thirds.select(&every_other).ones().eq((0..items).step_by(6)));
+        let mut every_other = Vec::from_iter((0..expected.len() as u64).step_by(2));
+        thirds.select(&mut every_other);
+        assert!(every_other.into_iter().eq((0..items as u64).step_by(6)));
     }
 }

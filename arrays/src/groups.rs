@@ -74,19 +74,6 @@ impl Groups {
         });
     }
 
-    /// The members of these ranks, which ascend.
-    pub fn members_at(&self, group: usize, ranks: impl Iterator<Item = usize>) -> Vec<usize> {
-        let (mut block, mut first_rank) = (0, 0);
-        let member = |rank: usize| loop {
-            let members = self.blocks[block].members(group);
-            match members.get(rank - first_rank) {
-                Some(&member) => return block * self.block_len + member as usize,
-                None => (block, first_rank) = (block + 1, first_rank + members.len()),
-            }
-        };
-        ranks.map(member).collect()
-    }
-
     /// `value` of each member, in order.
     pub fn gather<T: bytemuck::Zeroable + Send>(
         &self,

@@ -102,18 +102,16 @@ DEVICE void list_crossing(const Problem& p) {
 // Lists the input edges that join two of the components that `links` gives, and offers them.
 ROUND_KERNEL list_crossing_edges(const Problem p) { p.weight_type == U32 ? list_crossing<false>(p) : list_crossing<true>(p); }
 
-// Overwrites the input with the edges that are left between boundary vertices, in any order: their
-// ends in `u` and `v`, their ids in `weights`.
-DEVICE void pack_leftover(const Problem& p, u32 stride) {
+// Flags the edges that are left between boundary vertices, and gives them those ends in the input.
+DEVICE void flag_leftover(const Problem& p, u32 stride) {
     for_listed_edges(p, stride, [&](const Edge (&edges)[ITEMS], const u32 (&)[ITEMS]) {
 #pragma unroll
         for (u32 i = 0; i < ITEMS; i++) {
-            const bool is_edge = edges[i].u != edges[i].v;
-            const u32 slot = reserve_for_lanes(&p.counters->leftover, is_edge);
-            if (!is_edge) continue;
-            p.u[slot] = edges[i].u;
-            p.v[slot] = edges[i].v;
-            static_cast<u32*>(p.weights)[slot] = edges[i].id;
+            const Edge& edge = edges[i];
+            if (edge.u == edge.v) continue;
+            p.u[edge.id] = edge.u;
+            p.v[edge.id] = edge.v;
+            atomicOr(&p.leftover[edge.id / 32], 1u << edge.id % 32);
         }
     });
 }
@@ -146,7 +144,7 @@ DEVICE void run_rounds(const Problem& p, u32 round) {
         clear_bids(p, finished);
         label_vertices(p, round, links);
     } else if (p.boundary > 0) {
-        pack_leftover(p, stride);
+        flag_leftover(p, stride);
     }
 }
 

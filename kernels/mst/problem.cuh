@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common/grid.cuh"
+#include "mst/keys.h"
 
 constexpr u32 BLOCK = 512;
 constexpr u32 BLOCKS_PER_SM = 3;
@@ -25,8 +26,6 @@ constexpr u32 NUMBER = FINISHED - 1;
 // A bid is an edge's summary above its position, so the least bid is the lightest, earliest edge.
 constexpr u64 NO_BID = ~0ull;
 
-enum WeightType : u32 { U32, I64, F64 };
-
 // `summary` orders as the weight does, but two 64-bit weights may share one.
 struct __align__(16) Edge {
     u32 u, v, summary, id;
@@ -39,7 +38,7 @@ struct Counters {
     u32 threshold_id;
     u32 summary_shift;
     u32 finished;
-    u32 leftover;
+    u32 unused;
     u32 live[ROUND_SLOTS];
     u32 unresolved[ROUND_SLOTS];
 };
@@ -55,6 +54,8 @@ struct Problem {
     u64* bids;
     u32* links;
     u32* chosen;
+    // Flags the edges that are left between boundary vertices.
+    u32* leftover;
     Counters* counters;
     u32 vertex_count;
     u32 edge_count;
@@ -63,7 +64,7 @@ struct Problem {
     u32 segment_count;
     // The rank among the samples of the heaviest light edge.
     u32 light_rank;
-    WeightType weight_type;
+    u32 weight_type;
     u32 maximum;
 };
 
@@ -73,13 +74,11 @@ DEVICE u32 live_components(const Problem& p, u32 round) {
     return round == 0 ? p.vertex_count - p.boundary : p.counters->live[round];
 }
 
-// An integer that is less for the preferred weight, with -0 equal to 0.
+// An integer that is less for the preferred weight.
 template <bool WIDE>
 DEVICE u64 order_key(const Problem& p, u32 id) {
     if (!WIDE) return __ldcs(static_cast<const u32*>(p.weights) + id) ^ (p.maximum ? ~0u : 0u);
-    constexpr u64 SIGN = 1ull << 63;
-    const u64 bits = __ldcs(static_cast<const u64*>(p.weights) + id);
-    const u64 key = p.weight_type == I64 ? bits ^ SIGN : bits > SIGN ? ~bits : bits | SIGN;
+    const u64 key = key_of_wide(__ldcs(static_cast<const u64*>(p.weights) + id), p.weight_type);
     return p.maximum ? ~key : key;
 }
 

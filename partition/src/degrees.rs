@@ -48,7 +48,7 @@ pub fn of_chosen(
 }
 
 /// Adds counters place by place.
-pub fn add(mut totals: Vec<u64>, more: Vec<u64>) -> Vec<u64> {
+fn add(mut totals: Vec<u64>, more: Vec<u64>) -> Vec<u64> {
     totals.iter_mut().zip(more).for_each(|(total, more)| *total += more);
     totals
 }

@@ -12,34 +12,46 @@ mod degrees;
 mod file;
 mod graph;
 mod hash;
+mod input;
 mod load;
 mod multilevel;
 mod problem;
-mod quality;
 mod ranges;
 mod rebalance;
 mod refine;
-mod sample;
 mod tuning;
 
 use rayon::prelude::*;
 
 pub use file::{FileError, parse_partition_file};
-pub use problem::{Cost, EdgeList, Error, MAX_PARTS};
-pub use quality::{Quality, quality};
+pub use problem::{Cost, EdgeList, Error, MAX_PARTS, Quotient, Split};
+pub use ranges::of_loads as ranges_of_loads;
 
 /// The part of each vertex, from parallel coarsening, METIS on the coarsest graph and parallel
-/// refinement. Where no small cut shows, or looking for one would take too much memory, the
-/// parts are balanced ranges of vertices or of their clusters.
+/// refinement. Where no small cut shows, the parts
+/// are balanced ranges of vertices or of their clusters.
 ///
 /// Parts exceed the mean load by at most 4%, unless single vertices are too heavy for that.
 ///
 /// METIS draws on the C library's `rand`, which nothing else may call meanwhile.
-pub fn metis(graph: EdgeList, parts: u32, cost: Cost) -> Result<Vec<u32>, Error> {
-    check(graph, parts)?;
-    match trivial(graph, parts) {
-        Some(part) => Ok(part),
-        None => multilevel::partition(graph, parts, cost),
+pub fn metis(graph: EdgeList, parts: u32, cost: Cost) -> Result<Split, Error> {
+    split(graph, parts, || input::of_edges(graph, cost))
+}
+
+/// The same for a graph whose vertices and edges stand for many.
+pub fn metis_of_quotient(quotient: Quotient, parts: u32) -> Result<Split, Error> {
+    split(quotient.edges, parts, || input::of_quotient(quotient))
+}
+
+fn split(
+    edges: EdgeList,
+    parts: u32,
+    finest: impl FnOnce() -> graph::Graph,
+) -> Result<Split, Error> {
+    check(edges, parts)?;
+    match trivial(edges, parts) {
+        Some(part) => Ok(Split { part, is_by_metis: false }),
+        None => multilevel::split(finest(), parts),
     }
 }
 

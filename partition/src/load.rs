@@ -13,15 +13,14 @@ pub struct Scale {
 }
 
 impl Scale {
-    /// `counted_edges` is how many of the graph's edges will stand for them all.
-    pub fn new(graph: EdgeList, cost: Cost, counted_edges: usize) -> Self {
+    pub fn new(graph: EdgeList, cost: Cost) -> Self {
         const TOTAL: f64 = (1u64 << 59) as f64;
         let vertex_bytes = cost.per_vertex as f64 * graph.vertex_count as f64;
         let edge_bytes = cost.per_edge as f64 * graph.u.len() as f64;
         let units_per_byte = TOTAL / (vertex_bytes + edge_bytes).max(1.0);
         Self {
             per_vertex: ((cost.per_vertex as f64 * units_per_byte) as u64).max(1),
-            per_edge_end: (edge_bytes * units_per_byte / (2 * counted_edges.max(1)) as f64) as u64,
+            per_edge_end: (edge_bytes * units_per_byte / (2 * graph.u.len().max(1)) as f64) as u64,
         }
     }
 

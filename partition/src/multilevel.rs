@@ -10,35 +10,12 @@ use crate::rebalance::rebalance;
 use crate::refine::refine;
 use crate::tuning::{
     COARSE_EDGES_PER_VERTEX, COARSE_VERTICES, COARSE_VERTICES_PER_PART, HEAVIEST_CLUSTER,
-    MOST_COARSE_VERTICES, SAMPLED_IMBALANCE, STALLED_PERCENT,
+    MOST_COARSE_VERTICES, STALLED_PERCENT,
 };
-use crate::{Cost, EdgeList, Error, bisect, load, quality, ranges, sample};
+use crate::{Error, Split, bisect, load, ranges};
 
 /// There must be more vertices than parts.
-pub fn partition(graph: EdgeList, parts: u32, cost: Cost) -> Result<Vec<u32>, Error> {
-    match sample::size(graph.vertex_count as usize, graph.u.len()) {
-        Some(size) => from_sample(graph, size, parts, cost),
-        None => Ok(ranges::of_vertices(graph, parts, cost)),
-    }
-}
-
-fn from_sample(graph: EdgeList, size: usize, parts: u32, cost: Cost) -> Result<Vec<u32>, Error> {
-    let part = split(sample::take(graph, size, cost), parts)?;
-    if size < graph.u.len() {
-        // The loads were estimates, and with many parts those can be too rough.
-        let imbalance = |part: &[u32]| quality(graph, part, parts, cost).imbalance;
-        let sampled_imbalance = imbalance(&part);
-        if sampled_imbalance > SAMPLED_IMBALANCE {
-            let ranges = ranges::of_vertices(graph, parts, cost);
-            if imbalance(&ranges) + SAMPLED_IMBALANCE / 2.0 < sampled_imbalance {
-                return Ok(ranges);
-            }
-        }
-    }
-    Ok(part)
-}
-
-fn split(mut finest: Graph, parts: u32) -> Result<Vec<u32>, Error> {
+pub fn split(mut finest: Graph, parts: u32) -> Result<Split, Error> {
     load::cap_at_one_share(&mut finest.loads, parts);
     let limits = Limits::new(&finest.loads, parts);
     let goal =
@@ -61,7 +38,9 @@ fn split(mut finest: Graph, parts: u32) -> Result<Vec<u32>, Error> {
         if has_small_cut {
             refine(&graph, &mut assignment, limits);
         }
-        let Some(level) = finer.pop() else { return Ok(assignment.part) };
+        let Some(level) = finer.pop() else {
+            return Ok(Split { part: assignment.part, is_by_metis: has_small_cut });
+        };
         graph = level.graph;
         assignment = assignment.project(&graph, &level.cluster);
     }
@@ -118,24 +97,5 @@ impl Hierarchy {
         self.coarsest = self.finer.swap_remove(0).graph;
         self.finer.clear();
         fine_part
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_sample_of_a_dense_ring_gives_a_small_balanced_cut() {
-        let (vertex_count, reach) = (20_000, 20);
-        let scattered = |place: u32| place % vertex_count * 7919 % vertex_count;
-        let (u, v): (Vec<u32>, Vec<u32>) = (0..vertex_count)
-            .flat_map(|place| (1..=reach).map(move |d| (scattered(place), scattered(place + d))))
-            .unzip();
-        let graph = EdgeList { vertex_count, u: &u, v: &v };
-        let cost = Cost { per_vertex: 8, per_edge: 16 };
-        let found = quality(graph, &from_sample(graph, 90_001, 4, cost).unwrap(), 4, cost);
-        let least_cut = u64::from(4 * reach * (reach + 1) / 2);
-        assert!(found.cut_edges <= 2 * least_cut && found.imbalance <= 0.04, "{found:?}");
     }
 }

@@ -10,7 +10,7 @@ use crate::{Cost, EdgeList, degrees};
 /// counted in blocks, and one by one only in blocks too heavy to be kept whole.
 pub fn of_vertices(graph: EdgeList, parts: u32, cost: Cost) -> Vec<u32> {
     let vertex_count = graph.vertex_count as usize;
-    let scale = Scale::new(graph, cost, graph.u.len());
+    let scale = Scale::new(graph, cost);
     let block_size = vertex_count.div_ceil(RANGE_BLOCKS).next_power_of_two();
     let block_bits = block_size.ilog2();
     let size_of = |block: usize| block_size.min(vertex_count - block * block_size);

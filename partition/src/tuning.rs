@@ -15,17 +15,8 @@ pub const BLOCKS_PER_PART: u64 = 128;
 /// Degrees pass through this many private counters, so that threads do not fight over hubs.
 pub const PRIVATE_COUNTERS: usize = 1 << 10;
 
-/// A graph with more edges than this, and more than `SAMPLE_EDGES_PER_VERTEX`, is sampled.
-pub const SAMPLE_ABOVE_EDGES: usize = 1 << 26;
-/// Enough for a sample of a mesh or a neighbour graph to keep its shape.
-pub const SAMPLE_EDGES_PER_VERTEX: usize = 4;
-/// A sampled edge costs up to 60 bytes over all levels. A sample may have this many edges, or
-/// one in `SPARSEST_LARGE_SAMPLE` of the graph's; ranges stand in where it would need more.
-pub const AFFORDABLE_SAMPLE_EDGES: usize = 1 << 27;
-pub const SPARSEST_LARGE_SAMPLE: usize = 16;
-
 /// Coarsening stops at this many vertices, or at `COARSE_VERTICES_PER_PART` if that is more.
-pub const COARSE_VERTICES: usize = 1 << 15;
+pub const COARSE_VERTICES: usize = 1 << 13;
 pub const COARSE_VERTICES_PER_PART: usize = 96;
 /// However many parts there are, METIS gets no more vertices than this.
 pub const MOST_COARSE_VERTICES: usize = 1 << 19;
@@ -60,8 +51,6 @@ pub const EVEN_LOAD_RATIO: u64 = 8;
 pub const SIZE_SLACK_PERMILLE: u64 = 40;
 /// A part's load and size count as alike if, each over its limit, they differ by this fraction.
 pub const ALIKE_SHARES: f64 = 0.02;
-/// What a partition made from a sample may exceed the mean load by, over all edges.
-pub const SAMPLED_IMBALANCE: f64 = 0.04;
 /// The most rounds of each kind of rebalancing on one level.
 pub const REBALANCE_ROUNDS: usize = 12;
 

@@ -135,6 +135,8 @@ mod quiet {
 #[test]
 fn malformed_requests_are_errors() {
     let graph = EdgeList { vertex_count: 3, u: &[0, 1], v: &[1, 2] };
+    let metis: fn(EdgeList, u32, Cost) -> _ =
+        |graph, parts, cost| metis(graph, parts, cost).map(|it| it.part);
     for method in [metis, ranges] {
         for parts in [0, MAX_PARTS + 1] {
             assert_eq!(method(graph, parts, COST), Err(Error::PartCount(parts)));

@@ -2,8 +2,8 @@
 
 mod common;
 
-use common::{COST, TestGraph, VERTICES_ONLY};
-use mst_cluster_partition::{Cost, metis, quality, ranges};
+use common::{COST, TestGraph, VERTICES_ONLY, quality};
+use mst_cluster_partition::{Cost, metis, ranges};
 
 #[test]
 fn a_grid_is_cut_within_twice_straight_lines_however_it_is_numbered() {
@@ -44,7 +44,7 @@ fn vertex_counts_stay_even_where_density_varies() {
     let grid = TestGraph::grid(300);
     let diagonals = (0..300 * 100).filter(|v| v % 300 > 0).map(|v| (v, v + 299));
     let graph = TestGraph::new(grid.vertex_count, grid.pairs().chain(diagonals));
-    let part = metis(graph.edges(), 8, COST).unwrap();
+    let part = metis(graph.edges(), 8, COST).unwrap().part;
     for cost in [COST, VERTICES_ONLY] {
         assert!(quality(graph.edges(), &part, 8, cost).imbalance <= 0.05);
     }
@@ -74,7 +74,8 @@ fn thread_counts_and_concurrent_calls_change_nothing() {
         TestGraph::star(300_000, 1234),
     ];
     for graph in &graphs {
-        let both = || [metis, ranges].map(|method| method(graph.edges(), 7, cost).unwrap());
+        let both =
+            || (metis(graph.edges(), 7, cost).unwrap(), ranges(graph.edges(), 7, cost).unwrap());
         let expected = both();
         std::thread::scope(|scope| {
             for threads in [1, 3, 16] {

@@ -1,9 +1,9 @@
-//! Ranges against the best that ranges can do, and the quality figures against direct sums.
+//! Ranges against the best that ranges can do.
 
 mod common;
 
-use common::{COST, TestGraph, VERTICES_ONLY};
-use mst_cluster_partition::{Cost, Quality, quality, ranges};
+use common::{COST, TestGraph, VERTICES_ONLY, quality};
+use mst_cluster_partition::{Cost, ranges};
 use proptest::prelude::*;
 
 /// Whether `parts` ranges of at most `limit` each can cover the loads.
@@ -47,21 +47,6 @@ proptest! {
     ) {
         check_ranges(&graph, parts, Cost { per_vertex, per_edge }, 1e-9);
     }
-
-    #[test]
-    fn quality_agrees_with_direct_sums(
-        graph in any_graph(),
-        mut part in prop::collection::vec(0..5u32, 60),
-    ) {
-        part.truncate(graph.vertex_count as usize);
-        let found = quality(graph.edges(), &part, 5, COST);
-        let cut = graph.pairs().filter(|&(u, v)| part[u as usize] != part[v as usize]).count();
-        let total: f64 = graph.vertex_loads(COST).iter().sum();
-        let heaviest = graph.heaviest_part(&part, 5, COST);
-        prop_assert_eq!(found.cut_edges, cut as u64);
-        prop_assert_eq!(found.loads.iter().sum::<u64>() as f64, total);
-        prop_assert!((found.imbalance - (5.0 * heaviest / total - 1.0)).abs() < 1e-9);
-    }
 }
 
 #[test]
@@ -82,9 +67,6 @@ fn equal_vertices_are_dealt_evenly() {
 }
 
 #[test]
-fn an_empty_graph_is_in_balance() {
-    let graph = TestGraph::new(0, []);
-    let part = ranges(graph.edges(), 2, COST).unwrap();
-    let expected = Quality { cut_edges: 0, loads: vec![0, 0], imbalance: 0.0 };
-    assert_eq!(quality(graph.edges(), &part, 2, COST), expected);
+fn an_empty_graph_has_no_parts() {
+    assert_eq!(ranges(TestGraph::new(0, []).edges(), 2, COST), Ok(Vec::new()));
 }

@@ -15,6 +15,7 @@ class Devices(TypedDict, total=False):
     workers: int
     threads: int
     device_memory: int | str
+    host_memory: int | str
     partitioner: Literal["metis", "range"]
     partition_file: Path
     transport: Literal["channel", "nccl"]
@@ -24,6 +25,7 @@ class Running(TypedDict, total=False):
     output: Path
     verify: bool
     repeat: int
+    in_turn: bool
 
 
 class Reading(TypedDict, total=False):

@@ -33,14 +33,17 @@ class Bench:
     def run(self, *arguments: object) -> Summary:
         return summary_of(self.start(*arguments))
 
-    def run_ranks(self, count: int, *arguments: object) -> Summary:
+    def run_ranks(self, count: int, *arguments: object, cores_each: int = 0) -> Summary:
         """On one GPU, over loopback: NCCL allows that if each rank poses as its own host."""
         shared = {"NCCL_SOCKET_IFNAME": "lo", "NCCL_IB_DISABLE": "1", "NCCL_NET": "Socket"}
         shared["WORLD_SIZE"] = str(count)
         arguments += ("--rendezvous", self.scratch / "rendezvous")
-        ranks = [
-            self.start(*arguments, RANK=r, NCCL_HOSTID=r, **shared) for r in map(str, range(count))
-        ]
+        ranks = []
+        for rank in range(count):
+            with on_cores(slice(rank * cores_each, (rank + 1) * cores_each or None)):
+                ranks.append(
+                    self.start(*arguments, RANK=str(rank), NCCL_HOSTID=str(rank), **shared)
+                )
         summary = summary_of(ranks[0])
         if any(rank.wait() for rank in ranks):
             raise RuntimeError("a rank failed")
@@ -70,6 +73,12 @@ def solve_ms(summary: Summary) -> float:
     return 1000 * float(summary["seconds"]["solve"])
 
 
+def host_to_host(summary: Summary) -> float:
+    """From the parsed input in host memory to the result's columns there."""
+    steps = ("partition", "upload", "solve", "download", "extract")
+    return float(sum(summary["seconds"][step] for step in steps))
+
+
 def peer_time(output: str, pattern: str) -> float:
     times = [float(found) for found in re.findall(pattern, output)]
     return statistics.median(times[1:] or times)
@@ -85,11 +94,15 @@ def seconds_of(step: Callable[[], object], runs: int = 1) -> float:
 
 
 @contextlib.contextmanager
-def two_cores() -> Iterator[None]:
+def on_cores(chosen: slice) -> Iterator[None]:
     cores = os.sched_getaffinity(0)
-    os.sched_setaffinity(0, sorted(cores)[:2])
+    os.sched_setaffinity(0, sorted(cores)[chosen])
     yield
     os.sched_setaffinity(0, cores)
+
+
+def two_cores() -> contextlib.AbstractContextManager[None]:
+    return on_cores(slice(2))
 
 
 def name(path: Path) -> str:

@@ -13,8 +13,6 @@ from scipy.sparse.csgraph import minimum_spanning_tree
 
 from .common import GPU, Bench, Row, name, peer_time, seconds_of, solve_ms, table, two_cores
 
-HUGE = "[input.generate]\nkind = 'planted'\nvertices = {}\nedges = {}\n[mst]\n"
-
 
 def edge_file(bench: Bench, graph: Path) -> Path:
     path = bench.scratch / "edges.h5"
@@ -95,7 +93,7 @@ def over_sequential(bench: Bench) -> str:
 def whole_process(bench: Bench) -> str:
     def row(graph: Path) -> Row:
         text = bench.scratch / "graph.gr"
-        bench.run("convert", graph, text)
+        bench.run("convert", graph, "-o", text)
         runs = [
             bench.run_watched("mst", text, *GPU, "-o", bench.scratch / f"{run}.h5")
             for run in range(3)
@@ -128,35 +126,3 @@ def from_python(bench: Bench) -> str:
         }
 
     return table(map(row, bench.inputs))
-
-
-def split(bench: Bench) -> str:
-    def row(graph: Path) -> Row:
-        eight = bench.run("partition", graph, "--parts", 8)
-        capped = bench.run("mst", graph, *GPU, "--device-memory", "256MiB")
-        return {
-            "Graph": name(graph),
-            "8 parts, s": eight["seconds"]["partition"],
-            "Cut edges": eight["cut_edges"],
-            "Imbalance": f"{eight['imbalance']:.1%}",
-            "Parts at 256 MiB": capped["parts"],
-            "Partition, s": capped["seconds"]["partition"],
-            "Solve, s": capped["seconds"]["solve"],
-            "Merged edges": capped.get("merged_edges", 0),
-        }
-
-    return table(map(row, bench.inputs))
-
-
-def past_the_card(bench: Bench) -> str:
-    # An unsplit solve takes more than 28 bytes an edge.
-    memory = bench.run("devices")["gpus"][0]["memory_bytes"]
-    vertices, edges = 2**27, max(memory // 28, 4_400_000_000)
-    config = bench.scratch / "huge.toml"
-    config.write_text(HUGE.format(vertices, edges))
-    summary, _, peak = bench.run_watched("run", config, *GPU)
-    if summary["total_weight"] != vertices * (vertices - 1) // 2:
-        raise RuntimeError("the forest is not the planted one")
-    steps = {f"{step.title()}, s": summary["seconds"][step] for step in ("partition", "solve")}
-    sizes = {"Edges": edges, "Vertices": vertices}
-    return table([{**sizes, **steps, "Host bytes an edge": peak / edges}])

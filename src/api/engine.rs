@@ -3,6 +3,7 @@
 use std::cell::Cell;
 use std::sync::Arc;
 
+use crate::device::CallersContext;
 use crate::engine::{DeviceSelector, Devices, Run, Statistics, Team, Transport};
 use crate::progress::{Progress, Silent};
 use crate::{Result, device};
@@ -67,6 +68,12 @@ impl EngineBuilder {
         Self { repeat: count, ..self }
     }
 
+    /// For benchmarks: lets one worker run at a time, so that workers on one GPU can be timed apart.
+    pub fn in_turn(mut self, is_wanted: bool) -> Self {
+        self.selector.in_turn = is_wanted;
+        self
+    }
+
     /// For tests: runs the kernels that a T4 gets, on newer GPUs too.
     pub fn oldest_kernels(mut self, is_wanted: bool) -> Self {
         self.selector.oldest_kernels = is_wanted;
@@ -107,6 +114,8 @@ impl Engine {
             transport: None,
             oldest_kernels: false,
             modules: Vec::new(),
+            expects_large_input: false,
+            in_turn: false,
             link: None,
             progress: Arc::new(Silent),
         };
@@ -123,11 +132,21 @@ impl Engine {
         let mut statistics = self.statistics.take();
         statistics.parts = statistics.parts.max(1);
         if let Some(team) = self.team.take() {
-            (statistics.devices, statistics.transport) = (team.names(), team.transport());
-            statistics.peak_device_bytes = team.peak_bytes()?;
+            (statistics.workers, statistics.peak_device_bytes) = team.take_statistics()?;
+            statistics.devices = statistics.workers.iter().map(|it| it.device.clone()).collect();
+            statistics.transport = team.transport();
             self.team.set(Some(team));
         }
         Ok(statistics)
+    }
+
+    /// To be held while this thread may use a GPU.
+    pub(crate) fn callers_context(&self) -> Option<CallersContext> {
+        if let Devices::CpuWorkers(_) = self.selector.devices {
+            None
+        } else {
+            CallersContext::save()
+        }
     }
 
     pub(crate) fn record<T>(
@@ -147,11 +166,12 @@ impl Engine {
         fits: impl Fn(&Team) -> bool,
         work: impl FnOnce(&mut Run) -> Result<T>,
     ) -> Result<T> {
+        let _callers = self.callers_context();
         self.record(|statistics, progress| {
             let team = self.team.take().map_or_else(|| self.selector.team(), Ok)?;
             let mut team = if fits(&team) { team } else { self.selector.larger_team(team)? };
-            let outcome =
-                work(&mut Run { team: &mut team, statistics, repeat: self.repeat, progress });
+            team.measure_memory();
+            let outcome = work(&mut Run { team: &team, statistics, repeat: self.repeat, progress });
             self.team.set(Some(team).filter(|team| !team.has_failed()));
             outcome
         })
@@ -160,7 +180,10 @@ impl Engine {
 
 impl Drop for Engine {
     fn drop(&mut self) {
+        let callers = self.callers_context();
         self.team.take();
-        device::release_idle_memory();
+        if callers.is_some() {
+            device::release_idle_memory();
+        }
     }
 }

@@ -1,14 +1,15 @@
 //! What an engine does with a graph.
 
-use std::cell::RefCell;
+use std::sync::Arc;
 
 use mst_cluster_partition::MAX_PARTS;
 
 use super::{Engine, Load};
 use crate::color::{self, ColorOptions, Coloring};
-use crate::engine::{Demand, Partitioner, Run, Splitting, timed};
-use crate::model::{Bits, Forest, Goal, Graph, Partition, Total, Weight, with_weights};
-use crate::mst::{self, Footprint};
+use crate::device::{Device, DeviceEdges, EdgeView};
+use crate::engine::{Demand, Partitioner, Request, Run, Splitting, needs_a_device, timed};
+use crate::model::{Forest, Goal, Graph, Partition, Records};
+use crate::mst::{self, Footprint, Holding};
 use crate::{Error, Result, memory};
 
 /// A graph on an engine. If it has to be split, that is done once for all the calls that it suits.
@@ -16,8 +17,6 @@ pub struct LoadedGraph<'a> {
     engine: &'a Engine,
     graph: Graph<'a>,
     splitting: Splitting,
-    /// What the graph was last planned for, and its parts if it has any.
-    plan: RefCell<Option<(Demand, Option<Partition>)>>,
 }
 
 impl<'a, 'b: 'a> Load<'a> for Graph<'b> {
@@ -26,12 +25,7 @@ impl<'a, 'b: 'a> Load<'a> for Graph<'b> {
     fn load_onto(&self, engine: &'a Engine) -> Result<LoadedGraph<'a>> {
         memory::ensure_fits("the vertices", 24 * u128::from(self.vertex_count()))
             .map_err(Error::out_of_memory)?;
-        Ok(LoadedGraph {
-            engine,
-            graph: self.clone(),
-            splitting: Splitting::default(),
-            plan: None.into(),
-        })
+        Ok(LoadedGraph { engine, graph: self.clone(), splitting: Splitting::default() })
     }
 }
 
@@ -43,37 +37,79 @@ impl<'a> LoadedGraph<'a> {
 
     /// The spanning forest of least or greatest weight.
     pub fn spanning_forest(&self, goal: Goal) -> Result<SpanningForest<'a>> {
-        let edges = &self.graph.edges;
-        let chosen = self.solve(Footprint::demand(edges), |parts, run| {
-            mst::spanning_forest(edges, goal, parts, run)
-        })?;
-        Ok(SpanningForest { engine: self.engine, graph: self.graph.clone(), goal, chosen })
+        Ok(self.forest_of(Holding::Whole, goal)?.expect("the only process leads"))
+    }
+
+    /// None in a process that does not lead, unless the graph is its own.
+    pub(crate) fn forest_of(
+        &self,
+        holding: Holding,
+        goal: Goal,
+    ) -> Result<Option<SpanningForest<'a>>> {
+        // The ids of shards are records already.
+        let records = if let Holding::Shard { .. } = holding {
+            Records::All.into()
+        } else {
+            self.graph.records.clone()
+        };
+        self.solve(Footprint::demand(EdgeView::of(&self.graph.edges)), |run| {
+            let edges =
+                mst::spanning_forest(&self.graph.edges, holding, goal, &self.splitting, run)?;
+            let worker = run.team.device().clone();
+            Ok(edges.map(|edges| SpanningForest {
+                engine: self.engine,
+                records,
+                goal,
+                edge_count: edges.len(),
+                found: Some((edges, worker)),
+            }))
+        })
     }
 
     /// Colours the vertices, with an [`Effort`](crate::Effort) or with [`ColorOptions`].
     pub fn color(&self, options: impl Into<ColorOptions>) -> Result<Coloring> {
         let (edges, options) = (&self.graph.edges, options.into());
         options.check()?;
-        self.solve(color::footprint::demand(edges), |parts, run| {
-            color::color(edges, &options, parts, run)
+        let demand = color::footprint::demand(edges);
+        self.solve(demand, |run| {
+            let parts = self.splitting.partition_for(edges, demand, run)?;
+            color::color(
+                edges,
+                &options,
+                parts.as_ref().map(|it| it.for_each_vertex(edges.vertex_count())).as_deref(),
+                run,
+            )
         })
     }
 
     /// Splits the vertices into `count` parts that need equal memory and have few edges between them.
     pub fn partition(&self, count: u32) -> Result<Partition> {
-        let (edges, cost) = (&self.graph.edges, Footprint::demand(&self.graph.edges).cost);
-        self.engine.record(|statistics, progress| {
-            self.splitting.make(edges, count, cost, statistics, progress)
-        })
+        let (graph, splitting) = (&*self.graph.edges, &self.splitting);
+        let request = Request {
+            graph,
+            count,
+            cost: Footprint::demand(EdgeView::of(graph)).cost,
+            may_be_rough: false,
+        };
+        let is_by_metis = !splitting.is_given && splitting.partitioner != Some(Partitioner::Range);
+        let (parts, _) = match is_by_metis && count <= MAX_PARTS && needs_a_device(graph, count) {
+            true => self.engine.run(
+                |_| true,
+                |run| splitting.make(request, false, Some(run.team), run.statistics, run.progress),
+            ),
+            false => self.engine.record(|statistics, progress| {
+                splitting.make(request, false, None, statistics, progress)
+            }),
+        }?;
+        if !splitting.is_given {
+            splitting.latest.take();
+        }
+        Ok(Arc::unwrap_or_clone(parts).into_partition(graph.vertex_count()))
     }
 
     /// Splits into `count` parts, and in this way. `None` leaves the choice to the engine.
     pub fn split_into(self, count: Option<u32>, partitioner: Option<Partitioner>) -> Self {
-        Self {
-            splitting: Splitting { parts: count, partitioner, given: None },
-            plan: None.into(),
-            ..self
-        }
+        Self { splitting: Splitting { count, partitioner, ..Splitting::default() }, ..self }
     }
 
     /// Works on these parts.
@@ -84,70 +120,63 @@ impl<'a> LoadedGraph<'a> {
                 "this is no partition of {vertices} vertices into at most {MAX_PARTS} parts"
             )));
         }
-        Ok(Self {
-            splitting: Splitting { given: Some(partition), ..Splitting::default() },
-            plan: None.into(),
-            ..self
-        })
+        Ok(Self { splitting: Splitting::given(partition), ..self })
     }
 
-    /// Plans for a forest and a colouring together, so that one partition serves both.
-    pub fn plan_for_forest_and_colors(&self) -> Result<()> {
-        let edges = &self.graph.edges;
-        self.solve(Footprint::demand(edges).most(color::footprint::demand(edges)), |_, _| Ok(()))
-    }
-
-    /// The parts that the latest call worked on, if the graph was split.
+    /// The parts that were last worked on, if the vertices were partitioned.
     pub fn into_partition(self) -> Option<Partition> {
-        self.plan.into_inner()?.1
+        Some(
+            Arc::unwrap_or_clone(self.splitting.latest.into_inner()?)
+                .into_partition(self.graph.vertex_count()),
+        )
     }
 
-    fn solve<T>(
-        &self,
-        demand: Demand,
-        work: impl FnOnce(Option<&Partition>, &mut Run) -> Result<T>,
-    ) -> Result<T> {
+    fn solve<T>(&self, demand: Demand, work: impl FnOnce(&mut Run) -> Result<T>) -> Result<T> {
+        if let Some(count) = self.splitting.count.filter(|count| !(1..=MAX_PARTS).contains(count)) {
+            return Err(Error::refused(format!(
+                "there must be from 1 to {MAX_PARTS} parts, not {count}"
+            )));
+        }
         self.engine.run(
             |team| demand.fits(team),
-            |run| {
-                run.team.require(demand.least.min(demand.bytes))?;
-                let plan = match self.plan.take().filter(|(planned, _)| planned.covers(demand)) {
-                    Some(plan) => plan,
-                    None => (demand, self.splitting.plan(&self.graph.edges, demand, run)?),
-                };
-                let outcome = work(plan.1.as_ref(), run);
-                self.plan.replace(Some(plan));
-                outcome
-            },
+            |run| run.team.require(demand.least.min(demand.bytes)).and_then(|()| work(run)),
         )
     }
 }
 
-/// A forest that has been found. Its columns are made only when they are asked for.
+/// A forest that has been found. It stays on its device, if that had room, until it is asked for.
 pub struct SpanningForest<'a> {
     engine: &'a Engine,
-    graph: Graph<'a>,
+    records: Arc<Records>,
     goal: Goal,
-    chosen: Bits,
+    edge_count: usize,
+    /// The edges, and the device that finds their components.
+    found: Option<(DeviceEdges, Device)>,
+}
+
+impl Drop for SpanningForest<'_> {
+    fn drop(&mut self) {
+        let _callers = self.engine.callers_context();
+        self.found.take();
+    }
 }
 
 impl SpanningForest<'_> {
     /// The number of its edges.
     pub fn edge_count(&self) -> usize {
-        self.chosen.count()
-    }
-
-    /// The sum of their weights.
-    pub fn total_weight(&self) -> Total {
-        Total::of(
-            &with_weights!(self.graph.weights(), all => Weight::wrap(self.chosen.gather(|edge| all[edge]))),
-        )
+        self.edge_count
     }
 
     /// Its edges and components, in host memory.
-    pub fn to_host(&self) -> Result<Forest> {
-        let columns = || Forest::of(&self.graph, &self.chosen, self.goal);
-        self.engine.record(|statistics, _| Ok(timed(&mut statistics.seconds.extract, columns)))
+    pub fn into_host(mut self) -> Result<Forest> {
+        let (edges, worker) = self.found.take().expect("it is taken once");
+        let _callers = self.engine.callers_context();
+        let columns = || {
+            let mut forest = mst::into_forest(edges, self.goal, &{ worker })?;
+            self.records.look_up(&mut forest.records);
+            Ok(forest)
+        };
+        self.engine.record(|statistics, _| timed(&mut statistics.seconds.extract, columns))
     }
 }
 

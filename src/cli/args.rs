@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::{Args, Parser, Subcommand};
 
 use crate::config::{
-    ClusterSettings, DeviceSettings, InputSettings, MstSettings, PointSettings, RunSettings,
+    Bytes, ClusterSettings, DeviceSettings, InputSettings, MstSettings, PointSettings, RunSettings,
     Settings, given,
 };
 use crate::generate::Recipe;
@@ -141,6 +141,10 @@ pub enum Command {
         /// The input file, or the .toml config that names the input
         #[arg(value_name = "INPUT")]
         path: PathBuf,
+
+        /// Cap on host memory; a graph that exceeds it is streamed [default: what is available]
+        #[arg(long, value_name = "SIZE")]
+        host_memory: Option<Bytes>,
 
         #[command(flatten)]
         input: ReadOptions,

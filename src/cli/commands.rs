@@ -59,12 +59,13 @@ pub fn execute(command: Command, progress: Arc<dyn Progress>) -> Result<Report> 
             Settings { partition: Some(Default::default()), ..common.into_settings(Some(path)) },
             progress,
         ),
-        Command::Verify { result, path, input } => {
+        Command::Verify { result, path, host_memory, input } => {
             let input = match path.extension().is_some_and(|it| it.eq_ignore_ascii_case("toml")) {
                 true => Settings::read(&path, given(&input)?)?.input,
                 false => InputSettings::file(Some(path), input),
             };
-            let checked = check::verify_saved(&result, input, &*progress)?;
+            let checked =
+                check::verify_saved(&result, input, host_memory.map(|bytes| bytes.0), &*progress)?;
             let text = format!("{} is correct: {}\n", result.display(), checked.join(", "));
             Ok(Report { text, json: json!({ "verified": true, "checked": checked }) })
         }

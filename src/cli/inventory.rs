@@ -24,8 +24,9 @@ pub fn report() -> Report {
         Ok(gpus) => {
             for gpu in &gpus {
                 let (name, (major, minor)) = (&gpu.name, gpu.compute_capability);
-                let usable =
-                    format!("{name}, {}, compute {major}.{minor}", ByteSize(gpu.memory_bytes));
+                let free = gpu.free_bytes().map(|free| format!(" ({} free)", ByteSize(free)));
+                let (memory, free) = (ByteSize(gpu.memory_bytes), free.unwrap_or_default());
+                let usable = format!("{name}, {memory}{free}, compute {major}.{minor}");
                 let line = gpu.ensure_supported().map_or_else(|why| why.to_string(), |()| usable);
                 report.add_row(&format!("gpu {}", gpu.ordinal), line);
             }

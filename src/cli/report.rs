@@ -30,7 +30,8 @@ impl Report {
                         format_args!("{:.1}%", 100.0 * share.as_f64().unwrap_or(0.0)),
                     );
                 }
-                ("degree_features", _) => {}
+                ("degree_features" | "workers", _) => {}
+                ("partitioner", Value::String(name)) if name == "none" => {}
                 ("seconds", Value::Object(steps)) => {
                     let steps =
                         steps.iter().filter_map(|(step, time)| Some((step, time.as_f64()?)));

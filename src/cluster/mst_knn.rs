@@ -19,7 +19,7 @@ struct Piece {
 }
 
 pub fn mst_knn(
-    team: &mut Team,
+    team: &Team,
     space: &Space,
     tree: &Forest,
     progress: &dyn Progress,

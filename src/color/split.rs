@@ -18,7 +18,7 @@ use crate::engine::{Payload, Team};
 use crate::model::{AtomicBits, Groups, Partition, atomic_zeros};
 
 pub fn solve(
-    team: &mut Team,
+    team: &Team,
     graph: &Adjacency,
     partition: &Partition,
     order: Order,
@@ -158,7 +158,7 @@ impl<'a> Job<'a> {
     }
 
     /// Colours batches that do not depend on each other, from worker `turn` on.
-    fn color(&self, team: &mut Team, turn: usize, batches: &[&[u32]]) -> Result<()> {
+    fn color(&self, team: &Team, turn: usize, batches: &[&[u32]]) -> Result<()> {
         let (memory, host) = (team.memory(), Device::Cpu(Budget::new(u64::MAX)));
         let color = |device: &Device, task: usize| {
             let lists = self.lists(batches[task - turn]);

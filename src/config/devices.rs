@@ -38,11 +38,16 @@ pub struct DeviceSettings {
     #[serde(deserialize_with = "as_flag_value")]
     pub device_memory: Option<Bytes>,
 
+    /// Cap on this process's host memory; a graph that exceeds it is streamed [default: what is available]
+    #[arg(long, value_name = "SIZE")]
+    #[serde(deserialize_with = "as_flag_value")]
+    pub host_memory: Option<Bytes>,
+
     /// Split the graph into K parts [default: as workers and memory need]
     #[arg(long, value_name = "K")]
     pub parts: Option<u32>,
 
-    /// How to split [default: metis]
+    /// How to split the vertices [default: metis, where a sample shows that it pays]
     #[arg(long, conflicts_with = "partition_file")]
     pub partitioner: Option<Partitioner>,
 
@@ -50,7 +55,7 @@ pub struct DeviceSettings {
     #[arg(long, value_name = "F")]
     pub partition_file: Option<PathBuf>,
 
-    /// How workers exchange results [default: nccl where it can be used]
+    /// How workers exchange data [default: nccl where it can be used]
     #[arg(long)]
     pub transport: Option<Transport>,
 

@@ -7,7 +7,7 @@ mod points;
 mod settings;
 mod task;
 
-pub use devices::DeviceSettings;
+pub use devices::{Bytes, DeviceSettings};
 pub use merge::given;
 pub use points::{ClusterSettings, Method, PointSettings};
 pub use settings::{InputSettings, MstSettings, RunSettings, Settings};

@@ -68,4 +68,8 @@ pub struct RunSettings {
     /// Solve N more times and report the median time
     #[arg(long, value_name = "N")]
     pub repeat: Option<u32>,
+
+    /// Run one worker at a time, to time each as if it had the machine to itself
+    #[arg(long)]
+    pub in_turn: bool,
 }

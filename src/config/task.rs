@@ -21,6 +21,8 @@ pub struct Task {
     /// What was asked for.
     pub tables: Vec<Table>,
     pub forest: Option<Goal>,
+    /// If a graph is needed only for this forest, and so can be read in shards or streamed.
+    pub only_forest: Option<Goal>,
     pub colors: Option<ColorOptions>,
     pub clustering: Option<Clustering>,
     /// How many to find.
@@ -56,6 +58,12 @@ impl Settings {
                 .filter_map(|(is_asked, table)| is_asked.then_some(table))
                 .collect(),
             forest,
+            only_forest: forest.filter(|_| {
+                !is_of_points
+                    && self.color.is_none()
+                    && self.partition.is_none()
+                    && !self.devices.name_parts()
+            }),
             colors: self.color.clone(),
             clustering: self.cluster.as_ref().map(ClusterSettings::resolve).transpose()?,
             neighbours: self.knn.as_ref().map(|_| points.k.unwrap_or(0)),
@@ -66,6 +74,7 @@ impl Settings {
                 .memory_limit(self.devices.device_memory.map(|bytes| bytes.0))
                 .transport(self.devices.transport)
                 .repeat(self.run.repeat.unwrap_or(0))
+                .in_turn(self.run.in_turn)
                 .progress(progress),
         };
         task.colors.iter().try_for_each(ColorOptions::check)?;
@@ -81,9 +90,13 @@ impl Settings {
         }
 
         let needs = [
-            (forest.is_some() && !is_of_points, mst::Footprint::FIXED, Some(mst::kernels::MODULE)),
-            (task.colors.is_some(), color::footprint::LEAST, Some(color::kernels::MODULE)),
-            (task.tables != [Table::Partition], LEAST_FOR_POINTS, None),
+            (
+                forest.is_some() && !is_of_points,
+                mst::Footprint::FIXED,
+                &[mst::kernels::MODULE, device::ARRAYS][..],
+            ),
+            (task.colors.is_some(), color::footprint::LEAST, &[color::kernels::MODULE]),
+            (task.tables != [Table::Partition], LEAST_FOR_POINTS, &[]),
         ];
         let selector = &mut task.engine.selector;
         for (_, least, module) in needs.into_iter().filter(|need| need.0) {

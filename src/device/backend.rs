@@ -1,13 +1,44 @@
-//! A worker's processor: a GPU or the CPU.
+//! A worker's processor, a GPU or the CPU, and the arrays that it holds.
 
-use super::{Budget, Gpu};
+use std::sync::LazyLock;
 
+use bytemuck::Pod;
+use rayon::prelude::*;
+
+use super::staging::Fill;
+use super::{Budget, Buffer, Gpu, View};
+use crate::Result;
+
+/// What one task of the CPU copies.
+const TASK_BYTES: usize = 1 << 20;
+
+/// Work on it takes effect in the order in which it is asked for. A clone is the same device.
+#[derive(Clone)]
 pub enum Device {
     Cpu(Budget),
     Gpu(Gpu),
 }
 
 impl Device {
+    /// The CPU without a cap. It keeps what a worker has no room for, with the same steps.
+    pub fn host() -> &'static Self {
+        static HOST: LazyLock<Device> = LazyLock::new(|| Device::Cpu(Budget::new(u64::MAX)));
+        &HOST
+    }
+
+    /// This device if `bytes` fit in what it has free, and otherwise the host.
+    pub fn or_host_for(&self, bytes: u64) -> &Self {
+        if bytes <= self.budget().available() { self } else { Self::host() }
+    }
+
+    pub fn is(&self, other: &Self) -> bool {
+        self.budget().is(other.budget())
+    }
+
+    pub fn is_gpu(&self) -> bool {
+        matches!(self, Self::Gpu(_))
+    }
+
     pub fn budget(&self) -> &Budget {
         match self {
             Self::Cpu(budget) => budget,
@@ -16,9 +47,9 @@ impl Device {
     }
 
     /// The same device and budget, with copies that overlap this one's kernels.
-    pub fn second_stream(&self) -> crate::Result<Self> {
+    pub fn second_stream(&self) -> Result<Self> {
         match self {
-            Self::Cpu(budget) => Ok(Self::Cpu(budget.clone())),
+            Self::Cpu(_) => Ok(self.clone()),
             Self::Gpu(gpu) => gpu.second_stream().map(Self::Gpu),
         }
     }
@@ -28,5 +59,99 @@ impl Device {
             Self::Cpu(_) => "cpu".to_owned(),
             Self::Gpu(gpu) => format!("gpu {} ({})", gpu.info().ordinal, gpu.info().name),
         }
+    }
+
+    pub fn synchronize(&self) -> Result<()> {
+        if let Self::Gpu(gpu) = self { gpu.synchronize() } else { Ok(()) }
+    }
+
+    /// The contents are arbitrary.
+    pub fn allocate<T: Pod>(&self, len: usize) -> Result<Buffer<T>> {
+        match self {
+            Self::Cpu(budget) => budget
+                .reserve_items::<T>(len)
+                .map(|it| Buffer::on_host(bytemuck::zeroed_vec(len), it)),
+            Self::Gpu(gpu) => gpu.allocate(len),
+        }
+    }
+
+    pub fn zeros<T: Pod>(&self, len: usize) -> Result<Buffer<T>> {
+        let buffer = self.allocate(len)?;
+        if self.is_gpu() {
+            self.clear(&buffer)?;
+        }
+        Ok(buffer)
+    }
+
+    /// Sets every byte to 0.
+    pub fn clear<T: Pod>(&self, buffer: &Buffer<T>) -> Result<()> {
+        match self {
+            // SAFETY: the view is of a buffer.
+            Self::Cpu(_) => unsafe {
+                self.fill_with(buffer.view().bytes(), &|_, bytes| bytes.fill(0))
+            },
+            Self::Gpu(gpu) => gpu.fill(buffer, 0),
+        }
+    }
+
+    /// # Safety
+    /// `to` is of this device's buffer, which nothing else uses meanwhile.
+    pub(super) unsafe fn fill_with(&self, to: View<u8>, fill: &Fill) -> Result<()> {
+        if let Self::Gpu(gpu) = self {
+            return gpu.fill_with(to, fill);
+        }
+        let pieces = unsafe { to.on_host_mut() }.par_chunks_mut(TASK_BYTES).enumerate();
+        pieces.for_each(|(index, bytes)| fill(index * TASK_BYTES, bytes));
+        Ok(())
+    }
+
+    /// Each view is on this device or on the host.
+    ///
+    /// # Safety
+    /// `to` is of a buffer or a mutable slice, which nothing else uses meanwhile.
+    pub unsafe fn copy<T>(&self, to: View<T>, from: View<T>) -> Result<()> {
+        let (to, from) = (to.bytes(), from.bytes());
+        assert_eq!(to.len(), from.len());
+        match self {
+            Self::Gpu(gpu) if to.is_on_gpu() || from.is_on_gpu() => unsafe { gpu.copy(to, from) },
+            _ => unsafe {
+                Self::host().fill_with(to, &|at, bytes| {
+                    bytes.copy_from_slice(&from.on_host()[at..at + bytes.len()])
+                })
+            },
+        }
+    }
+
+    /// A buffer with these values, which are on this device or on the host.
+    pub fn copy_of<T: Pod>(&self, values: View<T>) -> Result<Buffer<T>> {
+        let buffer = self.allocate(values.len())?;
+        // SAFETY: the buffer is new.
+        unsafe { self.copy(buffer.view(), values) }.map(|()| buffer)
+    }
+
+    pub fn read<T: Pod>(&self, from: View<T>) -> Result<Vec<T>> {
+        let mut values = bytemuck::zeroed_vec(from.len());
+        // SAFETY: the view is of a mutable slice.
+        unsafe { self.copy(View::of_mut(&mut values), from) }.map(|()| values)
+    }
+
+    /// The CPU copies nothing.
+    pub fn adopt<T: Pod>(&self, values: Vec<T>) -> Result<Buffer<T>> {
+        match self {
+            Self::Cpu(budget) => {
+                budget.reserve_items::<T>(values.len()).map(|it| Buffer::on_host(values, it))
+            }
+            Self::Gpu(_) => self.copy_of(View::of(&values)),
+        }
+    }
+
+    /// The CPU copies nothing.
+    pub fn release<T: Pod>(&self, buffer: Buffer<T>) -> Result<Vec<T>> {
+        buffer.into_host_values().or_else(|buffer| self.read(buffer.view()))
+    }
+
+    /// Moves here a buffer of the device `from`.
+    pub fn take<T: Pod>(&self, buffer: Buffer<T>, from: &Self) -> Result<Buffer<T>> {
+        if self.is(from) { Ok(buffer) } else { self.adopt(from.release(buffer)?) }
     }
 }

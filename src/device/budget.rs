@@ -30,6 +30,10 @@ impl Budget {
         Self(Arc::new(Account { limit, used: 0.into(), peak: 0.into() }))
     }
 
+    pub fn is(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+
     pub fn limit(&self) -> u64 {
         self.0.limit
     }

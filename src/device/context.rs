@@ -1,10 +1,13 @@
-//! What a process keeps of each GPU from one job to the next: its context and its loaded kernels.
+//! What a process keeps of each GPU from one job to the next: its context, its loaded kernels and
+//! its pinned memory.
 
 use std::collections::{BTreeMap, HashMap};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use cudarc::driver::{CudaContext, CudaModule, result, sys};
 
+use super::gate::not_during_a_collective;
+use super::staging::Staging;
 use crate::Result;
 
 /// A file of kernels/ptx.
@@ -24,10 +27,12 @@ static OPENED: Mutex<BTreeMap<usize, Shared>> = Mutex::new(BTreeMap::new());
 pub struct Shared {
     pub context: Arc<CudaContext>,
     pub modules: Arc<LoadedModules>,
+    pub staging: Arc<Staging>,
 }
 
 impl Shared {
     pub fn of(ordinal: usize) -> Result<Self> {
+        let _not_now = not_during_a_collective();
         let mut opened = OPENED.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(shared) = opened.get(&ordinal) {
             return Ok(shared.clone());
@@ -44,7 +49,10 @@ impl Shared {
                 result::mem_pool::set_attribute(pool, attribute, (&raw mut threshold).cast())
             }?;
         }
-        Ok(opened.entry(ordinal).or_insert(Self { context, modules: Arc::default() }).clone())
+        Ok(opened
+            .entry(ordinal)
+            .or_insert(Self { context, modules: Arc::default(), staging: Arc::default() })
+            .clone())
     }
 }
 
@@ -57,6 +65,7 @@ fn pool_of(context: &CudaContext) -> Option<sys::CUmemoryPool> {
 
 /// Returns the memory of finished jobs to the driver, for other libraries in the process to use.
 pub fn release_idle_memory() {
+    let _not_now = not_during_a_collective();
     for Shared { context, .. } in OPENED.lock().unwrap_or_else(PoisonError::into_inner).values() {
         if let (Ok(()), Some(pool)) = (context.synchronize(), pool_of(context)) {
             // SAFETY: trimming leaves alone whatever is still allocated.

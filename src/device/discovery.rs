@@ -1,8 +1,12 @@
 //! Which driver and GPUs this machine has, or why it has none.
 
+use std::ffi::{CString, c_char, c_int, c_void};
+use std::sync::OnceLock;
+
 use cudarc::driver::sys::CUdevice_attribute::*;
 use cudarc::driver::{DriverError, result, sys};
 
+use super::alias;
 use crate::message::Advise;
 use crate::{Error, Result};
 
@@ -24,10 +28,15 @@ impl From<DriverError> for Error {
 
 /// The newest CUDA version that the driver supports, as (major, minor).
 pub fn driver_version() -> Result<(i32, i32)> {
-    // SAFETY: this loads the driver's library, whose absence would make any other call panic.
-    if !unsafe { sys::is_culib_present() } {
-        return Err(Error::device("no NVIDIA driver is installed (libcuda.so.1 not found)"));
-    }
+    static LOADED: OnceLock<Result<(), String>> = OnceLock::new();
+    // Without the library, any call of the driver would panic.
+    let load = || {
+        alias::keep_loaded("libcuda.so.1".as_ref())
+            .map_err(|_| "no NVIDIA driver is installed (libcuda.so.1 not found)")?;
+        alias::load(alias::CUDA)
+            .map_err(|error| format!("the NVIDIA driver cannot be used: {error}"))
+    };
+    LOADED.get_or_init(load).clone().map_err(Error::device)?;
     let mut version = 0;
     // SAFETY: the pointer is to a live integer.
     unsafe { sys::cuDriverGetVersion(&mut version) }.result()?;
@@ -85,6 +94,35 @@ impl GpuInfo {
             multiprocessors: attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)? as u32,
             memory_bytes,
         })
+    }
+
+    /// As NVML tells it, since CUDA would first make a context, which takes time and memory.
+    pub fn free_bytes(&self) -> Option<u64> {
+        let id = &self.uuid;
+        let id = format!(
+            "GPU-{}-{}-{}-{}-{}",
+            &id[..8],
+            &id[8..12],
+            &id[12..16],
+            &id[16..20],
+            &id[20..]
+        );
+        let (id, mut device, mut total_free_used) =
+            (CString::new(id).ok()?, std::ptr::null_mut(), [0; 3]);
+        // SAFETY: these are the functions' signatures in nvml.h, and the pointers are to live values.
+        unsafe {
+            type Find = unsafe extern "C" fn(*const c_char, *mut *mut c_void) -> c_int;
+            type Ask = unsafe extern "C" fn(*mut c_void, *mut [u64; 3]) -> c_int;
+            let nvml =
+                std::mem::ManuallyDrop::new(libloading::Library::new("libnvidia-ml.so.1").ok()?);
+            let has_answered = nvml.get::<unsafe extern "C" fn() -> c_int>("nvmlInit_v2").ok()?()
+                == 0
+                && nvml.get::<Find>("nvmlDeviceGetHandleByUUID").ok()?(id.as_ptr(), &mut device)
+                    == 0
+                && nvml.get::<Ask>("nvmlDeviceGetMemoryInfo").ok()?(device, &mut total_free_used)
+                    == 0;
+            has_answered.then_some(total_free_used[1])
+        }
     }
 
     pub fn ensure_supported(&self) -> Result<()> {

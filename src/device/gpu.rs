@@ -1,83 +1,32 @@
 //! One worker's hold on a GPU: a stream, a budget, and memory taken from it.
 
-use std::marker::PhantomData;
-use std::ops::Range;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use bytemuck::{Pod, Zeroable};
-use cudarc::driver::{CudaSlice, CudaStream, DevicePtr, result, sys};
+use bytemuck::Pod;
+use cudarc::driver::{CudaStream, DevicePtr, result, sys};
 
 use super::context::{LoadedModules, Shared};
-use super::staging::Staging;
-use super::{Budget, GpuInfo, Reservation};
+use super::gate::not_during_a_collective;
+use super::staging::{Fill, Staging};
+use super::{Budget, Buffer, GpuInfo, View};
 use crate::Result;
 
 /// Free memory left to the driver, which allocates for kernels and rounds our allocations up.
 const DRIVER_SHARE: u64 = 32;
 const LEAST_DRIVER_BYTES: u64 = 256 << 20;
 
+/// A clone is the same stream.
+#[derive(Clone)]
 pub struct Gpu {
     info: GpuInfo,
     budget: Budget,
-    staging: Staging,
+    staging: Arc<Staging>,
+    /// Bytes copied up and down.
+    traffic: Arc<[AtomicU64; 2]>,
     pub(super) stream: Arc<CudaStream>,
     pub(super) modules: Arc<LoadedModules>,
     pub(super) prefers_newer_kernels: bool,
-}
-
-/// An array in device memory.
-pub struct Buffer<T> {
-    pointer: Pointer<T>,
-    len: usize,
-    _memory: CudaSlice<u8>,
-    _reservation: Reservation,
-}
-
-/// A device address, as a kernel's argument.
-#[derive(Clone, Copy, Debug, Pod, Zeroable)]
-#[repr(transparent)]
-pub struct Pointer<T>(u64, PhantomData<T>);
-
-impl<T> Pointer<T> {
-    pub const NULL: Self = Self(0, PhantomData);
-
-    /// Null for no buffer.
-    pub fn to(buffer: &Option<Buffer<T>>) -> Self {
-        buffer.as_ref().map_or(Self::NULL, Buffer::pointer)
-    }
-
-    pub fn is_null(&self) -> bool {
-        self.0 == 0
-    }
-
-    pub fn address(self) -> u64 {
-        self.0
-    }
-}
-
-impl<T> Buffer<T> {
-    pub fn len(&self) -> usize {
-        self.len
-    }
-
-    /// The memory stays taken.
-    pub fn truncate(&mut self, len: usize) {
-        self.len = self.len.min(len);
-    }
-
-    pub fn pointer(&self) -> Pointer<T> {
-        self.pointer_at(0)
-    }
-
-    pub fn pointer_at(&self, index: usize) -> Pointer<T> {
-        assert!(index <= self.len);
-        Pointer(self.pointer.0 + (index * size_of::<T>()) as u64, PhantomData)
-    }
-
-    fn address_of(&self, range: Range<usize>) -> u64 {
-        assert!(range.end <= self.len);
-        self.pointer_at(range.start).0
-    }
 }
 
 impl Gpu {
@@ -85,7 +34,7 @@ impl Gpu {
     pub fn open(ordinal: usize, cap: Option<u64>, sharers: usize) -> Result<Self> {
         let info = GpuInfo::query(ordinal)?;
         info.ensure_supported()?;
-        let Shared { context, modules } = Shared::of(ordinal)?;
+        let Shared { context, modules, staging } = Shared::of(ordinal)?;
         let free = context.mem_get_info()?.0 as u64;
         let usable = free.saturating_sub((free / DRIVER_SHARE).max(LEAST_DRIVER_BYTES));
         let budget = Budget::new((usable / sharers as u64).min(cap.unwrap_or(u64::MAX)));
@@ -93,7 +42,8 @@ impl Gpu {
         Ok(Self {
             info,
             budget,
-            staging: Staging::default(),
+            staging,
+            traffic: Arc::default(),
             stream,
             modules,
             prefers_newer_kernels: true,
@@ -102,14 +52,7 @@ impl Gpu {
 
     /// A second stream under the same budget, whose copies overlap this one's kernels.
     pub fn second_stream(&self) -> Result<Self> {
-        Ok(Self {
-            info: self.info.clone(),
-            budget: self.budget.clone(),
-            staging: Staging::default(),
-            stream: self.stream.context().new_stream()?,
-            modules: self.modules.clone(),
-            prefers_newer_kernels: self.prefers_newer_kernels,
-        })
+        Ok(Self { stream: self.stream.context().new_stream()?, ..self.clone() })
     }
 
     pub fn info(&self) -> &GpuInfo {
@@ -142,20 +85,60 @@ impl Gpu {
     /// The contents are arbitrary.
     pub fn allocate<T: Pod>(&self, len: usize) -> Result<Buffer<T>> {
         let reservation = self.budget.reserve_items::<T>(len)?;
+        let _not_now = not_during_a_collective();
         // SAFETY: any bytes are a valid `Pod`.
         let memory = unsafe { self.stream.alloc::<u8>((len * size_of::<T>()).max(1)) }?;
-        let pointer = Pointer(memory.device_ptr(&self.stream).0, PhantomData);
-        Ok(Buffer { pointer, len, _memory: memory, _reservation: reservation })
+        let address = memory.device_ptr(&self.stream).0;
+        Ok(Buffer::on_gpu(memory, address, len, reservation))
     }
 
     /// Queues setting every byte.
     pub fn fill<T: Pod>(&self, buffer: &Buffer<T>, byte: u8) -> Result<()> {
-        let bytes = buffer.len * size_of::<T>();
-        if bytes > 0 {
+        let bytes = buffer.view().bytes();
+        if bytes.len() > 0 {
             // SAFETY: the range is the buffer's own.
-            unsafe { result::memset_d8_async(buffer.pointer.0, byte, bytes, self.bind()?) }?;
+            unsafe { result::memset_d8_async(bytes.address, byte, bytes.len(), self.bind()?) }?;
         }
         Ok(())
+    }
+
+    /// Pins the memory that large copies pass through, which takes a while the first time.
+    pub fn prepare_copies(&self) -> Result<()> {
+        self.staging.prepare(&self.stream, usize::MAX).map(drop)
+    }
+
+    /// The bytes copied up and down since the last such call.
+    pub fn take_traffic(&self) -> [u64; 2] {
+        self.traffic.each_ref().map(|bytes| bytes.swap(0, Relaxed))
+    }
+
+    /// Queues setting `to` to what `fill` gives, and is done with `fill` when it returns.
+    pub(super) fn fill_with(&self, to: View<u8>, fill: &Fill) -> Result<()> {
+        self.traffic[0].fetch_add(to.len() as u64, Relaxed);
+        self.staging.to_device(&self.stream, to, fill)
+    }
+
+    /// A copy to this GPU is queued. One to the host has ended when this returns.
+    ///
+    /// # Safety
+    /// `to` is of a buffer or a mutable slice, which nothing else uses meanwhile.
+    pub(super) unsafe fn copy(&self, to: View<u8>, from: View<u8>) -> Result<()> {
+        assert_eq!(to.len(), from.len());
+        match (to.is_on_gpu(), from.is_on_gpu()) {
+            _ if to.len() == 0 => Ok(()),
+            // SAFETY: both views are of that many bytes.
+            (true, true) => Ok(unsafe {
+                result::memcpy_dtod_async(to.address, from.address, to.len(), self.bind()?)
+            }?),
+            (true, false) => self.fill_with(to, &|at, bytes| {
+                bytes.copy_from_slice(&from.on_host()[at..at + bytes.len()])
+            }),
+            (false, _) => {
+                self.traffic[1].fetch_add(to.len() as u64, Relaxed);
+                // SAFETY: the caller vouches for `to`.
+                self.staging.to_host(&self.stream, from, unsafe { to.on_host_mut() })
+            }
+        }
     }
 
     pub fn upload<T: Pod>(&self, values: &[T]) -> Result<Buffer<T>> {
@@ -166,16 +149,18 @@ impl Gpu {
 
     /// Returns when the values are on the device.
     pub fn write<T: Pod>(&self, buffer: &Buffer<T>, first: usize, values: &[T]) -> Result<()> {
-        let address = buffer.address_of(first..first + values.len());
-        // SAFETY: `address_of` checked the range.
-        unsafe { self.staging.to_device(&self.stream, address, bytemuck::cast_slice(values)) }
+        let to = buffer.view().slice(first..first + values.len());
+        // SAFETY: the view is of a buffer.
+        unsafe { self.copy(to.bytes(), View::of(values).bytes()) }?;
+        self.synchronize()
     }
 
     /// Waits for the work queued so far.
     pub fn read<T: Pod>(&self, buffer: &Buffer<T>, first: usize, values: &mut [T]) -> Result<()> {
-        let address = buffer.address_of(first..first + values.len());
-        // SAFETY: `address_of` checked the range.
-        unsafe { self.staging.to_host(&self.stream, address, bytemuck::cast_slice_mut(values)) }
+        let from = buffer.view().slice(first..first + values.len());
+        // SAFETY: the view is of a mutable slice.
+        unsafe { self.copy(View::of_mut(values).bytes(), from.bytes()) }?;
+        self.synchronize()
     }
 
     pub fn download<T: Pod>(&self, buffer: &Buffer<T>, count: usize) -> Result<Vec<T>> {

@@ -8,6 +8,7 @@ use bytemuck::NoUninit;
 use cudarc::driver::{CudaFunction, CudaModule, DeviceRepr, LaunchConfig, PushKernelArg};
 use cudarc::nvrtc::Ptx;
 
+use super::gate::not_during_a_collective;
 use super::{Gpu, Module};
 use crate::Result;
 
@@ -40,11 +41,37 @@ impl Gpu {
         let key = (module.name, newer.is_some());
         let mut loaded = self.modules.lock().unwrap_or_else(PoisonError::into_inner);
         if let Entry::Vacant(place) = loaded.entry(key) {
+            let _not_now = not_during_a_collective();
             place.insert(
                 self.stream.context().load_module(Ptx::from_src(newer.unwrap_or(module.ptx)))?,
             );
         }
         Ok(loaded[&key].clone())
+    }
+
+    /// Queues a kernel of common/steps.h, with a thread for each item.
+    ///
+    /// # Safety
+    /// As for [`Kernel::launch`].
+    pub(super) unsafe fn run_step<A: NoUninit>(
+        &self,
+        module: Module,
+        name: &str,
+        items: usize,
+        argument: A,
+    ) -> Result<()> {
+        const BLOCK: u32 = 256;
+        self.bind()?;
+        let function = self.load(module)?.load_function(name)?;
+        let (argument, count) = (ByValue(argument), items as u64);
+        let mut launch = self.stream.launch_builder(&function);
+        unsafe {
+            launch
+                .arg(&argument)
+                .arg(&count)
+                .launch(config(items.div_ceil(BLOCK as usize) as u32, BLOCK))
+        }?;
+        Ok(())
     }
 
     /// `block` is the number of threads in a block that the kernel was written for.
@@ -74,7 +101,7 @@ impl<A: NoUninit> Kernel<A> {
     /// the memory that it points to lives until the stream has run the kernel.
     pub unsafe fn launch(&self, gpu: &Gpu, blocks: usize, argument: A) -> Result<()> {
         if blocks > 0 {
-            let config = self.config(blocks as u32);
+            let config = config(blocks as u32, self.block);
             let argument = ByValue(argument);
             unsafe { gpu.stream.launch_builder(&self.function).arg(&argument).launch(config) }?;
         }
@@ -95,18 +122,14 @@ impl<A: NoUninit> Kernel<A> {
     /// # Safety
     /// As for [`Kernel::launch`].
     pub unsafe fn launch_cooperative(&self, gpu: &Gpu, blocks: usize, argument: A) -> Result<()> {
-        let config = self.config(blocks.clamp(1, self.resident_blocks as usize) as u32);
+        let config = config(blocks.clamp(1, self.resident_blocks as usize) as u32, self.block);
         let argument = ByValue(argument);
         let mut launch = gpu.stream.launch_builder(&self.function);
         unsafe { launch.arg(&argument).launch_cooperative(config) }?;
         Ok(())
     }
+}
 
-    fn config(&self, blocks: u32) -> LaunchConfig {
-        LaunchConfig {
-            grid_dim: (blocks, 1, 1),
-            block_dim: (self.block, 1, 1),
-            shared_mem_bytes: 0,
-        }
-    }
+fn config(blocks: u32, block: u32) -> LaunchConfig {
+    LaunchConfig { grid_dim: (blocks, 1, 1), block_dim: (block, 1, 1), shared_mem_bytes: 0 }
 }

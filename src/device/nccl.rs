@@ -1,22 +1,15 @@
 //! Finding the NCCL library and making it the one that cudarc calls.
 
 use std::ffi::OsString;
-use std::fs::{self, File};
-use std::io::Write;
-use std::os::fd::{AsRawFd, FromRawFd};
-use std::path::{Path, PathBuf};
+use std::fs;
+use std::path::PathBuf;
 use std::sync::OnceLock;
 
-use libloading::Library;
+use super::alias::{self, keep_loaded};
 
 const FILE: &str = "libnccl.so.2";
 const IN_WHEEL: &str = "nvidia/nccl/lib/libnccl.so.2";
 const PATH_VARIABLE: &str = "MST_CLUSTER_NCCL";
-
-/// cudarc asks the loader for `libnccl.so`, a name that only development packages provide. This
-/// empty library has that name and depends on `libnccl.so.2`, so once both are loaded, cudarc gets
-/// the alias and its symbols resolve to the real library.
-const ALIAS: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/libnccl.so"));
 
 #[derive(Debug, serde::Serialize)]
 pub struct Nccl {
@@ -43,28 +36,11 @@ fn find_and_load() -> Result<Nccl, String> {
                  `pip install nvidia-nccl-cu12`, or set {PATH_VARIABLE} to the file"
             ))?,
     };
-    load_alias().map_err(|error| format!("{} cannot be used: {error}", library.display()))?;
+    alias::load(alias::NCCL)
+        .map_err(|error| format!("{} cannot be used: {error}", library.display()))?;
     let code = cudarc::nccl::result::get_nccl_version().map_err(|error| format!("{error:?}"))?;
     let version = format!("{}.{}.{}", code / 10_000, code / 100 % 100, code % 100);
     Ok(Nccl { library, version })
-}
-
-fn keep_loaded(path: &Path) -> Result<(), libloading::Error> {
-    // SAFETY: NCCL's initialisers have no conditions.
-    unsafe { Library::new(path) }.map(std::mem::forget)
-}
-
-fn load_alias() -> Result<(), Box<dyn std::error::Error>> {
-    let name = c"libnccl.so".as_ptr();
-    // SAFETY: the name is a C string. It is a raw call because glibc 2.17 has no wrapper for it.
-    let descriptor = unsafe { libc::syscall(libc::SYS_memfd_create, name, libc::MFD_CLOEXEC) };
-    if descriptor < 0 {
-        return Err(std::io::Error::last_os_error().into());
-    }
-    // SAFETY: nothing else owns the new descriptor.
-    let mut file = unsafe { File::from_raw_fd(descriptor.try_into()?) };
-    file.write_all(ALIAS)?;
-    Ok(keep_loaded(Path::new(&format!("/proc/self/fd/{}", file.as_raw_fd())))?)
 }
 
 /// Where pip would have put the library, in the environments that this process can see.

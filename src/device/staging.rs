@@ -1,137 +1,135 @@
-//! Copies between host and device. Large ones pass through two pinned buffers, which all cores
-//! fill while the other is on the bus: several times the rate of a copy from pageable memory.
+//! Copies between host and device. Large ones pass through a ring of pinned slots, which all cores
+//! fill while others are on the bus: several times the rate of a copy from pageable memory.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Mutex, PoisonError};
 
+use crossbeam_channel::{Receiver, Sender};
 use cudarc::driver::{CudaEvent, CudaStream, result};
 use rayon::prelude::*;
 
+use super::View;
+use super::gate::{CallersContext, not_during_a_collective};
 use crate::Result;
 
-const SLOT_BYTES: usize = 8 << 20;
-const TASK_BYTES: usize = 256 << 10;
-/// Below this, pinning costs more than it saves.
-const LEAST_STAGED_BYTES: usize = 4 << 20;
+const SLOT_BYTES: usize = 2 << 20;
+const MOST_SLOTS: usize = 32;
+/// Smaller pieces would not fill the bus.
+const LEAST_PIECE_BYTES: usize = 512 << 10;
+/// Below this, the driver's own copy is as quick.
+const LEAST_STAGED_BYTES: usize = 1 << 20;
 
-#[derive(Default)]
+/// Fills the bytes that start at an offset. Pieces are cut at multiples of a page.
+pub type Fill<'a> = dyn Fn(usize, &mut [u8]) + Sync + 'a;
+
+/// The slots live as long as the process.
 pub struct Staging {
-    slots: Mutex<Vec<Slot>>,
+    ring: (Sender<Slot>, Receiver<Slot>),
+    slot_count: Mutex<usize>,
 }
 
 struct Slot {
-    memory: *mut u8,
+    memory: &'static mut [u8],
+    /// The copy that last used it.
     copied: CudaEvent,
 }
 
-// SAFETY: a slot owns its memory.
-unsafe impl Send for Slot {}
-
-impl Slot {
-    fn new(stream: &CudaStream) -> Result<Self> {
-        let copied = stream.context().new_event(None)?;
-        // SAFETY: the memory is only ever used as bytes, and is freed once, in `drop`.
-        let memory = unsafe { result::malloc_host(SLOT_BYTES, 0) }?.cast();
-        Ok(Self { memory, copied })
-    }
-
-    /// Waits for the copy that last used the slot.
-    fn idle_bytes(&mut self, len: usize) -> Result<&mut [u8]> {
-        self.copied.synchronize()?;
-        // SAFETY: the range is within the allocation, and the device is done with it.
-        Ok(unsafe { std::slice::from_raw_parts_mut(self.memory, len.min(SLOT_BYTES)) })
-    }
-}
-
-impl Drop for Slot {
-    fn drop(&mut self) {
-        if self.copied.synchronize().is_ok() {
-            // SAFETY: allocated by `malloc_host`, and no copy is using it.
-            let _ = unsafe { result::free_host(self.memory.cast()) };
-        }
+impl Default for Staging {
+    fn default() -> Self {
+        Self { ring: crossbeam_channel::unbounded(), slot_count: 0.into() }
     }
 }
 
 impl Staging {
-    fn with_slots(
+    /// Makes as many slots as a copy of `bytes` can use, and returns the size of its pieces.
+    pub fn prepare(&self, stream: &CudaStream, bytes: usize) -> Result<usize> {
+        let threads = rayon::current_num_threads();
+        let piece = (bytes / threads).clamp(LEAST_PIECE_BYTES, SLOT_BYTES).next_multiple_of(4096);
+        let wanted = bytes.div_ceil(piece).min(2 * threads).min(MOST_SLOTS);
+        let mut count = self.slot_count.lock().unwrap_or_else(PoisonError::into_inner);
+        while *count < wanted {
+            let _not_now = not_during_a_collective();
+            let copied = stream.context().new_event(None)?;
+            // SAFETY: the memory is that long, is only ever used as bytes, and is never freed.
+            let memory = unsafe {
+                std::slice::from_raw_parts_mut(
+                    result::malloc_host(SLOT_BYTES, 0)?.cast(),
+                    SLOT_BYTES,
+                )
+            };
+            let _ = self.ring.0.send(Slot { memory, copied });
+            *count += 1;
+        }
+        Ok(piece)
+    }
+
+    /// Lends the slot that has been idle longest, once the device is done with it.
+    fn with_slot(
         &self,
         stream: &CudaStream,
-        copy: impl FnOnce(&mut [Slot]) -> Result<()>,
+        copy: impl FnOnce(&mut Slot) -> Result<()>,
     ) -> Result<()> {
-        let mut slots = self.slots.lock().unwrap_or_else(PoisonError::into_inner);
-        while slots.len() < 2 {
-            slots.push(Slot::new(stream)?);
-        }
-        copy(&mut slots)
-    }
-
-    /// # Safety
-    /// `address` starts `bytes.len()` bytes of device memory.
-    pub unsafe fn to_device(
-        &self,
-        stream: &Arc<CudaStream>,
-        address: u64,
-        bytes: &[u8],
-    ) -> Result<()> {
+        let _callers = CallersContext::save();
         stream.context().bind_to_thread()?;
-        // SAFETY: the caller vouches for the range, and the source outlives the synchronisation.
-        let queue = |offset: usize, bytes: &[u8]| unsafe {
-            result::memcpy_htod_async(address + offset as u64, bytes, stream.cu_stream())
-        };
-        if bytes.len() >= LEAST_STAGED_BYTES {
-            self.with_slots(stream, |slots| {
-                for (index, piece) in bytes.chunks(SLOT_BYTES).enumerate() {
-                    let slot = &mut slots[index % 2];
-                    let pinned = slot.idle_bytes(piece.len())?;
-                    copy_in_parallel(pinned, piece);
-                    queue(index * SLOT_BYTES, pinned)?;
-                    slot.copied.record(stream)?;
-                }
-                Ok(())
-            })?;
-        } else if !bytes.is_empty() {
-            queue(0, bytes)?;
-        }
-        Ok(stream.synchronize()?)
+        let mut slot = self.ring.1.recv().expect("the ring has both its ends");
+        let outcome = slot.copied.synchronize().map_err(Into::into).and_then(|()| copy(&mut slot));
+        let _ = self.ring.0.send(slot);
+        outcome
     }
 
-    /// # Safety
-    /// `address` starts `bytes.len()` bytes of device memory.
-    pub unsafe fn to_host(
-        &self,
-        stream: &Arc<CudaStream>,
-        address: u64,
-        bytes: &mut [u8],
-    ) -> Result<()> {
-        stream.context().bind_to_thread()?;
-        // SAFETY: the caller vouches for the range, and the target outlives the synchronisation.
-        let queue = |offset: usize, bytes: &mut [u8]| unsafe {
-            result::memcpy_dtoh_async(bytes, address + offset as u64, stream.cu_stream())
+    pub fn to_device(&self, stream: &CudaStream, to: View<u8>, fill: &Fill) -> Result<()> {
+        assert!(to.is_on_gpu());
+        // SAFETY: the view has the range. The driver is done with pageable bytes when it returns,
+        // and a slot is not used again before its event.
+        let queue = |at: usize, bytes: &[u8]| unsafe {
+            result::memcpy_htod_async(
+                to.slice(at..at + bytes.len()).address,
+                bytes,
+                stream.cu_stream(),
+            )
         };
-        let total = bytes.len();
-        if total >= LEAST_STAGED_BYTES {
-            self.with_slots(stream, |slots| {
-                let request = |slot: &mut Slot, offset: usize| -> Result<()> {
-                    if offset < total {
-                        queue(offset, slot.idle_bytes(total - offset)?)?;
-                        slot.copied.record(stream)?;
-                    }
-                    Ok(())
-                };
-                request(&mut slots[0], 0)?;
-                for (index, piece) in bytes.chunks_mut(SLOT_BYTES).enumerate() {
-                    request(&mut slots[(index + 1) % 2], (index + 1) * SLOT_BYTES)?;
-                    copy_in_parallel(piece, slots[index % 2].idle_bytes(piece.len())?);
-                }
-                Ok(())
-            })?;
-        } else if total > 0 {
-            queue(0, bytes)?;
+        if to.len() < LEAST_STAGED_BYTES {
+            let mut bytes = vec![0; to.len()];
+            fill(0, &mut bytes);
+            stream.context().bind_to_thread()?;
+            return Ok(queue(0, &bytes)?);
         }
-        Ok(stream.synchronize()?)
+        let piece = self.prepare(stream, to.len())?;
+        (0..to.len()).into_par_iter().step_by(piece).with_max_len(1).try_for_each(|at| {
+            self.with_slot(stream, |slot| {
+                let bytes = &mut slot.memory[..piece.min(to.len() - at)];
+                fill(at, bytes);
+                queue(at, bytes)?;
+                Ok(slot.copied.record(stream)?)
+            })
+        })
     }
-}
 
-fn copy_in_parallel(to: &mut [u8], from: &[u8]) {
-    let pieces = to.par_chunks_mut(TASK_BYTES).zip(from.par_chunks(TASK_BYTES));
-    pieces.for_each(|(to, from)| to.copy_from_slice(from));
+    pub fn to_host(&self, stream: &CudaStream, from: View<u8>, to: &mut [u8]) -> Result<()> {
+        assert!(from.is_on_gpu());
+        // SAFETY: the view has the range, and the bytes are not read before the copy has ended.
+        let queue = |at: usize, bytes: &mut [u8]| unsafe {
+            result::memcpy_dtoh_async(
+                bytes,
+                from.slice(at..at + bytes.len()).address,
+                stream.cu_stream(),
+            )
+        };
+        if to.len() < LEAST_STAGED_BYTES {
+            stream.context().bind_to_thread()?;
+            queue(0, to)?;
+            return Ok(stream.synchronize()?);
+        }
+        let piece = self.prepare(stream, to.len())?;
+        to.par_chunks_mut(piece).enumerate().with_max_len(1).try_for_each(|(index, to)| {
+            self.with_slot(stream, |slot| {
+                queue(index * piece, &mut slot.memory[..to.len()])?;
+                slot.copied.record(stream)?;
+                // Fresh pages are faulted in while the bytes are on their way.
+                to.iter_mut().step_by(4096).for_each(|byte| *std::hint::black_box(byte) = 0);
+                slot.copied.synchronize()?;
+                to.copy_from_slice(&slot.memory[..to.len()]);
+                Ok(())
+            })
+        })
+    }
 }

@@ -26,6 +26,9 @@ impl Alarm {
 
     /// Returns the first failure, which may be an earlier one: later ones only follow from it.
     pub(super) fn raise(&self, cause: Error) -> Error {
+        if matches!(cause, Error::Cancelled) {
+            return self.check().err().unwrap_or(cause);
+        }
         let first = self.record(cause);
         self.progress.worker_failed(first);
         first.clone()
@@ -37,6 +40,10 @@ impl Alarm {
             self.relay.get().inspect(|relay| relay(&cause.to_string()));
             cause
         })
+    }
+
+    pub(super) fn progress(&self) -> &dyn Progress {
+        &*self.progress
     }
 
     pub(super) fn check(&self) -> Result<()> {

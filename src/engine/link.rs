@@ -106,6 +106,14 @@ impl Link {
         self.rank.index
     }
 
+    pub fn size(&self) -> usize {
+        self.rank.size
+    }
+
+    pub fn is_on_one_machine(&self) -> bool {
+        self.rank.on_one_machine
+    }
+
     pub fn local_rank(&self) -> usize {
         self.rank.local_index
     }
@@ -115,10 +123,8 @@ impl Link {
     }
 
     /// Every rank's bytes, by rank.
-    pub(super) fn all_gather(&self, own: Vec<u8>) -> Result<Vec<Vec<u8>>> {
-        let receive = |peer: &Peer| {
-            peer.incoming.recv().ok().flatten().ok_or_else(|| self.alarm.raise(lost(peer.rank)))
-        };
+    pub fn all_gather(&self, own: Vec<u8>) -> Result<Vec<Vec<u8>>> {
+        let receive = |peer| self.receive(peer);
         if self.rank.index > 0 {
             self.send(&self.peers[0], DATA, &own);
             return (0..self.rank.size).map(|_| receive(&self.peers[0])).collect();
@@ -130,6 +136,29 @@ impl Link {
             all.iter().for_each(|bytes| self.send(peer, DATA, bytes));
         }
         Ok(all)
+    }
+
+    /// Each rank that is an odd multiple of `step` has `bytes` for the rank `step` below it.
+    pub(super) fn pass_down(&self, step: usize, bytes: Option<Vec<u8>>) -> Result<Option<Vec<u8>>> {
+        let Rank { index, size, .. } = self.rank;
+        if index == 0 {
+            for from in (3 * step..size).step_by(2 * step) {
+                self.send(
+                    &self.peers[from - step - 1],
+                    DATA,
+                    &self.receive(&self.peers[from - 1])?,
+                );
+            }
+            return self.receive(&self.peers[step - 1]).map(Some);
+        }
+        bytes.iter().for_each(|bytes| self.send(&self.peers[0], DATA, bytes));
+        (index.is_multiple_of(2 * step) && index + step < size)
+            .then(|| self.receive(&self.peers[0]))
+            .transpose()
+    }
+
+    fn receive(&self, peer: &Peer) -> Result<Vec<u8>> {
+        peer.incoming.recv().ok().flatten().ok_or_else(|| self.alarm.raise(lost(peer.rank)))
     }
 
     /// A failure to send is left to the listener, which may know the cause.

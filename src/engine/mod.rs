@@ -1,24 +1,32 @@
-//! Running tasks on several devices, in one process or in many. Knows no algorithm.
+//! Running an algorithm on several devices, in one process or in many. Knows no algorithm.
 //!
-//! Every process holds the whole input and runs the same coordinating code. Tasks are dealt to the
-//! workers in turn, and each process gets every task's result.
+//! Every process runs the same coordinating code. It has all its workers run one function, in which
+//! each is a [`Member`] and exchanges device buffers with the others.
 
 mod alarm;
-mod collective;
+mod coordinator;
+mod exchange;
 mod link;
+mod member;
+mod multilevel;
+mod nccl;
+mod parts;
 mod payload;
 mod plan;
 mod rendezvous;
 mod selector;
 mod splitting;
 mod statistics;
+mod tasks;
 mod team;
-mod threads;
+mod transport;
 mod worker;
 
 pub use alarm::Alarm;
-pub use collective::Transport;
 pub use link::Link;
+pub use member::Member;
+pub use multilevel::{MULTILEVEL, Request, has_local_numbers, needs_a_device};
+pub use parts::{PartEdges, Parts, PartsFrom, Survey};
 pub use payload::Payload;
 pub use plan::Plan;
 pub use rendezvous::Rank;
@@ -26,3 +34,5 @@ pub use selector::{DeviceSelector, Devices};
 pub use splitting::{Demand, Partitioner, Splitting};
 pub use statistics::{Run, Seconds, Statistics, median, timed, timed_repeatedly};
 pub use team::Team;
+pub use transport::Transport;
+pub use worker::WorkerStatistics;

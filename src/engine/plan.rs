@@ -15,8 +15,7 @@ pub struct Plan {
 impl Plan {
     /// `need` is what the job takes in one part, and `memory` what each worker has.
     pub fn choose(need: u64, memory: u64, workers: usize) -> Self {
-        let sizes =
-            format!("the job needs {} and each worker has {}", ByteSize(need), ByteSize(memory));
+        let sizes = Self::sizes(need, memory);
         let share = need as f64 * HEADROOM / workers as f64;
         let (parts, why) = if workers == 1 && need <= memory {
             (1, sizes)
@@ -24,12 +23,13 @@ impl Plan {
             (workers as u64, format!("one for each worker; {sizes}"))
         } else {
             let turns = (share / (memory as f64 / 2.0)).ceil() as u64;
-            (
-                turns.saturating_mul(workers as u64),
-                format!("{sizes}, for two parts at a time: one solving, one loading"),
-            )
+            (turns.saturating_mul(workers as u64), format!("{sizes}, half of it for one part"))
         };
         Self::of(parts.min(MAX_PARTS.into()) as u32, &why)
+    }
+
+    pub fn sizes(need: u64, memory: u64) -> String {
+        format!("the job needs {} and each worker has {}", ByteSize(need), ByteSize(memory))
     }
 
     pub fn of(parts: u32, why: &str) -> Self {

@@ -140,6 +140,8 @@ fn host(rank: Rank, file: &Path, deadline: Instant) -> Result<Meeting> {
 fn publish(invitation: &Invitation, file: &Path) -> io::Result<()> {
     let temporary = tempfile::NamedTempFile::new_in(std::path::absolute(file)?.with_file_name(""))?;
     serde_json::to_writer(&temporary, invitation)?;
+    // Over NFS, others could otherwise see the name before the content.
+    temporary.as_file().sync_all()?;
     Ok(temporary.persist(file).map(drop)?)
 }
 
@@ -168,6 +170,8 @@ fn join(rank: Rank, file: &Path, deadline: Instant) -> Meeting {
 }
 
 fn read_invitation(file: &Path) -> Option<Invitation> {
+    // NFS remembers for up to a minute that a name was absent, unless its folder is opened again.
+    drop(std::path::absolute(file).and_then(|file| fs::read_dir(file.with_file_name(""))));
     serde_json::from_reader(io::BufReader::new(fs::File::open(file).ok()?)).ok()
 }
 

@@ -58,6 +58,9 @@ pub struct DeviceSelector {
     pub oldest_kernels: bool,
     /// Kernels to load at once.
     pub modules: Vec<Module>,
+    /// Whether large copies will follow, so that their pinned memory is worth making at once.
+    pub expects_large_input: bool,
+    pub in_turn: bool,
     pub link: Option<Link>,
     pub progress: Arc<dyn Progress>,
 }
@@ -71,7 +74,8 @@ impl DeviceSelector {
             Devices::Gpus(ordinals) => self.gpus(self.own_share(ordinals.clone()))?,
             Devices::AllGpus => self.gpus(self.own_share((0..device::gpu_count()?).collect()))?,
         };
-        Team::new(devices, self.link.clone(), self.transport, &self.progress)
+        Ok(Team::new(devices, self.link.clone(), self.transport, &self.progress)?
+            .in_turn(self.in_turn))
     }
 
     /// Every usable GPU, if the choice was left to us and there are several.
@@ -80,8 +84,9 @@ impl DeviceSelector {
         if !is_our_choice || team.size() > 1 || !team.is_all_gpus() {
             return Ok(team);
         }
-        let devices: Vec<_> =
-            (usable_gpus()?.into_iter()).filter_map(|ordinal| self.gpu(ordinal, 1).ok()).collect();
+        let devices: Vec<_> = (freest_first(usable_gpus()?).into_iter())
+            .filter_map(|ordinal| self.gpu(ordinal, 1).ok())
+            .collect();
         if devices.len() < 2 {
             return Ok(team);
         }
@@ -100,7 +105,8 @@ impl DeviceSelector {
         let opened = match (usable_gpus(), &self.link) {
             (Ok(ordinals), Some(_)) => return self.gpus(self.own_share(ordinals)),
             (Ok(ordinals), None) => {
-                let mut attempts = ordinals.into_iter().map(|ordinal| self.gpu(ordinal, 1));
+                let mut attempts =
+                    freest_first(ordinals).into_iter().map(|ordinal| self.gpu(ordinal, 1));
                 let first = attempts.next().expect("there is a usable GPU");
                 first.or_else(|why| attempts.find_map(Result::ok).ok_or(why))
             }
@@ -141,6 +147,9 @@ impl DeviceSelector {
         let gpu = Gpu::open(ordinal, self.memory_limit, sharers)?;
         let gpu = if self.oldest_kernels { gpu.with_oldest_kernels() } else { gpu };
         self.modules.iter().try_for_each(|&module| gpu.load(module).map(drop))?;
+        if self.expects_large_input {
+            gpu.prepare_copies()?;
+        }
         Ok(Device::Gpu(gpu))
     }
 }
@@ -151,4 +160,33 @@ fn usable_gpus() -> Result<Vec<usize>> {
     let usable: Vec<usize> =
         (0..device::gpu_count()?).filter(|&ordinal| check(ordinal).is_ok()).collect();
     if usable.is_empty() { check(0).map(|()| vec![0]) } else { Ok(usable) }
+}
+
+fn freest_first(ordinals: Vec<usize>) -> Vec<usize> {
+    if ordinals.len() == 1 {
+        return ordinals;
+    }
+    by_free_memory(ordinals, |ordinal| GpuInfo::query(ordinal).ok()?.free_bytes())
+}
+
+/// Leaves out a GPU that is nearly full, since the least memory of any worker sets the size of parts.
+fn by_free_memory(ordinals: Vec<usize>, free_bytes: impl Fn(usize) -> Option<u64>) -> Vec<usize> {
+    const LEAST_SHARE_OF_FREEST: u64 = 8;
+    let free: Option<Vec<_>> = ordinals.iter().map(|&it| Some((free_bytes(it)?, it))).collect();
+    let Some(mut free) = free else { return ordinals };
+    free.sort_by_key(|&(bytes, _)| std::cmp::Reverse(bytes));
+    free.iter()
+        .filter(|(bytes, _)| *bytes >= free[0].0 / LEAST_SHARE_OF_FREEST)
+        .map(|&(_, it)| it)
+        .collect()
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn the_freest_gpu_leads_and_a_nearly_full_one_is_left_out() {
+        let free = [40, 2, 80, 80];
+        assert_eq!(super::by_free_memory(vec![0, 1, 2, 3], |it| Some(free[it])), [2, 3, 0]);
+        assert_eq!(super::by_free_memory(vec![0, 1], |_| None), [0, 1]);
+    }
 }

@@ -1,9 +1,13 @@
 //! Planning a graph's parts, and making them.
 
-use mst_cluster_partition::{self as partitioner, Cost, EdgeList};
+use std::cell::RefCell;
+use std::sync::Arc;
+
+use mst_cluster_partition::{self as partitioner, Cost};
 use serde::{Deserialize, Serialize};
 
-use super::{Plan, Run, Statistics, Team, timed};
+use super::multilevel::{self, Request, edge_list};
+use super::{Parts, PartsFrom, Plan, Run, Statistics, Survey, Team, timed};
 use crate::model::{Edges, Partition};
 use crate::progress::{Amount, Progress};
 use crate::{Error, Result, memory};
@@ -19,11 +23,6 @@ pub enum Partitioner {
     Range,
 }
 
-/// What the METIS path takes of host memory for each edge of a sparse graph, the graph included.
-const METIS_BYTES_PER_EDGE: u64 = 70;
-/// Denser graphs are sampled, and take little.
-const SPARSE_EDGES_PER_VERTEX: u64 = 4;
-
 /// The device memory that a job takes.
 #[derive(Clone, Copy)]
 pub struct Demand {
@@ -37,97 +36,100 @@ pub struct Demand {
 }
 
 impl Demand {
-    /// For tasks that take turns on one partition.
-    pub fn most(self, other: Self) -> Self {
-        let larger = if self.bytes >= other.bytes { self } else { other };
-        Self {
-            largest_part: self.largest_part.min(other.largest_part),
-            least: self.least.max(other.least),
-            ..larger
-        }
-    }
-
-    pub fn covers(&self, other: Self) -> bool {
-        self.bytes >= other.bytes && self.largest_part <= other.largest_part
-    }
-
     pub fn fits(&self, team: &Team) -> bool {
         self.bytes <= team.memory().min(self.largest_part)
     }
 }
 
-/// What the caller has said about the parts.
-#[derive(Clone, Default)]
+/// What the caller has said about a graph's parts, and the parts that were last used.
+#[derive(Default)]
 pub struct Splitting {
-    pub parts: Option<u32>,
+    pub count: Option<u32>,
     pub partitioner: Option<Partitioner>,
-    pub given: Option<Partition>,
+    pub is_given: bool,
+    pub latest: RefCell<Option<Arc<Parts>>>,
 }
 
 impl Splitting {
-    /// The partition to work on; none if the job runs whole on one worker.
-    pub fn plan(&self, graph: &Edges, demand: Demand, run: &mut Run) -> Result<Option<Partition>> {
-        let Run { team, statistics, progress, .. } = run;
-        let plan = match (&self.given, self.parts) {
-            (Some(partition), _) => Plan::of(partition.count, "as given"),
-            (None, Some(parts)) => Plan::of(parts, "as asked"),
-            (None, None) => {
-                Plan::choose(demand.bytes, team.memory().min(demand.largest_part), team.size())
-            }
-        };
-        let is_whole = plan.parts == 1 && team.size() == 1 && demand.fits(team);
-        if !is_whole && team.leads() {
-            progress.say(format!("splitting into {}", plan.reason));
-        }
-        statistics.plan = Some(plan.reason);
-        if is_whole {
-            return Ok(None);
-        }
-        let partition = self.make(graph, plan.parts, demand.cost, statistics, *progress)?;
-        team.agree("partitions", || {
-            let checksum = twox_hash::XxHash3_64::oneshot(bytemuck::cast_slice(&partition.part));
-            serde_json::json!({ "checksum": format!("{checksum:016x}") })
-        })?;
-        Ok(Some(partition))
+    pub fn given(partition: Partition) -> Self {
+        let (count, parts) =
+            (Some(partition.count), Parts::of_vertices(partition, PartsFrom::File));
+        Self { count, partitioner: None, is_given: true, latest: Some(parts.into()).into() }
     }
 
-    pub fn make(
+    /// Whether the caller wants the vertices partitioned, if the job is split at all.
+    pub fn is_demanded(&self) -> bool {
+        self.count.is_some() || self.partitioner.is_some()
+    }
+
+    /// The number of parts that the caller asked for, or else that `demand` takes.
+    pub fn plan(&self, demand: Demand, team: &Team) -> Plan {
+        match self.count {
+            Some(count) => Plan::of(count, if self.is_given { "as given" } else { "as asked" }),
+            None => Plan::choose(demand.bytes, team.memory().min(demand.largest_part), team.size()),
+        }
+    }
+
+    /// The partition to work on; none if the job runs whole on one worker.
+    pub fn partition_for(
         &self,
         graph: &Edges,
-        count: u32,
-        cost: Cost,
+        demand: Demand,
+        run: &mut Run,
+    ) -> Result<Option<Arc<Parts>>> {
+        let plan = self.plan(demand, run.team);
+        let (count, is_whole) =
+            (plan.parts, plan.parts == 1 && run.team.size() == 1 && demand.fits(run.team));
+        run.announce(plan.reason, is_whole);
+        let request = Request { graph, count, cost: demand.cost, may_be_rough: false };
+        (!is_whole)
+            .then(|| Ok(self.make(request, false, Some(run.team), run.statistics, run.progress)?.0))
+            .transpose()
+    }
+
+    /// The latest parts serve again if they are as many. A graph that [`multilevel::needs_a_device`]
+    /// needs a team, unless it is split into ranges.
+    pub fn make(
+        &self,
+        request: Request,
+        lists_blocks: bool,
+        team: Option<&Team>,
         statistics: &mut Statistics,
         progress: &dyn Progress,
-    ) -> Result<Partition> {
+    ) -> Result<(Arc<Parts>, Survey)> {
+        let Request { graph, count, cost, .. } = request;
         progress.begin("Partitioning", Amount::Unknown);
         memory::ensure_fits("partitioning", 4 * u128::from(graph.vertex_count()))
             .map_err(Error::out_of_memory)?;
-        let edges = EdgeList { vertex_count: graph.vertex_count(), u: graph.u(), v: graph.v() };
-        let compute = || {
-            let part = match self.partitioner.unwrap_or_else(|| affordable(graph, progress)) {
-                Partitioner::Metis => partitioner::metis(edges, count, cost),
-                Partitioner::Range => partitioner::ranges(edges, count, cost),
-            };
-            part.map(|part| Partition { count, part })
-                .map_err(|error| Error::refused(error.to_string()))
+        let ranges = || {
+            let part =
+                partitioner::ranges(edge_list(graph), count, cost).map_err(multilevel::refused)?;
+            Ok(Parts::of_vertices(Partition { count, part }, PartsFrom::Range))
+        };
+        let compute = || match (
+            self.latest.take().filter(|parts| self.is_given || parts.count() == count),
+            self.partitioner,
+        ) {
+            (Some(parts), _) => Ok(parts),
+            (None, Some(Partitioner::Range)) => ranges().map(Arc::new),
+            (None, _) => multilevel::partition(request, team, progress)?
+                .map_or_else(ranges, Ok::<_, Error>)
+                .map(Arc::new),
         };
         let seconds = &mut statistics.seconds.partition;
-        let partition = timed(seconds, || self.given.clone().map_or_else(compute, Ok))?;
-        let quality =
-            timed(seconds, || partitioner::quality(edges, &partition.part, partition.count, cost));
-        statistics.parts = partition.count;
-        statistics.cut_edges = quality.cut_edges;
-        statistics.imbalance = Some((quality.imbalance * 1e4).round() / 1e4);
-        progress.check().map(|()| partition)
+        let parts = timed(seconds, compute)?;
+        self.latest.replace(Some(parts.clone()));
+        let survey = timed(seconds, || parts.survey(graph, lists_blocks));
+        if let Some(team) = team.filter(|_| self.is_given) {
+            team.agree("partitions", || {
+                let checksum =
+                    twox_hash::XxHash3_64::oneshot(bytemuck::cast_slice(&parts.runs.part));
+                serde_json::json!({ "checksum": format!("{checksum:016x}") })
+            })?;
+        }
+        (statistics.parts, statistics.partitioner) = (parts.count(), parts.origin);
+        statistics.cut_edges = survey.cut_edges();
+        statistics.imbalance = Some((survey.imbalance(cost) * 1e4).round() / 1e4);
+        progress.check().map(|()| (parts, survey))
     }
-}
-
-fn affordable(graph: &Edges, progress: &dyn Progress) -> Partitioner {
-    let edges = graph.edge_count() as u64;
-    let is_sparse = edges <= SPARSE_EDGES_PER_VERTEX * u64::from(graph.vertex_count());
-    if is_sparse && edges * METIS_BYTES_PER_EDGE > memory::host_limit() {
-        progress.say("splitting into ranges: METIS would not fit in this machine's memory");
-        return Partitioner::Range;
-    }
-    Partitioner::Metis
 }

@@ -4,7 +4,7 @@ use std::time::Instant;
 
 use serde::Serialize;
 
-use super::{Team, Transport};
+use super::{PartsFrom, Team, Transport, WorkerStatistics};
 use crate::progress::Progress;
 
 /// How an engine did its work.
@@ -13,6 +13,8 @@ use crate::progress::Progress;
 pub struct Statistics {
     /// The pieces that the input was split into.
     pub parts: u32,
+    /// What made the parts.
+    pub partitioner: PartsFrom,
     /// The edges between two parts.
     pub cut_edges: u64,
     /// The heaviest part's memory over the mean, less one.
@@ -27,6 +29,8 @@ pub struct Statistics {
     pub transport: Transport,
     /// The most memory that any worker has held.
     pub peak_device_bytes: u64,
+    /// What each worker did.
+    pub workers: Vec<WorkerStatistics>,
     /// Where the time went.
     pub seconds: Seconds,
 }
@@ -63,10 +67,22 @@ pub struct Seconds {
 
 /// What an algorithm runs with.
 pub struct Run<'a> {
-    pub team: &'a mut Team,
+    pub team: &'a Team,
     pub statistics: &'a mut Statistics,
     pub repeat: u32,
     pub progress: &'a dyn Progress,
+}
+
+impl Run<'_> {
+    /// Notes how the work is split and why, and tells the user unless it runs whole.
+    pub fn announce(&mut self, plan: String, is_whole: bool) {
+        if !is_whole && self.team.leads() {
+            self.progress.say(format!("splitting into {plan}"));
+        }
+        if !is_whole || self.statistics.plan.is_none() {
+            self.statistics.plan = Some(plan);
+        }
+    }
 }
 
 /// Adds the time that `step` takes to `seconds`.

@@ -1,36 +1,38 @@
-//! The coordinator: deals tasks to workers, and gathers their results and failures.
+//! All the workers of a job, as one process sees them.
 
 use std::collections::HashSet;
-use std::sync::Arc;
+use std::ops::Range;
+use std::sync::{Arc, Mutex};
 
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::collective::{Collective, Transport, channel, nccl};
-use super::threads::within_share;
-use super::worker::Worker;
-use super::{Alarm, Link, Payload};
+use super::member::Control;
+use super::worker::{Worker, WorkerStatistics};
+use super::{Alarm, Link, Member, Transport, coordinator, nccl};
 use crate::device::{Device, require};
 use crate::progress::Progress;
 use crate::{Error, Result};
 
 /// What each worker tells the others of itself.
 #[derive(Serialize, Deserialize)]
-struct Member {
+struct Profile {
     name: String,
     is_gpu: bool,
+    memory: u64,
     /// Where NCCL would see this worker, or why it cannot be used.
     nccl_place: Result<String, String>,
 }
 
 pub struct Team {
-    // Before `workers`, so that NCCL ends while its devices are open.
-    collectives: Vec<Box<dyn Collective>>,
+    /// Those of this process.
     workers: Vec<Worker>,
-    link: Option<Link>,
-    members: Vec<Member>,
+    pub(super) link: Option<Link>,
+    alarm: Alarm,
+    profiles: Vec<Profile>,
     transport: Transport,
-    memory: u64,
+    turns: Option<Mutex<()>>,
 }
 
 impl Team {
@@ -44,64 +46,71 @@ impl Team {
     ) -> Result<Self> {
         assert!(devices.len() == 1 || (link.is_none() && !devices.is_empty()));
         let alarm = link.as_ref().map_or_else(|| Alarm::new(progress.clone()), Link::alarm);
-        let first_rank = link.as_ref().map_or(0, Link::rank);
-        let workers = (first_rank..)
-            .zip(devices)
-            .map(|(rank, device)| Worker::new(rank, device, alarm.clone()));
-        let workers = workers.collect::<Result<Vec<_>>>()?;
-        let mut team = Self {
-            collectives: Vec::new(),
-            workers,
-            link,
-            members: Vec::new(),
-            transport: Transport::None,
-            memory: 0,
-        };
+        let ranks = link.as_ref().map_or(0, Link::rank)..;
+        let workers =
+            Vec::from_iter(ranks.zip(devices).map(|(rank, device)| Worker::new(rank, device)));
+        let is_alone = workers.len() == 1 && link.is_none();
+        let transport = if is_alone { Transport::None } else { Transport::Channel };
+        let mut team = Self { workers, link, alarm, profiles: Vec::new(), transport, turns: None };
 
-        let is_alone = team.workers.len() == 1 && team.link.is_none();
         let seeks_nccl = wanted.map_or(!is_alone, |wanted| wanted == Transport::Nccl);
-        let members = team.ask(|worker| Member {
+        team.profiles = team.ask(|worker| Profile {
             name: worker.device.name(),
-            is_gpu: matches!(worker.device, Device::Gpu(_)),
+            is_gpu: worker.device.is_gpu(),
+            memory: worker.device.budget().available(),
             nccl_place: if seeks_nccl { nccl::place(&worker.device) } else { Err(String::new()) },
         })?;
-        team.transport = match (seeks_nccl.then(|| nccl_obstacle(&members)), wanted) {
-            (Some(None), _) => Transport::Nccl,
-            (Some(Some(why)), Some(_)) => {
+        match seeks_nccl.then(|| team.start_nccl()).transpose()?.flatten() {
+            Some(why) if wanted.is_some() => {
                 return Err(Error::device(format!("cannot use NCCL: {why}")));
             }
-            (Some(Some(why)), None) => {
-                if team.leads() && matches!(team.device(), Device::Gpu(_)) {
-                    progress.say(format!("using the channel transport: {why}"));
-                }
-                Transport::Channel
+            Some(why) if team.leads() && team.device().is_gpu() => {
+                progress.say(format!("using the channel transport: {why}"))
             }
-            (None, _) if is_alone => Transport::None,
-            (None, _) => Transport::Channel,
-        };
-        team.members = members;
-
-        team.collectives = team.connect(&alarm)?;
-        team.memory =
-            team.ask(|worker| worker.device.budget().available())?.into_iter().min().unwrap_or(0);
+            _ => {}
+        }
+        team.workers.iter().for_each(|worker| _ = worker.take_statistics());
         Ok(team)
     }
 
-    fn connect(&self, alarm: &Alarm) -> Result<Vec<Box<dyn Collective>>> {
-        if self.transport != Transport::Nccl {
-            return Ok(channel::connect(self.workers.len(), self.link.clone()));
+    /// Returns why that could not be done.
+    fn start_nccl(&mut self) -> Result<Option<String>> {
+        let mut places = HashSet::new();
+        let obstacle = self.profiles.iter().find_map(|profile| match &profile.nccl_place {
+            Ok(place) if places.insert(place) => None,
+            Ok(_) => {
+                Some(format!("{} has several workers, which NCCL does not allow", profile.name))
+            }
+            Err(why) => Some(why.clone()),
+        });
+        if obstacle.is_some() {
+            return Ok(obstacle);
         }
-        let id = if self.leads() { nccl::new_id()? } else { Vec::new() };
-        let id = self.gather(id)?.swap_remove(0);
-        let join = |worker: &Worker, ()| {
-            nccl::connect(&worker.device, &id, worker.rank, self.size(), alarm)
-        };
-        on_each(&self.workers, std::iter::repeat(()), join)
+        let start = || self.each(|member| member.start_nccl());
+        let is_local = self.link.as_ref().is_none_or(Link::is_on_one_machine);
+        let started = if is_local { nccl::on_loopback(start) } else { start() }?;
+        for (worker, started) in self.workers.iter_mut().zip(started) {
+            match started {
+                Ok(communicator) => worker.nccl = Some(communicator),
+                Err(why) => return Ok(Some(why)),
+            }
+        }
+        self.transport = Transport::Nccl;
+        Ok(None)
+    }
+
+    /// Lets one worker run at a time, so that each can be timed as if it had the machine to itself.
+    pub fn in_turn(self, is_wanted: bool) -> Self {
+        Self { turns: is_wanted.then(Mutex::default), ..self }
     }
 
     /// Workers in all processes.
     pub fn size(&self) -> usize {
-        self.members.len()
+        self.profiles.len()
+    }
+
+    pub fn is_one_process(&self) -> bool {
+        self.link.is_none()
     }
 
     /// Whether this process writes the result.
@@ -109,40 +118,59 @@ impl Team {
         self.workers[0].rank == 0
     }
 
-    pub fn names(&self) -> Vec<String> {
-        self.members.iter().map(|member| member.name.clone()).collect()
-    }
-
     pub fn is_all_gpus(&self) -> bool {
-        self.members.iter().all(|member| member.is_gpu)
+        self.profiles.iter().all(|profile| profile.is_gpu)
     }
 
     pub fn transport(&self) -> Transport {
         self.transport
     }
 
-    /// What tasks may take on any worker.
+    /// What work may take on any worker.
     pub fn memory(&self) -> u64 {
-        self.memory
+        self.profiles.iter().map(|profile| profile.memory).min().unwrap_or(0)
+    }
+
+    /// Allows for results that a caller has left on the devices.
+    pub fn measure_memory(&mut self) {
+        for (profile, worker) in
+            self.profiles.iter_mut().zip(&self.workers).filter(|_| self.link.is_none())
+        {
+            profile.memory = worker.device.budget().available();
+        }
+    }
+
+    /// A worker's stretch of `count` items, in proportion to its memory.
+    pub fn share_of(&self, rank: usize, count: usize) -> Range<usize> {
+        // Coarse, so that equal cards get equal shares, whatever else is on them.
+        let most = self.profiles.iter().map(|profile| profile.memory).max().unwrap_or(0).max(1);
+        let weight = |profile: &Profile| {
+            (16.0 * profile.memory as f64 / most as f64).round().max(1.0) as u128
+        };
+        let before = |rank: usize| self.profiles[..rank].iter().map(weight).sum::<u128>();
+        let start = |rank| ((count as u128 * before(rank)).div_ceil(before(self.size()))) as usize;
+        start(rank)..start(rank + 1)
     }
 
     /// Fails if a worker has less than the smallest possible task takes.
     pub fn require(&self, least: u64) -> Result<()> {
-        require(self.memory, least)
+        require(self.memory(), least)
     }
 
     pub fn has_failed(&self) -> bool {
-        self.workers[0].alarm.check().is_err()
+        self.alarm.check().is_err()
     }
 
-    /// This process's first device, for a job that is not split.
+    /// This process's first device.
     pub fn device(&self) -> &Device {
         &self.workers[0].device
     }
 
-    /// The most that any worker has held.
-    pub fn peak_bytes(&self) -> Result<u64> {
-        Ok(self.ask(|worker| worker.device.budget().peak())?.into_iter().max().unwrap_or(0))
+    /// What every worker has done since the last such call, and the most device memory that any has held.
+    pub fn take_statistics(&self) -> Result<(Vec<WorkerStatistics>, u64)> {
+        let all = self.ask(|worker| (worker.take_statistics(), worker.device.budget().peak()))?;
+        let peak = all.iter().map(|(_, peak)| *peak).max().unwrap_or(0);
+        Ok((all.into_iter().map(|(statistics, _)| statistics).collect(), peak))
     }
 
     /// Fails unless every process gives the same `value`.
@@ -150,52 +178,32 @@ impl Team {
         self.link.as_ref().map_or(Ok(()), |link| link.agree(what, value()))
     }
 
-    /// Runs each task `t` of `tasks` on worker `t % size`: `load`, then `solve`. With `overlap`, a
-    /// worker loads its next task while it solves one. Every process gets all results, in order.
-    pub fn run<L: Send>(
-        &mut self,
-        tasks: std::ops::Range<usize>,
-        overlap: bool,
-        load: &(dyn Fn(&Device, usize) -> Result<L> + Sync),
-        solve: &(dyn Fn(&Device, L) -> Result<Payload> + Sync),
-    ) -> Result<Vec<Payload>> {
-        let size = self.size();
-        let work = |worker: &Worker, ()| {
-            let own = tasks.clone().filter(|task| task % size == worker.rank);
-            let results = worker.run(own, overlap && tasks.len() > size, load, solve)?;
-            Ok(results
-                .into_iter()
-                .fold(Payload::default(), |all, one| all.with(&one.into_bytes()))
-                .into_bytes())
+    /// Runs `work` on all workers at once, and returns the results of this process's. Any failure
+    /// ends the team.
+    pub fn each<T: Send>(&self, work: impl Fn(&Member) -> Result<T> + Sync) -> Result<Vec<T>> {
+        self.alarm.check()?;
+        let [worker] = &self.workers[..] else {
+            return coordinator::run_threads(
+                &self.workers,
+                &self.alarm,
+                self.turns.as_ref(),
+                &work,
+            );
         };
-        let bundles = on_each(&self.workers, std::iter::repeat(()), work)?;
-        let mut bundles: Vec<_> =
-            self.exchange(bundles)?.into_iter().map(Payload::from_bytes).collect();
-        Ok(tasks.map(|task| Payload::from_bytes(bundles[task % size].take())).collect())
+        let control = self.link.as_ref().map_or(Control::Alone, Control::Ranks);
+        let outcome =
+            worker.guarded(|| work(&Member::new(worker, self.size(), control, &self.alarm, None)));
+        Ok(vec![outcome.map_err(|error| self.alarm.raise(error))?])
     }
 
-    /// [`Team::run`] for tasks that copy what they need as they go.
-    pub fn map(
-        &mut self,
-        tasks: std::ops::Range<usize>,
-        task: &(dyn Fn(&Device, usize) -> Result<Payload> + Sync),
-    ) -> Result<Vec<Payload>> {
-        self.run(tasks, false, &|_, task| Ok(task), task)
-    }
-
-    /// Sizes go first, as control: no worker enters a collective call that another will not reach.
-    fn exchange(&mut self, bundles: Vec<Vec<u8>>) -> Result<Vec<Vec<u8>>> {
-        let first = self.workers[0].rank;
-        let sizes = self.ask(|worker| bundles[worker.rank - first].len())?;
-        let shares = self.collectives.iter_mut().zip(bundles);
-        let send = |worker: &Worker, (collective, bundle): (&mut Box<dyn Collective>, _)| {
-            collective.all_gather(bundle, &sizes, worker.rank == first)
-        };
-        Ok(on_each(&self.workers, shares, send)?.swap_remove(0))
+    /// Runs `work` on this process's first worker alone.
+    pub fn first<T>(&self, work: impl FnOnce(&Member) -> Result<T>) -> Result<T> {
+        let outcome = work(&Member::new(&self.workers[0], 1, Control::Alone, &self.alarm, None));
+        self.alarm.check().and(outcome)
     }
 
     /// A small fact about every worker of every process.
-    fn ask<T: Serialize + serde::de::DeserializeOwned>(
+    pub(super) fn ask<T: Serialize + DeserializeOwned>(
         &self,
         fact: impl Fn(&Worker) -> T,
     ) -> Result<Vec<T>> {
@@ -204,44 +212,4 @@ impl Team {
             Some(link) => link.all_gather_values(&fact(&self.workers[0])),
         }
     }
-
-    fn gather(&self, bytes: Vec<u8>) -> Result<Vec<Vec<u8>>> {
-        match &self.link {
-            None => Ok(vec![bytes]),
-            Some(link) => link.all_gather(bytes),
-        }
-    }
-}
-
-fn nccl_obstacle(members: &[Member]) -> Option<String> {
-    let mut places = HashSet::new();
-    members.iter().find_map(|member| match &member.nccl_place {
-        Ok(place) if places.insert(place) => None,
-        Ok(_) => Some(format!("{} has several workers, which NCCL does not allow", member.name)),
-        Err(why) => Some(why.clone()),
-    })
-}
-
-/// Runs `step` for every worker at once, each with its own share, and reports over a channel.
-fn on_each<S: Send, T: Send>(
-    workers: &[Worker],
-    shares: impl Iterator<Item = S>,
-    step: impl Fn(&Worker, S) -> Result<T> + Sync,
-) -> Result<Vec<T>> {
-    let (report, reports) = crossbeam_channel::unbounded();
-    std::thread::scope(|scope| {
-        for (worker, share) in workers.iter().zip(shares) {
-            let (report, step) = (report.clone(), &step);
-            let work =
-                move || _ = report.send((worker.rank, worker.guarded(|| step(worker, share))));
-            if workers.len() == 1 {
-                work()
-            } else {
-                drop(scope.spawn(within_share(workers.len(), work)))
-            }
-        }
-    });
-    let mut reports: Vec<_> = reports.try_iter().collect();
-    reports.sort_by_key(|&(rank, _)| rank);
-    reports.into_iter().map(|(_, outcome)| outcome).collect()
 }

@@ -1,31 +1,52 @@
-//! One device, taking its tasks in turn.
+//! One device of a team, and what it has done.
 
 use std::panic::{self, AssertUnwindSafe};
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use super::threads::within_share;
-use super::{Alarm, Payload};
+use serde::{Deserialize, Serialize};
+
+use super::nccl::Communicator;
 use crate::device::Device;
-use crate::{Error, Result};
+use crate::{Error, Result, memory};
 
 pub struct Worker {
+    /// Before `device`, so that NCCL ends while that is open.
+    pub nccl: Option<Communicator>,
     pub rank: usize,
     pub device: Device,
-    /// The same device on a second stream, so that copies overlap kernels.
-    loader: Device,
-    pub alarm: Alarm,
+    pub bytes_sent: AtomicU64,
+    pub busy_nanoseconds: AtomicU64,
+}
+
+/// What one worker did.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct WorkerStatistics {
+    /// The name of its device.
+    pub device: String,
+    /// What it read of the input file. A process's reading counts for its first worker.
+    pub bytes_read: u64,
+    /// What it copied to its GPU.
+    pub bytes_up: u64,
+    /// What it copied from its GPU.
+    pub bytes_down: u64,
+    /// What it sent to other workers.
+    pub bytes_sent: u64,
+    /// The time that it worked, without its waits for the others.
+    pub busy_seconds: f64,
+    /// The most host memory that its process has held.
+    pub peak_host_bytes: u64,
 }
 
 impl Worker {
-    pub fn new(rank: usize, device: Device, alarm: Alarm) -> Result<Self> {
-        Ok(Self { rank, loader: device.second_stream()?, device, alarm })
+    pub fn new(rank: usize, device: Device) -> Self {
+        Self { nccl: None, rank, device, bytes_sent: 0.into(), busy_nanoseconds: 0.into() }
     }
 
-    /// Turns an error or a panic into the team's alarm.
+    /// Turns a panic into an error, and names this worker in any.
     pub fn guarded<T>(&self, step: impl FnOnce() -> Result<T>) -> Result<T> {
-        self.alarm.check()?;
         let cause = match panic::catch_unwind(AssertUnwindSafe(step)) {
-            Ok(Ok(value)) => return Ok(value),
-            Ok(Err(Error::Cancelled)) => return Err(Error::Cancelled),
+            Ok(outcome @ (Ok(_) | Err(Error::Cancelled | Error::Worker { .. }))) => return outcome,
             Ok(Err(error)) => error,
             Err(panic) => {
                 let text = panic.downcast_ref::<String>().map(String::as_str);
@@ -33,31 +54,21 @@ impl Worker {
                 Error::device(format!("internal error: {text}"))
             }
         };
-        Err(self.alarm.raise(Error::Worker {
-            rank: self.rank,
-            device: self.device.name(),
-            source: cause.into(),
-        }))
+        Err(Error::Worker { rank: self.rank, device: self.device.name(), source: cause.into() })
     }
 
-    /// With `overlap`, the next task is loaded while one is solved, so two are on the device.
-    pub fn run<L: Send>(
-        &self,
-        tasks: impl Iterator<Item = usize> + Send,
-        overlap: bool,
-        load: &(dyn Fn(&Device, usize) -> Result<L> + Sync),
-        solve: &(dyn Fn(&Device, L) -> Result<Payload> + Sync),
-    ) -> Result<Vec<Payload>> {
-        let loads = tasks.map(|task| self.guarded(|| load(&self.loader, task)));
-        let solve = |loaded: Result<L>| self.guarded(|| solve(&self.device, loaded?));
-        if !overlap {
-            return loads.map(solve).collect();
+    /// Since the last such call.
+    pub fn take_statistics(&self) -> WorkerStatistics {
+        let [bytes_up, bytes_down] =
+            if let Device::Gpu(gpu) = &self.device { gpu.take_traffic() } else { [0; 2] };
+        WorkerStatistics {
+            device: self.device.name(),
+            bytes_read: 0,
+            bytes_up,
+            bytes_down,
+            bytes_sent: self.bytes_sent.swap(0, Relaxed),
+            busy_seconds: self.busy_nanoseconds.swap(0, Relaxed) as f64 / 1e9,
+            peak_host_bytes: memory::host_peak(),
         }
-        let (hand_over, loaded) = crossbeam_channel::bounded(0);
-        std::thread::scope(|scope| {
-            let load_all = move || _ = { loads }.try_for_each(|task| hand_over.send(task).ok());
-            scope.spawn(within_share(2, load_all));
-            loaded.into_iter().map(solve).collect()
-        })
     }
 }

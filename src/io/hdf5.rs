@@ -1,6 +1,7 @@
 //! What the readers and writers of HDF5 files share.
 
 use std::io::Write;
+use std::ops::Range;
 use std::path::Path;
 
 use bytesize::ByteSize;
@@ -130,36 +131,57 @@ fn descriptor(dataset: &Dataset) -> hdf5::Result<TypeDescriptor> {
 }
 
 pub fn get_array(group: &Group, name: &str) -> hdf5::Result<Array> {
+    get_entries(group, name, None)
+}
+
+/// The dataset, or some `entries` of one that is a vector.
+pub fn get_entries(
+    group: &Group,
+    name: &str,
+    entries: Option<Range<usize>>,
+) -> hdf5::Result<Array> {
     let dataset = group.dataset(name).map_err(|_| format!("there is no dataset `{name}`"))?;
     let values = match descriptor(&dataset) {
-        Ok(TypeDescriptor::Float(FloatSize::U4)) => Values::F32(get(group, name)?),
-        Ok(TypeDescriptor::Float(_)) => Values::F64(get(group, name)?),
+        Ok(TypeDescriptor::Float(FloatSize::U4)) => Values::F32(read(&dataset, name, &entries)?),
+        Ok(TypeDescriptor::Float(_)) => Values::F64(read(&dataset, name, &entries)?),
         Ok(TypeDescriptor::Unsigned(IntSize::U8)) => {
-            Values::of_unsigned(bytemuck::cast_vec(get::<u64>(group, name)?))?
+            Values::of_unsigned(bytemuck::cast_vec(read::<u64>(&dataset, name, &entries)?))?
         }
-        _ if is_numeric(&dataset) => Values::Integers(get(group, name)?),
+        _ if is_numeric(&dataset) => Values::Integers(read(&dataset, name, &entries)?),
         _ => {
             let cause = format!("`{name}` holds neither integers nor 32-bit or 64-bit floats");
             return Err(cause.into());
         }
     };
-    Ok(Array { shape: dataset.get_shape()?, is_column_major: false, values })
+    Ok(Array {
+        shape: entries.map_or(dataset.get_shape()?, |it| vec![it.len()]),
+        is_column_major: false,
+        values,
+    })
 }
 
 pub fn get<T: H5Type>(group: &Group, name: &str) -> hdf5::Result<Vec<T>> {
-    let dataset = group.dataset(name)?;
-    let count = element_count(&dataset)?;
+    read(&group.dataset(name)?, name, &None)
+}
+
+fn read<T: H5Type>(
+    dataset: &Dataset,
+    name: &str,
+    entries: &Option<Range<usize>>,
+) -> hdf5::Result<Vec<T>> {
+    let count =
+        element_count(dataset)?.min(entries.as_ref().map_or(u128::MAX, |it| it.len() as u128));
     memory::ensure_fits(name, count.saturating_mul(size_of::<T>() as u128))?;
-    dataset.read_raw().map_err(|error| {
-        match dataset.filters().iter().find(|it| !it.is_available()) {
-        Some(filter) => format!(
-            "`{name}` is compressed with HDF5 filter {}, which is not read; save it with gzip or \
-             lzf, or uncompressed",
-            filter.id()
-        )
-        .into(),
-        None => error,
-    }
+    let values = match entries {
+        None => dataset.read_raw(),
+        Some(entries) => {
+            dataset.read_slice_1d(entries.clone()).map(|it| it.into_raw_vec_and_offset().0)
+        }
+    };
+    let unread = dataset.filters().into_iter().find(|it| values.is_err() && !it.is_available());
+    unread.map_or(values, |filter| {
+        let id = filter.id();
+        Err(format!("`{name}` is compressed with HDF5 filter {id}, which is not read; save it with gzip or lzf, or uncompressed").into())
     })
 }
 

@@ -10,7 +10,7 @@ use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
 use std::time::SystemTime;
 
-use memmap2::Mmap;
+use memmap2::{Mmap, UncheckedAdvice};
 
 /// The handler may take no lock, so the mappings stand in a fixed table.
 static WATCHED: [Watch; 256] = [const { Watch::unused() }; _];
@@ -57,6 +57,14 @@ impl Mapping {
 
     pub fn bytes(&self) -> &[u8] {
         &self.bytes
+    }
+
+    /// Gives up the pages of this range, which are read again if they are used again.
+    pub fn release(&self, range: std::ops::Range<usize>) {
+        // SAFETY: the mapping is of a file and is never written, so its bytes stay the same.
+        let _ = unsafe {
+            self.bytes.unchecked_advise_range(UncheckedAdvice::DontNeed, range.start, range.len())
+        };
     }
 
     pub fn has_changed(&self) -> bool {

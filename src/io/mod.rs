@@ -28,7 +28,9 @@ mod table;
 pub mod text;
 pub mod url;
 
+pub use detect::format_of;
+pub use foreign::explain;
 pub use format::Format;
 pub use hdf5::is_result;
 pub use options::{Column, CommentMarks, Delimiter, ReadOptions};
-pub use read::{Data, Input, Wanted, read};
+pub use read::{Data, Input, Wanted, read, read_source};

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use super::format::Format;
+use super::graph::Reader;
 use super::options::ReadOptions;
 use super::source::{Fingerprint, Source};
 use super::{detect, foreign, graph, points};
@@ -75,18 +76,26 @@ pub fn read(
     wanted: Wanted,
     progress: &dyn Progress,
 ) -> Result<Input<'static>> {
-    let read = Source::read(path, progress, |source| {
-        std::thread::scope(|scope| {
-            let fingerprint = scope.spawn(|| source.fingerprint());
-            let (data, read_as) = parse(source, options, wanted, progress)?;
-            Ok(Input {
-                data,
-                read_as,
-                fingerprint: fingerprint.join().expect("hashing does not panic"),
-            })
-        })
-    });
+    let read =
+        Source::read(path, progress, |source| read_source(source, options, wanted, progress));
     read.map_err(|error| foreign::explain(path, options, error))
+}
+
+pub fn read_source(
+    source: &Source,
+    options: &ReadOptions,
+    wanted: Wanted,
+    progress: &dyn Progress,
+) -> Result<Input<'static>> {
+    std::thread::scope(|scope| {
+        let fingerprint = scope.spawn(|| source.fingerprint());
+        let (data, read_as) = parse(source, options, wanted, progress)?;
+        Ok(Input {
+            data,
+            read_as,
+            fingerprint: fingerprint.join().expect("hashing does not panic"),
+        })
+    })
 }
 
 fn parse(
@@ -97,7 +106,8 @@ fn parse(
 ) -> Result<(Data<'static>, String)> {
     let format = detect::format_of(source, options)?;
     let as_graph = |goal| {
-        graph::read(source, format, options, goal, progress)
+        Reader { source, format, options, goal, progress }
+            .read_whole()
             .map(|(graph, how)| (Data::Graph(graph), how))
     };
     let as_points = |metric| points::read(source, format, options, metric, progress);

@@ -1,7 +1,9 @@
 //! The bytes of an input: mapped, piped or decompressed.
 
 use std::fs::File;
-use std::io::{self, BufReader, Read, Seek};
+use std::hash::Hasher;
+use std::io::{self, BufReader, Read, Seek, Write};
+use std::ops::Range;
 use std::os::fd::AsFd;
 use std::panic::{self, AssertUnwindSafe};
 use std::path::{Path, PathBuf};
@@ -29,12 +31,15 @@ pub struct Fingerprint {
 
 impl Fingerprint {
     pub fn of(name: String, bytes: &[u8]) -> Self {
-        let checksum = format!("xxh3:{:016x}", XxHash3_64::oneshot(bytes));
-        Self { name, size: bytes.len() as u64, checksum }
+        Self::with_checksum(name, bytes.len(), XxHash3_64::oneshot(bytes))
+    }
+
+    fn with_checksum(name: String, size: usize, checksum: u64) -> Self {
+        Self { name, size: size as u64, checksum: format!("xxh3:{checksum:016x}") }
     }
 
     pub fn of_file(path: &Path) -> Result<Self> {
-        let stored = File::open(path).and_then(|file| Stored::of(file, &Silent));
+        let stored = File::open(path).and_then(|file| Stored::of(file, None, &Silent));
         Ok(Self::of(String::new(), stored.map_err(Error::io("read", path))?.bytes()))
     }
 }
@@ -42,7 +47,7 @@ impl Fingerprint {
 pub struct Source {
     path: PathBuf,
     stored: Stored,
-    decompressed: Option<Vec<u8>>,
+    decompressed: Option<Stored>,
 }
 
 enum Stored {
@@ -57,10 +62,21 @@ impl Source {
         progress: &dyn Progress,
         parse: impl FnOnce(&Self) -> Result<T>,
     ) -> Result<T> {
-        let mut source = Self::open(path, progress)?;
+        Self::read_within(path, None, progress, parse)
+    }
+
+    /// The same under a cap on host memory. Content that would take much of it goes to a temporary file.
+    pub fn read_within<T>(
+        path: &Path,
+        cap: Option<u64>,
+        progress: &dyn Progress,
+        parse: impl FnOnce(&Self) -> Result<T>,
+    ) -> Result<T> {
+        let most_held = cap.map(|cap| cap.saturating_sub(memory::host_resident()) / 8);
+        let mut source = Self::open(path, most_held, progress)?;
         // Bytes that differ from one pass to the next may break any assumption of a parser.
         let parsed = panic::catch_unwind(AssertUnwindSafe(|| {
-            source.decompress(progress)?;
+            source.decompress(most_held, progress)?;
             parse(&source)
         }));
         if matches!(&source.stored, Stored::Mapped(mapping) if mapping.has_changed()) {
@@ -76,7 +92,7 @@ impl Source {
         progress.check().and(parsed.unwrap_or_else(|panic| panic::resume_unwind(panic)))
     }
 
-    fn open(path: &Path, progress: &dyn Progress) -> Result<Self> {
+    fn open(path: &Path, most_held: Option<u64>, progress: &dyn Progress) -> Result<Self> {
         if let Some(url) = path.to_str().filter(|name| name.contains("://") && !path.exists()) {
             let cause = format!(
                 "{} is no file; a config can name it as its `url`",
@@ -91,23 +107,25 @@ impl Source {
             }
             false => (File::open(path), path),
         };
-        let stored = file.and_then(|file| Stored::of(file, progress));
+        let stored = file.and_then(|file| Stored::of(file, most_held, progress));
         let stored = progress.check().and(stored.map_err(Error::io("read", path)))?;
         Ok(Self { path: path.to_owned(), stored, decompressed: None })
     }
 
-    fn decompress(&mut self, progress: &dyn Progress) -> Result<()> {
+    fn decompress(&mut self, most_held: Option<u64>, progress: &dyn Progress) -> Result<()> {
         let stored = self.stored.bytes();
-        // An .egr file has no magic number: one of 559,903 vertices starts as gzip does.
-        let Some(compression) = Compression::of_content(stored).filter(|_| !has_egr_layout(stored))
-        else {
-            return Ok(());
-        };
+        let Some(compression) = compression_of(stored) else { return Ok(()) };
         progress.begin("Decompressing", Amount::Bytes(stored.len() as u64));
-        let reader = BufReader::with_capacity(1 << 18, Reported { reader: stored, progress });
-        let bytes = compression.decoder(reader).and_then(|it| expand(it, stored.len()));
+        let reader = BufReader::with_capacity(
+            1 << 18,
+            Reported { reader: Releasing { stored: &self.stored, at: 0 }, progress },
+        );
+        let most_held = most_held.unwrap_or_else(|| memory::host_available() / 4);
+        let hold = |decoder: &mut dyn Read| Stored::held_or_spilled(decoder, most_held);
+        let bytes =
+            compression.decoder(reader).and_then(|it| within_proportion(it, stored.len(), hold));
         self.decompressed = Some(bytes.map_err(|error| {
-            if error.kind() == io::ErrorKind::OutOfMemory {
+            if error.kind() == io::ErrorKind::OutOfMemory || error.raw_os_error().is_some() {
                 return Error::io("decompress", &self.path)(error);
             }
             let kind = compression.extension();
@@ -122,7 +140,7 @@ impl Source {
 
     /// The content, decompressed.
     pub fn bytes(&self) -> &[u8] {
-        self.decompressed.as_deref().unwrap_or(self.stored.bytes())
+        self.decompressed.as_ref().unwrap_or(&self.stored).bytes()
     }
 
     /// Whether opening the path again gives the same content.
@@ -131,20 +149,123 @@ impl Source {
         is_mapped && self.decompressed.is_none() && self.path() != STANDARD_INPUT_NAME
     }
 
+    /// Gives up the mapped pages, which count as this process's memory.
+    pub fn release(&self) {
+        self.decompressed
+            .iter()
+            .chain([&self.stored])
+            .for_each(|it| it.release(0..it.bytes().len()));
+    }
+
+    pub fn stored_size(&self) -> usize {
+        self.stored.bytes().len()
+    }
+
     pub fn fingerprint(&self) -> Fingerprint {
+        self.named(XxHash3_64::oneshot(self.stored.bytes()))
+    }
+
+    fn named(&self, checksum: u64) -> Fingerprint {
         let name = self.path.file_name().unwrap_or_default().to_string_lossy();
-        Fingerprint::of(name.into_owned(), self.stored.bytes())
+        Fingerprint::with_checksum(name.into_owned(), self.stored_size(), checksum)
+    }
+
+    /// The checksum of each of these consecutive ranges of the stored bytes, and the fingerprint that
+    /// they have together. It holds few of their pages at a time.
+    pub fn checksums(&self, ranges: &[Range<usize>]) -> (Vec<u64>, Fingerprint) {
+        let mut all = XxHash3_64::new();
+        let checksum = |range: &Range<usize>| {
+            let mut own = XxHash3_64::new();
+            for window in range.clone().step_by(WINDOW).map(|at| at..range.end.min(at + WINDOW)) {
+                // Short enough to be in the cache for the second.
+                for bytes in self.stored.bytes()[window.clone()].chunks(1 << 16) {
+                    own.write(bytes);
+                    if ranges.len() > 1 {
+                        all.write(bytes);
+                    }
+                }
+                self.stored.release(window);
+            }
+            own.finish()
+        };
+        let checksums = Vec::from_iter(ranges.iter().map(checksum));
+        let whole = if let [only] = checksums[..] { only } else { all.finish() };
+        (checksums, self.named(whole))
+    }
+}
+
+/// The size of a file that can be read from any place: one that is neither piped nor compressed.
+pub fn seekable_size(path: &Path) -> Result<Option<u64>> {
+    if path == STANDARD_INPUT
+        || !std::fs::metadata(path).map_err(Error::io("read", path))?.is_file()
+    {
+        return Ok(None);
+    }
+    let stored = File::open(path)
+        .and_then(|file| Stored::of(file, None, &Silent))
+        .map_err(Error::io("read", path))?;
+    Ok(compression_of(stored.bytes()).is_none().then_some(stored.bytes().len() as u64))
+}
+
+/// An .egr file has no magic number: one of 559,903 vertices starts as gzip does.
+fn compression_of(stored: &[u8]) -> Option<Compression> {
+    Compression::of_content(stored).filter(|_| !has_egr_layout(stored))
+}
+
+/// The mapped bytes that a pass from start to end holds.
+const WINDOW: usize = 4 << 20;
+
+/// A reader that gives up the pages behind it.
+struct Releasing<'a> {
+    stored: &'a Stored,
+    at: usize,
+}
+
+impl Read for Releasing<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let (window, count) =
+            (self.at / WINDOW * WINDOW, (&self.stored.bytes()[self.at..]).read(buffer)?);
+        self.at += count;
+        if self.at >= window + WINDOW {
+            self.stored.release(window..self.at);
+        }
+        Ok(count)
     }
 }
 
 impl Stored {
-    fn of(mut file: File, progress: &dyn Progress) -> io::Result<Self> {
+    /// Without `most_held`, a pipe must fit in memory: it might never end.
+    fn of(mut file: File, most_held: Option<u64>, progress: &dyn Progress) -> io::Result<Self> {
         let metadata = file.metadata()?;
         if metadata.is_file() && metadata.len() > 0 && file.stream_position()? == 0 {
             return Mapping::new(file).map(Self::Mapped);
         }
         progress.begin("Receiving", Amount::Unknown);
-        read_within(Reported { reader: file, progress }).map(Self::Streamed)
+        let mut reader = Reported { reader: file, progress };
+        match most_held {
+            Some(most) => Self::held_or_spilled(&mut reader, most),
+            None => read_within(reader).map(Self::Streamed),
+        }
+    }
+
+    fn held_or_spilled(reader: &mut dyn Read, most_held: u64) -> io::Result<Self> {
+        let mut bytes = Vec::new();
+        if (reader.take(most_held + 1).read_to_end(&mut bytes)? as u64) <= most_held {
+            bytes.shrink_to_fit();
+            return Ok(Self::Streamed(bytes));
+        }
+        // /tmp is often in memory itself.
+        let mut file = std::env::var_os("TMPDIR")
+            .map_or_else(|| tempfile::tempfile_in("/var/tmp"), tempfile::tempfile_in)?;
+        file.write_all(&{ bytes })?;
+        io::copy(&mut BufReader::with_capacity(1 << 20, reader), &mut file)?;
+        Mapping::new(file).map(Self::Mapped)
+    }
+
+    fn release(&self, range: Range<usize>) {
+        if let Self::Mapped(mapping) = self {
+            mapping.release(range);
+        }
     }
 
     fn bytes(&self) -> &[u8] {
@@ -163,10 +284,19 @@ pub fn has_egr_layout(bytes: &[u8]) -> bool {
 }
 
 /// What `decoder` makes of `stored` bytes, unless that is out of all proportion or cannot be held.
-pub(super) fn expand(mut decoder: impl Read, stored: usize) -> io::Result<Vec<u8>> {
+pub(super) fn expand(decoder: impl Read, stored: usize) -> io::Result<Vec<u8>> {
+    within_proportion(decoder, stored, |decoder| read_within(decoder))
+}
+
+fn within_proportion<T>(
+    decoder: impl Read,
+    stored: usize,
+    hold: impl FnOnce(&mut dyn Read) -> io::Result<T>,
+) -> io::Result<T> {
     let most = limits::expansion(stored);
-    let bytes = read_within(decoder.by_ref().take(most + 1))?;
-    if bytes.len() as u64 > most {
+    let mut limited = decoder.take(most + 1);
+    let bytes = hold(&mut limited)?;
+    if limited.limit() == 0 {
         let cause = format!(
             "its {} expand past the limit of {}; if that is meant, store it uncompressed",
             ByteSize(stored as u64),

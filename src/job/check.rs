@@ -5,10 +5,13 @@ use std::path::Path;
 use rayon::prelude::*;
 use serde_json::Value;
 
-use super::Summary;
 use super::input::{Origin, saved_settings};
+use super::stretches::Room;
+use super::{Summary, check_stretches};
 use crate::config::{InputSettings, given};
-use crate::io::{Data, Wanted, result};
+use crate::io::graph::Reader;
+use crate::io::source::{Fingerprint, Source};
+use crate::io::{self, Data, Wanted, result};
 use crate::points::verify::Verifier;
 use crate::{
     Amount, Clustering, Error, Graph, Partition, Points, Progress, Result, Results, cluster, color,
@@ -110,7 +113,12 @@ pub fn clusters(
 }
 
 /// Checks a saved result against `input`, and returns the names of what was checked.
-pub fn verify_saved(path: &Path, input: InputSettings, progress: &dyn Progress) -> Result<Checked> {
+pub fn verify_saved(
+    path: &Path,
+    input: InputSettings,
+    host_memory: Option<u64>,
+    progress: &dyn Progress,
+) -> Result<Checked> {
     let (saved, provenance) = result::read(path)?;
     let (settings, stated) = (saved_settings(&provenance), &provenance.summary);
     let clustering = settings.cluster.as_ref().and_then(|cluster| cluster.resolve().ok());
@@ -119,12 +127,48 @@ pub fn verify_saved(path: &Path, input: InputSettings, progress: &dyn Progress) 
         InputSettings { options: settings.merged(given(&input.options)?)?.input.options, ..input };
     let goal = saved.forest.as_ref().map(|forest| forest.goal);
     let wanted = provenance.metric().map_or(Wanted::Graph(goal), |it| Wanted::Points(Some(it)));
-    let read = Origin::locate(&input, progress)?.read(wanted, progress)?;
-    let is_the_input = read.fingerprint.checksum == provenance.input.checksum;
-    if !is_the_input {
-        let (name, original) = (&read.fingerprint.name, &provenance.input.name);
-        progress.say(format!("{name} is not byte for byte the input of this result ({original})"));
-    }
+    let origin = Origin::locate(&input, progress)?;
+    let is_the_input = |fingerprint: &Fingerprint| {
+        let (name, original) = (&fingerprint.name, &provenance.input.name);
+        let is_the_input = fingerprint.checksum == provenance.input.checksum;
+        if !is_the_input {
+            progress
+                .say(format!("{name} is not byte for byte the input of this result ({original})"));
+        }
+        is_the_input
+    };
+    let only_forest = saved.forest.as_ref().filter(|_| {
+        provenance.metric().is_none() && saved.colors.is_none() && saved.partition.is_none()
+    });
+    let read = match origin.path().zip(only_forest) {
+        None => Some(origin.read(wanted, progress)?),
+        Some((path, forest)) => Source::read_within(path, host_memory, progress, |source| {
+            let (options, format) = (&input.options, io::format_of(source, &input.options)?);
+            let reader = Reader { source, format, options, goal, progress };
+            let held = std::mem::size_of_val(&forest.records[..]) as u64 * 3;
+            match Room::new(host_memory.map(|cap| cap.saturating_add(held)), 1)
+                .stretches(&reader, 1)?
+            {
+                1 => io::read_source(source, options, wanted, progress).map(Some),
+                stretches => {
+                    is_the_input(
+                        &source.checksums(std::slice::from_ref(&(0..source.stored_size()))).1,
+                    );
+                    check_stretches::forest(&reader, stretches, forest, &saved.labels)
+                        .map(|()| None)
+                }
+            }
+        })?,
+    };
+    let Some(read) = read else {
+        let (mut checked, mut actual) = (vec!["forest"], Summary::default());
+        actual.vertices = only_forest.map_or(0, |forest| forest.components.len() as u32);
+        clusters(&saved, clustering, &mut checked)?;
+        return check_summary(stated, &saved, actual)
+            .map_err(Error::Verification)
+            .map(|()| checked);
+    };
+    let is_the_input = is_the_input(&read.fingerprint);
     let checked = results(&read.data, &saved, clustering, stated, progress)?;
     if checked.is_empty() {
         return Err(Error::Verification("the file holds no result".into()));

@@ -30,17 +30,27 @@ impl<'a> Origin<'a> {
         if let Self::File(path, _) = self { Some(path) } else { None }
     }
 
+    pub fn explain(&self, mut error: Error) -> Error {
+        if let (Error::Input { cause, .. }, Self::File(_, InputSettings { url: Some(_), .. })) =
+            (&mut error, self)
+        {
+            cause.text.push_str("; if the download went wrong, delete this file to fetch it again");
+        }
+        error
+    }
+
+    /// Whether the copies to a GPU will be large, as far as that shows beforehand.
+    pub fn is_large(&self) -> bool {
+        match self {
+            Self::File(path, _) => path.metadata().is_ok_and(|file| file.len() > 16 << 20),
+            Self::Generated(recipe) => recipe.vertices.get() > 1 << 20,
+        }
+    }
+
     pub fn read(&self, wanted: Wanted, progress: &dyn Progress) -> Result<Input<'static>> {
         match self {
             Self::File(path, input) => {
-                io::read(path, &input.options, wanted, progress).map_err(|mut error| {
-                    if let (Error::Input { cause, .. }, Some(_)) = (&mut error, &input.url) {
-                        cause.text.push_str(
-                            "; if the download went wrong, delete this file to fetch it again",
-                        );
-                    }
-                    error
-                })
+                io::read(path, &input.options, wanted, progress).map_err(|it| self.explain(it))
             }
             Self::Generated(recipe) => generate(recipe, wanted, progress),
         }

@@ -1,12 +1,17 @@
 //! A whole job, as the command line and Python run it: read, solve, verify, write.
 
 pub(crate) mod check;
+mod check_stretches;
 mod input;
+mod opening;
 pub(crate) mod picture;
 mod places;
 mod ranks;
+mod reading;
 mod run;
 mod saved;
+mod sharded;
+mod stretches;
 mod summary;
 mod tasks;
 pub(crate) mod transfer;

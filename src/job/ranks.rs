@@ -6,7 +6,7 @@ use std::time::Duration;
 use serde_json::Value;
 
 use super::summary::to_json;
-use crate::config::{DeviceSettings, Settings};
+use crate::config::{Bytes, DeviceSettings, Settings};
 use crate::engine::{Alarm, Link, Rank};
 use crate::message::Advise;
 use crate::{Error, Progress, Result};
@@ -48,6 +48,7 @@ pub fn shared_settings(settings: &Settings) -> Value {
     let devices = &mut shared.devices;
     (devices.gpus, devices.threads, devices.rendezvous, devices.rendezvous_seconds) =
         Default::default();
+    devices.host_memory = devices.host_memory.map(|_| Bytes(0));
     devices.partition_file = devices.partition_file.as_ref().map(|_| "given".into());
     let mut shared = to_json(&shared);
     shared["version"] = env!("CARGO_PKG_VERSION").into();

@@ -7,15 +7,20 @@ use std::time::Instant;
 use serde_json::json;
 
 use super::input::Origin;
+use super::opening::Opening;
+use super::reading::{Read, Reading};
+use super::sharded::Solved;
 use super::summary::to_json;
 use super::tasks::Tasks;
-use super::{Summary, check, ranks, saved};
+use super::{Summary, check, ranks, saved, tasks};
 use crate::config::{Settings, Task};
-use crate::engine::{Link, timed};
+use crate::device::ARRAYS;
+use crate::engine::{Link, MULTILEVEL, timed};
 use crate::io::output::Destination;
 use crate::io::result::{self, Format, Provenance, Table};
 use crate::io::source::Fingerprint;
 use crate::io::{Data, Input, Wanted, guard, is_result, url};
+use crate::mst::PIECES;
 use crate::{Engine, Error, Progress, Result, Results, Seconds};
 
 /// Runs a job, with the other ranks if it names a rendezvous. Only rank 0 gets the summary.
@@ -85,10 +90,7 @@ impl<'a> Job<'a> {
         let (results, provenance) =
             match path.filter(|it| self.task.tables == [Table::Clusters] && is_result(it)) {
                 Some(path) => saved::cut_again(path, settings, &mut self.summary, &*self.progress)?,
-                None => {
-                    let (input, engine) = self.read(data, origin.as_ref())?;
-                    (self.solve(&input, engine, path)?, self.provenance(input.fingerprint))
-                }
+                None => self.read_and_solve(data, origin.as_ref())?,
             };
         if let Some((format, destination)) = output {
             self.write(&results, provenance, format, &destination)?;
@@ -97,41 +99,111 @@ impl<'a> Job<'a> {
         Ok(results)
     }
 
-    /// Opens the devices meanwhile: starting a GPU takes as long as reading a large file.
-    fn read<'d>(
+    fn read_and_solve(
         &mut self,
-        data: Option<Data<'d>>,
+        data: Option<Data>,
         origin: Option<&Origin>,
-    ) -> Result<(Input<'d>, Engine)> {
-        let (builder, needs_devices) =
-            (self.task.engine.clone(), self.task.tables != [Table::Partition]);
-        let open =
-            move || if needs_devices { builder.build() } else { Ok(builder.build_unopened()) };
-        let Some(origin) = origin else {
-            let (data, fingerprint) =
-                (data.expect("an input is given or named"), Fingerprint::of("arrays".into(), &[]));
-            return Ok((Input { data, read_as: "arrays".into(), fingerprint }, open()?));
+    ) -> Result<(Results, Provenance)> {
+        let (settings, is_large) = (self.settings, origin.is_some_and(Origin::is_large));
+        let mut builder = self.task.engine.clone();
+        builder.selector.expects_large_input = is_large;
+        if is_large && matches!(self.task.input, Wanted::Graph(_)) {
+            builder.selector.modules.extend([ARRAYS, MULTILEVEL, PIECES]);
+        }
+        let names_gpus = settings.devices.gpus.is_some();
+        let opening =
+            Opening::new(builder, self.task.tables != [Table::Partition] || is_large || names_gpus);
+
+        let (start, mut verify_seconds) = (Instant::now(), 0.0);
+        let read = match origin {
+            None => {
+                let (data, fingerprint) = (
+                    data.expect("an input is given or named"),
+                    Fingerprint::of("arrays".into(), &[]),
+                );
+                Read::Whole(Input { data, read_as: "arrays".into(), fingerprint })
+            }
+            Some(origin @ Origin::File(path, input)) => {
+                let reading = Reading {
+                    path,
+                    options: &input.options,
+                    wanted: self.task.input,
+                    only_forest: self.task.only_forest,
+                    host_memory: settings.devices.host_memory.map(|bytes| bytes.0),
+                    link: self.link.as_ref(),
+                    opening: &opening,
+                    progress: &*self.progress,
+                };
+                reading
+                    .run(settings.run.verify.then_some(&mut verify_seconds))
+                    .map_err(|it| origin.explain(it))?
+            }
+            Some(origin) => {
+                opening.start();
+                Read::Whole(origin.read(self.task.input, &*self.progress)?)
+            }
         };
-        let (engine, input) = std::thread::scope(|scope| {
-            let engine = scope.spawn(open);
-            let input = timed(&mut self.summary.statistics.seconds.read, || {
-                origin.read(self.task.input, &*self.progress)
-            });
-            (engine.join().expect("opening devices does not panic"), input)
-        });
-        let (engine, input) = (engine?, input?);
-        let Fingerprint { size, checksum, .. } = &input.fingerprint;
-        self.agree("inputs", || json!({ "size": size, "checksum": checksum }))?;
-        Ok((input, engine))
+        self.summary.statistics.seconds.read =
+            origin.map_or(0.0, |_| start.elapsed().as_secs_f64());
+        let (engine, path) = (opening.engine()?, origin.and_then(Origin::path));
+        let (results, fingerprint, bytes_read) = match read {
+            Read::Whole(input) => {
+                let Fingerprint { size, checksum, .. } = &input.fingerprint;
+                self.agree("inputs", || json!({ "size": size, "checksum": checksum }))?;
+                let bytes_read = path.map_or(0, |_| *size);
+                (self.solve(&input, engine, path)?, input.fingerprint, bytes_read)
+            }
+            Read::Solved(solved) => {
+                let (fingerprint, bytes_read) = (solved.fingerprint.clone(), solved.bytes_read);
+                self.summary.statistics.seconds.verify = verify_seconds;
+                (self.finish(solved, engine)?, fingerprint, bytes_read)
+            }
+        };
+        let all = self
+            .link
+            .as_ref()
+            .map_or(Ok(vec![bytes_read]), |link| link.all_gather_values(&bytes_read))?;
+        self.summary
+            .statistics
+            .workers
+            .iter_mut()
+            .zip(all)
+            .for_each(|(worker, bytes)| worker.bytes_read = bytes);
+        Ok((results, self.provenance(fingerprint)))
     }
 
-    fn solve(&mut self, input: &Input, engine: Engine, path: Option<&Path>) -> Result<Results> {
+    /// Adds the engine's statistics to the job's own times.
+    fn take_statistics(&mut self, engine: &Engine) -> Result<()> {
+        let Seconds { read, verify, cluster, .. } = self.summary.statistics.seconds;
+        self.summary.statistics = engine.take_statistics()?;
+        let seconds = &mut self.summary.statistics.seconds;
+        (seconds.read, seconds.verify, seconds.cluster) =
+            (read, verify, cluster.or(seconds.cluster));
+        self.summary.method = self.settings.cluster.as_ref().map(|cluster| cluster.method());
+        Ok(())
+    }
+
+    /// The rest of a job whose forest was found, and checked, as its file was read.
+    fn finish(&mut self, solved: Solved, engine: &Engine) -> Result<Results> {
+        let (summary, mut results) = (&mut self.summary, Results::new(solved.vertices.labels));
+        (summary.read_as, summary.vertices) = (solved.read_as, solved.vertices.count);
+        (summary.statistics.seconds.read, summary.verified) =
+            (solved.read_seconds, self.settings.run.verify);
+        if let Some(forest) = solved.forest {
+            tasks::note_forest(forest, self.task.clustering, &mut results, summary)?;
+        }
+        if self.settings.run.verify {
+            check::clusters(&results, self.task.clustering, &mut Vec::new())?;
+        }
+        self.take_statistics(engine).map(|()| results)
+    }
+
+    fn solve(&mut self, input: &Input, engine: &Engine, path: Option<&Path>) -> Result<Results> {
         let (leads, settings, task, summary) =
             (self.leads(), self.settings, &self.task, &mut self.summary);
         summary.read_as = input.read_as.clone();
-        summary.method = settings.cluster.as_ref().map(|cluster| cluster.method());
         let (progress, wants_results) = (&*self.progress, leads && self.wants_results);
-        let tasks = Tasks { task, engine: &engine, summary, progress, wants_results };
+        let tasks = Tasks { task, engine, summary, progress, wants_results };
         let results = match (&input.data, task.input) {
             (Data::Graph(graph), Wanted::Graph(_) | Wanted::Either) => {
                 tasks.on_graph(graph, &settings.devices)?
@@ -145,11 +217,8 @@ impl<'a> Job<'a> {
             }
             _ => return Err(Error::usage("points take a [points] table, and a graph takes none")),
         };
-        let Seconds { read, verify, cluster, .. } = summary.statistics.seconds;
-        summary.statistics = engine.take_statistics()?;
-        let seconds = &mut summary.statistics.seconds;
-        (seconds.read, seconds.verify, seconds.cluster) =
-            (read, verify, cluster.or(seconds.cluster));
+        self.take_statistics(engine)?;
+        let (task, summary, progress) = (&self.task, &mut self.summary, &*self.progress);
         if settings.run.verify && leads {
             let stated = summary.to_json();
             let check =

@@ -60,9 +60,8 @@ pub fn cut_again(
     (summary.vertices, summary.statistics.parts) = (forest.components.len() as u32, 1);
     summary.approximate = provenance.summary["approximate"].as_bool();
     summary.min_samples = (made_with > 1).then_some(made_with);
-    summary.note_forest(forest.u.len(), forest.total_weight());
     let mut results = Results { cores: saved.cores, ..Results::new(saved.labels) };
-    tasks::cut(forest, clustering, &mut results, summary)?;
+    tasks::note_forest(forest, Some(clustering), &mut results, summary)?;
     if settings.run.verify {
         timed(&mut summary.statistics.seconds.verify, || {
             check::clusters(&results, Some(clustering), &mut Vec::new())

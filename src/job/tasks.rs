@@ -5,6 +5,7 @@ use crate::config::{DeviceSettings, Task};
 use crate::engine::timed;
 use crate::io::result::Table;
 use crate::message::Advise;
+use crate::mst::Holding;
 use crate::{
     Clustering, Effort, Engine, Error, Forest, Goal, Graph, Partition, Points, Progress, Result,
     Results, io,
@@ -35,13 +36,10 @@ impl Tasks<'_> {
             });
         }
         let goal = task.forest.or(task.clustering.map(|_| Goal::Minimum));
-        if goal.is_some() && task.colors.is_some() {
-            loaded.plan_for_forest_and_colors()?;
-        }
-        if let Some(goal) = goal {
-            let forest = loaded.spanning_forest(goal)?;
-            summary.note_forest(forest.edge_count(), forest.total_weight());
-            results.forest = self.wants_results.then(|| forest.to_host()).transpose()?;
+        if let Some(goal) = goal
+            && let Some(forest) = loaded.forest_of(Holding::Whole, goal)?
+        {
+            note_forest(forest.into_host()?, task.clustering, &mut results, summary)?;
         }
         if let Some(options) = &task.colors {
             let coloring = loaded.color(options.clone())?;
@@ -53,12 +51,10 @@ impl Tasks<'_> {
             summary.ranking = (options.effort() != Effort::Fast).then_some(coloring.ranking);
             results.colors = Some(coloring.colors);
         }
-        if let Some(clustering) = task.clustering
-            && let Some(forest) = results.forest.take()
-        {
-            cut(forest, clustering, &mut results, summary)?;
-        }
-        Ok(Results { partition: loaded.into_partition(), ..results })
+        Ok(Results {
+            partition: self.wants_results.then(|| loaded.into_partition()).flatten(),
+            ..results
+        })
     }
 
     pub fn on_points(
@@ -93,13 +89,18 @@ impl Tasks<'_> {
     }
 }
 
-/// Cuts a forest that is known to be one.
-pub fn cut(
+/// Keeps a forest that is known to be one, and cuts it if there is a `clustering`.
+pub fn note_forest(
     forest: Forest,
-    clustering: Clustering,
+    clustering: Option<Clustering>,
     results: &mut Results,
     summary: &mut Summary,
 ) -> Result<()> {
+    summary.note_forest(forest.u.len(), forest.total_weight());
+    let Some(clustering) = clustering else {
+        results.forest = Some(forest);
+        return Ok(());
+    };
     let seconds = summary.statistics.seconds.cluster.insert(0.0);
     let clusters = timed(seconds, || forest.cluster_well_formed(clustering))?;
     note_clusters(clusters, results, summary);

@@ -2,10 +2,7 @@
 
 use std::borrow::Cow;
 
-use rayon::prelude::*;
-
-use super::{Bits, Weight, Weights, first_where};
-use crate::with_weights;
+use super::{Weights, first_where};
 
 pub const MAX_VERTICES: u32 = u32::MAX - 1;
 
@@ -72,43 +69,5 @@ impl<'a> Edges<'a> {
 
     pub fn weights(&self) -> &Weights<'a> {
         &self.weights
-    }
-
-    pub fn into_columns(self) -> (Vec<u32>, Vec<u32>, Weights<'a>) {
-        (self.u.into_owned(), self.v.into_owned(), self.weights)
-    }
-
-    /// A graph of some of these edges with new ends. `edge` gives, for each new edge, the index of
-    /// the one whose weight it has, and its ends.
-    pub fn rebuilt(
-        &self,
-        vertex_count: u32,
-        edge_count: usize,
-        edge: &(dyn Fn(usize) -> (usize, u32, u32) + Sync),
-    ) -> Result<Edges<'static>, String> {
-        let (mut u, mut v) = (vec![0; edge_count], vec![0; edge_count]);
-        let ends = u.par_iter_mut().zip(&mut v).enumerate().with_min_len(1 << 14);
-        let sources: Vec<usize> = ends
-            .map(|(index, (u, v))| {
-                let source;
-                (source, *u, *v) = edge(index);
-                source
-            })
-            .collect();
-        let sources = sources.par_iter().with_min_len(1 << 14);
-        let weights = with_weights!(&self.weights, all => {
-            Weight::wrap(sources.map(|&edge| all[edge]).collect())
-        });
-        Edges::new(vertex_count, u, v, weights)
-    }
-
-    /// The same vertices with only the flagged edges.
-    pub fn subgraph(&self, edges: &Bits) -> Edges<'static> {
-        Edges {
-            vertex_count: self.vertex_count,
-            u: edges.gather(|edge| self.u[edge]).into(),
-            v: edges.gather(|edge| self.v[edge]).into(),
-            weights: with_weights!(&self.weights, w => Weight::wrap(edges.gather(|edge| w[edge]))),
-        }
     }
 }

@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 
-use super::{Bits, DisjointSets, Graph, Total, Weight, Weights};
+use super::{DisjointSets, Total, Weight, Weights};
 
 /// Which forest is wanted. Either way, ties go to the earlier edge.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -47,12 +47,6 @@ impl Forest {
     /// The sum of the weights.
     pub fn total_weight(&self) -> Total {
         Total::of(&self.weights)
-    }
-
-    pub(crate) fn of(input: &Graph, chosen: &Bits, goal: Goal) -> Self {
-        let (u, v, weights) = input.edges.subgraph(chosen).into_columns();
-        let components = components(input.edges.vertex_count(), &u, &v);
-        Self { goal, u, v, weights, records: input.records.numbers_of(chosen), components }
     }
 
     /// The pairs ascend, each with `u` below `v`.

@@ -91,14 +91,20 @@ pub enum Records {
     All,
     /// Edge `i` is the `i`-th flagged record; the others were self-loops or mirror copies.
     Kept(Bits),
+    /// Edge `i` is the record that stands at `i`. They ascend.
+    Listed(Vec<u64>),
 }
 
 impl Records {
-    /// The record number of each flagged edge, ascending.
-    pub fn numbers_of(&self, edges: &Bits) -> Vec<u64> {
+    /// Replaces edges, which ascend, by their records.
+    pub fn look_up(&self, edges: &mut [u64]) {
         match self {
-            Self::All => edges.gather(|edge| edge as u64),
-            Self::Kept(kept) => kept.select(edges).gather(|record| record as u64),
+            Self::All => {}
+            Self::Kept(kept) => kept.select(edges),
+            Self::Listed(records) => edges
+                .par_iter_mut()
+                .with_min_len(1 << 14)
+                .for_each(|edge| *edge = records[*edge as usize]),
         }
     }
 }

@@ -83,8 +83,4 @@ impl Weights<'_> {
     pub(crate) fn len(&self) -> usize {
         with_weights!(self, values => values.len())
     }
-
-    pub(crate) fn bytes_each(&self) -> usize {
-        if matches!(self, Self::U32(_)) { 4 } else { 8 }
-    }
 }

@@ -5,10 +5,10 @@ use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
 use rayon::prelude::*;
 
 use super::tuning::{self, CPU_TASK, SAMPLES};
-use super::{Answer, ForestOptions, Leftover};
-use crate::device::{Budget, Reservation};
-use crate::model::{AtomicBits, Bits, Edges, Goal, Weight, atomic_zeros};
-use crate::{Result, with_weights};
+use super::{Answer, ForestOptions};
+use crate::Result;
+use crate::device::{Device, EdgeView, Flags, WeightType};
+use crate::model::{AtomicBits, Bits, Goal, Weight, atomic_zeros};
 
 /// A link is a component's parent in this round or, with `RENUMBERED`, its number in the next.
 /// `FINISHED` marks a number among the components that have no edge left.
@@ -19,35 +19,58 @@ const NUMBER: u32 = FINISHED - 1;
 /// Bids are stored inverted, so that fresh, zeroed memory holds none.
 const NO_BID: u64 = 0;
 
-pub struct Solver {
+pub struct Solver<'a> {
+    device: &'a Device,
+    edges: EdgeView<'a>,
     options: ForestOptions,
-    answer: Answer,
-    _input: Reservation,
+    /// The chosen edges, and those left over.
+    found: Option<(Bits, Vec<Edge>)>,
 }
 
-impl Solver {
-    pub fn new(budget: &Budget, graph: &Edges, options: ForestOptions) -> Result<Self> {
-        let edges = graph.edge_count();
-        let bytes = edges * (8 + graph.weights().bytes_each()) + edges.div_ceil(8);
-        let answer = Answer { chosen: Bits::zeros(edges), leftover: Vec::new() };
-        Ok(Self { options, answer, _input: budget.reserve(bytes as u64)? })
+impl<'a> Solver<'a> {
+    /// # Safety
+    /// With boundary vertices, the edges' ends may be overwritten.
+    pub unsafe fn new(device: &'a Device, edges: EdgeView<'a>, options: ForestOptions) -> Self {
+        Self { device, edges, options, found: None }
     }
 
-    pub fn solve(&mut self, budget: &Budget, graph: &Edges) -> Result<()> {
-        let (edges, vertices) = (graph.edge_count(), graph.vertex_count() as usize);
-        let _list = budget.reserve_items::<Edge>(edges)?;
-        let _bids = budget.reserve_items::<u64>(vertices)?;
-        let _links = budget.reserve_items::<u32>(2 * vertices)?;
-        self.answer = with_weights!(graph.weights(), weights => {
-            let chosen = AtomicBits::zeros(edges);
-            let ForestOptions { goal, boundary } = self.options;
-            Rounds { graph, weights, goal, boundary, bids: atomic_zeros(vertices), chosen }.run()
+    pub fn solve(&mut self) -> Result<()> {
+        let (edges, budget) = (self.edges, self.device.budget());
+        let _list = budget.reserve_items::<Edge>(edges.len())?;
+        let _bids_and_links = budget.reserve_items::<[u64; 2]>(edges.vertices as usize)?;
+        self.found = Some(match edges.shape.weights {
+            Some(WeightType::I64) => self.run::<i64>(bytemuck::cast_slice(edges.wide.on_host())),
+            Some(WeightType::F64) => self.run::<f64>(bytemuck::cast_slice(edges.wide.on_host())),
+            _ => self.run(edges.narrow.on_host()),
         });
         Ok(())
     }
 
-    pub fn into_answer(self) -> Answer {
-        self.answer
+    fn run<W: Weight>(&self, weights: &[W]) -> (Bits, Vec<Edge>) {
+        let (EdgeView { u, v, vertices, .. }, ForestOptions { goal, boundary }) =
+            (self.edges, self.options);
+        let (bids, chosen) = (atomic_zeros(vertices as usize), AtomicBits::zeros(u.len()));
+        Rounds { vertices, u: u.on_host(), v: v.on_host(), weights, goal, boundary, bids, chosen }
+            .run()
+    }
+
+    pub fn into_answer(mut self) -> Result<Answer> {
+        if self.found.is_none() {
+            self.solve()?;
+        }
+        let (chosen, left) = self.found.unwrap_or_default();
+        let mut leftover =
+            Bits::zeros(if self.options.boundary > 0 { self.edges.len() } else { 0 });
+        for edge in left {
+            // SAFETY: only boundary vertices leave edges over, and the caller of `new` allowed this.
+            let [u, v] = [self.edges.u, self.edges.v].map(|ends| unsafe { ends.on_host_mut() });
+            (u[edge.id as usize], v[edge.id as usize]) = (edge.u, edge.v);
+            leftover.set(edge.id as usize);
+        }
+        Ok(Answer {
+            chosen: Flags::of_bits(self.device, chosen)?,
+            leftover: Flags::of_bits(self.device, leftover)?,
+        })
     }
 }
 
@@ -118,7 +141,9 @@ impl Level {
 }
 
 struct Rounds<'a, W> {
-    graph: &'a Edges<'a>,
+    vertices: u32,
+    u: &'a [u32],
+    v: &'a [u32],
     weights: &'a [W],
     goal: Goal,
     boundary: u32,
@@ -129,11 +154,11 @@ struct Rounds<'a, W> {
 impl<W: Weight> Rounds<'_, W> {
     const WIDE: bool = size_of::<W>() > 4;
 
-    fn run(self) -> Answer {
-        let edges = self.graph.edge_count();
+    fn run(self) -> (Bits, Vec<Edge>) {
+        let edges = self.u.len();
         let mut list =
             List { edges: bytemuck::zeroed_vec(edges), sizes: vec![0; edges.div_ceil(CPU_TASK)] };
-        let (level, live) = match tuning::light_rank(self.graph.vertex_count(), edges) {
+        let (level, live) = match tuning::light_rank(self.vertices, edges) {
             Some(rank) => self.solve_light_edges(&mut list, rank),
             None => self.first_round(),
         };
@@ -141,19 +166,20 @@ impl<W: Weight> Rounds<'_, W> {
         drop(level);
         self.finish(&mut list, live, &AtomicU32::new(self.boundary), drop);
 
-        let leftover = |edge: &Edge| Leftover { edge: edge.id, u: edge.u, v: edge.v };
-        let leftover = list.segments().flat_map_iter(|edges| edges.iter().map(leftover)).collect();
-        Answer { chosen: self.chosen.into_bits(), leftover }
+        (
+            self.chosen.into_bits(),
+            list.segments().flat_map_iter(|edges| edges.iter().copied()).collect(),
+        )
     }
 
     fn free_vertices(&self) -> u32 {
-        self.graph.vertex_count() - self.boundary
+        self.vertices - self.boundary
     }
 
     /// A round on the input where it lies, which saves listing the edges that it contracts.
     fn first_round(&self) -> (Level, u32) {
         let edges = || {
-            let ids = (0..self.graph.edge_count()).into_par_iter().with_min_len(CPU_TASK);
+            let ids = (0..self.u.len()).into_par_iter().with_min_len(CPU_TASK);
             ids.map(|id| self.input_edge(id)).filter(|edge| edge.u != edge.v)
         };
         edges().for_each(|edge| self.propose(edge));
@@ -164,7 +190,7 @@ impl<W: Weight> Rounds<'_, W> {
     fn solve_light_edges(&self, list: &mut List, rank: usize) -> (Level, u32) {
         let order = |id: usize| (self.goal.key(self.weights[id]), id);
         let mut samples: Vec<_> =
-            crate::model::spread_sample(self.graph.edge_count(), SAMPLES).map(order).collect();
+            crate::model::spread_sample(self.u.len(), SAMPLES).map(order).collect();
         let threshold = *samples.select_nth_unstable(rank).1;
         self.fill(list, |id| (order(id) <= threshold).then(|| self.input_edge(id)));
 
@@ -232,7 +258,7 @@ impl<W: Weight> Rounds<'_, W> {
             true => (self.goal.key(weight.to_f64()) >> 32) as u32,
             false => self.goal.key(weight) as u32,
         };
-        Edge { u: self.graph.u()[id], v: self.graph.v()[id], summary, id: id as u32 }
+        Edge { u: self.u[id], v: self.v[id], summary, id: id as u32 }
     }
 
     #[inline]

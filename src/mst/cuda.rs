@@ -1,36 +1,38 @@
 //! The GPU back end. A solve is a few launches, with no word from the device until it ends.
 
-use super::kernels::{self, Counters, ListedEdge, Problem, Schedule};
-use super::{Answer, ForestOptions, Leftover, tuning};
-use crate::device::{Buffer, Gpu};
-use crate::model::{Bits, Edges, Goal, Weights};
-use crate::{Result, with_weights};
+use super::kernels::{Counters, ListedEdge, Problem, Schedule};
+use super::{Answer, ForestOptions, tuning};
+use crate::Result;
+use crate::device::{Buffer, Device, EdgeView, Flags, Gpu, WeightType};
+use crate::model::Goal;
 
-pub struct Solver {
+pub struct Solver<'a> {
+    device: &'a Device,
+    gpu: &'a Gpu,
     schedule: Schedule,
     problem: Problem,
-    u: Buffer<u32>,
-    v: Buffer<u32>,
-    weights: Buffer<u32>,
     bids: Buffer<u64>,
-    chosen: Buffer<u64>,
     counters: Buffer<Counters>,
+    answer: Answer,
+    is_solved: bool,
     _scratch: (Buffer<ListedEdge>, Buffer<u32>, Buffer<u32>),
-    /// Leftover edges overwrite the input.
-    is_spent: bool,
 }
 
-impl Solver {
-    pub fn upload(gpu: &Gpu, graph: &Edges, options: ForestOptions) -> Result<Self> {
-        let edges = graph.edge_count();
-        let free_vertices = (graph.vertex_count() - options.boundary) as usize;
-        let weight_type = match graph.weights() {
-            Weights::U32(_) => kernels::U32,
-            Weights::I64(_) => kernels::I64,
-            Weights::F64(_) => kernels::F64,
+impl<'a> Solver<'a> {
+    /// # Safety
+    /// With boundary vertices, the edges' ends may be overwritten, and they are solved only once.
+    pub unsafe fn new(
+        device: &'a Device,
+        graph: EdgeView<'a>,
+        options: ForestOptions,
+    ) -> Result<Self> {
+        let (Device::Gpu(gpu), Some(weight_type)) = (device, graph.shape.weights) else {
+            unreachable!("a GPU has weighted edges")
         };
-        let light_rank = tuning::light_rank(graph.vertex_count(), edges);
-        let wide = weight_type != kernels::U32;
+        let (edges, columns) = (graph.len(), graph.columns(device));
+        let free_vertices = (graph.vertices - options.boundary) as usize;
+        let light_rank = tuning::light_rank(graph.vertices, edges);
+        let wide = weight_type != WeightType::U32;
         let schedule = Schedule::new(gpu, edges.max(free_vertices), light_rank.is_some(), wide)?;
         let segment_length = segment_length(edges, schedule.warps());
 
@@ -38,68 +40,63 @@ impl Solver {
         let segment_sizes = gpu.allocate(edges.div_ceil(segment_length))?;
         let bids = gpu.allocate(free_vertices)?;
         let links = gpu.allocate(free_vertices * if light_rank.is_some() { 2 } else { 1 })?;
-        let chosen = gpu.allocate(edges.div_ceil(64))?;
+        let (chosen, leftover) = (
+            Flags::unset(device, edges)?,
+            Flags::zeros(device, if options.boundary > 0 { edges } else { 0 })?,
+        );
         let counters = gpu.allocate(1)?;
-        // Last, because a copy ends by waiting for the stream, and so for these allocations.
-        let u = gpu.upload(graph.u())?;
-        let v = gpu.upload(graph.v())?;
-        let weights = gpu.upload(with_weights!(graph.weights(), w => bytemuck::cast_slice(w)))?;
 
         let problem = Problem {
-            u: u.pointer(),
-            v: v.pointer(),
-            weights: weights.pointer(),
+            u: columns.u,
+            v: columns.v,
+            weights: if wide { columns.wide.cast() } else { columns.narrow },
             list: list.pointer(),
             segment_sizes: segment_sizes.pointer(),
             bids: bids.pointer(),
             links: links.pointer(),
             chosen: chosen.pointer(),
+            leftover: leftover.pointer(),
             counters: counters.pointer(),
-            vertex_count: graph.vertex_count(),
+            vertex_count: graph.vertices,
             edge_count: edges as u32,
             boundary: options.boundary,
             segment_length: segment_length as u32,
             segment_count: segment_sizes.len() as u32,
             light_rank: light_rank.unwrap_or(0) as u32,
-            weight_type,
+            weight_type: weight_type as u32,
             maximum: (options.goal == Goal::Maximum).into(),
         };
         let _scratch = (list, segment_sizes, links);
         Ok(Self {
+            device,
+            gpu,
             schedule,
             problem,
-            u,
-            v,
-            weights,
             bids,
-            chosen,
             counters,
+            answer: Answer { chosen, leftover },
+            is_solved: false,
             _scratch,
-            is_spent: false,
         })
     }
 
-    pub fn solve(&mut self, gpu: &Gpu) -> Result<()> {
-        assert!(!self.is_spent, "a graph with boundary vertices is solved once");
-        self.is_spent = self.problem.boundary > 0;
-        gpu.fill(&self.counters, 0)?;
-        gpu.fill(&self.chosen, 0)?;
-        gpu.fill(&self.bids, 0xff)?;
+    pub fn solve(&mut self) -> Result<()> {
+        self.is_solved = true;
+        self.gpu.fill(&self.counters, 0)?;
+        self.answer.chosen.clear(self.device)?;
+        self.gpu.fill(&self.bids, 0xff)?;
         if self.problem.edge_count > 0 {
-            // SAFETY: `upload` sized the arrays, and a `Graph` has no end out of range.
-            unsafe { self.schedule.launch(gpu, self.problem) }?;
+            // SAFETY: `new` sized the arrays, and no end is out of range.
+            unsafe { self.schedule.launch(self.gpu, self.problem) }?;
         }
-        gpu.synchronize()
+        self.gpu.synchronize()
     }
 
-    pub fn download(self, gpu: &Gpu) -> Result<Answer> {
-        let chosen = Bits::from_words(gpu.download(&self.chosen, self.chosen.len())?);
-        let count = gpu.download(&self.counters, 1)?[0].leftover as usize;
-        let ends = gpu.download(&self.u, count)?.into_iter().zip(gpu.download(&self.v, count)?);
-        let edges = gpu.download(&self.weights, count)?.into_iter().zip(ends);
-        let mut leftover: Vec<_> = edges.map(|(edge, (u, v))| Leftover { edge, u, v }).collect();
-        leftover.sort_unstable_by_key(|leftover| leftover.edge);
-        Ok(Answer { chosen, leftover })
+    pub fn into_answer(mut self) -> Result<Answer> {
+        if !self.is_solved {
+            self.solve()?;
+        }
+        Ok(self.answer)
     }
 }
 

@@ -1,59 +1,79 @@
-//! The memory that a forest takes to find.
+//! The device memory that each way of finding a forest takes, on either back end.
 
 use mst_cluster_partition::Cost;
 
+use crate::device::{EdgeView, Shape};
 use crate::engine::Demand;
-use crate::model::{Edges, Weights};
 
 /// The largest graph that one solve takes: component numbers carry two marks, and positions are
 /// 32 bits with room for a grid's stride.
 pub const MOST_VERTICES: u64 = (1 << 30) - 1;
 pub const MOST_EDGES: u64 = (1 << 32) - (1 << 26);
 
-/// The device memory that one solve takes, on either back end.
-#[derive(Clone, Copy, Debug)]
-pub struct Footprint {
-    pub per_vertex: u64,
-    pub per_edge: u64,
-}
+/// A bid and two levels of links.
+const PER_VERTEX: u64 = 8 + 2 * 4;
+/// The list, and a byte for flags and segment sizes. The forest's columns later take their place.
+const SCRATCH_PER_EDGE: u64 = 16 + 1;
+
+/// For edges of this shape.
+#[derive(Clone, Copy)]
+pub struct Footprint(pub Shape);
 
 impl Footprint {
     /// Counters, and the rounding of the arrays.
     pub const FIXED: u64 = 1024;
+    /// What one edge of any shape takes.
+    pub const LEAST: u64 = Self::FIXED + 2 * PER_VERTEX + 24 + SCRATCH_PER_EDGE;
 
-    pub fn of(weights: &Weights) -> Self {
-        // A bid and two levels of links; the input, the list, and a byte for flag and segment size.
-        Self { per_vertex: 8 + 2 * 4, per_edge: 8 + weights.bytes_each() as u64 + 16 + 1 }
+    pub fn cost(self) -> Cost {
+        Cost { per_vertex: PER_VERTEX, per_edge: self.0.bytes_each() + SCRATCH_PER_EDGE }
     }
 
-    pub fn bytes(self, vertices: u64, edges: u64) -> u64 {
-        Self::FIXED + vertices * self.per_vertex + edges * self.per_edge
-    }
-
-    pub fn fits(self, vertices: u64, edges: u64, memory: u64) -> bool {
-        vertices <= MOST_VERTICES && edges <= MOST_EDGES && self.bytes(vertices, edges) <= memory
-    }
-
-    pub fn demand(graph: &Edges) -> Demand {
-        let (vertices, edges) = (graph.vertex_count().into(), graph.edge_count() as u64);
-        let footprint @ Self { per_vertex, per_edge } = Self::of(graph.weights());
-        let bytes = footprint.bytes(vertices, edges);
-        let excess = (vertices as f64 / MOST_VERTICES as f64).max(edges as f64 / MOST_EDGES as f64);
-        let largest_part = if excess <= 1.0 { u64::MAX } else { (bytes as f64 / excess) as u64 };
-        Demand {
-            cost: Cost { per_vertex, per_edge },
-            bytes,
-            largest_part,
-            least: footprint.bytes(2, 1),
+    /// One solve. Past its limits, this is more than any device has.
+    pub fn whole(self, vertices: u64, edges: u64) -> u64 {
+        let is_too_large = vertices > MOST_VERTICES || edges > MOST_EDGES;
+        if is_too_large {
+            u64::MAX
+        } else {
+            Self::FIXED + vertices * PER_VERTEX + edges * self.cost().per_edge
         }
     }
 
-    /// How many edges on these vertices fit, once the vertices that they miss are left out.
-    pub fn batch_capacity(self, vertices: u32, memory: u64) -> usize {
-        let room = memory - Self::FIXED;
-        let all_vertices =
-            room.saturating_sub(u64::from(vertices) * self.per_vertex) / self.per_edge;
-        let two_an_edge = room / (self.per_edge + 2 * self.per_vertex);
-        all_vertices.max(two_an_edge).min(MOST_VERTICES / 2) as usize
+    /// One solve of edges with ids, beside a second list as long: its leftovers, or a copy as it grows.
+    pub fn piece(self, vertices: u64, edges: u64) -> u64 {
+        let (with_ids, originals) = (Self(self.0.with_ids()), 4 * vertices);
+        let second_list = edges * (with_ids.0.bytes_each() + 1 - SCRATCH_PER_EDGE);
+        with_ids.whole(vertices, edges).saturating_add(second_list + originals)
+    }
+
+    /// Merging forests two at a time, if all have these many edges together.
+    pub fn merge(self, vertices: u64, edges: u64) -> u64 {
+        self.piece(vertices, edges.min(2 * vertices))
+    }
+
+    /// How many edges a piece may have, once the vertices that they miss are left out.
+    pub fn piece_capacity(self, vertices: u64, memory: u64) -> usize {
+        let room = |vertices| memory.saturating_sub(self.piece(vertices, 0));
+        let each = |vertices| self.piece(vertices, 1) - Self::FIXED;
+        (room(vertices) / each(0)).max(room(0) / each(2)).min(MOST_VERTICES / 2) as usize
+    }
+
+    /// The most edges of a chunk that fit beside the forest so far and the next chunk, if that is
+    /// enough for streaming to pay.
+    pub fn chunk(self, vertices: u64, edges: u64, memory: u64) -> Option<u64> {
+        let (forest, each) =
+            (vertices.min(edges), self.piece(0, 1) - Self::FIXED + 2 * self.0.bytes_each());
+        let chunk =
+            (memory.checked_sub(self.piece(vertices, forest))? / each).min(MOST_EDGES - forest);
+        (chunk > forest / 4).then_some(chunk)
+    }
+
+    pub fn demand(edges: EdgeView) -> Demand {
+        let (vertices, count, cost) =
+            (u64::from(edges.vertices), edges.len() as u64, Self(edges.shape).cost());
+        let bytes = Self::FIXED + vertices * cost.per_vertex + count * cost.per_edge;
+        let excess = (vertices as f64 / MOST_VERTICES as f64).max(count as f64 / MOST_EDGES as f64);
+        let largest_part = if excess <= 1.0 { u64::MAX } else { (bytes as f64 / excess) as u64 };
+        Demand { cost, bytes, largest_part, least: Self::LEAST }
     }
 }

@@ -1,32 +1,176 @@
-//! A graph's forest, whole or in parts.
+//! A graph's forest, by the plan that suits its size, its workers and a sample of its edges.
 
-use super::{Solver, split};
+use super::parts::Schedule;
+use super::reducer::Reducer;
+use super::{Footprint, Solver, columns, tuning};
 use crate::Result;
-use crate::engine::{Run, timed, timed_repeatedly};
-use crate::model::{Bits, Edges, Goal, Partition};
+use crate::device::{Device, DeviceEdges, EdgeView};
+use crate::engine::{
+    Demand, Plan, Request, Run, Splitting, Team, has_local_numbers, timed, timed_repeatedly,
+};
+use crate::model::{Edges, Goal};
 use crate::progress::Amount;
 
-/// Returns a flag for each edge.
+/// What a process has of a graph.
+#[derive(Clone, Copy, Default)]
+pub enum Holding<'a> {
+    /// Every process has all of it.
+    #[default]
+    Whole,
+    /// The ranks have consecutive stretches of its edges, with these ids, or with ids from the first.
+    Shard { first_id: u64, ids: &'a [u64] },
+    /// These edges, which the other ranks know nothing of.
+    Own,
+}
+
+/// The forest's edges, in the input's order. Only the process that leads gets them, unless the edges
+/// are its own.
 pub fn spanning_forest(
     graph: &Edges,
+    holding: Holding,
     goal: Goal,
-    partition: Option<&Partition>,
+    splitting: &Splitting,
     run: &mut Run,
-) -> Result<Bits> {
-    let Run { team, statistics, progress, repeat } = run;
-    let seconds = &mut statistics.seconds;
-    if let Some(partition) = partition {
-        let split = timed_repeatedly(&mut seconds.solve, *repeat, || {
-            split::solve(team, graph, partition, goal, *progress)
-        })?;
-        statistics.merged_edges = Some(split.merged_edges as u64);
-        return Ok(split.chosen);
+) -> Result<Option<DeviceEdges>> {
+    let (team, edges) = (run.team, EdgeView::of(graph));
+    let (footprint, demand) = (Footprint(edges.shape), Footprint::demand(edges));
+    let (vertices, count) = (u64::from(edges.vertices), edges.len() as u64);
+    match holding {
+        Holding::Shard { first_id, ids } => {
+            let edges =
+                if ids.is_empty() { EdgeView { first_id, ..edges } } else { edges.with_ids(ids) };
+            run.announce(
+                format!("{} shards: each rank reduces its own to a forest", team.size()),
+                false,
+            );
+            return merge_shares(run, goal, &|_| edges);
+        }
+        Holding::Own if !team.is_one_process() => {
+            return timed(&mut run.statistics.seconds.solve, || {
+                team.first(|member| Reducer::new(member, goal).reduce(edges).map(Some))
+            });
+        }
+        _ => {}
     }
-    progress.begin("Solving", Amount::Unknown);
-    let device = team.device();
-    let mut solver = timed(&mut seconds.upload, || Solver::upload(device, graph, goal.into()))?;
-    timed_repeatedly(&mut seconds.solve, *repeat, || {
-        progress.check().and_then(|()| solver.solve(device, graph))
+    if team.size() == 1 && demand.fits(team) && splitting.count.is_none_or(|count| count == 1) {
+        run.announce(splitting.plan(demand, team).reason, true);
+        return whole(edges, goal, run).map(Some);
+    }
+
+    let can_share = team.size() > 1 && footprint.merge(vertices, count) <= team.memory();
+    let can_stream = can_share || footprint.chunk(vertices, count, team.memory()).is_some();
+    // A part is solved beside what is kept between turns.
+    let plan = splitting.plan(Demand { bytes: demand.bytes / 2 * 3, ..demand }, team);
+    let do_parts_pay = || {
+        (!can_stream || count <= tuning::PARTS_UP_TO_EDGES_PER_VERTEX * vertices)
+            && has_local_numbers(graph, plan.parts)
+    };
+    if splitting.is_demanded() || do_parts_pay() {
+        run.announce(plan.reason, false);
+        let request = Request {
+            graph,
+            count: plan.parts,
+            cost: demand.cost,
+            may_be_rough: !splitting.is_demanded(),
+        };
+        let (parts, survey) =
+            splitting.make(request, true, Some(team), run.statistics, run.progress)?;
+        if let Some(schedule) = timed(&mut run.statistics.seconds.partition, || {
+            Schedule::new(edges, &parts, &survey, team.memory())
+        }) {
+            let seconds = &mut run.statistics.seconds;
+            let settled = timed_repeatedly(&mut seconds.solve, run.repeat, || {
+                schedule.solve(team, goal, run.progress)
+            })?;
+            run.statistics.merged_edges = Some(settled.merged_edges as u64);
+            return team
+                .leads()
+                .then(|| {
+                    timed(&mut seconds.extract, || columns::select(team, edges, settled.chosen))
+                })
+                .transpose();
+        }
+    } else {
+        let how = match (can_share, can_stream) {
+            (true, _) => format!("{} shares of the edges, each reduced to its forest", team.size()),
+            (_, true) => "chunks of edges, streamed in one pass".into(),
+            _ => "windows of edges, the lightest first".into(),
+        };
+        run.announce(format!("{how}: {}", Plan::sizes(demand.bytes, team.memory())), false);
+    }
+    if can_share {
+        return merge_shares(run, goal, &|rank| edges.slice(team.share_of(rank, edges.len())));
+    }
+    run.progress.begin("Solving", if can_stream { Amount::Items(count) } else { Amount::Unknown });
+    let reduce = || {
+        team.first(|member| {
+            let reducer = Reducer::new(member, goal);
+            Ok((reducer.reduce(edges)?, reducer.solves.get()))
+        })
+    };
+    let found = team
+        .leads()
+        .then(|| timed_repeatedly(&mut run.statistics.seconds.solve, run.repeat, reduce))
+        .transpose()?;
+    Ok(found.map(|(forest, solves)| {
+        note_pieces(run, solves);
+        forest
+    }))
+}
+
+/// Pieces stand for parts in the summary, unless the vertices were partitioned.
+fn note_pieces(run: &mut Run, count: u32) {
+    if run.statistics.imbalance.is_none() {
+        run.statistics.parts = count;
+    }
+}
+
+fn whole(edges: EdgeView, goal: Goal, run: &mut Run) -> Result<DeviceEdges> {
+    run.progress.begin("Solving", Amount::Unknown);
+    let seconds = &mut run.statistics.seconds;
+    run.team.first(|member| {
+        let device = member.device();
+        let held = timed(&mut seconds.upload, || edges.held_by(device))?;
+        let mut solver = timed(&mut seconds.upload, || {
+            Solver::new(device, held.view(), goal).and_then(|it| device.synchronize().map(|()| it))
+        })?;
+        timed_repeatedly(&mut seconds.solve, run.repeat, || {
+            member.progress().check().and_then(|()| solver.solve())
+        })?;
+        timed(&mut seconds.extract, || {
+            held.view().selected(device, &solver.into_answer()?.chosen, true)
+        })
+    })
+}
+
+/// Each worker reduces its share to a forest, and the forests are merged in pairs. They stay on the
+/// workers if there is room for two.
+fn merge_shares<'a>(
+    run: &mut Run,
+    goal: Goal,
+    share: &(dyn Fn(usize) -> EdgeView<'a> + Sync),
+) -> Result<Option<DeviceEdges>> {
+    let team = run.team;
+    run.progress.begin("Solving", Amount::Unknown);
+    note_pieces(run, team.size() as u32);
+    let mut all = timed_repeatedly(&mut run.statistics.seconds.solve, run.repeat, || {
+        team.each(|member| {
+            let (reducer, edges) = (Reducer::new(member, goal), share(member.rank()));
+            let forest = reducer.reduce(edges)?;
+            let total = member.share(forest.len() as u64)?.into_iter().sum();
+            let has_room =
+                Footprint(edges.shape).merge(edges.vertices.into(), total) <= team.memory();
+            let forest =
+                forest.moved_to(if has_room { member.device() } else { Device::host() })?;
+            member.reduce(forest, |both| reducer.reduce_in_place(&both))
+        })
     })?;
-    Ok(timed(&mut seconds.download, || solver.download(device))?.chosen)
+    Ok(all.swap_remove(0))
+}
+
+/// The positions of a minimum forest's edges, found by each process for itself.
+pub fn positions(graph: &Edges, team: &Team) -> Result<Vec<u64>> {
+    team.first(|member| {
+        Ok(Reducer::new(member, Goal::Minimum).reduce(EdgeView::of(graph))?.into_columns()?.2)
+    })
 }

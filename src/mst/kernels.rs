@@ -22,14 +22,10 @@ pub struct Counters {
     threshold_id: u32,
     summary_shift: u32,
     finished: u32,
-    pub leftover: u32,
+    unused: u32,
     live: [u32; ROUND_SLOTS],
     unresolved: [u32; ROUND_SLOTS],
 }
-
-pub const U32: u32 = 0;
-pub const I64: u32 = 1;
-pub const F64: u32 = 2;
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
@@ -42,6 +38,7 @@ pub struct Problem {
     pub bids: Pointer<u64>,
     pub links: Pointer<u32>,
     pub chosen: Pointer<u64>,
+    pub leftover: Pointer<u64>,
     pub counters: Pointer<Counters>,
     pub vertex_count: u32,
     pub edge_count: u32,

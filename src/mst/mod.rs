@@ -1,18 +1,23 @@
 //! Minimum and maximum spanning forests, by Borůvka's algorithm with graph contraction.
 
-pub mod batches;
+mod columns;
 mod cpu;
 mod cuda;
 mod footprint;
 mod forest;
 pub mod kernels;
+mod parts;
 mod problem;
+mod reducer;
 mod solver;
-mod split;
+mod steps;
 mod tuning;
 pub mod verify;
+mod windows;
 
+pub use columns::into_forest;
 pub use footprint::Footprint;
-pub use forest::spanning_forest;
-use problem::{Answer, ForestOptions, Leftover};
-use solver::{Solver, solve_on};
+pub use forest::{Holding, positions, spanning_forest};
+use problem::{Answer, ForestOptions};
+use solver::Solver;
+pub use steps::PIECES;

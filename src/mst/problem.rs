@@ -1,6 +1,7 @@
 //! What one solve is asked, and what it answers.
 
-use crate::model::{Bits, Goal};
+use crate::device::Flags;
+use crate::model::Goal;
 
 /// What one solve is asked. Vertices below `boundary` pick no edge, so no two of them are joined.
 #[derive(Clone, Copy, Debug)]
@@ -15,18 +16,9 @@ impl From<Goal> for ForestOptions {
     }
 }
 
-#[derive(Debug, PartialEq)]
+/// A flag for each edge.
 pub struct Answer {
-    pub chosen: Bits,
-    /// The edges between the components of two boundary vertices, ascending.
-    pub leftover: Vec<Leftover>,
-}
-
-/// An edge, with the boundary vertices that its ends were contracted into.
-#[derive(Clone, Copy, Debug, PartialEq, bytemuck::Pod, bytemuck::Zeroable)]
-#[repr(C)]
-pub struct Leftover {
-    pub edge: u32,
-    pub u: u32,
-    pub v: u32,
+    pub chosen: Flags,
+    /// With boundary vertices: the edges that are left between the components of two of them.
+    pub leftover: Flags,
 }

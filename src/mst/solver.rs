@@ -1,57 +1,60 @@
-//! One solve, on either back end.
+//! One solve of edges that are on a device, on either back end.
 
 use super::footprint::{MOST_EDGES, MOST_VERTICES};
-use super::problem::{Answer, ForestOptions};
-use super::{cpu, cuda};
-use crate::device::Device;
-use crate::model::Edges;
-use crate::{Error, Result};
+use super::{Answer, ForestOptions, cpu, cuda};
+use crate::Result;
+use crate::device::{Device, DeviceEdges, EdgeView};
+use crate::model::Goal;
 
-/// A graph on a device, ready to be solved.
-pub struct Solver(Backend);
+pub struct Solver<'a>(Backend<'a>);
 
-enum Backend {
-    Cpu(cpu::Solver),
-    Cuda(Box<cuda::Solver>),
+enum Backend<'a> {
+    Cpu(cpu::Solver<'a>),
+    Cuda(Box<cuda::Solver<'a>>),
 }
 
-impl Solver {
-    pub fn upload(device: &Device, graph: &Edges, options: ForestOptions) -> Result<Self> {
-        let (vertices, edges) = (u64::from(graph.vertex_count()), graph.edge_count() as u64);
-        if vertices > MOST_VERTICES || edges > MOST_EDGES {
-            return Err(Error::refused(format!(
-                "one part holds at most {MOST_VERTICES} vertices and {MOST_EDGES} edges"
-            )));
-        }
-        assert!(options.boundary <= graph.vertex_count());
+impl<'a> Solver<'a> {
+    pub fn new(device: &'a Device, edges: EdgeView<'a>, goal: Goal) -> Result<Self> {
+        // SAFETY: without boundary vertices, the edges are only read.
+        unsafe { Self::with(device, edges, goal.into()) }
+    }
+
+    /// Solves around boundary vertices. Each leftover edge gets the two that it now joins as its ends.
+    pub fn contract(edges: &mut DeviceEdges, options: ForestOptions) -> Result<Answer> {
+        // SAFETY: the edges are ours to change.
+        unsafe { Solver::with(edges.device(), edges.view(), options) }?.into_answer()
+    }
+
+    unsafe fn with(
+        device: &'a Device,
+        edges: EdgeView<'a>,
+        options: ForestOptions,
+    ) -> Result<Self> {
+        assert!(
+            u64::from(edges.vertices) <= MOST_VERTICES
+                && edges.len() as u64 <= MOST_EDGES
+                && options.boundary <= edges.vertices
+        );
         Ok(Self(match device {
-            Device::Cpu(budget) => Backend::Cpu(cpu::Solver::new(budget, graph, options)?),
-            Device::Gpu(gpu) => Backend::Cuda(cuda::Solver::upload(gpu, graph, options)?.into()),
+            Device::Cpu(_) => Backend::Cpu(unsafe { cpu::Solver::new(device, edges, options) }),
+            Device::Gpu(_) => {
+                Backend::Cuda(unsafe { cuda::Solver::new(device, edges, options) }?.into())
+            }
         }))
     }
 
-    /// `graph` is the one uploaded, and `device` that device or its second stream. With boundary
-    /// vertices, a solver solves only once.
-    pub fn solve(&mut self, device: &Device, graph: &Edges) -> Result<()> {
-        match (&mut self.0, device) {
-            (Backend::Cpu(solver), Device::Cpu(budget)) => solver.solve(budget, graph),
-            (Backend::Cuda(solver), Device::Gpu(gpu)) => solver.solve(gpu),
-            _ => unreachable!("a solver stays on its device"),
+    /// Returns when the device has the answer. Only timing has a reason to call this.
+    pub fn solve(&mut self) -> Result<()> {
+        match &mut self.0 {
+            Backend::Cpu(solver) => solver.solve(),
+            Backend::Cuda(solver) => solver.solve(),
         }
     }
 
-    pub fn download(self, device: &Device) -> Result<Answer> {
-        match (self.0, device) {
-            (Backend::Cpu(solver), _) => Ok(solver.into_answer()),
-            (Backend::Cuda(solver), Device::Gpu(gpu)) => solver.download(gpu),
-            _ => unreachable!("a solver stays on its device"),
+    pub fn into_answer(self) -> Result<Answer> {
+        match self.0 {
+            Backend::Cpu(solver) => solver.into_answer(),
+            Backend::Cuda(solver) => solver.into_answer(),
         }
     }
-}
-
-/// Uploads, solves and downloads.
-pub fn solve_on(device: &Device, graph: &Edges, options: ForestOptions) -> Result<Answer> {
-    let mut solver = Solver::upload(device, graph, options)?;
-    solver.solve(device, graph)?;
-    solver.download(device)
 }

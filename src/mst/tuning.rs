@@ -23,18 +23,30 @@ pub fn light_rank(vertices: u32, edges: usize) -> Option<usize> {
         .then_some((LIGHT_EDGES_PER_VERTEX * vertices_per_edge * SAMPLES as f64) as usize)
 }
 
-/// The share of cut edges above which a split job skips its parts and goes straight to batches.
-pub const LARGEST_USEFUL_CUT: f64 = 0.25;
+/// Above this many edges a vertex, streaming keeps so little that a partition cannot pay.
+pub const PARTS_UP_TO_EDGES_PER_VERTEX: u64 = 4;
+
+/// More parts than this are solved several at a time, where they fit.
+pub const MOST_TURNS: usize = 256;
+
+/// The edges of a streamed chunk. Each solve goes over the forest again, so a chunk outweighs that,
+/// but the first chunk's copy and the last one's solve overlap with nothing.
+pub fn streamed_chunk(forest: u64) -> u64 {
+    (3 * forest).max(1 << 23)
+}
+
+/// What the two chunks of a pass that only sifts edges may take of a device's memory.
+pub fn chunk_bytes(memory: u64) -> u64 {
+    (memory / 8).min(256 << 20)
+}
 
 /// Edges sampled to cut the order of all edges into windows.
-pub const WINDOW_SAMPLES: usize = 1 << 16;
+pub const WINDOW_SAMPLES: usize = 1 << 14;
 
-/// How many undecided edges to take in one pass over the graph, if a batch holds `capacity`.
-pub fn window(vertices: u32, edges: usize, capacity: usize) -> usize {
-    /// A window that must be sorted into batches is this share of the edges, to bound the passes.
-    const PASSES: usize = 32;
-    /// Much more than an edge a vertex mostly copies edges that a smaller batch would have ruled out.
-    const LEAST_USEFUL: usize = 1 << 20;
-    let with_room_for_error = capacity - capacity / 10;
-    with_room_for_error.min(LEAST_USEFUL.max(vertices as usize)).max(edges / PASSES)
+/// On the host, a window is at least this share of the edges, which bounds the passes.
+pub const HOST_WINDOWS: usize = 16;
+
+/// Much more than an edge a vertex mostly takes edges that a smaller window would have ruled out.
+pub fn useful_window(vertices: u32) -> usize {
+    (2 * vertices as usize).max(1 << 20)
 }

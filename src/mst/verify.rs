@@ -30,6 +30,7 @@ fn check_typed<W: Weight>(
     let describe = |edge: usize| {
         let record = match &*input.records {
             Records::All => edge,
+            Records::Listed(records) => records[edge] as usize,
             Records::Kept(kept) => kept.ones().nth(edge).unwrap_or(edge),
         };
         let (from, to) = (input.labels.of(u[edge]), input.labels.of(v[edge]));
@@ -83,6 +84,10 @@ fn edges_of_records(input: &Graph, records: &[u64]) -> Result<Vec<usize>, String
             Some(&last) if last >= input.edges.edge_count() as u64 => Err(missing(last)),
             _ => Ok(records.iter().map(|&record| record as usize).collect()),
         },
+        Records::Listed(listed) => records
+            .iter()
+            .map(|record| listed.binary_search(record).map_err(|_| missing(*record)))
+            .collect(),
         Records::Kept(kept) => {
             let mut kept = kept.ones().enumerate();
             let edge_of = |&record: &u64| {

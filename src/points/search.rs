@@ -14,7 +14,7 @@ use crate::progress::{Amount, Progress};
 use crate::{Error, Result, memory};
 
 pub enum Workers<'a> {
-    Team(&'a mut Team),
+    Team(&'a Team),
     One(&'a Device),
 }
 

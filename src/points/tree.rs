@@ -8,7 +8,7 @@ use super::{Lists, Pair, Searcher, Space, Workers, tuning};
 use crate::device::Device;
 use crate::engine::{Run, timed, timed_repeatedly};
 use crate::message::Advise;
-use crate::model::{Edges, Forest, Goal, Neighbours, Weights};
+use crate::model::{Edges, Forest, Neighbours, Weights};
 use crate::progress::Amount;
 use crate::{Error, Result, mst};
 
@@ -54,10 +54,7 @@ pub fn approximate_forest(space: &Space, k: usize, run: &mut Run) -> Result<Fore
             pairs.iter().map(|pair| (pair.low, pair.high, pair.key())).collect();
         let graph =
             Edges::new(space.count(), u, v, Weights::F64(keys.into())).map_err(Error::refused)?;
-        Ok(mst::batches::solve(run.team, &graph, Goal::Minimum, run.progress)?
-            .ones()
-            .map(|edge| pairs[edge])
-            .collect())
+        Ok(mst::positions(&graph, run.team)?.into_iter().map(|edge| pairs[edge as usize]).collect())
     })?;
     Ok(timed(&mut run.statistics.seconds.extract, || forest_of(space, pairs)))
 }

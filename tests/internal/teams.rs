@@ -1,14 +1,19 @@
-//! The engine in one process: order, overlap and failure.
+//! The engine in one process: order, exchange, progress and failure.
 
-use std::sync::Barrier;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use crate::Error;
+use crate::device::{Device, DeviceEdges, EdgeView};
 use crate::engine::{Payload, Team};
+use crate::{Devices, Engine, Error, Graph, Progress};
 
 fn team(workers: usize) -> Team {
-    let builder = crate::Engine::builder().devices(crate::Devices::CpuWorkers(workers));
-    builder.memory_limit(1000).selector.team().unwrap()
+    Engine::builder()
+        .devices(Devices::CpuWorkers(workers))
+        .memory_limit(1000)
+        .selector
+        .team()
+        .unwrap()
 }
 
 #[test]
@@ -19,52 +24,70 @@ fn results_come_back_in_task_order() {
 }
 
 #[test]
-fn the_next_task_loads_while_one_is_solved() {
-    let both = Barrier::new(2);
-    let meet_if = |wanted: bool| usize::from(wanted && both.wait().is_leader());
-    let meetings = AtomicUsize::new(0);
-    let load = |_: &_, task: usize| {
-        meetings.fetch_add(meet_if(task == 1), Relaxed);
-        Ok(task)
-    };
-    let solve = |_: &_, task: usize| {
-        meetings.fetch_add(meet_if(task == 0), Relaxed);
-        Ok(Payload::default())
-    };
-    team(1).run(0..2, true, &load, &solve).unwrap();
-    assert_eq!(meetings.into_inner(), 1);
+fn a_reduction_keeps_the_order_of_the_workers() {
+    let graph = Graph::from_edges(2, &[(0, 1, 7u32); 11]).unwrap();
+    for workers in 1..=9 {
+        let team = team(workers);
+        let mut all = team
+            .each(|member| {
+                let share = EdgeView::of(&graph.edges).slice(team.share_of(member.rank(), 11));
+                let mut own = DeviceEdges::new(member.device(), 2, share.shape.with_ids(), 0)?;
+                own.extend_by_all(share).and_then(|()| member.reduce(own, Ok))
+            })
+            .unwrap();
+        assert_eq!(all.remove(0).unwrap().into_columns().unwrap().2, Vec::from_iter(0..11));
+        assert!(all.iter().all(Option::is_none));
+    }
 }
 
 #[test]
-fn workers_and_loaders_share_the_callers_thread_cap() {
+fn unequal_devices_get_unequal_shares() {
+    let devices = [3000, 1000].map(|bytes| Device::Cpu(crate::device::Budget::new(bytes)));
+    let team =
+        Team::new(devices.into(), None, None, &(Arc::new(crate::Cancel::default()) as _)).unwrap();
+    assert_eq!([team.share_of(0, 21), team.share_of(1, 21)], [0..16, 16..21]);
+}
+
+#[test]
+fn the_coordinator_hears_of_progress_while_the_workers_run() {
+    #[derive(Default)]
+    struct Counter(AtomicU64);
+    impl Progress for Counter {
+        fn advance(&self, done: u64) {
+            self.0.fetch_add(done, Relaxed);
+        }
+    }
+    let counter = Arc::new(Counter::default());
+    let team = Engine::builder()
+        .devices(Devices::CpuWorkers(3))
+        .progress(counter.clone())
+        .selector
+        .team()
+        .unwrap();
+    let heard = team.each(|member| {
+        member.progress().advance(5);
+        member.share(()).map(|_| counter.0.load(Relaxed))
+    });
+    assert_eq!(heard.unwrap(), [15; 3]);
+}
+
+#[test]
+fn workers_share_the_callers_thread_cap() {
     let pool = rayon::ThreadPoolBuilder::new().num_threads(12).build().unwrap();
-    let load = |_: &_, _| Ok(rayon::current_num_threads());
-    let solve =
-        |_: &_, loaders| Ok(Payload::default().with(&[loaders, rayon::current_num_threads()]));
-    for mut result in pool.install(|| team(2).run(0..4, true, &load, &solve)).unwrap() {
-        assert_eq!(result.take::<usize>(), [3, 6]);
-    }
+    assert_eq!(
+        pool.install(|| team(2).each(|_| Ok(rayon::current_num_threads()))).unwrap(),
+        [6, 6]
+    );
 }
 
 #[test]
-fn a_panic_while_loading_or_solving_stops_the_team() {
-    for panics_in_load in [true, false] {
-        let mut team = team(4);
-        let step = |is_load: bool, task: usize| {
-            assert!(task != 5 || is_load != panics_in_load, "injected")
-        };
-        let load = |_: &_, task| {
-            step(true, task);
-            Ok(task)
-        };
-        let solve = |_: &_, task| {
-            step(false, task);
-            Ok(Payload::default())
-        };
-        // More tasks than could ever finish.
-        let error = team.run(0..usize::MAX, true, &load, &solve).unwrap_err();
-        assert_eq!(error.to_string(), "worker 1 on cpu: internal error: injected");
-    }
+fn a_panic_stops_workers_that_work_and_those_that_wait() {
+    let outcome = team(4).each(|member| {
+        assert!(member.rank() != 1, "injected");
+        while member.rank() == 0 && !member.progress().is_cancelled() {}
+        member.share(())
+    });
+    assert_eq!(outcome.unwrap_err().to_string(), "worker 1 on cpu: internal error: injected");
 }
 
 #[test]

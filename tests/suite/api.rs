@@ -51,7 +51,10 @@ fn bad_arguments_are_errors_and_leave_the_engine_usable(backend: Backend) {
     for (count, part) in [(2, vec![0, 1]), (2, vec![0, 1, 2]), (u32::MAX, vec![0; 3])] {
         assert!(load().split_by(Partition { count, part }).is_err());
     }
-    assert_eq!(load().minimum_spanning_forest().unwrap().total_weight(), Total::Integer(3));
+    assert_eq!(
+        load().minimum_spanning_forest().unwrap().into_host().unwrap().total_weight(),
+        Total::Integer(3)
+    );
     let starved = backend.workers(1, 2);
     assert!(matches!(
         starved.load(&graph).unwrap().color(Effort::Fast),

@@ -70,7 +70,7 @@ fn small_cases_that_other_tools_get_wrong(backend: Backend) {
 fn assert_equals_kruskal(engine: &Engine, graph: &Graph, goal: Goal) {
     assert_is_kruskals(
         graph,
-        engine.load(graph).unwrap().spanning_forest(goal).unwrap().to_host().unwrap(),
+        engine.load(graph).unwrap().spanning_forest(goal).unwrap().into_host().unwrap(),
     );
 }
 

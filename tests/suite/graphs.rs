@@ -140,7 +140,7 @@ impl Splitting {
         let random = |vertex: u32| (mix(vertex.into()) % u64::from(count)) as u32;
         let each = |part: &dyn Fn(u32) -> u32| (0..vertices).map(part).collect();
         let part = match self {
-            Self::Metis => mst_cluster_partition::metis(edges, count, cost).unwrap(),
+            Self::Metis => mst_cluster_partition::metis(edges, count, cost).unwrap().part,
             Self::Ranges => mst_cluster_partition::ranges(edges, count, cost).unwrap(),
             Self::Random => each(&random),
             Self::Ragged => each(&|v| if v % 31 == 0 { random(v) } else { v * count / vertices }),

@@ -1,12 +1,17 @@
 //! One job as several processes, on loopback. On a GPU they use NCCL, each posing as its own host.
 
 use std::fs::File;
+use std::io::{BufRead, BufReader};
 use std::os::unix::process::CommandExt;
 use std::process::{Child, Command, Output, Stdio};
 
 use crate::support::{Backend, Folder, assert_failed, summary_of};
 
-on_cpu_and_gpu!([ranks_write_the_single_device_result, a_killed_rank_ends_the_others]);
+on_cpu_and_gpu!([
+    ranks_write_the_single_device_result,
+    a_killed_rank_ends_the_others,
+    a_rank_killed_among_its_exchanges_ends_the_others
+]);
 
 fn rank_command(folder: &Folder, arguments: &str, rank: usize) -> Command {
     let mut command = folder.command(&format!("{arguments} --rendezvous meet --json"));
@@ -29,6 +34,10 @@ fn finish(ranks: Vec<Child>) -> Vec<Output> {
     ranks.into_iter().map(|rank| rank.wait_with_output().unwrap()).collect()
 }
 
+pub fn outputs_of_ranks(folder: &Folder, arguments: &[&str]) -> Vec<Output> {
+    finish(start(folder, arguments))
+}
+
 /// Rank 0's summary; the others must succeed in silence.
 pub fn run_ranks(folder: &Folder, arguments: &str, count: usize) -> serde_json::Value {
     let outputs = finish(start(folder, &vec![arguments; count]));
@@ -44,10 +53,13 @@ fn with_graph(kind: &str) -> Folder {
 }
 
 fn ranks_write_the_single_device_result(backend: Backend) {
-    for (kind, count) in [("road", 4), ("random", 2)] {
+    let plans = ["--device-memory 1MiB", "", "--parts 6", "--parts 9 --device-memory 256KiB"];
+    for (kind, count, plan) in
+        [("road", 4, 0), ("random", 2, 0), ("rmat", 4, 1), ("road", 2, 2), ("mesh", 4, 3)]
+    {
         let folder = with_graph(kind);
         folder.summary("mst in.egr --cpu -o whole.h5");
-        let arguments = format!("mst in.egr {} --device-memory 1MiB -o split.h5", backend.flags());
+        let arguments = format!("mst in.egr {} {} -o split.h5", backend.flags(), plans[plan]);
         let summary = run_ranks(&folder, &arguments, count);
         assert_eq!(summary["transport"], if backend == Backend::Gpu { "nccl" } else { "channel" });
         assert_eq!(summary["devices"].as_array().unwrap().len(), count);
@@ -69,9 +81,8 @@ fn a_killed_rank_ends_the_others(backend: Backend) {
     for victim in [0, 2] {
         let folder = with_graph("road");
         make_pipe(&folder);
-        let line = |input| format!("mst {input} {} -o out.h5", backend.flags());
-        let lines = [line("in.egr"), line("pipe.gr"), line("in.egr")];
-        let mut ranks = start(&folder, &lines.each_ref().map(String::as_str));
+        let line = format!("mst pipe.gr {} -o out.h5", backend.flags());
+        let mut ranks = start(&folder, &[&*line; 3]);
         let _writer = wait_for_reader(&folder);
         let mut killed = ranks.remove(victim);
         killed.kill().and_then(|()| killed.wait()).unwrap();
@@ -79,6 +90,23 @@ fn a_killed_rank_ends_the_others(backend: Backend) {
             assert_failed(&output, 1, &[&format!("error: rank {victim} has ended")]);
         }
         assert_eq!(folder.names(), ["in.egr", "pipe.gr"]);
+    }
+}
+
+/// The ranks would exchange forests for days, so the kill finds them in or around a collective.
+fn a_rank_killed_among_its_exchanges_ends_the_others(backend: Backend) {
+    let folder = Folder::new();
+    folder.summary("generate road --vertices 1000000 -o in.egr");
+    for victim in [0, 1, 2] {
+        let line = format!("mst in.egr {} --repeat 100000000 -o out.h5", backend.flags());
+        let mut ranks = start(&folder, &[&*line; 3]);
+        let mut notices = BufReader::new(ranks[0].stderr.as_mut().unwrap()).lines();
+        assert!(notices.next().unwrap().unwrap().contains("3 shards"));
+        std::thread::sleep(std::time::Duration::from_millis(300));
+        let mut killed = ranks.remove(victim);
+        killed.kill().and_then(|()| killed.wait()).unwrap();
+        finish(ranks).iter().for_each(|output| assert_failed(output, 1, &["error: "]));
+        assert_eq!(folder.names(), ["in.egr"]);
     }
 }
 
@@ -112,7 +140,7 @@ fn ctrl_c_or_a_hang_up_ends_a_job_with_one_error_and_no_result() {
 fn a_rank_reports_its_own_failure_and_not_the_others_leaving() {
     let folder = with_graph("road");
     for _ in 0..10 {
-        for output in finish(start(&folder, &["mst absent.egr --cpu", "mst in.egr --cpu"])) {
+        for output in outputs_of_ranks(&folder, &["mst absent.egr --cpu", "mst in.egr --cpu"]) {
             assert_failed(&output, 1, &["absent.egr"]);
         }
     }
@@ -128,7 +156,7 @@ fn ranks_that_differ_all_stop() {
         ("mst in.egr --cpu --parts 5", "devices.parts"),
         ("mst absent.egr --cpu", "absent.egr"),
     ] {
-        for output in finish(start(&folder, &["mst in.egr --cpu -o out.h5", other])) {
+        for output in outputs_of_ranks(&folder, &["mst in.egr --cpu -o out.h5", other]) {
             assert_failed(&output, 1, &[mention]);
         }
     }
@@ -167,16 +195,61 @@ fn a_rendezvous_that_cannot_work_says_why() {
 
 mod one_process {
     mod gpu {
-        use super::super::{summary_of, with_graph};
+        use super::super::{assert_failed, finish, rank_command, summary_of, with_graph};
 
         #[test]
         #[ignore = "needs a GPU"]
-        fn nccl_carries_the_payloads_of_one_rank() {
+        fn channels_take_over_if_nccl_fails_and_was_not_demanded() {
+            let folder = with_graph("road");
+            let run = |flags: &str| {
+                let spawn = |rank: usize| {
+                    let mut command = rank_command(
+                        &folder,
+                        &format!("mst in.egr --gpus 0 --verify {flags}"),
+                        rank,
+                    );
+                    command
+                        .env("RANK", rank.to_string())
+                        .envs([("WORLD_SIZE", "2"), ("NCCL_NET", "absent")])
+                        .spawn()
+                        .unwrap()
+                };
+                finish(vec![spawn(0), spawn(1)]).swap_remove(0)
+            };
+            let output = run("");
+            assert_eq!(summary_of(&output)["transport"], "channel");
+            assert!(
+                String::from_utf8_lossy(&output.stderr)
+                    .contains("using the channel transport: NCCL")
+            );
+            assert_failed(&run("--transport nccl"), 1, &["cannot use NCCL"]);
+        }
+
+        #[test]
+        #[ignore = "needs a GPU"]
+        fn the_callers_context_is_restored() {
+            use cudarc::driver::result::ctx::get_current;
+            let (engine, graph) = (
+                crate::support::Backend::Gpu.workers(2, 8 << 20),
+                crate::graphs::generated("road", 300_000),
+            );
+            let loaded = engine.load(&graph).unwrap();
+            drop(loaded.minimum_spanning_forest().unwrap());
+            assert_eq!(get_current(), Ok(None));
+            loaded.minimum_spanning_forest().unwrap().into_host().unwrap();
+            drop(loaded);
+            drop(engine);
+            assert_eq!(get_current(), Ok(None));
+        }
+
+        #[test]
+        #[ignore = "needs a GPU"]
+        fn nccl_starts_for_one_rank() {
             let folder = with_graph("road");
             let mut job = folder.command(
                 "mst in.egr --gpus 0 --transport nccl --device-memory 256KiB --verify --json",
             );
-            let summary = summary_of(&job.env("NCCL_SOCKET_IFNAME", "lo").output().unwrap());
+            let summary = summary_of(&job.output().unwrap());
             assert!(summary["transport"] == "nccl" && summary["verified"] == true);
         }
     }

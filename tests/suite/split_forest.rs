@@ -1,6 +1,6 @@
 //! A split job gives the forest of one device, whatever the workers, parts and memory.
 
-use mst_cluster::Goal;
+use mst_cluster::{Goal, PartsFrom};
 use proptest::prelude::*;
 
 use crate::graphs::{self, Case, Shape, Weighting, assert_is_kruskals, generated};
@@ -10,6 +10,10 @@ on_cpu_and_gpu!([
     any_partition_gives_kruskals_forest,
     graphs_with_no_small_cut_finish_under_the_cap,
     the_result_is_the_single_device_one,
+    every_plan_gives_kruskals_forest,
+    on_a_road_graph_metis_runs_and_what_is_sent_follows_the_cut,
+    a_graph_with_no_small_cut_is_copied_once_and_never_partitioned,
+    a_forest_that_stays_on_the_device_leaves_room_for_a_colouring,
 ]);
 
 const MIB: u64 = 1 << 20;
@@ -22,10 +26,78 @@ fn any_partition_gives_kruskals_forest(backend: Backend) {
     for_all(count, cases, |(case, goal, splitting, parts, workers, cap)| {
         let (graph, engine) = (case.graph(), backend.workers(workers, cap));
         let loaded = engine.load(&graph).unwrap().split_by(splitting.of(&graph, parts)).unwrap();
-        assert_is_kruskals(&graph, loaded.spanning_forest(goal).unwrap().to_host().unwrap());
+        assert_is_kruskals(&graph, loaded.spanning_forest(goal).unwrap().into_host().unwrap());
         let statistics = engine.take_statistics().unwrap();
         assert_eq!((statistics.parts, statistics.devices.len()), (parts, workers));
     });
+}
+
+/// From caps that hold a few edges to those that hold the graph.
+fn every_plan_gives_kruskals_forest(backend: Backend) {
+    let cases = (graphs::cases(6000), graphs::goals(), 1..=8usize, 11.0..21.0);
+    let plans = std::cell::RefCell::new(std::collections::BTreeSet::new());
+    for_all(
+        if backend == Backend::Cpu { 500 } else { 150 },
+        cases,
+        |(case, goal, workers, bits)| {
+            let (graph, engine) = (case.graph(), backend.workers(workers, f64::exp2(bits) as u64));
+            let forest = engine.load(&graph).unwrap().spanning_forest(goal).unwrap();
+            assert_is_kruskals(&graph, forest.into_host().unwrap());
+            let plan = engine.take_statistics().unwrap().plan.unwrap();
+            plans.borrow_mut().extend(
+                ["parts", "shares", "chunks", "windows"].into_iter().filter(|it| plan.contains(it)),
+            );
+        },
+    );
+    assert!(plans.borrow().len() >= 3, "{plans:?}");
+}
+
+fn on_a_road_graph_metis_runs_and_what_is_sent_follows_the_cut(backend: Backend) {
+    let graph = generated("road", 1_000_000);
+    for (workers, cap) in [(2, u64::MAX), (4, u64::MAX), (8, 8 * MIB), (1, 16 * MIB)] {
+        let engine = backend.workers(workers, cap);
+        let forest = engine.load(&graph).unwrap().minimum_spanning_forest().unwrap();
+        assert_is_kruskals(&graph, forest.into_host().unwrap());
+        let statistics = engine.take_statistics().unwrap();
+        let (cut, sent) =
+            (statistics.cut_edges, statistics.workers.iter().map(|it| it.bytes_sent).sum::<u64>());
+        assert_eq!(statistics.partitioner, PartsFrom::Metis);
+        assert!(
+            cut < graph.edge_count() as u64 / 50 && statistics.merged_edges.unwrap() <= 3 * cut,
+            "{statistics:?}"
+        );
+        // An edge takes 20 bytes, and passes through up to three steps of the reduction.
+        assert!(sent <= 3 * 20 * 3 * cut && (sent > 0) == (workers > 1), "{statistics:?}");
+    }
+}
+
+fn a_graph_with_no_small_cut_is_copied_once_and_never_partitioned(backend: Backend) {
+    let graph = generated("rmat", 100_000);
+    for workers in [1, 3] {
+        let engine = backend.workers(workers, 12 * MIB);
+        let forest = engine.load(&graph).unwrap().minimum_spanning_forest().unwrap();
+        assert_is_kruskals(&graph, forest.into_host().unwrap());
+        let statistics = engine.take_statistics().unwrap();
+        assert_eq!((statistics.partitioner, statistics.seconds.partition), (PartsFrom::None, 0.0));
+        let (up, each) = (
+            statistics.workers.iter().map(|it| it.bytes_up),
+            12 * graph.edge_count() as u64 / workers as u64,
+        );
+        assert!(
+            backend == Backend::Cpu || { up }
+                .all(|up| (each - each / 20..each + each / 20).contains(&up)),
+            "{statistics:?}"
+        );
+        assert!(statistics.parts >= 3 && statistics.workers.iter().all(|it| it.busy_seconds > 0.0));
+    }
+}
+
+fn a_forest_that_stays_on_the_device_leaves_room_for_a_colouring(backend: Backend) {
+    let (graph, engine) = (generated("road", 50_000), backend.workers(1, 3 * MIB));
+    let loaded = engine.load(&graph).unwrap();
+    let forest = loaded.minimum_spanning_forest().unwrap();
+    graph.verify_colors(&loaded.color(mst_cluster::Effort::Default).unwrap().colors).unwrap();
+    assert_is_kruskals(&graph, forest.into_host().unwrap());
 }
 
 fn graphs_with_no_small_cut_finish_under_the_cap(backend: Backend) {
@@ -33,7 +105,7 @@ fn graphs_with_no_small_cut_finish_under_the_cap(backend: Backend) {
     for graph in [generated("random", 200_000), generated("rmat", 60_000), star.graph()] {
         let engine = backend.workers(3, MIB);
         let forest = engine.load(&graph).unwrap().spanning_forest(Goal::Minimum).unwrap();
-        assert_is_kruskals(&graph, forest.to_host().unwrap());
+        assert_is_kruskals(&graph, forest.into_host().unwrap());
         assert!(engine.take_statistics().unwrap().peak_device_bytes > MIB / 4);
     }
 }

@@ -2,7 +2,31 @@
 
 #![allow(dead_code)]
 
-use mst_cluster_partition::{Cost, EdgeList, Quality, metis, quality};
+use mst_cluster_partition::{Cost, EdgeList, metis};
+
+#[derive(Debug, PartialEq)]
+pub struct Quality {
+    pub cut_edges: u64,
+    /// Bytes for each part, rounded up, and at most `u64::MAX`.
+    pub loads: Vec<u64>,
+    /// The heaviest load over the mean load, minus 1.
+    pub imbalance: f64,
+}
+
+pub fn quality(graph: EdgeList, part: &[u32], parts: u32, cost: Cost) -> Quality {
+    let mut halves = vec![0u128; parts as usize];
+    part.iter().for_each(|&part| halves[part as usize] += 2 * u128::from(cost.per_vertex));
+    let parts_of_edges = || {
+        graph.u.iter().zip(graph.v).map(|(&u, &v)| [u, v].map(|end| part[end as usize] as usize))
+    };
+    parts_of_edges().flatten().for_each(|part| halves[part] += u128::from(cost.per_edge));
+    let (heaviest, total) = (*halves.iter().max().unwrap(), halves.iter().sum::<u128>());
+    Quality {
+        cut_edges: parts_of_edges().filter(|[here, there]| here != there).count() as u64,
+        loads: halves.iter().map(|it| it.div_ceil(2).try_into().unwrap_or(u64::MAX)).collect(),
+        imbalance: (heaviest * u128::from(parts) - total) as f64 / total.max(1) as f64,
+    }
+}
 
 pub const COST: Cost = Cost { per_vertex: 16, per_edge: 24 };
 pub const VERTICES_ONLY: Cost = Cost { per_vertex: 1, per_edge: 0 };
@@ -74,7 +98,7 @@ impl TestGraph {
     /// Partitions with `metis`, and checks that no part is over the mean by more than 4% or one
     /// vertex.
     pub fn split(&self, parts: u32, cost: Cost) -> Quality {
-        let part = metis(self.edges(), parts, cost).unwrap();
+        let part = metis(self.edges(), parts, cost).unwrap().part;
         let loads = self.vertex_loads(cost);
         let mean = loads.iter().sum::<f64>() / f64::from(parts);
         let limit = (1.04 * mean).max(mean + loads.into_iter().fold(0.0, f64::max));

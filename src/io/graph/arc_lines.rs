@@ -6,6 +6,7 @@ use rayon::prelude::*;
 
 use super::arcs::Arcs;
 use super::fill::{self, Slots, Stop};
+use super::stretch::{Stretch, Tally};
 use crate::io::text::{self, Comments, Cursor, Fault, Number, Text};
 use crate::message::quoted;
 use crate::model::Labels;
@@ -55,32 +56,52 @@ impl Syntax {
     }
 }
 
-/// Reads the records from `start` on. They must number `declared`, unless `may_be_fewer` says so.
+/// Reads a stretch of the records from `start` on. If it is the whole, they must number `declared`,
+/// unless `may_be_fewer` says so.
 pub fn read(
     text: &Text,
-    start: usize,
+    (start, stretch): (usize, Stretch),
     syntax: Syntax,
     declared: usize,
     may_be_fewer: &dyn Fn(&Arcs) -> bool,
     progress: &dyn Progress,
-) -> Result<Arcs> {
-    let mut lines = ArcLines::scan(&text.bytes, start, syntax, progress);
+) -> Result<(Arcs, Tally)> {
+    let bytes = stretch.of_lines(&text.bytes, start);
+    let mut lines = ArcLines::scan(&text.bytes[..bytes.end], bytes.start, syntax, progress);
     let found = lines.chunks.iter().map(|chunk| chunk.records).sum::<usize>();
-    let counts = format!("the header declares {declared} records, but the file has {found}");
-    let cut_off = || Error::input(text.path, format!("{counts}; it is probably cut off"));
-
-    let excess = lines.end_at_excess(declared);
+    let excess = lines.end_at_excess(declared).filter(|_| stretch.is_whole());
+    let is_short = stretch.is_whole() && found < declared;
     let arcs = lines.parse(progress).map_err(|fault| {
         let is_unfinished = memchr::memchr2(b'\n', b'\r', &text.bytes[fault.offset..]).is_none();
-        if found < declared && is_unfinished { cut_off() } else { text.error(fault) }
+        if is_short && is_unfinished {
+            Error::input(text.path, miscount(declared, found))
+        } else {
+            text.error(fault)
+        }
     })?;
     if let Some(offset) = excess {
-        return Err(text.error(Fault::new(offset, format!("too many records: {counts}"))));
+        return Err(text.error(Fault::new(offset, miscount(declared, found))));
     }
-    if found < declared && !may_be_fewer(&arcs) {
-        return Err(cut_off());
+    if is_short && !may_be_fewer(&arcs) {
+        return Err(Error::input(text.path, miscount(declared, found)));
     }
-    Ok(arcs)
+    let tally = Tally { records: found as u64, ..arcs.tally(bytes.len()) };
+    Ok((arcs, tally))
+}
+
+/// For a file that was read in stretches.
+pub fn check(text: &Text, declared: usize, tally: &Tally) -> Result<()> {
+    let found = tally.records as usize;
+    if found == declared { Ok(()) } else { Err(Error::input(text.path, miscount(declared, found))) }
+}
+
+fn miscount(declared: usize, found: usize) -> String {
+    let counts = format!("the header declares {declared} records, but the file has {found}");
+    if found < declared {
+        format!("{counts}; it is probably cut off")
+    } else {
+        format!("too many records: {counts}")
+    }
 }
 
 struct ArcLines<'a> {

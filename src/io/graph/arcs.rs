@@ -2,6 +2,7 @@
 
 use rayon::prelude::*;
 
+use super::stretch::Tally;
 use super::{mirrors, numbering};
 use crate::model::{Bits, Edges, Graph, Labels, Records, Weights, close_gaps};
 use crate::progress::{Amount, Progress};
@@ -23,6 +24,12 @@ impl Arcs {
         Err(format!("a graph's matrix is square, but this has {rows} rows and {columns} columns"))
     }
 
+    pub fn check_lengths([u, v, weights]: [usize; 3]) -> Result<(), String> {
+        (u == v && u == weights)
+            .then_some(())
+            .ok_or(format!("there are {u} sources, {v} targets and {weights} weights"))
+    }
+
     /// The vertices are the distinct ids.
     pub fn between_wide_ids(
         u: &[i64],
@@ -39,14 +46,30 @@ impl Arcs {
         Self { vertex_count: ids.len() as u32, labels: Labels::of_ids(ids), u, v, weights }
     }
 
+    /// Of arcs that took that many bytes of the file.
+    pub fn tally(&self, bytes: usize) -> Tally {
+        Tally { bytes: bytes as u64, records: self.u.len() as u64, ..Tally::default() }
+    }
+
+    /// The same with their directions, which takes a pass over them.
+    pub fn tally_directions(&self, bytes: usize) -> Tally {
+        let count = |is_such: fn(&u32, &u32) -> bool| {
+            self.u.par_iter().zip(&self.v).filter(|(u, v)| is_such(u, v)).count() as u64
+        };
+        Tally { self_loops: count(u32::eq), ascending: count(u32::lt), ..self.tally(bytes) }
+    }
+
+    /// Gives the vertices new numbers and these labels.
+    pub fn renumber(&mut self, numbers: &[u32], vertex_count: u32, labels: Labels) {
+        numbering::renumber(&mut [&mut self.u, &mut self.v], numbers);
+        (self.vertex_count, self.labels) = (vertex_count, labels);
+    }
+
     /// Drops self-loops and mirror copies.
     pub fn into_graph(self, progress: &dyn Progress) -> Result<Graph<'static>, String> {
         progress.begin("Dropping mirror copies", Amount::Unknown);
+        Self::check_lengths([self.u.len(), self.v.len(), self.weights.len()])?;
         let Self { vertex_count, labels, mut u, mut v, mut weights } = self;
-        if u.len() != v.len() || u.len() != weights.len() {
-            let (u, v, weights) = (u.len(), v.len(), weights.len());
-            return Err(format!("there are {u} sources, {v} targets and {weights} weights"));
-        }
         let kept = with_weights!(&weights, weights => mirrors::kept_arcs(&u, &v, weights));
         let mut records = Records::All;
         if kept.count() < u.len() {

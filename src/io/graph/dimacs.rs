@@ -2,6 +2,7 @@
 
 use super::arc_lines::{self, Syntax, WeightField};
 use super::arcs::Arcs;
+use super::stretch::{Stretch, Tally};
 use crate::Result;
 use crate::io::fields::{push_integer, push_weight};
 use crate::io::limits;
@@ -22,14 +23,39 @@ struct Header {
     end: usize,
 }
 
-pub fn read(text: &Text, needs_weight: bool, progress: &dyn Progress) -> Result<Arcs> {
-    let header = Header::parse(&text.bytes, needs_weight).map_err(|fault| text.error(fault))?;
+pub fn read(
+    text: &Text,
+    needs_weight: bool,
+    stretch: Stretch,
+    progress: &dyn Progress,
+) -> Result<(Arcs, Tally)> {
+    let header = Header::parse(&text.bytes, needs_weight, stretch.count)
+        .map_err(|fault| text.error(fault))?;
     let may_be_fewer = |arcs: &Arcs| header.counts_each_edge_twice(&text.bytes, arcs);
-    arc_lines::read(text, header.end, header.syntax, header.records, &may_be_fewer, progress)
+    arc_lines::read(
+        text,
+        (header.end, stretch),
+        header.syntax,
+        header.records,
+        &may_be_fewer,
+        progress,
+    )
+}
+
+/// Only all of Johnson's records show whether his count is twice theirs.
+pub fn is_divisible(text: &Text) -> bool {
+    Header::parse(&text.bytes, false, usize::MAX)
+        .is_ok_and(|header| !header.may_be_johnsons(&text.bytes))
+}
+
+pub fn check(text: &Text, tally: &Tally) -> Result<()> {
+    let header =
+        Header::parse(&text.bytes, false, usize::MAX).map_err(|fault| text.error(fault))?;
+    arc_lines::check(text, header.records, tally)
 }
 
 impl Header {
-    fn parse(text: &[u8], needs_weight: bool) -> Result<Self, Fault> {
+    fn parse(text: &[u8], needs_weight: bool, stretches: usize) -> Result<Self, Fault> {
         let mut cursor = Cursor::new(text, 0);
         let has_record = cursor.seek_record(COMMENTS);
         let offset = cursor.offset();
@@ -55,7 +81,7 @@ impl Header {
         else {
             return Err(fault("the header must end in two counts: vertices and records".into()));
         };
-        limits::check_sizes(vertices, records).map_err(fault)?;
+        limits::check_sizes(vertices, records / stretches as u64).map_err(fault)?;
         // If the first record has a weight all have, and if not, none has.
         let mut first = cursor;
         first.seek_record(comments);
@@ -71,13 +97,16 @@ impl Header {
         Ok(Self { syntax, records: records as usize, end: cursor.offset() })
     }
 
+    fn may_be_johnsons(&self, text: &[u8]) -> bool {
+        self.syntax.tag == Some(b'e') && memchr::memmem::find(&text[..self.end], b"DSJ").is_some()
+    }
+
     /// Johnson's DSJC and DSJR graphs, expanded from their binary form, list a lower triangle row
     /// by row under a header that counts both triangles. A cut-off copy lacks the last row.
     fn counts_each_edge_twice(&self, text: &[u8], arcs: &Arcs) -> bool {
         let pairs = || arcs.u.iter().zip(&arcs.v);
-        self.syntax.tag == Some(b'e')
+        self.may_be_johnsons(text)
             && self.records == 2 * arcs.u.len()
-            && memchr::memmem::find(&text[..self.end], b"DSJ").is_some()
             && arcs.u.last().is_some_and(|&row| row + 1 == arcs.vertex_count)
             && pairs().all(|(row, column)| row > column)
             && pairs().is_sorted()

@@ -1,11 +1,14 @@
 //! HDF5 datasets `u`, `v` and, optionally, `weight`, as in the forest of a result.
 
+use std::cell::Cell;
+
 use hdf5::{File, Group};
 
 use super::arcs::Arcs;
 use super::columns::{indices, integers, weights};
+use super::stretch::{Stretch, Tally};
 use crate::io::hdf5::{
-    element_count, get_array, get_attribute, get_labels, groups, has_format_version,
+    element_count, get_attribute, get_entries, get_labels, groups, has_format_version,
     has_label_dataset, is_numeric, members, only, put, put_attribute, put_fingerprint, put_labels,
     write_file,
 };
@@ -25,23 +28,52 @@ pub fn groups_of_edges(file: &File) -> Result<Vec<String>, Message> {
     Ok(groups(file)?.iter().filter(has_ends).map(|it| it.name()).collect())
 }
 
-pub fn read(
-    file: &File,
-    options: &ReadOptions,
-    needs_weight: bool,
-) -> Result<(Arcs, String), Message> {
+fn group_of_edges(file: &File, options: &ReadOptions) -> Result<(Group, String), Message> {
     let name = match &options.dataset {
         Some(name) => name.clone(),
         None => only(groups_of_edges(file)?, "group with the datasets u and v")
             .map_err(|cause| cause.give("points", true).when("if it holds points"))?,
     };
-    let group = file.group(&name).map_err(|_| format!("there is no group `{name}`"))?;
+    Ok((file.group(&name).map_err(|_| format!("there is no group `{name}`"))?, name))
+}
+
+/// Whether the group has only vectors of one length.
+pub fn is_divisible(file: &File, options: &ReadOptions) -> Result<bool, Message> {
+    let group = group_of_edges(file, options)?.0;
+    let weight = options.weight_column.as_ref().map_or("weight", |column| &column.0);
+    let mut shapes = Vec::from_iter(
+        ["u", "v", weight].iter().filter_map(|name| Some(group.dataset(name).ok()?.shape())),
+    );
+    shapes.dedup();
+    Ok(matches!(&shapes[..], [shape] if shape.len() == 1))
+}
+
+pub fn read(
+    file: &File,
+    options: &ReadOptions,
+    needs_weight: bool,
+    stretch: Stretch,
+) -> Result<(Arcs, Tally, String), Message> {
+    let (group, name) = group_of_edges(file, options)?;
+    let shape = group.dataset("u").map(|it| it.shape()).unwrap_or_default();
+    let (entries, bytes) = (
+        shape.first().filter(|_| !stretch.is_whole()).map(|&count| stretch.of(count)),
+        Cell::new(0),
+    );
+    let get_array = |group: &Group, name: &str| {
+        let array = get_entries(group, name, entries.clone())?;
+        bytes.set(
+            bytes.get()
+                + array.shape.iter().product::<usize>() * group.dataset(name)?.dtype()?.size(),
+        );
+        hdf5::Result::<_>::Ok(array)
+    };
     let (u, v) = (get_array(&group, "u")?, get_array(&group, "v")?);
     let weight = match options.weight_column.as_ref().map(|column| column.0.as_str()) {
         Some(name) if needs_weight && name != "none" => Some(name),
         None if needs_weight && group.link_exists("weight") => Some("weight"),
         None if needs_weight => {
-            let is_like_ends = |it: hdf5::Dataset| is_numeric(&it) && it.shape() == u.shape;
+            let is_like_ends = |it: hdf5::Dataset| is_numeric(&it) && it.shape() == shape;
             let mut others = members(&group)?.into_iter().filter(|name| name != "u" && name != "v");
             if let Some(other) = others.find(|name| group.dataset(name).is_ok_and(is_like_ends)) {
                 let cause =
@@ -62,14 +94,15 @@ pub fn read(
     };
     let read_as = format!("hdf5, group {}: source `u`; target `v`; {weighed}", quoted(&name));
 
-    let Some((vertex_count, labels)) = vertices(file)? else {
-        return Ok((
-            Arcs::between_wide_ids(&integers(u, "u")?, &integers(v, "v")?, weights)?,
-            read_as,
-        ));
+    let arcs = match vertices(file)? {
+        None => Arcs::between_wide_ids(&integers(u, "u")?, &integers(v, "v")?, weights)?,
+        Some((vertex_count, labels)) => {
+            let (u, v) = (indices(u, "u", vertex_count)?, indices(v, "v", vertex_count)?);
+            Arcs { vertex_count, labels, u, v, weights }
+        }
     };
-    let (u, v) = (indices(u, "u", vertex_count)?, indices(v, "v", vertex_count)?);
-    Ok((Arcs { vertex_count, labels, u, v, weights }, read_as))
+    let tally = arcs.tally(bytes.get());
+    Ok((arcs, tally, read_as))
 }
 
 /// If the file says how many vertices there are, `u` and `v` are indices. Otherwise they are ids.

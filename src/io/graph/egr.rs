@@ -1,10 +1,13 @@
 //! The binary CSR of the ECL suite, all little-endian int32: the vertex count n, the arc count m,
 //! n + 1 offsets, m targets and, optionally, m weights.
 
+use std::ops::Range;
+
 use rayon::prelude::*;
 
 use super::adjacency::sorted_arcs;
 use super::arcs::Arcs;
+use super::stretch::{Stretch, Tally};
 use crate::Result;
 use crate::io::limits;
 use crate::io::output::Destination;
@@ -20,13 +23,30 @@ type Word = [u8; 4];
 
 struct Sections<'a> {
     offsets: &'a [Word],
+    /// Of a stretch of the arcs.
+    first_arc: usize,
     targets: &'a [Word],
     /// Empty if there are none.
     weights: &'a [Word],
 }
 
-pub fn read(bytes: &[u8]) -> Result<Arcs, Message> {
-    Ok(Sections::of(bytes)?.arcs()?)
+pub fn read(bytes: &[u8], stretch: Stretch) -> Result<(Arcs, Tally), Message> {
+    let whole = Sections::of(bytes)?;
+    let (arcs, vertices) = (stretch.of(whole.targets.len()), whole.offsets.len() - 1);
+    let weights = whole.weights.get(arcs.clone()).unwrap_or_default();
+    let own = Sections { first_arc: arcs.start, targets: &whole.targets[arcs], weights, ..whole };
+    // The stretches' vertices cover all of them, whatever the offsets.
+    let first_of = |stretch: Stretch| match stretch.index {
+        0 => 0,
+        index if index == stretch.count => vertices,
+        _ => whole.vertex_of(stretch.of(whole.targets.len()).start),
+    };
+    let (first, last) =
+        (first_of(stretch), first_of(Stretch { index: stretch.index + 1, ..stretch }));
+    whole.check_offsets(first..vertices.min(last + 1).max(first))?;
+    let arcs = own.arcs()?;
+    let tally = arcs.tally(4 * (last.saturating_sub(first) + own.targets.len() + weights.len()));
+    Ok((arcs, tally))
 }
 
 fn signed(word: &Word) -> i32 {
@@ -59,18 +79,18 @@ impl<'a> Sections<'a> {
         }
         let (offsets, rest) = body.split_at(vertices + 1);
         let (targets, weights) = rest.split_at(arcs);
-        Ok(Self { offsets, targets, weights })
+        Ok(Self { offsets, first_arc: 0, targets, weights })
     }
 
     fn arcs(&self) -> Result<Arcs, String> {
         let vertex_count = self.offsets.len() as u32 - 1;
         limits::check_sizes(vertex_count.into(), self.targets.len() as u64)?;
-        self.check_offsets()?;
         if let Some(arc) = first_where(self.targets, |word| unsigned(&word) >= vertex_count) {
             return Err(format!(
-                "the target {} of arc {arc} is out of range: the header declares {vertex_count} \
+                "the target {} of arc {} is out of range: the header declares {vertex_count} \
                  vertices, numbered from 0",
-                signed(&self.targets[arc])
+                signed(&self.targets[arc]),
+                self.first_arc + arc
             ));
         }
         let v = self.targets.par_iter().map(unsigned).collect();
@@ -78,13 +98,20 @@ impl<'a> Sections<'a> {
         Ok(Arcs { vertex_count, labels, u: self.sources(), v, weights: self.weights() })
     }
 
-    fn check_offsets(&self) -> Result<(), String> {
+    fn vertex_of(&self, arc: usize) -> usize {
+        self.offsets[1..].partition_point(|end| unsigned(end) as usize <= arc)
+    }
+
+    fn check_offsets(&self, vertices: Range<usize>) -> Result<(), String> {
         let (offsets, arcs) = (self.offsets, self.targets.len());
         let (first, last) = (signed(&offsets[0]), signed(&offsets[offsets.len() - 1]));
         if first != 0 || last != arcs as i32 {
             return Err(format!("the offsets run from {first} to {last}, not from 0 to {arcs}"));
         }
-        match offsets.par_windows(2).position_first(|pair| signed(&pair[0]) > signed(&pair[1])) {
+        match vertices
+            .into_par_iter()
+            .find_first(|&it| signed(&offsets[it]) > signed(&offsets[it + 1]))
+        {
             Some(vertex) => Err(format!("the offsets decrease after vertex {vertex}")),
             None => Ok(()),
         }
@@ -95,10 +122,12 @@ impl<'a> Sections<'a> {
         let ends = &self.offsets[1..];
         let mut sources = vec![0; self.targets.len()];
         sources.par_chunks_mut(CHUNK).enumerate().for_each(|(chunk, sources)| {
-            let (first_arc, length) = (chunk * CHUNK, sources.len());
-            let first_vertex = ends.partition_point(|end| unsigned(end) as usize <= first_arc);
+            let (first_arc, length) = (self.first_arc + chunk * CHUNK, sources.len());
+            let first_vertex = self.vertex_of(first_arc);
             // Marks and their running sum: a loop over each vertex's arcs would be mispredicted.
-            let ends = ends[first_vertex..].iter().map(|end| unsigned(end) as usize - first_arc);
+            let ends = ends[first_vertex..]
+                .iter()
+                .map(|end| (unsigned(end) as usize).wrapping_sub(first_arc));
             ends.take_while(|&end| end < length).for_each(|end| sources[end] += 1);
             sources.iter_mut().fold(first_vertex as u32, |vertex, source| {
                 *source += vertex;

@@ -57,7 +57,7 @@ impl<End> Slots<'_, End> {
 }
 
 #[cold]
-fn inexact(weight: i64, line: usize) -> Fault {
+pub fn inexact(weight: i64, line: usize) -> Fault {
     let cause = format!(
         "the weight {weight} has no exact 64-bit float, and other weights are decimals; write \
          all as integers, or this one as {weight}.0 to round it"

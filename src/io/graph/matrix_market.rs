@@ -2,6 +2,7 @@
 
 use super::arc_lines::{self, Syntax, WeightField};
 use super::arcs::Arcs;
+use super::stretch::{Stretch, Tally};
 use crate::io::fields::{push_integer, push_weight};
 use crate::io::limits;
 use crate::io::output::Destination;
@@ -21,10 +22,21 @@ struct Header {
     end: usize,
 }
 
-pub fn read(text: &Text, goal: Goal, progress: &dyn Progress) -> Result<(Arcs, String)> {
+pub fn check(text: &Text, tally: &Tally) -> Result<()> {
+    let header = Header::parse(&text.bytes, usize::MAX).map_err(|fault| text.error(fault))?;
+    arc_lines::check(text, header.entries, tally)
+}
+
+pub fn read(
+    text: &Text,
+    goal: Goal,
+    stretch: Stretch,
+    progress: &dyn Progress,
+) -> Result<(Arcs, Tally, String)> {
     let Header { syntax, is_skew, entries, end } =
-        Header::parse(&text.bytes).map_err(|fault| text.error(fault))?;
-    let mut arcs = arc_lines::read(text, end, syntax, entries, &|_| false, progress)?;
+        Header::parse(&text.bytes, stretch.count).map_err(|fault| text.error(fault))?;
+    let (mut arcs, tally) =
+        arc_lines::read(text, (end, stretch), syntax, entries, &|_| false, progress)?;
     if is_skew {
         arcs.weights = preferred_of_opposites(arcs.weights, goal)
             .map_err(|why| Error::input(text.path, why))?;
@@ -35,7 +47,7 @@ pub fn read(text: &Text, goal: Goal, progress: &dyn Progress) -> Result<(Arcs, S
         (_, true, Goal::Minimum) => "its value w also stands for -w, so it weighs -|w|",
         (_, true, Goal::Maximum) => "its value w also stands for -w, so it weighs |w|",
     };
-    Ok((arcs, format!("mtx: an edge for each entry; {weight}")))
+    Ok((arcs, tally, format!("mtx: an edge for each entry; {weight}")))
 }
 
 /// A skew-symmetric entry stands for itself and for its negative, and the two compete.
@@ -63,7 +75,7 @@ fn preferred_of_opposites(
 }
 
 impl Header {
-    fn parse(text: &[u8]) -> Result<Self, Fault> {
+    fn parse(text: &[u8], stretches: usize) -> Result<Self, Fault> {
         let mut cursor = Cursor::new(text, 0);
         cursor.seek_record(Comments::NONE);
         let offset = cursor.offset();
@@ -106,7 +118,7 @@ impl Header {
             return Err(fault("expected three counts: rows, columns and entries".into()));
         };
         Arcs::check_square(rows, columns).map_err(fault)?;
-        limits::check_sizes(rows, entries).map_err(fault)?;
+        limits::check_sizes(rows, entries / stretches as u64).map_err(fault)?;
         let vertex_count = rows as u32;
         let syntax =
             Syntax { comments: COMMENTS, tag: None, weight, first_id: 1, vertex_count, form };

@@ -1,5 +1,6 @@
 //! METIS: `VERTICES EDGES [FMT [NCON]]`, then a line of neighbours for each vertex.
 
+use std::num::Wrapping;
 use std::ops::Range;
 
 use rayon::prelude::*;
@@ -8,13 +9,14 @@ use super::adjacency::{cannot_write, sorted_arcs};
 use super::arcs::Arcs;
 use super::fill::{self, Slots, Stop};
 use super::mirrors::first_one_way;
+use super::stretch::{Stretch, Tally};
 use crate::io::fields::push_integer;
 use crate::io::limits;
 use crate::io::output::Destination;
 use crate::io::pieces::write_pieces;
 use crate::io::text::{self, Comments, Cursor, Fault, Number, Text, next_line};
 use crate::message::Advise;
-use crate::model::{Edges, Labels};
+use crate::model::{Edges, Labels, Weight, mix};
 use crate::progress::{Amount, Progress};
 use crate::{Result, with_weights};
 
@@ -36,56 +38,82 @@ struct Chunk {
     arcs: usize,
 }
 
-pub fn read(text: &Text, progress: &dyn Progress) -> Result<Arcs> {
-    read_text(&text.bytes, progress).map_err(|fault| text.error(fault))
+pub fn read(text: &Text, stretch: Stretch, progress: &dyn Progress) -> Result<(Arcs, Tally)> {
+    read_text(&text.bytes, stretch, progress).map_err(|fault| text.error(fault))
 }
 
-fn read_text(text: &[u8], progress: &dyn Progress) -> Result<Arcs, Fault> {
-    let header = Header::parse(text)?;
+pub fn count_lines(text: &Text, stretch: Stretch) -> Result<u64> {
+    let header = Header::parse(&text.bytes, stretch.count).map_err(|fault| text.error(fault))?;
+    let bytes = stretch.of_lines(&text.bytes, header.line.end);
+    let chunks = text::split_at_lines(&text.bytes[..bytes.end], bytes.start).into_par_iter();
+    Ok(chunks.map(|bytes| vertex_lines(&text.bytes, bytes).count() as u64).sum())
+}
+
+pub fn check(text: &Text, tally: &Tally) -> Result<()> {
+    let check = |header: Header| {
+        header.check_lines(&text.bytes, tally.marks as usize).and(header.check_arcs(tally))?;
+        let cause = "an edge is not listed from both its ends with the same weight";
+        if tally.balance == 0 { Ok(()) } else { Err(Fault::new(header.line.start, cause)) }
+    };
+    Header::parse(&text.bytes, usize::MAX).and_then(check).map_err(|fault| text.error(fault))
+}
+
+fn read_text(
+    text: &[u8],
+    stretch: Stretch,
+    progress: &dyn Progress,
+) -> Result<(Arcs, Tally), Fault> {
+    let header = Header::parse(text, stretch.count)?;
     progress.begin("Scanning", Amount::Unknown);
-    let ranges = text::split_at_lines(text, header.line.end).into_par_iter();
+    let bytes = stretch.of_lines(text, header.line.end);
+    let ranges = text::split_at_lines(&text[..bytes.end], bytes.start).into_par_iter();
     let mut chunks: Vec<Chunk> = ranges.map(|bytes| header.scan(text, bytes)).collect();
     let mut lines = 0;
     for chunk in &mut chunks {
-        chunk.first_vertex = lines;
+        chunk.first_vertex = stretch.marks_before as usize + lines;
         lines += chunk.lines;
     }
-    let disagrees =
-        |cause: String| Fault::new(header.line.start, format!("the header declares {cause}"));
-    // A last vertex without neighbours or a final newline leaves no trace.
-    let has_empty_last_line =
-        header.leading_fields == 0 && text.last().is_some_and(|&it| text::is_line_end(it));
-    if lines + usize::from(has_empty_last_line) < header.vertices {
-        return Err(disagrees(format!(
-            "{} vertices, but the file has lines for {lines}; it is probably cut off",
-            header.vertices
-        )));
+    if stretch.is_whole() {
+        header.check_lines(text, lines)?;
     }
 
     let counts: Vec<_> = chunks.iter().map(|chunk| chunk.arcs).collect();
-    let found = counts.iter().sum::<usize>() as u64;
-    limits::check_sizes(header.vertices as u64, found).map_err(|cause| Fault::new(0, cause))?;
+    limits::check_sizes(header.vertices as u64, counts.iter().sum::<usize>() as u64)
+        .map_err(|cause| Fault::new(0, cause))?;
     let parse =
         |chunk: usize, slots: &mut Slots<u32>| header.parse_chunk(text, &chunks[chunk], slots);
     let (u, v, weights) = fill::columns(&counts, &parse, progress)?;
-    let loops = || u.iter().zip(&v).filter(|(u, v)| u == v).count() as u64;
-    if found != 2 * header.edges && found + loops() != 2 * header.edges {
-        return Err(disagrees(format!(
-            "{} edges, which take {} neighbours, but the file lists {found}",
-            header.edges,
-            2 * header.edges
-        )));
+    let arcs = Arcs {
+        vertex_count: header.vertices as u32,
+        labels: Labels::Consecutive { first_id: 1 },
+        u,
+        v,
+        weights,
+    };
+    let (tally, Arcs { u, v, weights, .. }) =
+        (Tally { marks: lines as u64, ..arcs.tally_directions(bytes.len()) }, &arcs);
+    if !stretch.is_whole() {
+        let balance = with_weights!(weights, weights => balance(u, v, weights));
+        return Ok((arcs, Tally { balance, ..tally }));
     }
-    if let Some(arc) = with_weights!(&weights, weights => first_one_way(&u, &v, weights)) {
-        let line = vertex_lines(text, header.line.end..text.len())
-            .nth(u[arc] as usize)
-            .map_or(0, |line| line.offset());
+    header.check_arcs(&tally)?;
+    if let Some(arc) = with_weights!(weights, weights => first_one_way(u, v, weights)) {
+        let line = vertex_lines(text, bytes).nth(u[arc] as usize).map_or(0, |line| line.offset());
         let (u, v) = (u[arc] + 1, v[arc] + 1);
         let cause = format!("vertex {u} lists {v}, but {v} does not list {u} with the same weight");
         return Err(Fault::new(line, cause));
     }
-    let labels = Labels::Consecutive { first_id: 1 };
-    Ok(Arcs { vertex_count: header.vertices as u32, labels, u, v, weights })
+    Ok((arcs, tally))
+}
+
+/// A sum in which an arc and its mirror cancel, whichever type their stretches hold weights in.
+fn balance<W: Weight>(u: &[u32], v: &[u32], weights: &[W]) -> u64 {
+    let signed = |(&u, &v, weight): (&u32, &u32, &W)| {
+        let hash =
+            mix(mix(u64::from(u.min(v)) << 32 | u64::from(u.max(v))) ^ weight.to_f64().order_key());
+        Wrapping(hash.wrapping_mul(u.cmp(&v) as u64))
+    };
+    (u, v, weights).into_par_iter().map(signed).sum::<Wrapping<u64>>().0
 }
 
 /// A cursor at the first field of each line that is not a comment. A blank line is a vertex.
@@ -99,7 +127,7 @@ fn vertex_lines(text: &[u8], bytes: Range<usize>) -> impl Iterator<Item = Cursor
 }
 
 impl Header {
-    fn parse(text: &[u8]) -> Result<Self, Fault> {
+    fn parse(text: &[u8], stretches: usize) -> Result<Self, Fault> {
         let mut cursor = Cursor::new(text, 0);
         cursor.seek_record(COMMENTS);
         let line = cursor.offset()..next_line(text, cursor.offset());
@@ -118,10 +146,38 @@ impl Header {
                 cause.give("format", "table").when("if this is an edge list"),
             ));
         };
-        limits::check_sizes(vertices, edges).map_err(|cause| Fault::new(line.start, cause))?;
+        limits::check_sizes(vertices, edges / stretches as u64)
+            .map_err(|cause| Fault::new(line.start, cause))?;
         let leading_fields = (code / 100 + code / 10 % 10 * constraints.max(1)) as usize;
         let has_edge_weights = code % 10 == 1;
         Ok(Self { line, vertices: vertices as usize, edges, leading_fields, has_edge_weights })
+    }
+
+    fn disagrees(&self, cause: String) -> Result<(), Fault> {
+        Err(Fault::new(self.line.start, format!("the header declares {cause}")))
+    }
+
+    fn check_lines(&self, text: &[u8], lines: usize) -> Result<(), Fault> {
+        // A last vertex without neighbours or a final newline leaves no trace.
+        let has_empty_last_line =
+            self.leading_fields == 0 && text.last().is_some_and(|&it| text::is_line_end(it));
+        if lines + usize::from(has_empty_last_line) >= self.vertices {
+            return Ok(());
+        }
+        self.disagrees(format!(
+            "{} vertices, but the file has lines for {lines}; it is probably cut off",
+            self.vertices
+        ))
+    }
+
+    fn check_arcs(&self, &Tally { records, self_loops, .. }: &Tally) -> Result<(), Fault> {
+        let (edges, arcs) = (self.edges, self.edges.saturating_mul(2));
+        if records == arcs || records + self_loops == arcs {
+            return Ok(());
+        }
+        self.disagrees(format!(
+            "{edges} edges, which take {arcs} neighbours, but the file lists {records}"
+        ))
     }
 
     fn scan(&self, text: &[u8], bytes: Range<usize>) -> Chunk {

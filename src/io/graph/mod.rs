@@ -1,4 +1,4 @@
-//! Graph files. A format's reader only lists the file's arcs; [`read`] makes edges of them.
+//! Graph files. A format's reader only lists the file's arcs; a [`Reader`] makes edges of them.
 
 mod adjacency;
 mod arc_lines;
@@ -14,6 +14,14 @@ mod metis;
 mod mirrors;
 mod npz;
 mod numbering;
+mod reader;
+mod shard;
+mod stretch;
+
+pub use arcs::Arcs;
+pub use reader::Reader;
+pub use shard::{Shard, Vertices};
+pub use stretch::{Stretch, Tally};
 
 use super::format::Format;
 use super::hdf5;
@@ -21,9 +29,8 @@ use super::options::ReadOptions;
 use super::output::Destination;
 use super::source::{Fingerprint, Source};
 use super::text::Text;
-use crate::message::{Advise, Message};
-use crate::model::{Goal, Graph, Labels};
-use crate::progress::{Amount, Progress};
+use crate::model::{Graph, Labels};
+use crate::progress::Progress;
 use crate::{Error, Result};
 
 /// Whether the file says that it is a graph.
@@ -43,43 +50,6 @@ pub fn is_plainly_one(source: &Source, format: Format, options: &ReadOptions) ->
             })?
         }
     })
-}
-
-/// Reads a graph, and drops its self-loops and mirror copies. Also returns how it was read. `goal`
-/// chooses where one record stands for two weights; without one, the weights are not needed.
-pub fn read(
-    source: &Source,
-    format: Format,
-    options: &ReadOptions,
-    goal: Option<Goal>,
-    progress: &dyn Progress,
-) -> Result<(Graph<'static>, String)> {
-    options.check_apply_to(format, false)?;
-    let refuse = |cause: Message| Error::input(source.path(), cause);
-    progress.begin("Reading", Amount::Unknown);
-    let text = || Text::of(source, options.encoding.as_deref());
-    let of_each = |arcs, record: &str| (arcs, format!("{format}: an edge for each {record}"));
-    let (arcs, read_as) = match format {
-        Format::Dimacs => of_each(dimacs::read(&text()?, goal.is_some(), progress)?, "record"),
-        Format::Egr => of_each(egr::read(source.bytes()).map_err(refuse)?, "arc"),
-        Format::Table => {
-            let text = text()?;
-            edge_table::read(&text, options, goal.is_some(), progress)
-                .map_err(|it| text.error(it))?
-        }
-        Format::Mtx => matrix_market::read(&text()?, goal.unwrap_or_default(), progress)?,
-        Format::Metis => of_each(metis::read(&text()?, progress)?, "neighbour"),
-        Format::Npz => of_each(npz::read(source.bytes()).map_err(refuse)?, "stored entry"),
-        Format::Hdf5 => {
-            hdf5::read_source(source, |file| edge_arrays::read(file, options, goal.is_some()))?
-        }
-        Format::Npy | Format::Fvecs | Format::Tsplib | Format::Arff => {
-            let cause = format!("the {format} format holds points, not a graph");
-            return Err(refuse(cause.give("points", true).when("for their spanning tree")));
-        }
-    };
-    progress.check()?;
-    Ok((arcs.into_graph(progress).map_err(|cause| refuse(cause.into()))?, read_as))
 }
 
 /// Writes a graph, compressed if the destination's name asks for it.

@@ -32,7 +32,7 @@ pub fn read(
 ) -> Result<Matrix, Fault> {
     let columns = roles.coordinates.len();
     if roles.name.is_some() {
-        table.check_comments(&|row| {
+        table.check_comments(table.body(), &|row| {
             row.fits(roles.width)
                 && roles.coordinates.iter().all(|&it| !cells::is_text(row.cell(it)))
         })?;

@@ -116,7 +116,7 @@ pub fn name(cell: &[u8]) -> Result<&str, Message> {
 }
 
 /// Reads numbers, and notes their decimal marks: only the whole table tells what `1,234` is.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, serde::Serialize, serde::Deserialize)]
 pub struct Decimals {
     has_point: bool,
     first_comma: Option<usize>,

@@ -7,6 +7,7 @@ use rayon::prelude::*;
 use super::cells::{self, Decimals};
 use super::rows::{Dialect, Row, Rows};
 use super::sample;
+use crate::io::limits;
 use crate::io::options::{CommentMarks, Delimiter, ReadOptions};
 use crate::io::text::{self, Comments, Cursor, Fault, Text, is_blank, is_line_end, next_line};
 use crate::message::{Advise, Message, quoted};
@@ -123,13 +124,17 @@ impl<'a> Table<'a> {
     }
 
     /// For tables with names: refuses a comment that may be a row whose name starts with # or %.
-    pub fn check_comments(&self, is_data: &dyn Fn(&Row) -> bool) -> Result<(), Fault> {
+    pub fn check_comments(
+        &self,
+        rows: Range<usize>,
+        is_data: &dyn Fn(&Row) -> bool,
+    ) -> Result<(), Fault> {
         if self.options.comments.is_some() {
             return Ok(());
         }
         let start = self.header.as_ref().map_or(0, |it| next_line(&self.text.bytes, it.offset));
-        let start = start.max(self.start);
-        let body = &self.text.bytes[start..];
+        let start = start.max(rows.start).min(rows.end);
+        let body = &self.text.bytes[start..rows.end];
         let starts_line = |&at: &usize| {
             body[..at].iter().rfind(|&&byte| !is_blank(byte)).is_none_or(|&byte| is_line_end(byte))
         };
@@ -152,9 +157,41 @@ impl<'a> Table<'a> {
         decimals.check(self.options.decimal_comma || self.dialect.delimiter == Delimiter::Semicolon)
     }
 
+    /// Where its rows are.
+    pub fn body(&self) -> Range<usize> {
+        self.start..self.text.bytes.len()
+    }
+
+    pub fn count_quotes(&self, bytes: Range<usize>) -> u64 {
+        let chunks = self.text.bytes[bytes].par_chunks(1 << 20);
+        chunks.map(|chunk| memchr::memchr_iter(self.dialect.quote, chunk).count() as u64).sum()
+    }
+
+    /// The start of the first row from this line on, if that many quotes stand before the line.
+    pub fn row_from(&self, line: usize, quotes_before: u64) -> usize {
+        let (text, mut quotes, mut next) = (&*self.text.bytes, quotes_before, line);
+        while quotes % 2 == 1 {
+            // No cell is that long, so the odd quote was only part of a name.
+            if next == text.len() || next - line > limits::CELL_BYTES {
+                return line;
+            }
+            let end = next_line(text, next);
+            (quotes, next) = (
+                quotes + memchr::memchr_iter(self.dialect.quote, &text[next..end]).count() as u64,
+                end,
+            );
+        }
+        next
+    }
+
     pub fn chunks(&self, progress: &dyn Progress) -> Vec<Chunk> {
-        let (text, Dialect { quote, comments, .. }) = (&*self.text.bytes, self.dialect);
-        progress.begin("Scanning", Amount::Bytes((text.len() - self.start) as u64));
+        self.chunks_of(self.body(), progress)
+    }
+
+    /// `rows` are whole rows.
+    pub fn chunks_of(&self, rows: Range<usize>, progress: &dyn Progress) -> Vec<Chunk> {
+        let (text, Dialect { quote, comments, .. }) = (&self.text.bytes[..rows.end], self.dialect);
+        progress.begin("Scanning", Amount::Bytes(rows.len() as u64));
         let scan = |bytes: Range<usize>| {
             let lines = &text[bytes.clone()];
             progress.advance(lines.len() as u64);
@@ -162,7 +199,7 @@ impl<'a> Table<'a> {
             (chunk, memchr::memchr_iter(quote, lines).count() % 2 == 1)
         };
         let scanned: Vec<_> =
-            text::split_at_lines(text, self.start).into_par_iter().map(scan).collect();
+            text::split_at_lines(text, rows.start).into_par_iter().map(scan).collect();
         // A quoted cell may hold line ends, and no chunk may end inside one.
         let (mut chunks, mut is_in_quotes) = (Vec::<Chunk>::new(), false);
         for (chunk, has_odd_quotes) in scanned {

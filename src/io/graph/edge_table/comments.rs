@@ -1,9 +1,7 @@
 //! What the opening comments of SNAP and KONECT files declare.
 
-use crate::io::graph::arcs::Arcs;
-use crate::io::graph::mirrors::is_two_way;
+use crate::io::graph::stretch::Tally;
 use crate::io::text::{Cursor, Fault, next_line};
-use crate::with_weights;
 
 #[derive(Default)]
 pub struct Declared {
@@ -38,14 +36,14 @@ impl Declared {
     }
 
     /// Some SNAP files count an edge once and list it both ways.
-    pub fn check(&self, arcs: &Arcs) -> Result<(), Fault> {
-        let rows = arcs.u.len() as u64;
+    pub fn check(
+        &self,
+        &Tally { records: rows, ascending, self_loops, .. }: &Tally,
+    ) -> Result<(), Fault> {
         let Some((edges, line)) = self.edges.filter(|&(edges, _)| edges != rows) else {
             return Ok(());
         };
-        let ascending = arcs.u.iter().zip(&arcs.v).filter(|(u, v)| u < v).count() as u64;
-        let is_two_way = with_weights!(&arcs.weights, all => is_two_way(&arcs.u, &arcs.v, all));
-        if is_two_way && [ascending, rows - ascending].contains(&edges) {
+        if 2 * ascending + self_loops == rows && [ascending, rows - ascending].contains(&edges) {
             return Ok(());
         }
         let guess = if rows < edges { "it is probably cut off; if not, " } else { "" };

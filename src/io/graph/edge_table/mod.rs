@@ -5,14 +5,19 @@ mod comments;
 mod parse;
 mod write;
 
+use std::ops::Range;
+
 use super::arcs::Arcs;
 use super::numbering::{self, Names};
+use super::stretch::{Stretch, Tally};
 use crate::io::compression::content_extension;
+use crate::io::fields::unguard;
 use crate::io::limits;
 use crate::io::options::ReadOptions;
-use crate::io::table::{Columns, Table, take_head};
+use crate::io::table::{Columns, EdgeRoles, Table, take_head};
 use crate::io::text::{Fault, Text};
-use crate::model::{Labels, Weights};
+use crate::message::quoted;
+use crate::model::{Label, Labels, Weights};
 use crate::progress::{Amount, Progress};
 use comments::Declared;
 use parse::{Findings, Parsed, Parser};
@@ -26,39 +31,101 @@ pub fn is_plainly_one(text: &Text, options: &ReadOptions) -> bool {
         || take_head(&mut table, false).is_ok() && Columns::of(&table).holds_edges()
 }
 
-pub fn read(
-    text: &Text,
-    options: &ReadOptions,
-    needs_weight: bool,
-    progress: &dyn Progress,
-) -> Result<(Arcs, String), Fault> {
-    let mut table = Table::open(text, options);
-    take_head(&mut table, false)?;
-    let is_sif = content_extension(text.path).is_some_and(|it| it == "sif");
-    let roles =
-        Columns::of(&table).edge_roles(needs_weight, is_sif).map_err(|cause| table.fault(cause))?;
-    let declared = match table.options.skip_lines {
-        Some(1..) => Declared::default(),
-        _ => Declared::of(&table.text.bytes),
-    };
-    let chunks = table.chunks(progress);
-    let most_rows = chunks.iter().map(|chunk| chunk.most_rows as u64).sum();
-    limits::check_sizes(0, most_rows).map_err(|cause| Fault::new(0, cause))?;
-    let parser = Parser { table: &table, roles: &roles, chunks: &chunks, names: None };
-    let (arcs, findings) = parse_and_number(parser, declared.is_bipartite, progress)?;
-    table.check_decimals(findings.decimals)?;
-    declared.check(&arcs)?;
-    checks::check_comments(&table, &roles, &arcs)?;
-    checks::check_first_row(&table, &arcs)?;
-    if let Labels::Names(names) = &arcs.labels
-        && let Some([one, other]) =
-            numbering::look_alikes(names).map(|pair| pair.map(crate::message::quoted))
-    {
-        progress.say(format!("{one} and {other} look alike, and are two vertices"));
+/// A table whose header and roles are settled.
+pub struct EdgeTable<'a> {
+    table: Table<'a>,
+    roles: EdgeRoles,
+    declared: Declared,
+}
+
+/// KONECT's two sides are numbered apart, so until they get names the right one's ids are this much more.
+const RIGHT_SIDE: i64 = 1 << 32;
+
+impl<'a> EdgeTable<'a> {
+    pub fn open(
+        text: &'a Text,
+        options: &'a ReadOptions,
+        needs_weight: bool,
+    ) -> Result<Self, Fault> {
+        let mut table = Table::open(text, options);
+        take_head(&mut table, false)?;
+        let is_sif = content_extension(text.path).is_some_and(|it| it == "sif");
+        let roles = Columns::of(&table)
+            .edge_roles(needs_weight, is_sif)
+            .map_err(|cause| table.fault(cause))?;
+        let declared = match options.skip_lines {
+            Some(1..) => Declared::default(),
+            _ => Declared::of(&text.bytes),
+        };
+        Ok(Self { table, roles, declared })
     }
-    let vertices =
-        if matches!(arcs.labels, Labels::Names(_)) { "; the vertices are names" } else { "" };
-    Ok((arcs, table.describe(&roles.read_as) + vertices))
+
+    fn lines(&self, stretch: Stretch) -> Range<usize> {
+        stretch.of_lines(&self.table.text.bytes, self.table.body().start)
+    }
+
+    pub fn count_quotes(&self, stretch: Stretch) -> u64 {
+        if stretch.is_whole() { 0 } else { self.table.count_quotes(self.lines(stretch)) }
+    }
+
+    /// The names are as they were written, until [`Self::settle_names`].
+    pub fn read(&self, stretch: Stretch, progress: &dyn Progress) -> Result<(Arcs, Tally), Fault> {
+        let (Self { table, roles, declared }, lines, marks) =
+            (self, self.lines(stretch), self.count_quotes(stretch));
+        let rows = table.row_from(lines.start, stretch.marks_before)
+            ..table.row_from(lines.end, stretch.marks_before + marks);
+        let rows = rows.start..rows.end.max(rows.start);
+        let chunks = table.chunks_of(rows.clone(), progress);
+        let most_rows = chunks.iter().map(|chunk| chunk.most_rows as u64).sum();
+        limits::check_sizes(0, most_rows).map_err(|cause| Fault::new(0, cause))?;
+
+        let parser = Parser { table, roles, chunks: &chunks, names: None };
+        let (arcs, Findings { decimals, .. }) =
+            parse_and_number(parser, declared.is_bipartite, progress)?;
+        checks::check_comments(table, rows.clone(), roles, &arcs)?;
+        let has_first_row = table.sample.first().is_some_and(|first| rows.contains(&first.offset));
+        let confirms_first_row =
+            checks::confirm_first_row(table, roles, &arcs, has_first_row.into());
+        let tally = if declared.is_graph {
+            arcs.tally_directions(rows.len())
+        } else {
+            arcs.tally(rows.len())
+        };
+        Ok((arcs, Tally { marks, decimals, confirms_first_row, ..tally }))
+    }
+
+    pub fn check(&self, tally: &Tally) -> Result<(), Fault> {
+        self.table.check_decimals(tally.decimals)?;
+        self.declared.check(tally)?;
+        checks::check_first_row(&self.table, tally)
+    }
+
+    /// Does what only all the names together allow, and returns how the table was read.
+    pub fn settle_names(&self, arcs: &mut Arcs, progress: &dyn Progress) -> String {
+        if self.declared.is_bipartite {
+            let name = |vertex| match arcs.labels.of(vertex) {
+                Label::Integer(id @ RIGHT_SIDE..) => format!("right:{}", id - RIGHT_SIDE),
+                id => format!("left:{id}"),
+            };
+            arcs.labels = Labels::Names((0..arcs.vertex_count).map(name).collect());
+        } else if let Labels::Names(names) = &mut arcs.labels {
+            if self.table.may_be_ours() && names.iter().any(|name| name.starts_with('\'')) {
+                unguard(names.iter_mut());
+                let (names, numbers) = numbering::rank_names(std::mem::take(names));
+                arcs.renumber(&numbers, names.len() as u32, Labels::Names(names));
+            } else if let Some(ids) = numbering::ids_written_two_ways(names) {
+                let (ids, numbers) = numbering::rank_ids(&ids);
+                arcs.renumber(&numbers, ids.len() as u32, Labels::of_ids(ids));
+            }
+        }
+        let Labels::Names(names) = &arcs.labels else {
+            return self.table.describe(&self.roles.read_as);
+        };
+        if let Some([one, other]) = numbering::look_alikes(names).map(|pair| pair.map(quoted)) {
+            progress.say(format!("{one} and {other} look alike, and are two vertices"));
+        }
+        self.table.describe(&self.roles.read_as) + "; the vertices are names"
+    }
 }
 
 /// Tries the cheapest kind of vertex first: one that needs another nearly always comes early.
@@ -88,18 +155,12 @@ fn parse_and_number(
         return Ok((Arcs::between_wide_ids(&u, &v, weights).map_err(too_large)?, findings));
     }
     let names = Names::new();
-    let table = parser.table;
     let parser = Parser { names: Some(&names), ..parser };
     let Parsed::Arcs(mut u, mut v, weights, findings) = parser.parse::<u32>(progress)? else {
         unreachable!("the numbers of names fit in u32");
     };
     begin_numbering();
-    let names = names.rank(&mut [&mut u, &mut v], table.may_be_ours());
-    if let Some(ids) = numbering::ids_written_two_ways(&names) {
-        let [u, v] =
-            [u, v].map(|ends| Vec::from_iter(ends.into_iter().map(|end| ids[end as usize])));
-        return Ok((Arcs::between_wide_ids(&u, &v, weights).map_err(too_large)?, findings));
-    }
+    let names = names.rank(&mut [&mut u, &mut v]);
     let vertex_count = names.len() as u32;
     Ok((Arcs { vertex_count, labels: Labels::Names(names), u, v, weights }, findings))
 }
@@ -109,8 +170,6 @@ fn two_sided(mut u: Vec<u32>, mut v: Vec<u32>, weights: Weights<'static>) -> Res
     let right = numbering::rank_small_ids(&mut [&mut v])?;
     limits::check_sizes((left.len() + right.len()) as u64, 0)?;
     v.iter_mut().for_each(|end| *end += left.len() as u32);
-    let names: Vec<_> = (left.iter().map(|id| format!("left:{id}")))
-        .chain(right.iter().map(|id| format!("right:{id}")))
-        .collect();
-    Ok(Arcs { vertex_count: names.len() as u32, labels: Labels::Names(names), u, v, weights })
+    let ids = left.into_iter().chain(right.into_iter().map(|id| id + RIGHT_SIDE));
+    Ok(Arcs::between_ids(ids.collect(), u, v, weights))
 }

@@ -8,8 +8,9 @@ use rayon::prelude::*;
 
 use crate::io::limits;
 use crate::model::AtomicBits;
-pub use names::{Names, ids_written_two_ways, look_alikes};
+pub use names::{Names, ids_written_two_ways, look_alikes, rank_names};
 use renumber::CHUNK;
+pub use renumber::renumber;
 pub use sparse::rank_sparse_ids;
 
 /// Replaces each id by its rank among the distinct ids, and returns those.
@@ -55,6 +56,17 @@ pub fn rank_small_ids(columns: &mut [&mut [u32]]) -> Result<Vec<i64>, String> {
         }
     }
     Ok(ids)
+}
+
+/// The distinct ids in order, and each given one's place among them.
+pub fn rank_ids(ids: &[i64]) -> (Vec<i64>, Vec<u32>) {
+    let mut distinct = ids.to_vec();
+    // This sort merges lists that are in order already.
+    distinct.par_sort();
+    distinct.dedup();
+    let ranks =
+        ids.par_iter().map(|id| distinct.partition_point(|other| other < id) as u32).collect();
+    (distinct, ranks)
 }
 
 fn largest_of(ids: &[u32]) -> u32 {

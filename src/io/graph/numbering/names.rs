@@ -9,7 +9,6 @@ use twox_hash::XxHash3_64;
 use unicode_normalization::UnicodeNormalization;
 
 use super::renumber::renumber;
-use crate::io::fields::unguard;
 use crate::io::table::cells;
 use crate::model::MAX_VERTICES;
 
@@ -37,41 +36,43 @@ impl Names {
         Some(number)
     }
 
-    /// Replaces provisional numbers by final ones, and returns the names. Those that differ only
-    /// in how Unicode composes an accent look alike, and become one vertex.
-    pub fn rank(self, columns: &mut [&mut [u32]], may_be_guarded: bool) -> Vec<String> {
-        let mut entries: Vec<(String, u32)> = (self.shards.into_iter())
-            .flat_map(|shard| shard.into_inner().unwrap_or_else(PoisonError::into_inner))
-            .map(|(name, number)| (name.into(), number))
-            .collect();
-        if may_be_guarded {
-            unguard(entries.iter_mut().map(|(name, _)| name));
-        }
-        let composed = |name: &str| -> Option<Box<str>> {
-            (!unicode_normalization::is_nfc(name)).then(|| name.nfc().collect::<String>().into())
-        };
-        let mut entries: Vec<Entry> = entries
+    /// Replaces provisional numbers by final ones, and returns the names.
+    pub fn rank(self, columns: &mut [&mut [u32]]) -> Vec<String> {
+        let mut names = vec![String::new(); self.count.into_inner() as usize];
+        let entries = self
+            .shards
             .into_iter()
-            .map(|(name, number)| Entry { composed: composed(&name), name, number })
-            .collect();
-        entries.par_sort_unstable_by(|a, b| a.order().cmp(&b.order()));
-
-        let mut ranks = vec![0; entries.len()];
-        let mut names = Vec::new();
-        for alike in entries.chunk_by_mut(|a, b| a.order().0 == b.order().0) {
-            alike.iter().for_each(|entry| ranks[entry.number as usize] = names.len() as u32);
-            names.push(std::mem::take(&mut alike[0].name));
-        }
+            .flat_map(|shard| shard.into_inner().unwrap_or_else(PoisonError::into_inner));
+        entries.for_each(|(name, number)| names[number as usize] = name.into());
+        let (names, ranks) = rank_names(names);
         renumber(columns, &ranks);
         names
     }
+}
+
+/// The distinct names in order, and each given one's place among them. Those that differ only in how
+/// Unicode composes an accent look alike, and are one.
+pub fn rank_names(names: Vec<String>) -> (Vec<String>, Vec<u32>) {
+    let composed = |name: &str| {
+        (!unicode_normalization::is_nfc(name)).then(|| name.nfc().collect::<String>().into())
+    };
+    let entry = |(number, name): (usize, String)| Entry { composed: composed(&name), name, number };
+    let mut entries: Vec<Entry> = names.into_par_iter().enumerate().map(entry).collect();
+    entries.par_sort_unstable_by(|a, b| a.order().cmp(&b.order()));
+
+    let (mut names, mut ranks) = (Vec::new(), vec![0; entries.len()]);
+    for alike in entries.chunk_by_mut(|a, b| a.order().0 == b.order().0) {
+        alike.iter().for_each(|entry| ranks[entry.number] = names.len() as u32);
+        names.push(std::mem::take(&mut alike[0].name));
+    }
+    (names, ranks)
 }
 
 struct Entry {
     name: String,
     /// Only if it differs from the name.
     composed: Option<Box<str>>,
-    number: u32,
+    number: usize,
 }
 
 impl Entry {

@@ -1,0 +1,126 @@
+// Steps: loops over independent items, written once in the C that CUDA shares. NVRTC makes each a
+// kernel with a thread an item. build.rs makes it a function over a range of items, for the CPU.
+// The items of a step may run in any order, and no result depends on that order.
+#pragma once
+
+#ifdef __CUDACC__
+
+#include "common/grid.cuh"
+
+// STEP(name, Arguments) { ... } is run for each `item`, with the arguments as `a`.
+#define STEP(name, Arguments)                                       \
+    DEVICE void name##_item(const struct Arguments a, u64 item);    \
+    KERNEL name(const struct Arguments a, u64 count) {              \
+        const u64 item = u64(blockIdx.x) * blockDim.x + threadIdx.x; \
+        if (item < count) name##_item(a, item);                     \
+    }                                                               \
+    DEVICE void name##_item(const struct Arguments a, u64 item)
+
+// The same for a body that returns the item's flag, which goes into `a.flags`.
+#define FLAG_STEP(name, Arguments)                                                             \
+    DEVICE bool name##_item(const struct Arguments a, u64 item);                               \
+    KERNEL name(const struct Arguments a, u64 count) {                                         \
+        const u64 item = u64(blockIdx.x) * blockDim.x + threadIdx.x;                           \
+        const u32 ballot = __ballot_sync(ALL_LANES, item < count && name##_item(a, item));     \
+        if (lane() == 0 && item / 64 * 64 < count) ((u32*)a.flags)[item / WARP] = ballot;      \
+    }                                                                                          \
+    DEVICE bool name##_item(const struct Arguments a, u64 item)
+
+#define atomic_load(at) load_fresh(at)
+#define atomic_add(at, value) atomicAdd(at, value)
+#define atomic_or(at, value) atomicOr(at, value)
+#define atomic_swap_if(at, expected, value) atomicCAS(at, expected, value)
+#define count_ones(word) __popcll(word)
+#define float_bits(value) __float_as_uint(value)
+DEVICE void atomic_lower(u32* at, u32 value) { atomicMin(at, value); }
+DEVICE void atomic_raise(u64* at, u64 value) {
+    if (*at < value) atomicMax(at, value);
+}
+
+#else
+
+#include <stdbool.h>
+
+typedef unsigned int u32;
+typedef unsigned long long u64;
+typedef long long i64;
+
+#define DEVICE static inline __attribute__((always_inline, unused))
+
+#define STEP(name, Arguments)                                                \
+    DEVICE void name##_item(const struct Arguments a, u64 item);             \
+    void mst_cluster_##name(const struct Arguments* given, u64 first, u64 end) { \
+        const struct Arguments a = *given;                                   \
+        for (u64 item = first; item < end; item++) name##_item(a, item);     \
+    }                                                                        \
+    DEVICE void name##_item(const struct Arguments a, u64 item)
+
+// `first` is a multiple of 64.
+#define FLAG_STEP(name, Arguments)                                               \
+    DEVICE bool name##_item(const struct Arguments a, u64 item);                 \
+    void mst_cluster_##name(const struct Arguments* given, u64 first, u64 end) { \
+        const struct Arguments a = *given;                                       \
+        for (; first < end; first += 64) {                                       \
+            u64 word = 0;                                                        \
+            for (u64 bit = 0; bit < 64 && first + bit < end; bit++) {            \
+                word |= (u64)name##_item(a, first + bit) << bit;                 \
+            }                                                                    \
+            a.flags[first / 64] = word;                                          \
+        }                                                                        \
+    }                                                                            \
+    DEVICE bool name##_item(const struct Arguments a, u64 item)
+
+#define atomic_load(at) __atomic_load_n(at, __ATOMIC_RELAXED)
+#define atomic_add(at, value) __atomic_fetch_add(at, value, __ATOMIC_RELAXED)
+#define atomic_or(at, value) __atomic_fetch_or(at, value, __ATOMIC_RELAXED)
+#define atomic_swap_if(at, expected, value) __sync_val_compare_and_swap(at, expected, value)
+#define count_ones(word) __builtin_popcountll(word)
+#define float_bits(value) ((union { float number; u32 bits; }){value}).bits
+DEVICE void atomic_lower(u32* at, u32 value) {
+    for (u32 seen; (seen = atomic_load(at)) > value && atomic_swap_if(at, seen, value) != seen;) {}
+}
+DEVICE void atomic_raise(u64* at, u64 value) {
+    for (u64 seen; (seen = atomic_load(at)) < value && atomic_swap_if(at, seen, value) != seen;) {}
+}
+
+#endif
+
+// 32 well-mixed bits.
+DEVICE u32 scramble(u64 value) {
+    const u64 spread = (value + 1) * 0x9E3779B97F4A7C15ull;
+    return (spread ^ spread >> 32) * 0x9E3779B97F4A7C15ull >> 32;
+}
+
+DEVICE bool has_flag(const u64* flags, u64 item) { return flags[item / 64] >> item % 64 & 1; }
+
+// Looking first spares a much-wanted word most of its atomics.
+DEVICE void set_flag(u64* flags, u64 item) {
+    if (!(atomic_load(&flags[item / 64]) >> item % 64 & 1)) atomic_or(&flags[item / 64], 1ull << item % 64);
+}
+
+// Flags, with the number of set ones before each word.
+struct Ranked {
+    const u64* flags;
+    const u32* before;
+};
+
+DEVICE u32 rank_of(const struct Ranked ranked, u64 item) {
+    return ranked.before[item / 64] + count_ones(ranked.flags[item / 64] & ((1ull << item % 64) - 1));
+}
+
+// A column that the edges lack is null. `ids` has an entry for each block of 2^`id_shift` edges,
+// which is that block's number; without it, the ids count from `first_id`.
+struct EdgeColumns {
+    u32* u;
+    u32* v;
+    u32* narrow;
+    u64* wide;
+    u64* ids;
+    u64 first_id;
+    u64 id_shift;
+};
+
+DEVICE u64 id_of(const struct EdgeColumns edges, u64 edge) {
+    if (!edges.ids) return edges.first_id + edge;
+    return edges.ids[edge >> edges.id_shift] << edges.id_shift | (edge & ((1ull << edges.id_shift) - 1));
+}

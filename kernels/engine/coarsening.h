@@ -1,0 +1,73 @@
+// One level of coarsening, which is a round of Boruvka's algorithm with another key. Each vertex
+// chooses a neighbour, and the trees of choices become clusters.
+#pragma once
+
+#include "common/steps.h"
+
+// Trees of choices become one cluster up to this depth.
+enum { TREE_DEPTH = 4 };
+// Light vertices that can join no tree gather in runs of this many numbers.
+enum { LONE_RUN = 16 };
+
+struct Clustering {
+    struct EdgeColumns edges;
+    const u64* loads;
+    const u32* sizes;
+    // Each vertex's best rating above that neighbour; later, the load of the tree that it roots.
+    u64* best;
+    u32* parents;
+    // A root, or from `vertex_count` on a run; in the end, the cluster's number.
+    u32* clusters;
+    u64* flags;
+    const u32* before;
+    u64* cluster_loads;
+    u32* cluster_sizes;
+    u64 vertex_count;
+    u64 most_load;
+};
+
+// Heavy edges between light vertices go first, which keeps clusters compact and even. Noise keeps
+// the trees shallow. Both ends rate an edge alike, so the only cycles are mutual pairs.
+STEP(rate_edges, Clustering) {
+    const u64 u = a.edges.u[item], v = a.edges.v[item], u_load = a.loads[u], v_load = a.loads[v];
+    if (u == v || u_load + v_load > a.most_load) return;
+    const u64 noise = 4096 + scramble((u << 32 | v) ^ a.vertex_count) % 1024;
+    // Every device rounds a product and a quotient alike, and positive floats order as their bits do.
+    const u64 rating = float_bits((float)(i64)(a.edges.wide[item] * noise) / ((float)(i64)u_load * (float)(i64)v_load));
+    atomic_raise(&a.best[u], rating << 32 | v);
+    atomic_raise(&a.best[v], rating << 32 | u);
+}
+
+// Of a mutual pair, the lower is the root. A vertex without a choice has no parent.
+STEP(choose_parents, Clustering) {
+    const u32 chosen = a.best[item];
+    a.parents[item] = a.best[item] == 0 ? ~0u : (u32)a.best[chosen] == item && item < chosen ? item : chosen;
+}
+
+STEP(find_trees, Clustering) {
+    u32 root = item;
+    if (a.parents[item] != ~0u) {
+        for (u32 step = 0; step < TREE_DEPTH; step++) root = a.parents[root];
+    }
+    a.clusters[item] = root;
+}
+
+STEP(weigh_trees, Clustering) { atomic_add(&a.best[a.clusters[item]], a.loads[item]); }
+
+// A tree that is too heavy, such as a star, falls apart.
+STEP(mark_clusters, Clustering) {
+    if (a.parents[item] == ~0u || a.best[a.clusters[item]] > a.most_load) {
+        a.clusters[item] = a.loads[item] <= a.most_load / LONE_RUN ? a.vertex_count + item / LONE_RUN : item;
+    }
+    set_flag(a.flags, a.clusters[item]);
+}
+
+STEP(number_clusters, Clustering) {
+    const struct Ranked marked = {a.flags, a.before};
+    a.clusters[item] = rank_of(marked, a.clusters[item]);
+}
+
+STEP(weigh_clusters, Clustering) {
+    atomic_add(&a.cluster_loads[a.clusters[item]], a.loads[item]);
+    atomic_add(&a.cluster_sizes[a.clusters[item]], a.sizes[item]);
+}

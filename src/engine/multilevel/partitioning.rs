@@ -1,0 +1,253 @@
+//! The course of a partition: the first level, the hierarchy above it, and the way back.
+
+use std::ops::Range;
+
+use mst_cluster_partition::{self as partitioner, Cost, EdgeList, Quotient as Weighted};
+
+use super::level::Level;
+use super::quotient::{Grouping, MOST_SLOTS, Quotient, slots_for};
+use super::refinement::Assignment;
+use super::tuning::*;
+use crate::device::{Device, DeviceEdges, EdgeView, for_each_chunk};
+use crate::engine::{Parts, PartsFrom, Team};
+use crate::model::{Edges, Partition, spread_sample};
+use crate::progress::Progress;
+use crate::{Error, Result, memory};
+
+#[derive(Clone, Copy)]
+pub struct Request<'a> {
+    pub graph: &'a Edges<'a>,
+    pub count: u32,
+    pub cost: Cost,
+    /// Whether time matters more than the last bit of the cut.
+    pub may_be_rough: bool,
+}
+
+pub fn edge_list<'a>(graph: &'a Edges) -> EdgeList<'a> {
+    EdgeList { vertex_count: graph.vertex_count(), u: graph.u(), v: graph.v() }
+}
+
+pub fn refused(error: partitioner::Error) -> Error {
+    Error::refused(error.to_string())
+}
+
+fn host_vertices(count: u32) -> usize {
+    HOST_VERTICES.max(HOST_VERTICES_PER_PART * count as usize)
+}
+
+/// Otherwise the graph is small enough for the host to take as it is.
+pub fn needs_a_device(graph: &Edges, count: u32) -> bool {
+    let vertices = graph.vertex_count() as usize;
+    count > 1 && (vertices > host_vertices(count) || graph.edge_count() > HOST_EDGES)
+}
+
+/// Whether a sample's edges nearly all join vertices whose numbers are close, for that many parts.
+/// Then there is a small cut, and runs of consecutive numbers are a free first level.
+pub fn has_local_numbers(graph: &Edges, count: u32) -> bool {
+    let (samples, reach) =
+        (graph.edge_count().min(LOCALITY_SAMPLES), graph.vertex_count() / count / 4);
+    let is_short = |&edge: &usize| graph.u()[edge].abs_diff(graph.v()[edge]) < reach;
+    100 * spread_sample(graph.edge_count(), samples).filter(is_short).count()
+        > SHORT_PERCENT * samples
+}
+
+/// None if not even the host has the memory. Rank 0 partitions for all ranks.
+pub fn partition(
+    request: Request,
+    team: Option<&Team>,
+    progress: &dyn Progress,
+) -> Result<Option<Parts>> {
+    let Request { graph, count, cost, .. } = request;
+    let Some(team) = team.filter(|_| needs_a_device(graph, count)) else {
+        let split = partitioner::metis(edge_list(graph), count, cost).map_err(refused)?;
+        return Ok(Some(Parts::of_vertices(
+            Partition { count, part: split.part },
+            origin(split.is_by_metis),
+        )));
+    };
+    let parts = if team.leads() {
+        FirstLevel::plan(request, team).partition(team, progress)?
+    } else {
+        None
+    };
+    let Some(link) = &team.link else { return Ok(parts) };
+    let Some((run_shift, origin)) =
+        link.all_gather_values(&parts.as_ref().map(|it| (it.run_shift, it.origin)))?[0]
+    else {
+        return Ok(None);
+    };
+    let own = parts.map_or(Vec::new(), |parts| bytemuck::pod_collect_to_vec(&parts.runs.part));
+    let part = bytemuck::pod_collect_to_vec(&link.all_gather(own)?[0]);
+    Ok(Some(Parts { runs: Partition { count, part }, run_shift, origin }))
+}
+
+fn origin(is_by_metis: bool) -> PartsFrom {
+    if is_by_metis { PartsFrom::Metis } else { PartsFrom::Range }
+}
+
+/// How the input becomes the finest level, in one pass.
+#[derive(Clone, Copy)]
+struct FirstLevel<'a> {
+    request: Request<'a>,
+    run_shift: u32,
+    slots: usize,
+    /// The share of the edges that is looked at.
+    share: f64,
+}
+
+impl<'a> FirstLevel<'a> {
+    fn with_runs(request: Request<'a>, run_shift: u32) -> Self {
+        let (vertices, edges) = (request.graph.vertex_count() as usize, request.graph.edge_count());
+        let sampled = SAMPLED_EDGES.max(SAMPLED_EDGES_PER_VERTEX * vertices);
+        let (share, slots) = match run_shift {
+            0 if edges > sampled => {
+                (sampled as f64 / edges as f64, slots_for(sampled + sampled / 100))
+            }
+            0 => (1.0, slots_for(edges)),
+            _ => (1.0, slots_for(edges).min(SLOTS_PER_RUN * vertices.div_ceil(1 << run_shift))),
+        };
+        Self { request, run_shift, slots, share }
+    }
+
+    /// The shortest runs that are allowed and fit a worker.
+    fn plan(request: Request<'a>, team: &Team) -> Self {
+        let mut level = Self::with_runs(request, 0);
+        let is_local = has_local_numbers(request.graph, request.count);
+        while is_local
+            && level.runs() as usize / 2 >= LEAST_RUNS_PER_PART * request.count as usize
+            && (level.bytes() > team.memory()
+                || request.may_be_rough && level.runs() as usize > ROUGH_RUNS)
+        {
+            level = Self::with_runs(request, level.run_shift + 1);
+        }
+        level
+    }
+
+    fn runs(&self) -> u32 {
+        self.request.graph.vertex_count().div_ceil(1 << self.run_shift)
+    }
+
+    fn chunk(&self) -> usize {
+        (self.slots / 4).clamp(1 << 10, 1 << 23)
+    }
+
+    /// For the whole hierarchy of a graph that coarsens well, and two chunks of the input.
+    fn bytes(&self) -> u64 {
+        40 * self.slots as u64 + 48 * u64::from(self.runs()) + 16 * self.chunk() as u64
+    }
+
+    fn partition(mut self, team: &Team, progress: &dyn Progress) -> Result<Option<Parts>> {
+        let mut has_run_out = false;
+        loop {
+            let device =
+                if has_run_out { Device::host() } else { team.device().or_host_for(self.bytes()) };
+            if self.slots > MOST_SLOTS || !device.is_gpu() && self.bytes() > memory::host_room() {
+                progress.say("splitting into ranges: METIS would not fit in this machine's memory");
+                return Ok(None);
+            }
+            let parts = match self.quotient(team, device)? {
+                Some(edges) => team.first(|member| self.split(edges, member.progress())),
+                None => {
+                    self.slots = slots_for(self.request.graph.edge_count()).min(4 * self.slots);
+                    continue;
+                }
+            };
+            match parts {
+                Err(Error::OutOfDeviceMemory(_)) if !has_run_out => has_run_out = true,
+                parts => return parts.map(Some),
+            }
+        }
+    }
+
+    /// The edges between runs; none if they outgrew the slots.
+    fn quotient(&self, team: &Team, device: &Device) -> Result<Option<DeviceEdges>> {
+        let (edges, runs) = (EdgeView::of(self.request.graph).ends(), self.runs());
+        let of_range = |device: &Device, range: Range<usize>, progress: &dyn Progress| {
+            // SAFETY: there are that many runs.
+            let mut quotient = unsafe {
+                Quotient::new(device, Grouping::Runs { shift: self.run_shift }, runs, self.slots)
+            }?;
+            for_each_chunk(device, edges.slice(range), None, self.chunk(), |chunk| {
+                progress.check().and_then(|()| quotient.enter(chunk, self.share))
+            })?;
+            quotient.into_edges()
+        };
+        let is_shared = team.is_one_process()
+            && device.is(team.device())
+            && 3 * self.bytes() <= team.memory()
+            && edges.len() >= SHARED_ABOVE_EDGES_PER_RUN * runs as usize;
+        if !is_shared {
+            return team.first(|member| of_range(device, 0..edges.len(), member.progress()));
+        }
+        let mut all = team.each(|member| {
+            let own = of_range(
+                member.device(),
+                team.share_of(member.rank(), edges.len()),
+                member.progress(),
+            )?;
+            let have_all_fitted =
+                member.share(own.is_some())?.into_iter().all(|has_fitted| has_fitted);
+            // SAFETY: the ends are runs already.
+            let add_up = |both: DeviceEdges| unsafe {
+                Quotient::of(both.device(), both.view(), Grouping::Runs { shift: 0 }, runs)
+            };
+            own.filter(|_| have_all_fitted).map_or(Ok(None), |own| member.reduce(own, add_up))
+        })?;
+        Ok(all.swap_remove(0))
+    }
+
+    fn split(&self, edges: DeviceEdges, progress: &dyn Progress) -> Result<Parts> {
+        /// Loads are in parts of a byte, so that scaling a sample's edges rounds little.
+        const SCALE: f64 = 64.0;
+        let (Request { graph, count, cost, .. }, device) = (self.request, &edges.device().clone());
+        let units =
+            [cost.per_vertex as f64 * SCALE, cost.per_edge as f64 * SCALE / 2.0 / self.share]
+                .map(|it| it as u64);
+        let total_load = SCALE as u64
+            * (cost.per_vertex * u64::from(graph.vertex_count())
+                + cost.per_edge * graph.edge_count() as u64);
+        let most_load = total_load / host_vertices(count) as u64 * HEAVIEST_CLUSTER;
+
+        let (mut level, mut finer) =
+            (Level::of_runs(edges, graph.vertex_count(), self.run_shift, units)?, Vec::new());
+        let mut has_stalled = false;
+        while level.vertex_count() > host_vertices(count) && !has_stalled {
+            progress.check()?;
+            let (coarser, clusters) = level.coarsen(most_load)?;
+            let size = |level: &Level| level.vertex_count() + level.edges.len();
+            has_stalled = 100 * size(&coarser) > STALLED_PERCENT * size(&level);
+            finer.push((std::mem::replace(&mut level, coarser), clusters));
+        }
+
+        let loads = device.release(level.loads)?;
+        let (part, is_by_metis) = if has_stalled && loads.len() > host_vertices(count) {
+            (partitioner::ranges_of_loads(&loads, count), false)
+        } else {
+            let view = level.edges.view();
+            let (u, v, weights) =
+                (device.read(view.u)?, device.read(view.v)?, device.read(view.wide)?);
+            let edges = EdgeList { vertex_count: view.vertices, u: &u, v: &v };
+            let quotient = Weighted {
+                edges,
+                weights: &weights,
+                loads: loads.clone(),
+                sizes: device.release(level.sizes)?,
+            };
+            let split = partitioner::metis_of_quotient(quotient, count).map_err(refused)?;
+            (split.part, split.is_by_metis)
+        };
+        drop(level.edges);
+
+        let mut assignment = Assignment::new(device, part, &loads, count)?;
+        for (level, clusters) in finer.into_iter().rev() {
+            progress.check()?;
+            assignment.project(clusters)?;
+            // Otherwise nearly every vertex is on the cut, and refining costs more than it saves.
+            if is_by_metis {
+                assignment.refine(&level)?;
+            }
+        }
+        let runs = Partition { count, part: device.release(assignment.parts)? };
+        Ok(Parts { runs, run_shift: self.run_shift, origin: origin(is_by_metis) })
+    }
+}

@@ -1,0 +1,142 @@
+//! Reading a graph of any format, whole or a stretch at a time.
+
+use super::arcs::Arcs;
+use super::edge_table::EdgeTable;
+use super::stretch::{Stretch, Tally};
+use super::{dimacs, edge_arrays, egr, matrix_market, metis, npz};
+use crate::io::format::Format;
+use crate::io::hdf5;
+use crate::io::options::ReadOptions;
+use crate::io::source::Source;
+use crate::io::text::{Fault, Text};
+use crate::message::{Advise, Message};
+use crate::model::{Goal, Graph};
+use crate::progress::{Amount, Progress};
+use crate::{Error, Result};
+
+#[derive(Clone, Copy)]
+pub struct Reader<'a> {
+    pub source: &'a Source,
+    pub format: Format,
+    pub options: &'a ReadOptions,
+    /// It chooses where one record stands for two weights. Without one, the weights are not needed.
+    pub goal: Option<Goal>,
+    pub progress: &'a dyn Progress,
+}
+
+impl Reader<'_> {
+    pub fn refuse(&self, cause: impl Into<Message>) -> Error {
+        Error::input(self.source.path(), cause)
+    }
+
+    fn text(&self) -> Result<Text<'_>> {
+        Text::of(self.source, self.options.encoding.as_deref())
+    }
+
+    fn with_table<T>(&self, work: impl FnOnce(&EdgeTable) -> Result<T, Fault>) -> Result<T> {
+        let text = self.text()?;
+        EdgeTable::open(&text, self.options, self.goal.is_some())
+            .and_then(|table| work(&table))
+            .map_err(|fault| text.error(fault))
+    }
+
+    /// The graph without its self-loops and mirror copies, and how it was read.
+    pub fn read_whole(&self) -> Result<(Graph<'static>, String)> {
+        let (arcs, read_as) = if self.format == Format::Table {
+            self.options.check_apply_to(self.format, false)?;
+            self.with_table(|table| {
+                let (mut arcs, tally) = table.read(Stretch::WHOLE, self.progress)?;
+                table
+                    .check(&tally)
+                    .map(|()| table.settle_names(&mut arcs, self.progress))
+                    .map(|read_as| (arcs, read_as))
+            })?
+        } else {
+            self.read(Stretch::WHOLE).map(|(arcs, _, read_as)| (arcs, read_as))?
+        };
+        self.progress.check()?;
+        Ok((arcs.into_graph(self.progress).map_err(|cause| self.refuse(cause))?, read_as))
+    }
+
+    /// Whether a stretch can be read without the rest. Text in another encoding is converted whole.
+    pub fn is_divisible(&self) -> Result<bool> {
+        let is_utf8 = || {
+            self.options.encoding.is_none()
+                && encoding_rs::Encoding::for_bom(self.source.bytes())
+                    .is_none_or(|(it, _)| it == encoding_rs::UTF_8)
+        };
+        Ok(match self.format {
+            Format::Dimacs => is_utf8() && dimacs::is_divisible(&self.text()?),
+            Format::Table | Format::Mtx | Format::Metis => is_utf8(),
+            Format::Egr => true,
+            Format::Hdf5 => {
+                self.source.is_plain_file()
+                    && hdf5::read_source(self.source, |file| {
+                        edge_arrays::is_divisible(file, self.options)
+                    })?
+            }
+            _ => false,
+        })
+    }
+
+    /// The stretch's [`Tally::marks`], without reading its records.
+    pub fn count_marks(&self, stretch: Stretch) -> Result<u64> {
+        match self.format {
+            Format::Table => self.with_table(|table| Ok(table.count_quotes(stretch))),
+            Format::Metis => metis::count_lines(&self.text()?, stretch),
+            _ => Ok(0),
+        }
+    }
+
+    /// The stretch's records, and how they were read. A table or HDF5 may number only the vertices
+    /// that the stretch has. [`Self::finish`] must follow the last stretch.
+    pub fn read(&self, stretch: Stretch) -> Result<(Arcs, Tally, String)> {
+        let Self { source, format, options, goal, progress } = *self;
+        options.check_apply_to(format, false)?;
+        progress.begin("Reading", Amount::Unknown);
+        let of_each = |(arcs, tally), record: &str| {
+            (arcs, tally, format!("{format}: an edge for each {record}"))
+        };
+        Ok(match format {
+            Format::Dimacs => {
+                of_each(dimacs::read(&self.text()?, goal.is_some(), stretch, progress)?, "record")
+            }
+            Format::Egr => {
+                of_each(egr::read(source.bytes(), stretch).map_err(|it| self.refuse(it))?, "arc")
+            }
+            Format::Table => {
+                of_each(self.with_table(|table| table.read(stretch, progress))?, "row")
+            }
+            Format::Mtx => {
+                matrix_market::read(&self.text()?, goal.unwrap_or_default(), stretch, progress)?
+            }
+            Format::Metis => of_each(metis::read(&self.text()?, stretch, progress)?, "neighbour"),
+            Format::Npz => {
+                let arcs = npz::read(source.bytes()).map_err(|it| self.refuse(it))?;
+                let tally = arcs.tally(source.bytes().len());
+                of_each((arcs, tally), "stored entry")
+            }
+            Format::Hdf5 => hdf5::read_source(source, |file| {
+                edge_arrays::read(file, options, goal.is_some(), stretch)
+            })?,
+            Format::Npy | Format::Fvecs | Format::Tsplib | Format::Arff => {
+                let cause = format!("the {format} format holds points, not a graph");
+                return Err(self.refuse(cause.give("points", true).when("for their spanning tree")));
+            }
+        })
+    }
+
+    /// Makes the checks that take all of `count` stretches, and settles the names of arcs that have
+    /// all the file's vertices. Returns how the file was read, if only this tells.
+    pub fn finish(&self, count: usize, tally: &Tally, arcs: &mut Arcs) -> Result<Option<String>> {
+        match self.format {
+            Format::Table => self.with_table(|table| {
+                table.check(tally).map(|()| Some(table.settle_names(arcs, self.progress)))
+            }),
+            Format::Dimacs if count > 1 => dimacs::check(&self.text()?, tally).map(|()| None),
+            Format::Mtx if count > 1 => matrix_market::check(&self.text()?, tally).map(|()| None),
+            Format::Metis if count > 1 => metis::check(&self.text()?, tally).map(|()| None),
+            _ => Ok(None),
+        }
+    }
+}

@@ -1,0 +1,100 @@
+//! Reading a job's file whole, or else finding its forest shard by shard.
+
+use std::path::Path;
+
+use serde_json::json;
+
+use super::check_stretches;
+use super::opening::Opening;
+use super::sharded::{Sharded, Solved};
+use super::stretches::{Division, Room};
+use crate::engine::{Link, timed};
+use crate::io::graph::Reader;
+use crate::io::source::{Source, seekable_size};
+use crate::io::{self, Input, Wanted};
+use crate::{Goal, Progress, ReadOptions, Result};
+
+pub struct Reading<'a> {
+    pub path: &'a Path,
+    pub options: &'a ReadOptions,
+    pub wanted: Wanted,
+    /// If the job needs only this forest of the graph.
+    pub only_forest: Option<Goal>,
+    pub host_memory: Option<u64>,
+    pub link: Option<&'a Link>,
+    pub opening: &'a Opening,
+    pub progress: &'a dyn Progress,
+}
+
+pub enum Read<'a> {
+    Whole(Input<'a>),
+    Solved(Solved),
+}
+
+impl Reading<'_> {
+    /// With `verify_seconds`, a forest is checked while its file is open, and that takes the time.
+    pub fn run(&self, verify_seconds: Option<&mut f64>) -> Result<Read<'static>> {
+        let ranks = self.link.filter(|_| self.only_forest.is_some());
+        let seekable = ranks.map(|_| seekable_size(self.path)).transpose()?.flatten();
+        ranks.map_or(Ok(()), |link| link.agree("inputs", json!({ "size": seekable })))?;
+        if seekable.is_none() {
+            self.opening.start();
+            // What a GPU's driver takes counts against a cap.
+            self.host_memory.map(|_| self.opening.engine()).transpose()?;
+        }
+        let sharers = self.link.filter(|link| link.is_on_one_machine()).map_or(1, Link::size);
+        let room = || Room::new(self.host_memory, sharers);
+        let sharded = |goal| Sharded { link: self.link, opening: self.opening, goal, room: room() };
+        let leads = self.link.is_none_or(|link| link.rank() == 0);
+        if let Some(goal) = self.only_forest.filter(|_| !leads && seekable.is_none()) {
+            return sharded(goal).solve(None, &Division::all(0), false).map(Read::Solved);
+        }
+
+        let read = Source::read_within(self.path, self.host_memory, self.progress, |source| {
+            let whole = || {
+                io::read_source(source, self.options, self.wanted, self.progress).map(Read::Whole)
+            };
+            let Some(goal) = self.only_forest else {
+                return room().require_for_content(source.bytes().len()).and_then(|()| whole());
+            };
+            let format = io::format_of(source, self.options)?;
+            let reader = Reader {
+                source,
+                format,
+                options: self.options,
+                goal: Some(goal),
+                progress: self.progress,
+            };
+            if seekable.is_some() {
+                self.host_memory.map(|_| self.opening.engine()).transpose()?;
+            }
+            let sharded = sharded(goal);
+            let division = match ranks.filter(|_| seekable.is_some()) {
+                Some(link) => sharded.divide(&reader, link)?,
+                None => Division::all(sharded.room.stretches(&reader, 1)?),
+            };
+            if ranks.is_none() && division.count == 1 {
+                return whole();
+            }
+            if division.own.len() > 1 && leads {
+                self.progress.say(format!(
+                    "the graph exceeds the host memory, so it is streamed in {} stretches",
+                    division.count
+                ));
+            }
+            let solved = sharded.solve(Some(&reader), &division, seekable.is_some())?;
+            if let Some((forest, seconds)) = solved.forest.as_ref().zip(verify_seconds) {
+                timed(seconds, || {
+                    check_stretches::forest(
+                        &reader,
+                        division.count,
+                        forest,
+                        &solved.vertices.labels,
+                    )
+                })?;
+            }
+            Ok(Read::Solved(solved))
+        });
+        read.map_err(|error| io::explain(self.path, self.options, error))
+    }
+}

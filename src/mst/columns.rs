@@ -1,0 +1,63 @@
+//! From a forest's flags or its edges on a device to its columns on the host.
+
+use super::tuning;
+use crate::Result;
+use crate::device::{Device, DeviceEdges, EdgeView, Flags, Sets, for_each_chunk};
+use crate::engine::Team;
+use crate::model::{Bits, Forest, Goal};
+
+/// With less memory than this, a device would spend its time on launches.
+const LEAST_USEFUL_BYTES: u64 = 256 << 10;
+
+/// The flagged ones of some edges on the host. Each worker picks them from its share.
+pub fn select(team: &Team, edges: EdgeView, chosen: Bits) -> Result<DeviceEdges> {
+    let host = Device::host();
+    if team.memory() < LEAST_USEFUL_BYTES
+        || !team.is_one_process()
+        || team.size() == 1 && !team.is_all_gpus()
+    {
+        return edges.selected(host, &Flags::of_bits(host, chosen)?, true);
+    }
+    let (shape, count) = (edges.shape.with_ids(), chosen.count());
+    let mut forest = DeviceEdges::new(host, edges.vertices, shape, count)?;
+    // SAFETY: the workers fill in every edge.
+    unsafe { forest.set_len(count) };
+    let chunk = (tuning::chunk_bytes(team.memory()) / shape.bytes_each()) as usize / 64 * 64;
+    team.each(|member| {
+        let (device, words) = (member.device(), team.share_of(member.rank(), chosen.words().len()));
+        let share = edges.slice(edges.len().min(64 * words.start)..edges.len().min(64 * words.end));
+        let mut place = chosen.count_before_word(words.start);
+        for_each_chunk(device, share, None, chunk, |chunk| {
+            member.progress().check()?;
+            let words = &chosen.words()[chunk.first_id as usize / 64..][..chunk.len().div_ceil(64)];
+            let picked = chunk.selected(device, &Flags::of_words(device, words)?, true)?;
+            let to = forest.view().slice(place..place + picked.len());
+            place += picked.len();
+            let mut columns = to.column_bytes().into_iter().zip(picked.view().column_bytes());
+            // SAFETY: no two chunks have a place in common.
+            columns.try_for_each(|(to, from)| unsafe { device.copy(to, from) })
+        })
+    })?;
+    Ok(forest)
+}
+
+/// Its records are the edges' ids. `worker` finds the components if it has room.
+pub fn into_forest(edges: DeviceEdges, goal: Goal, worker: &Device) -> Result<Forest> {
+    let vertices = edges.view().vertices;
+    let components = if edges.len() + 1 == vertices as usize {
+        vec![0; vertices as usize]
+    } else {
+        let chunk_bytes = tuning::chunk_bytes(worker.budget().available()).max(LEAST_USEFUL_BYTES);
+        let device = match edges.device().is(Device::host()) {
+            true => worker.or_host_for(Sets::bytes(vertices) + chunk_bytes),
+            false => edges.device(),
+        };
+        let mut sets = Sets::new(device, vertices)?;
+        for_each_chunk(device, edges.view().ends(), None, chunk_bytes as usize / 16, |chunk| {
+            sets.join(chunk)
+        })?;
+        device.release(sets.into_numbers()?)?
+    };
+    let ([u, v], weights, records) = edges.into_columns()?;
+    Ok(Forest { goal, u, v, weights, records, components })
+}

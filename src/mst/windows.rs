@@ -1,0 +1,152 @@
+//! The forest of a graph that has too many vertices for a worker to stream it.
+//!
+//! A window is a stretch of the order of preference, found by one pass over the edges. It lacks the
+//! edges that lighter windows put inside a component, and its vertices are numbered densely. So a
+//! worker needs room for a window and a label a vertex, and the host can even keep the labels.
+
+use std::ops::Range;
+
+use super::steps::{Order, flag_open};
+use super::{Footprint, tuning};
+use crate::Result;
+use crate::device::{
+    Device, DeviceEdges, EdgeView, Flags, Numbering, Sets, View, WeightType, for_each_chunk,
+    require,
+};
+use crate::model::{Goal, spread_sample};
+use crate::progress::Progress;
+
+type Reduce<'a> = dyn Fn(&DeviceEdges) -> Result<DeviceEdges> + 'a;
+
+/// Flags the forest's edges, on the host. The edges are there too, with their positions as ids.
+pub fn solve(
+    worker: &Device,
+    edges: EdgeView,
+    goal: Goal,
+    progress: &dyn Progress,
+    reduce: &Reduce,
+) -> Result<Flags> {
+    let (memory, vertices, footprint) =
+        (worker.budget().available(), u64::from(edges.vertices), Footprint(edges.shape));
+    require(memory, Footprint::LEAST)?;
+    let samples = edges.len().min(tuning::WINDOW_SAMPLES);
+    let passes = |keeper, chunk, capacity, window| Passes {
+        keeper,
+        edges,
+        goal,
+        progress,
+        reduce,
+        chunk,
+        capacity,
+        window,
+    };
+
+    let chunk_bytes = tuning::chunk_bytes(memory);
+    let few_samples = samples.min(memory as usize / 256);
+    let state = Sets::bytes(edges.vertices)
+        + Flags::bytes(edges.len() as u64)
+        + 9 * few_samples as u64
+        + chunk_bytes;
+    let capacity = footprint.piece_capacity(vertices, memory.saturating_sub(state));
+    if state <= memory / 3 * 2 && capacity >= 1000 {
+        let (chunk, window) =
+            (chunk_bytes / (2 * edges.shape.bytes_each() + 1), capacity - capacity / 8);
+        if let Some(chosen) = passes(worker, chunk as usize, capacity, window).run(few_samples)? {
+            return chosen.moved(worker, Device::host());
+        }
+    }
+    // Such a window may still not fit the worker, and is then cut into windows itself.
+    let window =
+        (edges.len() / tuning::HOST_WINDOWS).max(footprint.piece_capacity(vertices, memory) / 2);
+    Ok(passes(Device::host(), 1 << 24, usize::MAX, window)
+        .run(samples)?
+        .expect("the host has room for any window"))
+}
+
+struct Passes<'a> {
+    /// The device that has the labels and sifts the edges.
+    keeper: &'a Device,
+    edges: EdgeView<'a>,
+    goal: Goal,
+    progress: &'a dyn Progress,
+    reduce: &'a Reduce<'a>,
+    chunk: usize,
+    /// The most edges that a window may have, and how many to aim for.
+    capacity: usize,
+    window: usize,
+}
+
+impl Passes<'_> {
+    /// None if the samples are too far apart for windows of this capacity.
+    fn run(&self, samples: usize) -> Result<Option<Flags>> {
+        let Self { keeper, edges, .. } = *self;
+        let mut samples =
+            Vec::from_iter(spread_sample(edges.len(), samples).map(|edge| self.order(edge)));
+        samples.sort_unstable();
+        samples.dedup();
+        let [u, v] = [edges.u, edges.v]
+            .map(|ends| Vec::from_iter(samples.iter().map(|it| ends.on_host()[it.1 as usize])));
+        let sampled =
+            EdgeView { u: View::of(&u), v: View::of(&v), ..edges.ends() }.held_by(keeper)?;
+        let window = self.window.min(tuning::useful_window(edges.vertices));
+        let mut open_samples =
+            ((window as f64 * samples.len() as f64 / edges.len() as f64) as usize).max(1);
+
+        let (mut sets, chosen) =
+            (Sets::new(keeper, edges.vertices)?, Flags::zeros(keeper, edges.len())?);
+        let (mut start, mut joins) = (Some((0, 0)), 0);
+        while let Some(first) = start.filter(|_| joins + 1 < edges.vertices as usize) {
+            let roots = sets.roots()?;
+            let open = flag_open(keeper, sampled.view(), roots, None)?.into_bits(keeper)?;
+            let end = open
+                .ones()
+                .map(|index| samples[index])
+                .filter(|&order| order >= first)
+                .nth(open_samples);
+            let Some(mut window) =
+                self.sift(roots, &(first..end.unwrap_or((u64::MAX, u64::MAX))))?
+            else {
+                open_samples /= 2;
+                if open_samples == 0 {
+                    return Ok(None);
+                }
+                continue;
+            };
+            window.restore(roots)?;
+            let numbering = window.renumber(None)?;
+            let mut forest = (self.reduce)(&window)?;
+            forest.restore(&numbering)?;
+            // SAFETY: the ids are positions among the edges.
+            unsafe { forest.view().mark_ids(keeper, None, &chosen) }?;
+            sets.join(forest.view())?;
+            (start, joins) = (end, joins + forest.len());
+        }
+        Ok(Some(chosen))
+    }
+
+    fn order(&self, edge: usize) -> Order {
+        let wide = || self.edges.wide.on_host()[edge];
+        let key = match self.edges.shape.weights {
+            Some(WeightType::I64) => self.goal.key(wide() as i64),
+            Some(WeightType::F64) => self.goal.key(f64::from_bits(wide())),
+            _ => self.goal.key(self.edges.narrow.on_host()[edge]),
+        };
+        (key, edge as u64)
+    }
+
+    /// The window's open edges; none if they are too many.
+    fn sift(&self, roots: &Numbering, window: &Range<Order>) -> Result<Option<DeviceEdges>> {
+        let Self { keeper, edges, .. } = *self;
+        let room = self.capacity.min(edges.len()).min(2 * self.window);
+        let mut found =
+            Some(DeviceEdges::new(keeper, edges.vertices, edges.shape.with_ids(), room)?);
+        for_each_chunk(keeper, edges, None, self.chunk, |chunk| {
+            self.progress.check()?;
+            let flags = flag_open(keeper, chunk, roots, Some((self.goal, window)))?;
+            let ranks = flags.ranks(keeper)?;
+            found.take_if(|found| found.len() + ranks.count > self.capacity);
+            found.as_mut().map_or(Ok(()), |found| found.extend(chunk, &ranks))
+        })?;
+        Ok(found)
+    }
+}
