@@ -12,6 +12,9 @@ fn main() {
         .compile("mst_cluster_steps");
 
     let out = PathBuf::from(std::env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
+    // In a folder of their own, since `cargo run` puts this one on the library path.
+    let out = out.join("aliases");
+    std::fs::create_dir_all(&out).expect("the build folder is writable");
     let link = |name: &str, needed: &[&str]| {
         let status = cc::Build::new()
             .get_compiler()

@@ -1,9 +1,9 @@
-//! Links our own error handling into METIS; metis_errors.c says why.
+//! Links our own error handling and random numbers into METIS; metis_hooks.c says why.
 
 fn main() {
-    println!("cargo::rerun-if-changed=metis_errors.c");
+    println!("cargo::rerun-if-changed=metis_hooks.c");
     cc::Build::new()
-        .file("metis_errors.c")
+        .file("metis_hooks.c")
         .link_lib_modifier("+whole-archive")
-        .compile("metis_errors");
+        .compile("metis_hooks");
 }

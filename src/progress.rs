@@ -32,6 +32,11 @@ pub trait Progress: Send + Sync {
     /// call that never returns, so a program may prefer to exit here.
     fn worker_failed(&self, _error: &Error) {}
 
+    /// The message as the users of a job's other processes should read it.
+    fn worded(&self, message: &Message) -> String {
+        message.to_string()
+    }
+
     /// Asked often. Once it is true it must stay so, and the call ends with [`Error::Cancelled`].
     fn is_cancelled(&self) -> bool {
         false

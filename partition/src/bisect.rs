@@ -4,10 +4,10 @@
 //! a side comes out empty, which no check beforehand can rule out.
 
 use std::ops::Range;
-use std::sync::{Mutex, PoisonError};
 
 use metis::Idx;
-use metis::option::NCuts;
+use metis::option::Seed;
+use rayon::prelude::*;
 
 use crate::Error;
 use crate::assignment::Assignment;
@@ -16,9 +16,6 @@ use crate::load::Limits;
 use crate::tuning::{
     BISECTION_ARCS, BISECTION_SLACK_PERMILLE, MOST_TRIES, SIZE_SLACK_PERMILLE, SLACK_PERMILLE,
 };
-
-/// METIS seeds and draws from the process's one random number generator.
-static METIS_IN_USE: Mutex<()> = Mutex::new(());
 
 /// Splits a small graph by recursive bisection. The result may be out of balance.
 pub fn partition(graph: &Graph, parts: u32, limits: Limits) -> Result<Assignment, Error> {
@@ -56,36 +53,30 @@ fn recurse(graph: &Graph, parts: u32, balance: Balance) -> Result<Vec<u32>, Erro
             vec![(loads, tolerance(SLACK_PERMILLE)), (sizes, tolerance(SIZE_SLACK_PERMILLE))]
         }
     };
-    let mut recursion = Recursion {
+    let recursion = Recursion {
         graph,
-        part: vec![0; graph.loads.len()],
-        local_number: vec![0; graph.loads.len()],
         tries: (BISECTION_ARCS / arcs_a_try.max(1)).clamp(1, MOST_TRIES) as Idx,
         constraints,
     };
-    recursion.split(graph.adjacency.vertices().collect(), 0..parts)?;
-    Ok(recursion.part)
+    let mut part = vec![0; graph.loads.len()];
+    for (vertex, number) in recursion.split(graph.adjacency.vertices().collect(), 0..parts)? {
+        part[vertex as usize] = number;
+    }
+    Ok(part)
 }
 
 struct Recursion<'a> {
     graph: &'a Graph,
-    /// The first of the parts among which each vertex is still to be placed.
-    part: Vec<u32>,
-    /// Each vertex's number in the subgraph being bisected.
-    local_number: Vec<Idx>,
     tries: Idx,
     /// Weights to balance, each with the factor by which one bisection may overshoot.
     constraints: Vec<(Vec<u64>, f32)>,
 }
 
 impl Recursion<'_> {
-    fn split(&mut self, vertices: Vec<u32>, parts: Range<u32>) -> Result<(), Error> {
-        if parts.len() == 1 {
-            return Ok(());
-        }
-        if vertices.len() <= parts.len() {
-            vertices.into_iter().zip(parts).for_each(|(v, part)| self.part[v as usize] = part);
-            return Ok(());
+    /// Each of these vertices, which ascend, with its part.
+    fn split(&self, vertices: Vec<u32>, parts: Range<u32>) -> Result<Vec<(u32, u32)>, Error> {
+        if parts.len() == 1 || vertices.len() <= parts.len() {
+            return Ok(vertices.into_iter().zip(parts.cycle()).collect());
         }
         let middle = parts.start.midpoint(parts.end);
         let first_share = (middle - parts.start) as f32 / parts.len() as f32;
@@ -95,19 +86,20 @@ impl Recursion<'_> {
             halves[side as usize].push(vertex);
         }
         let [first, second] = halves;
-        second.iter().for_each(|&vertex| self.part[vertex as usize] = middle);
-        self.split(first, parts.start..middle)?;
-        self.split(second, middle..parts.end)
+        let (first, second) = rayon::join(
+            || self.split(first, parts.start..middle),
+            || self.split(second, middle..parts.end),
+        );
+        Ok([first?, second?].concat())
     }
 
-    /// The side, 0 or 1, of each of at least three vertices that are now in one part.
-    fn bisect(&mut self, vertices: &[u32], first_share: f32) -> Result<Vec<Idx>, Error> {
-        (0..).zip(vertices).for_each(|(local, &v)| self.local_number[v as usize] = local);
+    /// The side, 0 or 1, of each of at least three vertices, in the best of several tries.
+    fn bisect(&self, vertices: &[u32], first_share: f32) -> Result<Vec<Idx>, Error> {
         let (mut offsets, mut targets, mut weights) = (vec![0], Vec::new(), Vec::new());
         for &vertex in vertices {
             for (other, weight) in self.graph.adjacency.neighbours(vertex) {
-                if self.part[other as usize] == self.part[vertex as usize] {
-                    targets.push(self.local_number[other as usize]);
+                if let Ok(local) = vertices.binary_search(&other) {
+                    targets.push(local as Idx);
                     weights.push(u64::from(weight));
                 }
             }
@@ -121,20 +113,38 @@ impl Recursion<'_> {
             .unzip();
         let row = |local: usize| columns.iter().map(move |column| column[local]);
         let vertex_weights: Vec<Idx> = (0..vertices.len()).flat_map(row).collect();
-        let shares = [first_share, 1.0 - first_share].map(|share| vec![share; columns.len()]);
+        let shares =
+            [first_share, 1.0 - first_share].map(|share| vec![share; columns.len()]).concat();
 
-        let mut sides = vec![0; vertices.len()];
-        let _alone = METIS_IN_USE.lock().unwrap_or_else(PoisonError::into_inner);
-        metis::Graph::new(columns.len() as Idx, 2, &offsets, &targets)
-            .map_err(|error| Error::Metis(error.to_string()))?
-            .set_vwgt(&vertex_weights)
-            .set_adjwgt(&weights)
-            .set_tpwgts(&shares.concat())
-            .set_option(NCuts(self.tries))
-            .set_ubvec(&tolerances)
-            .part_recursive(&mut sides)
-            .map_err(|error| Error::Metis(error.to_string()))?;
-        Ok(sides)
+        // In thousandths of a side's share, beyond the tolerance.
+        let excess = |sides: &[Idx]| {
+            let of_column = |(column, tolerance): (&Vec<Idx>, &f32)| {
+                let second =
+                    column.iter().zip(sides).map(|(weight, side)| weight * side).sum::<Idx>()
+                        as f32
+                        / column.iter().sum::<Idx>() as f32;
+                (1000.0
+                    * (((1.0 - second) / first_share).max(second / (1.0 - first_share))
+                        - tolerance)) as u32
+            };
+            columns.iter().zip(&tolerances).map(of_column).max()
+        };
+        let attempt = |seed: Idx| {
+            let mut sides = vec![0; vertices.len()];
+            let cut = metis::Graph::new(columns.len() as Idx, 2, &offsets, &targets)
+                .map_err(|error| Error::Metis(error.to_string()))?
+                .set_vwgt(&vertex_weights)
+                .set_adjwgt(&weights)
+                .set_tpwgts(&shares)
+                .set_option(Seed(seed))
+                .set_ubvec(&tolerances)
+                .part_recursive(&mut sides)
+                .map_err(|error| Error::Metis(error.to_string()))?;
+            Ok((excess(&sides), cut, sides))
+        };
+        let attempts: Vec<_> =
+            (0..self.tries).into_par_iter().map(attempt).collect::<Result<_, Error>>()?;
+        Ok(attempts.into_iter().min().expect("there is a try").2)
     }
 }
 

@@ -32,8 +32,6 @@ pub use ranges::of_loads as ranges_of_loads;
 /// are balanced ranges of vertices or of their clusters.
 ///
 /// Parts exceed the mean load by at most 4%, unless single vertices are too heavy for that.
-///
-/// METIS draws on the C library's `rand`, which nothing else may call meanwhile.
 pub fn metis(graph: EdgeList, parts: u32, cost: Cost) -> Result<Split, Error> {
     split(graph, parts, || input::of_edges(graph, cost))
 }

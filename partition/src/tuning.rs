@@ -37,7 +37,7 @@ pub const ISOLATED_RUN: u32 = 16;
 /// METIS repeats each bisection, up to `MOST_TRIES` times, while the arcs of the coarsest graph
 /// times the depth of the recursion times the tries stay under this.
 pub const BISECTION_ARCS: usize = 1 << 21;
-pub const MOST_TRIES: usize = 4;
+pub const MOST_TRIES: usize = 8;
 /// What all the bisections together may add to a part, in thousandths of its share.
 pub const BISECTION_SLACK_PERMILLE: u64 = 10;
 

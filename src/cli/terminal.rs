@@ -46,7 +46,11 @@ impl Progress for Terminal {
 
     fn worker_failed(&self, error: &Error) {
         self.clear();
-        exit::stop(&wording::with_flags(&error.message()))
+        exit::stop(&self.worded(&error.message()))
+    }
+
+    fn worded(&self, message: &Message) -> String {
+        wording::with_flags(message)
     }
 
     fn advance(&self, done: u64) {
@@ -54,7 +58,7 @@ impl Progress for Terminal {
     }
 
     fn notice(&self, message: &Message) {
-        let message = wording::with_flags(message);
+        let message = self.worded(message);
         let _ = self
             .bar
             .suspend(|| std::io::stderr().write_all(format!("note: {message}\n").as_bytes()));

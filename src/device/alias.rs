@@ -11,8 +11,8 @@ use std::path::Path;
 
 use libloading::Library;
 
-pub const CUDA: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/libcuda.so"));
-pub const NCCL: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/libnccl.so"));
+pub const CUDA: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/aliases/libcuda.so"));
+pub const NCCL: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/aliases/libnccl.so"));
 
 pub fn keep_loaded(path: &Path) -> Result<(), libloading::Error> {
     // SAFETY: the initialisers of NVIDIA's libraries have no conditions.

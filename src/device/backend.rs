@@ -6,7 +6,7 @@ use bytemuck::Pod;
 use rayon::prelude::*;
 
 use super::staging::Fill;
-use super::{Budget, Buffer, Gpu, View};
+use super::{Budget, Buffer, CallersContext, Gpu, View};
 use crate::Result;
 
 /// What one task of the CPU copies.
@@ -120,6 +120,23 @@ impl Device {
                 })
             },
         }
+    }
+
+    /// Runs `copy` on each pair of columns, side by side if they are long: waking the threads for each
+    /// would take longer than the copy.
+    pub(super) fn for_columns<'a>(
+        &self,
+        to: [View<'a, u8>; 5],
+        from: [View<'a, u8>; 5],
+        copy: impl Fn(View<'a, u8>, View<'a, u8>) -> Result<()> + Sync,
+    ) -> Result<()> {
+        if to[0].len() < TASK_BYTES / 4 {
+            return to.into_iter().zip(from).try_for_each(|(to, from)| copy(to, from));
+        }
+        to.into_par_iter().zip(from).try_for_each(|(to, from)| {
+            let _callers = self.is_gpu().then(CallersContext::save);
+            copy(to, from)
+        })
     }
 
     /// A buffer with these values, which are on this device or on the host.

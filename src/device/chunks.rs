@@ -46,29 +46,30 @@ pub fn for_each_chunk(
         });
     }
 
-    let (mut slots, loader) = ([new_slot()?, new_slot()?], device.second_stream()?);
+    let mut slots =
+        [(new_slot()?, device.second_stream()?), (new_slot()?, device.second_stream()?)];
     device.synchronize()?;
     let outcome = std::thread::scope(|scope| {
-        let (give_back, free) = crossbeam_channel::unbounded::<&mut Slot>();
-        let (hand_over, loaded) = crossbeam_channel::unbounded();
+        let (give_back, free) = crossbeam_channel::unbounded::<&mut (Slot, Device)>();
+        let (hand_over, queued) = crossbeam_channel::unbounded();
         slots.iter_mut().for_each(|slot| _ = give_back.send(slot));
-        let (loader, load) = (&loader, &load);
+        let load = &load;
         scope.spawn(within_share(1, move || {
             for (range, slot) in ranges.zip(free) {
-                let outcome = load(loader, slot, range).and_then(|()| loader.synchronize());
-                if hand_over.send(outcome.map(|()| slot)).is_err() {
+                if hand_over.send(load(&slot.1, &mut slot.0, range).map(|()| slot)).is_err() {
                     return;
                 }
             }
         }));
-        loaded.into_iter().try_for_each(move |slot| {
+        queued.into_iter().try_for_each(move |slot| {
             let slot = slot?;
-            visit(slot.view())?;
+            slot.1.synchronize()?;
+            visit(slot.0.view())?;
             device.synchronize().map(|()| _ = give_back.send(slot))
         })
     });
     // After a failure, a copy may still be on its way to a slot.
-    outcome.and(loader.synchronize())
+    outcome.and(slots.iter().try_for_each(|(_, stream)| stream.synchronize()))
 }
 
 struct Slot {
@@ -97,15 +98,19 @@ impl Slot {
         unsafe {
             self.edges.set_len(numbers.len() * block - missing);
             stream.copy(self.numbers.view().slice(0..numbers.len()), View::of(numbers))?;
-            let columns = self.edges.view().column_bytes().into_iter().zip(edges.column_bytes());
-            for (to, from) in columns.filter(|(_, from)| from.len() > 0) {
-                let shift = self.shift + (from.len() / edges.len()).ilog2();
-                stream.fill_with(to, &|at, bytes| {
-                    gather(from.on_host(), numbers, shift, at, bytes)
-                })?;
-            }
+            stream.for_columns(
+                self.edges.view().column_bytes(),
+                edges.column_bytes(),
+                |to, from| {
+                    let Some(width) = (from.len() / edges.len()).checked_ilog2() else {
+                        return Ok(());
+                    };
+                    stream.fill_with(to, &|at, bytes| {
+                        gather(from.on_host(), numbers, self.shift + width, at, bytes)
+                    })
+                },
+            )
         }
-        Ok(())
     }
 }
 

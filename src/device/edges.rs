@@ -135,6 +135,16 @@ impl<'a> EdgeView<'a> {
         [self.u.bytes(), self.v.bytes(), self.narrow.bytes(), self.wide.bytes(), self.ids.bytes()]
     }
 
+    /// Each is on `device` or on the host, and they have one shape and length.
+    ///
+    /// # Safety
+    /// `to` is of buffers that nothing else uses meanwhile, and has at least our vertices.
+    pub unsafe fn copy_to(self, device: &Device, to: EdgeView) -> Result<()> {
+        device.for_columns(to.column_bytes(), self.column_bytes(), |to, from| unsafe {
+            device.copy(to, from)
+        })
+    }
+
     /// For a step on `device`, where the edges must be.
     pub fn columns(&self, device: &Device) -> EdgeColumns {
         assert_eq!(self.u.is_on_gpu(), device.is_gpu());
@@ -253,9 +263,8 @@ impl DeviceEdges {
                 && edges.vertices <= self.vertices
         );
         (self.len, self.first_id) = (edges.len(), edges.first_id);
-        let mut pairs = self.view().column_bytes().into_iter().zip(edges.column_bytes());
         // SAFETY: the buffers are our own.
-        pairs.try_for_each(|(to, from)| unsafe { stream.copy(to, from) })
+        unsafe { edges.copy_to(stream, self.view()) }
     }
 
     /// Makes room for `more`.

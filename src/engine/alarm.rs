@@ -37,7 +37,7 @@ impl Alarm {
     /// Tells the other processes if this is the first failure, and stops nothing here.
     pub(super) fn record(&self, cause: Error) -> &Error {
         self.cause.get_or_init(|| {
-            self.relay.get().inspect(|relay| relay(&cause.to_string()));
+            self.relay.get().inspect(|relay| relay(&self.progress.worded(&cause.message())));
             cause
         })
     }

@@ -186,7 +186,9 @@ impl Link {
 
     /// Tells the others why this rank stops, before their leaving can pass for the cause.
     pub fn report(&self, error: &Error) {
-        self.alarm.record(Error::device(format!("rank {}: {error}", self.rank.index)));
+        self.alarm.record(Error::Device(
+            error.message().after(format_args!("rank {}: ", self.rank.index)),
+        ));
     }
 
     /// Returns when the result is written, so that every rank's exit status is the job's.

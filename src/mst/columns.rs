@@ -33,9 +33,8 @@ pub fn select(team: &Team, edges: EdgeView, chosen: Bits) -> Result<DeviceEdges>
             let picked = chunk.selected(device, &Flags::of_words(device, words)?, true)?;
             let to = forest.view().slice(place..place + picked.len());
             place += picked.len();
-            let mut columns = to.column_bytes().into_iter().zip(picked.view().column_bytes());
             // SAFETY: no two chunks have a place in common.
-            columns.try_for_each(|(to, from)| unsafe { device.copy(to, from) })
+            unsafe { picked.view().copy_to(device, to) }
         })
     })?;
     Ok(forest)

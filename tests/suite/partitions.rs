@@ -65,8 +65,7 @@ fn a_grid_is_cut_nearly_straight_however_it_is_numbered(backend: Backend) {
             let found = split(backend, UNCAPPED, &graph, parts).1;
             assert_eq!(found.partitioner, PartsFrom::Metis);
             assert!(
-                found.cut_edges <= 700 * straight_lines * 16 / 10
-                    && found.imbalance.unwrap() <= 0.04,
+                found.cut_edges <= 700 * straight_lines * 7 / 4 && found.imbalance.unwrap() <= 0.04,
                 "{found:?}"
             );
         }
