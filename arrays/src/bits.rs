@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use rayon::prelude::*;
 
-/// Words that one task scans.
+/// Words that one task scans. A `u16` numbers their items.
 const BLOCK: usize = 1 << 10;
 
 /// Item `i` is bit `i % 64` of word `i / 64`. Bits past the last item are zero.
@@ -98,23 +98,27 @@ impl Bits {
     /// Replaces each `k` of these, which ascend, by the `k`-th set item.
     pub fn select(&self, ranks: &mut [u64]) {
         let before = crate::starts(self.words.par_chunks(BLOCK).map(count_ones).collect());
-        ranks.par_chunks_mut(16 * BLOCK).for_each(|ranks| {
-            let block = before.partition_point(|&count| count as u64 <= ranks[0]) - 1;
-            let (mut index, mut passed) = (block * BLOCK, before[block] as u64);
-            // The word at `index` without the items passed, and the rank just past its last.
-            let (mut word, mut end) =
-                (self.words[index], passed + u64::from(self.words[index].count_ones()));
-            for rank in ranks {
-                while *rank >= end {
-                    (index, passed) = (index + 1, end);
-                    word = self.words[index];
-                    end += u64::from(word.count_ones());
+        let counts = Vec::from_iter(before.array_windows().map(|bounds| {
+            let [first, end] =
+                bounds.map(|bound| ranks.partition_point(|&rank| rank < bound as u64));
+            end - first
+        }));
+        let blocks = (
+            self.words.par_chunks(BLOCK),
+            crate::split_by_counts(ranks, &counts),
+            &before[..counts.len()],
+        );
+        // Listing a block's items has few branches to mispredict.
+        blocks.into_par_iter().enumerate().for_each_init(
+            Vec::new,
+            |items, (block, (words, ranks, &before))| {
+                items.clear();
+                items.extend(ones_of(words, 0).map(|item| item as u16));
+                for rank in ranks {
+                    *rank = (block * BLOCK * 64) as u64 + u64::from(items[*rank as usize - before]);
                 }
-                (passed..*rank).for_each(|_| word &= word - 1);
-                passed =
-                    std::mem::replace(rank, 64 * index as u64 + u64::from(word.trailing_zeros()));
-            }
-        });
+            },
+        );
     }
 }
 

@@ -44,12 +44,13 @@ pub fn metis_of_quotient(quotient: Quotient, parts: u32) -> Result<Split, Error>
 fn split(
     edges: EdgeList,
     parts: u32,
-    finest: impl FnOnce() -> graph::Graph,
+    finest: impl FnOnce() -> graph::Graph + Send,
 ) -> Result<Split, Error> {
     check(edges, parts)?;
     match trivial(edges, parts) {
         Some(part) => Ok(Split { part, is_by_metis: false }),
-        None => multilevel::split(finest(), parts),
+        // From inside the pool, its many short parallel steps need not wake this thread.
+        None => rayon::scope(|_| multilevel::split(finest(), parts)),
     }
 }
 

@@ -134,7 +134,11 @@ impl Device {
             return to.into_iter().zip(from).try_for_each(|(to, from)| copy(to, from));
         }
         to.into_par_iter().zip(from).try_for_each(|(to, from)| {
-            let _callers = self.is_gpu().then(CallersContext::save);
+            let _callers = if let Self::Gpu(gpu) = self {
+                CallersContext::save_if_other(gpu.stream.context())
+            } else {
+                None
+            };
             copy(to, from)
         })
     }

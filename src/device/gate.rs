@@ -2,7 +2,7 @@
 
 use std::sync::{PoisonError, RwLock};
 
-use cudarc::driver::{result, sys};
+use cudarc::driver::{CudaContext, result, sys};
 
 use super::discovery::driver_version;
 
@@ -28,6 +28,16 @@ impl CallersContext {
     pub fn save() -> Option<Self> {
         driver_version().ok()?;
         Some(Self(result::ctx::get_current().ok().flatten().unwrap_or(std::ptr::null_mut())))
+    }
+
+    /// For a thread of the pool, which keeps our context unless it has another's. Changing it for
+    /// every piece of a copy would cost as much as the copy.
+    pub(super) fn save_if_other(ours: &CudaContext) -> Option<Self> {
+        result::ctx::get_current()
+            .ok()
+            .flatten()
+            .filter(|&current| current != ours.cu_ctx())
+            .map(Self)
     }
 }
 

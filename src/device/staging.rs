@@ -68,7 +68,7 @@ impl Staging {
         stream: &CudaStream,
         copy: impl FnOnce(&mut Slot) -> Result<()>,
     ) -> Result<()> {
-        let _callers = CallersContext::save();
+        let _callers = CallersContext::save_if_other(stream.context());
         stream.context().bind_to_thread()?;
         let mut slot = self.ring.1.recv().expect("the ring has both its ends");
         let outcome = slot.copied.synchronize().map_err(Into::into).and_then(|()| copy(&mut slot));

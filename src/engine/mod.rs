@@ -26,7 +26,7 @@ pub use alarm::Alarm;
 pub use link::Link;
 pub use member::Member;
 pub use multilevel::{MULTILEVEL, Request, has_local_numbers, needs_a_device};
-pub use parts::{PartEdges, Parts, PartsFrom, Survey};
+pub use parts::{PartEdges, Parts, PartsFrom, Quality, Survey};
 pub use payload::Payload;
 pub use plan::Plan;
 pub use rendezvous::Rank;

@@ -29,6 +29,30 @@ pub struct Parts {
     pub runs: Partition,
     pub run_shift: u32,
     pub origin: PartsFrom,
+    /// If the partitioner came to know it.
+    pub quality: Option<Quality>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Quality {
+    pub cut_edges: u64,
+    /// The heaviest part's memory over the mean, less one.
+    pub imbalance: f64,
+}
+
+impl Quality {
+    pub fn new(cut_edges: u64, loads: &[u64]) -> Self {
+        let (heaviest, total) =
+            (loads.iter().copied().max().unwrap_or(0), loads.iter().sum::<u64>());
+        Self {
+            cut_edges,
+            imbalance: if total == 0 {
+                0.0
+            } else {
+                heaviest as f64 * loads.len() as f64 / total as f64 - 1.0
+            },
+        }
+    }
 }
 
 /// One part's edges.
@@ -50,7 +74,7 @@ pub struct Survey {
 
 impl Parts {
     pub fn of_vertices(partition: Partition, origin: PartsFrom) -> Self {
-        Self { runs: partition, run_shift: 0, origin }
+        Self { runs: partition, run_shift: 0, origin, quality: None }
     }
 
     pub fn count(&self) -> u32 {
@@ -136,16 +160,19 @@ impl Parts {
                 );
             }
         };
-        let mut batch = Vec::new();
+        let (runs, shift) = (&self.runs.part[..], self.run_shift);
         for (start, (u, v)) in (first..).step_by(BATCH).zip(u.chunks(BATCH).zip(v.chunks(BATCH))) {
-            // Looking parts up in a loop of their own lets the cache misses overlap.
-            batch.clear();
-            batch.extend(u.iter().zip(v).map(|(&u, &v)| [self.of(u), self.of(v)]));
-            if batch.as_flattened().iter().fold(0, |any, part| any | part ^ batch[0][0]) == 0 {
-                note(batch[0][0], start..start + u.len(), false);
+            // A loop without branches lets the cache misses overlap.
+            let part = self.of(u[0]);
+            let differs = |ends: &[u32]| {
+                ends.iter().fold(0, |any, &end| any | runs[(end >> shift) as usize] ^ part)
+            };
+            if differs(u) | differs(v) == 0 {
+                note(part, start..start + u.len(), false);
                 continue;
             }
-            for (edge, &[here, there]) in (start..).zip(&batch) {
+            for (edge, (&u, &v)) in (start..).zip(u.iter().zip(v)) {
+                let (here, there) = (self.of(u), self.of(v));
                 note(here, edge..edge + 1, here != there);
                 if here != there {
                     note(there, edge..edge + 1, true);
@@ -179,20 +206,13 @@ impl Parts {
 const BLOCK_SHIFTS: [u32; 2] = [10, 5];
 
 impl Survey {
-    pub fn cut_edges(&self) -> u64 {
-        self.parts.iter().map(|part| part.cut).sum::<u64>() / 2
-    }
-
-    /// The heaviest part's memory over the mean, less one.
-    pub fn imbalance(&self, cost: Cost) -> f64 {
+    pub fn quality(&self, cost: Cost) -> Quality {
         let load = |it: &PartEdges| {
-            (2 * it.vertices * cost.per_vertex + (2 * it.inner + it.cut) * cost.per_edge) as f64
+            2 * it.vertices * cost.per_vertex + (2 * it.inner + it.cut) * cost.per_edge
         };
-        let (heaviest, total) = self
-            .parts
-            .iter()
-            .map(load)
-            .fold((0.0, 0.0), |(most, sum), it| (it.max(most), sum + it));
-        if total == 0.0 { 0.0 } else { heaviest * self.parts.len() as f64 / total - 1.0 }
+        Quality::new(
+            self.parts.iter().map(|part| part.cut).sum::<u64>() / 2,
+            &Vec::from_iter(self.parts.iter().map(load)),
+        )
     }
 }

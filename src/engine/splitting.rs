@@ -88,7 +88,7 @@ impl Splitting {
     }
 
     /// The latest parts serve again if they are as many. A graph that [`multilevel::needs_a_device`]
-    /// needs a team, unless it is split into ranges.
+    /// needs a team, unless it is split into ranges. There is a survey if it `lists_blocks`.
     pub fn make(
         &self,
         request: Request,
@@ -96,7 +96,7 @@ impl Splitting {
         team: Option<&Team>,
         statistics: &mut Statistics,
         progress: &dyn Progress,
-    ) -> Result<(Arc<Parts>, Survey)> {
+    ) -> Result<(Arc<Parts>, Option<Survey>)> {
         let Request { graph, count, cost, .. } = request;
         progress.begin("Partitioning", Amount::Unknown);
         memory::ensure_fits("partitioning", 4 * u128::from(graph.vertex_count()))
@@ -119,7 +119,10 @@ impl Splitting {
         let seconds = &mut statistics.seconds.partition;
         let parts = timed(seconds, compute)?;
         self.latest.replace(Some(parts.clone()));
-        let survey = timed(seconds, || parts.survey(graph, lists_blocks));
+        let survey = lists_blocks.then(|| timed(seconds, || parts.survey(graph, true)));
+        let quality = survey.as_ref().map(|it| it.quality(cost)).or(parts.quality);
+        let quality =
+            quality.unwrap_or_else(|| timed(seconds, || parts.survey(graph, false).quality(cost)));
         if let Some(team) = team.filter(|_| self.is_given) {
             team.agree("partitions", || {
                 let checksum =
@@ -128,8 +131,8 @@ impl Splitting {
             })?;
         }
         (statistics.parts, statistics.partitioner) = (parts.count(), parts.origin);
-        statistics.cut_edges = survey.cut_edges();
-        statistics.imbalance = Some((survey.imbalance(cost) * 1e4).round() / 1e4);
+        statistics.cut_edges = quality.cut_edges;
+        statistics.imbalance = Some((quality.imbalance * 1e4).round() / 1e4);
         progress.check().map(|()| (parts, survey))
     }
 }

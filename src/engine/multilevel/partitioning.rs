@@ -78,7 +78,7 @@ pub fn partition(
     };
     let own = parts.map_or(Vec::new(), |parts| bytemuck::pod_collect_to_vec(&parts.runs.part));
     let part = bytemuck::pod_collect_to_vec(&link.all_gather(own)?[0]);
-    Ok(Some(Parts { runs: Partition { count, part }, run_shift, origin }))
+    Ok(Some(Parts { runs: Partition { count, part }, run_shift, origin, quality: None }))
 }
 
 fn origin(is_by_metis: bool) -> PartsFrom {
@@ -206,12 +206,13 @@ impl<'a> FirstLevel<'a> {
         let total_load = SCALE as u64
             * (cost.per_vertex * u64::from(graph.vertex_count())
                 + cost.per_edge * graph.edge_count() as u64);
-        let most_load = total_load / host_vertices(count) as u64 * HEAVIEST_CLUSTER;
+        let goal = COARSE_VERTICES.max(COARSE_VERTICES_PER_PART * count as usize);
+        let most_load = total_load / goal as u64 * HEAVIEST_CLUSTER;
 
         let (mut level, mut finer) =
             (Level::of_runs(edges, graph.vertex_count(), self.run_shift, units)?, Vec::new());
         let mut has_stalled = false;
-        while level.vertex_count() > host_vertices(count) && !has_stalled {
+        while level.vertex_count() > goal && !has_stalled {
             progress.check()?;
             let (coarser, clusters) = level.coarsen(most_load)?;
             let size = |level: &Level| level.vertex_count() + level.edges.len();
@@ -247,7 +248,8 @@ impl<'a> FirstLevel<'a> {
                 assignment.refine(&level)?;
             }
         }
+        let quality = assignment.quality()?.filter(|_| self.share == 1.0);
         let runs = Partition { count, part: device.release(assignment.parts)? };
-        Ok(Parts { runs, run_shift: self.run_shift, origin: origin(is_by_metis) })
+        Ok(Parts { runs, run_shift: self.run_shift, origin: origin(is_by_metis), quality })
     }
 }

@@ -8,6 +8,8 @@ use super::tuning::{BAND_WIDTH, FRUITLESS_ROUNDS, REFINE_ROUNDS, SLACK_PERMILLE}
 use crate::Result;
 use crate::device::{Buffer, Device, DeviceEdges, EdgeColumns, Flags, Pointer, View, step};
 
+use crate::engine::Quality;
+
 const QUEUES: usize = 16;
 
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -54,6 +56,8 @@ pub struct Assignment<'a> {
     pub parts: Buffer<u32>,
     part_loads: Buffer<u64>,
     most_load: u64,
+    /// Known once a level has been refined.
+    cut: Option<u64>,
 }
 
 impl<'a> Assignment<'a> {
@@ -68,6 +72,7 @@ impl<'a> Assignment<'a> {
             parts: device.adopt(parts)?,
             part_loads: device.copy_of(View::of(&part_loads))?,
             most_load,
+            cut: None,
         })
     }
 
@@ -83,6 +88,12 @@ impl<'a> Assignment<'a> {
         unsafe { self.device.run(step!(MULTILEVEL, fetch_parts), clusters.len(), arguments) }?;
         self.parts = clusters;
         Ok(())
+    }
+
+    pub fn quality(&self) -> Result<Option<Quality>> {
+        self.cut
+            .map(|cut| Ok(Quality::new(cut, &self.device.read(self.part_loads.view())?)))
+            .transpose()
     }
 
     /// Never raises the cut, and never fills a part beyond its limit.
@@ -190,6 +201,7 @@ impl<'a> Assignment<'a> {
                 device.run(step!(MULTILEVEL, move_vertices), movable, arguments)?;
             }
         }
+        self.cut = Some(best_cut);
         Ok(best_parts)
     }
 }

@@ -1,12 +1,15 @@
 //! Constants that may change a partition, never its validity.
 
-/// The host takes over at this many vertices, or at this many for each part if that is more.
+/// The host can take a graph of this many vertices, or this many for each part if that is more.
 pub const HOST_VERTICES: usize = 1 << 16;
 pub const HOST_VERTICES_PER_PART: usize = 256;
 /// A graph that small goes to the host at once, unless it has more edges than this.
 pub const HOST_EDGES: usize = 1 << 22;
-/// A cluster may weigh this many times the mean at which the host takes over.
-pub const HEAVIEST_CLUSTER: u64 = 16;
+/// A device coarsens to this many vertices, or this many for each part, unless it stalls.
+pub const COARSE_VERTICES: usize = 1 << 13;
+pub const COARSE_VERTICES_PER_PART: usize = 96;
+/// A cluster may weigh this many times the mean at which coarsening stops.
+pub const HEAVIEST_CLUSTER: u64 = 8;
 /// A level that keeps more than this percentage of vertices plus edges shows that there is no small
 /// cut to find. Roads and meshes keep under 50.
 pub const STALLED_PERCENT: usize = 80;
