@@ -76,7 +76,7 @@ pub fn spanning_forest(
         let (parts, survey) =
             splitting.make(request, true, Some(team), run.statistics, run.progress)?;
         if let Some(schedule) = timed(&mut run.statistics.seconds.partition, || {
-            Schedule::new(edges, &parts, &survey, team.memory())
+            Schedule::new(edges, &parts, &survey?, team.memory())
         }) {
             let seconds = &mut run.statistics.seconds;
             let settled = timed_repeatedly(&mut seconds.solve, run.repeat, || {
