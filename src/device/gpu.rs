@@ -104,7 +104,7 @@ impl Gpu {
 
     /// Pins the memory that large copies pass through, which takes a while the first time.
     pub fn prepare_copies(&self) -> Result<()> {
-        self.staging.prepare(&self.stream, usize::MAX).map(drop)
+        self.staging.prepare(&self.stream, usize::MAX)
     }
 
     /// The bytes copied up and down since the last such call.

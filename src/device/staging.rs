@@ -11,10 +11,9 @@ use super::View;
 use super::gate::{CallersContext, not_during_a_collective};
 use crate::Result;
 
+/// Queueing a piece takes the driver so long that smaller ones would not fill the bus.
 const SLOT_BYTES: usize = 2 << 20;
 const MOST_SLOTS: usize = 32;
-/// Smaller pieces would not fill the bus.
-const LEAST_PIECE_BYTES: usize = 512 << 10;
 /// Below this, the driver's own copy is as quick.
 const LEAST_STAGED_BYTES: usize = 1 << 20;
 
@@ -40,11 +39,10 @@ impl Default for Staging {
 }
 
 impl Staging {
-    /// Makes as many slots as a copy of `bytes` can use, and returns the size of its pieces.
-    pub fn prepare(&self, stream: &CudaStream, bytes: usize) -> Result<usize> {
-        let threads = rayon::current_num_threads();
-        let piece = (bytes / threads).clamp(LEAST_PIECE_BYTES, SLOT_BYTES).next_multiple_of(4096);
-        let wanted = bytes.div_ceil(piece).min(2 * threads).min(MOST_SLOTS);
+    /// Makes as many slots as a copy of `bytes` can use.
+    pub fn prepare(&self, stream: &CudaStream, bytes: usize) -> Result<()> {
+        let wanted =
+            bytes.div_ceil(SLOT_BYTES).min(2 * rayon::current_num_threads()).min(MOST_SLOTS);
         let mut count = self.slot_count.lock().unwrap_or_else(PoisonError::into_inner);
         while *count < wanted {
             let _not_now = not_during_a_collective();
@@ -59,7 +57,7 @@ impl Staging {
             let _ = self.ring.0.send(Slot { memory, copied });
             *count += 1;
         }
-        Ok(piece)
+        Ok(())
     }
 
     /// Lends the slot that has been idle longest, once the device is done with it.
@@ -93,10 +91,10 @@ impl Staging {
             stream.context().bind_to_thread()?;
             return Ok(queue(0, &bytes)?);
         }
-        let piece = self.prepare(stream, to.len())?;
-        (0..to.len()).into_par_iter().step_by(piece).with_max_len(1).try_for_each(|at| {
+        self.prepare(stream, to.len())?;
+        (0..to.len()).into_par_iter().step_by(SLOT_BYTES).with_max_len(1).try_for_each(|at| {
             self.with_slot(stream, |slot| {
-                let bytes = &mut slot.memory[..piece.min(to.len() - at)];
+                let bytes = &mut slot.memory[..SLOT_BYTES.min(to.len() - at)];
                 fill(at, bytes);
                 queue(at, bytes)?;
                 Ok(slot.copied.record(stream)?)
@@ -119,10 +117,10 @@ impl Staging {
             queue(0, to)?;
             return Ok(stream.synchronize()?);
         }
-        let piece = self.prepare(stream, to.len())?;
-        to.par_chunks_mut(piece).enumerate().with_max_len(1).try_for_each(|(index, to)| {
+        self.prepare(stream, to.len())?;
+        to.par_chunks_mut(SLOT_BYTES).enumerate().with_max_len(1).try_for_each(|(index, to)| {
             self.with_slot(stream, |slot| {
-                queue(index * piece, &mut slot.memory[..to.len()])?;
+                queue(index * SLOT_BYTES, &mut slot.memory[..to.len()])?;
                 slot.copied.record(stream)?;
                 // Fresh pages are faulted in while the bytes are on their way.
                 to.iter_mut().step_by(4096).for_each(|byte| *std::hint::black_box(byte) = 0);

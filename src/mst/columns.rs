@@ -9,13 +9,11 @@ use crate::model::{Bits, Forest, Goal};
 /// With less memory than this, a device would spend its time on launches.
 const LEAST_USEFUL_BYTES: u64 = 256 << 10;
 
-/// The flagged ones of some edges on the host. Each worker picks them from its share.
+/// The flagged ones of some edges on the host. Several workers each pick from their share.
 pub fn select(team: &Team, edges: EdgeView, chosen: Bits) -> Result<DeviceEdges> {
     let host = Device::host();
-    if team.memory() < LEAST_USEFUL_BYTES
-        || !team.is_one_process()
-        || team.size() == 1 && !team.is_all_gpus()
-    {
+    // The host picks them in less time than it takes to copy them all to one GPU.
+    if team.size() == 1 || !team.is_one_process() || team.memory() < LEAST_USEFUL_BYTES {
         return edges.selected(host, &Flags::of_bits(host, chosen)?, true);
     }
     let (shape, count) = (edges.shape.with_ids(), chosen.count());

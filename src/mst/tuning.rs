@@ -37,7 +37,7 @@ pub fn streamed_chunk(forest: u64) -> u64 {
 
 /// What the two chunks of a pass that only sifts edges may take of a device's memory.
 pub fn chunk_bytes(memory: u64) -> u64 {
-    (memory / 8).min(256 << 20)
+    (memory / 6).min(256 << 20)
 }
 
 /// Edges sampled to cut the order of all edges into windows.

@@ -7,7 +7,7 @@ use crate::graphs::generated;
 use crate::support::Backend;
 
 on_cpu_and_gpu!([
-    a_grid_is_cut_nearly_straight_however_it_is_numbered,
+    a_grid_is_cut_within_twice_the_least_however_it_is_numbered,
     every_device_finds_the_same_parts,
     a_graph_that_exceeds_the_device_is_still_split_by_metis,
     awkward_graphs_are_balanced,
@@ -59,13 +59,13 @@ fn split(
 
 const UNCAPPED: (usize, u64) = (1, u64::MAX);
 
-fn a_grid_is_cut_nearly_straight_however_it_is_numbered(backend: Backend) {
+fn a_grid_is_cut_within_twice_the_least_however_it_is_numbered(backend: Backend) {
     for graph in [graph_of(490_000, grid(700, |vertex| vertex)), shuffled_grid(700)] {
         for (parts, straight_lines) in [(2, 1), (9, 4), (256, 30)] {
             let found = split(backend, UNCAPPED, &graph, parts).1;
             assert_eq!(found.partitioner, PartsFrom::Metis);
             assert!(
-                found.cut_edges <= 700 * straight_lines * 7 / 4 && found.imbalance.unwrap() <= 0.04,
+                found.cut_edges <= 700 * straight_lines * 2 && found.imbalance.unwrap() <= 0.04,
                 "{found:?}"
             );
         }

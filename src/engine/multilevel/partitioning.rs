@@ -128,7 +128,7 @@ impl<'a> FirstLevel<'a> {
     }
 
     fn chunk(&self) -> usize {
-        (self.slots / 4).clamp(1 << 10, 1 << 23)
+        self.slots.clamp(1 << 10, 1 << 23)
     }
 
     /// For the whole hierarchy of a graph that coarsens well, and two chunks of the input.
@@ -199,14 +199,16 @@ impl<'a> FirstLevel<'a> {
     fn split(&self, edges: DeviceEdges, progress: &dyn Progress) -> Result<Parts> {
         /// Loads are in parts of a byte, so that scaling a sample's edges rounds little.
         const SCALE: f64 = 64.0;
-        let (Request { graph, count, cost, .. }, device) = (self.request, &edges.device().clone());
+        let (Request { graph, count, cost, may_be_rough }, device) =
+            (self.request, &edges.device().clone());
         let units =
             [cost.per_vertex as f64 * SCALE, cost.per_edge as f64 * SCALE / 2.0 / self.share]
                 .map(|it| it as u64);
         let total_load = SCALE as u64
             * (cost.per_vertex * u64::from(graph.vertex_count())
                 + cost.per_edge * graph.edge_count() as u64);
-        let goal = COARSE_VERTICES.max(COARSE_VERTICES_PER_PART * count as usize);
+        let least = if may_be_rough { ROUGH_COARSE_VERTICES } else { COARSE_VERTICES };
+        let goal = least.max(COARSE_VERTICES_PER_PART * count as usize);
         let most_load = total_load / goal as u64 * HEAVIEST_CLUSTER;
 
         let (mut level, mut finer) =
@@ -221,7 +223,8 @@ impl<'a> FirstLevel<'a> {
         }
 
         let loads = device.release(level.loads)?;
-        let (part, is_by_metis) = if has_stalled && loads.len() > host_vertices(count) {
+        let size = loads.len().max(level.edges.len() / HOST_EDGES_PER_VERTEX);
+        let (part, is_by_metis) = if has_stalled && size > host_vertices(count) {
             (partitioner::ranges_of_loads(&loads, count), false)
         } else {
             let view = level.edges.view();

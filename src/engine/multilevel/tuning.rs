@@ -3,6 +3,8 @@
 /// The host can take a graph of this many vertices, or this many for each part if that is more.
 pub const HOST_VERTICES: usize = 1 << 16;
 pub const HOST_VERTICES_PER_PART: usize = 256;
+/// If coarsening stalls, it may also have this many edges for each of those vertices.
+pub const HOST_EDGES_PER_VERTEX: usize = 8;
 /// A graph that small goes to the host at once, unless it has more edges than this.
 pub const HOST_EDGES: usize = 1 << 22;
 /// A device coarsens to this many vertices, or this many for each part, unless it stalls.
@@ -14,8 +16,9 @@ pub const HEAVIEST_CLUSTER: u64 = 8;
 /// cut to find. Roads and meshes keep under 50.
 pub const STALLED_PERCENT: usize = 80;
 
-/// A rough partition starts from about this many runs of consecutive vertices.
+/// A rough partition starts from about this many runs of consecutive vertices, and coarsens further.
 pub const ROUGH_RUNS: usize = 1 << 19;
+pub const ROUGH_COARSE_VERTICES: usize = 1 << 11;
 pub const LEAST_RUNS_PER_PART: usize = 64;
 /// The first try's room for the edges between runs.
 pub const SLOTS_PER_RUN: usize = 12;
