@@ -8,6 +8,7 @@ fn main() {
         .include("kernels")
         .file("kernels/cpu_steps.c")
         .flag_if_supported("-mpopcnt")
+        .flags(["-ffp-contract=off", "-fno-math-errno"])
         .opt_level(3)
         .compile("mst_cluster_steps");
 

@@ -1,5 +1,9 @@
 // Every step, as a function for the CPU. See common/steps.h.
 
+#include "cluster/hierarchy.cu"
 #include "device/arrays.cu"
 #include "engine/multilevel.cu"
 #include "mst/pieces.cu"
+#include "points/cells.cu"
+#include "points/spanning.cu"
+#include "points/spatial.cu"

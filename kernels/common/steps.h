@@ -26,19 +26,54 @@
     }                                                                                          \
     DEVICE bool name##_item(const struct Arguments a, u64 item)
 
+// A step that is worth the CPU's widest vectors.
+#define VECTOR_STEP STEP
+
+// A rare path, kept out of the loops that call it.
+#define COLD static __device__ __noinline__
+#define UNROLLED _Pragma("unroll")
+
+// Declares `name` as `count` values that lie at a multiple of 16 bytes, and that no item changes.
+#define FETCHED(type, name, from, count) \
+    type name[count];                    \
+    fetch(name, from)
+template <class T, u32 COUNT>
+DEVICE void fetch(T (&to)[COUNT], const T* from) {
+    UNROLLED for (u32 i = 0; i < COUNT; i += 16 / sizeof(T)) {
+        const uint4 words = __ldg(reinterpret_cast<const uint4*>(from + i));
+        memcpy(&to[i], &words, 16);
+    }
+}
+
+// On a GPU, 32 consecutive items can decide together. On the CPU, each item is alone.
+#define any_lane(holds) __any_sync(ALL_LANES, holds)
+#define of_first_lane(holds, value) __shfl_sync(ALL_LANES, value, __ffs(__ballot_sync(ALL_LANES, holds)) - 1)
+
+// Never fused, so that every device rounds alike.
+#define exact_sum(a, b) __dadd_rn(a, b)
+#define exact_product(a, b) __dmul_rn(a, b)
+
 #define atomic_load(at) load_fresh(at)
 #define atomic_add(at, value) atomicAdd(at, value)
 #define atomic_or(at, value) atomicOr(at, value)
 #define atomic_swap_if(at, expected, value) atomicCAS(at, expected, value)
 #define count_ones(word) __popcll(word)
+#define lowest_one(word) (__ffs(word) - 1)
 #define float_bits(value) __float_as_uint(value)
+#define float_of(word) __uint_as_float(word)
+#define double_bits(value) ((u64)__double_as_longlong(value))
+#define double_of(word) __longlong_as_double(word)
 DEVICE void atomic_lower(u32* at, u32 value) { atomicMin(at, value); }
+DEVICE void atomic_lower_wide(u64* at, u64 value) {
+    if (*at > value) atomicMin(at, value);
+}
 DEVICE void atomic_raise(u64* at, u64 value) {
     if (*at < value) atomicMax(at, value);
 }
 
 #else
 
+#include <math.h>
 #include <stdbool.h>
 
 typedef unsigned int u32;
@@ -47,13 +82,27 @@ typedef long long i64;
 
 #define DEVICE static inline __attribute__((always_inline, unused))
 
-#define STEP(name, Arguments)                                                \
-    DEVICE void name##_item(const struct Arguments a, u64 item);             \
-    void mst_cluster_##name(const struct Arguments* given, u64 first, u64 end) { \
-        const struct Arguments a = *given;                                   \
-        for (u64 item = first; item < end; item++) name##_item(a, item);     \
-    }                                                                        \
+#define OVER_RANGE(function, name, Arguments)                                        \
+    void mst_cluster_##function(const struct Arguments* given, u64 first, u64 end) { \
+        const struct Arguments a = *given;                                           \
+        for (u64 item = first; item < end; item++) name##_item(a, item);             \
+    }
+
+#define STEP(name, Arguments)                                    \
+    DEVICE void name##_item(const struct Arguments a, u64 item); \
+    OVER_RANGE(name, name, Arguments)                            \
     DEVICE void name##_item(const struct Arguments a, u64 item)
+
+#ifdef __x86_64__
+#define WITH_AVX2 __attribute__((target("avx2")))
+#else
+#define WITH_AVX2
+#endif
+
+#define VECTOR_STEP(name, Arguments)                             \
+    DEVICE void name##_item(const struct Arguments a, u64 item); \
+    WITH_AVX2 OVER_RANGE(name##_avx2, name, Arguments)           \
+    STEP(name, Arguments)
 
 // `first` is a multiple of 64.
 #define FLAG_STEP(name, Arguments)                                               \
@@ -70,12 +119,28 @@ typedef long long i64;
     }                                                                            \
     DEVICE bool name##_item(const struct Arguments a, u64 item)
 
+#define COLD static __attribute__((noinline))
+// Left whole, a short loop becomes vector instructions.
+#define UNROLLED _Pragma("GCC unroll 1")
+#define FETCHED(type, name, from, count) const type* name = (from)
+#define any_lane(holds) (holds)
+#define of_first_lane(holds, value) (value)
+#define exact_sum(a, b) ((a) + (b))
+#define exact_product(a, b) ((a) * (b))
+
 #define atomic_load(at) __atomic_load_n(at, __ATOMIC_RELAXED)
 #define atomic_add(at, value) __atomic_fetch_add(at, value, __ATOMIC_RELAXED)
 #define atomic_or(at, value) __atomic_fetch_or(at, value, __ATOMIC_RELAXED)
 #define atomic_swap_if(at, expected, value) __sync_val_compare_and_swap(at, expected, value)
 #define count_ones(word) __builtin_popcountll(word)
+#define lowest_one(word) __builtin_ctz(word)
 #define float_bits(value) ((union { float number; u32 bits; }){value}).bits
+#define float_of(word) ((union { u32 bits; float number; }){word}).number
+#define double_bits(value) ((union { double number; u64 bits; }){value}).bits
+#define double_of(word) ((union { u64 bits; double number; }){word}).number
+DEVICE void atomic_lower_wide(u64* at, u64 value) {
+    for (u64 seen; (seen = atomic_load(at)) > value && atomic_swap_if(at, seen, value) != seen;) {}
+}
 DEVICE void atomic_lower(u32* at, u32 value) {
     for (u32 seen; (seen = atomic_load(at)) > value && atomic_swap_if(at, seen, value) != seen;) {}
 }
@@ -84,6 +149,14 @@ DEVICE void atomic_raise(u64* at, u64 value) {
 }
 
 #endif
+
+// No point, edge or place.
+#define NONE 0xffffffffu
+#define ENDLESS double_of(0x7ff0000000000000ull)
+
+// One instruction each, unlike `fmin` and `fmax`; no value is NaN.
+#define lower_of(a, b) ((a) < (b) ? (a) : (b))
+#define higher_of(a, b) ((a) > (b) ? (a) : (b))
 
 // 32 well-mixed bits.
 DEVICE u32 scramble(u64 value) {

@@ -1,4 +1,4 @@
-// Steps on flags, lists of edges and disjoint sets, which every algorithm builds on.
+// Steps on flags, indices, lists of edges and disjoint sets, which every algorithm builds on.
 
 #include "common/steps.h"
 
@@ -27,6 +27,37 @@ STEP(scan_groups, Scanning) {
         a.values[at] = before;
         before += value;
     }
+}
+
+enum { LONGEST_CLIMB = 32 };
+
+struct Indexing {
+    const void* from;
+    void* to;
+    u32* indices;
+    struct Ranked ranked;
+    u64 count;
+};
+
+STEP(count_up, Indexing) { a.indices[item] = item; }
+
+STEP(list_flagged, Indexing) {
+    if (has_flag(a.ranked.flags, item)) a.indices[rank_of(a.ranked, item)] = item;
+}
+
+STEP(gather_narrow, Indexing) { ((u32*)a.to)[item] = ((const u32*)a.from)[a.indices[item]]; }
+
+STEP(gather_wide, Indexing) { ((u64*)a.to)[item] = ((const u64*)a.from)[a.indices[item]]; }
+
+STEP(invert, Indexing) { ((u32*)a.to)[a.indices[item]] = item; }
+
+// Racing readers see an ancestor either way. The last go first, since parents often come later.
+STEP(climb, Indexing) {
+    const u32 start = a.count - 1 - item, before = a.indices[start];
+    u32 at = before, above = a.indices[at];
+    for (u32 step = 0; step < LONGEST_CLIMB && above != at; step++) at = above, above = a.indices[at];
+    if (above != before) a.indices[start] = above;
+    if (above != at) *(u32*)a.to = 1;
 }
 
 struct Placing {
@@ -125,8 +156,6 @@ DEVICE u32 root_of(u32* parents, u32 member) {
         member = grandparent;
     }
 }
-
-STEP(start_sets, Joining) { a.parents[item] = item; }
 
 STEP(join_sets, Joining) {
     for (u32 u = a.edges.u[item], v = a.edges.v[item];;) {

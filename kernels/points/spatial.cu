@@ -1,149 +1,160 @@
-// Nearest neighbours and spanning trees in up to four dimensions, through a spatial tree.
+// A k-d tree for points in few dimensions: its order, its boxes, and searches in it.
 
-#include "points/boruvka.cuh"
-#include "points/curve.cuh"
-#include "points/tree.cuh"
+#include "points/distance.h"
 
-// One step on a tree; each kernel reads the fields that it needs. Arrays here are in the input's order.
-struct Work {
-    Tree tree;
-    Queries queries;
-    // Sorted entries, of the tree's points or of the queries.
-    const u64* order;
-    const void* coordinates;
-    const u32* components;
-    const double* cores;
-    u32 index_mask;
-    u32 first_id;
-    // The width of the level that is folded.
-    u32 width;
-    u32 unused;
+enum { AXIS_SAMPLES = 32, MEDIAN_SAMPLES = 7 };
+
+// Where and along what one run of points is divided.
+struct Cutting {
+    double middle;
+    double scale;
+    u64 axis;
 };
 
-KERNEL gather_points(const Work p) {
-    const u32 position = grid_thread();
-    if (position >= p.tree.count) return;
-    const u32 index = p.order[position] & p.index_mask;
-    p.tree.ids[position] = p.first_id + index;
-    with_shape(p.tree, [&](auto shape) { shape.point(p.tree, position) = shape.read(p.tree, p.coordinates, index); });
-}
+// An entry is, from the top, perhaps its run's number, a key, and a point.
+struct Halving {
+    struct Rows rows;
+    u64* entries;
+    struct Cutting* cuttings;
+    u32* order;
+    u64 count;
+    u64 run;
+    u64 point_bits;
+    u64 key_bits;
+    u64 numbers_runs;
+};
 
-KERNEL gather_filter(const Work p) {
-    const u32 position = grid_thread();
-    if (position >= p.tree.count) return;
-    const u32 index = p.tree.ids[position] - p.first_id;
-    if (p.components) p.tree.components[position] = p.components[index];
-    if (p.cores) p.tree.cores[position] = p.cores[index];
-}
+DEVICE u32 point_of_entry(const struct Halving a, u64 position) { return a.entries[position] & ((1ull << a.point_bits) - 1); }
 
-KERNEL bound_leaves(const Work p) {
-    const u32 leaf = grid_thread();
-    if (leaf >= p.tree.leaves) return;
-    with_shape(p.tree, [&](auto shape) {
-        auto box = shape.empty_box();
-        u32 lowest_id = NONE;
-        for (u32 position = leaf * LEAF; position < min((leaf + 1) * LEAF, p.tree.count); position++) {
-            shape.extend(box, {shape.point(p.tree, position), shape.point(p.tree, position)});
-            lowest_id = min(lowest_id, p.tree.ids[position]);
+STEP(start_entries, Halving) { a.entries[item] = item; }
+
+// The axis along which a sample of the run varies most. Any cutting would give the same neighbours.
+STEP(choose_cuttings, Halving) {
+    const u64 first = item * a.run, len = lower_of(a.run, a.count - first);
+    const u32 samples = lower_of(len, (u64)AXIS_SAMPLES), apart = len / samples;
+    u32 points[AXIS_SAMPLES];
+    for (u32 sample = 0; sample < samples; sample++) points[sample] = point_of_entry(a, first + (u64)sample * apart);
+    struct Cutting cutting = {0, 1, 0};
+    double most = 0;
+    for (u32 axis = 0; axis < a.rows.dimensions; axis++) {
+        const double origin = value_at(row_at(a.rows, points[0]), axis);
+        double sum = 0, squares = 0;
+        for (u32 sample = 1; sample < samples; sample++) {
+            const double offset = value_at(row_at(a.rows, points[sample]), axis) - origin;
+            sum += offset, squares += offset * offset;
         }
-        shape.box(p.tree, p.tree.leaves + leaf) = box;
-        p.tree.lowest_ids[p.tree.leaves + leaf] = lowest_id;
-    });
-}
-
-KERNEL __launch_bounds__(TREE_BLOCK) bound_nodes(const Work p) {
-    fold_levels(p.width, [&](u32 node) {
-        p.tree.lowest_ids[node] = min(p.tree.lowest_ids[2 * node], p.tree.lowest_ids[2 * node + 1]);
-        with_shape(p.tree, [&](auto shape) {
-            auto box = shape.box(p.tree, 2 * node);
-            shape.extend(box, shape.box(p.tree, 2 * node + 1));
-            shape.box(p.tree, node) = box;
-        });
-    });
-}
-
-// Empty nodes come last, so only the second can be one alone.
-DEVICE u32 common_component(u32 first, u32 second) { return second == EMPTY || first == second ? first : MIXED; }
-
-KERNEL label_leaves(const Work p) {
-    const u32 leaf = grid_thread(), first = leaf * LEAF;
-    if (leaf >= p.tree.leaves) return;
-    u32 common = first < p.tree.count ? p.tree.components[first] : EMPTY;
-#pragma unroll
-    for (u32 position = first + 1; position < first + LEAF; position++) {
-        common = common_component(common, position < p.tree.count ? p.tree.components[position] : EMPTY);
+        const double variation = squares - sum * sum / samples;
+        if (variation > most) most = variation, cutting.axis = axis;
     }
-    p.tree.node_components[p.tree.leaves + leaf] = common;
+    if (most > 0) cutting.scale = 1 / sqrt(most);
+    else cutting.axis = scramble(first ^ a.run) % a.rows.dimensions;
+
+    double values[MEDIAN_SAMPLES];
+    for (u32 i = 0; i < MEDIAN_SAMPLES; i++) values[i] = value_at(row_at(a.rows, points[i * samples / MEDIAN_SAMPLES]), cutting.axis);
+    for (u32 i = 0; i < MEDIAN_SAMPLES; i++) {
+        u32 below = 0;
+        for (u32 j = 0; j < MEDIAN_SAMPLES; j++) below += is_nearer(values[j], j, values[i], i);
+        if (below == MEDIAN_SAMPLES / 2) cutting.middle = values[i];
+    }
+    a.cuttings[item] = cutting;
 }
 
-KERNEL __launch_bounds__(TREE_BLOCK) label_nodes(const Work p) {
-    u32* const labels = p.tree.node_components;
-    fold_levels(p.width, [&](u32 node) { labels[node] = common_component(labels[2 * node], labels[2 * node + 1]); });
+// A float's leading bits are finest near 0, which is where the run will be divided.
+STEP(key_entries, Halving) {
+    const u64 run = a.run < a.count ? (u32)item / (u32)a.run : 0;
+    const struct Cutting cutting = a.cuttings[run];
+    const u32 point = point_of_entry(a, item);
+    const u32 bits = float_bits((float)((value_at(row_at(a.rows, point), cutting.axis) - cutting.middle) * cutting.scale));
+    const u64 key = (bits >> 31 ? ~bits : bits | 1u << 31) >> (32 - a.key_bits);
+    a.entries[item] = ((a.numbers_runs ? run << a.key_bits : 0) | key) << a.point_bits | point;
 }
 
-constexpr u32 LONGEST_SORTED = 48;
+STEP(finish_order, Halving) { a.order[item] = point_of_entry(a, item); }
 
-// One query's list, which one thread keeps. A long one is a heap until `finish`, with node n in
-// place k - n; a sorted list is already one.
-struct ThreadList {
+enum { LEAF = 16, FAN = 8, MOST_LEVELS = 10, MOST_TREE_DIMENSIONS = 16 };
+
+// A leaf has its points' coordinates axis by axis. A node has the boxes of its FAN branches: for each
+// axis their lows, then their highs. Node 0 is the root, and branch b leads to node b + 1 or, from
+// `first_leaf` on, to a leaf. An empty branch has an inverted box, and NONE as its lowest id.
+struct Tree {
+    void* leaves;
+    const u32* ids;
+    void* boxes;
+    u32* lowest_ids;
+    u64 count;
+    u64 dimensions;
+    u64 norm;
+    u64 first_leaf;
+};
+
+// A filter for each position and each branch. Cores are quick keys, and a branch has its least.
+// A branch whose points are of several groups has NONE.
+struct Labels {
+    u32* groups;
+    u32* cores;
+    u32* branch_groups;
+    u32* branch_cores;
+};
+
+// Work on one level's branches, of which the first `filled` are not empty.
+struct Growing {
+    struct Tree tree;
+    struct Rows rows;
+    struct Filter filter;
+    struct Labels labels;
+    u64 first_branch;
+    u64 filled;
+};
+
+STEP(label_branches, Growing) {
+    const u32 branch = a.first_branch + item;
+    const bool is_leaf = branch >= a.tree.first_leaf;
+    const u32 members = item >= a.filled ? 0 : is_leaf ? LEAF : FAN, first = is_leaf ? item * LEAF : FAN * (branch + 1);
+    const u32 *groups = is_leaf ? a.labels.groups : a.labels.branch_groups, *cores = is_leaf ? a.labels.cores : a.labels.branch_cores;
+    u32 group = members ? groups[first] : NONE, core = NONE;
+    for (u32 member = first; member < first + members; member++) {
+        if (groups[member] != group && cores[member] != NONE) group = NONE;
+        core = lower_of(core, cores[member]);
+    }
+    a.labels.branch_groups[branch] = group, a.labels.branch_cores[branch] = core;
+}
+
+// The query at each of `positions` gets `k` places, nearest first. An empty place has a floor under the
+// keys that were left out. A query that would enter more than `patience` branches gets keys of -1.
+struct Walking {
+    struct Tree tree;
+    struct Filter filter;
+    struct Labels labels;
+    const void* query_leaves;
+    struct Filter query_filter;
+    const u32* positions;
+    // For each query, the greatest key that is wanted; may be null.
+    const double* bounds;
     double* keys;
-    u32* ids;
-    u32 k;
-    double key;
-    u32 id;
-
-    DEVICE void move(u32 to, u32 from) { keys[to] = keys[from], ids[to] = ids[from]; }
-
-    // Replaces the root of the heap of the first `nodes` nodes.
-    DEVICE void sift_down(double new_key, u32 new_id, u32 nodes) {
-        u32 node = 1;
-        for (u32 child; (child = 2 * node) <= nodes; node = child) {
-            child += child < nodes && is_nearer(keys[k - child], ids[k - child], keys[k - child - 1], ids[k - child - 1]);
-            if (!is_nearer(new_key, new_id, keys[k - child], ids[k - child])) break;
-            move(k - node, k - child);
-        }
-        keys[k - node] = new_key, ids[k - node] = new_id;
-    }
-
-    DEVICE void add(double new_key, u32 new_id, u32) {
-        if (k > LONGEST_SORTED) {
-            sift_down(new_key, new_id, k);
-        } else {
-            u32 place = k - 1;
-            for (; place > 0 && is_nearer(new_key, new_id, keys[place - 1], ids[place - 1]); place--) move(place, place - 1);
-            keys[place] = new_key, ids[place] = new_id;
-        }
-        key = keys[k - 1], id = ids[k - 1];
-    }
-
-    DEVICE void pass(double) {}
-
-    // Heapsort leaves the farthest first, so the list is then turned round.
-    DEVICE void finish() {
-        if (k <= LONGEST_SORTED) return;
-        for (u32 place = 0; place + 1 < k; place++) {
-            key = keys[place], id = ids[place];
-            move(place, k - 1);
-            sift_down(key, id, k - 1 - place);
-        }
-        for (u32 place = 0; place < k / 2; place++) {
-            key = keys[place], id = ids[place];
-            move(place, k - 1 - place);
-            keys[k - 1 - place] = key, ids[k - 1 - place] = id;
-        }
-    }
+    u32* others;
+    u64 query_count;
+    u64 k;
+    u64 patience;
 };
 
-// Queries are taken in curve order, so that a warp's searches are alike.
-KERNEL __launch_bounds__(SEARCH_BLOCK) improve_lists(const Work p) {
-    if (grid_thread() >= p.queries.count) return;
-    const u32 query = p.order[grid_thread()] & p.index_mask, k = p.queries.k;
-    ThreadList list = {p.queries.best_keys + u64(query) * k, p.queries.best_ids + u64(query) * k, k};
-    list.key = list.keys[k - 1], list.id = list.ids[k - 1];
-    const u32 component = p.tree.components ? p.queries.components[query] : p.queries.ids[query];
-    with_shape(p.tree, [&](auto shape) {
-        const auto own = shape.read(p.tree, p.queries.coordinates, query);
-        Search<decltype(shape), ThreadList>{p.tree, list, own, component, p.tree.cores ? p.queries.cores[query] : 0}.run(1, 0);
-    });
-    list.finish();
-}
+// Longer lists are not kept in a GPU's shared memory.
+enum { LONGEST_SHARED = 64 };
+
+// A quick key is the leading 32 bits of a key in the coordinates' own precision. Two that differ by
+// more than this order as the exact keys do: each is off by at most 2 more than its dimensions, and
+// the last three bits may hold a branch's number.
+enum { SLACK = 2 * (MOST_TREE_DIMENSIONS + 2) + FAN + 4 };
+
+#define real float
+#define magnitude fabsf
+#define TYPED(name) name##_f32
+#define quick_key(value) float_bits((float)(value))
+#define key_of_quick(quick) ((double)float_of(quick))
+#include "points/tree.h"
+
+#define real double
+#define magnitude fabs
+#define TYPED(name) name##_f64
+#define quick_key(value) ((u32)(double_bits(value) >> 32))
+#define key_of_quick(quick) double_of((u64)(quick) << 32)
+#include "points/tree.h"

@@ -1,14 +1,13 @@
-// Nearest neighbours in many dimensions, by looking at every pair, a stage of tiles at a time.
+// Nearest neighbours in many dimensions, by looking at every pair that cells.cu has not ruled out, a
+// stage of tiles at a time.
 //
 // A half-precision pass flags each pair that could be within its query's bound, given proven limits
 // on its own error. Only flagged pairs get the exact key, which then tightens the bound.
-// `Stage` mirrors src/points/cuda/tiles.rs.
 
 #include "common/scan.cuh"
 #include "common/tensor.cuh"
-#include "points/distance.cuh"
+#include "points/turns.h"
 
-constexpr u32 TILE = 128;
 constexpr u32 CHUNK = 32;
 constexpr u32 SHORTLIST_BLOCK = 128;
 constexpr u32 WARP_QUERIES = 64;
@@ -27,11 +26,28 @@ struct Packed {
     float* margins;
 };
 
+// Points that look for neighbours, and the `k` best ids that each has so far, nearest first. An empty
+// place has NONE, and the key beyond which nothing is wanted.
+struct Queries {
+    const void* coordinates;
+    // Each one's row of the coordinates.
+    const u32* ids;
+    const u32* components;
+    const double* cores;
+    double* best_keys;
+    u32* best_ids;
+    u32 count;
+    u32 k;
+};
+
 struct Stage {
     Queries queries;
+    Turns order;
     Packed packed_queries;
     Packed packed_references;
     const void* references;
+    // For each position, its row of the references, its component and its core.
+    const u32* ids;
     const u32* components;
     const double* cores;
     const double* centre;
@@ -39,20 +55,19 @@ struct Stage {
     u32* cleared;
     double scale;
     u32 reference_count;
-    u32 first_id;
     u32 dimensions;
     u32 is_f64;
-    Norm norm;
-    // Tiles are visited `tile_stride` apart, so that sorted input still gives good bounds early.
-    u32 tile_stride;
-    u32 first_turn;
-    u32 turns;
+    u32 norm;
+    // Whether the queries are among the references.
+    u32 is_own;
+    u32 unused;
 };
 
 DEVICE u32 chunks(const Stage& p) { return (p.dimensions + CHUNK - 1) / CHUNK; }
 
-DEVICE u32 tile_of_turn(const Stage& p, u32 turn) {
-    return u64(p.first_turn + turn) * p.tile_stride % ((p.reference_count + TILE - 1) / TILE);
+// A bit for each of 32 turns that is not ruled out.
+DEVICE u32 near_turns(const Stage& p, u32 query_tile, u32 first_turn) {
+    return reinterpret_cast<const u32*>(p.order.near)[(u64(query_tile) * p.order.padded_turns + first_turn) / 32];
 }
 
 // Slots are arranged so that the products that one lane receives are of 32 consecutive points.
@@ -102,6 +117,7 @@ DEVICE void pack(const Stage& p) {
     const void* rows = QUERIES ? p.queries.coordinates : p.references;
     const u32 slot = blockIdx.x * (BLOCK / 4) + threadIdx.x / 4, point = point_of_slot(slot);
     const bool exists = point < (QUERIES ? p.queries.count : p.reference_count);
+    const u64 row = exists ? (QUERIES ? p.queries.ids : p.ids)[point] : 0;
     double norm = 0, error = 0;
     for (u32 chunk = 0; chunk < chunks(p); chunk++) {
         u32 words[4] = {};
@@ -109,7 +125,7 @@ DEVICE void pack(const Stage& p) {
         for (u32 i = 0; i < 8; i++) {
             const u32 dimension = chunk * CHUNK + lane() % 4 * 8 + i;
             if (!exists || dimension >= p.dimensions) continue;
-            const double value = (coordinate(p, rows, u64(point) * p.dimensions + dimension) - p.centre[dimension]) * p.scale;
+            const double value = (coordinate(p, rows, row * p.dimensions + dimension) - p.centre[dimension]) * p.scale;
             const u32 half = to_half(fmin(fmax(value, -65504.0), 65504.0));
             const double stored = from_half(half), off = fabs(value - stored) + fabs(value) * 1e-15;
             words[i / 2] |= half << i % 2 * 16;
@@ -156,7 +172,9 @@ DEVICE void shortlist_squares(const Stage& p) {
     const u32 query_blocks = (p.queries.count + BLOCK_QUERIES - 1) / BLOCK_QUERIES;
     const u32 first_slot = blockIdx.x % query_blocks * BLOCK_QUERIES + threadIdx.x / WARP * WARP_QUERIES;
     const u32 first_turn = blockIdx.x / query_blocks * SPAN, stride = chunks(p) * WARP;
-    if (first_slot / TILE * TILE >= p.queries.count) return;
+    const u32 query_tile = first_slot / TILE;
+    u32 near = query_tile * TILE < p.queries.count ? near_turns(p, query_tile, first_turn) : 0;
+    if (near == 0) return;
     const uint4* const query_fragments = p.packed_queries.fragments + fragment_index(p, first_slot, 0) + lane();
     const auto query_of = [&](u32 row) { return point_of_slot(first_slot + 8 * row + lane() / 4); };
     float margins[8];
@@ -168,15 +186,16 @@ DEVICE void shortlist_squares(const Stage& p) {
         components[row] = APART ? p.queries.components[query] : 0;
     }
 
-    for (u32 turn = first_turn; turn < min(first_turn + SPAN, p.turns); turn++) {
-        const u32 first_reference = tile_of_turn(p, turn) * TILE;
+    for (; near != 0; near &= near - 1) {
+        const u32 turn = first_turn + lowest_one(near), first_reference = tile_of_turn(p.order, query_tile, turn) * TILE;
+        const u32 next_first = tile_of_turn(p.order, query_tile, turn + 1) * TILE;
         u32 cleared[8] = {};
 #pragma unroll 1
         for (int half = 1; half >= 0; half--) {
             const u32 own_references = first_reference + lane() % 4 * 32 + half * 16;
             const uint4* const fragments = p.packed_references.fragments + fragment_index(p, first_reference + half * 64, 0) + lane();
             // The next half tile is touched meanwhile, a sector a thread, so that its loads hit L1.
-            const u32 next_reference = half ? first_reference : tile_of_turn(p, turn + 1) * TILE;
+            const u32 next_reference = half ? first_reference : next_first;
             const uint4* const next = p.packed_references.fragments + fragment_index(p, next_reference + (1 - half) * 64, 0);
             u32 touched = __float_as_uint(__ldg(reference_margins(p, next_reference, APART) + threadIdx.x));
             const u32 next_component = APART ? component_of_reference(p, next_reference + threadIdx.x) : 0;
@@ -204,7 +223,7 @@ DEVICE void shortlist_squares(const Stage& p) {
                 touched ^= next_word;
             }
             // Never true, but it keeps those loads from being optimised away.
-            if (touched == next_component && p.turns == NONE) p.cleared[0] = 0;
+            if (touched == next_component && p.order.turns == NONE) p.cleared[0] = 0;
 #pragma unroll
             for (int bit = 15; bit >= 0; bit--) {
                 const u32 component = APART ? component_of_reference(p, own_references + bit) : 0;
@@ -218,7 +237,7 @@ DEVICE void shortlist_squares(const Stage& p) {
         }
 #pragma unroll
         for (u32 row = 0; row < 8; row++) {
-            if (query_of(row) < p.queries.count) p.cleared[(u64(query_of(row)) * p.turns + turn) * 4 + lane() % 4] = cleared[row];
+            if (query_of(row) < p.queries.count) p.cleared[(u64(query_of(row)) * p.order.turns + turn) * 4 + lane() % 4] = cleared[row];
         }
     }
 }
@@ -232,8 +251,9 @@ KERNEL __launch_bounds__(BLOCK_QUERIES) shortlist_by_differences(const Stage p) 
     const u32 slot = blockIdx.x % query_blocks * BLOCK_QUERIES + threadIdx.x, query = point_of_slot(slot);
     const u32 first_turn = blockIdx.x / query_blocks * SPAN;
     if (query >= p.queries.count) return;
-    for (u32 word = 4 * first_turn; word < 4 * min(first_turn + SPAN, p.turns); word++) {
-        const u32 first = tile_of_turn(p, word / 4) * TILE + word % 4 * 32;
+    for (u32 word = 4 * first_turn; word < 4 * (first_turn + SPAN); word++) {
+        if (!(near_turns(p, query / TILE, first_turn) >> word / 4 % SPAN & 1)) continue;
+        const u32 first = tile_of_turn(p.order, query / TILE, word / 4) * TILE + word % 4 * 32;
         float sums[32] = {};
         for (u32 part = 0; part < (p.dimensions + 7) / 8; part++) {
             const uint4 own = p.packed_queries.fragments[fragment_index(p, slot, part / 4) + part % 4];
@@ -252,16 +272,14 @@ KERNEL __launch_bounds__(BLOCK_QUERIES) shortlist_by_differences(const Stage p) 
             const bool is_own = p.components && component_of_reference(p, first + bit) == p.queries.components[query];
             cleared |= u32(is_own || -sums[bit] < p.packed_queries.margins[query] + reference_margins(p, first, false)[bit]) << bit;
         }
-        p.cleared[u64(query) * p.turns * 4 + word] = cleared;
+        p.cleared[u64(query) * p.order.turns * 4 + word] = cleared;
     }
 }
 
-// Eight lanes to a pair, one for each partial sum. A matrix's query is its row of the block.
+// Eight lanes to a pair of rows, one for each partial sum.
 template <class T>
-DEVICE double exact_key(const Stage& p, u32 query, u32 reference) {
-    const T* const queries = static_cast<const T*>(p.queries.coordinates);
-    if (p.norm == MATRIX) return queries[u64(query) * p.reference_count + reference];
-    const T* const own = queries + u64(query) * p.dimensions;
+DEVICE double key_of_rows(const Stage& p, u32 query, u32 reference) {
+    const T* const own = static_cast<const T*>(p.queries.coordinates) + u64(query) * p.dimensions;
     const T* const other = static_cast<const T*>(p.references) + u64(reference) * p.dimensions;
     double sum = 0;
 #pragma unroll 8
@@ -299,10 +317,10 @@ struct WarpList {
 
 // Gives each group of eight lanes its reference's exact key, and lists those that are near enough.
 DEVICE void consider(const Stage& p, u32 query, WarpList& list, u32 reference) {
-    const u32 readable = min(reference, p.reference_count - 1), id = p.first_id + reference;
-    double key = p.is_f64 ? exact_key<double>(p, query, readable) : exact_key<float>(p, query, readable);
+    const u32 readable = min(reference, p.reference_count - 1), id = p.ids[readable], own_id = p.queries.ids[query];
+    double key = p.is_f64 ? key_of_rows<double>(p, own_id, id) : key_of_rows<float>(p, own_id, id);
     if (p.cores) key = fmax(key, fmax(p.cores[readable], p.queries.cores[query]));
-    const bool is_other = p.components ? p.components[readable] != p.queries.components[query] : id != p.queries.ids[query];
+    const bool is_other = p.components ? p.components[readable] != p.queries.components[query] : !p.is_own || id != own_id;
     const bool counts = reference == readable && is_other && lane() % 8 == 0;
     for (u32 near = __ballot_sync(ALL_LANES, counts && is_nearer(key, id, list.last_key, list.last_id)); near != 0; near &= near - 1) {
         const double near_key = __shfl_sync(ALL_LANES, key, __ffs(near) - 1);
@@ -313,17 +331,18 @@ DEVICE void consider(const Stage& p, u32 query, WarpList& list, u32 reference) {
 
 // A warp takes its query's flagged references four at a time, then sets its next margin.
 DEVICE void refine_query(const Stage& p, u32 query) {
+    if (!any_lane(lane() * SPAN < p.order.turns && near_turns(p, query / TILE, lane() * SPAN) != 0)) return;
     const u32 k = p.queries.k;
     WarpList list = {p.queries.best_keys + u64(query) * k, p.queries.best_ids + u64(query) * k, k};
     const double first_bound = list.last_key = list.keys[k - 1];
     list.last_id = list.ids[k - 1];
-    const uint4* const row = reinterpret_cast<const uint4*>(p.cleared) + u64(query) * p.turns;
+    const uint4* const row = reinterpret_cast<const uint4*>(p.cleared) + u64(query) * p.order.turns;
     u32 gathered = 0, own_reference = NONE;
-    for (u32 first_turn = 0; first_turn < p.turns; first_turn += WARP) {
+    for (u32 first_turn = 0; first_turn < p.order.turns; first_turn += WARP) {
         const u32 turn = first_turn + lane();
-        const uint4 cleared = turn >= p.turns ? uint4{~0u, ~0u, ~0u, ~0u} : p.norm == MATRIX ? uint4{} : __ldcs(row + turn);
+        const uint4 cleared = near_turns(p, query / TILE, first_turn) >> lane() & 1 ? __ldcs(row + turn) : uint4{~0u, ~0u, ~0u, ~0u};
         if (__all_sync(ALL_LANES, (cleared.x & cleared.y & cleared.z & cleared.w) == ~0u)) continue;
-        const u32 first_reference = tile_of_turn(p, turn) * TILE;
+        const u32 first_reference = tile_of_turn(p.order, query / TILE, turn) * TILE;
 #pragma unroll 1
         for (u32 word = 0; word < 4; word++) {
             u32 flags = ~word_of(cleared, word);
@@ -339,7 +358,7 @@ DEVICE void refine_query(const Stage& p, u32 query) {
         }
     }
     if (gathered > 0) consider(p, query, list, own_reference);
-    if (lane() == 0 && p.norm != MATRIX && list.last_key != first_bound) {
+    if (lane() == 0 && list.last_key != first_bound) {
         p.packed_queries.margins[query] = query_margin(p, query, list.last_key);
     }
 }

@@ -20,7 +20,15 @@ Metric = Literal[
 log = logging.getLogger("mst_cluster")
 
 
-def solve(tasks: list[str], data: Any, options: Any, **keywords: Any) -> Result:
+def points_of(data: Any, reading: dict[str, Any], keywords: dict[str, Any]) -> Any:
+    if _frames.is_frame(data) and keywords.get("metric") != "precomputed":
+        data = _frames.coordinates(data, reading, keywords.get("metric"))
+    return _inputs.points(data)
+
+
+def solve(
+    tasks: list[str], data: Any, options: Any, queries: Any = None, **keywords: Any
+) -> Result:
     if unknown := set(options).difference(Options.__annotations__):
         raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
     keywords, arrays = plain(keywords | options), None
@@ -33,14 +41,18 @@ def solve(tasks: list[str], data: Any, options: Any, **keywords: Any) -> Result:
     if isinstance(data, str | os.PathLike):
         keywords["path"] = os.fspath(data)
     elif "points" in tasks or (tasks == ["cluster"] and not _inputs.is_graph(data)):
-        if _frames.is_frame(data) and keywords.get("metric") != "precomputed":
-            data = _frames.coordinates(data, reading, keywords.get("metric"))
-        arrays = _inputs.points(data)
+        arrays = points_of(data, reading, keywords)
     else:
         arrays = _inputs.graph(data, vertices)
-    if arrays and reading:
-        raise TypeError(f"`{min(reading)}` goes with a file, not with arrays")
-    datasets, summary, notices = _native.solve(tasks, keywords, arrays)
+    if isinstance(queries, str | os.PathLike):
+        keywords["queries"], queries = os.fspath(queries), None
+    elif queries is not None:
+        queries = points_of(_frames.in_order_of(data, queries), reading, keywords)
+    is_of_files = "path" in keywords or "queries" in keywords
+    choices = _frames.CHOICES if _frames.is_frame(data) else ()
+    if not is_of_files and (unused := set(reading).difference(choices)):
+        raise TypeError(f"`{min(unused)}` goes with a file, not with arrays")
+    datasets, summary, notices = _native.solve(tasks, keywords, arrays, queries)
     for notice in notices:
         log.warning(notice)
     return result_of(datasets, summary)
@@ -99,10 +111,18 @@ def partition(graph: Graph, parts: int, **options: Unpack[Common]) -> NDArray[np
 
 
 def knn(
-    points: Points, k: int, *, metric: Metric | None = None, **options: Unpack[Options]
+    points: Points,
+    k: int,
+    *,
+    queries: Points | None = None,
+    metric: Metric | None = None,
+    **options: Unpack[Options],
 ) -> Neighbours:
-    """Each point's exact `k` nearest others. Ties go to the lower index."""
-    return present(solve(["knn", "points"], points, options, k=k, metric=metric).knn)
+    """Each point's exact `k` nearest others, or each of the `queries`' `k` nearest points.
+
+    Ties go to the lower index.
+    """
+    return present(solve(["knn", "points"], **arguments(locals(), "points")).knn)
 
 
 def linkage(
@@ -120,6 +140,10 @@ def cluster(
     height: float | None = None,
     min_cluster_size: int | None = None,
     min_samples: int | None = None,
+    selection: Literal["eom", "leaf"] | None = None,
+    epsilon: float | None = None,
+    allow_single_cluster: bool | None = None,
+    max_cluster_size: int | None = None,
     metric: Metric | None = None,
     **options: Unpack[Options],
 ) -> NDArray[np.int64]:

@@ -55,6 +55,8 @@ class Result:
     knn: Neighbours | None
     linkage: NDArray[np.float64] | None
     cluster: NDArray[np.int64] | None
+    probability: NDArray[np.float64] | None
+    outlier_score: NDArray[np.float64] | None
     core_distance: NDArray[np.float64] | None
     summary: dict[str, Any]
     _names: NDArray[Any] | int = field(repr=False)
@@ -89,6 +91,8 @@ def result_of(datasets: dict[str, Any], summary_text: str) -> Result:
         knn=knn,
         linkage=arrays.get("linkage"),
         cluster=arrays.get("clusters/label"),
+        probability=arrays.get("clusters/probability"),
+        outlier_score=arrays.get("clusters/outlier_score"),
         core_distance=arrays.get("core_distance"),
         summary=summary,
         _names=names,

@@ -10,7 +10,7 @@ use std::path::PathBuf;
 use std::sync::atomic::Ordering::Relaxed;
 
 use mst_cluster::job::{self, Settings};
-use mst_cluster::{HugePageAllocator, Results};
+use mst_cluster::{HugePageAllocator, Metric, Results};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
@@ -31,11 +31,16 @@ fn solve<'py>(
     tasks: Vec<String>,
     keywords: Bound<PyDict>,
     input: Option<arrays::Input>,
+    queries: Option<arrays::Input>,
 ) -> PyResult<(Bound<'py, PyDict>, String, Vec<String>)> {
     let settings = settings_of(&tasks, &keywords)?;
     let ((summary, results), notices) = background::run(py, settings.threads(), move |progress| {
-        let data = input.as_ref().map(|input| input.lend(settings.metric())).transpose()?;
-        job::solve(&settings, data, progress)
+        let data = input.as_ref().map(|it| it.lend(settings.metric())).transpose()?;
+        let queries = queries
+            .as_ref()
+            .map(|it| it.lend(settings.metric().or(Some(Metric::Euclidean))))
+            .transpose()?;
+        job::solve(&settings, data, queries.and_then(|it| it.into_points()), progress)
     })?;
     Ok((outputs::datasets(py, results)?, summary.to_json().to_string(), notices))
 }

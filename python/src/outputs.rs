@@ -87,6 +87,8 @@ pub fn datasets(py: Python<'_>, results: Results) -> PyResult<Bound<'_, PyDict>>
     arrays.extend(results.cores.map(|cores| ("core_distance", vector(cores))));
     arrays.extend(results.linkage.map(|rows| ("linkage", matrix(rows.into_flattened(), 4))));
     arrays.extend(results.clusters.map(|labels| ("clusters/label", vector(labels))));
+    arrays.extend(results.probabilities.map(|it| ("clusters/probability", vector(it))));
+    arrays.extend(results.outlier_scores.map(|it| ("clusters/outlier_score", vector(it))));
 
     let datasets = PyDict::new(py);
     arrays.into_iter().try_for_each(|(name, memory)| datasets.set_item(name, memory))?;

@@ -14,6 +14,7 @@ use crate::{Error, Result};
 /// Points on an engine.
 pub struct LoadedPoints<'a> {
     engine: &'a Engine,
+    points: Points<'a>,
     space: Space<'a>,
     first_neighbours: Option<usize>,
 }
@@ -24,7 +25,7 @@ impl<'a, 'b: 'a> Load<'a> for Points<'b> {
     fn load_onto(&self, engine: &'a Engine) -> Result<LoadedPoints<'a>> {
         let recast = || Space::new(self).map_err(Error::Refused);
         let space = engine.record(|statistics, _| timed(&mut statistics.seconds.solve, recast))?;
-        Ok(LoadedPoints { engine, space, first_neighbours: None })
+        Ok(LoadedPoints { engine, points: self.clone(), space, first_neighbours: None })
     }
 }
 
@@ -34,10 +35,28 @@ impl LoadedPoints<'_> {
         self.solve(Some(k), |run| points::neighbours(&self.space, k, run))
     }
 
+    /// For each of `queries`, the exact `k` nearest of these points, under these points' metric.
+    pub fn nearest_neighbours_of(&self, queries: &Points, k: usize) -> Result<Neighbours> {
+        let queries = Points { metric: self.points.metric, ..queries.clone() };
+        let both = self.points.followed_by(&queries).map_err(Error::Refused)?;
+        // Alone first, so that a fault is named by the query's own row.
+        Space::new(&queries).map_err(|mut cause| {
+            cause.text.insert_str(0, "among the queries, ");
+            Error::Refused(cause)
+        })?;
+        let space = Space::new(&both).map_err(Error::Refused)?;
+        self.solve(Some(k), |run| {
+            points::neighbours_of_queries(&space, self.points.count(), k, run)
+        })
+    }
+
     /// The exact minimum spanning tree. Infinite distances in a matrix may leave it a forest.
     pub fn minimum_spanning_tree(&self) -> Result<Forest> {
         let k = self.first_neighbours;
-        self.solve(k, |run| Ok(points::exact_tree(&self.space, k, 1, run)?.0))
+        self.solve(k, |run| {
+            let tree = points::exact_tree(&self.space, k, 1, run)?;
+            Ok(timed(&mut run.statistics.seconds.download, || tree.into_host(&self.space))?.0)
+        })
     }
 
     /// The forest of the graph that joins each point to its `k` nearest. It may not be the minimum.
@@ -70,7 +89,12 @@ impl LoadedPoints<'_> {
             |team| points::fits(team, &self.space),
             |run| {
                 if let Device::Gpu(gpu) = run.team.device() {
-                    timed(&mut run.statistics.seconds.upload, || gpu.load(self.space.module()))?;
+                    let load = || {
+                        points::modules(&self.space)
+                            .into_iter()
+                            .try_for_each(|it| gpu.load(it).map(drop))
+                    };
+                    timed(&mut run.statistics.seconds.upload, load)?;
                 }
                 work(run)
             },
@@ -81,7 +105,7 @@ impl LoadedPoints<'_> {
 impl Points<'_> {
     /// Checks, with code that no solver shares, that this is a minimum spanning tree of the points.
     pub fn verify_tree(&self, tree: &Forest) -> Result<()> {
-        let verifier = Verifier::new(&self.array, self.metric, &Silent);
+        let verifier = Verifier::new(&self.array, self.count(), self.metric, &Silent);
         verifier.and_then(|it| it.check_tree(tree, None, true)).map_err(Error::Verification)
     }
 }

@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use clap::{Args, Parser, Subcommand};
 
 use crate::config::{
-    Bytes, ClusterSettings, DeviceSettings, InputSettings, MstSettings, PointSettings, RunSettings,
-    Settings, given,
+    Bytes, ClusterSettings, DeviceSettings, InputSettings, KnnSettings, MstSettings, PointSettings,
+    RunSettings, Settings, given,
 };
 use crate::generate::Recipe;
 use crate::job::picture::PlotSettings;
@@ -48,6 +48,9 @@ pub enum Command {
         points: PointSettings,
 
         #[command(flatten)]
+        knn: KnnSettings,
+
+        #[command(flatten)]
         cluster: ClusterSettings,
     },
 
@@ -84,6 +87,9 @@ pub enum Command {
 
         #[command(flatten)]
         points: PointSettings,
+
+        #[command(flatten)]
+        knn: KnnSettings,
     },
 
     /// Cluster a point set, or cut the forest of a graph or of a saved result
@@ -141,6 +147,10 @@ pub enum Command {
         /// The input file, or the .toml config that names the input
         #[arg(value_name = "INPUT")]
         path: PathBuf,
+
+        /// The queries of a result that has some [default: where they were]
+        #[arg(long, value_name = "FILE")]
+        queries: Option<PathBuf>,
 
         /// Cap on host memory; a graph that exceeds it is streamed [default: what is available]
         #[arg(long, value_name = "SIZE")]

@@ -17,10 +17,16 @@ use crate::{Error, Progress, Result};
 
 pub fn execute(command: Command, progress: Arc<dyn Progress>) -> Result<Report> {
     match command {
-        Command::Run { config, path, mst, color, points, cluster, common } => {
+        Command::Run { config, path, mst, color, points, knn, cluster, common } => {
             let input = InputSettings { path, ..Default::default() };
-            let flags =
-                [given(&input)?, given(&mst)?, given(&color)?, given(&points)?, given(&cluster)?];
+            let flags = [
+                given(&input)?,
+                given(&mst)?,
+                given(&color)?,
+                given(&points)?,
+                given(&knn)?,
+                given(&cluster)?,
+            ];
             let flags = flags.into_iter().chain(common.overrides()?).flatten();
             run(Settings::read(&config, flags.collect())?, progress)
         }
@@ -37,13 +43,10 @@ pub fn execute(command: Command, progress: Arc<dyn Progress>) -> Result<Report> 
             },
             progress,
         ),
-        Command::Knn { path, points, common } => {
-            let knn = Some(Default::default());
-            run(
-                Settings { knn, points: Some(points), ..common.into_settings(Some(path)) },
-                progress,
-            )
-        }
+        Command::Knn { path, points, knn, common } => run(
+            Settings { knn: Some(knn), points: Some(points), ..common.into_settings(Some(path)) },
+            progress,
+        ),
         Command::Cluster { path, points, cluster, common } => run(
             Settings {
                 cluster: Some(cluster),
@@ -59,13 +62,18 @@ pub fn execute(command: Command, progress: Arc<dyn Progress>) -> Result<Report> 
             Settings { partition: Some(Default::default()), ..common.into_settings(Some(path)) },
             progress,
         ),
-        Command::Verify { result, path, host_memory, input } => {
+        Command::Verify { result, path, queries, host_memory, input } => {
             let input = match path.extension().is_some_and(|it| it.eq_ignore_ascii_case("toml")) {
                 true => Settings::read(&path, given(&input)?)?.input,
                 false => InputSettings::file(Some(path), input),
             };
-            let checked =
-                check::verify_saved(&result, input, host_memory.map(|bytes| bytes.0), &*progress)?;
+            let checked = check::verify_saved(
+                &result,
+                input,
+                queries,
+                host_memory.map(|bytes| bytes.0),
+                &*progress,
+            )?;
             let text = format!("{} is correct: {}\n", result.display(), checked.join(", "));
             Ok(Report { text, json: json!({ "verified": true, "checked": checked }) })
         }

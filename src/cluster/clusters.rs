@@ -1,8 +1,11 @@
-//! The clustering methods, on points or on a forest alone.
+//! Clustering points, or a forest alone.
+
+use rayon::prelude::*;
 
 use super::hdbscan::hdbscan;
 use super::mst_knn::mst_knn;
-use super::{Cut, Dendrogram};
+use super::{Clustering, Cut, Dendrogram};
+use crate::device::Device;
 use crate::engine::{Run, timed};
 use crate::message::Advise;
 use crate::model::{Forest, Goal, Weight, with_weights};
@@ -10,46 +13,16 @@ use crate::points::{self, Space};
 use crate::progress::Amount;
 use crate::{Error, Result};
 
-/// A way to cluster.
-#[derive(Clone, Copy, Debug, PartialEq)]
-#[non_exhaustive]
-pub enum Clustering {
-    /// The components that are left when the tree's heaviest edges are removed.
-    SingleLinkage(Cut),
-    /// Keeps the tree's edges between near neighbours. It needs the points, and no settings.
-    MstKnn,
-    /// Dense regions, and noise.
-    Hdbscan(Hdbscan),
-}
-
-/// The settings of HDBSCAN, as in scikit-learn.
-#[derive(Clone, Copy, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct Hdbscan {
-    /// The smallest cluster that is reported, from 2.
-    pub min_cluster_size: u64,
-    /// The points within a point's core distance, itself included.
-    pub min_samples: u64,
-}
-
-impl Hdbscan {
-    /// With `min_samples` equal to the size.
-    pub fn new(min_cluster_size: u64) -> Self {
-        Self { min_cluster_size, min_samples: min_cluster_size }
-    }
-
-    /// With another `min_samples`.
-    pub fn min_samples(self, min_samples: u64) -> Self {
-        Self { min_samples, ..self }
-    }
-}
-
 /// A label for each point, and the hierarchy that it came from.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Clusters {
     /// Each point's cluster, from 0, or [`NOISE`](crate::NOISE).
     pub labels: Vec<i64>,
+    /// HDBSCAN's strength of each point's membership of its cluster, from 0 to 1.
+    pub probabilities: Option<Vec<f64>>,
+    /// HDBSCAN's GLOSH score of each point, from 0 to 1. Outliers score high.
+    pub outlier_scores: Option<Vec<f64>>,
     /// The single linkage of `forest`, as SciPy's `linkage` returns it.
     pub linkage: Vec<[f64; 4]>,
     /// The forest that was cut. HDBSCAN's has mutual reachabilities as its weights.
@@ -58,35 +31,43 @@ pub struct Clusters {
     pub core_distances: Option<Vec<f64>>,
 }
 
-impl Clustering {
-    pub(crate) fn check(self) -> Result<()> {
-        Err(Error::Usage(match self {
-            Self::SingleLinkage(Cut::Height(height)) if !height.is_finite() => {
-                "the height must be finite".advise("change", "height")
+impl Clusters {
+    /// MST-kNN's labels are left to the caller.
+    fn new(forest: Forest, dendrogram: Dendrogram, clustering: Clustering) -> Result<Self> {
+        let (labels, [probabilities, outlier_scores]) = match clustering {
+            Clustering::SingleLinkage(cut) => {
+                (dendrogram.labels_after(merges_made(&forest, cut)?)?, [None, None])
             }
-            Self::Hdbscan(it) if it.min_cluster_size < 2 => {
-                "a cluster has at least 2 points".advise("raise", "min_cluster_size")
+            Clustering::Hdbscan(settings) => {
+                hdbscan(&dendrogram, settings).map(|(labels, scores)| (labels, scores.map(Some)))?
             }
-            Self::Hdbscan(it) if it.min_samples < 1 => {
-                "a point counts as its own sample".advise("raise", "min_samples")
-            }
-            _ => return Ok(()),
-        }))
-    }
-
-    fn cut(
-        self,
-        forest: Forest,
-        by_neighbours: impl FnOnce(&Forest) -> Result<Vec<i64>>,
-    ) -> Result<Clusters> {
-        let dendrogram = Dendrogram::of(&forest);
-        let linkage = dendrogram.matrix();
-        let labels = match self {
-            Self::SingleLinkage(cut) => dendrogram.cut(cut)?,
-            Self::Hdbscan(settings) => hdbscan(&linkage, settings.min_cluster_size),
-            Self::MstKnn => by_neighbours(&forest)?,
+            Clustering::MstKnn => Default::default(),
         };
-        Ok(Clusters { labels, linkage, forest, core_distances: None })
+        Ok(Self {
+            labels,
+            probabilities,
+            outlier_scores,
+            linkage: dendrogram.linkage()?,
+            forest,
+            core_distances: None,
+        })
+    }
+}
+
+fn merges_made(forest: &Forest, cut: Cut) -> Result<usize> {
+    let (most, goal) = (forest.components.len() as u64, forest.goal);
+    let least = most - forest.u.len() as u64;
+    match cut {
+        Cut::Clusters(count) if (least..=most).contains(&count) => Ok((most - count) as usize),
+        Cut::Clusters(count) => {
+            let cause = format!(
+                "{most} points in {least} connected pieces make from {least} to {most} clusters, not {count}"
+            );
+            Err(Error::Refused(cause.advise("change", "clusters")))
+        }
+        Cut::Height(height) => Ok(with_weights!(&forest.weights, all => {
+            all.par_iter().filter(|weight| goal.key(weight.to_f64()) <= goal.key(height)).count()
+        })),
     }
 }
 
@@ -96,10 +77,15 @@ impl Forest {
         if !self.is_well_formed() {
             return Err(Error::refused("these columns are not those of a forest"));
         }
-        self.cluster_well_formed(clustering)
+        self.cluster_well_formed(clustering, Device::host())
     }
 
-    pub(crate) fn cluster_well_formed(self, clustering: Clustering) -> Result<Clusters> {
+    /// The host stands in for a device that has no room.
+    pub(crate) fn cluster_well_formed(
+        self,
+        clustering: Clustering,
+        device: &Device,
+    ) -> Result<Clusters> {
         clustering.check()?;
         let has_negative =
             || with_weights!(&self.weights, all => all.iter().any(|it| it.to_f64() < 0.0));
@@ -113,11 +99,13 @@ impl Forest {
                 "HDBSCAN needs a minimum forest of distances".give("method", "single"),
             ));
         }
-        clustering.cut(self, |_| {
-            Err(Error::refused(
+        if clustering == Clustering::MstKnn {
+            return Err(Error::refused(
                 "MST-kNN finds neighbours anew in every piece; give the points instead",
-            ))
-        })
+            ));
+        }
+        let dendrogram = Dendrogram::of_forest(device, &self)?;
+        Clusters::new(self, dendrogram, clustering)
     }
 }
 
@@ -138,11 +126,23 @@ pub fn of_points(
             cause.advise("lower", "min_samples").when("(by default the minimum cluster size)"),
         ));
     }
-    let (forest, core_distances) = points::exact_tree(space, k, min_samples as usize, run)?;
+    let tree = points::exact_tree(space, k, min_samples as usize, run)?;
     run.progress.begin("Clustering", Amount::Unknown);
-    let cut = || clustering.cut(forest, |tree| mst_knn(run.team, space, tree, run.progress));
-    Ok(Clusters {
-        core_distances,
-        ..timed(run.statistics.seconds.cluster.get_or_insert(0.0), cut)?
-    })
+    let (mut seconds, device) = (0.0, tree.device.clone());
+    // A matrix's tree may fall apart, and then the forest's trees merge in an order of their own.
+    let is_in_place = !space.is_matrix()
+        && Dendrogram::bytes(space.count() as usize) <= device.budget().available();
+    let dendrogram =
+        timed(&mut seconds, || is_in_place.then(|| Dendrogram::of_tree(&tree)).transpose())?;
+    let (forest, core_distances) =
+        timed(&mut run.statistics.seconds.download, || tree.into_host(space))?;
+    let mut clusters = timed(&mut seconds, || {
+        let dendrogram = dendrogram.map_or_else(|| Dendrogram::of_forest(&device, &forest), Ok)?;
+        Clusters::new(forest, dendrogram, clustering)
+    })?;
+    if clustering == Clustering::MstKnn {
+        clusters.labels = timed(&mut seconds, || mst_knn(space, &clusters.forest, run))?;
+    }
+    *run.statistics.seconds.cluster.get_or_insert(0.0) += seconds;
+    Ok(Clusters { core_distances, ..clusters })
 }

@@ -1,77 +1,89 @@
-//! HDBSCAN's clusters (Campello, Moulavi and Sander 2013), chosen by excess of mass as in
-//! scikit-learn: the set of all points is not a candidate.
+//! HDBSCAN's clusters and scores, from the dendrogram of mutual reachability.
 
-use super::NOISE;
+use bytemuck::{Pod, Zeroable};
 
-/// A cluster of the condensed tree. Density is the inverse of height.
-struct Candidate {
-    parent: usize,
-    birth_density: f64,
-    stability: f64,
+use super::condensed::{Candidate, Verdict};
+use super::dendrogram::{HIERARCHY, Merges};
+use super::selection::select;
+use super::{Dendrogram, Hdbscan, NOISE};
+use crate::Result;
+use crate::device::{Flags, Pointer, Ranked, step};
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+struct Condensing {
+    merges: Merges,
+    splits: Pointer<u32>,
+    homes: Pointer<u32>,
+    exits: Pointer<u32>,
+    large_children: Pointer<u32>,
+    staying: Pointer<u32>,
+    flags: Pointer<u64>,
+    starts: Ranked,
+    lowest_points: Ranked,
+    candidates: Pointer<Candidate>,
+    verdicts: Pointer<Verdict>,
+    labels: Pointer<i64>,
+    probabilities: Pointer<f64>,
+    outlier_scores: Pointer<f64>,
+    min_cluster_size: u64,
 }
 
-/// Where a node of the dendrogram belongs.
-#[derive(Clone, Copy, Default)]
-struct Place {
-    candidate: u32,
-    /// It has already left that candidate, as too small to be one itself.
-    has_left: bool,
-}
-
-/// `linkage` is that of the mutual-reachability tree of `linkage.len() + 1` points.
-pub fn hdbscan(linkage: &[[f64; 4]], min_cluster_size: u64) -> Vec<i64> {
-    let (candidates, places) = condense(linkage, min_cluster_size as f64);
-
-    let mut below = vec![0.0; candidates.len()];
-    let mut chosen: Vec<Option<usize>> = vec![None; candidates.len()];
-    for (index, candidate) in candidates.iter().enumerate().skip(1).rev() {
-        chosen[index] = (candidate.stability >= below[index]).then_some(index);
-        below[candidate.parent] += candidate.stability.max(below[index]);
+/// The labels, and the probabilities and outlier scores.
+pub fn hdbscan(dendrogram: &Dendrogram, settings: Hdbscan) -> Result<(Vec<i64>, [Vec<f64>; 2])> {
+    let (device, points) = (&dendrogram.device, dendrogram.points());
+    let merges = points - 1;
+    if merges == 0 {
+        return Ok((vec![NOISE], [vec![0.0], vec![0.0]]));
     }
-    for (index, candidate) in candidates.iter().enumerate().skip(1) {
-        chosen[index] = chosen[candidate.parent].or(chosen[index]);
-    }
-
-    let (mut numbers, mut count) = (vec![NOISE; candidates.len()], 0);
-    let label = |place: &Place| {
-        chosen[place.candidate as usize].map_or(NOISE, |cluster| {
-            if numbers[cluster] == NOISE {
-                (numbers[cluster], count) = (count, count + 1);
-            }
-            numbers[cluster]
-        })
+    let (splits, homes, exits) =
+        (device.allocate(merges)?, device.allocate(merges)?, device.allocate(merges)?);
+    let (large_children, staying, starts) =
+        (device.zeros(merges)?, device.zeros(merges)?, Flags::unset(device, merges)?);
+    let mut arguments = Condensing {
+        merges: dendrogram.merges(),
+        splits: splits.pointer(),
+        homes: homes.pointer(),
+        exits: exits.pointer(),
+        large_children: large_children.pointer(),
+        staying: staying.pointer(),
+        flags: starts.pointer(),
+        min_cluster_size: settings.min_cluster_size,
+        ..Zeroable::zeroed()
     };
-    places[..=linkage.len()].iter().map(label).collect()
-}
+    // SAFETY: each array has a place for each merge, candidate or point, and all links lead to later merges.
+    unsafe {
+        device.run(step!(HIERARCHY, link_ties), merges, arguments)?;
+        device.climb(&splits)?;
+        device.run(step!(HIERARCHY, count_large_children), merges, arguments)?;
+        device.run(step!(HIERARCHY, flag_candidates), merges, arguments)?;
+        device.climb(&homes)?;
+        device.climb(&exits)?;
+        let starts = starts.ranks(device)?;
+        let candidates = device.zeros(starts.count)?;
+        (arguments.starts, arguments.candidates) = (starts.ranked(), candidates.pointer());
+        device.run(step!(HIERARCHY, describe_candidates), merges, arguments)?;
+        device.run(step!(HIERARCHY, add_stabilities), merges, arguments)?;
+        drop((splits, large_children, staying));
 
-/// Walks down the dendrogram. A parent comes before its children among the candidates.
-fn condense(linkage: &[[f64; 4]], min_cluster_size: f64) -> (Vec<Candidate>, Vec<Place>) {
-    let points = linkage.len() + 1;
-    let mut candidates = vec![Candidate { parent: 0, birth_density: 0.0, stability: 0.0 }];
-    let mut places = vec![Place::default(); points + linkage.len()];
-    for (row, &[left, right, height, _]) in linkage.iter().enumerate().rev() {
-        let (place, children) = (places[points + row], [left as usize, right as usize]);
-        if place.has_left {
-            children.into_iter().for_each(|child| places[child] = place);
-            continue;
-        }
-        let sizes =
-            children.map(|child| child.checked_sub(points).map_or(1.0, |row| linkage[row][3]));
-        let (parent, density) = (place.candidate as usize, 1.0 / height.abs());
-        // Copies of one point are never told apart, which also keeps infinities from cancelling.
-        let lasts = sizes.map(|size| size >= min_cluster_size && density.is_finite());
-        for side in 0..2 {
-            let goes_on = lasts[side] && !lasts[1 - side];
-            if !goes_on {
-                candidates[parent].stability +=
-                    (density - candidates[parent].birth_density) * sizes[side];
-            }
-            places[children[side]] = Place { has_left: !lasts[side], ..place };
-            if lasts == [true; 2] {
-                places[children[side]].candidate = candidates.len() as u32;
-                candidates.push(Candidate { parent, birth_density: density, stability: 0.0 });
-            }
-        }
+        let verdicts = device.adopt(select(&device.release(candidates)?, settings))?;
+        let (labels, lowest_points) = (device.allocate(points)?, Flags::unset(device, points)?);
+        let (probabilities, outlier_scores) = (device.allocate(points)?, device.allocate(points)?);
+        (arguments.verdicts, arguments.labels, arguments.flags) =
+            (verdicts.pointer(), labels.pointer(), lowest_points.pointer());
+        (arguments.probabilities, arguments.outlier_scores) =
+            (probabilities.pointer(), outlier_scores.pointer());
+        device.run(step!(HIERARCHY, score_points), points, arguments)?;
+        device.run(step!(HIERARCHY, flag_lowest_points), points, arguments)?;
+        let ranks = lowest_points.ranks(device)?;
+        device.run(
+            step!(HIERARCHY, number_labels),
+            points,
+            Condensing { lowest_points: ranks.ranked(), ..arguments },
+        )?;
+        Ok((
+            device.release(labels)?,
+            [device.release(probabilities)?, device.release(outlier_scores)?],
+        ))
     }
-    (candidates, places)
 }

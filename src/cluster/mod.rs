@@ -1,15 +1,18 @@
 //! Clusters from a spanning forest.
 
 mod clusters;
+mod condensed;
+mod dendrogram;
 mod hdbscan;
 mod labels;
-mod linkage;
+mod methods;
 mod mst_knn;
+mod selection;
 mod tuning;
 pub mod verify;
 
-pub use clusters::{Clustering, Clusters, Hdbscan, of_points};
-pub use labels::NOISE;
+pub use clusters::{Clusters, of_points};
+pub use dendrogram::{Dendrogram, HIERARCHY};
 use labels::components;
-pub use labels::sizes;
-pub use linkage::{Cut, Dendrogram};
+pub use labels::{NOISE, sizes};
+pub use methods::{Clustering, Cut, Hdbscan, Selection};

@@ -14,12 +14,17 @@ impl Settings {
         let text = Source::read(path, &Silent, |source| Ok(text::decode_lines(source.bytes())))?;
         let config: Self = toml::from_slice(&text).map_err(|error| {
             let hint = "`k` goes under [points], and `parts` under [devices]";
-            let cause = error.message().replace("there are no fields", hint);
+            let cause = error
+                .message()
+                .replace("there are no fields", hint)
+                .replace("expected `queries`", hint);
             Fault::new(error.span().map_or(0, |span| span.start), cause).into_error(path, &text)
         })?;
         let mut settings = config.merged(overrides.clone())?;
+        let mut no_queries = None;
         let paths: [(_, &mut Option<PathBuf>); _] = [
             ("path", &mut settings.input.path),
+            ("queries", settings.knn.as_mut().map_or(&mut no_queries, |knn| &mut knn.queries)),
             ("output", &mut settings.run.output),
             ("partition_file", &mut settings.devices.partition_file),
             ("rendezvous", &mut settings.devices.rendezvous),

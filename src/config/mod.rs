@@ -9,6 +9,6 @@ mod task;
 
 pub use devices::{Bytes, DeviceSettings};
 pub use merge::given;
-pub use points::{ClusterSettings, Method, PointSettings};
+pub use points::{ClusterSettings, KnnSettings, Method, PointSettings};
 pub use settings::{InputSettings, MstSettings, RunSettings, Settings};
 pub use task::Task;

@@ -1,10 +1,12 @@
 //! The settings of the tasks on point sets.
 
+use std::path::PathBuf;
+
 use clap::Args;
 use serde::{Deserialize, Serialize};
 
 use crate::message::Advise;
-use crate::{Clustering, Cut, Error, Hdbscan, Metric, Result};
+use crate::{Clustering, Cut, Error, Hdbscan, Metric, Result, Selection};
 
 const MIN_CLUSTER_SIZE: u64 = 5;
 
@@ -23,6 +25,15 @@ pub struct PointSettings {
     /// Stop at the forest of the neighbour graph, which may not be the minimum spanning tree
     #[arg(long)]
     pub approximate: bool,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Args, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[command(next_help_heading = "Points")]
+pub struct KnnSettings {
+    /// Find the neighbours of these other points, which are read as the points are
+    #[arg(long, value_name = "FILE")]
+    pub queries: Option<PathBuf>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Args, Serialize, Deserialize)]
@@ -48,6 +59,22 @@ pub struct ClusterSettings {
     /// Points, itself included, within a point's core distance [default: the minimum cluster size]
     #[arg(long, value_name = "N")]
     pub min_samples: Option<u64>,
+
+    /// Which clusters of its hierarchy HDBSCAN reports [default: eom]
+    #[arg(long)]
+    pub selection: Option<Selection>,
+
+    /// Report HDBSCAN's clusters as one if they part at a smaller distance [default: 0]
+    #[arg(long, value_name = "E")]
+    pub epsilon: Option<f64>,
+
+    /// Let HDBSCAN report the whole set as one cluster
+    #[arg(long)]
+    pub allow_single_cluster: bool,
+
+    /// The largest cluster that HDBSCAN selects by excess of mass
+    #[arg(long, value_name = "N")]
+    pub max_cluster_size: Option<u64>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum, Serialize, Deserialize)]
@@ -71,11 +98,12 @@ impl ClusterSettings {
     }
 
     pub fn resolve(&self) -> Result<Clustering> {
-        let names_density = self.min_cluster_size.is_some() || self.min_samples.is_some();
+        let names_density =
+            Self { method: None, clusters: None, height: None, ..self.clone() } != Self::default();
         let size = self.min_cluster_size.unwrap_or(MIN_CLUSTER_SIZE);
         let clustering = match (self.method(), self.clusters, self.height) {
             (Method::Single | Method::MstKnn, ..) if names_density => {
-                Err("only HDBSCAN has a minimum cluster size and minimum samples"
+                Err("only HDBSCAN has cluster sizes, minimum samples and a selection"
                     .give("method", "hdbscan"))
             }
             (Method::Single, Some(count), None) => {
@@ -89,7 +117,12 @@ impl ClusterSettings {
             }
             (Method::MstKnn, None, None) => Ok(Clustering::MstKnn),
             (Method::Hdbscan, None, None) => Ok(Clustering::Hdbscan(
-                Hdbscan::new(size).min_samples(self.min_samples.unwrap_or(size)),
+                Hdbscan::new(size)
+                    .min_samples(self.min_samples.unwrap_or(size))
+                    .selection(self.selection.unwrap_or_default())
+                    .epsilon(self.epsilon.unwrap_or(0.0))
+                    .allow_single_cluster(self.allow_single_cluster)
+                    .max_cluster_size(self.max_cluster_size),
             )),
             _ => Err("only single linkage is cut by count or height".give("method", "single")),
         };

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::Args;
 use serde::{Deserialize, Serialize};
 
-use super::{ClusterSettings, DeviceSettings, PointSettings};
+use super::{ClusterSettings, DeviceSettings, KnnSettings, PointSettings};
 use crate::generate::Recipe;
 use crate::{ColorOptions, ReadOptions};
 
@@ -19,7 +19,7 @@ pub struct Settings {
     pub(crate) partition: Option<NoSettings>,
     /// With these, the input is a point set.
     pub(crate) points: Option<PointSettings>,
-    pub(crate) knn: Option<NoSettings>,
+    pub(crate) knn: Option<KnnSettings>,
     pub(crate) cluster: Option<ClusterSettings>,
     pub(crate) devices: DeviceSettings,
     pub(crate) run: RunSettings,

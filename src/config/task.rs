@@ -7,8 +7,8 @@ use crate::io::Wanted;
 use crate::io::result::Table;
 use crate::message::Advise;
 use crate::{
-    Clustering, ColorOptions, Engine, EngineBuilder, Error, Goal, Progress, Result, color, device,
-    mst,
+    Clustering, ColorOptions, Engine, EngineBuilder, Error, Goal, Progress, Result, cluster, color,
+    device, mst,
 };
 
 /// The neighbours of an approximate forest, unless the user says.
@@ -96,6 +96,7 @@ impl Settings {
                 &[mst::kernels::MODULE, device::ARRAYS][..],
             ),
             (task.colors.is_some(), color::footprint::LEAST, &[color::kernels::MODULE]),
+            (task.clustering.is_some(), 0, &[device::ARRAYS, device::SORT, cluster::HIERARCHY]),
             (task.tables != [Table::Partition], LEAST_FOR_POINTS, &[]),
         ];
         let selector = &mut task.engine.selector;
@@ -129,6 +130,10 @@ impl Settings {
     /// The metric, if the job names one.
     pub fn metric(&self) -> Option<crate::Metric> {
         self.points.as_ref()?.metric
+    }
+
+    pub(crate) fn queries(&self) -> Option<&std::path::Path> {
+        self.knn.as_ref()?.queries.as_deref()
     }
 
     /// The size that the rayon pool should have, if the job limits it.

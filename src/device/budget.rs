@@ -34,10 +34,6 @@ impl Budget {
         Arc::ptr_eq(&self.0, &other.0)
     }
 
-    pub fn limit(&self) -> u64 {
-        self.0.limit
-    }
-
     pub fn available(&self) -> u64 {
         self.0.limit - self.0.used.load(Relaxed)
     }

@@ -16,15 +16,6 @@ pub struct Pointer<T>(u64, PhantomData<T>);
 impl<T> Pointer<T> {
     pub const NULL: Self = Self(0, PhantomData);
 
-    /// Null for no buffer.
-    pub fn to(buffer: &Option<Buffer<T>>) -> Self {
-        buffer.as_ref().map_or(Self::NULL, Buffer::pointer)
-    }
-
-    pub fn is_null(&self) -> bool {
-        self.0 == 0
-    }
-
     pub fn address(self) -> u64 {
         self.0
     }
@@ -143,6 +134,16 @@ impl<'a, T> View<'a, T> {
     pub fn bytes(&self) -> View<'a, u8> {
         let Self { address, is_on_gpu, .. } = *self;
         View { address, len: self.len * size_of::<T>(), is_on_gpu, values: PhantomData }
+    }
+
+    /// The same bits, as another type of the same size.
+    pub fn cast<U: Pod>(&self) -> View<'a, U>
+    where
+        T: Pod,
+    {
+        const { assert!(size_of::<T>() == size_of::<U>() && align_of::<T>() == align_of::<U>()) };
+        let Self { address, len, is_on_gpu, .. } = *self;
+        View { address, len, is_on_gpu, values: PhantomData }
     }
 
     /// Panics if the values are on a GPU.

@@ -88,6 +88,24 @@ impl<'a> EdgeView<'a> {
         }
     }
 
+    /// # Safety
+    /// The ends are below `vertices`.
+    pub unsafe fn of_ends(vertices: u32, u: View<'a, u32>, v: View<'a, u32>) -> Self {
+        assert_eq!(u.len(), v.len());
+        let (shape, none) = (Shape { weights: None, has_ids: false }, View::of(&[]));
+        Self {
+            vertices,
+            shape,
+            u,
+            v,
+            narrow: View::of(&[]),
+            wide: none,
+            ids: none,
+            first_id: 0,
+            id_shift: 0,
+        }
+    }
+
     pub fn len(&self) -> usize {
         self.u.len()
     }

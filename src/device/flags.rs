@@ -100,7 +100,7 @@ impl Ranks<'_> {
 }
 
 /// Replaces each value by the sum of those before it, and returns the total.
-fn scan(device: &Device, values: &Buffer<u32>) -> Result<usize> {
+pub fn scan(device: &Device, values: &Buffer<u32>) -> Result<usize> {
     if values.len() <= FEW_VALUES {
         let mut few = device.read(values.view())?;
         let total = few.iter_mut().fold(0, |sum, value| sum + std::mem::replace(value, sum));

@@ -58,18 +58,18 @@ impl Gpu {
         module: Module,
         name: &str,
         items: usize,
+        (block, shared_bytes_each): (u32, u32),
         argument: A,
     ) -> Result<()> {
-        const BLOCK: u32 = 256;
         self.bind()?;
         let function = self.load(module)?.load_function(name)?;
         let (argument, count) = (ByValue(argument), items as u64);
         let mut launch = self.stream.launch_builder(&function);
         unsafe {
-            launch
-                .arg(&argument)
-                .arg(&count)
-                .launch(config(items.div_ceil(BLOCK as usize) as u32, BLOCK))
+            launch.arg(&argument).arg(&count).launch(LaunchConfig {
+                shared_mem_bytes: block * shared_bytes_each,
+                ..config(items.div_ceil(block as usize) as u32, block)
+            })
         }?;
         Ok(())
     }

@@ -26,14 +26,11 @@ impl<'a> Sets<'a> {
     }
 
     pub fn new(device: &'a Device, vertices: u32) -> Result<Self> {
-        let originals = device.allocate(vertices as usize)?;
-        let sets = Self {
+        let originals = device.counting(vertices as usize)?;
+        Ok(Self {
             device,
             parents: Numbering { originals, first_count: 0, original_count: vertices },
-        };
-        // SAFETY: there is a parent for each vertex.
-        unsafe { device.run(step!(ARRAYS, start_sets), sets.len(), sets.arguments()) }
-            .map(|()| sets)
+        })
     }
 
     fn len(&self) -> usize {
@@ -58,18 +55,26 @@ impl<'a> Sets<'a> {
         Ok(&self.parents)
     }
 
+    fn flag_roots(&self) -> Result<Flags> {
+        let roots = Flags::unset(self.device, self.len())?;
+        let arguments = Joining { flags: roots.pointer(), ..self.arguments() };
+        // SAFETY: there is a flag for each vertex.
+        unsafe { self.device.run(step!(ARRAYS, flag_roots), self.len(), arguments) }.map(|()| roots)
+    }
+
+    pub fn count(&self) -> Result<usize> {
+        Ok(self.flag_roots()?.ranks(self.device)?.count)
+    }
+
     /// Each vertex's set, numbered in order of lowest member.
     pub fn into_numbers(mut self) -> Result<Buffer<u32>> {
         self.roots()?;
-        let roots = Flags::unset(self.device, self.len())?;
-        let arguments = Joining { flags: roots.pointer(), ..self.arguments() };
+        let roots = self.flag_roots()?;
+        let ranks = roots.ranks(self.device)?;
+        let arguments =
+            Joining { flags: roots.pointer(), before: ranks.ranked().before, ..self.arguments() };
         // SAFETY: there is a flag for each vertex, and a rank for each word.
-        unsafe {
-            self.device.run(step!(ARRAYS, flag_roots), self.len(), arguments)?;
-            let ranks = roots.ranks(self.device)?;
-            let arguments = Joining { before: ranks.ranked().before, ..arguments };
-            self.device.run(step!(ARRAYS, number_sets), self.len(), arguments)?;
-        }
+        unsafe { self.device.run(step!(ARRAYS, number_sets), self.len(), arguments) }?;
         Ok(self.parents.originals)
     }
 }

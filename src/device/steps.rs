@@ -7,9 +7,14 @@ use rayon::prelude::*;
 
 use super::{Device, Module};
 use crate::Result;
+use crate::progress::{Progress, Silent};
 
 /// The items of one task of the CPU. It is a multiple of 64, so that no two share a word of flags.
 const TASK: usize = 1 << 13;
+const BLOCK: u32 = 256;
+/// The same two for items that each take long.
+const LONG_TASK: usize = 64;
+const LONG_BLOCK: u32 = 64;
 
 #[derive(Clone, Copy)]
 pub struct Step {
@@ -18,8 +23,16 @@ pub struct Step {
     pub on_cpu: unsafe extern "C" fn(arguments: *const c_void, first: u64, end: u64),
 }
 
-/// The step of this name in a module.
+/// The step of this name in a module. A vector step also names its build for AVX2.
 macro_rules! step {
+    ($module:expr, $name:ident or $wide:ident) => {{
+        let mut step = step!($module, $name);
+        #[cfg(target_arch = "x86_64")]
+        if is_x86_feature_detected!("avx2") {
+            step.on_cpu = step!($module, $wide).on_cpu;
+        }
+        step
+    }};
     ($module:expr, $name:ident) => {{
         unsafe extern "C" {
             #[link_name = concat!("mst_cluster_", stringify!($name))]
@@ -43,16 +56,62 @@ impl Device {
         arguments: A,
     ) -> Result<()> {
         match self {
-            _ if items == 0 => {}
-            Self::Gpu(gpu) => unsafe { gpu.run_step(step.module, step.name, items, arguments) }?,
-            Self::Cpu(_) => (0..items).into_par_iter().step_by(TASK).for_each(|first| unsafe {
-                (step.on_cpu)(
-                    (&raw const arguments).cast(),
-                    first as u64,
-                    items.min(first + TASK) as u64,
-                )
-            }),
+            _ if items == 0 => Ok(()),
+            Self::Gpu(gpu) => unsafe {
+                gpu.run_step(step.module, step.name, items, (BLOCK, 0), arguments)
+            },
+            Self::Cpu(_) => {
+                unsafe { step.run_on_cpu(items, TASK, arguments, &Silent) };
+                Ok(())
+            }
         }
-        Ok(())
+    }
+
+    /// The same for items that each take long. On a GPU, all lanes of the last warp run, and each has
+    /// `shared_bytes`. The CPU stops early if the work is cancelled.
+    ///
+    /// # Safety
+    /// As for [`Self::run`].
+    pub unsafe fn run_long<A: NoUninit + Sync>(
+        &self,
+        step: Step,
+        items: usize,
+        shared_bytes: u32,
+        arguments: A,
+        progress: &dyn Progress,
+    ) -> Result<()> {
+        match self {
+            _ if items == 0 => {}
+            Self::Gpu(gpu) => unsafe {
+                gpu.run_step(
+                    step.module,
+                    step.name,
+                    items.next_multiple_of(32),
+                    (LONG_BLOCK, shared_bytes),
+                    arguments,
+                )
+            }?,
+            Self::Cpu(_) => unsafe { step.run_on_cpu(items, LONG_TASK, arguments, progress) },
+        }
+        progress.check()
+    }
+}
+
+impl Step {
+    unsafe fn run_on_cpu<A: Sync>(
+        self,
+        items: usize,
+        task: usize,
+        arguments: A,
+        progress: &dyn Progress,
+    ) {
+        let firsts = (0..items).into_par_iter().step_by(task).with_max_len(16);
+        firsts.filter(|_| !progress.is_cancelled()).for_each(|first| unsafe {
+            (self.on_cpu)(
+                (&raw const arguments).cast(),
+                first as u64,
+                items.min(first + task) as u64,
+            )
+        })
     }
 }

@@ -122,6 +122,10 @@ impl Team {
         self.profiles.iter().all(|profile| profile.is_gpu)
     }
 
+    pub fn has_gpus(&self) -> bool {
+        self.profiles.iter().any(|profile| profile.is_gpu)
+    }
+
     pub fn transport(&self) -> Transport {
         self.transport
     }

@@ -230,32 +230,41 @@ pub fn has_label_dataset(file: &File) -> bool {
 }
 
 pub fn get_labels(file: &File) -> hdf5::Result<Labels> {
-    if !has_label_dataset(file) {
-        return Ok(Labels::Consecutive { first_id: get_attribute(file, "first_id")? });
+    get_labels_at(file, LABELS)
+}
+
+/// From the group's dataset of this name, or else from its `first_id`.
+pub fn get_labels_at(group: &Group, dataset: &str) -> hdf5::Result<Labels> {
+    if group.dataset(dataset).is_err() {
+        return Ok(Labels::Consecutive { first_id: get_attribute(group, "first_id")? });
     }
     // The library does not check that the bytes are what their type says.
     let name = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
-    Ok(match descriptor(&file.dataset(LABELS)?)? {
+    Ok(match descriptor(&group.dataset(dataset)?)? {
         TypeDescriptor::VarLenUnicode => Labels::Names(
-            get::<VarLenUnicode>(file, LABELS)?.iter().map(|it| name(it.as_bytes())).collect(),
+            get::<VarLenUnicode>(group, dataset)?.iter().map(|it| name(it.as_bytes())).collect(),
         ),
         TypeDescriptor::VarLenAscii => Labels::Names(
-            get::<VarLenAscii>(file, LABELS)?.iter().map(|it| name(it.as_bytes())).collect(),
+            get::<VarLenAscii>(group, dataset)?.iter().map(|it| name(it.as_bytes())).collect(),
         ),
-        _ => match get_array(file, LABELS)?.values {
+        _ => match get_array(group, dataset)?.values {
             Values::Integers(ids) => Labels::Integers(ids),
-            _ => return Err(format!("`{LABELS}` holds neither names nor integers").into()),
+            _ => return Err(format!("`{dataset}` holds neither names nor integers").into()),
         },
     })
 }
 
 pub fn put_labels(file: &File, labels: &Labels) -> hdf5::Result<()> {
+    put_labels_at(file, LABELS, labels)
+}
+
+pub fn put_labels_at(group: &Group, dataset: &str, labels: &Labels) -> hdf5::Result<()> {
     match labels {
-        Labels::Consecutive { first_id } => put_attribute(file, "first_id", first_id),
-        Labels::Integers(ids) => put(file, LABELS, ids),
+        Labels::Consecutive { first_id } => put_attribute(group, "first_id", first_id),
+        Labels::Integers(ids) => put(group, dataset, ids),
         Labels::Names(names) => {
             let names = names.iter().map(|name| text(name)).collect::<hdf5::Result<Vec<_>>>()?;
-            put(file, LABELS, &names)
+            put(group, dataset, &names)
         }
     }
 }

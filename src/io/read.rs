@@ -30,7 +30,12 @@ pub enum Data<'a> {
     Points(Points<'a>),
 }
 
-impl Data<'_> {
+impl<'a> Data<'a> {
+    /// None for a graph.
+    pub fn into_points(self) -> Option<Points<'a>> {
+        if let Self::Points(points) = self { Some(points) } else { None }
+    }
+
     pub(crate) fn labels(&self) -> &Labels {
         match self {
             Self::Graph(graph) => graph.labels(),
@@ -56,10 +61,10 @@ impl Points<'static> {
         options: &ReadOptions,
         metric: Option<Metric>,
     ) -> Result<Self> {
-        match read(path.as_ref(), options, Wanted::Points(metric), &Silent)?.data {
-            Data::Points(points) => Ok(points),
-            Data::Graph(_) => unreachable!("points were wanted"),
-        }
+        Ok(read(path.as_ref(), options, Wanted::Points(metric), &Silent)?
+            .data
+            .into_points()
+            .expect("points were wanted"))
     }
 }
 

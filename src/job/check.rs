@@ -1,6 +1,6 @@
 //! Running the independent checks, on fresh results or saved ones.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 use serde_json::Value;
@@ -12,6 +12,8 @@ use crate::config::{InputSettings, given};
 use crate::io::graph::Reader;
 use crate::io::source::{Fingerprint, Source};
 use crate::io::{self, Data, Wanted, result};
+use crate::message::Advise;
+use crate::points::Space;
 use crate::points::verify::Verifier;
 use crate::{
     Amount, Clustering, Error, Graph, Partition, Points, Progress, Result, Results, cluster, color,
@@ -38,22 +40,35 @@ fn check_one<T>(
 /// `stated` is the results' summary.
 pub fn results(
     data: &Data,
+    queries: Option<&Points>,
     results: &Results,
     clustering: Option<Clustering>,
     stated: &Value,
     progress: &dyn Progress,
 ) -> Result<Checked> {
     progress.begin("Verifying", Amount::Unknown);
-    if results.labels != *data.labels() {
+    if results.labels != *data.labels()
+        || results.query_labels.as_ref() != queries.map(Points::labels)
+    {
         return Err(Error::Verification("the vertex names are not the input's".into()));
     }
     let mut checked = Vec::new();
     let outcome = match data {
         Data::Graph(graph) => of_graph(graph, results, stated, &mut checked),
-        Data::Points(points) => of_points(points, results, stated, &mut checked, progress),
+        Data::Points(points) => of_points(points, queries, results, stated, &mut checked, progress),
     };
     progress.check().and(outcome)?;
-    clusters(results, clustering, &mut checked).map(|()| checked)
+    clusters(results, clustering, &mut checked)?;
+    if let (Data::Points(points), Some(Clustering::MstKnn), Some(tree)) =
+        (data, clustering, &results.forest)
+    {
+        let space = Space::new(points).map_err(Error::Refused)?;
+        let outcome = check_one(&mut checked, "clusters", &results.clusters, |labels| {
+            cluster::verify::check_mst_knn(&space, tree, labels, progress)
+        });
+        progress.check().and(outcome)?;
+    }
+    Ok(checked)
 }
 
 fn of_graph(graph: &Graph, results: &Results, stated: &Value, checked: &mut Checked) -> Result<()> {
@@ -76,16 +91,22 @@ fn check_partition(graph: &Graph, partition: &Partition, stated: &Value) -> Resu
 
 fn of_points(
     points: &Points,
+    queries: Option<&Points>,
     results: &Results,
     stated: &Value,
     checked: &mut Checked,
     progress: &dyn Progress,
 ) -> Result<()> {
-    let verifier =
-        Verifier::new(&points.array, points.metric, progress).map_err(Error::Verification)?;
+    let verifier_of =
+        |all: &Points| Verifier::new(&all.array, points.count(), points.metric, progress);
+    let verifier = verifier_of(points).map_err(Error::Verification)?;
     let (min_samples, is_exact) =
         (stated["min_samples"].as_u64().unwrap_or(1), stated["approximate"] != true);
-    check_one(checked, "neighbours", &results.neighbours, |it| verifier.check_neighbours(it))?;
+    check_one(checked, "neighbours", &results.neighbours, |it| match queries {
+        Some(queries) => verifier_of(&points.followed_by(queries).map_err(|cause| cause.text)?)?
+            .check_neighbours(it),
+        None => verifier.check_neighbours(it),
+    })?;
     check_one(checked, "core distances", &results.cores, |it| {
         verifier.check_cores(it, min_samples as usize)
     })?;
@@ -104,18 +125,31 @@ pub fn clusters(
     check_one(checked, "linkage", &results.linkage, |it| {
         cluster::verify::check_linkage(forest, it)
     })?;
-    let cut = if let Some(Clustering::SingleLinkage(cut)) = clustering { Some(cut) } else { None };
-    let name = if cut.is_some() { "clusters" } else { "each cluster's being connected" };
-    check_one(checked, name, &results.clusters, |labels| {
-        cluster::verify::check_labels(forest, labels)?;
-        cut.map_or(Ok(()), |cut| cluster::verify::check_cut(forest, labels, cut))
-    })
+    let Some(labels) = &results.clusters else { return Ok(()) };
+    let outcome = cluster::verify::check_labels(forest, labels).and_then(|()| {
+        match (clustering, &results.linkage) {
+            (Some(Clustering::SingleLinkage(cut)), _) => {
+                cluster::verify::check_cut(forest, labels, cut)
+            }
+            (Some(Clustering::Hdbscan(settings)), Some(linkage)) => {
+                let scores =
+                    results.probabilities.as_deref().zip(results.outlier_scores.as_deref());
+                cluster::verify::check_hdbscan(linkage, settings, labels, scores)
+            }
+            // That takes the points.
+            (Some(Clustering::MstKnn), _) => Ok(()),
+            _ => Err("the result does not say how its clusters were found".into()),
+        }
+    });
+    checked.extend((clustering != Some(Clustering::MstKnn)).then_some("clusters"));
+    outcome.map_err(Error::Verification)
 }
 
 /// Checks a saved result against `input`, and returns the names of what was checked.
 pub fn verify_saved(
     path: &Path,
     input: InputSettings,
+    queries: Option<PathBuf>,
     host_memory: Option<u64>,
     progress: &dyn Progress,
 ) -> Result<Checked> {
@@ -169,7 +203,18 @@ pub fn verify_saved(
             .map(|()| checked);
     };
     let is_the_input = is_the_input(&read.fingerprint);
-    let checked = results(&read.data, &saved, clustering, stated, progress)?;
+    let queries = match (queries.or_else(|| provenance.queries_path()), &saved.query_labels) {
+        (Some(path), Some(_)) => {
+            io::read(&path, &input.options, wanted, progress)?.data.into_points()
+        }
+        (None, Some(_)) => {
+            return Err(Error::Usage(
+                "these are the neighbours of other points".give("queries", ()),
+            ));
+        }
+        (_, None) => None,
+    };
+    let checked = results(&read.data, queries.as_ref(), &saved, clustering, stated, progress)?;
     if checked.is_empty() {
         return Err(Error::Verification("the file holds no result".into()));
     }

@@ -7,6 +7,7 @@ use clap::{Args, ValueEnum};
 
 use super::places;
 use crate::cluster::{self, Dendrogram};
+use crate::device::Device;
 use crate::io::guard;
 use crate::io::result::{self, Provenance, Results};
 use crate::message::{Advise, Message};
@@ -128,7 +129,7 @@ impl Subject<'_> {
             Picture::Dendrogram => {
                 match results.forest.as_ref().filter(|forest| !forest.components.is_empty()) {
                     Some(forest) => {
-                        let linkage = Dendrogram::of(forest).matrix();
+                        let linkage = Dendrogram::of_forest(Device::host(), forest)?.linkage()?;
                         Ok(plot::dendrogram(
                             title,
                             &linkage,

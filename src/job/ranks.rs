@@ -50,6 +50,10 @@ pub fn shared_settings(settings: &Settings) -> Value {
         Default::default();
     devices.host_memory = devices.host_memory.map(|_| Bytes(0));
     devices.partition_file = devices.partition_file.as_ref().map(|_| "given".into());
+    shared
+        .knn
+        .iter_mut()
+        .for_each(|knn| knn.queries = knn.queries.as_ref().map(|_| "given".into()));
     let mut shared = to_json(&shared);
     shared["version"] = env!("CARGO_PKG_VERSION").into();
     shared

@@ -19,9 +19,9 @@ use crate::engine::{Link, MULTILEVEL, timed};
 use crate::io::output::Destination;
 use crate::io::result::{self, Format, Provenance, Table};
 use crate::io::source::Fingerprint;
-use crate::io::{Data, Input, Wanted, guard, is_result, url};
+use crate::io::{self, Data, Input, Wanted, guard, is_result, url};
 use crate::mst::PIECES;
-use crate::{Engine, Error, Progress, Result, Results, Seconds};
+use crate::{Engine, Error, Points, Progress, Result, Results, Seconds};
 
 /// Runs a job, with the other ranks if it names a rendezvous. Only rank 0 gets the summary.
 pub fn run(settings: &Settings, progress: Arc<dyn Progress>) -> Result<Option<Summary>> {
@@ -37,12 +37,14 @@ pub fn run(settings: &Settings, progress: Arc<dyn Progress>) -> Result<Option<Su
 }
 
 /// Runs a job in this process alone, on `data` or else on the input that the settings name.
+/// The same goes for `queries`.
 pub fn solve(
     settings: &Settings,
     data: Option<Data>,
+    queries: Option<Points>,
     progress: Arc<dyn Progress>,
 ) -> Result<(Summary, Results)> {
-    let mut job = Job { wants_results: true, ..Job::new(settings, None, progress)? };
+    let mut job = Job { wants_results: true, queries, ..Job::new(settings, None, progress)? };
     job.run(data).map(|results| (job.summary, results))
 }
 
@@ -52,6 +54,7 @@ struct Job<'a> {
     link: Option<Link>,
     progress: Arc<dyn Progress>,
     summary: Summary,
+    queries: Option<Points<'a>>,
     wants_results: bool,
     start: Instant,
 }
@@ -72,6 +75,7 @@ impl<'a> Job<'a> {
             link,
             progress,
             summary: Summary::default(),
+            queries: None,
             wants_results,
             start,
         })
@@ -86,6 +90,7 @@ impl<'a> Job<'a> {
             data.is_none().then(|| Origin::locate(&settings.input, &*self.progress)).transpose()?;
         let path = origin.as_ref().and_then(Origin::path);
         let output = self.check_output(path)?;
+        self.read_queries()?;
 
         let (results, provenance) =
             match path.filter(|it| self.task.tables == [Table::Clusters] && is_result(it)) {
@@ -97,6 +102,16 @@ impl<'a> Job<'a> {
         }
         self.summary.statistics.seconds.total = self.start.elapsed().as_secs_f64();
         Ok(results)
+    }
+
+    fn read_queries(&mut self) -> Result<()> {
+        let (settings, Some(path)) = (self.settings, self.settings.queries()) else {
+            return Ok(());
+        };
+        let Input { data, fingerprint, .. } =
+            io::read(path, &settings.input.options, self.task.input, &*self.progress)?;
+        self.queries = data.into_points();
+        self.agree("queries", || json!({ "checksum": fingerprint.checksum }))
     }
 
     fn read_and_solve(
@@ -190,7 +205,7 @@ impl<'a> Job<'a> {
         (summary.statistics.seconds.read, summary.verified) =
             (solved.read_seconds, self.settings.run.verify);
         if let Some(forest) = solved.forest {
-            tasks::note_forest(forest, self.task.clustering, &mut results, summary)?;
+            tasks::note_forest(forest, self.task.clustering, Some(engine), &mut results, summary)?;
         }
         if self.settings.run.verify {
             check::clusters(&results, self.task.clustering, &mut Vec::new())?;
@@ -210,7 +225,7 @@ impl<'a> Job<'a> {
             }
             (Data::Points(points), Wanted::Points(_) | Wanted::Either) => {
                 settings.check_for_points(task)?;
-                tasks.on_points(points, &|error| match (error, path) {
+                tasks.on_points(points, self.queries.as_ref(), &|error| match (error, path) {
                     (Error::Refused(cause), Some(path)) => Error::input(path, cause),
                     (error, _) => error,
                 })?
@@ -221,8 +236,16 @@ impl<'a> Job<'a> {
         let (task, summary, progress) = (&self.task, &mut self.summary, &*self.progress);
         if settings.run.verify && leads {
             let stated = summary.to_json();
-            let check =
-                || check::results(&input.data, &results, task.clustering, &stated, progress);
+            let check = || {
+                check::results(
+                    &input.data,
+                    self.queries.as_ref(),
+                    &results,
+                    task.clustering,
+                    &stated,
+                    progress,
+                )
+            };
             timed(&mut summary.statistics.seconds.verify, check)?;
             summary.verified = true;
         }
@@ -256,7 +279,10 @@ impl<'a> Job<'a> {
         let format = Format::of(path)?;
         format.check_holds(&self.task.tables)?;
         let parts = self.settings.devices.partition_file.iter().map(PathBuf::as_path);
-        Ok(Some((format, guard::destination(path, parts.chain(input))?)))
+        Ok(Some((
+            format,
+            guard::destination(path, parts.chain(input).chain(self.settings.queries()))?,
+        )))
     }
 
     fn write(

@@ -61,7 +61,7 @@ pub fn cut_again(
     summary.approximate = provenance.summary["approximate"].as_bool();
     summary.min_samples = (made_with > 1).then_some(made_with);
     let mut results = Results { cores: saved.cores, ..Results::new(saved.labels) };
-    tasks::note_forest(forest, Some(clustering), &mut results, summary)?;
+    tasks::note_forest(forest, Some(clustering), None, &mut results, summary)?;
     if settings.run.verify {
         timed(&mut summary.statistics.seconds.verify, || {
             check::clusters(&results, Some(clustering), &mut Vec::new())

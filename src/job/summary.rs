@@ -14,6 +14,7 @@ pub struct Summary {
     pub(crate) edges: Option<u64>,
     pub(crate) dimensions: Option<usize>,
     pub(crate) metric: Option<Metric>,
+    pub(crate) queries: Option<u32>,
     pub(crate) k: Option<usize>,
     pub(crate) method: Option<Method>,
     pub(crate) min_samples: Option<u64>,

@@ -2,6 +2,7 @@
 
 use super::Summary;
 use crate::config::{DeviceSettings, Task};
+use crate::device::Device;
 use crate::engine::timed;
 use crate::io::result::Table;
 use crate::message::Advise;
@@ -39,7 +40,13 @@ impl Tasks<'_> {
         if let Some(goal) = goal
             && let Some(forest) = loaded.forest_of(Holding::Whole, goal)?
         {
-            note_forest(forest.into_host()?, task.clustering, &mut results, summary)?;
+            note_forest(
+                forest.into_host()?,
+                task.clustering,
+                Some(self.engine),
+                &mut results,
+                summary,
+            )?;
         }
         if let Some(options) = &task.colors {
             let coloring = loaded.color(options.clone())?;
@@ -60,6 +67,7 @@ impl Tasks<'_> {
     pub fn on_points(
         self,
         points: &Points,
+        queries: Option<&Points>,
         blame_input: &dyn Fn(Error) -> Error,
     ) -> Result<Results> {
         let Self { task, summary, .. } = self;
@@ -68,7 +76,15 @@ impl Tasks<'_> {
         let loaded =
             self.engine.load(points).map_err(blame_input)?.starting_from(task.first_neighbours);
         let mut results = Results::new(points.labels().clone());
-        results.neighbours = task.neighbours.map(|k| loaded.nearest_neighbours(k)).transpose()?;
+        let search = |k| {
+            queries.map_or_else(
+                || loaded.nearest_neighbours(k),
+                |it| loaded.nearest_neighbours_of(it, k),
+            )
+        };
+        results.neighbours = task.neighbours.map(search).transpose()?;
+        (summary.queries, results.query_labels) =
+            queries.map(|it| (it.count(), it.labels().clone())).unzip();
         if let Some(clustering) = task.clustering {
             if let Clustering::Hdbscan(settings) = clustering {
                 summary.min_samples = Some(settings.min_samples).filter(|&samples| samples > 1);
@@ -93,6 +109,7 @@ impl Tasks<'_> {
 pub fn note_forest(
     forest: Forest,
     clustering: Option<Clustering>,
+    engine: Option<&Engine>,
     results: &mut Results,
     summary: &mut Summary,
 ) -> Result<()> {
@@ -102,7 +119,12 @@ pub fn note_forest(
         return Ok(());
     };
     let seconds = summary.statistics.seconds.cluster.insert(0.0);
-    let clusters = timed(seconds, || forest.cluster_well_formed(clustering))?;
+    let clusters = timed(seconds, || match engine {
+        Some(engine) => {
+            engine.run(|_| true, |run| forest.cluster_well_formed(clustering, run.team.device()))
+        }
+        None => forest.cluster_well_formed(clustering, Device::host()),
+    })?;
     note_clusters(clusters, results, summary);
     Ok(())
 }
@@ -110,6 +132,8 @@ pub fn note_forest(
 fn note_clusters(clusters: crate::Clusters, results: &mut Results, summary: &mut Summary) {
     summary.note_clusters(&clusters.labels);
     (results.clusters, results.linkage) = (Some(clusters.labels), Some(clusters.linkage));
+    (results.probabilities, results.outlier_scores) =
+        (clusters.probabilities, clusters.outlier_scores);
     results.forest = Some(clusters.forest);
     results.cores = clusters.core_distances.or(results.cores.take());
 }

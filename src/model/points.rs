@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::{Coordinates, Labels, Metric, PointArray, distances, with_coordinates};
-use crate::message::Message;
+use crate::message::{Advise, Message, quoted};
 use crate::{Error, Result};
 
 /// A set of points, numbered from 0, and the distance between them. A clone shares the array.
@@ -12,6 +12,8 @@ pub struct Points<'a> {
     pub(crate) array: Arc<PointArray<'a>>,
     pub(crate) labels: Arc<Labels>,
     pub(crate) metric: Metric,
+    /// Of the coordinates, if the input had any.
+    pub(crate) headings: Arc<[String]>,
 }
 
 impl<'a> Points<'a> {
@@ -48,7 +50,46 @@ impl<'a> Points<'a> {
             _ => values,
         };
         let array = PointArray::new(width, values)?.into();
-        Ok(Self { array, labels: labels.into(), metric: metric.unwrap_or_default() })
+        Ok(Self {
+            array,
+            labels: labels.into(),
+            headings: Arc::default(),
+            metric: metric.unwrap_or_default(),
+        })
+    }
+
+    /// These points and then the `queries`, without names.
+    pub(crate) fn followed_by(&self, queries: &Points) -> Result<Points<'static>, Message> {
+        let (width, metric) = (self.dimensions(), self.metric);
+        if metric == Metric::Precomputed {
+            return Err("a matrix of distances has no place for other points"
+                .advise("leave out", "queries"));
+        } else if queries.dimensions() != width {
+            return Err(format!(
+                "the queries have {} coordinates each, and the points {width}",
+                queries.dimensions()
+            )
+            .into());
+        }
+        let mut headings = self.headings.iter().zip(queries.headings.iter());
+        if let Some((ours, theirs)) =
+            headings.find(|(ours, theirs)| !ours.eq_ignore_ascii_case(theirs))
+        {
+            let cause = format!(
+                "the queries have {} where the points have {}; give both the same headings",
+                quoted(theirs),
+                quoted(ours)
+            );
+            return Err(cause.give("columns", ()).when("if only their order differs"));
+        }
+        let wide = |points: &Points| -> Vec<f64> {
+            with_coordinates!(points.coordinates(), all => all.iter().map(|&it| it as _).collect())
+        };
+        let both = match (self.coordinates(), queries.coordinates()) {
+            (Coordinates::F32(first), Coordinates::F32(then)) => [&first[..], then].concat().into(),
+            _ => [wide(self), wide(queries)].concat().into(),
+        };
+        Points::named(both, width, Some(metric), Labels::Consecutive { first_id: 0 })
     }
 
     /// The number of points.

@@ -1,7 +1,7 @@
-//! The keys that decide between neighbours, bit for bit as kernels/points/distance.cuh has them:
+//! The keys that decide between neighbours, bit for bit as kernels/points/distance.h has them:
 //! f64, no fused multiply-add, and dimension i in partial sum i % 8, with those added in pairs.
 
-pub const LANES: usize = 8;
+const LANES: usize = 8;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(u32)]
@@ -9,28 +9,32 @@ pub enum Norm {
     /// The sum of squared differences.
     Squares,
     Absolute,
-    /// Keys are looked up: each point is its row of a square matrix.
-    Matrix,
 }
 
+/// None if it surely exceeds `bound`. Sums only grow, so giving up early is exact.
 #[inline(always)]
-pub fn term(norm: Norm, a: f64, b: f64) -> f64 {
-    let difference = a - b;
-    if norm == Norm::Absolute { difference.abs() } else { difference * difference }
-}
-
-#[inline(always)]
-pub fn total(sums: [f64; LANES]) -> f64 {
-    ((sums[0] + sums[1]) + (sums[2] + sums[3])) + ((sums[4] + sums[5]) + (sums[6] + sums[7]))
-}
-
-/// Padding with zeros changes no key.
-#[inline(always)]
-pub fn key<const D: usize>(norm: Norm, a: &[f64; D], b: &[f64; D]) -> f64 {
-    // Adding -0 changes nothing, and the compiler knows it.
-    let mut sums = [-0.0; LANES];
-    for axis in 0..D {
-        sums[axis % LANES] += term(norm, a[axis], b[axis]);
+pub fn key_within<T: Copy + Into<f64>>(norm: Norm, a: &[T], b: &[T], bound: f64) -> Option<f64> {
+    const STEPS_BETWEEN_LOOKS: usize = 8;
+    let term = |a: T, b: T| {
+        let difference = a.into() - b.into();
+        if norm == Norm::Absolute { difference.abs() } else { difference * difference }
+    };
+    let ((a, a_rest), (b, b_rest)) = (a.as_chunks::<LANES>(), b.as_chunks::<LANES>());
+    let mut sums = [0.0; LANES];
+    for (a, b) in a.chunks(STEPS_BETWEEN_LOOKS).zip(b.chunks(STEPS_BETWEEN_LOOKS)) {
+        for (a, b) in a.iter().zip(b) {
+            (0..LANES).for_each(|lane| sums[lane] += term(a[lane], b[lane]));
+        }
+        if total(&sums) > bound {
+            return None;
+        }
     }
-    total(sums)
+    sums.iter_mut().zip(a_rest.iter().zip(b_rest)).for_each(|(sum, (&a, &b))| *sum += term(a, b));
+    Some(total(&sums))
+}
+
+/// Out of line, so that its order of additions does not shape the loop's vectors.
+#[inline(never)]
+fn total(sums: &[f64; LANES]) -> f64 {
+    ((sums[0] + sums[1]) + (sums[2] + sums[3])) + ((sums[4] + sums[5]) + (sums[6] + sums[7]))
 }

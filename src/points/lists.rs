@@ -1,189 +1,106 @@
-//! Each point's nearest others, and what a search is asked.
+//! Each query's nearest points, on a device.
 
-use rayon::prelude::*;
+use bytemuck::{Pod, Zeroable};
 
-use super::tuning::{CPU_TASK, LONGEST_SORTED};
+use crate::Result;
+use crate::device::{Buffer, Device, Module, Pointer, step};
 
-/// The id of an empty place.
-pub const NONE: u32 = u32::MAX;
+pub const SPANNING: Module =
+    Module { name: "spanning", ptx: include_str!("../../kernels/ptx/spanning.ptx"), ptx_80: None };
 
-/// Two points and their key. Pairs order by key, then by their points: no two tie.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, bytemuck::Zeroable)]
-pub struct Pair {
-    /// Keys are not negative, so their bits order as they do.
-    key_bits: u64,
-    pub low: u32,
-    pub high: u32,
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct Exporting {
+    ids: Pointer<u32>,
+    keys: Pointer<f64>,
+    others: Pointer<u32>,
+    to_keys: Pointer<f64>,
+    to_others: Pointer<u32>,
+    k: u64,
+    column: u64,
 }
 
-impl Pair {
-    /// After every real pair.
-    pub(super) const LAST: Self = Self::new(f64::INFINITY, NONE, NONE);
-
-    pub const fn new(key: f64, a: u32, b: u32) -> Self {
-        let (low, high) = if a < b { (a, b) } else { (b, a) };
-        Self { key_bits: key.to_bits(), low, high }
-    }
-
-    pub fn key(self) -> f64 {
-        f64::from_bits(self.key_bits)
+impl Exporting {
+    pub fn in_place(keys: &Buffer<f64>) -> Self {
+        Self { to_keys: keys.pointer(), ..Zeroable::zeroed() }
     }
 }
 
-/// `k` places for each query, by key and then id. An empty place's key is the search's bound.
-#[derive(Clone, Debug, PartialEq)]
+/// `k` places for each query, by key and then id. An empty place has `NONE`, and a floor under the
+/// keys that were left out. A query that ran out of patience has negative keys.
 pub struct Lists {
+    pub device: Device,
     pub k: usize,
-    pub keys: Vec<f64>,
-    pub ids: Vec<u32>,
+    pub keys: Buffer<f64>,
+    pub others: Buffer<u32>,
 }
 
 impl Lists {
-    pub(super) fn empty(request: &Request) -> Self {
-        let places = request.queries.len() * request.k;
-        let mut lists = Self { k: request.k, keys: vec![0.0; places], ids: vec![0; places] };
-        lists.rows_mut().enumerate().with_min_len(CPU_TASK).for_each(|(query, list)| {
-            list.keys.fill(request.bounds.map_or(f64::INFINITY, |bounds| bounds[query]));
-            list.ids.fill(NONE);
-        });
-        lists
+    /// The contents are arbitrary.
+    pub fn new(device: &Device, queries: usize, k: usize) -> Result<Self> {
+        Ok(Self {
+            device: device.clone(),
+            k,
+            keys: device.allocate(queries * k)?,
+            others: device.allocate(queries * k)?,
+        })
     }
 
-    pub(super) fn rows_mut(&mut self) -> impl IndexedParallelIterator<Item = List<'_>> {
-        rows_of(self.k, &mut self.keys, &mut self.ids)
+    pub fn on_host(k: usize, keys: Vec<f64>, others: Vec<u32>) -> Result<Self> {
+        let host = Device::host();
+        Ok(Self { device: host.clone(), k, keys: host.adopt(keys)?, others: host.adopt(others)? })
     }
 
-    pub fn ids_of(&self, row: usize) -> &[u32] {
-        &self.ids[row * self.k..][..self.k]
+    pub fn into_host(self) -> Result<(Vec<f64>, Vec<u32>)> {
+        Ok((self.device.release(self.keys)?, self.device.release(self.others)?))
     }
 
-    /// The filled places of the list in `row`, which is `point`'s.
-    pub(super) fn pairs(&self, row: usize, point: u32) -> impl Iterator<Item = Pair> {
-        let places = self.ids_of(row).iter().zip(&self.keys[row * self.k..]);
-        places.take_while(|&(&id, _)| id != NONE).map(move |(&id, &key)| Pair::new(key, point, id))
+    fn len(&self) -> usize {
+        self.others.len() / self.k
     }
 
-    /// Every pair of `point` that the search left out comes after this one.
-    pub(super) fn floor(&self, row: usize, point: u32) -> Pair {
-        let last = (row + 1) * self.k - 1;
-        Pair::new(
-            self.keys[last],
-            if self.ids[last] == NONE { NONE } else { point },
-            self.ids[last],
-        )
-    }
-
-    /// Each point's key to its `count`-th nearest, itself included.
-    pub fn cores(&self, count: usize) -> Vec<f64> {
-        self.keys.par_chunks(self.k).map(|keys| keys[count - 2]).collect()
-    }
-}
-
-pub(super) fn rows_of<'a>(
-    k: usize,
-    keys: &'a mut [f64],
-    ids: &'a mut [u32],
-) -> impl IndexedParallelIterator<Item = List<'a>> {
-    keys.par_chunks_mut(k.max(1))
-        .zip(ids.par_chunks_mut(k.max(1)))
-        .map(|(keys, ids)| List { keys, ids })
-}
-
-/// One query's places.
-pub(super) struct List<'a> {
-    pub keys: &'a mut [f64],
-    pub ids: &'a mut [u32],
-}
-
-impl List<'_> {
-    /// What a point has to beat.
-    #[inline]
-    pub fn last(&self) -> (f64, u32) {
-        (self.keys[self.keys.len() - 1], self.ids[self.ids.len() - 1])
-    }
-
-    fn get(&self, place: usize) -> (f64, u32) {
-        (self.keys[place], self.ids[place])
-    }
-
-    fn set(&mut self, place: usize, entry: (f64, u32)) {
-        (self.keys[place], self.ids[place]) = entry;
-    }
-
-    /// The point must beat the last. A long list is a heap until [`List::finish`], with its root in
-    /// the last place; a sorted list is already one.
-    #[inline]
-    pub fn insert(&mut self, key: f64, id: u32) {
-        if self.keys.len() > LONGEST_SORTED {
-            return self.sift_down((key, id));
-        }
-        let mut place = self.keys.len() - 1;
-        while place > 0 && (key, id) < self.get(place - 1) {
-            self.set(place, self.get(place - 1));
-            place -= 1;
-        }
-        self.set(place, (key, id));
-    }
-
-    fn sift_down(&mut self, entry: (f64, u32)) {
-        let (len, mut node) = (self.keys.len(), 1);
-        while 2 * node <= len {
-            let child = 2 * node
-                + usize::from(
-                    2 * node < len && self.get(len - 2 * node - 1) > self.get(len - 2 * node),
-                );
-            if self.get(len - child) <= entry {
-                break;
-            }
-            self.set(len - node, self.get(len - child));
-            node = child;
-        }
-        self.set(len - node, entry);
-    }
-
-    pub fn finish(&mut self) {
-        if self.keys.len() > LONGEST_SORTED {
-            let mut entries: Vec<_> = (0..self.keys.len())
-                .map(|place| (self.keys[place].to_bits(), self.ids[place]))
-                .collect();
-            entries.sort_unstable();
-            (0..)
-                .zip(entries)
-                .for_each(|(place, (bits, id))| self.set(place, (f64::from_bits(bits), id)));
-        }
-    }
-}
-
-#[derive(Clone, Copy)]
-pub struct Request<'a> {
-    /// Ascending.
-    pub queries: &'a [u32],
-    pub k: usize,
-    /// For each query, the greatest key that is wanted.
-    pub bounds: Option<&'a [f64]>,
-    /// For each point. Only points of other components then count.
-    pub components: Option<&'a [u32]>,
-    /// For each point. A key is then at least both points' cores: their mutual reachability.
-    pub cores: Option<&'a [f64]>,
-}
-
-impl Request<'_> {
-    pub fn part(self, range: std::ops::Range<usize>) -> Self {
-        Self {
-            queries: &self.queries[range.clone()],
-            bounds: self.bounds.map(|bounds| &bounds[range]),
-            ..self
+    fn arguments(&self) -> Exporting {
+        Exporting {
+            keys: self.keys.pointer(),
+            others: self.others.pointer(),
+            k: self.k as u64,
+            ..Zeroable::zeroed()
         }
     }
 
-    /// Two points count for each other if this differs.
-    #[inline]
-    pub fn group(&self, point: u32) -> u32 {
-        self.components.map_or(point, |components| components[point as usize])
+    /// Goes from positions to ids, for the queries and their neighbours alike.
+    ///
+    /// # Safety
+    /// There is a full list for each position, and `ids` has each number below their count once.
+    pub unsafe fn by_id(self, ids: &Buffer<u32>) -> Result<Self> {
+        let named = Self::new(&self.device, ids.len(), self.k)?;
+        let arguments = Exporting {
+            ids: ids.pointer(),
+            to_keys: named.keys.pointer(),
+            to_others: named.others.pointer(),
+            ..self.arguments()
+        };
+        unsafe { self.device.run(step!(SPANNING, name_neighbours), self.keys.len(), arguments) }
+            .map(|()| named)
     }
 
-    #[inline]
-    pub fn core(&self, point: u32) -> f64 {
-        self.cores.map_or(0.0, |cores| cores[point as usize])
+    /// Puts each list's key in this place into `to`, from `first` on.
+    pub fn copy_keys_at(&self, place: usize, to: &Buffer<f64>, first: usize) -> Result<()> {
+        let to_keys = to.view().slice(first..first + self.len()).pointer();
+        self.take_column(place, Exporting { to_keys, ..self.arguments() })
+    }
+
+    /// Each list's point in this place.
+    pub fn others_at(&self, place: usize) -> Result<Buffer<u32>> {
+        let found = self.device.allocate(self.len())?;
+        self.take_column(place, Exporting { to_others: found.pointer(), ..self.arguments() })
+            .map(|()| found)
+    }
+
+    fn take_column(&self, place: usize, arguments: Exporting) -> Result<()> {
+        assert!(place < self.k);
+        let arguments = Exporting { column: place as u64, ..arguments };
+        // SAFETY: the callers have a place for each list.
+        unsafe { self.device.run(step!(SPANNING, take_column), self.len(), arguments) }
     }
 }

@@ -2,20 +2,31 @@
 //!
 //! Everything here works on keys, which order as distances do and are the same on every back end.
 
-mod costs;
-mod cpu;
-pub mod cuda;
+mod blocks;
 mod distance;
+mod footprint;
+mod index;
+mod kd_order;
+mod kd_tree;
+mod list;
 mod lists;
-mod proof;
-mod search;
+mod matrix;
+mod neighbours;
+mod rows;
+mod searcher;
+mod searching;
 mod space;
+mod spanning;
+mod tiles;
 mod tree;
 mod tuning;
 pub mod verify;
 
+pub use footprint::fits;
 pub use lists::Lists;
-use lists::Pair;
-pub use search::{Searcher, Workers, fits};
+pub use neighbours::{
+    approximate_forest, lists_by_id, lists_on_host, neighbours, neighbours_of_queries,
+};
+pub use searching::modules;
 pub use space::Space;
-pub use tree::{approximate_forest, exact_tree, neighbours};
+pub use tree::{Tree, exact_tree};

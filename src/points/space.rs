@@ -1,20 +1,24 @@
 //! A point set under a metric, recast so that a plain norm gives its keys.
 
-use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::Arc;
 
+use bytemuck::Pod;
 use rayon::prelude::*;
 
-use super::distance::Norm;
-use super::tuning::{CPU_TASK, CPU_TREE_DIMENSIONS};
+use super::distance::{Norm, key_within};
+use super::lists::{Exporting, SPANNING};
+use super::tuning::{CPU_TASK, SAMPLES};
+use crate::device::{Buffer, Device, View, step};
 use crate::message::{Advise, Message, quoted};
-use crate::model::{Coordinates, Labels, Metric, NO_LINK, PointArray, Points};
+use crate::model::{Coordinates, Labels, Metric, NO_LINK, PointArray, Points, spread_sample};
 use crate::with_coordinates;
 
 /// Outside these magnitudes, squares of differences could overflow or vanish, so the points are scaled.
 const PLAIN_MAGNITUDES: Range<f64> = 1e-120..1e120;
 
+/// A clone shares the coordinates.
+#[derive(Clone)]
 pub struct Space<'a> {
     points: Arc<PointArray<'a>>,
     metric: Metric,
@@ -41,7 +45,9 @@ impl<'a> Space<'a> {
             0
         };
         let points = match metric {
-            Metric::Euclidean | Metric::Manhattan if exponent == 0 => points.clone(),
+            Metric::Euclidean | Metric::Manhattan if exponent == 0 && !needs_f64(points) => {
+                points.clone()
+            }
             Metric::Euclidean | Metric::Manhattan => recast(dimensions, &|row| {
                 row.iter_mut().for_each(|value| *value = libm::scalbn(*value, exponent));
                 Ok(())
@@ -66,15 +72,28 @@ impl<'a> Space<'a> {
 
     /// Some of the points, numbered in the order given.
     pub fn subset(&self, members: &[u32]) -> Space<'static> {
-        let (width, is_matrix) = (self.dimensions(), self.norm() == Norm::Matrix);
-        fn pick<T: Copy>(all: &[T], width: usize, members: &[u32], is_matrix: bool) -> Vec<T> {
-            let rows = members.iter().map(|&member| &all[member as usize * width..][..width]);
-            match is_matrix {
-                true => rows
-                    .flat_map(|row| members.iter().map(|&column| row[column as usize]))
-                    .collect(),
-                false => rows.flatten().copied().collect(),
-            }
+        let (width, is_matrix) = (self.dimensions(), self.is_matrix());
+        fn pick<T: Pod + Send + Sync>(
+            all: &[T],
+            width: usize,
+            members: &[u32],
+            is_matrix: bool,
+        ) -> Vec<T> {
+            let picked_width = if is_matrix { members.len() } else { width };
+            let mut picked = bytemuck::zeroed_vec(members.len() * picked_width);
+            picked.par_chunks_mut(picked_width).zip(members).with_min_len(CPU_TASK).for_each(
+                |(to, &member)| {
+                    let row = &all[member as usize * width..][..width];
+                    match is_matrix {
+                        true => to
+                            .iter_mut()
+                            .zip(members)
+                            .for_each(|(to, &column)| *to = row[column as usize]),
+                        false => to.copy_from_slice(row),
+                    }
+                },
+            );
+            picked
         }
         let coordinates = match self.points.coordinates() {
             Coordinates::F32(all) => Coordinates::F32(pick(all, width, members, is_matrix).into()),
@@ -108,29 +127,61 @@ impl<'a> Space<'a> {
         }
     }
 
+    /// Replaces keys on a device by their distances.
+    pub(super) fn to_distances(&self, device: &Device, keys: &Buffer<f64>) -> crate::Result<()> {
+        let step = match (self.metric, self.exponent) {
+            (Metric::Manhattan, 0) => return Ok(()),
+            (Metric::Euclidean, 0) => step!(SPANNING, take_roots),
+            (Metric::Cosine | Metric::Pearson | Metric::Spearman, _) => {
+                step!(SPANNING, take_halves)
+            }
+            // Only the host's library rounds these alike everywhere.
+            _ => {
+                let mut values = device.read(keys.view())?;
+                values.par_iter_mut().for_each(|key| *key = self.distance(*key));
+                // SAFETY: the view is of a buffer.
+                return unsafe { device.copy(keys.view(), View::of(&values)) };
+            }
+        };
+        // SAFETY: there are that many keys.
+        unsafe { device.run(step, keys.len(), Exporting::in_place(keys)) }
+    }
+
+    /// Then each point is its row of a square matrix of keys.
+    pub fn is_matrix(&self) -> bool {
+        self.metric == Metric::Precomputed
+    }
+
+    /// The same keys, as a plain point set under a plain metric.
+    pub fn as_plain(&self) -> (&PointArray<'a>, Metric) {
+        (
+            &self.points,
+            if matches!(self.metric, Metric::Manhattan | Metric::Precomputed) {
+                self.metric
+            } else {
+                Metric::Euclidean
+            },
+        )
+    }
+
     pub(super) fn dimensions(&self) -> usize {
         self.points.dimensions()
     }
 
     pub(super) fn norm(&self) -> Norm {
-        match self.metric {
-            Metric::Manhattan => Norm::Absolute,
-            Metric::Precomputed => Norm::Matrix,
-            _ => Norm::Squares,
-        }
-    }
-
-    /// Then a search is cheap if it has a bound. Otherwise every search looks at all points.
-    pub(super) fn has_few_dimensions(&self) -> bool {
-        self.norm() != Norm::Matrix && self.dimensions() <= CPU_TREE_DIMENSIONS
+        if self.metric == Metric::Manhattan { Norm::Absolute } else { Norm::Squares }
     }
 
     pub(super) fn is_f64(&self) -> bool {
         matches!(self.points.coordinates(), Coordinates::F64(_))
     }
 
-    pub(super) fn value_bytes(&self) -> usize {
-        if self.is_f64() { 8 } else { 4 }
+    pub(super) fn row_bytes(&self) -> usize {
+        self.dimensions() * if self.is_f64() { 8 } else { 4 }
+    }
+
+    pub(super) fn bytes(&self) -> &[u8] {
+        with_coordinates!(self.points.coordinates(), all => bytemuck::cast_slice(all))
     }
 
     #[inline]
@@ -138,32 +189,25 @@ impl<'a> Space<'a> {
         value_of(&self.points, point as usize, axis)
     }
 
-    /// Fills the start of `row`.
-    #[inline]
-    pub(super) fn copy_row(&self, point: u32, row: &mut [f64]) {
-        copy_row(&self.points, point as usize, row);
-    }
-
-    pub(super) fn row_bytes(&self, points: Range<u32>) -> &[u8] {
-        let all: &[u8] =
-            with_coordinates!(self.points.coordinates(), all => bytemuck::cast_slice(all));
-        let width = self.dimensions() * self.value_bytes();
-        &all[points.start as usize * width..points.end as usize * width]
-    }
-
-    /// Some columns of some rows, which ascend.
-    pub(super) fn gather_bytes(&self, points: &[u32], columns: Range<usize>) -> Cow<'_, [u8]> {
-        let (first, last) = (points[0], points[points.len() - 1]);
-        if columns.len() == self.dimensions() && (last - first) as usize + 1 == points.len() {
-            return self.row_bytes(first..last + 1).into();
+    /// Between one of our points and one of a space of the same type. None if it surely exceeds `bound`.
+    #[inline(always)]
+    pub(super) fn key_within(
+        &self,
+        own: u32,
+        other_space: &Space,
+        other: u32,
+        bound: f64,
+    ) -> Option<f64> {
+        let row = |point: u32| {
+            point as usize * self.dimensions()..(point as usize + 1) * self.dimensions()
+        };
+        with_coordinates!(self.points.coordinates(), all => {
+        let (a, b) = (&all[row(own)], &bytemuck::cast_slice(other_space.bytes())[row(other)]);
+        match self.norm() {
+        Norm::Squares => key_within(Norm::Squares, a, b, bound),
+        Norm::Absolute => key_within(Norm::Absolute, a, b, bound),
         }
-        let columns = columns.start * self.value_bytes()..columns.end * self.value_bytes();
-        let mut bytes = vec![0; points.len() * columns.len()];
-        let rows = bytes.par_chunks_mut(columns.len()).zip(points).with_min_len(CPU_TASK);
-        rows.for_each(|(row, &point)| {
-            row.copy_from_slice(&self.row_bytes(point..point + 1)[columns.clone()])
-        });
-        bytes.into()
+        })
     }
 }
 
@@ -211,6 +255,14 @@ fn recast_rows(
 
 fn largest_magnitude(values: &[f64]) -> f64 {
     values.iter().fold(0.0, |largest, value| value.abs().max(largest))
+}
+
+/// Whether squares of typical gaps would leave the range of f32, which could then prune nothing.
+fn needs_f64(points: &PointArray) -> bool {
+    let Coordinates::F32(values) = points.coordinates() else { return false };
+    let sample = spread_sample(values.len(), values.len().min(SAMPLES)).map(|at| values[at].abs());
+    let largest = sample.fold(0.0, f32::max);
+    largest != 0.0 && !(1e-10..1e17).contains(&largest)
 }
 
 /// Scaling by a power of two is exact. No f32 needs it, since keys are f64.

@@ -1,121 +1,148 @@
-//! Neighbours and trees of points, on a team.
+//! The exact tree of a point set, where it was found.
 
-use rayon::prelude::*;
+use bytemuck::{Pod, Zeroable};
 
-use super::cuda::PointTreeSolver;
-use super::proof::prove_tree;
-use super::{Lists, Pair, Searcher, Space, Workers, tuning};
-use crate::device::Device;
-use crate::engine::{Run, timed, timed_repeatedly};
-use crate::message::Advise;
-use crate::model::{Edges, Forest, Neighbours, Weights};
-use crate::progress::Amount;
-use crate::{Error, Result, mst};
+use super::kd_order::bits_for;
+use super::lists::SPANNING;
+use super::searcher::{Request, Searcher};
+use super::searching::with_searcher;
+use super::spanning::{self, Spanned, span};
+use super::{Space, tuning};
+use crate::Result;
+use crate::device::{Buffer, Device, Pointer, step};
+use crate::engine::Run;
+use crate::model::{Forest, Goal, Weights};
 
-/// Times `search`, copies included.
-fn with_searcher<T>(
-    space: &Space,
-    run: &mut Run,
-    search: &dyn Fn(&mut Searcher) -> Result<T>,
-) -> Result<T> {
-    let Run { team, statistics, repeat, progress } = run;
-    timed_repeatedly(&mut statistics.seconds.solve, *repeat, || {
-        let mut searcher = Searcher::new(space, Workers::Team(team), *progress);
-        let found = search(&mut searcher);
-        statistics.parts = statistics.parts.max(searcher.most_blocks() as u32);
-        found
-    })
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+struct Listing {
+    components: Pointer<u32>,
+    pairs: Pointer<u64>,
+    u: Pointer<u32>,
+    v: Pointer<u32>,
+    records: Pointer<u64>,
+    count: u64,
+    id_bits: u64,
 }
 
-pub fn neighbours(space: &Space, k: usize, run: &mut Run) -> Result<Neighbours> {
-    let others = space.count() as usize - 1;
-    if k > others {
-        let cause = format!(
-            "{k} neighbours are asked for, and each of these points has only {others} others"
-        );
-        return Err(Error::Refused(cause.advise("lower", "k")));
-    }
-    let Lists { mut keys, ids, .. } = with_searcher(space, run, &|searcher| searcher.nearest(k))?;
-    keys.par_iter_mut().for_each(|key| *key = space.distance(*key));
-    Ok(Neighbours { k, index: ids, distance: keys })
-}
-
-/// The minimum spanning forest of the graph in which each point is joined to its `k` nearest.
-pub fn approximate_forest(space: &Space, k: usize, run: &mut Run) -> Result<Forest> {
-    let lists = with_searcher(space, run, &|searcher| searcher.nearest(k))?;
-    let pairs = timed(&mut run.statistics.seconds.solve, || -> Result<_> {
-        let points = (0..space.count()).into_par_iter();
-        let mut pairs: Vec<Pair> =
-            points.flat_map_iter(|point| lists.pairs(point as usize, point)).collect();
-        // The graph solver gives a tie to the earlier edge, which is then the lower pair.
-        pairs.par_sort_unstable_by_key(|pair| (pair.low, pair.high));
-        pairs.dedup();
-        let (u, v, keys): (Vec<_>, Vec<_>, Vec<_>) =
-            pairs.iter().map(|pair| (pair.low, pair.high, pair.key())).collect();
-        let graph =
-            Edges::new(space.count(), u, v, Weights::F64(keys.into())).map_err(Error::refused)?;
-        Ok(mst::positions(&graph, run.team)?.into_iter().map(|edge| pairs[edge as usize]).collect())
-    })?;
-    Ok(timed(&mut run.statistics.seconds.extract, || forest_of(space, pairs)))
+/// Its edges are in the order of their pairs. One that a matrix does not link has an infinite distance.
+pub struct Tree {
+    pub device: Device,
+    pub u: Buffer<u32>,
+    pub v: Buffer<u32>,
+    pub distances: Buffer<f64>,
+    records: Buffer<u64>,
+    /// Each point's core distance, or none at all.
+    cores: Buffer<f64>,
 }
 
 /// The search starts from `k` neighbours. With `min_samples` above 1, this is the tree of mutual
-/// reachability, and comes with the core distances.
+/// reachability.
 pub fn exact_tree(
     space: &Space,
     k: Option<usize>,
     min_samples: usize,
     run: &mut Run,
-) -> Result<(Forest, Option<Vec<f64>>)> {
-    let (pairs, cores) =
-        if run.team.is_all_gpus() && PointTreeSolver::suits(space, run.team.memory()) {
-            on_one_gpu(space, min_samples, run)?
-        } else {
-            let usual = if space.has_few_dimensions() {
-                tuning::FEW_DIMENSIONS_K
-            } else {
-                tuning::MANY_DIMENSIONS_K
-            };
-            let for_cores = Some(min_samples - 1).filter(|&k| k <= tuning::LONGEST_KEPT_FOR_CORES);
-            let k = k.unwrap_or(usual).max(for_cores.unwrap_or(0)).min(space.count() as usize - 1);
-            with_searcher(space, run, &|searcher| {
-                let lists = searcher.nearest(k)?;
-                let cores = match min_samples - 1 {
-                    0 => None,
-                    others if others <= k => Some(lists.cores(min_samples)),
-                    _ => Some(searcher.cores(min_samples)?),
-                };
-                Ok((prove_tree(searcher, lists, cores.as_deref())?, cores))
-            })?
+) -> Result<Tree> {
+    let count = space.count() as usize;
+    if count == 1 {
+        let host = Device::host();
+        let (u, v, records) = (host.allocate(0)?, host.allocate(0)?, host.allocate(0)?);
+        return Ok(Tree {
+            device: host.clone(),
+            u,
+            v,
+            distances: host.allocate(0)?,
+            records,
+            cores: host.allocate(0)?,
+        });
+    }
+    let has_few_dimensions =
+        !space.is_matrix() && space.dimensions() <= tuning::MOST_TREE_DIMENSIONS;
+    let usual =
+        if has_few_dimensions { tuning::FEW_DIMENSIONS_K } else { tuning::MANY_DIMENSIONS_K };
+    // One more than a core takes, so that the floor lies beyond it.
+    let for_cores = Some(min_samples).filter(|&k| k <= tuning::LONGEST_KEPT_FOR_CORES);
+    let (k, progress) =
+        (k.unwrap_or(usual).max(for_cores.unwrap_or(0)).min(count - 1), run.progress);
+    with_searcher(space, 12 * k as u64 + 24 + spanning::BYTES_PER_POINT, run, &|searcher| {
+        let device = &searcher.device().clone();
+        let cores = device.allocate(if min_samples > 1 { count } else { 0 })?;
+        if min_samples - 1 > k {
+            find_cores(searcher, min_samples - 1, &cores)?;
+        }
+        let lists = searcher.nearest(k)?;
+        if (1..=k).contains(&(min_samples - 1)) {
+            lists.copy_keys_at(min_samples - 2, &cores, 0)?;
+        }
+        let spanned = span(searcher, lists, cores.view(), progress)?;
+        // SAFETY: the ids are an order of the points.
+        let cores = unsafe { device.gather(cores.view(), device.inverse(searcher.ids())?.view()) }?;
+        let tree = Tree::new(device, spanned, cores)?;
+        space.to_distances(device, &tree.distances)?;
+        space.to_distances(device, &tree.cores).map(|()| tree)
+    })
+}
+
+/// Each position's key to its `k`-th nearest other, without keeping the lists.
+fn find_cores(searcher: &dyn Searcher, k: usize, cores: &Buffer<f64>) -> Result<()> {
+    let (device, count) = (searcher.device(), cores.len());
+    let all = device.counting(count)?;
+    let batch =
+        (tuning::CORE_BATCH_PLACES.min(device.budget().available() as usize / 24) / k).max(1);
+    (0..count).step_by(batch).try_for_each(|first| {
+        let request = Request::nearest(all.view().slice(first..count.min(first + batch)), k);
+        // SAFETY: those are positions.
+        unsafe { searcher.search(request) }?.copy_keys_at(k - 1, cores, first)
+    })
+}
+
+impl Tree {
+    fn new(device: &Device, spanned: Spanned, cores: Buffer<f64>) -> Result<Self> {
+        let Spanned { components, keys, mut pairs } = spanned;
+        let (count, id_bits) = (pairs.len(), bits_for(pairs.len()));
+        let (u, v, records) =
+            (device.allocate(count - 1)?, device.allocate(count - 1)?, device.allocate(count - 1)?);
+        let arguments = Listing {
+            components: components.pointer(),
+            pairs: pairs.pointer(),
+            u: u.pointer(),
+            v: v.pointer(),
+            records: records.pointer(),
+            count: count as u64,
+            id_bits: id_bits.into(),
         };
-    let distances = |keys: Vec<f64>| keys.into_par_iter().map(|key| space.distance(key)).collect();
-    Ok(timed(&mut run.statistics.seconds.extract, || {
-        (forest_of(space, pairs), cores.map(distances))
-    }))
-}
+        // SAFETY: each position but the root, which sorts last, has an edge.
+        unsafe {
+            device.run(step!(SPANNING, pack_pairs), count, arguments)?;
+            let order = device.sort(&mut pairs, 2 * id_bits)?;
+            device.run(
+                step!(SPANNING, unpack_pairs),
+                count - 1,
+                Listing { pairs: pairs.pointer(), ..arguments },
+            )?;
+            let distances = device.gather(keys.view(), order.view().slice(0..count - 1))?;
+            Ok(Self { device: device.clone(), u, v, distances, records, cores })
+        }
+    }
 
-/// One GPU does this in less time than sharing it out would take.
-fn on_one_gpu(
-    space: &Space,
-    min_samples: usize,
-    run: &mut Run,
-) -> Result<(Vec<Pair>, Option<Vec<f64>>)> {
-    let cores = (min_samples > 1).then(|| with_searcher(space, run, &|it| it.cores(min_samples)));
-    let (cores, seconds) = (cores.transpose()?, &mut run.statistics.seconds);
-    let Device::Gpu(gpu) = run.team.device() else { unreachable!("all workers are GPUs") };
-    run.progress.begin("Solving", Amount::Unknown);
-    let mut solver =
-        timed(&mut seconds.upload, || PointTreeSolver::upload(gpu, space, cores.as_deref()))?;
-    timed_repeatedly(&mut seconds.solve, run.repeat, || {
-        run.progress.check().and_then(|()| solver.solve())
-    })?;
-    Ok((timed(&mut seconds.download, || solver.download())?, cores))
-}
-
-fn forest_of(space: &Space, mut pairs: Vec<Pair>) -> Forest {
-    pairs.retain(|pair| space.is_link(pair.key()));
-    pairs.par_sort_unstable_by_key(|pair| u64::from(pair.low) << 32 | u64::from(pair.high));
-    let (u, v) = pairs.par_iter().map(|pair| (pair.low, pair.high)).unzip();
-    let distances = pairs.par_iter().map(|pair| space.distance(pair.key())).collect();
-    Forest::of_points(space.count(), u, v, distances)
+    /// The forest, and the core distances if there are any.
+    pub fn into_host(self, space: &Space) -> Result<(Forest, Option<Vec<f64>>)> {
+        let device = self.device;
+        let (u, v, distances) =
+            (device.release(self.u)?, device.release(self.v)?, device.release(self.distances)?);
+        let (count, cores) =
+            (u.len() + 1, Some(device.release(self.cores)?).filter(|cores| !cores.is_empty()));
+        if space.is_matrix() {
+            let edges =
+                u.into_iter().zip(v).zip(distances).filter(|(_, distance)| distance.is_finite());
+            let ((u, v), distances) = edges.collect();
+            return Ok((Forest::of_points(count as u32, u, v, distances), cores));
+        }
+        let (records, weights) = (device.release(self.records)?, Weights::F64(distances.into()));
+        Ok((
+            Forest { goal: Goal::Minimum, u, v, weights, records, components: vec![0; count] },
+            cores,
+        ))
+    }
 }

@@ -1,45 +1,60 @@
 //! Constants that set the speed. None of them changes an answer.
 
-/// The most dimensions in which each back end uses a spatial tree.
-pub const CPU_TREE_DIMENSIONS: usize = 12;
-pub const GPU_TREE_DIMENSIONS: usize = 4;
+/// Up to this many dimensions a k-d tree is always used. Up to the second, it is tried on a sample.
+pub const SURE_TREE_DIMENSIONS: usize = 4;
+pub const MOST_TREE_DIMENSIONS: usize = 16;
+/// The tree is used if most of the sample's searches enter at most one in this many of its leaves.
+pub const GPU_TREE_ONE_IN: usize = 64;
+pub const CPU_TREE_ONE_IN: usize = 3;
+/// The sample is this many runs of 32 points.
+pub const TRIAL_RUNS: usize = 16;
 
+/// The neighbours that an exact tree starts from.
 pub const FEW_DIMENSIONS_K: usize = 7;
 pub const MANY_DIMENSIONS_K: usize = 16;
-
 /// Longer lists than this are not kept for the tree, and give only the core distances.
 pub const LONGEST_KEPT_FOR_CORES: usize = 64;
-
-/// Neighbours that a repeated search keeps in many dimensions, for the rounds after its own.
-pub const REPAIR_K: usize = 4;
-/// Rounds go on without searching while at least one component in this many is proven.
-pub const PROVEN_ONE_IN: usize = 4;
-/// In few dimensions, one in this many points searches first, to give the others a bound.
-pub const SCOUT_ONE_IN: usize = 32;
-/// A bounded search reaches this far past its component's best key, so that its result lasts.
-pub const REACH: f64 = 2.0;
-
-/// Longer lists are heaps while they are searched for.
-pub const LONGEST_SORTED: usize = 48;
 /// Lists that are wanted only for their last key are found this many places at a time.
 pub const CORE_BATCH_PLACES: usize = 1 << 26;
 
-pub const MOST_BATCH_QUERIES: usize = 1 << 24;
-/// The tiles on a GPU keep a bit for each of this many queries and each point of a stage.
+/// Rounds go on without searching while at least one component in this many is proven.
+pub const PROVEN_ONE_IN: usize = 4;
+/// A few points search first, to give the others a bound. These are powers of two.
+pub const SCOUTS_ONE_IN: [u64; 3] = [256, 16, 1];
+
+/// How the rounds of an exact tree search.
+#[derive(Clone, Copy)]
+pub struct Habits {
+    /// The neighbours that a search keeps, for the rounds after its own.
+    pub k: usize,
+    /// A search reaches this far past its component's best key, so that its result lasts.
+    pub reach: f64,
+    /// The branches that a search may enter at first.
+    pub patience: u32,
+}
+
+impl Habits {
+    pub const OF_TILES: Self = Self { k: 4, reach: 1.5, patience: u32::MAX };
+
+    pub fn of_tree(dimensions: usize) -> Self {
+        let reach = 2f64.powf(2.0 / dimensions.max(2) as f64);
+        Self { k: 1, reach, patience: 64 * dimensions.max(2).pow(2) as u32 }
+    }
+}
+
+/// There is a pivot for this many points, if there are enough points to prune any.
+pub const POINTS_PER_PIVOT: usize = 32;
+pub const LEAST_POINTS_FOR_PIVOTS: usize = 1024;
+
 pub const MOST_TILED_QUERIES: usize = 1 << 18;
+/// A GPU keeps a bit for each query and each point of a stage's tiles.
 pub const MOST_STAGE_TILES: usize = 256;
 /// A stage is this many times as long as all before it.
 pub const STAGE_GROWTH: usize = 2;
-
 /// Exact keys take this many waves of blocks: few enough that a warp averages over several queries,
 /// and enough to even out the multiprocessors.
 pub const REFINE_WAVES: usize = 8;
 
-/// Points sampled for the scale of the tiles, and for the quantiles of the curve.
-pub const SAMPLES: usize = 4096;
-
-pub const CPU_LEAF: usize = 16;
-/// Queries and points that the CPU compares at a time, both within the second-level cache.
-pub const CPU_TILE_QUERIES: usize = 64;
-pub const CPU_TILE_BYTES: usize = 24 << 10;
+/// Points sampled for the centre and the scale of the tiles.
+pub const SAMPLES: usize = 256;
 pub const CPU_TASK: usize = 1 << 12;

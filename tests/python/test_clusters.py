@@ -4,9 +4,12 @@ import os
 from pathlib import Path
 
 import h5py
+import mst_cluster
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.cluster import hierarchy
+from scipy.spatial import cKDTree
 from scipy.spatial.distance import pdist, squareform
 from scipy.stats import rankdata
 from sklearn.cluster import HDBSCAN
@@ -79,3 +82,20 @@ def test_linkage_is_scipys_row_for_row(run, tmp_path):
     np.testing.assert_allclose(dataset(tmp_path, "linkage"), theirs, rtol=1e-12)
     labels = hierarchy.fcluster(theirs, 0.5, "distance")
     assert adjusted_rand_score(dataset(tmp_path, "clusters/label"), labels) == 1
+
+
+def test_queries_are_arrays_frames_or_files(tmp_path):
+    points, queries = np.split(np.random.default_rng(3).normal(size=(450, 2)), [400])
+    distances, indices = cKDTree(points).query(queries, 4)
+    np.save(tmp_path / "queries.npy", queries)
+    frames = pd.DataFrame(points, columns=["x", "y"]), pd.DataFrame(queries, columns=["x", "y"])
+    for data, given in [
+        (points, queries),
+        (points, tmp_path / "queries.npy"),
+        (frames[0], frames[1][["y", "x"]]),
+    ]:
+        found = mst_cluster.knn(data, 4, queries=given, verify=True)
+        assert np.array_equal(found.indices, indices)
+        np.testing.assert_allclose(found.distances, distances)
+    with pytest.raises(ValueError, match="among the queries, row 0"):
+        mst_cluster.knn(points, 4, queries=np.zeros((1, 2)), metric="cosine")

@@ -1,10 +1,20 @@
 //! The clustering methods, on points and on saved results.
 
+use mst_cluster::{Clustering, Hdbscan, Points, Selection};
+use mst_cluster_arrays::mix;
+use proptest::prelude::*;
+
 use crate::points::weights_of;
 use crate::results::SMALL;
-use crate::support::{Backend, Folder};
+use crate::support::{Backend, Folder, for_all};
 
-on_cpu_and_gpu!([small_cases_that_other_tools_get_wrong, the_example_config_finds_its_blobs]);
+on_cpu_and_gpu!([
+    small_cases_that_other_tools_get_wrong,
+    the_example_config_finds_its_blobs,
+    the_order_of_the_rows_changes_no_cluster,
+    every_method_verifies_on_tied_data,
+    mst_knn_is_the_same_everywhere
+]);
 
 fn labels(folder: &Folder, arguments: &str) -> Vec<i64> {
     folder.summary(&format!("cluster {arguments} --verify -o out.h5"));
@@ -20,6 +30,13 @@ fn small_cases_that_other_tools_get_wrong(backend: Backend) {
             &format!("in.txt {flags} {}", backend.flags()),
         )
     };
+    for order in ["0 1 2 3 4 5", "0 1 4 5 2 3"] {
+        assert_eq!(of(order, "--min-cluster-size 2 --min-samples 1"), [-1; 6]);
+        assert_eq!(
+            of(order, "--min-cluster-size 2 --min-samples 1 --allow-single-cluster"),
+            [0; 6]
+        );
+    }
     let copies = "0 0 0 0 1 2 50 50 50 50 51 53";
     assert_eq!(of(copies, "--min-cluster-size 3 --min-samples 2"), [[0; 6], [1; 6]].concat());
     assert_eq!(of(copies, "--min-cluster-size 13 --min-samples 2"), [-1; 12]);
@@ -38,6 +55,112 @@ fn small_cases_that_other_tools_get_wrong(backend: Backend) {
         [of("5", "--clusters 1"), of("5", "--method mst-knn"), of("5", "--min-samples 1")],
         [[0], [0], [-1]]
     );
+}
+
+/// Points on a small lattice, many of them copies.
+fn tied_points() -> impl Strategy<Value = Vec<[f64; 2]>> {
+    let of_side = |side: u8| {
+        prop::collection::vec(prop::array::uniform2((0..side).prop_map(f64::from)), 8..300)
+    };
+    (3..40u8).prop_flat_map(of_side)
+}
+
+fn hdbscan_settings() -> impl Strategy<Value = Hdbscan> {
+    let selections = prop::sample::select(&[Selection::Eom, Selection::Eom, Selection::Leaf]);
+    let epsilons = prop::sample::select(&[0.0, 0.0, 1.5, 2.0]);
+    (2..12u64, 1..8u64, selections, epsilons, any::<bool>(), prop::option::of(5..80u64)).prop_map(
+        |(size, samples, selection, epsilon, single, most)| {
+            Hdbscan::new(size)
+                .min_samples(samples)
+                .selection(selection)
+                .epsilon(epsilon)
+                .allow_single_cluster(single)
+                .max_cluster_size(most)
+        },
+    )
+}
+
+fn the_order_of_the_rows_changes_no_cluster(backend: Backend) {
+    let engine = backend.engine();
+    for_all(300, (tied_points(), hdbscan_settings()), |(rows, settings)| {
+        let cluster = |rows: &[[f64; 2]]| {
+            engine
+                .load(&Points::new(rows.as_flattened(), 2, None).unwrap())
+                .unwrap()
+                .hdbscan(settings)
+                .unwrap()
+        };
+        let mut order = Vec::from_iter(0..rows.len());
+        order.sort_by_key(|&row| mix((row * rows.len()) as u64));
+        let (first, shuffled) =
+            (cluster(&rows), cluster(&Vec::from_iter(order.iter().map(|&row| rows[row]))));
+        let mut renamed = std::collections::HashMap::from([(-1, -1)]);
+        for (place, &row) in order.iter().enumerate() {
+            let next = renamed.len() as i64 - 1;
+            assert_eq!(*renamed.entry(first.labels[row]).or_insert(next), shuffled.labels[place]);
+            for (ours, theirs) in [
+                (&first.probabilities, &shuffled.probabilities),
+                (&first.outlier_scores, &shuffled.outlier_scores),
+            ] {
+                assert_eq!(ours.as_ref().unwrap()[row], theirs.as_ref().unwrap()[place]);
+            }
+        }
+    });
+}
+
+fn every_method_verifies_on_tied_data(backend: Backend) {
+    let runs = if backend == Backend::Cpu { 100 } else { 3 };
+    for_all(runs, (tied_points(), hdbscan_settings()), |(rows, settings)| {
+        let text = String::from_iter(rows.iter().map(|[x, y]| format!("{x}.5,{y}.5\n")));
+        let Hdbscan { min_cluster_size, min_samples, epsilon, .. } = settings;
+        let mut flags = format!(
+            "--min-cluster-size {min_cluster_size} --min-samples {min_samples} --epsilon {epsilon}"
+        );
+        flags += if settings.selection == Selection::Leaf { " --selection leaf" } else { "" };
+        flags += if settings.allow_single_cluster { " --allow-single-cluster" } else { "" };
+        flags += &settings
+            .max_cluster_size
+            .map_or(String::new(), |most| format!(" --max-cluster-size {most}"));
+        let (folder, metric) =
+            (Folder::with("in.csv", text), ["euclidean", "manhattan", "cosine"][rows.len() % 3]);
+        for flags in [&flags, "--method mst-knn"] {
+            assert_eq!(
+                labels(&folder, &format!("in.csv --metric {metric} {flags} {}", backend.flags()))
+                    .len(),
+                rows.len()
+            );
+        }
+    });
+}
+
+fn mst_knn_is_the_same_everywhere(backend: Backend) {
+    let values = Vec::from_iter(
+        (0..40_000).map(|at| (mix(at) % 100_000) as f32 + (at / 2 % 3) as f32 * 1e6),
+    );
+    let input = Points::new(values, 2, None).unwrap();
+    let on = |engine: mst_cluster::Engine| {
+        engine.load(&input).unwrap().cluster(Clustering::MstKnn).unwrap()
+    };
+    let expected = on(Backend::Cpu.engine());
+    assert!(
+        expected.labels.contains(&2)
+            && on(backend.engine()) == expected
+            && on(backend.workers(2, 1 << 20)) == expected
+    );
+}
+
+#[test]
+fn a_result_whose_ties_were_removed_one_by_one_still_verifies() {
+    let folder = Folder::with("old.h5", include_bytes!("../data/format-1-hdbscan.h5"));
+    folder.write("tied.txt", "0\n1\n4\n5\n2\n3\n");
+    assert_eq!(folder.summary("show old.h5")["clusters"], 2);
+    assert!(
+        folder.summary("verify old.h5 tied.txt")["checked"]
+            .as_array()
+            .unwrap()
+            .contains(&"clusters".into())
+    );
+    assert_eq!(labels(&folder, "old.h5"), [-1; 6]);
 }
 
 fn the_example_config_finds_its_blobs(backend: Backend) {
@@ -76,6 +199,9 @@ fn a_saved_tree_is_cut_again_as_the_points_would_be() {
         "--clusters 2 --height 1",
         "--method hdbscan --height 1",
         "--min-cluster-size 1",
+        "--epsilon nan",
+        "--max-cluster-size 0",
+        "--clusters 2 --selection leaf",
     ] {
         folder.assert_fails(&format!("cluster in.csv {flags}"), 2, &["error"]);
     }

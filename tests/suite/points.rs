@@ -10,7 +10,9 @@ use crate::support::{Backend, Folder, for_all};
 on_cpu_and_gpu!([
     small_cases_that_other_tools_get_wrong,
     neighbours_equal_a_plain_sort,
+    queries_find_what_a_plain_sort_does,
     trees_equal_prim,
+    a_component_that_is_hard_to_search_from_is_reached_from_outside,
     larger_sets_give_the_result_of_the_cpu,
 ]);
 
@@ -59,6 +61,9 @@ enum Layout {
     LargeOffset,
     Outliers,
     Line,
+    /// A third in a speck at the centre, and the rest on a sphere around it.
+    Shell,
+    HeavyTails,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -81,8 +86,10 @@ fn cases() -> impl Strategy<Value = Case> {
         LargeOffset,
         Outliers,
         Line,
+        Shell,
+        HeavyTails,
     ]);
-    let dimensions = prop::sample::select(&[1usize, 2, 2, 3, 4, 6, 11, 13, 40]);
+    let dimensions = prop::sample::select(&[1usize, 2, 2, 3, 4, 6, 11, 16, 17, 40]);
     let metrics = prop::sample::select(&[
         Metric::Euclidean,
         Metric::Euclidean,
@@ -91,7 +98,7 @@ fn cases() -> impl Strategy<Value = Case> {
     ]);
     (
         layouts,
-        prop_oneof![2..20usize, 2..420usize],
+        prop_oneof![5 => 2..20usize, 5 => 2..420usize, 1 => 1030..1300usize],
         dimensions,
         any::<bool>(),
         metrics,
@@ -121,6 +128,15 @@ impl Case {
             Layout::FarClusters => 1e6 * unit(point % 5, axis + 99) + unit(point, axis),
             Layout::LargeOffset => 1e4 + unit(point, axis) / 8.0,
             Layout::Outliers => unit(point, axis) * if point % 97 == 3 { 1e15 } else { 1.0 },
+            Layout::Shell if point.is_multiple_of(3) => unit(point, axis) * 1e-6,
+            Layout::Shell => {
+                (unit(point, axis) - 0.5)
+                    / (0..self.dimensions)
+                        .map(|it| (unit(point, it) - 0.5).powi(2))
+                        .sum::<f64>()
+                        .sqrt()
+            }
+            Layout::HeavyTails => (unit(point, axis) - 0.5) / unit(point, 999).powi(4),
             Layout::Line => (point * point) as f64,
         };
         let rows: Vec<Vec<f64>> = (0..self.count)
@@ -173,13 +189,13 @@ impl Case {
 type Pair = (u64, usize, usize);
 
 fn teams() -> impl Strategy<Value = (usize, u64)> {
-    (1..=3usize, prop::sample::select(&[80 << 10, 1u64 << 30]))
+    (1..=3usize, prop::sample::select(&[80 << 10, 2 << 20, 1u64 << 30]))
 }
 
 fn neighbours_equal_a_plain_sort(backend: Backend) {
     for_all(
         100,
-        (cases(), prop::sample::select(&[1, 3, 16, 33, 49, 256]), teams()),
+        (cases(), prop::sample::select(&[1, 3, 16, 33, 64, 65, 256]), teams()),
         |(case, k, (workers, cap))| {
             let ((input, keys), k) = (case.build(), k.min(case.count - 1));
             let lists =
@@ -198,6 +214,57 @@ fn neighbours_equal_a_plain_sort(backend: Backend) {
             }
         },
     );
+}
+
+fn queries_find_what_a_plain_sort_does(backend: Backend) {
+    let cases =
+        cases().prop_filter("a matrix has no queries", |case| case.metric != Metric::Precomputed);
+    for_all(40, (cases, 1..20usize, teams()), |(case, k, (workers, cap))| {
+        let ((input, keys), count) = (case.build(), case.count - case.count.div_ceil(10));
+        let part = |rows: std::ops::Range<usize>| {
+            let range = rows.start * case.dimensions..rows.end * case.dimensions;
+            let values: Coordinates = match input.coordinates() {
+                Coordinates::F32(all) if rows.start > 0 && k % 2 == 0 => {
+                    Vec::from_iter(all[range].iter().map(|&it| f64::from(it))).into()
+                }
+                Coordinates::F32(all) => all[range].to_vec().into(),
+                Coordinates::F64(all) => all[range].to_vec().into(),
+            };
+            Points::new(values, case.dimensions, case.metric).unwrap()
+        };
+        let (engine, k) = (backend.workers(workers, cap), k.min(count));
+        let found = engine
+            .load(&part(0..count))
+            .unwrap()
+            .nearest_neighbours_of(&part(count..case.count), k)
+            .unwrap();
+        for (row, keys) in keys[count..].iter().enumerate() {
+            let mut others = Vec::from_iter(0..count as u32);
+            others.sort_by(|&a, &b| keys[a as usize].total_cmp(&keys[b as usize]));
+            assert_eq!(found.index[row * k..][..k], others[..k]);
+            assert_eq!(found.distance[row * k], case.distance(keys[others[0] as usize]));
+        }
+    });
+}
+
+fn a_component_that_is_hard_to_search_from_is_reached_from_outside(backend: Backend) {
+    let place = |point: u32| match f64::from(point).sin_cos() {
+        (y, x) if point.is_multiple_of(3) => [x, y].map(|it| it * f64::from(point) * 1e-10),
+        (y, x) => [x, y],
+    };
+    let input = Points::new(Vec::from_iter((0..9000).flat_map(place)), 2, None).unwrap();
+    for (workers, cap) in [(1, u64::MAX), (2, 1 << 20)] {
+        input
+            .verify_tree(
+                &backend
+                    .workers(workers, cap)
+                    .load(&input)
+                    .unwrap()
+                    .minimum_spanning_tree()
+                    .unwrap(),
+            )
+            .unwrap();
+    }
 }
 
 fn prim(keys: &[Vec<f64>], cores: &[f64]) -> Vec<Pair> {
@@ -236,11 +303,14 @@ fn trees_equal_prim(backend: Backend) {
 }
 
 fn larger_sets_give_the_result_of_the_cpu(backend: Backend) {
-    for (count, dimensions) in [(60_000, 2), (30_000, 3), (5000, 70)] {
+    for (count, dimensions) in [(60_000, 2), (30_000, 3), (10_000, 9), (5000, 70)] {
         let recipe = format!(
             "[input.generate]\nkind = 'blobs'\npoints = {count}\ndimensions = {dimensions}\n"
         );
-        let folder = Folder::with("job.toml", format!("{recipe}[points]\nk = 7\n[knn]\n[mst]\n"));
+        let folder = Folder::with(
+            "job.toml",
+            format!("{recipe}[points]\nk = 7\n[knn]\n[cluster]\nmin_samples = {dimensions}\n"),
+        );
         folder.summary("run job.toml --cpu --verify -o cpu.h5");
         folder.summary(&format!("run job.toml {} -o whole.h5", backend.flags()));
         let capped = folder.summary(&format!(
@@ -313,4 +383,39 @@ fn neighbours_and_approximate_forests_say_what_they_are() {
     folder.summary("knn in.csv --cpu -k 1 -o out.h5");
     folder.write("moved.csv", "name,x\na,0\nb,1\nc,-0.5\n");
     folder.assert_fails("verify out.h5 moved.csv", 1, &["verification failed"]);
+}
+
+#[test]
+fn queries_keep_their_names_and_their_file() {
+    let folder = Folder::with("in.csv", "name,x,y\na,0,0\nb,3,0\nc,0,8\n");
+    folder.write("new.csv", "name,x,y\np,3,4\nq,0,0\n");
+    assert_eq!(
+        folder.summary("knn in.csv --queries new.csv --cpu -k 2 --verify -o out.csv")["queries"],
+        2
+    );
+    assert_eq!(
+        folder.text("out.csv").replace('"', ""),
+        "source,target,distance,rank\np,b,4.0,1\np,a,5.0,2\nq,a,0.0,1\nq,b,3.0,2\n"
+    );
+    folder.write(
+        "job.toml",
+        "[input]\npath = 'in.csv'\n[points]\nk = 3\n[knn]\nqueries = 'new.csv'\n",
+    );
+    folder.summary("run job.toml --cpu -o out.h5");
+    assert_eq!(
+        folder.results("out.h5").query_labels,
+        Some(mst_cluster::Labels::Names(vec!["p".into(), "q".into()]))
+    );
+    assert_eq!(folder.summary("verify out.h5 in.csv")["verified"], true);
+
+    folder.write("other.csv", "name,x,y\np,3,5\nq,0,0\n");
+    folder.assert_fails("verify out.h5 in.csv --queries other.csv", 1, &["verification failed"]);
+    folder.assert_fails("knn in.csv --queries new.csv -k 1 -o new.csv", 1, &["it is the input"]);
+    folder.assert_fails("knn in.csv --queries new.csv --cpu -k 4", 1, &["only 3 points"]);
+    folder.write("swapped.csv", "name,y,x\np,4,3\n");
+    folder.assert_fails("knn in.csv --queries swapped.csv --cpu -k 1", 1, &["`y`", "--columns"]);
+    folder.summary("knn in.csv --queries swapped.csv --columns x,y --cpu -k 1 -o out.csv");
+    assert!(folder.text("out.csv").replace('"', "").ends_with("p,b,4.0,1\n"));
+    folder.write("wide.csv", "1.5,2,3\n");
+    folder.assert_fails("knn in.csv --queries wide.csv --cpu -k 1", 1, &["3 coordinates"]);
 }

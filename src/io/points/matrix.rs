@@ -89,12 +89,18 @@ impl Matrix {
     ) -> Result<Points<'static>, Message> {
         let Self { columns, values, row_names, column_names, .. } = self;
         if !transpose || columns == 0 {
-            return Points::named(values, columns, metric, labels(row_names));
+            return Ok(Points {
+                headings: column_names.into(),
+                ..Points::named(values, columns, metric, labels(row_names))?
+            });
         }
         let rows: Vec<usize> = (0..with_coordinates!(&values, it => it.len()) / columns).collect();
         let values =
             View { rows: columns, columns: &rows, strides: [1, columns] }.gather_all(&values);
-        Points::named(values, rows.len(), metric, labels(column_names))
+        Ok(Points {
+            headings: row_names.into(),
+            ..Points::named(values, rows.len(), metric, labels(column_names))?
+        })
     }
 }
 

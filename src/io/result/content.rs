@@ -25,6 +25,12 @@ pub struct Results {
     pub linkage: Option<Vec<[f64; 4]>>,
     /// Each point's cluster; noise is -1.
     pub clusters: Option<Vec<i64>>,
+    /// HDBSCAN's strength of each point's membership.
+    pub probabilities: Option<Vec<f64>>,
+    /// HDBSCAN's GLOSH score of each point.
+    pub outlier_scores: Option<Vec<f64>>,
+    /// What the queries were called, if the neighbours are those of other points.
+    pub query_labels: Option<Labels>,
 }
 
 impl Results {
@@ -38,6 +44,9 @@ impl Results {
             cores: None,
             linkage: None,
             clusters: None,
+            probabilities: None,
+            outlier_scores: None,
+            query_labels: None,
         }
     }
 }
@@ -63,6 +72,11 @@ impl Provenance {
 
     pub fn goal(&self) -> Goal {
         if self.configuration["mst"]["maximum"] == true { Goal::Maximum } else { Goal::Minimum }
+    }
+
+    /// Where the queries were.
+    pub fn queries_path(&self) -> Option<PathBuf> {
+        self.configuration["knn"]["queries"].as_str().map(PathBuf::from)
     }
 
     /// Where the input was.

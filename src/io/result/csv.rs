@@ -36,8 +36,10 @@ pub fn write(results: &Results, destination: &Destination, progress: &dyn Progre
     if let Some(labels) = &results.clusters {
         of_vertices("cluster", labels.len(), &|vertex| labels[vertex])
     } else if let Some(Neighbours { k, index, distance }) = &results.neighbours {
+        let sources = results.query_labels.as_ref().map_or(Cow::Borrowed(&*labels), distinct);
         table("source,target,distance,rank\n", index.len(), &|row, out| {
-            push_vertex((row / k) as u32, out);
+            push_csv_label(out, sources.of((row / k) as u32));
+            out.push(b',');
             push_vertex(index[row], out);
             push_decimal(out, distance[row]);
             out.push(b',');

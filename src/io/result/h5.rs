@@ -7,8 +7,8 @@ use hdf5::{File, Group, H5Type};
 
 use super::{Provenance, Results};
 use crate::io::hdf5::{
-    builder, get, get_attribute, get_fingerprint, get_labels, get_text, put, put_attribute,
-    put_fingerprint, put_labels, text, write_file,
+    builder, get, get_attribute, get_fingerprint, get_labels, get_labels_at, get_text, put,
+    put_attribute, put_fingerprint, put_labels, put_labels_at, text, write_file,
 };
 use crate::io::output::Destination;
 use crate::io::url;
@@ -50,6 +50,12 @@ fn put_results(file: &File, results: &Results) -> hdf5::Result<()> {
         .try_for_each(|rows| put_rows(file, "linkage", rows.as_flattened(), 4))?;
     results.cores.iter().try_for_each(|cores| put(file, "core_distance", cores))?;
     results.clusters.iter().try_for_each(|labels| put(file, "clusters/label", labels))?;
+    results.probabilities.iter().try_for_each(|it| put(file, "clusters/probability", it))?;
+    results.outlier_scores.iter().try_for_each(|it| put(file, "clusters/outlier_score", it))?;
+    results
+        .query_labels
+        .iter()
+        .try_for_each(|it| put_labels_at(&file.create_group("queries")?, "label", it))?;
     results.colors.iter().try_for_each(|colors| put(file, "coloring/color", colors))?;
     results.partition.iter().try_for_each(|partition| put(file, "partition/part", &partition.part))
 }
@@ -123,7 +129,12 @@ fn get_results(file: &File, goal: Goal) -> hdf5::Result<Results> {
         let k = file.dataset("knn/index")?.shape().get(1).copied().unwrap_or(0);
         Ok(Neighbours { k, index: get(file, "knn/index")?, distance: get(file, "knn/distance")? })
     };
+    let scores = |name| file.dataset(name).is_ok().then(|| get(file, name)).transpose();
+    let query_labels = || get_labels_at(&file.group("queries")?, "label");
     Ok(Results {
+        probabilities: scores("clusters/probability")?,
+        outlier_scores: scores("clusters/outlier_score")?,
+        query_labels: file.link_exists("queries").then(query_labels).transpose()?,
         labels: get_labels(file)?,
         forest: file.link_exists("forest").then(forest).transpose()?,
         colors: get_if_present(file, "coloring/color")?,

@@ -1,12 +1,14 @@
 //! The verifier's own distances, and its own way to find the points near one.
 
+use std::cell::Cell;
 use std::f64::consts::PI;
+use std::ops::Range;
 
 use rayon::prelude::*;
 
 use crate::model::{Coordinates, Metric, NO_LINK, PointArray};
 
-const LEAF: usize = 32;
+const LEAF: usize = 16;
 const RELATIVE_ERROR: f64 = 1e-9;
 
 pub struct Geometry {
@@ -17,18 +19,15 @@ pub struct Geometry {
     /// What the rows were divided by.
     unit: f64,
     order: Vec<u32>,
-    /// Node 1 holds all of `order`, and node n's halves are 2n and 2n + 1. Lows, then highs.
-    boxes: Vec<Vec<f64>>,
-}
-
-#[derive(Clone, Copy)]
-pub struct Node {
-    pub index: usize,
-    pub first: u32,
+    /// The rows again, in that order. A matrix has none, and no boxes.
+    ordered_rows: Vec<f64>,
+    /// Node 1 holds all of `order`, and node n's halves are 2n and 2n + 1. Each has lows, then highs.
+    boxes: Vec<f64>,
 }
 
 impl Geometry {
-    pub fn new(points: &PointArray, metric: Metric) -> Result<Self, String> {
+    /// The first `count` points can be found.
+    pub fn new(points: &PointArray, count: u32, metric: Metric) -> Result<Self, String> {
         let mut width = points.dimensions();
         let mut rows: Vec<f64> = match points.coordinates() {
             Coordinates::F32(values) => values.iter().map(|&value| value.into()).collect(),
@@ -63,19 +62,35 @@ impl Geometry {
                 return Err("the input's columns do not suit the result's metric".into());
             }
         }
-        let mut geometry = Self { metric, width, rows, unit, order: Vec::new(), boxes: Vec::new() };
-        let mut order: Vec<u32> = (0..points.count()).collect();
-        let mut boxes = vec![Vec::new(); 2 * order.len().div_ceil(LEAF).next_power_of_two()];
-        geometry.arrange(1, &mut order, &mut boxes);
-        (geometry.order, geometry.boxes) = (order, boxes);
+        let mut geometry = Self {
+            metric,
+            width,
+            rows,
+            unit,
+            order: Vec::from_iter(0..count),
+            ordered_rows: Vec::new(),
+            boxes: Vec::new(),
+        };
+        if metric != Metric::Precomputed {
+            let (mut order, mut boxes) =
+                (geometry.order.clone(), vec![0.0; 2 * width * geometry.node_count()]);
+            geometry.arrange(1, &mut order, &mut boxes);
+            geometry.ordered_rows =
+                order.iter().flat_map(|&point| geometry.row(point)).copied().collect();
+            (geometry.order, geometry.boxes) = (order, boxes);
+        }
         Ok(geometry)
+    }
+
+    fn node_count(&self) -> usize {
+        2 * self.order.len().div_ceil(LEAF).next_power_of_two()
     }
 
     fn row(&self, point: u32) -> &[f64] {
         &self.rows[point as usize * self.width..][..self.width]
     }
 
-    fn arrange(&self, node: usize, points: &mut [u32], boxes: &mut [Vec<f64>]) {
+    fn arrange(&self, node: usize, points: &mut [u32], boxes: &mut [f64]) {
         let (mut low, mut high) = (self.row(points[0]).to_vec(), self.row(points[0]).to_vec());
         for &point in &*points {
             for (axis, &value) in self.row(point).iter().enumerate() {
@@ -85,11 +100,11 @@ impl Geometry {
         let axis = (0..self.width)
             .max_by(|&a, &b| (high[a] - low[a]).total_cmp(&(high[b] - low[b])))
             .unwrap_or(0);
-        boxes[node] = [low, high].concat();
+        boxes[2 * self.width * node..][..2 * self.width].copy_from_slice(&[low, high].concat());
         if points.len() > LEAF {
             let half = points.len() / 2;
             points.select_nth_unstable_by(half, |&a, &b| {
-                self.row(a)[axis].total_cmp(&self.row(b)[axis])
+                self.row(a)[axis].total_cmp(&self.row(b)[axis]).then(a.cmp(&b))
             });
             self.arrange(2 * node, &mut points[..half], boxes);
             self.arrange(2 * node + 1, &mut points[half..], boxes);
@@ -101,24 +116,40 @@ impl Geometry {
         &self.order
     }
 
-    fn of_gaps(&self, gaps: impl Iterator<Item = f64>) -> f64 {
-        if self.metric == Metric::Manhattan {
-            return gaps.map(f64::abs).sum::<f64>() * self.unit;
+    /// Summed as the manual says, so that ties fall as they do in the solvers.
+    #[inline]
+    fn key_of(&self, gap: impl Fn(usize) -> f64) -> f64 {
+        let mut sums = [0.0; 8];
+        let term = |axis| {
+            if self.metric == Metric::Manhattan { gap(axis).abs() } else { gap(axis).powi(2) }
+        };
+        (0..self.width).for_each(|axis| sums[axis % 8] += term(axis));
+        ((sums[0] + sums[1]) + (sums[2] + sums[3])) + ((sums[4] + sums[5]) + (sums[6] + sums[7]))
+    }
+
+    /// It grows with the distance.
+    pub fn key(&self, a: u32, b: u32) -> f64 {
+        let (own, other) = (self.row(a), self.row(b));
+        if self.metric == Metric::Precomputed {
+            own[b as usize]
+        } else {
+            self.key_of(|axis| own[axis] - other[axis])
         }
-        let squares: f64 = gaps.map(|gap| gap * gap).sum();
+    }
+
+    #[inline]
+    fn distance_of(&self, key: f64) -> f64 {
         match self.metric {
-            Metric::Euclidean => squares.sqrt() * self.unit,
-            Metric::Haversine => 2.0 * (squares.sqrt() / 2.0).min(1.0).asin(),
-            _ => squares / 2.0,
+            Metric::Precomputed if key == NO_LINK => f64::INFINITY,
+            Metric::Precomputed | Metric::Manhattan => key * self.unit,
+            Metric::Euclidean => key.sqrt() * self.unit,
+            Metric::Haversine => 2.0 * (key.sqrt() / 2.0).min(1.0).asin(),
+            _ => key / 2.0,
         }
     }
 
     pub fn distance(&self, a: u32, b: u32) -> f64 {
-        match self.metric {
-            Metric::Precomputed if self.row(a)[b as usize] == NO_LINK => f64::INFINITY,
-            Metric::Precomputed => self.row(a)[b as usize],
-            _ => self.of_gaps(self.row(a).iter().zip(self.row(b)).map(|(a, b)| a - b)),
-        }
+        self.distance_of(self.key(a, b))
     }
 
     fn error(&self, distance: f64) -> f64 {
@@ -144,59 +175,116 @@ impl Geometry {
         distance + 3.0 * self.error(distance)
     }
 
-    /// For each node, the greatest value of an ultrametric between two of its points.
-    pub fn spans(&self, between: &dyn Fn(u32, u32) -> f64) -> Vec<f64> {
-        fn span(
+    /// For each node, what `merge` makes of its points' values.
+    pub fn summaries<T: Copy>(
+        &self,
+        of_point: impl Fn(u32) -> T,
+        merge: impl Fn(T, T) -> T,
+    ) -> Vec<T> {
+        fn summary<T: Copy>(
             node: usize,
-            points: &[u32],
-            between: &dyn Fn(u32, u32) -> f64,
-            spans: &mut [f64],
-        ) -> f64 {
-            let (left, right) = points.split_at(points.len() / 2);
-            spans[node] = match points.len() > LEAF {
-                true => span(2 * node, left, between, spans)
-                    .max(span(2 * node + 1, right, between, spans))
-                    .max(between(left[0], right[0])),
-                false => points.iter().map(|&other| between(points[0], other)).fold(0.0, f64::max),
+            values: &[T],
+            merge: &impl Fn(T, T) -> T,
+            all: &mut [T],
+        ) -> T {
+            let (left, right) = values.split_at(values.len() / 2);
+            all[node] = match values.len() > LEAF {
+                true => merge(
+                    summary(2 * node, left, merge, all),
+                    summary(2 * node + 1, right, merge, all),
+                ),
+                false => values[1..].iter().copied().fold(values[0], merge),
             };
-            spans[node]
+            all[node]
         }
-        let mut spans = vec![0.0; self.boxes.len()];
-        span(1, &self.order, between, &mut spans);
-        spans
+        let values = Vec::from_iter(self.order.iter().copied().map(of_point));
+        let mut all = vec![values[0]; self.node_count()];
+        summary(1, &values, &merge, &mut all);
+        all
     }
 
-    /// Gives `visit` each other point that is nearer than its nodes' `radius`, until it returns true.
+    /// Gives `visit` each other point that is nearer than `radius`, which it may lower, and that is in no
+    /// node that `is_skipped`.
     pub fn find_near(
         &self,
         point: u32,
-        radius: &dyn Fn(Node) -> f64,
-        visit: &mut dyn FnMut(u32, f64) -> bool,
+        radius: &Cell<f64>,
+        is_skipped: impl Fn(usize) -> bool,
+        mut visit: impl FnMut(u32, f64),
     ) {
-        let mut nodes = vec![(1, &self.order[..])];
-        while let Some((index, points)) = nodes.pop() {
-            let (radius, (low, high)) =
-                (radius(Node { index, first: points[0] }), self.boxes[index].split_at(self.width));
-            let gaps = self
-                .row(point)
-                .iter()
-                .zip(low.iter().zip(high))
-                .map(|(at, (low, high))| (low - at).max(at - high).max(0.0));
-            if self.metric != Metric::Precomputed && self.of_gaps(gaps) >= radius {
+        let (own, width, is_matrix) =
+            (self.row(point), self.width, self.metric == Metric::Precomputed);
+        let gap_to = |node: usize| {
+            if is_matrix {
+                return 0.0;
+            }
+            let (low, high) = self.boxes[2 * width * node..][..2 * width].split_at(width);
+            self.distance_of(
+                self.key_of(|axis| (low[axis] - own[axis]).max(own[axis] - high[axis]).max(0.0)),
+            )
+        };
+        let mut nodes: Vec<(usize, Range<usize>, f64)> = Vec::with_capacity(32);
+        nodes.push((1, 0..self.order.len(), 0.0));
+        while let Some((node, places, gap)) = nodes.pop() {
+            if gap >= radius.get() || is_skipped(node) {
                 continue;
             }
-            if points.len() > LEAF {
-                let (left, right) = points.split_at(points.len() / 2);
-                nodes.extend([(2 * index, left), (2 * index + 1, right)]);
+            if places.len() > LEAF {
+                let middle = places.start + places.len() / 2;
+                let (left, right) = (
+                    (2 * node, places.start..middle, gap_to(2 * node)),
+                    (2 * node + 1, middle..places.end, gap_to(2 * node + 1)),
+                );
+                nodes.extend(if left.2 <= right.2 { [right, left] } else { [left, right] });
                 continue;
             }
-            for &other in points.iter().filter(|&&other| other != point) {
-                let distance = self.distance(point, other);
-                if distance < radius && visit(other, distance) {
-                    return;
+            for (place, &other) in places.clone().zip(&self.order[places]) {
+                let distance = self.distance_of(if is_matrix {
+                    own[other as usize]
+                } else {
+                    let row = &self.ordered_rows[place * width..][..width];
+                    self.key_of(|axis| own[axis] - row[axis])
+                });
+                if distance < radius.get() && other != point {
+                    visit(other, distance);
                 }
             }
         }
+    }
+
+    /// Each point's `k` nearest others, by key and then by number.
+    pub fn nearest_others(
+        &self,
+        k: usize,
+        is_cancelled: &(dyn Fn() -> bool + Sync),
+    ) -> Vec<Vec<u32>> {
+        let lowest = self.summaries(|point| point, u32::min);
+        let of_point = |point: u32| {
+            let (radius, last_copy, mut found) =
+                (Cell::new(f64::INFINITY), Cell::new(u32::MAX), Vec::<(f64, u32)>::new());
+            self.find_near(
+                point,
+                &radius,
+                |node| lowest[node] > last_copy.get(),
+                |other, _| {
+                    let entry = (self.key(point, other), other);
+                    found.insert(found.partition_point(|it| *it < entry), entry);
+                    found.truncate(k);
+                    if let Some(&(key, last)) = found.get(k - 1) {
+                        radius.set(self.grown(self.distance_of(key)));
+                        last_copy.set(if key == 0.0 { last } else { u32::MAX });
+                    }
+                },
+            );
+            // Only a matrix leaves any out: those that it does not link.
+            let unlinked = (0..self.order.len() as u32)
+                .filter(|&other| other != point && self.key(point, other) == NO_LINK);
+            found.into_iter().map(|(_, other)| other).chain(unlinked).take(k).collect()
+        };
+        (0..self.order.len() as u32)
+            .into_par_iter()
+            .map(|point| if is_cancelled() { Vec::new() } else { of_point(point) })
+            .collect()
     }
 }
 

@@ -3,53 +3,76 @@
 
 mod geometry;
 
+use std::cell::Cell;
+
 use rayon::prelude::*;
 
 use crate::model::{Forest, Metric, Neighbours, PointArray, Weights};
 use crate::mst::verify::{Merges, check_components};
 use crate::progress::Progress;
-use geometry::Geometry;
+pub use geometry::Geometry;
 
 pub struct Verifier<'a> {
     geometry: Geometry,
     count: u32,
+    /// Those that follow the points.
+    queries: u32,
     progress: &'a dyn Progress,
 }
 
 impl<'a> Verifier<'a> {
+    /// Any after the first `count` points are queries.
     pub fn new(
         points: &PointArray,
+        count: u32,
         metric: Metric,
         progress: &'a dyn Progress,
     ) -> Result<Self, String> {
-        Ok(Self { geometry: Geometry::new(points, metric)?, count: points.count(), progress })
+        Ok(Self {
+            geometry: Geometry::new(points, count, metric)?,
+            count,
+            queries: points.count() - count,
+            progress,
+        })
     }
 
+    /// Of the queries, if there are any.
     fn first_fault(&self, fault: &(dyn Fn(u32) -> Option<String> + Sync)) -> Result<(), String> {
         let fault = |&point: &u32| {
             if self.progress.is_cancelled() { Some("interrupted".into()) } else { fault(point) }
         };
-        self.geometry.order().par_iter().find_map_first(fault).map_or(Ok(()), Err)
+        let queries = Vec::from_iter(self.count..self.count + self.queries);
+        let points = if queries.is_empty() { self.geometry.order() } else { &queries };
+        points.par_iter().find_map_first(fault).map_or(Ok(()), Err)
     }
 
     /// The others that are surely nearer than `distance`, up to one more than `most`.
     fn nearer_than(&self, point: u32, distance: f64, most: usize) -> Vec<u32> {
-        let (radius, mut found) = (self.geometry.shrunk(distance), Vec::new());
-        self.geometry.find_near(point, &|_| radius, &mut |other, distance| {
-            found.extend((distance < radius).then_some(other));
-            found.len() > most
-        });
+        let (radius, mut found) = (Cell::new(self.geometry.shrunk(distance)), Vec::new());
+        self.geometry.find_near(
+            point,
+            &radius,
+            |_| false,
+            |other, _| {
+                found.push(other);
+                if found.len() > most {
+                    radius.set(0.0);
+                }
+            },
+        );
         found
     }
 
     pub fn check_neighbours(&self, neighbours: &Neighbours) -> Result<(), String> {
         let Neighbours { k, index, distance } = neighbours;
-        if *k == 0 || [index.len(), distance.len()] != [self.count as usize * k; 2] {
-            return Err(format!("the neighbour lists are not those of {} points", self.count));
+        let (first, rows) =
+            if self.queries > 0 { (self.count, self.queries) } else { (0, self.count) };
+        if *k == 0 || [index.len(), distance.len()] != [rows as usize * k; 2] {
+            return Err(format!("the neighbour lists are not those of {rows} points"));
         }
         self.first_fault(&|point| {
-            let (listed, distances) =
-                (&index[point as usize * k..][..*k], &distance[point as usize * k..][..*k]);
+            let row = (point - first) as usize;
+            let (listed, distances) = (&index[row * k..][..*k], &distance[row * k..][..*k]);
             let mut distinct = listed.to_vec();
             distinct.sort_unstable();
             let is_list = distinct.is_sorted_by(|a, b| a < b)
@@ -57,22 +80,21 @@ impl<'a> Verifier<'a> {
                 && distances.is_sorted();
             if !is_list || listed.contains(&point) {
                 return Some(format!(
-                    "the list of point index {point} is not of distinct others, nearest first"
+                    "the list of point index {row} is not of distinct others, nearest first"
                 ));
             }
             let is_off = |&(&other, &given): &(&u32, &f64)| {
                 !self.geometry.agrees(given, self.geometry.distance(point, other))
             };
             if let Some((other, given)) = listed.iter().zip(distances).find(is_off) {
-                return Some(format!("point indices {point} and {other} are not {given} apart"));
+                return Some(format!("point indices {row} and {other} are not {given} apart"));
             }
             let missed = self
                 .nearer_than(point, distances[k - 1], *k)
                 .into_iter()
                 .find(|other| distinct.binary_search(other).is_err());
-            missed.map(|other| {
-                format!("point index {other} is missing from the neighbours of {point}")
-            })
+            missed
+                .map(|other| format!("point index {other} is missing from the neighbours of {row}"))
         })
     }
 
@@ -94,7 +116,6 @@ impl<'a> Verifier<'a> {
         })
     }
 
-    /// With `is_exact`, no pair may be nearer than the heaviest edge on the tree's path between them.
     pub fn check_tree(
         &self,
         forest: &Forest,
@@ -137,33 +158,60 @@ impl<'a> Verifier<'a> {
             }
         }
         check_components(&merges, &forest.components)?;
-        if !is_exact {
-            return Ok(());
-        }
-        // Between two trees there must be no link at all.
-        let heaviest = |a: u32, b: u32| match merges.joining_step(a, b) {
-            _ if a == b => 0.0,
-            Some(step) => weights[rows[step as usize]],
-            None => f64::INFINITY,
-        };
-        let spans = self.geometry.spans(&heaviest);
-        self.first_fault(&|point| {
-            // A path to a node's point goes to the node's first, and then within the node.
-            let radius = |node: geometry::Node| {
-                self.geometry.shrunk(heaviest(point, node.first).max(spans[node.index]))
-            };
-            let mut fault = None;
-            self.geometry.find_near(point, &radius, &mut |other, distance| {
-                let (distance, path) = (reach(point, other, distance), heaviest(point, other));
-                fault = (distance < self.geometry.shrunk(path)).then(|| {
-                    format!(
-                        "point indices {point} and {other}, {distance} apart, should replace an \
-                         edge of {path}"
-                    )
-                });
-                fault.is_some()
+        if is_exact { self.check_cuts(forest, weights, rows, cores) } else { Ok(()) }
+    }
+
+    /// The forest is grown again in rounds. In each, a piece takes the lightest of the forest's edges that
+    /// leave it, and no pair may leave it more lightly. `rows` are the edges by weight.
+    fn check_cuts(
+        &self,
+        forest: &Forest,
+        weights: &[f64],
+        mut rows: Vec<usize>,
+        cores: Option<&[f64]>,
+    ) -> Result<(), String> {
+        let core = |point: u32| cores.map_or(0.0, |cores| cores[point as usize]);
+        let least_cores = self.geometry.summaries(core, f64::min);
+        let (mut merges, mut pieces) = (Merges::new(self.count), Vec::from_iter(0..self.count));
+        loop {
+            let ends = |row: usize| [forest.u[row], forest.v[row]].map(|end| pieces[end as usize]);
+            rows.retain(|&row| ends(row)[0] != ends(row)[1]);
+            let (mut lightest, mut sizes) = (vec![None; pieces.len()], vec![0; pieces.len()]);
+            rows.iter().rev().for_each(|&row| {
+                ends(row).iter().for_each(|&piece| lightest[piece as usize] = Some(row))
             });
-            fault
-        })
+            pieces.iter().for_each(|&piece| sizes[piece as usize] += 1);
+            // The others reach it.
+            let largest = (0..self.count).max_by_key(|&piece| sizes[piece as usize]).unwrap_or(0);
+            lightest[largest as usize] = None;
+
+            let node_pieces = self
+                .geometry
+                .summaries(|point| Some(pieces[point as usize]), |a, b| a.filter(|_| a == b));
+            self.first_fault(&|point| {
+let piece = pieces[point as usize];
+// Between two trees there must be no link at all.
+let weight = lightest[piece as usize].map_or(f64::INFINITY, |row| weights[row]);
+let (limit, mut fault) = (self.geometry.shrunk(weight), None);
+let radius = Cell::new(if piece == largest || core(point) >= limit { 0.0 } else { limit });
+let is_skipped = |node: usize| node_pieces[node] == Some(piece) || least_cores[node] >= limit;
+self.geometry.find_near(point, &radius, is_skipped, |other, distance| {
+if pieces[other as usize] != piece && core(other) < limit {
+let distance = distance.max(core(point)).max(core(other));
+fault = Some(format!("point indices {point} and {other}, {distance} apart, should replace an edge of {weight}"));
+radius.set(0.0);
+}
+});
+fault
+})?;
+            if rows.is_empty() {
+                return Ok(());
+            }
+            lightest
+                .into_iter()
+                .flatten()
+                .for_each(|row| _ = merges.join(forest.u[row], forest.v[row], 0));
+            pieces.par_iter_mut().for_each(|piece| *piece = merges.root(*piece));
+        }
     }
 }

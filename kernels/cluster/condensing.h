@@ -1,0 +1,117 @@
+// HDBSCAN's condensed tree and labels (Campello, Moulavi and Sander 2013). Merges of one height that
+// touch are one split, which goes by the last of them. So nothing depends on the order of ties.
+// Density is the inverse of height.
+#pragma once
+
+#include "cluster/dendrogram.h"
+
+// A cluster of the condensed tree. Its children come before it.
+struct Candidate {
+    double birth;
+    double death;
+    // The stability over the span from birth to death, as 31 bits after the point and 31 more. Integers add
+    // up alike in any order.
+    u64 shares[2];
+    u32 parent;
+    u32 size;
+};
+
+// What selection made of a candidate.
+struct Verdict {
+    // Of the selected cluster that it lies in, if any.
+    double death;
+    // The greatest density below it.
+    double peak;
+    // Its points are noise below this density.
+    double least;
+    u32 cluster;
+    // Of a selected cluster.
+    u32 lowest_point;
+};
+
+struct Condensing {
+    struct Merges merges;
+    // For each merge: its split, the candidate that it lies in, and the split at which it leaves that.
+    u32* splits;
+    u32* homes;
+    u32* exits;
+    // For each split: its children that are large enough, and their points.
+    u32* large_children;
+    u32* staying;
+    u64* flags;
+    struct Ranked starts;
+    struct Ranked lowest_points;
+    struct Candidate* candidates;
+    struct Verdict* verdicts;
+    i64* labels;
+    double* probabilities;
+    double* outlier_scores;
+    u64 min_cluster_size;
+};
+
+DEVICE double density_at(const struct Condensing a, u32 merge) { return 1 / fabs(a.merges.heights[merge]); }
+
+DEVICE bool is_large_split(const struct Condensing a, u32 merge) {
+    return a.splits[merge] == merge && (a.merges.sizes[merge] >= a.min_cluster_size || a.merges.parents[merge] == NONE);
+}
+
+STEP(link_ties, Condensing) {
+    const u32 parent = a.merges.parents[item];
+    a.splits[item] = parent != NONE && a.merges.heights[parent] == a.merges.heights[item] ? parent : item;
+}
+
+STEP(count_large_children, Condensing) {
+    const u32 parent = a.merges.parents[item];
+    if (parent == NONE || !is_large_split(a, item)) return;
+    atomic_add(&a.large_children[a.splits[parent]], 1);
+    atomic_add(&a.staying[a.splits[parent]], a.merges.sizes[item]);
+}
+
+FLAG_STEP(flag_candidates, Condensing) {
+    const u32 parent = a.merges.parents[item];
+    const bool is_large = is_large_split(a, item), is_start = is_large && (parent == NONE || a.large_children[a.splits[parent]] > 1);
+    a.exits[item] = is_large ? item : parent;
+    a.homes[item] = is_start ? item : parent;
+    return is_start;
+}
+
+DEVICE u32 candidate_of(const struct Condensing a, u32 merge) { return rank_of(a.starts, a.homes[merge]); }
+
+STEP(describe_candidates, Condensing) {
+    if (!is_large_split(a, item)) return;
+    struct Candidate* candidate = &a.candidates[candidate_of(a, item)];
+    if (a.large_children[item] != 1) candidate->death = density_at(a, item);
+    if (a.homes[item] != item) return;
+    const u32 parent = a.merges.parents[item];
+    candidate->birth = parent == NONE ? 0 : density_at(a, parent);
+    candidate->parent = parent == NONE ? NONE : candidate_of(a, parent);
+    candidate->size = a.merges.sizes[item];
+}
+
+STEP(add_stabilities, Condensing) {
+    if (!is_large_split(a, item)) return;
+    struct Candidate* candidate = &a.candidates[candidate_of(a, item)];
+    if (candidate->death == candidate->birth || candidate->death == ENDLESS) return;
+    const u64 leaving = a.merges.sizes[item] - (a.large_children[item] == 1 ? a.staying[item] : 0);
+    const u64 share = (density_at(a, item) - candidate->birth) / (candidate->death - candidate->birth) * (double)(1ull << 62);
+    atomic_add(&candidate->shares[0], leaving * (share >> 31));
+    atomic_add(&candidate->shares[1], leaving * (share % (1u << 31)));
+}
+
+// Until `number_labels`, a label is the selected candidate.
+STEP(score_points, Condensing) {
+    const u32 exit = a.exits[a.merges.point_parents[item]];
+    const struct Verdict* verdict = &a.verdicts[candidate_of(a, exit)];
+    const double density = density_at(a, exit);
+    const bool is_noise = verdict->cluster == NONE || density < verdict->least;
+    a.labels[item] = is_noise ? -1 : (i64)verdict->cluster;
+    a.probabilities[item] = is_noise ? 0 : density >= verdict->death ? 1 : density / verdict->death;
+    a.outlier_scores[item] = density >= verdict->peak ? 0 : verdict->peak == ENDLESS ? 1 : (verdict->peak - density) / verdict->peak;
+    if (!is_noise && atomic_load(&a.verdicts[verdict->cluster].lowest_point) > item) atomic_lower(&a.verdicts[verdict->cluster].lowest_point, item);
+}
+
+FLAG_STEP(flag_lowest_points, Condensing) { return a.labels[item] >= 0 && a.verdicts[a.labels[item]].lowest_point == item; }
+
+STEP(number_labels, Condensing) {
+    if (a.labels[item] >= 0) a.labels[item] = rank_of(a.lowest_points, a.verdicts[a.labels[item]].lowest_point);
+}

@@ -1,0 +1,5 @@
+// From a tree to its dendrogram, and from that to HDBSCAN's clusters.
+
+#include "cluster/condensing.h"
+#include "cluster/dendrogram.h"
+#include "cluster/neighbourly.h"

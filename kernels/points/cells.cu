@@ -1,0 +1,111 @@
+// Pruning in many dimensions. A point's cell is its nearest pivot and the octave of its distance from
+// that, so outliers have cells of their own. Points are in the order of their cells, and the triangle
+// inequality rules out a tile of them for a tile of queries.
+
+#include "points/turns.h"
+
+enum { PIVOT_BITS = 11 };
+
+// Rounded up, with room for the rounding and underflow of the key.
+DEVICE double length_of(u32 norm, double key) { return (norm == ABSOLUTE ? key : sqrt(key)) * (1 + 1e-9) + 1e-150; }
+
+DEVICE u32 pivot_of(u64 cell) { return cell % (1 << PIVOT_BITS); }
+
+// A run is consecutive points of one tile with one pivot.
+struct Celling {
+    struct Rows pivots;
+    u64* cells;
+    // Each point's key to its pivot.
+    const double* offsets;
+    const u32* nearest;
+    u64* flags;
+    const u32* before;
+    u32* run_pivots;
+    u64* run_offsets;
+    u32* first_runs;
+    double* spacing;
+    u64 pivot_count;
+};
+
+STEP(name_cells, Celling) {
+    a.cells[item] = double_bits(a.offsets[item]) >> (a.pivots.norm == ABSOLUTE ? 52 : 53) << PIVOT_BITS | a.nearest[item];
+}
+
+FLAG_STEP(flag_run_starts, Celling) { return item % TILE == 0 || pivot_of(a.cells[item]) != pivot_of(a.cells[item - 1]); }
+
+STEP(measure_runs, Celling) {
+    const struct Ranked starts = {a.flags, a.before};
+    const u32 run = rank_of(starts, item) + has_flag(a.flags, item) - 1;
+    atomic_raise(&a.run_offsets[run], double_bits(length_of(a.pivots.norm, a.offsets[item])));
+    if (has_flag(a.flags, item)) a.run_pivots[run] = pivot_of(a.cells[item]);
+    if (item % TILE == 0) a.first_runs[item / TILE] = run;
+}
+
+// Rounded down.
+VECTOR_STEP(space_pivots, Celling) {
+    const double key = exact_key(a.pivots.norm, a.pivots.dimensions, row_at(a.pivots, item / a.pivot_count), row_at(a.pivots, item % a.pivot_count));
+    a.spacing[item] = length_of(a.pivots.norm, key) * (1 - 3e-9) - 2e-150;
+}
+
+// The lists hold ids until `finish_lists`. Without pivots, every tile is near.
+struct Pruning {
+    struct Turns turns;
+    const u64* cells;
+    const u32* run_pivots;
+    const double* run_offsets;
+    const u32* first_runs;
+    const double* spacing;
+    const u32* positions_of_ids;
+    const u32* positions;
+    const u64* query_cells;
+    const double* query_offsets;
+    const double* bounds;
+    double* reaches;
+    double* keys;
+    u32* others;
+    u64* flags;
+    u64 count;
+    u64 run_count;
+    u64 pivot_count;
+    u64 query_count;
+    u64 k;
+    u64 norm;
+    u64 is_own;
+};
+
+STEP(start_lists, Pruning) { a.keys[item] = a.bounds ? a.bounds[item / a.k] : ENDLESS, a.others[item] = NONE; }
+
+STEP(find_homes, Pruning) {
+    u64 home = a.is_own ? a.positions[item * 2 * TILE] : 0;
+    for (u64 end = a.count - 1; !a.is_own && a.pivot_count > 0 && home < end;) {
+        const u64 middle = (home + end) / 2;
+        if (a.cells[middle] < a.query_cells[item * 2 * TILE]) home = middle + 1;
+        else end = middle;
+    }
+    a.turns.homes[item] = home / TILE;
+}
+
+// How far from its pivot a query's neighbours can be.
+STEP(measure_reaches, Pruning) { a.reaches[item] = length_of(a.norm, a.query_offsets[item]) + length_of(a.norm, a.keys[(item + 1) * a.k - 1]); }
+
+FLAG_STEP(flag_near_tiles, Pruning) {
+    const u32 query_tile = item / a.turns.padded_turns, turn = item % a.turns.padded_turns;
+    if (turn >= a.turns.turns || a.pivot_count == 0) return turn < a.turns.turns;
+    const u32 tile = tile_of_turn(a.turns, query_tile, turn), end_run = tile + 1 < a.turns.tile_count ? a.first_runs[tile + 1] : a.run_count;
+    const u64 end = lower_of((u64)(query_tile + 1) * TILE, a.query_count);
+    for (u64 query = (u64)query_tile * TILE; query < end;) {
+        const u64 cell = a.query_cells[query];
+        u64 reach = 0;
+        for (; query < end && a.query_cells[query] == cell; query++) reach = higher_of(reach, double_bits(a.reaches[query]));
+        const double* spacing = a.spacing + pivot_of(cell) * a.pivot_count;
+        for (u32 run = a.first_runs[tile]; run < end_run; run++) {
+            if (spacing[a.run_pivots[run]] <= double_of(reach) + a.run_offsets[run]) return true;
+        }
+    }
+    return false;
+}
+
+STEP(finish_lists, Pruning) {
+    if (a.others[item] == NONE) a.keys[item] = just_above(a.keys[item]);
+    else a.others[item] = a.positions_of_ids[a.others[item]];
+}

@@ -1,0 +1,117 @@
+//! The clustering methods, and their settings.
+
+use crate::message::Advise;
+use crate::{Error, Result};
+
+/// A way to cluster.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Clustering {
+    /// The components that are left when the tree's heaviest edges are removed.
+    SingleLinkage(Cut),
+    /// Keeps the tree's edges between near neighbours. It needs the points, and no settings.
+    MstKnn,
+    /// Dense regions, and noise.
+    Hdbscan(Hdbscan),
+}
+
+/// Where single linkage stops merging.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Cut {
+    /// When this many clusters are left.
+    Clusters(u64),
+    /// After the merges at this height.
+    Height(f64),
+}
+
+/// Which clusters of its hierarchy HDBSCAN reports.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+#[serde(rename_all = "lowercase")]
+pub enum Selection {
+    /// The most stable, by excess of mass
+    #[default]
+    Eom,
+    /// The smallest
+    Leaf,
+}
+
+/// The settings of HDBSCAN, as in scikit-learn.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Hdbscan {
+    /// The smallest cluster that is reported, from 2.
+    pub min_cluster_size: u64,
+    /// The points within a point's core distance, itself included.
+    pub min_samples: u64,
+    /// Which clusters are reported.
+    pub selection: Selection,
+    /// Clusters that part at a smaller distance are reported as one.
+    pub epsilon: f64,
+    /// Whether the whole set may be the one cluster.
+    pub allow_single_cluster: bool,
+    /// The largest cluster that excess of mass selects.
+    pub max_cluster_size: Option<u64>,
+}
+
+impl Hdbscan {
+    /// With `min_samples` equal to the size, and selection by excess of mass.
+    pub fn new(min_cluster_size: u64) -> Self {
+        Self {
+            min_cluster_size,
+            min_samples: min_cluster_size,
+            selection: Selection::Eom,
+            epsilon: 0.0,
+            allow_single_cluster: false,
+            max_cluster_size: None,
+        }
+    }
+
+    /// With another `min_samples`.
+    pub fn min_samples(self, min_samples: u64) -> Self {
+        Self { min_samples, ..self }
+    }
+
+    /// With another `selection`.
+    pub fn selection(self, selection: Selection) -> Self {
+        Self { selection, ..self }
+    }
+
+    /// With another `epsilon`.
+    pub fn epsilon(self, epsilon: f64) -> Self {
+        Self { epsilon, ..self }
+    }
+
+    /// With another `allow_single_cluster`.
+    pub fn allow_single_cluster(self, allow_single_cluster: bool) -> Self {
+        Self { allow_single_cluster, ..self }
+    }
+
+    /// With another `max_cluster_size`.
+    pub fn max_cluster_size(self, size: impl Into<Option<u64>>) -> Self {
+        Self { max_cluster_size: size.into(), ..self }
+    }
+}
+
+impl Clustering {
+    pub(crate) fn check(self) -> Result<()> {
+        Err(Error::Usage(match self {
+            Self::SingleLinkage(Cut::Height(height)) if !height.is_finite() => {
+                "the height must be finite".advise("change", "height")
+            }
+            Self::Hdbscan(it) if it.min_cluster_size < 2 => {
+                "a cluster has at least 2 points".advise("raise", "min_cluster_size")
+            }
+            Self::Hdbscan(it) if it.min_samples < 1 => {
+                "a point counts as its own sample".advise("raise", "min_samples")
+            }
+            Self::Hdbscan(it) if !(0.0..f64::INFINITY).contains(&it.epsilon) => {
+                "epsilon is a distance, from 0".advise("change", "epsilon")
+            }
+            Self::Hdbscan(it) if it.max_cluster_size == Some(0) => {
+                "a cluster has at least 2 points".advise("raise", "max_cluster_size")
+            }
+            _ => return Ok(()),
+        }))
+    }
+}

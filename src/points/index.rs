@@ -1,0 +1,158 @@
+//! Points on one device, ready to be searched: in a k-d tree if that prunes well, and otherwise in tiles.
+
+use super::Lists;
+use super::kd_tree::{KdTree, LEAF, Leaves};
+use super::rows::HeldRows;
+use super::searcher::{FilterView, Request, Searcher};
+use super::tiles::Tiles;
+use super::tuning::{self, Habits};
+use crate::Result;
+use crate::device::{Buffer, Device, View};
+use crate::model::spread_sample;
+use crate::progress::Progress;
+
+pub struct Index<'a> {
+    points: HeldRows<'a>,
+    kind: Kind<'a>,
+    progress: &'a dyn Progress,
+}
+
+enum Kind<'a> {
+    Tree(Box<KdTree>),
+    Tiles(Box<Tiles<'a>>),
+}
+
+/// Queries that need not be among the points. Their arrays are on the host, in the order of their rows.
+pub struct Visitors<'a> {
+    pub points: HeldRows<'a>,
+    pub request: Request<'a>,
+}
+
+impl<'a> Index<'a> {
+    pub fn new(points: HeldRows<'a>, progress: &'a dyn Progress) -> Result<Self> {
+        let tree = (points.space.dimensions() <= tuning::MOST_TREE_DIMENSIONS)
+            .then(|| KdTree::new(&points, progress));
+        let kind = match tree.transpose()? {
+            Some(tree) if prunes_well(&tree, &points, progress)? => Kind::Tree(tree.into()),
+            tree => {
+                drop(tree);
+                Kind::Tiles(Tiles::new(points.clone(), progress)?.into())
+            }
+        };
+        Ok(Self { points, kind, progress })
+    }
+
+    /// Returns the row of each list, and the lists. `filter` is the one that was last prepared.
+    ///
+    /// # Safety
+    /// The visitors are of the points' type and dimensions, and have the same columns in their filter.
+    pub unsafe fn search_for(
+        &self,
+        visitors: Visitors,
+        filter: FilterView,
+    ) -> Result<(Vec<u32>, Lists)> {
+        let (device, Visitors { points, request }) = (self.device(), visitors);
+        let search = |ids: &Buffer<u32>, search: &dyn Fn(Request) -> Result<Lists>| {
+            // SAFETY: the ids are the visitors' rows.
+            let (groups, cores, bounds) = unsafe {
+                (
+                    arranged(device, request.filter.groups, ids)?,
+                    arranged(device, request.filter.cores, ids)?,
+                    arranged(device, request.bounds, ids)?,
+                )
+            };
+            let (positions, filter) = (
+                device.counting(ids.len())?,
+                FilterView { groups: groups.view(), cores: cores.view() },
+            );
+            let lists = search(Request {
+                positions: positions.view(),
+                bounds: bounds.view(),
+                filter,
+                ..request
+            })?;
+            Ok((device.read(ids.view())?, lists))
+        };
+        match &self.kind {
+            Kind::Tree(tree) => {
+                let leaves = Leaves::new(&points, self.progress)?;
+                search(&leaves.ids, &|request| unsafe {
+                    tree.search(&leaves, request, filter, self.progress)
+                })
+            }
+            Kind::Tiles(tiles) => {
+                let queries = tiles.arrange(points, self.progress)?;
+                search(&queries.ids, &|request| unsafe {
+                    tiles.search(&queries, request, filter, self.progress)
+                })
+            }
+        }
+    }
+}
+
+/// A column of the host, on the device in the order of `ids`.
+///
+/// # Safety
+/// It has a value for each id, or none at all.
+pub unsafe fn arranged<T: bytemuck::Pod>(
+    device: &Device,
+    column: View<T>,
+    ids: &Buffer<u32>,
+) -> Result<Buffer<T>> {
+    unsafe { device.gather(device.copy_of(column)?.view(), ids.view()) }
+}
+
+fn prunes_well(tree: &KdTree, points: &HeldRows, progress: &dyn Progress) -> Result<bool> {
+    const RUN: usize = 32;
+    let (device, count) = (&points.device, points.len());
+    let one_in = if device.is_gpu() { tuning::GPU_TREE_ONE_IN } else { tuning::CPU_TREE_ONE_IN };
+    if points.space.dimensions() <= tuning::SURE_TREE_DIMENSIONS
+        || count < 8 * RUN * tuning::TRIAL_RUNS
+    {
+        return Ok(true);
+    }
+    let runs = spread_sample(count / RUN, tuning::TRIAL_RUNS);
+    let sample = device
+        .adopt(runs.flat_map(|run| (RUN * run) as u32..(RUN * (run + 1)) as u32).collect())?;
+    let patience = (count / LEAF / one_in).max(128) as u32;
+    let request = Request { patience, ..Request::nearest(sample.view(), 8) };
+    // SAFETY: the sample is of the tree's own positions.
+    let keys =
+        unsafe { tree.search(&tree.leaves, request, request.filter, progress) }?.into_host()?.0;
+    Ok(2 * keys.iter().filter(|&&key| key < 0.0).count() < keys.len())
+}
+
+impl Searcher for Index<'_> {
+    fn device(&self) -> &Device {
+        &self.points.device
+    }
+
+    fn ids(&self) -> &Buffer<u32> {
+        match &self.kind {
+            Kind::Tree(tree) => &tree.leaves.ids,
+            Kind::Tiles(tiles) => &tiles.own.ids,
+        }
+    }
+
+    fn habits(&self) -> Habits {
+        match self.kind {
+            Kind::Tree(_) => Habits::of_tree(self.points.space.dimensions()),
+            Kind::Tiles(_) => Habits::OF_TILES,
+        }
+    }
+
+    fn prepare(&mut self, filter: FilterView) -> Result<()> {
+        if let Kind::Tree(tree) = &mut self.kind { tree.label(filter) } else { Ok(()) }
+    }
+
+    unsafe fn search(&self, request: Request) -> Result<Lists> {
+        match &self.kind {
+            Kind::Tree(tree) => unsafe {
+                tree.search(&tree.leaves, request, request.filter, self.progress)
+            },
+            Kind::Tiles(tiles) => unsafe {
+                tiles.search(&tiles.own, request, request.filter, self.progress)
+            },
+        }
+    }
+}

@@ -1,0 +1,70 @@
+//! What both back ends get for their part of a search.
+
+use bytemuck::{Pod, Zeroable};
+
+use crate::device::{Pointer, View};
+use crate::model::spread_sample;
+use crate::points::rows::HeldRows;
+use crate::points::searcher::FilterView;
+use crate::points::{Space, tuning};
+
+pub const TILE: usize = 128;
+
+/// The sample's furthest coordinate is scaled to this, which leaves half precision room for others.
+const SCALED_REACH: f64 = 2048.0;
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct Turns {
+    pub homes: Pointer<u32>,
+    pub near: Pointer<u64>,
+    pub tile_count: u32,
+    pub first_turn: u32,
+    pub turns: u32,
+    pub padded_turns: u32,
+}
+
+/// Some points on the device, each with its row and its part of a filter.
+#[derive(Clone, Copy)]
+pub struct Side<'a> {
+    pub points: &'a HeldRows<'a>,
+    pub ids: View<'a, u32>,
+    pub filter: FilterView<'a>,
+}
+
+/// Queries whose lists are being filled with the ids of references.
+#[derive(Clone, Copy)]
+pub struct Batch<'a> {
+    pub queries: Side<'a>,
+    pub references: Side<'a>,
+    /// Whether the queries are among the references.
+    pub is_own: bool,
+    pub k: usize,
+    pub keys: View<'a, f64>,
+    pub others: View<'a, u32>,
+}
+
+/// A centre and a scale that suit most points. Any would give the same neighbours.
+pub struct Frame {
+    pub centre: Vec<f64>,
+    pub scale: f64,
+}
+
+impl Frame {
+    pub fn of(space: &Space) -> Self {
+        let count = (space.count() as usize).min(tuning::SAMPLES);
+        let samples =
+            Vec::from_iter(spread_sample(space.count() as usize, count).map(|point| point as u32));
+        let values = |axis| samples.iter().map(move |&point| space.value(point, axis));
+        let median = |axis| {
+            *Vec::from_iter(values(axis)).select_nth_unstable_by(count / 2, f64::total_cmp).1
+        };
+        let centre: Vec<f64> = (0..space.dimensions()).map(median).collect();
+        let offsets = centre
+            .iter()
+            .enumerate()
+            .flat_map(|(axis, middle)| values(axis).map(move |value| (value - middle).abs()));
+        let reach = offsets.fold(0.0, f64::max);
+        Self { centre, scale: if reach > 1e-130 { SCALED_REACH / reach } else { 1.0 } }
+    }
+}
