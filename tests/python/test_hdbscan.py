@@ -25,6 +25,14 @@ def clustered(points, folder, **options):
     return mst_cluster.load(folder / "out.h5")
 
 
+def peer(**settings):
+    # scikit-learn 1.9 fails on an epsilon under NumPy 2.4. Its code comes from hdbscan.
+    if settings["cluster_selection_epsilon"] == 0:
+        return HDBSCAN(copy=True, **settings)
+    most = settings.pop("max_cluster_size") or 0
+    return hdbscan.HDBSCAN(algorithm="generic", max_cluster_size=most, **settings)
+
+
 OPTIONS = itertools.product(["eom", "leaf"], [0.0, 0.3, 3.0], [False, True], [None, 60])
 
 
@@ -40,12 +48,8 @@ def test_without_ties_every_option_is_scikit_learns(tmp_path, selection, epsilon
             "max_cluster_size": most,
         }
         ours = clustered(points, tmp_path, selection=selection, epsilon=epsilon, **common)
-        theirs = HDBSCAN(
-            cluster_selection_method=selection,
-            cluster_selection_epsilon=epsilon,
-            copy=True,
-            **common,
-        ).fit(points)
+        common |= {"cluster_selection_method": selection, "cluster_selection_epsilon": epsilon}
+        theirs = peer(**common).fit(points)
         assert adjusted_rand_score(ours.cluster, theirs.labels_) == 1
         assert np.array_equal(ours.cluster < 0, theirs.labels_ < 0)
         np.testing.assert_allclose(ours.probability, theirs.probabilities_, atol=1e-12)
@@ -90,5 +94,5 @@ def test_verify_derives_the_labels_again(tmp_path, method, dataset, value):
 
 def verify(folder):
     command = [sys.executable, "-m", "mst_cluster", "verify", "out.h5", "in.npy"]
-    done = subprocess.run(command, cwd=folder, capture_output=True, text=True)
+    done = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
     return done.returncode, done.stderr
