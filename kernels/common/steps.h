@@ -120,8 +120,8 @@ typedef long long i64;
     DEVICE bool name##_item(const struct Arguments a, u64 item)
 
 #define COLD static __attribute__((noinline))
-// Left whole, a short loop becomes vector instructions.
-#define UNROLLED _Pragma("GCC unroll 1")
+// A short loop first becomes a few vector instructions, and is then unrolled.
+#define UNROLLED _Pragma("GCC unroll 4")
 #define FETCHED(type, name, from, count) const type* name = (from)
 #define any_lane(holds) (holds)
 #define of_first_lane(holds, value) (value)

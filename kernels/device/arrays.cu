@@ -13,6 +13,13 @@ struct Scanning {
 
 STEP(count_flags, Scanning) { a.values[item] = count_ones(a.flags[item]); }
 
+STEP(add_up_flags, Scanning) {
+    const u64 groups = (a.value_count + SCAN_GROUP - 1) / SCAN_GROUP;
+    u32 sum = 0;
+    for (u64 at = item; at < a.value_count; at += groups) sum += count_ones(a.flags[at]);
+    atomic_add(a.sums, sum);
+}
+
 STEP(sum_groups, Scanning) {
     u32 sum = 0;
     for (u64 at = item * SCAN_GROUP; at < (item + 1) * SCAN_GROUP && at < a.value_count; at++) sum += a.values[at];

@@ -71,6 +71,8 @@ struct Pruning {
     u64 k;
     u64 norm;
     u64 is_own;
+    // After so many pairs of cells, a tile is taken to be near.
+    u64 most_tests;
 };
 
 STEP(start_lists, Pruning) { a.keys[item] = a.bounds ? a.bounds[item / a.k] : ENDLESS, a.others[item] = NONE; }
@@ -90,8 +92,12 @@ STEP(measure_reaches, Pruning) { a.reaches[item] = length_of(a.norm, a.query_off
 
 FLAG_STEP(flag_near_tiles, Pruning) {
     const u32 query_tile = item / a.turns.padded_turns, turn = item % a.turns.padded_turns;
-    if (turn >= a.turns.turns || a.pivot_count == 0) return turn < a.turns.turns;
-    const u32 tile = tile_of_turn(a.turns, query_tile, turn), end_run = tile + 1 < a.turns.tile_count ? a.first_runs[tile + 1] : a.run_count;
+    if (turn >= a.turns.turns) return false;
+    const u32 tile = tile_of_turn(a.turns, query_tile, turn);
+    if (is_second_visit(a.turns, query_tile, turn, tile)) return false;
+    if (a.pivot_count == 0) return true;
+    const u32 end_run = tile + 1 < a.turns.tile_count ? a.first_runs[tile + 1] : a.run_count;
+    u32 tests = 0;
     const u64 end = lower_of((u64)(query_tile + 1) * TILE, a.query_count);
     for (u64 query = (u64)query_tile * TILE; query < end;) {
         const u64 cell = a.query_cells[query];
@@ -99,7 +105,7 @@ FLAG_STEP(flag_near_tiles, Pruning) {
         for (; query < end && a.query_cells[query] == cell; query++) reach = higher_of(reach, double_bits(a.reaches[query]));
         const double* spacing = a.spacing + pivot_of(cell) * a.pivot_count;
         for (u32 run = a.first_runs[tile]; run < end_run; run++) {
-            if (spacing[a.run_pivots[run]] <= double_of(reach) + a.run_offsets[run]) return true;
+            if (spacing[a.run_pivots[run]] <= double_of(reach) + a.run_offsets[run] || ++tests == a.most_tests) return true;
         }
     }
     return false;

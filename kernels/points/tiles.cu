@@ -80,14 +80,14 @@ DEVICE double coordinate(const Stage& p, const void* rows, u64 index) {
     return p.is_f64 ? static_cast<const double*>(rows)[index] : static_cast<const float*>(rows)[index];
 }
 
-// The f32 sums' error, relative to the absolute sum, or to a query's squared length and twice a
-// reference's. Tensor cores truncate: each of the 1.25 additions a dimension may be off by 2^-23 of
-// the largest value, which is at most half that total. This allows twice as much.
-DEVICE double sum_error(const Stage& p) { return 2.5 * (p.dimensions + 16.0) / (1 << 23); }
+// Tensor cores truncate: each of the 1.25 additions a dimension may be off by 2^-23 of the largest value.
+// This allows twice as much, and more for single products that outweigh the sum. Between points q and r
+// at distance d, no partial sum exceeds half of the greater of |q|^2 and |r|^2 + d^2.
+DEVICE double sum_error(const Stage& p) { return 2.5 * (p.dimensions + 32.0) / (1 << 23); }
 
 // For any s, (a + b)^2 <= (1 + 1/s) a^2 + (1 + s) b^2 parts a query's reach from a reference's
 // error. It is tightest when s is their ratio, and other components lie much further than neighbours.
-constexpr double NEAR_SPLIT = 64;
+constexpr double NEAR_SPLIT = 256;
 constexpr double APART_SPLIT = 2048;
 
 // Each tile has its margins for neighbours, and then those for other components.
@@ -97,7 +97,7 @@ DEVICE float* reference_margins(const Stage& p, u32 reference, bool apart) {
 
 DEVICE float reference_margin(const Stage& p, double norm, double error, double split) {
     if (p.norm == ABSOLUTE) return __double2float_rd(-error * (1 + sum_error(p)));
-    return __double2float_rd((norm * (1 - 2 * sum_error(p)) - (2 + split) * error * error) / 2);
+    return __double2float_rd((norm * (1 - 1e-12) - (2 + split) * (1 + 2 * sum_error(p)) * error * error) / 2);
 }
 
 DEVICE float query_margin(const Stage& p, u32 query, double bound) {
@@ -106,7 +106,10 @@ DEVICE float query_margin(const Stage& p, u32 query, double bound) {
     const double reach = distance * p.scale + p.packed_queries.errors[query];
     if (p.norm == ABSOLUTE) return __double2float_rd(-reach * (1 + sum_error(p)));
     const double split = p.components ? APART_SPLIT : NEAR_SPLIT;
-    return __double2float_rd((p.packed_queries.norms[query] * (1 - sum_error(p)) - (1 + 1 / split) * reach * reach) / 2);
+    // Only a reference within reach matters. Its own margin covers what its error adds to this.
+    const double norm = p.packed_queries.norms[query], longest = sqrt(norm) + reach;
+    const double rounding = sum_error(p) * (1.125 * longest * longest + 2 * reach * reach);
+    return __double2float_rd((norm - rounding - (1 + 1 / split) * reach * reach) / 2);
 }
 
 // Four lanes to a point. Slots past the last point are zero. Values beyond half precision are
@@ -188,7 +191,8 @@ DEVICE void shortlist_squares(const Stage& p) {
 
     for (; near != 0; near &= near - 1) {
         const u32 turn = first_turn + lowest_one(near), first_reference = tile_of_turn(p.order, query_tile, turn) * TILE;
-        const u32 next_first = tile_of_turn(p.order, query_tile, turn + 1) * TILE;
+        const u32 later = near & (near - 1);
+        const u32 next_first = later ? tile_of_turn(p.order, query_tile, first_turn + lowest_one(later)) * TILE : first_reference;
         u32 cleared[8] = {};
 #pragma unroll 1
         for (int half = 1; half >= 0; half--) {
@@ -318,10 +322,11 @@ struct WarpList {
 // Gives each group of eight lanes its reference's exact key, and lists those that are near enough.
 DEVICE void consider(const Stage& p, u32 query, WarpList& list, u32 reference) {
     const u32 readable = min(reference, p.reference_count - 1), id = p.ids[readable], own_id = p.queries.ids[query];
-    double key = p.is_f64 ? key_of_rows<double>(p, own_id, id) : key_of_rows<float>(p, own_id, id);
-    if (p.cores) key = fmax(key, fmax(p.cores[readable], p.queries.cores[query]));
+    const double core = p.cores ? fmax(p.cores[readable], p.queries.cores[query]) : 0;
     const bool is_other = p.components ? p.components[readable] != p.queries.components[query] : !p.is_own || id != own_id;
-    const bool counts = reference == readable && is_other && lane() % 8 == 0;
+    const bool counts = reference == readable && is_other && lane() % 8 == 0 && is_nearer(core, id, list.last_key, list.last_id);
+    if (!any_lane(counts)) return;
+    const double key = fmax(core, p.is_f64 ? key_of_rows<double>(p, own_id, id) : key_of_rows<float>(p, own_id, id));
     for (u32 near = __ballot_sync(ALL_LANES, counts && is_nearer(key, id, list.last_key, list.last_id)); near != 0; near &= near - 1) {
         const double near_key = __shfl_sync(ALL_LANES, key, __ffs(near) - 1);
         const u32 near_id = __shfl_sync(ALL_LANES, id, __ffs(near) - 1);

@@ -82,6 +82,20 @@ impl Flags {
         self.0.len() == items.div_ceil(64)
     }
 
+    /// How many are set, which is fewer than 2^32. This waits for the device.
+    pub fn count(&self, device: &Device) -> Result<usize> {
+        let (total, words) = (device.zeros(1)?, self.0.len());
+        let arguments = Scanning {
+            flags: self.pointer(),
+            sums: total.pointer(),
+            value_count: words as u64,
+            ..Zeroable::zeroed()
+        };
+        // SAFETY: the step keeps within the words.
+        unsafe { device.run(step!(ARRAYS, add_up_flags), words.div_ceil(SCAN_GROUP), arguments) }?;
+        Ok(device.release(total)?[0] as usize)
+    }
+
     /// Fewer than 2^32 are set. This waits for the device.
     pub fn ranks(&self, device: &Device) -> Result<Ranks<'_>> {
         let before = device.allocate(self.0.len())?;

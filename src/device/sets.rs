@@ -63,7 +63,7 @@ impl<'a> Sets<'a> {
     }
 
     pub fn count(&self) -> Result<usize> {
-        Ok(self.flag_roots()?.ranks(self.device)?.count)
+        self.flag_roots()?.count(self.device)
     }
 
     /// Each vertex's set, numbered in order of lowest member.

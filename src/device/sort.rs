@@ -15,7 +15,7 @@ const SORT_BLOCK: u32 = 512;
 const SORT_ITEMS: usize = 8;
 const DIGITS: usize = 256;
 /// Runs up to this length are sorted by comparing all their entries.
-const SHORT_RUN: usize = 512;
+const SHORT_RUN: usize = 256;
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]

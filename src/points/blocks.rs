@@ -265,11 +265,12 @@ impl Searcher for Blocks<'_> {
     }
 
     fn habits(&self) -> Habits {
+        // Each pass loads the blocks again, so there are as few as on a GPU.
         let dimensions = self.space.dimensions();
         if dimensions <= tuning::MOST_TREE_DIMENSIONS {
-            Habits::of_tree(dimensions)
+            Habits::of_tree(dimensions, true)
         } else {
-            Habits::OF_TILES
+            Habits::of_tiles(true)
         }
     }
 

@@ -136,8 +136,10 @@ impl Searcher for Index<'_> {
 
     fn habits(&self) -> Habits {
         match self.kind {
-            Kind::Tree(_) => Habits::of_tree(self.points.space.dimensions()),
-            Kind::Tiles(_) => Habits::OF_TILES,
+            Kind::Tree(_) => {
+                Habits::of_tree(self.points.space.dimensions(), self.device().is_gpu())
+            }
+            Kind::Tiles(_) => Habits::of_tiles(self.device().is_gpu()),
         }
     }
 

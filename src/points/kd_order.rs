@@ -75,9 +75,9 @@ pub fn order(points: &HeldRows, leaf: usize, progress: &dyn Progress) -> Result<
             device.run(step!(SPATIAL, choose_cuttings), cuttings.len(), arguments)?;
             device.run(step!(SPATIAL, key_entries), count, arguments)?;
         }
-        // A sort serves several levels, as long as the later ones can still even out the slabs.
-        levels -=
-            if is_across { (levels / (2 * common.rows.dimensions as u32)).clamp(1, 4) } else { 1 };
+        // A GPU's sort serves several levels, as long as the later ones can still even out the slabs.
+        let most = if device.is_gpu() { 4 } else { 1 };
+        levels -= (levels / (common.rows.dimensions as u32 + 1)).clamp(1, most);
         device.divide_runs(
             &mut entries,
             run,

@@ -32,7 +32,7 @@ impl Searcher for Matrix<'_> {
     }
 
     fn habits(&self) -> Habits {
-        Habits { reach: f64::MAX, ..Habits::OF_TILES }
+        Habits { reach: f64::MAX, ..Habits::of_tiles(true) }
     }
 
     unsafe fn search(&self, request: Request) -> Result<Lists> {

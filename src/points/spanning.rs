@@ -15,7 +15,7 @@ use crate::device::{Buffer, Device, Flags, Pointer, Step, View, step};
 use crate::progress::Progress;
 
 /// What the rounds take for each point, besides its list and its core.
-pub const BYTES_PER_POINT: u64 = 48 + 13 + 12 * tuning::Habits::OF_TILES.k as u64;
+pub const BYTES_PER_POINT: u64 = 48 + 13 + 12 * tuning::Habits::TILES_K as u64;
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
@@ -141,7 +141,7 @@ impl Rounds<'_> {
         self.on_all(step!(SPANNING, propose_listed))?;
         self.waiting.clear(device)?;
         self.on_all(step!(SPANNING, mark_doubts))?;
-        if (self.components - self.waiting.ranks(device)?.count) * tuning::PROVEN_ONE_IN
+        if (self.components - self.waiting.count(device)?) * tuning::PROVEN_ONE_IN
             >= self.components
         {
             return Ok(());
@@ -151,12 +151,12 @@ impl Rounds<'_> {
         // SAFETY: there is one largest.
         unsafe { device.run(step!(SPANNING, rest_largest), resting, self.arguments) }?;
         self.searcher.prepare(self.filter)?;
-        for scout_one_in in tuning::SCOUTS_ONE_IN {
+        for &scout_one_in in self.searcher.habits().passes {
             self.arguments.scout_one_in = scout_one_in;
             self.search()?;
         }
         let are_most_stuck =
-            2 * (self.waiting.ranks(device)?.count - resting) > self.components - resting;
+            2 * (self.waiting.count(device)? - resting) > self.components - resting;
         if are_most_stuck && !self.largest_rests {
             self.patience = self.patience.saturating_mul(4);
         }
@@ -198,7 +198,7 @@ impl Rounds<'_> {
         self.on_all(step!(SPANNING, break_ties))?;
         self.on_all(step!(SPANNING, hook_components))?;
         self.on_all(step!(SPANNING, follow_hooks))?;
-        self.components -= self.flags.ranks(self.device)?.count;
+        self.components -= self.flags.count(self.device)?;
         // SAFETY: no two edges tie, so the hooks close no cycle.
         unsafe { self.device.climb(components) }?;
         self.on_all(step!(SPANNING, close_round))

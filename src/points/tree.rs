@@ -10,7 +10,7 @@ use super::spanning::{self, Spanned, span};
 use super::{Space, tuning};
 use crate::Result;
 use crate::device::{Buffer, Device, Pointer, step};
-use crate::engine::Run;
+use crate::engine::{Run, timed};
 use crate::model::{Forest, Goal, Weights};
 
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -65,22 +65,28 @@ pub fn exact_tree(
     let for_cores = Some(min_samples).filter(|&k| k <= tuning::LONGEST_KEPT_FOR_CORES);
     let (k, progress) =
         (k.unwrap_or(usual).max(for_cores.unwrap_or(0)).min(count - 1), run.progress);
-    with_searcher(space, 12 * k as u64 + 24 + spanning::BYTES_PER_POINT, run, &|searcher| {
-        let device = &searcher.device().clone();
-        let cores = device.allocate(if min_samples > 1 { count } else { 0 })?;
-        if min_samples - 1 > k {
-            find_cores(searcher, min_samples - 1, &cores)?;
-        }
-        let lists = searcher.nearest(k)?;
-        if (1..=k).contains(&(min_samples - 1)) {
-            lists.copy_keys_at(min_samples - 2, &cores, 0)?;
-        }
-        let spanned = span(searcher, lists, cores.view(), progress)?;
-        // SAFETY: the ids are an order of the points.
-        let cores = unsafe { device.gather(cores.view(), device.inverse(searcher.ids())?.view()) }?;
-        let tree = Tree::new(device, spanned, cores)?;
-        space.to_distances(device, &tree.distances)?;
-        space.to_distances(device, &tree.cores).map(|()| tree)
+    let (device, spanned, cores) =
+        with_searcher(space, 12 * k as u64 + 24 + spanning::BYTES_PER_POINT, run, &|searcher| {
+            let device = &searcher.device().clone();
+            let cores = device.allocate(if min_samples > 1 { count } else { 0 })?;
+            if min_samples - 1 > k {
+                find_cores(searcher, min_samples - 1, &cores)?;
+            }
+            let lists = searcher.nearest(k)?;
+            if (1..=k).contains(&(min_samples - 1)) {
+                lists.copy_keys_at(min_samples - 2, &cores, 0)?;
+            }
+            let spanned = span(searcher, lists, cores.view(), progress)?;
+            // SAFETY: the ids are an order of the points.
+            let cores =
+                unsafe { device.gather(cores.view(), device.inverse(searcher.ids())?.view()) }?;
+            Ok((device.clone(), spanned, cores))
+        })?;
+    timed(&mut run.statistics.seconds.extract, || {
+        let tree = Tree::new(&device, spanned, cores)?;
+        space.to_distances(&device, &tree.distances)?;
+        space.to_distances(&device, &tree.cores)?;
+        device.synchronize().map(|()| tree)
     })
 }
 

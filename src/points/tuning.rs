@@ -19,8 +19,6 @@ pub const CORE_BATCH_PLACES: usize = 1 << 26;
 
 /// Rounds go on without searching while at least one component in this many is proven.
 pub const PROVEN_ONE_IN: usize = 4;
-/// A few points search first, to give the others a bound. These are powers of two.
-pub const SCOUTS_ONE_IN: [u64; 3] = [256, 16, 1];
 
 /// How the rounds of an exact tree search.
 #[derive(Clone, Copy)]
@@ -31,20 +29,41 @@ pub struct Habits {
     pub reach: f64,
     /// The branches that a search may enter at first.
     pub patience: u32,
+    /// One in so many points searches in each pass, and gives the later ones a bound. These are powers of two.
+    pub passes: &'static [u64],
 }
 
 impl Habits {
-    pub const OF_TILES: Self = Self { k: 4, reach: 1.5, patience: u32::MAX };
+    pub const TILES_K: usize = 4;
 
-    pub fn of_tree(dimensions: usize) -> Self {
-        let reach = 2f64.powf(2.0 / dimensions.max(2) as f64);
-        Self { k: 1, reach, patience: 64 * dimensions.max(2).pow(2) as u32 }
+    /// Passes are dear on a GPU, where a small one takes nearly as long as a large one.
+    pub fn of_tiles(are_passes_dear: bool) -> Self {
+        Self {
+            k: Self::TILES_K,
+            reach: 1.5,
+            patience: u32::MAX,
+            passes: if are_passes_dear { &[1] } else { &[16, 1] },
+        }
+    }
+
+    pub fn of_tree(dimensions: usize, are_passes_dear: bool) -> Self {
+        let (reach, patience) =
+            (2f64.powf(2.0 / dimensions.max(2) as f64), 64 * dimensions.max(2).pow(2) as u32);
+        Self {
+            k: 1,
+            reach,
+            patience,
+            passes: if are_passes_dear { &[32, 1] } else { &[256, 16, 1] },
+        }
     }
 }
 
 /// There is a pivot for this many points, if there are enough points to prune any.
 pub const POINTS_PER_PIVOT: usize = 32;
 pub const LEAST_POINTS_FOR_PIVOTS: usize = 1024;
+
+/// One thread of a GPU that went through more pairs of cells would hold up all the others.
+pub const MOST_GPU_CELL_TESTS: u64 = 64;
 
 pub const MOST_TILED_QUERIES: usize = 1 << 18;
 /// A GPU keeps a bit for each query and each point of a stage's tiles.

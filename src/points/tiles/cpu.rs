@@ -4,13 +4,19 @@ use rayon::prelude::*;
 
 use super::stage::{Batch, Frame, Side, TILE, Turns};
 use crate::Result;
-use crate::device::{Budget, Reservation, View};
+use crate::device::{Budget, NONE, Reservation};
+use crate::points::Space;
 use crate::points::distance::Norm;
 use crate::points::list::{List, rows_of};
-use crate::points::{Space, tuning};
 use crate::progress::Progress;
 
-/// Points, moved and scaled. Half a pair's key is at least the sum of their margins less their product.
+unsafe extern "C" {
+    /// Of kernels/points/turns.h.
+    fn mst_cluster_near_tile(turns: *const Turns, query_tile: u32, turn: u32) -> u32;
+}
+
+/// Points, moved and scaled, a tile at a time and in that axis by axis.
+/// Half a pair's key is at least the sum of their margins less their product.
 struct Packed {
     values: Vec<f32>,
     margins: Vec<f32>,
@@ -23,23 +29,28 @@ impl Packed {
             (space.dimensions(), if space.norm() == Norm::Squares { ids.len() } else { 0 });
         // It covers the rounding of the coordinates, of the product's sums, and of the comparison.
         let error = (width + 16) as f64 * f64::from(f32::EPSILON);
-        let pack = |(row, &id): (&mut [f32], &u32)| {
-            for (axis, (value, centre)) in row.iter_mut().zip(&frame.centre).enumerate() {
-                *value = ((space.value(id, axis) - centre) * frame.scale) as f32;
-            }
-            let norm: f64 = row.iter().map(|&value| f64::from(value).powi(2)).sum();
-            if norm < 1e30 {
-                return ((norm * (1.0 - error) - 1e-30) / 2.0) as f32;
-            }
-            row.fill(0.0);
-            f32::NEG_INFINITY
+        let pack = |(tile, ids): (&mut [f32], &[u32])| {
+            let margin_of = |(place, &id): (usize, &u32)| {
+                let mut norm = 0.0;
+                for (axis, (value, centre)) in
+                    tile[place..].iter_mut().step_by(ids.len()).zip(&frame.centre).enumerate()
+                {
+                    *value = ((space.value(id, axis) - centre) * frame.scale) as f32;
+                    norm += f64::from(*value).powi(2);
+                }
+                if norm < 1e30 {
+                    return ((norm * (1.0 - error) - 1e-30) / 2.0) as f32;
+                }
+                tile[place..].iter_mut().step_by(ids.len()).for_each(|value| *value = 0.0);
+                f32::NEG_INFINITY
+            };
+            Vec::from_iter(ids.iter().enumerate().map(margin_of))
         };
         let mut values = vec![0.0; count * width];
         let margins = values
-            .par_chunks_mut(width)
-            .zip(ids)
-            .with_min_len(tuning::CPU_TASK)
-            .map(pack)
+            .par_chunks_mut(TILE * width)
+            .zip(ids.par_chunks(TILE))
+            .flat_map_iter(pack)
             .collect();
         Self { values, margins }
     }
@@ -70,26 +81,13 @@ impl References {
         turns: Turns,
         progress: &dyn Progress,
     ) -> Result<()> {
-        let (query_tiles, words) =
-            (batch.queries.ids.len().div_ceil(TILE), turns.padded_turns as usize / 64);
-        let homes =
-            unsafe { View::<u32>::at(turns.homes.address(), query_tiles.div_ceil(2), false) }
-                .on_host();
-        let near =
-            unsafe { View::<u64>::at(turns.near.address(), query_tiles * words, false) }.on_host();
         let lists =
             unsafe { rows_of(batch.k, batch.keys.on_host_mut(), batch.others.on_host_mut()) };
         lists.chunks(TILE).enumerate().with_max_len(1).for_each(|(query_tile, mut lists)| {
-            let is_near =
-                |&turn: &u32| near[query_tile * words + turn as usize / 64] >> (turn % 64) & 1 == 1;
-            // As `tile_of_turn` in kernels/points/turns.h.
-            let tile_of = |turn: u32| {
-                let turn = turns.first_turn + turn;
-                let is_swapped = turn < 2 && turns.tile_count > 1 && query_tile % 2 == 1;
-                ((homes[query_tile / 2] + (turn ^ u32::from(is_swapped))) % turns.tile_count)
-                    as usize
-            };
-            let tiles = Vec::from_iter((0..turns.turns).filter(is_near).map(tile_of));
+            let near_tile =
+                |turn| unsafe { mst_cluster_near_tile(&turns, query_tile as u32, turn) };
+            let tiles =
+                Vec::from_iter((0..turns.turns).map(near_tile).filter(|&tile| tile != NONE));
             if tiles.is_empty() || progress.is_cancelled() {
                 return;
             }
@@ -121,19 +119,19 @@ struct Meeting<'a, 'b> {
 impl Meeting<'_, '_> {
     #[cfg(target_arch = "x86_64")]
     #[target_feature(enable = "avx2")]
-    fn run_with_avx2(&mut self, tiles: &[usize]) {
+    fn run_with_avx2(&mut self, tiles: &[u32]) {
         self.run(tiles);
     }
 
     #[inline(always)]
-    fn run(&mut self, tiles: &[usize]) {
+    fn run(&mut self, tiles: &[u32]) {
         const STRETCH: usize = 32;
         let (References { frame, packed, .. }, Batch { queries, references, .. }) =
             (self.references, self.batch);
         let (space, count) = (&queries.points.space, self.lists.len());
         let own = Packed::new(space, &queries.ids.on_host()[self.first_query..][..count], frame);
         let (width, mut products) = (space.dimensions(), vec![0f32; count * TILE]);
-        for first in tiles.iter().map(|tile| tile * TILE) {
+        for first in tiles.iter().map(|&tile| tile as usize * TILE) {
             let len = TILE.min(references.ids.len() - first);
             if space.norm() == Norm::Absolute {
                 (0..count).for_each(|query| {
@@ -145,20 +143,20 @@ impl Meeting<'_, '_> {
                 (&packed.values[first * width..][..len * width], &packed.margins[first..][..len]);
             // SAFETY: the three matrices have these shapes.
             unsafe {
-                let (a, b, stride) = (own.values.as_ptr(), theirs.as_ptr(), width as isize);
+                let (a, b, c) = (own.values.as_ptr(), theirs.as_ptr(), products.as_mut_ptr());
                 matrixmultiply::sgemm(
                     count,
                     width,
                     len,
                     1.0,
                     a,
-                    stride,
                     1,
+                    count as isize,
                     b,
+                    len as isize,
                     1,
-                    stride,
                     0.0,
-                    products.as_mut_ptr(),
+                    c,
                     TILE as isize,
                     1,
                 );

@@ -41,6 +41,7 @@ struct Pruning {
     k: u64,
     norm: u64,
     is_own: u64,
+    most_tests: u64,
 }
 
 pub struct Tiles<'a> {
@@ -201,6 +202,7 @@ impl<'a> Tiles<'a> {
                 homes: homes.pointer(),
                 near: near.pointer(),
                 tile_count: tile_count as u32,
+                stride: Turns::scattering_stride(tile_count),
                 ..Zeroable::zeroed()
             },
             positions: positions.pointer(),
@@ -214,6 +216,7 @@ impl<'a> Tiles<'a> {
             query_count: count as u64,
             k: k as u64,
             is_own: batch.is_own.into(),
+            most_tests: if device.is_gpu() { tuning::MOST_GPU_CELL_TESTS } else { u64::MAX },
             ..self.arguments()
         };
         unsafe {
@@ -230,9 +233,11 @@ impl<'a> Tiles<'a> {
             }
         };
         let mut done = 0;
-        while done < tile_count {
+        while done < Turns::count(tile_count) {
             progress.check()?;
-            let turns = (done * tuning::STAGE_GROWTH).clamp(1, most_turns).min(tile_count - done);
+            let turns = (done * tuning::STAGE_GROWTH)
+                .clamp(1, most_turns)
+                .min(Turns::count(tile_count) - done);
             let padded = turns.next_multiple_of(64);
             arguments.turns = Turns {
                 first_turn: done as u32,

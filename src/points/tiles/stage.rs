@@ -9,6 +9,7 @@ use crate::points::searcher::FilterView;
 use crate::points::{Space, tuning};
 
 pub const TILE: usize = 128;
+const HOME_TURNS: usize = 9;
 
 /// The sample's furthest coordinate is scaled to this, which leaves half precision room for others.
 const SCALED_REACH: f64 = 2048.0;
@@ -19,9 +20,31 @@ pub struct Turns {
     pub homes: Pointer<u32>,
     pub near: Pointer<u64>,
     pub tile_count: u32,
+    pub stride: u32,
     pub first_turn: u32,
     pub turns: u32,
     pub padded_turns: u32,
+    pub unused: u32,
+}
+
+impl Turns {
+    /// Of all stages together.
+    pub fn count(tiles: usize) -> usize {
+        if tiles <= HOME_TURNS { tiles } else { HOME_TURNS + tiles }
+    }
+
+    /// Near the golden section of `tiles` and coprime to it, so that its multiples spread over them all.
+    pub fn scattering_stride(tiles: usize) -> u32 {
+        let is_coprime = |&stride: &usize| {
+            let (mut a, mut b) = (stride, tiles);
+            while b > 0 {
+                (a, b) = (b, a % b);
+            }
+            a == 1
+        };
+        ((tiles as f64 * 0.618) as usize..).find(is_coprime).expect("the next number is coprime")
+            as u32
+    }
 }
 
 /// Some points on the device, each with its row and its part of a filter.
