@@ -75,8 +75,8 @@ def solve_ms(summary: Summary) -> float:
 
 def host_to_host(summary: Summary) -> float:
     """From the parsed input in host memory to the result's columns there."""
-    steps = ("partition", "upload", "solve", "download", "extract")
-    return float(sum(summary["seconds"][step] for step in steps))
+    steps = ("partition", "build", "upload", "solve", "download", "extract", "cluster")
+    return float(sum(summary["seconds"].get(step, 0) for step in steps))
 
 
 def peer_time(output: str, pattern: str) -> float:
