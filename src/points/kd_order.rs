@@ -77,7 +77,7 @@ pub fn order(points: &HeldRows, leaf: usize, progress: &dyn Progress) -> Result<
         }
         // A GPU's sort serves several levels, as long as the later ones can still even out the slabs.
         let most = if device.is_gpu() { 4 } else { 1 };
-        levels -= (levels / (common.rows.dimensions as u32 + 1)).clamp(1, most);
+        levels -= (levels / common.rows.dimensions as u32).clamp(1, most);
         device.divide_runs(
             &mut entries,
             run,

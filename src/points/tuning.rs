@@ -49,12 +49,12 @@ impl Habits {
     pub fn of_tree(dimensions: usize, are_passes_dear: bool) -> Self {
         let (reach, patience) =
             (2f64.powf(2.0 / dimensions.max(2) as f64), 64 * dimensions.max(2).pow(2) as u32);
-        Self {
-            k: 1,
-            reach,
-            patience,
-            passes: if are_passes_dear { &[32, 1] } else { &[256, 16, 1] },
-        }
+        let passes: &[u64] = match are_passes_dear {
+            true if dimensions <= SURE_TREE_DIMENSIONS => &[1],
+            true => &[32, 1],
+            false => &[256, 16, 1],
+        };
+        Self { k: 1, reach, patience, passes }
     }
 }
 
