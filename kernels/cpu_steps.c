@@ -1,6 +1,7 @@
 // Every step, as a function for the CPU. See common/steps.h.
 
 #include "cluster/hierarchy.cu"
+#include "color/fronts.cu"
 #include "device/arrays.cu"
 #include "engine/multilevel.cu"
 #include "mst/pieces.cu"

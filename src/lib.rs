@@ -72,7 +72,7 @@ struct Readme;
 
 pub use api::{Engine, EngineBuilder, Load, LoadedGraph, LoadedPoints, SpanningForest, gib, mib};
 pub use cluster::{Clustering, Clusters, Cut, Hdbscan, NOISE, Selection};
-pub use color::{ColorOptions, Coloring, DegreeFeatures, Effort, Ranking, Theta};
+pub use color::{ColorOptions, ColorProblem, Coloring, DegreeFeatures, Effort, Ranking, Theta};
 pub use engine::{
     Devices, Partitioner, PartsFrom, Seconds, Statistics, Transport, WorkerStatistics,
 };

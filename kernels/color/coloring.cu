@@ -1,4 +1,4 @@
-// Graph colouring. docs/coloring.md describes the method.
+// Colouring a graph that one GPU holds whole. docs/coloring.md describes the method.
 
 #include "color/first_fit.cuh"
 #include "color/peel.cuh"
@@ -41,6 +41,17 @@ KERNEL __launch_bounds__(FIT_BLOCK) order_by_degree(const Problem p) {
     for (u32 vertex = grid_thread(); vertex < p.vertex_count; vertex += grid_threads()) {
         const u32 bin = degree_bin(p.ranks[vertex]);
         if (bin >= LARGE_DEGREE) large_slot(p, starts[bin] + atomicAdd(&p.bins[DEGREE_BINS + bin], 1)) = vertex;
+    }
+}
+
+// Lists the vertices for ranks that were given. `counters` starts as zeros.
+KERNEL __launch_bounds__(FIT_BLOCK) order_by_size(const Problem p) {
+    for (u32 first = grid_thread() - lane(); first < p.vertex_count; first += grid_threads()) {
+        const u32 vertex = first + lane();
+        const bool is_there = vertex < p.vertex_count, is_large = is_there && degree_of(p, vertex) >= LARGE_DEGREE;
+        const u32 small = reserve_for_lanes(&p.counters->slots[0].small, is_there && !is_large);
+        const u32 large = reserve_for_lanes(&p.counters->slots[0].listed, is_large);
+        if (is_there) (is_large ? large_slot(p, large) : p.order[small]) = vertex;
     }
 }
 

@@ -1,4 +1,4 @@
-// Priority allocation: peeling the graph in rounds, as src/color/cpu_peel.rs does.
+// Priority allocation: peeling the graph in rounds, as src/color/peel.rs does, in one kernel.
 //
 // A round scans every vertex only when it must. Otherwise it scans a list of the vertices whose
 // remaining degree is within a horizon, which the decrements keep complete.
@@ -18,6 +18,7 @@ constexpr u32 FAST_WINDOWS = 16;
 constexpr u32 LEAST_CAP = 2;
 constexpr u32 HIGHEST_CAP = 63;
 constexpr u32 LEVELS_PER_CAP = 8;
+constexpr u32 HIGHEST_RANK = 0x7fffffffu;
 
 constexpr u32 ARCS_IN_FLIGHT = 4;
 constexpr u32 SLICE = WARP * ARCS_IN_FLIGHT;
@@ -202,8 +203,8 @@ DEVICE u32 decrement_neighbours(const Problem& p, const Round& round, u32 small,
 
 // Online bumping: theta rises while the end is far at the pace of the last few rounds, and returns
 // as it nears, because the last vertices decide the count of colours.
-DEVICE u32 bumped(const Problem& p, u32 theta, u32 level, u32 removed, u32 remaining) {
-    const u32 cap = max(p.theta, min(max(level / LEVELS_PER_CAP, LEAST_CAP), HIGHEST_CAP));
+DEVICE u32 bumped(const Problem& p, u32 theta, u32 level, u32 rounds, u32 removed, u32 remaining) {
+    const u32 cap = max(p.theta, min(max(level / LEVELS_PER_CAP, LEAST_CAP) + rounds / p.rounds_a_raise, HIGHEST_CAP));
     if (u64(removed) * SLOW_WINDOWS < remaining) return min(theta + 1, cap);
     if (u64(removed) * FAST_WINDOWS > remaining) return max(theta / 2, p.theta);
     return theta;
@@ -217,7 +218,7 @@ DEVICE void peel(const Problem& p) {
     __syncthreads();
     Round round = {&block};
     round.arc_starts = scratch + 2 * u64(p.vertex_count);
-    u32 theta = p.theta, highest_theta = theta, level = 0, rounds = 0, listed = 0;
+    u32 theta = p.theta, highest_theta = theta, level = 0, rounds = 0, listed = 0, recent = 0, rescanned = 0;
     u32 remaining = p.vertex_count, remaining_at_bump = remaining;
     bool knows_least = false, has_list = false;
     for (; remaining > 0; rounds++) {
@@ -229,11 +230,14 @@ DEVICE void peel(const Problem& p) {
         }
         level = max(level, round.least);
         round.threshold = round.least + theta;
-        round.first_rank = min(rounds, ~0u >> p.class_shift) << p.class_shift;
+        round.first_rank = min(rounds, HIGHEST_RANK >> p.class_shift) << p.class_shift;
         round.next_list = scratch + rounds % 2 * u64(p.vertex_count);
         const bool scans_all = !has_list || round.threshold > round.horizon || listed > p.vertex_count / BULK_SHARE;
         const u32* const list = scratch + (rounds + 1) % 2 * u64(p.vertex_count);
-        if (scans_all) round.horizon = round.threshold + round.threshold / 8;
+        if (!has_list || round.threshold > round.horizon) round.horizon = round.threshold + round.threshold / 8;
+        // Once the list has cost as much as a full scan, it sheds the vertices that no recent threshold reached.
+        recent = max(recent, round.threshold), rescanned += listed;
+        if (rescanned > p.vertex_count) round.horizon = min(round.horizon, recent), recent = 0, rescanned = 0;
         const bool is_short = !scans_all && listed <= grid_threads() / SHORT_LIST_SHARE;
         const u32 least_kept = is_short ? select_lowest<1>(p, round, list, listed)
                                         : select_lowest<8>(p, round, scans_all ? nullptr : list, scans_all ? p.vertex_count : listed);
@@ -254,7 +258,7 @@ DEVICE void peel(const Problem& p) {
         round.large_before += large >> 32;
         remaining -= removed;
         if (p.bumping && rounds % BUMP_EVERY == BUMP_EVERY - 1) {
-            theta = bumped(p, theta, level, remaining_at_bump - remaining, remaining);
+            theta = bumped(p, theta, level, rounds + 1, remaining_at_bump - remaining, remaining);
             highest_theta = max(highest_theta, theta);
             remaining_at_bump = remaining;
         }

@@ -1,13 +1,12 @@
-// What the colouring kernels share. `Problem` and `Counters` mirror src/color/kernels.rs, and the
-// order of vertices mirrors src/color/order.rs.
+// What the colouring kernels share. `Problem` and `Counters` mirror src/color/kernels.rs.
 #pragma once
 
-#include "common/grid.cuh"
+#include "color/order.h"
 
 // A vertex below this degree is small: one thread handles it, with its neighbours and its possible
 // colours as bit masks. A warp handles a large one.
 constexpr u32 LARGE_DEGREE = 32;
-constexpr u32 DEGREE_BINS = 256;
+static_assert(LARGE_DEGREE == EXACT_BINS, "a bin tells small from large");
 
 enum Ranking : u32 { BY_DEGREE, IN_ORDER, UNSORTED };
 
@@ -62,15 +61,10 @@ struct Problem {
     u32 theta;
     u32 bumping;
     u32 adaptive;
+    u32 rounds_a_raise;
+    u32 unused;
 };
 
 DEVICE u32 degree_of(const Problem& p, u32 vertex) { return p.offsets[vertex + 1] - p.offsets[vertex]; }
-
-// Exact for small degrees, then eight bins an octave.
-DEVICE u32 degree_bin(u32 degree) {
-    if (degree < LARGE_DEGREE) return degree;
-    const u32 octave = 31 - __clz(degree);
-    return 8 * (octave - 2) + (degree >> (octave - 3));
-}
 
 DEVICE u32& large_slot(const Problem& p, u32 index) { return p.order[p.vertex_count - 1 - index]; }

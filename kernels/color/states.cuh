@@ -38,15 +38,8 @@ DEVICE u32 possible_colors(u32 state) {
     return low >> MASK_COLORS ? low | ~0u << MASK_COLORS : low;
 }
 
-// A bijection, so no two vertices tie.
-DEVICE u32 tie_break(const Problem& p, u32 vertex) {
-    u32 x = (vertex ^ p.salt) * 0x9E3779B1u;
-    x = (x ^ x >> 15) * 0x85EBCA6Bu;
-    return x ^ x >> 13;
-}
-
 DEVICE bool outranks(const Problem& p, u32 other, u32 other_state, u32 vertex, u32 rank) {
     u32 other_rank = other_state >> 16 & COARSE_CAP;
     if (other_rank == COARSE_CAP && rank >= COARSE_CAP) other_rank = p.ranks[other];
-    return other_rank != rank ? other_rank > rank : tie_break(p, other) > tie_break(p, vertex);
+    return other_rank != rank ? other_rank > rank : tie_break(p.salt, other) > tie_break(p.salt, vertex);
 }

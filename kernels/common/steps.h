@@ -59,6 +59,9 @@ DEVICE void fetch(T (&to)[COUNT], const T* from) {
 #define atomic_swap_if(at, expected, value) atomicCAS(at, expected, value)
 #define count_ones(word) __popcll(word)
 #define lowest_one(word) (__ffs(word) - 1)
+#define lowest_of_wide(word) (__ffsll(word) - 1)
+#define highest_one(word) (31 - __clz(word))
+#define wait_for_all_threads() grid_barrier()
 #define float_bits(value) __float_as_uint(value)
 #define float_of(word) __uint_as_float(word)
 #define double_bits(value) ((u64)__double_as_longlong(value))
@@ -134,6 +137,9 @@ typedef long long i64;
 #define atomic_swap_if(at, expected, value) __sync_val_compare_and_swap(at, expected, value)
 #define count_ones(word) __builtin_popcountll(word)
 #define lowest_one(word) __builtin_ctz(word)
+#define lowest_of_wide(word) __builtin_ctzll(word)
+#define highest_one(word) (31 - __builtin_clz(word))
+#define wait_for_all_threads()
 #define float_bits(value) ((union { float number; u32 bits; }){value}).bits
 #define float_of(word) ((union { u32 bits; float number; }){word}).number
 #define double_bits(value) ((union { double number; u64 bits; }){value}).bits

@@ -5,6 +5,7 @@ A point set is a path, or an array with one point a row. Arrays must not change 
 """
 
 from ._api import cluster, color, knn, linkage, load, minimum_spanning_tree, partition
+from ._jacobians import compress, decompress
 from ._native import VERSION as __version__
 from ._options import Options
 from ._results import Forest, Neighbours, Result
@@ -17,6 +18,8 @@ __all__ = [
     "__version__",
     "cluster",
     "color",
+    "compress",
+    "decompress",
     "knn",
     "linkage",
     "load",

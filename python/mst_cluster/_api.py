@@ -42,6 +42,8 @@ def solve(
         keywords["path"] = os.fspath(data)
     elif "points" in tasks or (tasks == ["cluster"] and not _inputs.is_graph(data)):
         arrays = points_of(data, reading, keywords)
+    elif keywords.get("problem") in ("columns", "rows"):
+        arrays = _inputs.matrix(data)
     else:
         arrays = _inputs.graph(data, vertices)
     if isinstance(queries, str | os.PathLike):
@@ -94,6 +96,8 @@ def minimum_spanning_tree(
 def color(
     graph: Graph,
     *,
+    problem: Literal["vertices", "distance-2", "columns", "rows"] = "vertices",
+    balance: bool = False,
     effort: Literal["fast", "default", "exact", "best"] = "default",
     theta: int | Literal["cep", "aep"] | None = None,
     bumping: bool | None = None,
@@ -101,7 +105,11 @@ def color(
     passes: int | None = None,
     **options: Unpack[Options],
 ) -> NDArray[np.uint32]:
-    """A colour for each vertex, from 0, that none of its neighbours has."""
+    """A colour for each vertex, from 0, that none of its neighbours has.
+
+    With `problem="columns"`, a colour for each column of a sparse matrix, such that no row has entries
+    in two columns of one colour; see `compress`. `balance` evens out the classes.
+    """
     return present(solve(["color"], **arguments(locals(), "graph")).color)
 
 

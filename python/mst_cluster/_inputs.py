@@ -79,6 +79,21 @@ def graph(data: object, vertices: int | None) -> tuple[Any, ...]:
     return ends(data[0]), ends(data[1]), weights, vertices
 
 
+def entries(data: object) -> Any:
+    """A sparse matrix in coordinate form."""
+    if not isinstance(data, Sparse):
+        raise TypeError("columns and rows are those of a SciPy sparse matrix, or of a file with one")
+    matrix = data.tocoo(copy=False)
+    if len(matrix.shape) != 2 or max(matrix.shape) >= 2**32 - 1:
+        raise ValueError(f"a matrix has up to 2**32 - 2 rows and columns, not {matrix.shape}")
+    return matrix
+
+
+def matrix(data: object) -> tuple[Any, ...]:
+    stored = entries(data)
+    return ends(stored.row), ends(stored.col), stored.shape
+
+
 def floats(data: Any) -> NDArray[Any]:
     array = numbers(data, "coordinates")
     if array.dtype.kind in "iu" and array.size and max(int(array.max()), -int(array.min())) > 2**53:

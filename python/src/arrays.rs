@@ -55,6 +55,8 @@ pub enum Values {
 pub enum Input {
     /// Ends, weights and the number of vertices.
     Graph(Ends, Ends, Option<Values>, Option<u32>),
+    /// Each entry's row and column, and how many of both there are.
+    Matrix(Ends, Ends, [u32; 2]),
     /// Row after row, and the number of columns.
     Points(Values, usize),
 }
@@ -97,6 +99,9 @@ impl Input {
                 });
                 Graph::new(vertices.unwrap_or(beyond_u.max(beyond_v)), u, v, weights)
                     .map(Data::Graph)
+            }
+            Self::Matrix(u, v, shape) => {
+                Graph::from_matrix(*shape, u.column()?.0, v.column()?.0).map(Data::Graph)
             }
             Self::Points(Values::F32(all), width) => {
                 Points::new(&**all, *width, metric).map(Data::Points)

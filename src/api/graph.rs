@@ -5,7 +5,7 @@ use std::sync::Arc;
 use mst_cluster_partition::MAX_PARTS;
 
 use super::{Engine, Load};
-use crate::color::{self, ColorOptions, Coloring};
+use crate::color::{self, ColorOptions, ColorProblem, Coloring};
 use crate::device::{Device, DeviceEdges, EdgeView};
 use crate::engine::{Demand, Partitioner, Request, Run, Splitting, needs_a_device, timed};
 use crate::model::{Forest, Goal, Graph, Partition, Records};
@@ -66,20 +66,32 @@ impl<'a> LoadedGraph<'a> {
         })
     }
 
-    /// Colours the vertices, with an [`Effort`](crate::Effort) or with [`ColorOptions`].
+    /// Finds a colouring, with an [`Effort`](crate::Effort), a [`ColorProblem`] or [`ColorOptions`].
     pub fn color(&self, options: impl Into<ColorOptions>) -> Result<Coloring> {
-        let (edges, options) = (&self.graph.edges, options.into());
+        Ok(self.colors_of(false, &options.into())?.expect("the only process leads"))
+    }
+
+    /// It may be none in a process that does not lead.
+    pub(crate) fn colors_of(
+        &self,
+        is_shard: bool,
+        options: &ColorOptions,
+    ) -> Result<Option<Coloring>> {
         options.check()?;
-        let demand = color::footprint::demand(edges);
-        self.solve(demand, |run| {
-            let parts = self.splitting.partition_for(edges, demand, run)?;
-            color::color(
-                edges,
-                &options,
-                parts.as_ref().map(|it| it.for_each_vertex(edges.vertex_count())).as_deref(),
-                run,
-            )
-        })
+        let (graph, problem) = (&self.graph, options.problem());
+        let demand = color::footprint::Footprint::whole(
+            problem.shape_of(graph)?,
+            graph.edge_count(),
+            problem,
+        )
+        .demand();
+        // More GPUs would not help a job that only one can work on.
+        let demand = if options.take_several_workers() {
+            demand
+        } else {
+            Demand { bytes: demand.least, ..demand }
+        };
+        self.solve(demand, |run| color::color(graph, options, is_shard, &self.splitting, run))
     }
 
     /// Splits the vertices into `count` parts that need equal memory and have few edges between them.
@@ -188,6 +200,11 @@ impl Graph<'_> {
 
     /// Checks that no two neighbours have one colour.
     pub fn verify_colors(&self, colors: &[u32]) -> Result<()> {
-        color::verify::check(self, colors).map_err(Error::Verification)
+        self.verify_colors_for(ColorProblem::Vertices, colors)
+    }
+
+    /// Checks that no two vertices, columns or rows that conflict have one colour.
+    pub fn verify_colors_for(&self, problem: ColorProblem, colors: &[u32]) -> Result<()> {
+        color::verify::check(self, problem, colors).map_err(Error::Verification)
     }
 }

@@ -1,50 +1,212 @@
-//! A graph's colours, whole or in parts.
+//! The course of a colouring, which every worker follows with its share: build, solve, check, gather.
 
-use super::search::{default_passes, search};
-use super::{Adjacency, ColorOptions, Coloring, Effort, Order, Solver, footprint, split};
-use crate::engine::{Run, median, timed, timed_repeatedly};
-use crate::model::{Edges, Partition};
-use crate::progress::Amount;
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+
+use rayon::prelude::*;
+
+use super::conflicts::{Share, Source};
+use super::footprint::{Footprint, MOST_MEMBERS};
+use super::plan::{Owners, Place};
+use super::search::search;
+use super::solver::Solver;
+use super::tuning::{CPU_TASK, LARGEST_GPU_NET};
+use super::waves::Colors;
+use super::{ColorOptions, ColorProblem, Ranking, balance, ghosts};
+use crate::device::{Device, DeviceEdges, EdgeView, Held, View};
+use crate::engine::{Member, Run, Seconds, Splitting, Team, median, timed, timed_repeatedly};
+use crate::model::{Graph, atomic_zeros};
+use crate::progress::{Amount, Progress, Silent};
 use crate::{Error, Result, memory};
 
-pub fn color(
-    edges: &Edges,
-    options: &ColorOptions,
-    partition: Option<&Partition>,
-    run: &mut Run,
-) -> Result<Coloring> {
-    let Run { team, statistics, progress, repeat } = run;
-    let seconds = &mut statistics.seconds;
-    progress.begin("Building lists", Amount::Unknown);
-    memory::ensure_fits("colouring", footprint::demand(edges).bytes.into())
-        .map_err(Error::out_of_memory)?;
-    let graph = timed(seconds.build.get_or_insert(0.0), || Adjacency::of(edges));
+/// A colour for each vertex that none of those it conflicts with has.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Coloring {
+    /// The colour of each vertex, column or row, from 0.
+    pub colors: Vec<u32>,
+    /// How many have each colour.
+    pub class_sizes: Vec<u64>,
+    /// No colouring has fewer colours. There is none for [`ColorProblem::Vertices`].
+    pub lower_bound: Option<u32>,
+    /// How the vertices were put in order.
+    pub ranking: Ranking,
+}
 
-    progress.begin("Colouring", Amount::Unknown);
-    let with = |solve: &mut dyn FnMut(Order, u32) -> Result<Coloring>| {
-        let solve = &mut |order: Order, salt| progress.check().and_then(|()| solve(order, salt));
-        if options.effort() != Effort::Best {
-            return solve(options.order(), 0);
-        }
-        let passes = options.passes.unwrap_or_else(|| default_passes(&graph));
-        search(&graph, options.peeling(), passes, solve, *progress)
+impl Coloring {
+    /// The number of colours.
+    pub fn count(&self) -> u64 {
+        self.class_sizes.len() as u64
+    }
+}
+
+/// With `is_shard`, each process has only some of the graph's edges, and the options
+/// [allow that](ColorOptions::take_shards). Only the process that leads is sure to get the colours.
+pub fn color(
+    graph: &Graph,
+    options: &ColorOptions,
+    is_shard: bool,
+    splitting: &Splitting,
+    run: &mut Run,
+) -> Result<Option<Coloring>> {
+    let (problem, team) = (options.problem(), run.team);
+    let shape = problem.shape_of(graph)?;
+    let footprint = Footprint::whole(shape, graph.edge_count(), problem);
+    if problem != ColorProblem::Vertices && footprint.arcs > MOST_MEMBERS {
+        return Err(Error::refused(format!("this problem takes at most {MOST_MEMBERS} entries")));
+    }
+    let is_shared = is_shard || team.size() > 1 && options.take_several_workers();
+    let owners = match is_shard || problem.is_of_matrix() {
+        true => Owners(None),
+        false => Owners::choose(&graph.edges, footprint, is_shared, splitting, run)?,
     };
-    if let Some(partition) = partition {
-        let mut solve = |order: Order, salt| split::solve(team, &graph, partition, order, salt);
-        return timed_repeatedly(&mut seconds.solve, *repeat, || with(&mut solve));
-    }
-    let mut solver = timed(&mut seconds.upload, || Solver::upload(team.device(), &graph))?;
-    if options.effort() == Effort::Best {
-        return timed_repeatedly(&mut seconds.solve, *repeat, || {
-            with(&mut |order, salt| solver.solve(order, salt))
+    let job = Job {
+        team,
+        edges: EdgeView::of(&graph.edges).ends(),
+        shape,
+        options,
+        owners: is_shared.then_some(owners),
+        is_shard,
+        repeat: run.repeat,
+        progress: run.progress,
+    };
+    run.progress.begin("Colouring", Amount::Unknown);
+    let mut all = match is_shared {
+        true => team.each(|member| job.run(member))?,
+        false => vec![team.first(|member| job.run(member))?],
+    };
+    let place = all.iter().map(|done| done.place).max().expect("there is a worker");
+    place.announce(if is_shared { team.size() } else { 1 }, footprint, run);
+    let Done { coloring, seconds: own, .. } = all.swap_remove(0);
+    let seconds = &mut run.statistics.seconds;
+    (seconds.build, seconds.priority) = (own.build, own.priority);
+    seconds.upload += own.upload;
+    seconds.solve += own.solve;
+    seconds.verify += own.verify;
+    seconds.download += own.download;
+    Ok(coloring)
+}
+
+struct Job<'a> {
+    team: &'a Team,
+    /// On the host.
+    edges: EdgeView<'a>,
+    shape: [u32; 2],
+    options: &'a ColorOptions,
+    /// None if one worker has the whole graph.
+    owners: Option<Owners>,
+    is_shard: bool,
+    repeat: u32,
+    progress: &'a dyn Progress,
+}
+
+struct Done {
+    coloring: Option<Coloring>,
+    place: Place,
+    seconds: Seconds,
+}
+
+impl Job<'_> {
+    fn run(&self, member: &Member) -> Result<Done> {
+        let (problem, vertices, mut seconds) =
+            (self.options.problem(), self.edges.vertices, Seconds::default());
+        let start = std::time::Instant::now();
+        let own =
+            self.owners.as_ref().map(|it| it.own(self.team, member.rank(), vertices as usize));
+        let dealt = own
+            .as_ref()
+            .filter(|_| self.is_shard)
+            .map(|own| ghosts::deal(member, self.edges, own))
+            .transpose()?;
+        // SAFETY: all ranks' shards are of the same vertices.
+        let edges = dealt.as_ref().map_or(self.edges, |(u, v)| unsafe {
+            EdgeView::of_ends(vertices, View::of(u), View::of(v))
         });
+        let own = own.map(|own| (ghosts::count_edges(edges, &own), own));
+        let footprint = match &own {
+            None => Footprint::whole(self.shape, edges.len(), problem),
+            Some((counts, own)) => Footprint::share(vertices, own.count(), *counts),
+        };
+        let place = Place::choose(member, footprint, problem != ColorProblem::Vertices)?;
+        let builder = if place == Place::Device { member.device() } else { Device::host() };
+        let on_host = if builder.is_gpu() { 4 * footprint.vertices } else { footprint.bytes() };
+        memory::ensure_fits("colouring", on_host.into()).map_err(Error::out_of_memory)?;
+        let (held, ghosts) = match own {
+            None => (edges.held_by(builder)?, None),
+            Some(([count, _], own)) => {
+                let (kept, ghosts) = ghosts::select(builder, edges, own, count)?;
+                (Held::Copied(kept.into()), Some(ghosts))
+            }
+        };
+        builder.synchronize()?;
+        seconds.upload = start.elapsed().as_secs_f64();
+
+        // SAFETY: the graph has that shape, and the place has room for it.
+        let source = unsafe { Source::new(builder, held.view(), self.shape, problem) };
+        let share = timed(seconds.build.insert(0.0), || {
+            let share = placed(source.build(ghosts)?, place, member.device(), footprint)?;
+            share.device.synchronize().map(|()| share)
+        })?;
+        let solver = Solver::new(&share, member)?;
+        let mut ranking_times = Vec::new();
+        let (colors, class_sizes, ranking) =
+            timed_repeatedly(&mut seconds.solve, self.repeat, || {
+                self.solve(&solver).inspect(|_| ranking_times.push(solver.priority_seconds.take()))
+            })?;
+        seconds.priority = Some(median(ranking_times));
+        let are_valid =
+            timed(&mut seconds.verify, || source.are_valid(&share, colors.values.view()))?;
+        if member.share(are_valid)?.contains(&false) {
+            return Err(Error::Verification("two vertices that conflict have one colour".into()));
+        }
+        let colors = timed(&mut seconds.download, || gather(member, &share, colors))?;
+        let coloring = colors.map(|colors| Coloring {
+            colors,
+            class_sizes,
+            lower_bound: share.largest_net,
+            ranking,
+        });
+        Ok(Done { coloring, place, seconds })
     }
-    let mut ranking_times = Vec::new();
-    let ranking = timed_repeatedly(&mut seconds.solve, *repeat, || {
-        progress.check()?;
-        let ranking = timed(ranking_times.push_mut(0.0), || solver.rank(options.order(), 0))?;
-        solver.color().map(|()| ranking)
-    })?;
-    seconds.priority = Some(median(ranking_times));
-    Ok(Coloring { colors: timed(&mut seconds.download, || solver.download_colors())?, ranking })
+
+    fn solve(&self, solver: &Solver) -> Result<(Colors, Vec<u64>, Ranking)> {
+        let Solver { share, member, .. } = solver;
+        let progress = if member.rank() == 0 { self.progress } else { &Silent };
+        let (mut colors, ranking) = search(solver, self.options, self.edges, progress)?;
+        if share.is_streamed {
+            colors.values = share.device.copy_of(colors.values.view())?;
+        }
+        let mut sizes = solver.class_sizes(&colors)?;
+        if self.options.balance {
+            balance::balance(share, &colors.values, &mut sizes, member.progress())?;
+        }
+        Ok((colors, sizes, ranking))
+    }
+}
+
+/// Moves a share that has been built to where it is solved.
+fn placed(share: Share, place: Place, device: &Device, footprint: Footprint) -> Result<Share> {
+    if place == Place::Streamed {
+        let with_ends = footprint.streamed_bytes() + 4 * share.lists.ends.len() as u64;
+        return share.copied(device, true, with_ends > device.budget().available());
+    }
+    // A net's members are coloured one after another.
+    let is_too_serial = share.device.is_gpu() && share.largest_net > Some(LARGEST_GPU_NET);
+    if is_too_serial { share.on_host() } else { Ok(share) }
+}
+
+/// All vertices' colours, for the first worker.
+fn gather(member: &Member, share: &Share, colors: Colors) -> Result<Option<Vec<u32>>> {
+    let (device, host, own) = (&share.device, Device::host(), 0..share.own_count());
+    let Some(ghosts) = &share.ghosts else { return device.release(colors.values).map(Some) };
+    let (ids, colors) = (ghosts.ids.view().slice(own.clone()), colors.values.view().slice(own));
+    // SAFETY: there are fewer colours than vertices, so an id and its colour pass for an edge.
+    let pairs = unsafe { EdgeView::of_ends(share.total_count as u32, ids, colors) };
+    let mut own = DeviceEdges::new(host, pairs.vertices, pairs.shape, pairs.len())?;
+    own.load(device, pairs)?;
+    let Some(all) = member.reduce(own, Ok)? else { return Ok(None) };
+    let colors: Vec<AtomicU32> = atomic_zeros(share.total_count);
+    let pairs =
+        all.view().u.on_host().par_iter().zip(all.view().v.on_host()).with_min_len(CPU_TASK);
+    pairs.for_each(|(&id, &color)| colors[id as usize].store(color, Relaxed));
+    Ok(Some(colors.into_iter().map(AtomicU32::into_inner).collect()))
 }

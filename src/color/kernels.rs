@@ -1,4 +1,4 @@
-//! The interface of kernels/color: the structs it shares, and its launches.
+//! The interface of kernels/color/coloring.cu: the structs it shares, and its launches.
 
 use bytemuck::{Pod, Zeroable};
 
@@ -49,19 +49,22 @@ pub struct Problem {
     pub theta: u32,
     pub bumping: u32,
     pub adaptive: u32,
+    pub rounds_a_raise: u32,
+    pub unused: u32,
 }
 
 #[derive(Clone, Copy)]
 pub enum Step {
     MeasureDegrees,
     OrderByDegree,
+    OrderBySize,
     AllocatePriorities,
     OpenStates,
     AllocateColors,
 }
 
 pub struct Kernels {
-    kernels: [Kernel<Problem>; 5],
+    kernels: [Kernel<Problem>; 6],
     threads: usize,
 }
 
@@ -71,6 +74,7 @@ impl Kernels {
         let kernels = [
             gpu.kernel(MODULE, "measure_degrees", FIT_BLOCK)?,
             gpu.kernel(MODULE, "order_by_degree", FIT_BLOCK)?,
+            gpu.kernel(MODULE, "order_by_size", FIT_BLOCK)?,
             gpu.kernel(MODULE, "allocate_priorities", PEEL_BLOCK)?,
             gpu.kernel(MODULE, "open_states", FIT_BLOCK)?,
             gpu.kernel(MODULE, "allocate_colors", FIT_BLOCK)?,
@@ -79,7 +83,7 @@ impl Kernels {
     }
 
     /// # Safety
-    /// The problem's arrays have the lengths that `cuda::Solver` gives them, and hold what the
+    /// The problem's arrays have the lengths that `cuda::rank` gives them, and hold what the
     /// steps before this one leave there.
     pub unsafe fn launch(&self, gpu: &Gpu, step: Step, problem: Problem) -> Result<()> {
         let kernel = &self.kernels[step as usize];

@@ -1,26 +1,31 @@
 //! Graph colouring: first-fit in an order of priority, with the same colours on every back end.
 
-mod adjacency;
+mod balance;
+mod classes;
 mod coloring;
+mod conflicts;
 mod cpu;
-mod cpu_peel;
 mod cuda;
 pub mod footprint;
+mod ghosts;
 pub mod kernels;
+mod lists;
+mod messages;
 mod options;
 mod order;
+mod peel;
+mod plan;
 mod predict;
+mod queues;
 mod search;
 mod solver;
-mod split;
 mod tuning;
 pub mod verify;
+mod waves;
 
-use adjacency::Adjacency;
-pub use coloring::color;
-pub use options::{ColorOptions, Effort};
-use order::{Order, Peeling};
+pub use classes::class_sizes;
+pub use coloring::{Coloring, color};
+pub use lists::FRONTS;
+pub use options::{ColorOptions, ColorProblem, Effort};
 pub use order::{Ranking, Theta};
 pub use predict::DegreeFeatures;
-use solver::Solver;
-pub use solver::{Coloring, class_sizes};

@@ -4,17 +4,25 @@
 use clap::builder::BoolishValueParser;
 use serde::{Deserialize, Serialize};
 
-use super::{Order, Peeling, Theta};
+use super::order::{Order, Peeling, Theta};
 use crate::message::Advise;
-use crate::model::as_flag_value;
+use crate::model::{Graph, as_flag_value};
 use crate::{Error, Result};
 
-/// How to colour. An [`Effort`] converts to these, with the default of everything else.
+/// How to colour. An [`Effort`] or a [`ColorProblem`] converts to these, with the default of everything else.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "cli", derive(clap::Args))]
 #[serde(default, deny_unknown_fields)]
 #[cfg_attr(feature = "cli", command(next_help_heading = "Colouring", about = None, long_about = None))]
 pub struct ColorOptions {
+    /// What gets a colour, and what may not share one (default: vertices)
+    #[cfg_attr(feature = "cli", arg(long))]
+    pub problem: Option<ColorProblem>,
+
+    /// Even out the sizes of the colour classes, without adding a colour
+    #[cfg_attr(feature = "cli", arg(long))]
+    pub balance: bool,
+
     /// How hard to try for few colours (default: default)
     #[cfg_attr(feature = "cli", arg(long))]
     pub effort: Option<Effort>,
@@ -37,6 +45,52 @@ pub struct ColorOptions {
     pub passes: Option<u32>,
 }
 
+/// What gets a colour, and what may not share one.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+#[serde(rename_all = "lowercase")]
+pub enum ColorProblem {
+    /// Vertices that are neighbours differ
+    #[default]
+    Vertices,
+    /// So do vertices that have a neighbour in common
+    #[cfg_attr(feature = "cli", value(name = "distance-2"))]
+    #[serde(rename = "distance-2")]
+    Distance2,
+    /// A sparse matrix's columns differ if they have entries in one row
+    Columns,
+    /// Its rows differ if they have entries in one column
+    Rows,
+}
+
+impl ColorProblem {
+    pub(crate) fn is_of_matrix(self) -> bool {
+        matches!(self, Self::Columns | Self::Rows)
+    }
+
+    /// A matrix's rows and columns, or twice the vertices.
+    pub(crate) fn shape_of(self, graph: &Graph) -> Result<[u32; 2]> {
+        match (self.is_of_matrix(), graph.shape) {
+            (true, Some(shape)) => Ok(shape),
+            (true, None) => Err(Error::refused(
+                "only a sparse matrix has columns and rows, and this is a graph",
+            )),
+            (false, _) => Ok([graph.vertex_count(); 2]),
+        }
+    }
+
+    /// How many get a colour.
+    pub(crate) fn colored_of(self, [rows, columns]: [u32; 2]) -> u32 {
+        if self == Self::Rows { rows } else { columns }
+    }
+}
+
+impl From<ColorProblem> for ColorOptions {
+    fn from(problem: ColorProblem) -> Self {
+        Self { problem: Some(problem), ..Self::default() }
+    }
+}
+
 /// How hard to try for few colours.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
@@ -44,7 +98,7 @@ pub struct ColorOptions {
 pub enum Effort {
     /// Largest degree first
     Fast,
-    /// Smallest-last with a predicted theta and bumping
+    /// Smallest-last with a predicted theta and bumping, or natural order if that is better
     #[default]
     Default,
     /// Smallest-last itself: at most degeneracy + 1 colours
@@ -60,6 +114,20 @@ impl From<Effort> for ColorOptions {
 }
 
 impl ColorOptions {
+    pub(crate) fn problem(&self) -> ColorProblem {
+        self.problem.unwrap_or_default()
+    }
+
+    /// Whether several workers can share the job.
+    pub(crate) fn take_several_workers(&self) -> bool {
+        self.problem() == ColorProblem::Vertices && !self.balance
+    }
+
+    /// Whether they can do so without any process holding all the edges.
+    pub(crate) fn take_shards(&self) -> bool {
+        self.take_several_workers() && self.effort() != Effort::Best
+    }
+
     pub(crate) fn effort(&self) -> Effort {
         self.effort.unwrap_or_default()
     }
@@ -89,7 +157,7 @@ impl ColorOptions {
         }
     }
 
-    pub(super) fn order(&self) -> Order<'static> {
+    pub(super) fn order(&self) -> Order {
         if self.effort() == Effort::Fast {
             Order::LargestFirst
         } else {

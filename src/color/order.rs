@@ -6,15 +6,16 @@ use rayon::prelude::*;
 use serde::{Serialize, Serializer};
 
 use super::predict::{self, DegreeFeatures, Histogram};
+use crate::device::Buffer;
 
-#[derive(Clone, Copy, Debug)]
-pub enum Order<'a> {
+/// A graph is small up to this many vertices and arcs.
+pub const SMALL_SIZE: usize = 1 << 21;
+
+pub enum Order {
     LargestFirst,
     SmallestLast(Peeling),
     /// A rank for each vertex, from few values.
-    Given(&'a [u32]),
-    /// Higher numbers first.
-    ByNumber,
+    Given(Buffer<u32>),
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -82,12 +83,19 @@ pub struct Ranking {
 
 impl Ranking {
     /// Settles the starting theta, asking for the degrees only to predict it.
-    pub(super) fn begin<E>(
+    pub(super) fn begin(
         theta: Theta,
-        degrees: impl FnOnce() -> Result<Histogram, E>,
-    ) -> Result<Self, E> {
+        has_nets: bool,
+        degrees: impl FnOnce() -> crate::Result<Histogram>,
+    ) -> crate::Result<Self> {
         let (theta, features) = match theta {
             Theta::Fixed(theta) => (theta.into(), None),
+            // A round costs a pass over each net that it touches, so a large problem takes few.
+            _ if has_nets => {
+                let DegreeFeatures { vertices, edges, mean, .. } = DegreeFeatures::of(&degrees()?);
+                let is_small = vertices + 2.0 * edges <= SMALL_SIZE as f64;
+                (if is_small { 0 } else { (mean as u32).min(HIGHEST_NET_CAP) }, None)
+            }
             predicted => {
                 let features = DegreeFeatures::of(&degrees()?);
                 (predict::theta(&features, predicted == Theta::Aggressive), Some(features))
@@ -107,26 +115,46 @@ const FAST_WINDOWS: u64 = 16;
 const LEAST_CAP: u32 = 2;
 const HIGHEST_CAP: u32 = 63;
 const LEVELS_PER_CAP: u32 = 8;
+/// With nets, degrees are high and far apart, so theta doubles, up to this.
+const HIGHEST_NET_CAP: u32 = 65535;
+const HIGHEST_RANK: u32 = 0x7fffffff;
 
-/// The next theta. `level` is the highest least degree so far.
-pub fn bumped(theta: u32, first_theta: u32, level: u32, removed: u64, remaining: u64) -> u32 {
-    let cap = first_theta.max((level / LEVELS_PER_CAP).clamp(LEAST_CAP, HIGHEST_CAP));
-    if removed * SLOW_WINDOWS < remaining {
-        cap.min(theta + 1)
-    } else if removed * FAST_WINDOWS > remaining {
-        first_theta.max(theta / 2)
-    } else {
-        theta
+#[derive(Clone, Copy)]
+pub struct Bumping {
+    pub first_theta: u32,
+    pub vertices: u32,
+    pub has_nets: bool,
+}
+
+impl Bumping {
+    /// The cap also rises after so many rounds. A mesh takes fewer, but a band would take one for every few vertices.
+    pub fn rounds_a_raise(self) -> u32 {
+        1024 + 2 * self.vertices.isqrt()
+    }
+
+    /// The next theta. `level` is the highest least degree so far.
+    pub fn next(self, theta: u32, level: u32, rounds: u32, removed: u64, remaining: u64) -> u32 {
+        let cap = (level / LEVELS_PER_CAP).max(LEAST_CAP) + rounds / self.rounds_a_raise();
+        if removed * SLOW_WINDOWS < remaining && self.has_nets {
+            HIGHEST_NET_CAP.min(2 * theta + 1)
+        } else if removed * SLOW_WINDOWS < remaining {
+            self.first_theta.max(cap.min(HIGHEST_CAP)).min(theta + 1)
+        } else if removed * FAST_WINDOWS > remaining {
+            self.first_theta.max(theta / 2)
+        } else {
+            theta
+        }
+    }
+
+    /// A rank is the round, above this many bits for the degree's excess over the round's least.
+    pub fn round_shift(self, is_on: bool) -> u32 {
+        let cap = if self.has_nets { HIGHEST_NET_CAP } else { HIGHEST_CAP };
+        u32::BITS - self.first_theta.max(if is_on { cap } else { 0 }).leading_zeros()
     }
 }
 
-/// A rank is the round, above this many bits for the degree's excess over the round's least.
-pub fn round_shift(theta: u32, bumping: bool) -> u32 {
-    u32::BITS - if bumping { theta.max(HIGHEST_CAP) } else { theta }.leading_zeros()
-}
-
 pub fn first_rank(round: u32, shift: u32) -> u32 {
-    round.min(u32::MAX >> shift) << shift
+    round.min(HIGHEST_RANK >> shift) << shift
 }
 
 /// Higher goes first. The low half is a bijection of the vertex, so no two tie.

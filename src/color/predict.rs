@@ -8,16 +8,8 @@ use serde::{Deserialize, Serialize};
 pub const DEGREE_BINS: usize = 256;
 const EXACT_BINS: usize = 32;
 
-/// Exact for small degrees, then eight bins an octave.
-pub fn degree_bin(degree: u32) -> usize {
-    if (degree as usize) < EXACT_BINS {
-        return degree as usize;
-    }
-    let octave = degree.ilog2();
-    (8 * (octave - 2) + (degree >> (octave - 3))) as usize
-}
-
-fn middle_degree(bin: usize) -> f64 {
+/// The bins are those of kernels/color/order.h.
+pub fn middle_degree(bin: usize) -> f64 {
     if bin < EXACT_BINS {
         return bin as f64;
     }
@@ -103,14 +95,6 @@ pub fn theta(features: &DegreeFeatures, aggressive: bool) -> u32 {
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn a_bin_stands_for_a_degree_near_its_own() {
-        for degree in (0..5000).chain([1 << 20, u32::MAX]) {
-            let error = (middle_degree(degree_bin(degree)) - f64::from(degree)).abs();
-            assert!(error <= f64::from(degree) / 16.0, "{degree}");
-        }
-    }
 
     #[test]
     fn features_of_a_star() {

@@ -1,50 +1,118 @@
-//! The best effort: the best of several orders, then iterated greedy recolouring (Culberson 1992).
+//! The orders that each effort tries, and iterated greedy recolouring (Culberson 1992).
 
-use super::{Adjacency, Coloring, Order, Peeling, class_sizes};
+use rayon::prelude::*;
+
+use super::order::{Order, Peeling, Ranking, SMALL_SIZE};
+use super::solver::Solver;
+use super::tuning::CPU_TASK;
+use super::waves::Colors;
+use super::{ColorOptions, Effort, Theta};
 use crate::Result;
-use crate::model::mix;
+use crate::device::{Buffer, EdgeView, View};
+use crate::model::{DisjointSets, mix};
 use crate::progress::{Amount, Progress};
 
 /// Further tries of the default order, with other tie-breaks.
 const SALTS: u32 = 4;
 
-/// As many as make about a billion visits to arcs, within bounds. A count, so that results repeat.
-pub fn default_passes(graph: &Adjacency) -> u32 {
-    (1_000_000_000 / (1 + graph.vertex_count() + graph.arc_count())).clamp(8, 2000) as u32
+/// The colouring with the fewest colours so far; of equal ones, the first.
+struct Best<'a, 'm> {
+    solver: &'a Solver<'a, 'm>,
+    colors: Colors,
 }
 
-/// `solve` colours the graph first-fit in an order, with a salt for ties.
-pub fn search(
-    graph: &Adjacency,
-    peeling: Peeling,
-    passes: u32,
-    solve: &mut dyn FnMut(Order, u32) -> Result<Coloring>,
-    progress: &dyn Progress,
-) -> Result<Coloring> {
-    progress.begin("Colouring", Amount::Items(passes.into()));
-    let sides = breadth_first_sides(graph);
-    let others = [Order::SmallestLast(Peeling::EXACT), Order::LargestFirst, Order::Given(&sides)];
-    let salted = (1..=SALTS).map(|salt| (Order::SmallestLast(peeling), mix(salt.into()) as u32));
-    let mut best = solve(Order::SmallestLast(peeling), 0)?;
-    for (order, salt) in others.map(|order| (order, 0)).into_iter().chain(salted) {
-        let colors = solve(order, salt)?.colors;
-        if colors.iter().max() < best.colors.iter().max() {
-            best.colors = colors;
-        }
+impl Best<'_, '_> {
+    /// No colouring of a graph with an edge has fewer than two colours.
+    fn may_improve(&self) -> bool {
+        self.colors.count > self.solver.share.largest_net.unwrap_or(2)
     }
-    // First-fit in any order that keeps each class together needs no more colours than there are classes.
+
+    fn offer(&mut self, colors: Colors) -> Result<()> {
+        if colors.count < self.colors.count {
+            self.colors = self.solver.put_aside(colors)?;
+        }
+        Ok(())
+    }
+
+    fn try_order(&mut self, order: Order, salt: u32) -> Result<()> {
+        if self.may_improve() { self.offer(self.solver.solve(order, salt)?.0) } else { Ok(()) }
+    }
+
+    fn try_natural_order(&mut self) -> Result<()> {
+        let found = self.solver.solve_in_natural_order(self.colors.count - 1)?;
+        found.map_or(Ok(()), |colors| self.offer(colors))
+    }
+}
+
+/// `edges` are the whole graph's, on the host. Only the best effort reads them.
+pub fn search(
+    solver: &Solver,
+    options: &ColorOptions,
+    edges: EdgeView,
+    progress: &dyn Progress,
+) -> Result<(Colors, Ranking)> {
+    let (effort, peeling, largest_net) =
+        (options.effort(), options.peeling(), solver.share.largest_net);
+    let is_one_order = matches!(effort, Effort::Fast | Effort::Exact)
+        || effort == Effort::Default && matches!(peeling.theta, Theta::Fixed(_));
+    if is_one_order {
+        return solver.solve(options.order(), 0);
+    }
+    let is_natural_wanted =
+        || Ok::<_, crate::Error>(effort == Effort::Best || solver.is_structured()?);
+    // With nets it is known when natural order cannot be beaten, and then nothing need be peeled.
+    let natural = match largest_net.is_some() && is_natural_wanted()? {
+        true => solver.solve_in_natural_order(u32::MAX)?,
+        false => None,
+    };
+    let natural = match natural {
+        Some(colors) if Some(colors.count) == largest_net => {
+            return Ok((colors, Ranking::default()));
+        }
+        other => other,
+    };
+    let (colors, ranking) = solver.solve(Order::SmallestLast(peeling), 0)?;
+    let mut best = Best { solver, colors: solver.put_aside(colors)? };
+    if let Some(colors) = natural {
+        best.offer(colors)?;
+    } else if best.may_improve() && largest_net.is_none() && is_natural_wanted()? {
+        best.try_natural_order()?;
+    }
+    if effort == Effort::Best {
+        best.try_order(Order::SmallestLast(Peeling::EXACT), 0)?;
+        best.try_order(Order::LargestFirst, 0)?;
+        if largest_net.is_none() && best.may_improve() && edges.vertices < u32::MAX / 2 {
+            best.try_order(Order::Given(sides(solver, edges)?), 0)?;
+        }
+        for salt in 1..=SALTS {
+            best.try_order(Order::SmallestLast(peeling), mix(salt.into()) as u32)?;
+        }
+        // As many as make about a billion visits to arcs, within bounds. A count, so that results repeat.
+        let passes =
+            options.passes.unwrap_or((1_000_000_000 / (1 + solver.size)).clamp(8, 2000) as u32);
+        progress.begin("Recolouring", Amount::Items(passes.into()));
+        recolor(&mut best, passes, progress)?;
+    } else if largest_net.is_some() && solver.size <= SMALL_SIZE {
+        recolor(&mut best, std::env::var("PASSES").map_or(0, |it| it.parse().unwrap()), progress)?;
+    }
+    Ok((best.colors, ranking))
+}
+
+/// First-fit in any order that keeps each class together needs no more colours than there are classes.
+fn recolor(best: &mut Best, passes: u32, progress: &dyn Progress) -> Result<()> {
+    let (solver, device) = (best.solver, &best.solver.share.device);
     for pass in 0..passes {
-        let sizes = class_sizes(&best.colors);
-        if sizes.len() <= 2 {
+        if !best.may_improve() {
             break;
         }
-        let class_ranks = class_ranks(&sizes, pass);
-        let ranks: Vec<u32> =
-            best.colors.iter().map(|&color| class_ranks[color as usize]).collect();
-        best.colors = solve(Order::Given(&ranks), 0)?.colors;
+        let of_classes = device.adopt(class_ranks(&solver.class_sizes(&best.colors)?, pass))?;
+        // SAFETY: every colour has a rank.
+        let ranks = unsafe { device.gather(of_classes.view(), best.colors.values.view()) }?;
+        drop(of_classes);
+        best.colors = solver.put_aside(solver.solve(Order::Given(ranks), 0)?.0)?;
         progress.advance(1);
     }
-    Ok(best)
+    Ok(())
 }
 
 /// Classes go in reverse, largest first, or shuffled, in Culberson's proportions of 5, 5 and 3.
@@ -61,25 +129,21 @@ fn class_ranks(sizes: &[u64], pass: u32) -> Vec<u32> {
     ranks
 }
 
-/// Whether each vertex is an odd number of steps from its component's first. As ranks, these give
-/// a bipartite graph two colours.
-fn breadth_first_sides(graph: &Adjacency) -> Vec<u32> {
-    const UNSEEN: u32 = 2;
-    let mut sides = vec![UNSEEN; graph.vertex_count()];
-    let mut queue = std::collections::VecDeque::new();
-    for start in 0..sides.len() {
-        if sides[start] == UNSEEN {
-            sides[start] = 0;
-            queue.push_back(start as u32);
-        }
-        while let Some(vertex) = queue.pop_front() {
-            for &end in graph.neighbours(vertex) {
-                if sides[end as usize] == UNSEEN {
-                    sides[end as usize] = 1 - sides[vertex as usize];
-                    queue.push_back(end);
-                }
-            }
-        }
-    }
-    sides
+/// The side of each of the share's vertices, in the components that are bipartite. As ranks, these give
+/// such a component two colours.
+fn sides(solver: &Solver, edges: EdgeView) -> Result<Buffer<u32>> {
+    // Each vertex has a member for either side, and an edge joins its ends' opposite ones.
+    let sets = DisjointSets::new(2 * edges.vertices);
+    let ends = edges.u.on_host().par_iter().zip(edges.v.on_host()).with_min_len(CPU_TASK);
+    ends.filter(|(u, v)| u != v).for_each(|(&u, &v)| {
+        sets.join(2 * u, 2 * v + 1);
+        sets.join(2 * u + 1, 2 * v);
+    });
+    let device = &solver.share.device;
+    let ids = solver.share.ghosts.as_ref().map(|it| device.read(it.ids.view())).transpose()?;
+    let side =
+        |vertex: usize| sets.root(2 * ids.as_ref().map_or(vertex as u32, |ids| ids[vertex])) % 2;
+    let sides: Vec<u32> =
+        (0..solver.share.lists.count()).into_par_iter().with_min_len(CPU_TASK).map(side).collect();
+    device.copy_of(View::of(&sides))
 }

@@ -1,97 +1,152 @@
-//! One solve, on either back end.
+//! Colouring a share in one order, by the fastest way that its device has.
 
-use super::footprint::{MOST_ARCS, MOST_VERTICES};
-use super::{Adjacency, Order, Ranking, cpu, cuda};
+use std::cell::Cell;
+
+use bytemuck::{Pod, Zeroable};
+
+use super::conflicts::{Conflicts, Share};
+use super::lists::FRONTS;
+use super::order::{self, Order, Ranking};
+use super::waves::{self, Colors, Outcome};
+use super::{classes, cpu, cuda, kernels, peel, tuning};
 use crate::Result;
-use crate::device::Device;
+use crate::device::{Device, Flags, Pointer, Step, step};
+use crate::engine::{Member, timed};
 
-/// A graph on a device, ready to be ranked and coloured any number of times.
-pub struct Solver<'a> {
-    graph: &'a Adjacency,
-    backend: Backend<'a>,
+const SAMPLED_ONE_IN: usize = 61;
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+struct Probing {
+    graph: Conflicts,
+    flags: Pointer<u64>,
+    least_length: u64,
 }
 
-enum Backend<'a> {
-    Cpu(cpu::Solver),
-    Cuda(Box<cuda::Solver<'a>>),
+pub struct Solver<'a, 'm> {
+    pub share: &'a Share,
+    pub member: &'a Member<'m>,
+    /// The vertices and the arcs of the whole graph.
+    pub size: usize,
+    /// How many vertices the kernels of kernels/color/coloring.cu take to be large, if they can be used.
+    large_count: Option<usize>,
+    /// The time that went into ranking.
+    pub priority_seconds: Cell<f64>,
 }
 
-impl<'a> Solver<'a> {
-    pub fn upload(device: &'a Device, graph: &'a Adjacency) -> Result<Self> {
-        assert!(
-            graph.vertex_count() as u64 <= MOST_VERTICES && graph.arc_count() as u64 <= MOST_ARCS
-        );
-        let backend = match device {
-            Device::Cpu(budget) => Backend::Cpu(cpu::Solver::new(budget, graph)?),
-            Device::Gpu(gpu) => Backend::Cuda(cuda::Solver::upload(gpu, graph)?.into()),
+impl<'a, 'm> Solver<'a, 'm> {
+    pub fn new(share: &'a Share, member: &'a Member<'m>) -> Result<Self> {
+        let arcs: u64 =
+            member.share(share.lists.start(&share.device, share.own_count())?)?.iter().sum();
+        let large_count = (share.is_plain() && share.device.is_gpu())
+            .then(|| count_flagged(share, step!(FRONTS, flag_long_lists), kernels::LARGE_DEGREE))
+            .transpose()?;
+        Ok(Self {
+            share,
+            member,
+            size: share.total_count + arcs as usize,
+            large_count,
+            priority_seconds: 0.0.into(),
+        })
+    }
+
+    fn time_ranking<T>(&self, rank: impl FnOnce() -> T) -> T {
+        let mut seconds = self.priority_seconds.get();
+        let value = timed(&mut seconds, rank);
+        self.priority_seconds.set(seconds);
+        value
+    }
+
+    /// First-fit in that order. `salt` varies how ties are broken.
+    pub fn solve(&self, order: Order, salt: u32) -> Result<(Colors, Ranking)> {
+        let Self { share, member, .. } = *self;
+        member.progress().check()?;
+        let counted = |values: crate::device::Buffer<u32>| -> Result<Colors> {
+            Ok(Colors { count: classes::color_count(&share.device, values.view())?, values })
         };
-        Ok(Self { graph, backend })
+        if let (Device::Gpu(gpu), Some(large_count)) = (&share.device, self.large_count) {
+            let (ranked, ranking) =
+                self.time_ranking(|| cuda::rank(gpu, &share.lists, large_count, order, salt))?;
+            return Ok((counted(ranked.color()?)?, ranking));
+        }
+        let (ranks, ranking) = self.time_ranking(|| match order {
+            Order::LargestFirst => Ok((peel::degrees(share, member)?, Ranking::default())),
+            Order::SmallestLast(peeling) => peel::peel(share, member, peeling),
+            Order::Given(ranks) => Ok((ranks, Ranking::default())),
+        })?;
+        let colors = match share.is_plain() {
+            true => {
+                counted(cpu::first_fit(&share.device, &share.lists, ranks.view().on_host(), salt)?)?
+            }
+            false => waves::by_rank(share, member, ranks, salt)?,
+        };
+        Ok((colors, ranking))
     }
 
-    /// Priority allocation. `salt` varies how ties are broken.
-    pub fn rank(&mut self, order: Order, salt: u32) -> Result<Ranking> {
-        match order {
-            Order::Given(ranks) => assert_eq!(ranks.len(), self.graph.vertex_count()),
-            Order::ByNumber => {}
-            _ => assert!(self.graph.is_whole(), "degrees are those of a whole graph"),
+    /// Whether the graph is small, or most vertices conflict with one whose number is near their own, as
+    /// in a matrix that comes from a grid. Natural order is then worth a try.
+    pub fn is_structured(&self) -> Result<bool> {
+        if self.size <= order::SMALL_SIZE {
+            return Ok(true);
         }
-        match &mut self.backend {
-            Backend::Cpu(solver) => Ok(solver.rank(self.graph, order, salt)),
-            Backend::Cuda(solver) => solver.rank(self.graph, order, salt),
-        }
+        let own = count_flagged(self.share, step!(FRONTS, flag_structured), 0)?;
+        Ok(2 * SAMPLED_ONE_IN * self.member.share(own)?.iter().sum::<usize>()
+            >= self.share.total_count)
     }
 
-    /// Colour allocation, once after each ranking.
-    pub fn color(&mut self) -> Result<()> {
-        match &mut self.backend {
-            Backend::Cpu(solver) => solver.color(self.graph),
-            Backend::Cuda(solver) => solver.color()?,
+    /// First-fit by rising number, unless that takes more than `most_colors`.
+    pub fn solve_in_natural_order(&self, most_colors: u32) -> Result<Option<Colors>> {
+        let Self { share, member, .. } = *self;
+        let paint =
+            |share: &Share, count| waves::in_natural_order(share, member, count, most_colors);
+        let mut outcome = Outcome::TooNarrow;
+        // Workers leave their GPUs together, so a CPU among them goes through the same motions.
+        if self.size > tuning::SMALLEST_FOR_GPU_WAVES {
+            // The first vertices usually show that this order loses.
+            if self.large_count.is_some()
+                && let Outcome::TooManyColors =
+                    paint(share, share.own_count() / tuning::PROBED_ONE_IN)?
+            {
+                return Ok(None);
+            }
+            outcome = paint(share, share.own_count())?;
         }
-        Ok(())
+        if let Outcome::TooNarrow = outcome {
+            let copy = share.device.is_gpu().then(|| share.on_host()).transpose()?;
+            outcome = paint(copy.as_ref().unwrap_or(share), share.own_count())?;
+            if let (Outcome::Colored(colors), Some(_)) = (&mut outcome, copy) {
+                colors.values = share.device.copy_of(colors.values.view())?;
+            }
+        }
+        Ok(if let Outcome::Colored(colors) = outcome { Some(colors) } else { None })
     }
 
-    pub fn download_ranks(&self) -> Result<Vec<u32>> {
-        match &self.backend {
-            Backend::Cpu(solver) => Ok(solver.ranks.clone()),
-            Backend::Cuda(solver) => solver.download_ranks(),
+    /// Makes room for another solve, if the device has none to spare.
+    pub fn put_aside(&self, colors: Colors) -> Result<Colors> {
+        if !self.share.is_streamed {
+            return Ok(colors);
         }
+        Ok(Colors { values: self.share.device.copy_on_host(colors.values.view())?, ..colors })
     }
 
-    pub fn download_colors(&self) -> Result<Vec<u32>> {
-        match &self.backend {
-            Backend::Cpu(solver) => Ok(solver.colors.clone()),
-            Backend::Cuda(solver) => solver.download_colors(),
-        }
-    }
-
-    /// Ranks, colours and downloads.
-    pub fn solve(&mut self, order: Order, salt: u32) -> Result<Coloring> {
-        let ranking = self.rank(order, salt)?;
-        self.color()?;
-        Ok(Coloring { colors: self.download_colors()?, ranking })
+    /// How many of the whole graph's vertices have each colour.
+    pub fn class_sizes(&self, colors: &Colors) -> Result<Vec<u64>> {
+        let own = colors.values.view().slice(0..self.share.own_count());
+        let all = self.member.share(classes::sizes(&self.share.device, own, colors.count)?)?;
+        Ok((0..colors.count as usize)
+            .map(|color| all.iter().map(|sizes| sizes[color]).sum())
+            .collect())
     }
 }
 
-/// A colour for each vertex that none of its neighbours has.
-#[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct Coloring {
-    /// Each vertex's colour, from 0.
-    pub colors: Vec<u32>,
-    /// How the vertices were put in order.
-    pub ranking: Ranking,
-}
-
-impl Coloring {
-    /// The number of colours.
-    pub fn count(&self) -> u64 {
-        self.colors.iter().max().map_or(0, |&last| u64::from(last) + 1)
-    }
-}
-
-/// How many vertices have each colour.
-pub fn class_sizes(colors: &[u32]) -> Vec<u64> {
-    let mut sizes = vec![0; colors.iter().max().map_or(0, |&last| last as usize + 1)];
-    colors.iter().for_each(|&color| sizes[color as usize] += 1);
-    sizes
+fn count_flagged(share: &Share, step: Step, least_length: u32) -> Result<usize> {
+    let flags = Flags::unset(&share.device, share.own_count())?;
+    let arguments = Probing {
+        graph: share.conflicts(),
+        flags: flags.pointer(),
+        least_length: least_length.into(),
+    };
+    // SAFETY: there is a flag for each own vertex.
+    unsafe { share.device.run(step, share.own_count(), arguments) }?;
+    flags.count(&share.device)
 }

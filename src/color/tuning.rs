@@ -2,11 +2,31 @@
 
 /// Vertices or arcs in one task of the CPU back end.
 pub const CPU_TASK: usize = 1 << 13;
+/// About as many as a GPU runs at once.
+pub const GPU_THREADS: usize = 1 << 17;
 
 /// Peeling lists the vertices this far above its threshold, so that it seldom scans them all.
 pub fn horizon(threshold: u32) -> u32 {
     threshold.saturating_add(threshold / 8)
 }
 
-/// Consecutive ranks of a batch that the GPU works on together, as a power of two.
-pub const BATCH_CLASS_SHIFT: u32 = 8;
+/// One thread of the CPU takes a wave of up to this many vertices.
+pub const WIDEST_LONE_WAVE: u32 = 2048;
+/// Between two looks at whether the job is cancelled.
+pub const WAVES_A_LAUNCH: u32 = 1 << 13;
+
+/// The waves that take a GPU as long as the host takes for this many vertices and arcs.
+pub fn most_waves(size: usize) -> u32 {
+    (1024 + size / 4096) as u32
+}
+
+/// With fewer vertices and arcs, natural order is left to the host.
+pub const SMALLEST_FOR_GPU_WAVES: usize = 1 << 21;
+/// Natural order is first tried on this share of the vertices.
+pub const PROBED_ONE_IN: usize = 64;
+/// The host colours a problem that has a larger net.
+pub const LARGEST_GPU_NET: u32 = 4096;
+
+/// The edges that a rank offers the others at a time, and those that a worker sifts at a time.
+pub const DEALT_EDGES: usize = 1 << 20;
+pub const LARGEST_CHUNK: usize = 1 << 23;

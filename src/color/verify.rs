@@ -2,25 +2,52 @@
 
 use rayon::prelude::*;
 
+use super::ColorProblem;
 use crate::model::Graph;
 
 /// The error is a counterexample.
-pub fn check(input: &Graph, colors: &[u32]) -> Result<(), String> {
-    let vertices = input.edges.vertex_count();
+pub fn check(input: &Graph, problem: ColorProblem, colors: &[u32]) -> Result<(), String> {
+    let shape = problem.shape_of(input).map_err(|error| error.to_string())?;
+    let vertices = problem.colored_of(shape);
     if colors.len() != vertices as usize {
-        return Err(format!("there are {} colours for {vertices} vertices", colors.len()));
+        return Err(format!("there are {} colours, and {vertices} are needed", colors.len()));
     }
     if let Some(color) = colors.par_iter().max().filter(|&&color| color >= vertices) {
-        return Err(format!("colour {color} is out of range for {vertices} vertices"));
+        return Err(format!("colour {color} is out of range, since only {vertices} get one"));
     }
     let ends = input.edges.u().par_iter().zip(input.edges.v()).with_min_len(1 << 14);
-    match ends.find_first(|&(&u, &v)| u != v && colors[u as usize] == colors[v as usize]) {
-        Some((&u, &v)) => Err(format!(
-            "{} and {} are adjacent, and both have colour {}",
-            input.labels.of(u),
-            input.labels.of(v),
-            colors[u as usize]
-        )),
-        None => Ok(()),
-    }
+    let ends = ends.map(|(&u, &v)| (u, v));
+    let (reversed, name) = (ends.clone().map(|(u, v)| (v, u)), |it| input.labels.of(it));
+    let clash = match problem {
+        ColorProblem::Vertices => ends
+            .find_first(|&(u, v)| u != v && colors[u as usize] == colors[v as usize])
+            .map(|(u, v)| (u, format!("{} and {} are adjacent", name(u), name(v)))),
+        ColorProblem::Distance2 => {
+            let loops = (0..vertices).into_par_iter().map(|vertex| (vertex, vertex));
+            clash_in_groups(ends.chain(reversed).chain(loops), colors)
+                .map(|[_, u, v]| (u, format!("{} and {} are within two steps", name(u), name(v))))
+        }
+        ColorProblem::Columns => clash_in_groups(ends, colors).map(|[row, u, v]| {
+            (u, format!("columns {} and {} meet in row {}", name(u), name(v), name(row)))
+        }),
+        ColorProblem::Rows => clash_in_groups(reversed, colors).map(|[column, u, v]| {
+            (u, format!("rows {} and {} meet in column {}", name(u), name(v), name(column)))
+        }),
+    };
+    clash.map_or(Ok(()), |(u, clash)| {
+        Err(format!("{clash}, and both have colour {}", colors[u as usize]))
+    })
+}
+
+/// A group, and two of its members that have one colour.
+fn clash_in_groups(
+    pairs: impl ParallelIterator<Item = (u32, u32)>,
+    colors: &[u32],
+) -> Option<[u32; 3]> {
+    let mut all: Vec<_> =
+        pairs.map(|(group, member)| ([group, colors[member as usize]], member)).collect();
+    all.par_sort_unstable();
+    let clash =
+        all.par_windows(2).find_first(|two| two[0].0 == two[1].0 && two[0].1 != two[1].1)?;
+    Some([clash[0].0[0], clash[0].1, clash[1].1])
 }

@@ -11,4 +11,4 @@ pub use devices::{Bytes, DeviceSettings};
 pub use merge::given;
 pub use points::{ClusterSettings, KnnSettings, Method, PointSettings};
 pub use settings::{InputSettings, MstSettings, RunSettings, Settings};
-pub use task::Task;
+pub use task::{OfShards, Task};

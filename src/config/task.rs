@@ -16,13 +16,20 @@ const APPROXIMATE_K: usize = 16;
 /// No search fits in less.
 const LEAST_FOR_POINTS: u64 = 128;
 
+#[derive(Clone)]
+pub enum OfShards {
+    /// One process can also find it a stretch at a time.
+    Forest(Goal),
+    Colors(ColorOptions),
+}
+
 pub struct Task {
     pub input: Wanted,
     /// What was asked for.
     pub tables: Vec<Table>,
     pub forest: Option<Goal>,
-    /// If a graph is needed only for this forest, and so can be read in shards or streamed.
-    pub only_forest: Option<Goal>,
+    /// If a graph is needed only for this, and so can be read in shards.
+    pub of_shards: Option<OfShards>,
     pub colors: Option<ColorOptions>,
     pub clustering: Option<Clustering>,
     /// How many to find.
@@ -47,9 +54,11 @@ impl Settings {
         let forest =
             self.mst.as_ref().map(|it| if it.maximum { Goal::Maximum } else { Goal::Minimum });
         let is_of_points = self.points.is_some() || self.knn.is_some();
+        let is_of_matrix = self.color.as_ref().is_some_and(|it| it.problem().is_of_matrix());
         let mut task = Task {
             input: match is_of_points {
                 true => Wanted::Points(points.metric),
+                false if is_of_matrix => Wanted::Matrix,
                 false if self.is_of_either() => Wanted::Either,
                 false => Wanted::Graph(forest.or(self.cluster.as_ref().map(|_| Goal::Minimum))),
             },
@@ -58,12 +67,16 @@ impl Settings {
                 .filter_map(|(is_asked, table)| is_asked.then_some(table))
                 .collect(),
             forest,
-            only_forest: forest.filter(|_| {
-                !is_of_points
-                    && self.color.is_none()
-                    && self.partition.is_none()
-                    && !self.devices.name_parts()
-            }),
+            of_shards: match (forest, &self.color) {
+                _ if is_of_points || self.partition.is_some() || self.devices.name_parts() => None,
+                (Some(goal), None) => Some(OfShards::Forest(goal)),
+                (None, Some(options))
+                    if options.take_shards() && self.cluster.is_none() && !self.run.verify =>
+                {
+                    Some(OfShards::Colors(options.clone()))
+                }
+                _ => None,
+            },
             colors: self.color.clone(),
             clustering: self.cluster.as_ref().map(ClusterSettings::resolve).transpose()?,
             neighbours: self.knn.as_ref().map(|_| points.k.unwrap_or(0)),
@@ -82,6 +95,10 @@ impl Settings {
             return Err(Error::usage("the config names no task; add a table such as [mst]"));
         } else if is_of_points {
             self.check_for_points(&task)?;
+        } else if is_of_matrix && (task.tables.len() > 1 || self.devices.name_parts()) {
+            return Err(Error::usage(
+                "a matrix's columns or rows are coloured in a job of their own, without parts",
+            ));
         } else if self.partition.is_some()
             && self.devices.parts.is_none()
             && self.devices.partition_file.is_none()
@@ -95,7 +112,11 @@ impl Settings {
                 mst::Footprint::FIXED,
                 &[mst::kernels::MODULE, device::ARRAYS][..],
             ),
-            (task.colors.is_some(), color::footprint::LEAST, &[color::kernels::MODULE]),
+            (
+                task.colors.is_some(),
+                color::footprint::LEAST,
+                &[color::kernels::MODULE, color::FRONTS, device::ARRAYS],
+            ),
             (task.clustering.is_some(), 0, &[device::ARRAYS, device::SORT, cluster::HIERARCHY]),
             (task.tables != [Table::Partition], LEAST_FOR_POINTS, &[]),
         ];

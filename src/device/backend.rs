@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 use bytemuck::Pod;
 use rayon::prelude::*;
 
+use super::mapped::Mapped;
 use super::staging::Fill;
 use super::{Budget, Buffer, CallersContext, Gpu, View};
 use crate::Result;
@@ -148,6 +149,43 @@ impl Device {
         let buffer = self.allocate(values.len())?;
         // SAFETY: the buffer is new.
         unsafe { self.copy(buffer.view(), values) }.map(|()| buffer)
+    }
+
+    /// A buffer with these values of the device `from`. One of the two is the host's CPU, or they are the same.
+    pub fn copy_from<T: Pod>(&self, from: &Self, values: View<T>) -> Result<Buffer<T>> {
+        if self.is_gpu() { self.copy_of(values) } else { self.adopt(from.read(values)?) }
+    }
+
+    /// A buffer in the host's memory that this device's steps can use, though not for atomics. It is not
+    /// charged to the budget, and a GPU reaches it over the bus.
+    pub fn allocate_on_host<T: Pod>(&self, len: usize) -> Result<Buffer<T>> {
+        self.on_host_with(len, &|_, bytes| bytes.fill(0))
+    }
+
+    /// The same with these values, which are on this device or on the host.
+    pub fn copy_on_host<T: Pod>(&self, values: View<T>) -> Result<Buffer<T>> {
+        let bytes = values.bytes();
+        if !values.is_on_gpu() {
+            return self.on_host_with(values.len(), &|at, to| {
+                to.copy_from_slice(&bytes.on_host()[at..at + to.len()])
+            });
+        }
+        let buffer = self.allocate_on_host(values.len())?;
+        // SAFETY: the buffer is new.
+        unsafe { self.copy(buffer.view(), values) }.map(|()| buffer)
+    }
+
+    fn on_host_with<T: Pod>(&self, len: usize, fill: &Fill) -> Result<Buffer<T>> {
+        // SAFETY: the views are of new memory.
+        let fill = |bytes: View<u8>| unsafe { Self::host().fill_with(bytes, fill) };
+        let Self::Gpu(gpu) = self else {
+            let buffer = Self::host().allocate(len)?;
+            return fill(buffer.view().bytes()).map(|()| buffer);
+        };
+        let (memory, address) = Mapped::new(gpu.stream.clone(), len * size_of::<T>(), |bytes| {
+            fill(View::of_mut(bytes))
+        })?;
+        Ok(Buffer::mapped(memory, address, len, gpu.budget().reserve(0)?))
     }
 
     pub fn read<T: Pod>(&self, from: View<T>) -> Result<Vec<T>> {

@@ -7,6 +7,7 @@ use bytemuck::{Pod, Zeroable};
 use cudarc::driver::CudaSlice;
 
 use super::Reservation;
+use super::mapped::Mapped;
 
 /// A device address, as a kernel's argument.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
@@ -35,6 +36,7 @@ pub struct Buffer<T> {
 
 enum Memory<T> {
     Gpu { _memory: CudaSlice<u8> },
+    Mapped { _memory: Mapped },
     Host(Vec<T>),
 }
 
@@ -46,6 +48,15 @@ impl<T> Buffer<T> {
         _reservation: Reservation,
     ) -> Self {
         Self { address, len, memory: Memory::Gpu { _memory: memory }, _reservation }
+    }
+
+    pub(super) fn mapped(
+        memory: Mapped,
+        address: u64,
+        len: usize,
+        _reservation: Reservation,
+    ) -> Self {
+        Self { address, len, memory: Memory::Mapped { _memory: memory }, _reservation }
     }
 
     pub(super) fn on_host(mut values: Vec<T>, _reservation: Reservation) -> Self {
@@ -78,7 +89,7 @@ impl<T> Buffer<T> {
     }
 
     pub fn view(&self) -> View<'_, T> {
-        let is_on_gpu = matches!(self.memory, Memory::Gpu { .. });
+        let is_on_gpu = !matches!(self.memory, Memory::Host(_));
         View { address: self.address, len: self.len, is_on_gpu, values: PhantomData }
     }
 }

@@ -39,6 +39,19 @@ pub struct Ranks<'a> {
     pub count: usize,
 }
 
+/// Flags that keep their [`Ranks`].
+pub struct RankedFlags {
+    pub flags: Flags,
+    before: Buffer<u32>,
+    pub count: usize,
+}
+
+impl RankedFlags {
+    pub fn ranked(&self) -> Ranked {
+        Ranked { flags: self.flags.pointer(), before: self.before.pointer() }
+    }
+}
+
 impl Flags {
     /// What flags take with their ranks.
     pub fn bytes(items: u64) -> u64 {
@@ -68,6 +81,15 @@ impl Flags {
 
     pub fn moved(self, from: &Device, to: &Device) -> Result<Self> {
         to.take(self.0, from).map(Self)
+    }
+
+    pub fn copied(&self, from: &Device, to: &Device) -> Result<Self> {
+        to.copy_from(from, self.0.view()).map(Self)
+    }
+
+    pub fn with_ranks(self, device: &Device) -> Result<RankedFlags> {
+        let Ranks { before, count, .. } = self.ranks(device)?;
+        Ok(RankedFlags { flags: self, before, count })
     }
 
     pub fn clear(&self, device: &Device) -> Result<()> {

@@ -55,13 +55,27 @@ impl Device {
         items: usize,
         arguments: A,
     ) -> Result<()> {
+        unsafe { self.run_in_tasks(step, items, TASK, arguments) }
+    }
+
+    /// The same for a step without flags, of which a task of the CPU takes so many items.
+    ///
+    /// # Safety
+    /// As for [`Self::run`].
+    pub unsafe fn run_in_tasks<A: NoUninit + Sync>(
+        &self,
+        step: Step,
+        items: usize,
+        task: usize,
+        arguments: A,
+    ) -> Result<()> {
         match self {
             _ if items == 0 => Ok(()),
             Self::Gpu(gpu) => unsafe {
                 gpu.run_step(step.module, step.name, items, (BLOCK, 0), arguments)
             },
             Self::Cpu(_) => {
-                unsafe { step.run_on_cpu(items, TASK, arguments, &Silent) };
+                unsafe { step.run_on_cpu(items, task, arguments, &Silent) };
                 Ok(())
             }
         }

@@ -2,11 +2,16 @@
 
 use std::sync::atomic::Ordering::Relaxed;
 
+use bytemuck::Pod;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
 use super::Member;
 use super::member::Control;
 use super::nccl::{Communicator, Operation};
-use crate::device::{Device, DeviceEdges, View, hold_off_others};
+use crate::device::{Buffer, Device, DeviceEdges, View, hold_off_others};
 use crate::message::Advise;
+use crate::model::starts;
 use crate::{Error, Result};
 
 const EDGE_COLUMNS: usize = 5;
@@ -17,6 +22,20 @@ enum Role {
     Send { to: usize },
     Receive { from: usize },
     Idle,
+}
+
+/// Where a worker's columns lie.
+#[derive(Serialize, serde::Deserialize)]
+struct Offer {
+    gpu: Option<usize>,
+    columns: Vec<(u64, usize)>,
+}
+
+impl Offer {
+    fn of(device: &Device, columns: &[View<u8>]) -> Self {
+        let gpu = if let Device::Gpu(gpu) = device { Some(gpu.info().ordinal) } else { None };
+        Self { gpu, columns: columns.iter().map(|it| (it.pointer().address(), it.len())).collect() }
+    }
 }
 
 impl Member<'_> {
@@ -91,40 +110,93 @@ impl Member<'_> {
         }
     }
 
-    /// The receiver copies from the sender's memory, or from a copy on the host if the two have
-    /// different GPUs.
+    /// The receiver copies from the sender's memory.
     unsafe fn exchange_among_threads(
         &self,
         device: &Device,
         role: Role,
         columns: &[View<u8>],
     ) -> Result<()> {
-        let gpus = self.share(if let Device::Gpu(gpu) = device {
-            Some(gpu.info().ordinal)
-        } else {
-            None
-        })?;
-        let copies: Vec<Vec<u8>> = match role {
-            Role::Send { to } if gpus[to] != gpus[self.rank()] => {
-                columns.iter().map(|&it| device.read(it)).collect::<Result<_>>()?
-            }
-            _ => Vec::new(),
-        };
-        let offered = |(index, &column): (usize, &View<u8>)| {
-            let view = copies.get(index).map_or(column, |copy| View::of(copy));
-            (view.pointer().address(), view.len(), view.is_on_gpu())
-        };
+        let sent = if matches!(role, Role::Send { .. }) { columns } else { &[] };
         device.synchronize()?;
-        let offers = self.share(Vec::from_iter(columns.iter().enumerate().map(offered)))?;
-        let mut copied = Ok(());
-        if let Role::Receive { from } = role {
-            // SAFETY: the sender keeps its columns until every worker has shared again.
-            let copy = |(&to, &(address, len, is_on_gpu))| unsafe {
-                device.copy(to, View::at(address, len, is_on_gpu))
-            };
-            copied = columns.iter().zip(&offers[from]).try_for_each(copy).and(device.synchronize());
+        let offers = self.share(Offer::of(device, sent))?;
+        self.borrow(device, sent, offers, |offers| match role {
+            // SAFETY: the caller vouches for the columns.
+            Role::Receive { from } => columns
+                .iter()
+                .zip(&offers[from])
+                .try_for_each(|(&to, &from)| unsafe { device.copy(to, from) }),
+            _ => Ok(()),
+        })
+    }
+
+    /// Lets `copy` read every thread's columns: where they lie, or from copies on the host if the threads
+    /// have different GPUs.
+    fn borrow(
+        &self,
+        device: &Device,
+        own: &[View<u8>],
+        mut offers: Vec<Offer>,
+        copy: impl FnOnce(&[Vec<View<u8>>]) -> Result<()>,
+    ) -> Result<()> {
+        let mut copies = Vec::new();
+        if offers.iter().any(|offer| offer.gpu != offers[0].gpu) {
+            copies = own.iter().map(|&it| device.read(it)).collect::<Result<_>>()?;
+            offers = self.share(Offer::of(
+                Device::host(),
+                &Vec::from_iter(copies.iter().map(|it| View::of(it))),
+            ))?;
         }
-        self.share(()).and(copied)
+        // SAFETY: each keeps its columns until every worker has shared again.
+        let views = |offer: &Offer| {
+            offer
+                .columns
+                .iter()
+                .map(|&(address, len)| unsafe { View::at(address, len, offer.gpu.is_some()) })
+                .collect()
+        };
+        let copied = copy(&Vec::from_iter(offers.iter().map(views))).and(device.synchronize());
+        self.share(()).inspect(|_| drop(copies)).and(copied)
+    }
+
+    /// Every worker's values, one after another, and every worker's `note`. All are on one kind of device.
+    pub fn all_gather<T: Pod, Note: Serialize + DeserializeOwned>(
+        &self,
+        device: &Device,
+        own: View<T>,
+        note: Note,
+    ) -> Result<(Buffer<T>, Vec<Note>)> {
+        let own = [own.bytes()];
+        self.note_sent(own[0].len());
+        device.synchronize()?;
+        let (offers, notes): (Vec<_>, _) =
+            self.share((Offer::of(device, &own), note))?.into_iter().unzip();
+        let starts = starts(offers.iter().map(|offer| offer.columns[0].1).collect());
+        let all = device.allocate(starts[self.size] / size_of::<T>())?;
+        let parts = Vec::from_iter(
+            starts.windows(2).map(|part| all.view().bytes().slice(part[0]..part[1])),
+        );
+        // SAFETY (all): the parts are of our new buffer.
+        match (self.worker.nccl.as_ref().filter(|_| device.is_gpu()), &self.control) {
+            _ if all.len() == 0 => {}
+            (Some(nccl), _) => unsafe {
+                device.copy(parts[self.rank()], own[0])?;
+                self.collective(nccl, Some(Operation::Broadcast { parts: &parts }))?
+                    .map_err(|error| self.failed(error))?
+            },
+            (None, Control::Ranks(link)) => {
+                for (&to, bytes) in parts.iter().zip(link.all_gather(device.read(own[0])?)?) {
+                    unsafe { device.copy(to, View::of(&bytes)) }?;
+                }
+            }
+            (None, _) => self.borrow(device, &own, offers, |offers| {
+                parts
+                    .iter()
+                    .zip(offers)
+                    .try_for_each(|(&to, from)| unsafe { device.copy(to, from[0]) })
+            })?,
+        }
+        Ok((all, notes))
     }
 
     /// Every rank's bytes, or in a job of one process only these. Over NCCL they pass through the device in pieces.
@@ -151,8 +223,11 @@ impl Member<'_> {
                     if root == self.rank() {
                         device.copy(bytes, View::of(part))?;
                     }
-                    self.collective(nccl, Some(Operation::Broadcast { root, bytes }))?
-                        .map_err(|error| self.failed(error))?;
+                    self.collective(
+                        nccl,
+                        Some(Operation::Broadcast { parts: &from_one(root, bytes) }),
+                    )?
+                    .map_err(|error| self.failed(error))?;
                     device.copy(View::of_mut(part), bytes)?;
                 }
             }
@@ -228,7 +303,7 @@ impl Member<'_> {
         });
         for operation in Vec::from_iter(passes)
             .into_iter()
-            .chain([Some(Operation::Broadcast { root: 0, bytes: broadcast[0] })])
+            .chain([Some(Operation::Broadcast { parts: &broadcast })])
         {
             // SAFETY: the words are our own buffer.
             if let Some(why) =
@@ -242,6 +317,10 @@ impl Member<'_> {
         nccl.deadline = None;
         Ok(first_failure(garbled.as_ref())?.map_or(Ok(nccl), Err))
     }
+}
+
+fn from_one(root: usize, bytes: View<u8>) -> Vec<View<u8>> {
+    (0..=root).map(|rank| if rank == root { bytes } else { bytes.slice(0..0) }).collect()
 }
 
 impl Role {

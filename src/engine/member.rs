@@ -93,6 +93,11 @@ impl<'a> Member<'a> {
         self.worker.rank
     }
 
+    /// The workers that run the function.
+    pub fn size(&self) -> usize {
+        self.size
+    }
+
     pub fn device(&self) -> &'a Device {
         &self.worker.device
     }

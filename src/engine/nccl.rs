@@ -28,9 +28,18 @@ struct Config {
 }
 
 pub enum Operation<'a> {
-    Send { to: usize, columns: &'a [View<'a, u8>] },
-    Receive { from: usize, columns: &'a [View<'a, u8>] },
-    Broadcast { root: usize, bytes: View<'a, u8> },
+    Send {
+        to: usize,
+        columns: &'a [View<'a, u8>],
+    },
+    Receive {
+        from: usize,
+        columns: &'a [View<'a, u8>],
+    },
+    /// Each worker's own part reaches all the others. An empty one is left out.
+    Broadcast {
+        parts: &'a [View<'a, u8>],
+    },
 }
 
 pub struct Communicator {
@@ -128,16 +137,20 @@ impl Communicator {
                             .map(drop)
                     })
                 }
-                Operation::Broadcast { root, bytes } => result::broadcast(
-                    address(&bytes),
-                    address(&bytes),
-                    bytes.len(),
-                    ncclUint8,
-                    root as c_int,
-                    comm,
-                    stream,
-                )
-                .map(drop),
+                Operation::Broadcast { parts } => {
+                    (0..).zip(parts).filter(|(_, it)| filled(it)).try_for_each(|(root, it)| {
+                        result::broadcast(
+                            address(it),
+                            address(it),
+                            it.len(),
+                            ncclUint8,
+                            root,
+                            comm,
+                            stream,
+                        )
+                        .map(drop)
+                    })
+                }
             };
             queued.and(result::group_end())
         })

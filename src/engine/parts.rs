@@ -82,7 +82,7 @@ impl Parts {
     }
 
     #[inline]
-    fn of(&self, vertex: u32) -> u32 {
+    pub fn of(&self, vertex: u32) -> u32 {
         self.runs.of(vertex >> self.run_shift)
     }
 

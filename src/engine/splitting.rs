@@ -7,8 +7,8 @@ use mst_cluster_partition::{self as partitioner, Cost};
 use serde::{Deserialize, Serialize};
 
 use super::multilevel::{self, Request, edge_list};
-use super::{Parts, PartsFrom, Plan, Run, Statistics, Survey, Team, timed};
-use crate::model::{Edges, Partition};
+use super::{Parts, PartsFrom, Plan, Statistics, Survey, Team, timed};
+use crate::model::Partition;
 use crate::progress::{Amount, Progress};
 use crate::{Error, Result, memory};
 
@@ -68,23 +68,6 @@ impl Splitting {
             Some(count) => Plan::of(count, if self.is_given { "as given" } else { "as asked" }),
             None => Plan::choose(demand.bytes, team.memory().min(demand.largest_part), team.size()),
         }
-    }
-
-    /// The partition to work on; none if the job runs whole on one worker.
-    pub fn partition_for(
-        &self,
-        graph: &Edges,
-        demand: Demand,
-        run: &mut Run,
-    ) -> Result<Option<Arc<Parts>>> {
-        let plan = self.plan(demand, run.team);
-        let (count, is_whole) =
-            (plan.parts, plan.parts == 1 && run.team.size() == 1 && demand.fits(run.team));
-        run.announce(plan.reason, is_whole);
-        let request = Request { graph, count, cost: demand.cost, may_be_rough: false };
-        (!is_whole)
-            .then(|| Ok(self.make(request, false, Some(run.team), run.statistics, run.progress)?.0))
-            .transpose()
     }
 
     /// The latest parts serve again if they are as many. A graph that [`multilevel::needs_a_device`]

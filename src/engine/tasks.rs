@@ -1,4 +1,4 @@
-//! Tasks whose results are wanted on the host of every process, as those of colourings and points are.
+//! Tasks whose results are wanted on the host of every process, as those of points are.
 
 use std::ops::Range;
 

@@ -18,6 +18,8 @@ pub enum Wanted {
     Graph(Option<Goal>),
     /// Without a metric, Euclidean distance must be plain from the file.
     Points(Option<Metric>),
+    /// Where a sparse matrix of any shape has its entries.
+    Matrix,
     /// A graph if the file plainly is one.
     Either,
 }
@@ -47,7 +49,16 @@ impl<'a> Data<'a> {
 impl Graph<'static> {
     /// Reads a graph in any format of docs/formats.md, without its self-loops and mirror copies.
     pub fn read(path: impl AsRef<Path>, options: &ReadOptions) -> Result<Self> {
-        match read(path.as_ref(), options, Wanted::Graph(Some(Goal::Minimum)), &Silent)?.data {
+        Self::read_as(path.as_ref(), options, Wanted::Graph(Some(Goal::Minimum)))
+    }
+
+    /// Reads a sparse matrix from Matrix Market or `.npz`, as [`Graph::from_matrix`] takes one.
+    pub fn read_matrix(path: impl AsRef<Path>, options: &ReadOptions) -> Result<Self> {
+        Self::read_as(path.as_ref(), options, Wanted::Matrix)
+    }
+
+    fn read_as(path: &Path, options: &ReadOptions, wanted: Wanted) -> Result<Self> {
+        match read(path, options, wanted, &Silent)?.data {
             Data::Graph(graph) => Ok(graph),
             Data::Points(_) => unreachable!("a graph was wanted"),
         }
@@ -120,6 +131,10 @@ fn parse(
         // Weights tell opposite arcs apart, so every job has the same edges if they can be read.
         Wanted::Graph(None) => return as_graph(Some(Goal::Minimum)).or_else(|_| as_graph(None)),
         Wanted::Graph(goal) => return as_graph(goal),
+        Wanted::Matrix => {
+            let reader = Reader { source, format, options, goal: None, progress };
+            return reader.read_matrix().map(|(matrix, how)| (Data::Graph(matrix), how));
+        }
         Wanted::Points(metric) => as_points(metric)?,
         Wanted::Either if graph::is_plainly_one(source, format, options)? => {
             return as_graph(Some(Goal::Minimum));

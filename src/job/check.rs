@@ -16,8 +16,8 @@ use crate::message::Advise;
 use crate::points::Space;
 use crate::points::verify::Verifier;
 use crate::{
-    Amount, Clustering, Error, Graph, Partition, Points, Progress, Result, Results, cluster, color,
-    mst,
+    Amount, Clustering, ColorProblem, Error, Graph, Partition, Points, Progress, Result, Results,
+    cluster, color, mst,
 };
 
 /// The names of what was checked.
@@ -73,8 +73,15 @@ pub fn results(
 
 fn of_graph(graph: &Graph, results: &Results, stated: &Value, checked: &mut Checked) -> Result<()> {
     check_one(checked, "forest", &results.forest, |it| mst::verify::check(graph, it, it.goal))?;
-    check_one(checked, "coloring", &results.colors, |it| color::verify::check(graph, it))?;
+    check_one(checked, "coloring", &results.colors, |it| {
+        color::verify::check(graph, problem_of(stated), it)
+    })?;
     check_one(checked, "partition", &results.partition, |it| check_partition(graph, it, stated))
+}
+
+/// A summary that names none is of plain colouring.
+fn problem_of(stated: &Value) -> ColorProblem {
+    serde_json::from_value(stated["problem"].clone()).unwrap_or_default()
 }
 
 fn check_partition(graph: &Graph, partition: &Partition, stated: &Value) -> Result<(), String> {
@@ -160,7 +167,9 @@ pub fn verify_saved(
     let input =
         InputSettings { options: settings.merged(given(&input.options)?)?.input.options, ..input };
     let goal = saved.forest.as_ref().map(|forest| forest.goal);
-    let wanted = provenance.metric().map_or(Wanted::Graph(goal), |it| Wanted::Points(Some(it)));
+    let of_graph =
+        if problem_of(stated).is_of_matrix() { Wanted::Matrix } else { Wanted::Graph(goal) };
+    let wanted = provenance.metric().map_or(of_graph, |it| Wanted::Points(Some(it)));
     let origin = Origin::locate(&input, progress)?;
     let is_the_input = |fingerprint: &Fingerprint| {
         let (name, original) = (&fingerprint.name, &provenance.input.name);
@@ -225,8 +234,11 @@ pub fn verify_saved(
             // Another file, or another reading of it, may give the same results from other edges.
             let is_counted =
                 is_the_input && stated["read_as"] == read.read_as && !stated["edges"].is_null();
-            (actual.vertices, actual.edges) =
-                (graph.vertex_count(), is_counted.then_some(graph.edge_count() as u64));
+            let problem = problem_of(stated);
+            (actual.vertices, actual.edges) = (
+                problem.colored_of(problem.shape_of(graph)?),
+                is_counted.then_some(graph.edge_count() as u64),
+            );
         }
     }
     check_summary(stated, &saved, actual).map_err(Error::Verification).map(|()| checked)
@@ -238,7 +250,7 @@ fn check_summary(stated: &Value, results: &Results, mut actual: Summary) -> Resu
         actual.note_forest(forest.u.len(), forest.total_weight());
         results.clusters.iter().for_each(|labels| actual.note_clusters(labels));
     }
-    results.colors.iter().for_each(|colors| actual.note_colors(colors));
+    results.colors.iter().for_each(|colors| actual.note_classes(color::class_sizes(colors)));
     let edges = actual.edges.map(|_| "edges");
     let actual = actual.to_json();
     let figures = [

@@ -61,6 +61,11 @@ fn generate(recipe: &Recipe, wanted: Wanted, progress: &dyn Progress) -> Result<
     let points = |metric| Points::new(recipe.generate_points()?, recipe.dimensions(), metric);
     let data = match wanted {
         Wanted::Points(metric) => Data::Points(points(metric.unwrap_or_default())?),
+        Wanted::Matrix => {
+            return Err(Error::usage(
+                "a generated graph has no columns or rows; write it as .mtx first",
+            ));
+        }
         Wanted::Either if recipe.makes_points() => Data::Points(points(Default::default())?),
         _ => Data::Graph(Graph::of(
             recipe.generate(progress)?,

@@ -1,4 +1,4 @@
-//! Reading a job's file whole, or else finding its forest shard by shard.
+//! Reading a job's file whole, or else solving it shard by shard.
 
 use std::path::Path;
 
@@ -8,18 +8,18 @@ use super::check_stretches;
 use super::opening::Opening;
 use super::sharded::{Sharded, Solved};
 use super::stretches::{Division, Room};
+use crate::config::OfShards;
 use crate::engine::{Link, timed};
 use crate::io::graph::Reader;
 use crate::io::source::{Source, seekable_size};
 use crate::io::{self, Input, Wanted};
-use crate::{Goal, Progress, ReadOptions, Result};
+use crate::{Progress, ReadOptions, Result};
 
 pub struct Reading<'a> {
     pub path: &'a Path,
     pub options: &'a ReadOptions,
     pub wanted: Wanted,
-    /// If the job needs only this forest of the graph.
-    pub only_forest: Option<Goal>,
+    pub of_shards: Option<&'a OfShards>,
     pub host_memory: Option<u64>,
     pub link: Option<&'a Link>,
     pub opening: &'a Opening,
@@ -28,13 +28,15 @@ pub struct Reading<'a> {
 
 pub enum Read<'a> {
     Whole(Input<'a>),
-    Solved(Solved),
+    Solved(Box<Solved>),
 }
 
 impl Reading<'_> {
     /// With `verify_seconds`, a forest is checked while its file is open, and that takes the time.
     pub fn run(&self, verify_seconds: Option<&mut f64>) -> Result<Read<'static>> {
-        let ranks = self.link.filter(|_| self.only_forest.is_some());
+        let of_shards =
+            self.of_shards.filter(|it| matches!(it, OfShards::Forest(_)) || self.link.is_some());
+        let ranks = self.link.filter(|_| of_shards.is_some());
         let seekable = ranks.map(|_| seekable_size(self.path)).transpose()?.flatten();
         ranks.map_or(Ok(()), |link| link.agree("inputs", json!({ "size": seekable })))?;
         if seekable.is_none() {
@@ -44,17 +46,17 @@ impl Reading<'_> {
         }
         let sharers = self.link.filter(|link| link.is_on_one_machine()).map_or(1, Link::size);
         let room = || Room::new(self.host_memory, sharers);
-        let sharded = |goal| Sharded { link: self.link, opening: self.opening, goal, room: room() };
+        let sharded = |task| Sharded { link: self.link, opening: self.opening, task, room: room() };
         let leads = self.link.is_none_or(|link| link.rank() == 0);
-        if let Some(goal) = self.only_forest.filter(|_| !leads && seekable.is_none()) {
-            return sharded(goal).solve(None, &Division::all(0), false).map(Read::Solved);
+        if let Some(task) = of_shards.filter(|_| !leads && seekable.is_none()) {
+            return sharded(task).solve(None, &Division::all(0), false).map(|it| Read::Solved(it.into()));
         }
 
         let read = Source::read_within(self.path, self.host_memory, self.progress, |source| {
             let whole = || {
                 io::read_source(source, self.options, self.wanted, self.progress).map(Read::Whole)
             };
-            let Some(goal) = self.only_forest else {
+            let Some(task) = of_shards else {
                 return room().require_for_content(source.bytes().len()).and_then(|()| whole());
             };
             let format = io::format_of(source, self.options)?;
@@ -62,13 +64,13 @@ impl Reading<'_> {
                 source,
                 format,
                 options: self.options,
-                goal: Some(goal),
+                goal: if let OfShards::Forest(goal) = task { Some(*goal) } else { None },
                 progress: self.progress,
             };
             if seekable.is_some() {
                 self.host_memory.map(|_| self.opening.engine()).transpose()?;
             }
-            let sharded = sharded(goal);
+            let sharded = sharded(task);
             let division = match ranks.filter(|_| seekable.is_some()) {
                 Some(link) => sharded.divide(&reader, link)?,
                 None => Division::all(sharded.room.stretches(&reader, 1)?),
@@ -93,7 +95,7 @@ impl Reading<'_> {
                     )
                 })?;
             }
-            Ok(Read::Solved(solved))
+            Ok(Read::Solved(solved.into()))
         });
         read.map_err(|error| io::explain(self.path, self.options, error))
     }

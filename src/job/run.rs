@@ -143,7 +143,7 @@ impl<'a> Job<'a> {
                     path,
                     options: &input.options,
                     wanted: self.task.input,
-                    only_forest: self.task.only_forest,
+                    of_shards: self.task.of_shards.as_ref(),
                     host_memory: settings.devices.host_memory.map(|bytes| bytes.0),
                     link: self.link.as_ref(),
                     opening: &opening,
@@ -171,7 +171,7 @@ impl<'a> Job<'a> {
             Read::Solved(solved) => {
                 let (fingerprint, bytes_read) = (solved.fingerprint.clone(), solved.bytes_read);
                 self.summary.statistics.seconds.verify = verify_seconds;
-                (self.finish(solved, engine)?, fingerprint, bytes_read)
+                (self.finish(*solved, engine)?, fingerprint, bytes_read)
             }
         };
         let all = self
@@ -193,12 +193,12 @@ impl<'a> Job<'a> {
         self.summary.statistics = engine.take_statistics()?;
         let seconds = &mut self.summary.statistics.seconds;
         (seconds.read, seconds.verify, seconds.cluster) =
-            (read, verify, cluster.or(seconds.cluster));
+            (read, verify + seconds.verify, cluster.or(seconds.cluster));
         self.summary.method = self.settings.cluster.as_ref().map(|cluster| cluster.method());
         Ok(())
     }
 
-    /// The rest of a job whose forest was found, and checked, as its file was read.
+    /// The rest of a job that was solved, and checked, as its file was read.
     fn finish(&mut self, solved: Solved, engine: &Engine) -> Result<Results> {
         let (summary, mut results) = (&mut self.summary, Results::new(solved.vertices.labels));
         (summary.read_as, summary.vertices) = (solved.read_as, solved.vertices.count);
@@ -206,6 +206,9 @@ impl<'a> Job<'a> {
             (solved.read_seconds, self.settings.run.verify);
         if let Some(forest) = solved.forest {
             tasks::note_forest(forest, self.task.clustering, Some(engine), &mut results, summary)?;
+        }
+        if let Some((coloring, options)) = solved.coloring.zip(self.task.colors.as_ref()) {
+            tasks::note_coloring(coloring, options, &mut results, summary);
         }
         if self.settings.run.verify {
             check::clusters(&results, self.task.clustering, &mut Vec::new())?;
@@ -220,7 +223,7 @@ impl<'a> Job<'a> {
         let (progress, wants_results) = (&*self.progress, leads && self.wants_results);
         let tasks = Tasks { task, engine, summary, progress, wants_results };
         let results = match (&input.data, task.input) {
-            (Data::Graph(graph), Wanted::Graph(_) | Wanted::Either) => {
+            (Data::Graph(graph), Wanted::Graph(_) | Wanted::Matrix | Wanted::Either) => {
                 tasks.on_graph(graph, &settings.devices)?
             }
             (Data::Points(points), Wanted::Points(_) | Wanted::Either) => {

@@ -1,6 +1,6 @@
-//! The forest of a graph file of which no process holds all the records.
+//! The forest or the colours of a graph file of which no process holds all the records.
 //!
-//! A process keeps the forest of the stretches that it has read, and appends the next. A later mirror
+//! For a forest, a process keeps the forest of the stretches that it has read, and appends the next. A later mirror
 //! copy of an edge never enters a forest, so none are looked for, and the edges are not counted.
 
 use std::time::Instant;
@@ -9,23 +9,25 @@ use serde_json::json;
 
 use super::opening::Opening;
 use super::stretches::{Division, Room};
+use crate::config::OfShards;
 use crate::engine::Link;
 use crate::io::graph::{Arcs, Reader, Shard, Stretch, Tally, Vertices};
 use crate::io::source::Fingerprint;
 use crate::model::{Edges, Records};
 use crate::mst::Holding;
-use crate::{Error, Forest, Goal, Graph, Labels, Result};
+use crate::{Coloring, Error, Forest, Goal, Graph, Labels, Result};
 
 pub struct Sharded<'a> {
     pub link: Option<&'a Link>,
     pub opening: &'a Opening,
-    pub goal: Goal,
+    pub task: &'a OfShards,
     pub room: Room,
 }
 
 pub struct Solved {
     /// Only for the process that leads.
     pub forest: Option<Forest>,
+    pub coloring: Option<Coloring>,
     pub vertices: Vertices,
     pub read_as: String,
     pub fingerprint: Fingerprint,
@@ -43,11 +45,14 @@ impl Sharded<'_> {
         {
             return Ok(Division { own: 0..usize::from(link.rank() == 0), ..Division::all(1) });
         }
-        let each = link
-            .all_gather_values(&self.room.stretches(reader, link.size())?)?
-            .into_iter()
-            .max()
-            .unwrap_or(1);
+        let own = match self.task {
+            OfShards::Forest(_) => self.room.stretches(reader, link.size())?,
+            OfShards::Colors(_) => self
+                .room
+                .require_for_content(reader.source.bytes().len() / link.size())
+                .map(|()| 1)?,
+        };
+        let each = link.all_gather_values(&own)?.into_iter().max().unwrap_or(1);
         let division = Division {
             count: each * link.size(),
             own: each * link.rank()..each * (link.rank() + 1),
@@ -90,10 +95,11 @@ impl Sharded<'_> {
                 if division.own.len() > 1 {
                     self.room.require_for_vertices(shard.arcs.vertex_count)?;
                 }
-                if left == 0 {
-                    Ok(())
-                } else {
-                    crate::engine::timed(&mut solve_seconds, || self.reduce(&mut shard))
+                match self.task {
+                    OfShards::Forest(goal) if left > 0 => {
+                        crate::engine::timed(&mut solve_seconds, || self.reduce(&mut shard, *goal))
+                    }
+                    _ => Ok(()),
                 }
             });
             (read, checksums.join().ok())
@@ -123,24 +129,28 @@ impl Sharded<'_> {
         }
 
         let (vertices, first_id) = (shard.take_vertices(), shard.first_record);
-        let forest = if self.link.is_some() {
-            let graph = graph_of(shard.arcs, Records::All)?;
-            engine
-                .load(&graph)?
-                .forest_of(Holding::Shard { first_id, ids: &shard.records }, self.goal)?
-                .map(|it| it.into_host())
-                .transpose()?
-        } else {
-            shard.list_records();
-            Some(
-                engine
-                    .load(&graph_of(shard.arcs, Records::Listed(shard.records))?)?
-                    .spanning_forest(self.goal)?
-                    .into_host()?,
-            )
-        };
+        let (mut forest, mut coloring) = (None, None);
+        match self.task {
+            OfShards::Colors(options) => {
+                coloring =
+                    engine.load(&graph_of(shard.arcs, Records::All)?)?.colors_of(true, options)?;
+            }
+            OfShards::Forest(goal) if self.link.is_some() => {
+                let graph = graph_of(shard.arcs, Records::All)?;
+                let found = engine
+                    .load(&graph)?
+                    .forest_of(Holding::Shard { first_id, ids: &shard.records }, *goal)?;
+                forest = found.map(|it| it.into_host()).transpose()?;
+            }
+            OfShards::Forest(goal) => {
+                shard.list_records();
+                let graph = graph_of(shard.arcs, Records::Listed(shard.records))?;
+                forest = Some(engine.load(&graph)?.spanning_forest(*goal)?.into_host()?);
+            }
+        }
         Ok(Solved {
             forest,
+            coloring,
             vertices,
             read_as: settled.unwrap_or(read_as),
             fingerprint,
@@ -150,12 +160,12 @@ impl Sharded<'_> {
     }
 
     /// Keeps only the shard's forest.
-    fn reduce(&self, shard: &mut Shard) -> Result<()> {
+    fn reduce(&self, shard: &mut Shard, goal: Goal) -> Result<()> {
         shard.list_records();
         let Vertices { count: vertex_count, labels } = shard.take_vertices();
         let Shard { arcs, records, .. } = std::mem::replace(shard, Shard::empty());
         let graph = graph_of(arcs, Records::Listed(records))?;
-        let forest = self.opening.engine()?.load(&graph)?.forest_of(Holding::Own, self.goal)?;
+        let forest = self.opening.engine()?.load(&graph)?.forest_of(Holding::Own, goal)?;
         let Forest { u, v, weights, records, .. } =
             forest.expect("the edges are its own").into_host()?;
         *shard =

@@ -4,7 +4,7 @@ use serde::Serialize;
 use serde_json::Value;
 
 use crate::config::Method;
-use crate::{Metric, Ranking, Statistics, Total, cluster, color};
+use crate::{ColorProblem, Metric, Ranking, Statistics, Total, cluster};
 
 /// What a job found, and how. docs/results.md explains the keys.
 #[derive(Clone, Debug, Default, Serialize)]
@@ -22,7 +22,9 @@ pub struct Summary {
     components: Option<u64>,
     forest_edges: Option<u64>,
     total_weight: Option<Total>,
+    pub(crate) problem: Option<ColorProblem>,
     colors: Option<u64>,
+    pub(crate) lower_bound: Option<u32>,
     class_sizes: Option<Vec<u64>>,
     #[serde(flatten)]
     pub(crate) ranking: Option<Ranking>,
@@ -40,8 +42,8 @@ impl Summary {
         self.total_weight = Some(total);
     }
 
-    pub(super) fn note_colors(&mut self, colors: &[u32]) {
-        self.colors = Some(self.class_sizes.insert(color::class_sizes(colors)).len() as u64);
+    pub(super) fn note_classes(&mut self, sizes: Vec<u64>) {
+        self.colors = Some(self.class_sizes.insert(sizes).len() as u64);
     }
 
     pub(super) fn note_clusters(&mut self, labels: &[i64]) {

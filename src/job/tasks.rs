@@ -8,8 +8,8 @@ use crate::io::result::Table;
 use crate::message::Advise;
 use crate::mst::Holding;
 use crate::{
-    Clustering, Effort, Engine, Error, Forest, Goal, Graph, Partition, Points, Progress, Result,
-    Results, io,
+    Clustering, ColorOptions, Coloring, Engine, Error, Forest, Goal, Graph, Partition, Points,
+    Progress, Result, Results, io,
 };
 
 pub struct Tasks<'a> {
@@ -48,15 +48,10 @@ impl Tasks<'_> {
                 summary,
             )?;
         }
-        if let Some(options) = &task.colors {
-            let coloring = loaded.color(options.clone())?;
-            timed(&mut summary.statistics.seconds.verify, || {
-                graph.verify_colors(&coloring.colors)
-            })?;
-            summary.verified = goal.is_none();
-            summary.note_colors(&coloring.colors);
-            summary.ranking = (options.effort() != Effort::Fast).then_some(coloring.ranking);
-            results.colors = Some(coloring.colors);
+        if let Some(options) = &task.colors
+            && let Some(coloring) = loaded.colors_of(false, options)?
+        {
+            note_coloring(coloring, options, &mut results, summary);
         }
         Ok(Results {
             partition: self.wants_results.then(|| loaded.into_partition()).flatten(),
@@ -127,6 +122,24 @@ pub fn note_forest(
     })?;
     note_clusters(clusters, results, summary);
     Ok(())
+}
+
+/// It has been checked.
+pub fn note_coloring(
+    coloring: Coloring,
+    options: &ColorOptions,
+    results: &mut Results,
+    summary: &mut Summary,
+) {
+    let Coloring { colors, class_sizes, lower_bound, ranking } = coloring;
+    if options.problem().is_of_matrix() {
+        (summary.vertices, summary.edges) = (colors.len() as u32, None);
+    }
+    summary.verified = results.forest.is_none();
+    summary.note_classes(class_sizes);
+    (summary.problem, summary.lower_bound) = (Some(options.problem()), lower_bound);
+    summary.ranking = (ranking.rounds > 0).then_some(ranking);
+    results.colors = Some(colors);
 }
 
 fn note_clusters(clusters: crate::Clusters, results: &mut Results, summary: &mut Summary) {

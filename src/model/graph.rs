@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::{Bits, Edges, Labels, Weight, Weights};
+use super::{Bits, Edges, Labels, Weight, Weights, first_where};
 use crate::{Error, Result};
 
 /// An undirected, weighted graph. Its vertices are numbered from 0, and its edges keep their
@@ -15,6 +15,8 @@ pub struct Graph<'a> {
     pub(crate) edges: Arc<Edges<'a>>,
     pub(crate) labels: Arc<Labels>,
     pub(crate) records: Arc<Records>,
+    /// The rows and columns of the matrix, if the edges are all its entries.
+    pub(crate) shape: Option<[u32; 2]>,
 }
 
 impl<'a> Graph<'a> {
@@ -49,8 +51,27 @@ impl<'a> Graph<'a> {
         Ok(Self::of(edges, Labels::Consecutive { first_id: 0 }, Records::All))
     }
 
+    /// A sparse matrix whose entry `i` is in row `u[i]` and column `v[i]`, for colouring its columns or rows.
+    /// For any other job, each entry is an edge of weight 1.
+    pub fn from_matrix(
+        [rows, columns]: [u32; 2],
+        u: impl Into<Cow<'a, [u32]>>,
+        v: impl Into<Cow<'a, [u32]>>,
+    ) -> Result<Self> {
+        let (u, v) = (u.into(), v.into());
+        for (indices, count, name) in [(&u, rows, "row"), (&v, columns, "column")] {
+            if let Some(entry) = first_where(indices, |index| index >= count) {
+                let index = indices[entry];
+                return Err(Error::refused(format!(
+                    "entry {entry} is at {name} index {index}, but there are {count} {name}s"
+                )));
+            }
+        }
+        Ok(Self { shape: Some([rows, columns]), ..Self::new(rows.max(columns), u, v, None)? })
+    }
+
     pub(crate) fn of(edges: Edges<'a>, labels: Labels, records: Records) -> Self {
-        Self { edges: edges.into(), labels: labels.into(), records: records.into() }
+        Self { edges: edges.into(), labels: labels.into(), records: records.into(), shape: None }
     }
 
     /// The number of vertices, those without an edge included.

@@ -9,6 +9,7 @@ mod support;
 mod api;
 mod clusters;
 mod coloring;
+mod coloring_nets;
 mod commands;
 mod configs;
 mod damaged_files;

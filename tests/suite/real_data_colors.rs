@@ -66,11 +66,8 @@ fn splitting_costs_no_colour(backend: Backend) {
             [2, 4, 8].map(|workers| backend.worker_flags(workers)).into_iter().chain([capped])
         {
             let (summary, colors) = color(&folder, row, &flags);
-            assert!(
-                summary["parts"].as_u64().unwrap() > 1 && colors == whole,
-                "{} {flags}",
-                row["path"]
-            );
+            let is_whole = summary["plan"].as_str().unwrap().starts_with("1 part: the job needs");
+            assert!(!is_whole && colors == whole, "{} {flags}", row["path"]);
         }
     }
 }

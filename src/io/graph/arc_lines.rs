@@ -20,6 +20,8 @@ pub enum WeightField {
     Absent,
     Optional,
     Required,
+    /// So many fields follow the ends, and may hold anything.
+    Skipped(u8),
 }
 
 #[derive(Clone, Copy)]
@@ -41,6 +43,7 @@ impl Syntax {
         let mut after = *cursor;
         let weighted = match self.weight {
             WeightField::Absent => None,
+            WeightField::Skipped(_) => return None,
             _ => after.take_plain_line(self.tag),
         };
         let [u, v, weight] = match weighted {
@@ -176,6 +179,15 @@ impl<'a> ArcLines<'a> {
             let u = self.vertex(&mut cursor).map_err(fault)?;
             let v = self.vertex(&mut cursor).map_err(fault)?;
             let weight = match (syntax.weight, cursor.at_line_end()) {
+                (WeightField::Skipped(count), _) => {
+                    for _ in 0..count {
+                        if cursor.at_line_end() {
+                            return Err(fault(self.unexpected(cursor)).into());
+                        }
+                        cursor.field();
+                    }
+                    Number::Integer(1)
+                }
                 (WeightField::Required, true) => {
                     let cause = format!("this record has no weight; expected `{}`", syntax.form);
                     return Err(fault(cause).into());

@@ -8,6 +8,9 @@ use crate::model::{Bits, Edges, Graph, Labels, Records, Weights, close_gaps};
 use crate::progress::{Amount, Progress};
 use crate::with_weights;
 
+/// A matrix's numbers of rows and columns, and each entry's row and column.
+pub type Entries = ([u32; 2], Vec<u32>, Vec<u32>);
+
 pub struct Arcs {
     pub vertex_count: u32,
     pub labels: Labels,

@@ -1,7 +1,8 @@
-//! Matrix Market's coordinate format: a square matrix, each of whose entries is an arc.
+//! Matrix Market's coordinate format: a square matrix, each of whose entries is an arc, or the
+//! places of any matrix's entries.
 
 use super::arc_lines::{self, Syntax, WeightField};
-use super::arcs::Arcs;
+use super::arcs::{Arcs, Entries};
 use super::stretch::{Stretch, Tally};
 use crate::io::fields::{push_integer, push_weight};
 use crate::io::limits;
@@ -17,13 +18,16 @@ const COMMENTS: Comments = Comments(*b"%%");
 
 struct Header {
     syntax: Syntax,
+    shape: [u32; 2],
+    /// Whether each entry also stands for its mirror image.
+    is_triangle: bool,
     is_skew: bool,
     entries: usize,
     end: usize,
 }
 
 pub fn check(text: &Text, tally: &Tally) -> Result<()> {
-    let header = Header::parse(&text.bytes, usize::MAX).map_err(|fault| text.error(fault))?;
+    let header = Header::parse(&text.bytes, usize::MAX, true).map_err(|fault| text.error(fault))?;
     arc_lines::check(text, header.entries, tally)
 }
 
@@ -33,8 +37,8 @@ pub fn read(
     stretch: Stretch,
     progress: &dyn Progress,
 ) -> Result<(Arcs, Tally, String)> {
-    let Header { syntax, is_skew, entries, end } =
-        Header::parse(&text.bytes, stretch.count).map_err(|fault| text.error(fault))?;
+    let Header { syntax, is_skew, entries, end, .. } =
+        Header::parse(&text.bytes, stretch.count, true).map_err(|fault| text.error(fault))?;
     let (mut arcs, tally) =
         arc_lines::read(text, (end, stretch), syntax, entries, &|_| false, progress)?;
     if is_skew {
@@ -48,6 +52,14 @@ pub fn read(
         (_, true, Goal::Maximum) => "its value w also stands for -w, so it weighs |w|",
     };
     Ok((arcs, tally, format!("mtx: an edge for each entry; {weight}")))
+}
+
+pub fn read_entries(text: &Text, progress: &dyn Progress) -> Result<Entries> {
+    let Header { syntax, shape, is_triangle, entries, end, .. } =
+        Header::parse(&text.bytes, 1, false).map_err(|fault| text.error(fault))?;
+    let (Arcs { u, v, .. }, _) =
+        arc_lines::read(text, (end, Stretch::WHOLE), syntax, entries, &|_| false, progress)?;
+    Ok(if is_triangle { (shape, [&u[..], &v].concat(), [v, u].concat()) } else { (shape, u, v) })
 }
 
 /// A skew-symmetric entry stands for itself and for its negative, and the two compete.
@@ -75,7 +87,7 @@ fn preferred_of_opposites(
 }
 
 impl Header {
-    fn parse(text: &[u8], stretches: usize) -> Result<Self, Fault> {
+    fn parse(text: &[u8], stretches: usize, is_graph: bool) -> Result<Self, Fault> {
         let mut cursor = Cursor::new(text, 0);
         cursor.seek_record(Comments::NONE);
         let offset = cursor.offset();
@@ -90,13 +102,19 @@ impl Header {
             ));
         }
         let unsupported = |word: &[u8], supported: &str| {
-            fault(&format!("a graph must be a matrix that is {supported}, not {}", quoted(word)))
+            let what =
+                if is_graph { "a graph must be a matrix that is" } else { "the matrix must be" };
+            fault(&format!("{what} {supported}, not {}", quoted(word)))
         };
         if layout != b"coordinate" {
             return Err(unsupported(&layout, "sparse (`coordinate`)"));
         }
         let (weight, form) = match &field[..] {
             b"pattern" => (WeightField::Absent, "ROW COLUMN"),
+            b"complex" if !is_graph => (WeightField::Skipped(2), "ROW COLUMN REAL IMAGINARY"),
+            b"integer" | b"unsigned-integer" | b"real" | b"double" if !is_graph => {
+                (WeightField::Skipped(1), "ROW COLUMN VALUE")
+            }
             b"integer" | b"unsigned-integer" | b"real" | b"double" => {
                 (WeightField::Required, "ROW COLUMN VALUE")
             }
@@ -117,12 +135,26 @@ impl Header {
         else {
             return Err(fault("expected three counts: rows, columns and entries".into()));
         };
-        Arcs::check_square(rows, columns).map_err(fault)?;
-        limits::check_sizes(rows, entries / stretches as u64).map_err(fault)?;
-        let vertex_count = rows as u32;
+        let is_triangle = symmetry != b"general";
+        if is_graph {
+            Arcs::check_square(rows, columns).map_err(fault)?;
+        } else if is_triangle && rows != columns {
+            return Err(fault(format!(
+                "a matrix of {rows} rows and {columns} columns cannot be symmetric"
+            )));
+        }
+        limits::check_sizes(rows.max(columns), entries / stretches as u64).map_err(fault)?;
+        let (shape, vertex_count) = ([rows as u32, columns as u32], rows.max(columns) as u32);
         let syntax =
             Syntax { comments: COMMENTS, tag: None, weight, first_id: 1, vertex_count, form };
-        Ok(Self { syntax, is_skew, entries: entries as usize, end: cursor.offset() })
+        Ok(Self {
+            syntax,
+            shape,
+            is_triangle,
+            is_skew,
+            entries: entries as usize,
+            end: cursor.offset(),
+        })
     }
 }
 

@@ -4,7 +4,7 @@ use std::io::Read;
 
 use rawzip::{CompressionMethod, ZipArchive, ZipSliceArchive};
 
-use super::arcs::Arcs;
+use super::arcs::{Arcs, Entries};
 use super::columns::{indices, integers, weights};
 use crate::io::array::{Array, Values};
 use crate::io::limits;
@@ -16,17 +16,23 @@ use crate::model::Labels;
 struct Archive<'a>(ZipSliceArchive<&'a [u8]>);
 
 pub fn read(bytes: &[u8]) -> Result<Arcs, Message> {
-    let archive = Archive(ZipArchive::from_slice(bytes).map_err(damaged)?);
+    let ([rows, columns], u, v) = read_entries(bytes)?;
+    Arcs::check_square(rows.into(), columns.into())?;
+    let weights = weights(Archive::open(bytes)?.array("data")?, "data")?;
+    Ok(Arcs { vertex_count: rows, labels: Labels::Consecutive { first_id: 0 }, u, v, weights })
+}
+
+pub fn read_entries(bytes: &[u8]) -> Result<Entries, Message> {
+    let archive = Archive::open(bytes)?;
     // Stored as bytes or as UTF-32.
     let mut layout = Npy::open(&archive.member("format")?)?.data.to_vec();
     layout.retain(|&byte| byte != 0);
     let &[rows, columns] = &indices(archive.array("shape")?, "shape", u32::MAX)?[..] else {
         return Err("the array does not have two dimensions".into());
     };
-    Arcs::check_square(rows.into(), columns.into())?;
-    limits::check_sizes(rows.into(), 0)?;
+    limits::check_sizes(rows.max(columns).into(), 0)?;
 
-    let ends = |name: &str| Ok::<_, Message>(indices(archive.array(name)?, name, rows)?);
+    let ends = |name: &str, count| Ok::<_, Message>(indices(archive.array(name)?, name, count)?);
     let (u, v) = match &layout[..] {
         b"coo" => match archive.array("coords") {
             Ok(coords) => {
@@ -46,16 +52,17 @@ pub fn read(bytes: &[u8]) -> Result<Arcs, Message> {
                     indices(
                         Array { shape: vec![shape[1]], is_column_major, values },
                         "coords",
-                        rows,
+                        [rows, columns][side],
                     )
                 };
                 (side(0)?, side(1)?)
             }
-            Err(_) => (ends("row")?, ends("col")?),
+            Err(_) => (ends("row", rows)?, ends("col", columns)?),
         },
         b"csr" | b"csc" => {
-            let minor = ends("indices")?;
-            let major = expand_offsets(archive.array("indptr")?, rows, minor.len())?;
+            let (majors, minors) = if layout == b"csr" { (rows, columns) } else { (columns, rows) };
+            let minor = ends("indices", minors)?;
+            let major = expand_offsets(archive.array("indptr")?, majors, minor.len())?;
             if layout == b"csr" { (major, minor) } else { (minor, major) }
         }
         other => {
@@ -66,8 +73,7 @@ pub fn read(bytes: &[u8]) -> Result<Arcs, Message> {
             .into());
         }
     };
-    let weights = weights(archive.array("data")?, "data")?;
-    Ok(Arcs { vertex_count: rows, labels: Labels::Consecutive { first_id: 0 }, u, v, weights })
+    Ok(([rows, columns], u, v))
 }
 
 /// The row of each entry.
@@ -88,7 +94,11 @@ fn damaged(error: impl std::fmt::Display) -> String {
     format!("the zip archive is cut off or damaged ({error})")
 }
 
-impl Archive<'_> {
+impl<'a> Archive<'a> {
+    fn open(bytes: &'a [u8]) -> Result<Self, String> {
+        ZipArchive::from_slice(bytes).map(Self).map_err(damaged)
+    }
+
     fn array(&self, name: &str) -> Result<Array, Message> {
         Npy::open(&self.member(name)?)
             .and_then(|npy| npy.array())

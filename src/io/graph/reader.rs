@@ -10,7 +10,7 @@ use crate::io::options::ReadOptions;
 use crate::io::source::Source;
 use crate::io::text::{Fault, Text};
 use crate::message::{Advise, Message};
-use crate::model::{Goal, Graph};
+use crate::model::{Goal, Graph, Labels};
 use crate::progress::{Amount, Progress};
 use crate::{Error, Result};
 
@@ -56,6 +56,30 @@ impl Reader<'_> {
         };
         self.progress.check()?;
         Ok((arcs.into_graph(self.progress).map_err(|cause| self.refuse(cause))?, read_as))
+    }
+
+    /// Every entry of a sparse matrix, whatever its value, and how it was read.
+    pub fn read_matrix(&self) -> Result<(Graph<'static>, String)> {
+        let format = self.format;
+        self.options.check_apply_to(format, false)?;
+        self.progress.begin("Reading", Amount::Unknown);
+        let ((shape, u, v), first_id) = match format {
+            Format::Mtx => (matrix_market::read_entries(&self.text()?, self.progress)?, 1),
+            Format::Npz => {
+                (npz::read_entries(self.source.bytes()).map_err(|it| self.refuse(it))?, 0)
+            }
+            _ => {
+                return Err(self.refuse(format!(
+                    "columns and rows are those of a sparse matrix, from Matrix Market or .npz, and this is the {format} format"
+                )));
+            }
+        };
+        let matrix = Graph::from_matrix(shape, u, v).map_err(|it| self.refuse(it.to_string()))?;
+        let how = format!(
+            "{format}: a matrix of {} rows and {} columns; every stored entry counts",
+            shape[0], shape[1]
+        );
+        Ok((Graph { labels: Labels::Consecutive { first_id }.into(), ..matrix }, how))
     }
 
     /// Whether a stretch can be read without the rest. Text in another encoding is converted whole.

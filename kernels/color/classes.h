@@ -1,0 +1,118 @@
+// Measuring lists and colour classes, and evening the classes out.
+#pragma once
+
+#include "color/order.h"
+#include "color/queues.h"
+
+enum { VALUES_AN_ITEM = 256, CACHED_BINS = 32 };
+
+// The values are the lists' lengths if there are no others. The last bin gets the greatest of them.
+struct Binning {
+    struct Csr lists;
+    const u32* values;
+    u64* bins;
+    u64 count;
+    u32 last_bin;
+    u32 is_of_degrees;
+};
+
+// Most values fall into a few bins, so an item counts those by itself.
+STEP(count_values, Binning) {
+    u32 bins[CACHED_BINS] = {0}, counts[CACHED_BINS] = {0}, greatest = 0;
+    for (u64 index = item * VALUES_AN_ITEM; index < lower_of(a.count, (item + 1) * VALUES_AN_ITEM); index++) {
+        const u32 value = a.values ? a.values[index] : list_length(a.lists, index);
+        const u32 bin = a.is_of_degrees ? degree_bin(value) : lower_of(value, a.last_bin), place = bin % CACHED_BINS;
+        greatest = higher_of(greatest, value);
+        if (bin == a.last_bin) continue;
+        if (bins[place] != bin && counts[place] > 0) atomic_add(&a.bins[bins[place]], (u64)counts[place]), counts[place] = 0;
+        bins[place] = bin, counts[place]++;
+    }
+    for (u32 place = 0; place < CACHED_BINS; place++) {
+        if (counts[place] > 0) atomic_add(&a.bins[bins[place]], (u64)counts[place]);
+    }
+    atomic_raise(&a.bins[a.last_bin], greatest);
+}
+
+struct Probing {
+    struct Conflicts graph;
+    u64* flags;
+    u64 least_length;
+};
+
+FLAG_STEP(flag_long_lists, Probing) { return list_length(a.graph.lists, item) >= a.least_length; }
+
+enum { SAMPLED_ONE_IN = 61, NEAR_NUMBERS = 64 };
+
+DEVICE bool has_near_number(const struct Conflicts graph, const struct Csr lists, u32 owner, u32 id) {
+    if (list_length(lists, owner) >= LONG_LIST) return false;
+    FOR_LIST(arc, lists, owner) {
+        const u32 other = id_in_graph(graph, lists.ends[arc]);
+        if (other != id && higher_of(other, id) - lower_of(other, id) <= NEAR_NUMBERS) return true;
+    }
+    return false;
+}
+
+// Flags the sampled vertices that conflict with one whose number is near their own.
+FLAG_STEP(flag_structured, Probing) {
+    const u32 id = id_in_graph(a.graph, item);
+    if (id % SAMPLED_ONE_IN != 0 || list_length(a.graph.lists, item) >= LONG_LIST) return false;
+    if (!a.graph.has_nets) return has_near_number(a.graph, a.graph.lists, item, id);
+    FOR_LIST(arc, a.graph.lists, item) {
+        if (has_near_number(a.graph, a.graph.members, a.graph.lists.ends[arc], id)) return true;
+    }
+    return false;
+}
+
+enum { MOST_TARGETS = 32 };
+
+// Vertices of the class `source` move to smaller classes. No two of them conflict, so any may move at once.
+// Each item has its share of the vertices, of the `surplus` and of the room in each target.
+struct Balancing {
+    struct Conflicts graph;
+    u32* colors;
+    u64* flags;
+    const u32* vertices;
+    // For each colour, its bit among the targets, or 0.
+    const u32* target_bits;
+    u32* moved;
+    u32 targets[MOST_TARGETS];
+    u32 rooms[MOST_TARGETS];
+    u32 source;
+    u32 surplus;
+    u32 vertex_count;
+    u32 item_count;
+};
+
+FLAG_STEP(flag_class, Balancing) { return a.colors[item] == a.source; }
+
+DEVICE u32 targets_in(const struct Balancing a, const struct Csr lists, u32 owner) {
+    u32 bits = 0;
+    FOR_LIST(arc, lists, owner) bits |= a.target_bits[a.colors[lists.ends[arc]]];
+    return bits;
+}
+
+DEVICE u32 share_of(u64 total, u64 item, u64 items) { return total * (item + 1) / items - total * item / items; }
+
+STEP(move_to_smaller, Balancing) {
+    u32 rooms[MOST_TARGETS], moved[MOST_TARGETS], open = 0, surplus = share_of(a.surplus, item, a.item_count);
+    for (u32 target = 0; target < MOST_TARGETS; target++) {
+        rooms[target] = share_of(a.rooms[target], (item + scramble(target)) % a.item_count, a.item_count);
+        moved[target] = 0, open |= (u32)(rooms[target] > 0) << target;
+    }
+    for (u64 index = item; index < a.vertex_count && surplus > 0 && open != 0; index += a.item_count) {
+        const u32 vertex = a.vertices[index];
+        if (a.colors[vertex] != a.source) continue;
+        u32 free = open;
+        if (!a.graph.has_nets) free &= ~targets_in(a, a.graph.lists, vertex);
+        else FOR_LIST(arc, a.graph.lists, vertex) free &= ~targets_in(a, a.graph.members, a.graph.lists.ends[arc]);
+        if (free == 0) continue;
+        u32 best = lowest_one(free);
+        for (; free != 0; free &= free - 1) best = rooms[lowest_one(free)] > rooms[best] ? (u32)lowest_one(free) : best;
+        a.colors[vertex] = a.targets[best];
+        moved[best]++, surplus--;
+        if (--rooms[best] == 0) open ^= 1u << best;
+    }
+    for (u32 target = 0; target < MOST_TARGETS; target++) {
+        if (moved[target] > 0) atomic_add(&a.moved[target], moved[target]);
+    }
+}

@@ -1,0 +1,127 @@
+//! Evening out the classes, by moving vertices from one class at a time to smaller ones.
+
+use bytemuck::{Pod, Zeroable};
+
+use super::conflicts::{Conflicts, Share};
+use super::lists::FRONTS;
+use crate::Result;
+use crate::device::{Buffer, Flags, Pointer, step};
+use crate::progress::Progress;
+
+const MOST_TARGETS: usize = 32;
+
+// These decide the colours, so they are the same on every device.
+/// A class that is this close to the mean is left as it is.
+const CLOSE_ONE_IN: u64 = 50;
+const MOST_SWEEPS: u32 = 12;
+/// An item looks at about this many vertices, unless it would then have fewer moves than this to make.
+const VERTICES_AN_ITEM: usize = 16;
+const LEAST_MOVES: u64 = 4;
+/// A class stops offering its vertices after so many groups of targets have taken none.
+const MOST_FAILURES: u32 = 4;
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+struct Balancing {
+    graph: Conflicts,
+    colors: Pointer<u32>,
+    flags: Pointer<u64>,
+    vertices: Pointer<u32>,
+    target_bits: Pointer<u32>,
+    moved: Pointer<u32>,
+    targets: [u32; MOST_TARGETS],
+    rooms: [u32; MOST_TARGETS],
+    source: u32,
+    surplus: u32,
+    vertex_count: u32,
+    item_count: u32,
+}
+
+/// The share is a whole graph, and `sizes` are those of its classes.
+pub fn balance(
+    share: &Share,
+    colors: &Buffer<u32>,
+    sizes: &mut [u64],
+    progress: &dyn Progress,
+) -> Result<()> {
+    assert!(share.ghosts.is_none() && colors.len() == share.lists.count());
+    let mean = (colors.len() as u64).div_ceil(sizes.len().max(1) as u64);
+    let is_too_large = |size: u64| size > mean + mean / CLOSE_ONE_IN;
+    for sweep in 0..MOST_SWEEPS {
+        let (before, mut sources) = (sizes.to_vec(), Vec::from_iter(0..sizes.len()));
+        sources.sort_by_key(|&class| std::cmp::Reverse(sizes[class]));
+        for source in sources {
+            progress.check()?;
+            let (least, most) = sizes
+                .iter()
+                .fold((u64::MAX, 0), |(least, most), &size| (least.min(size), most.max(size)));
+            if !is_too_large(most) {
+                return Ok(());
+            }
+            // Where no direct move is left, the others make room by giving to the smallest.
+            let level = if sweep % 2 == 0 { mean } else { u64::midpoint(sizes[source] + 1, least) };
+            if sweep % 2 == 0 && !is_too_large(sizes[source]) {
+                break;
+            } else if sizes[source] > level + mean / CLOSE_ONE_IN {
+                drain(share, colors, sizes, source, level)?;
+            }
+        }
+        if sweep % 2 == 1 && sizes == before {
+            break;
+        }
+    }
+    Ok(())
+}
+
+/// Brings the class down towards `level`, and no other above it.
+fn drain(
+    share: &Share,
+    colors: &Buffer<u32>,
+    sizes: &mut [u64],
+    source: usize,
+    level: u64,
+) -> Result<()> {
+    let device = &share.device;
+    let flags = Flags::unset(device, colors.len())?;
+    let mut arguments = Balancing {
+        graph: share.conflicts(),
+        colors: colors.pointer(),
+        flags: flags.pointer(),
+        source: source as u32,
+        ..Zeroable::zeroed()
+    };
+    // SAFETY: there is a flag for each vertex.
+    unsafe { device.run(step!(FRONTS, flag_class), colors.len(), arguments) }?;
+    let vertices = device.flagged(&flags.ranks(device)?, colors.len())?;
+    (arguments.vertices, arguments.vertex_count) = (vertices.pointer(), vertices.len() as u32);
+
+    let mut smaller = Vec::from_iter((0..sizes.len()).filter(|&class| sizes[class] < level));
+    smaller.sort_by_key(|&class| sizes[class]);
+    let mut failures = 0;
+    for targets in smaller.chunks(MOST_TARGETS) {
+        let (surplus, mut bits) = (sizes[source] - level, vec![0; sizes.len()]);
+        if surplus == 0 || failures == MOST_FAILURES {
+            break;
+        }
+        arguments.rooms.fill(0);
+        for (place, &class) in targets.iter().enumerate() {
+            (arguments.targets[place], arguments.rooms[place]) =
+                (class as u32, (level - sizes[class]) as u32);
+            bits[class] = 1 << place;
+        }
+        let moves = surplus.min(arguments.rooms.iter().map(|&room| u64::from(room)).sum());
+        let items = (vertices.len() / VERTICES_AN_ITEM).min((moves / LEAST_MOVES) as usize).max(1);
+        let (bits, moved) = (device.adopt(bits)?, device.zeros(targets.len())?);
+        (arguments.target_bits, arguments.moved) = (bits.pointer(), moved.pointer());
+        (arguments.surplus, arguments.item_count) = (surplus as u32, items as u32);
+        // SAFETY: every colour has its bits, and only a target has room.
+        unsafe { device.run_in_tasks(step!(FRONTS, move_to_smaller), items, 256, arguments) }?;
+        let moved = device.release(moved)?;
+        failures += u32::from(moved.iter().all(|&count| count == 0));
+        for (&class, count) in targets.iter().zip(moved) {
+            sizes[class] += u64::from(count);
+            sizes[source] -= u64::from(count);
+        }
+    }
+    Ok(())
+}
