@@ -82,7 +82,9 @@ def graph(data: object, vertices: int | None) -> tuple[Any, ...]:
 def entries(data: object) -> Any:
     """A sparse matrix in coordinate form."""
     if not isinstance(data, Sparse):
-        raise TypeError("columns and rows are those of a SciPy sparse matrix, or of a file with one")
+        raise TypeError(
+            "columns and rows are those of a SciPy sparse matrix, or of a file with one"
+        )
     matrix = data.tocoo(copy=False)
     if len(matrix.shape) != 2 or max(matrix.shape) >= 2**32 - 1:
         raise ValueError(f"a matrix has up to 2**32 - 2 rows and columns, not {matrix.shape}")

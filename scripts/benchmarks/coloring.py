@@ -2,9 +2,24 @@
 
 import re
 import subprocess
+from collections.abc import Callable
 from pathlib import Path
 
-from .common import GPU, Bench, Row, Summary, name, peer_time, solve_ms, table
+import numpy as np
+
+from .common import (
+    GPU,
+    Bench,
+    Row,
+    Summary,
+    host_to_host,
+    name,
+    peer_time,
+    seconds_of,
+    solve_ms,
+    table,
+)
+from .forest import edges_of
 
 
 def color(bench: Bench, graph: Path, *flags: object) -> Summary:
@@ -33,7 +48,7 @@ def efforts(bench: Bench) -> str:
             if theta is not None and bench.chroma:
                 command = [bench.chroma, "-f", graph, "-a", 1, "-e", theta]
                 cells[f"CHROMA, theta {theta}"] = peer(command, r"Total runtime: ([\d.]+)", 1)
-        return cells | {"Build, s": ours["seconds"]["build"]}
+        return cells | {"Building CSR, ms": 1000 * ours["seconds"]["build"]}
 
     return table(map(row, bench.inputs))
 
@@ -69,16 +84,88 @@ def effects(bench: Bench) -> str:
 def split(bench: Bench) -> str:
     def row(graph: Path) -> Row:
         whole = bench.run("color", graph, *GPU)
-        runs = {"Unsplit": whole}
-        for parts in (2, 4, 8):
-            runs[f"{parts} parts, `--gpus 0,0`"] = bench.run(
-                "color", graph, "--gpus", "0,0", "--parts", parts
-            )
         quarter = "--device-memory", whole["peak_device_bytes"] // 4
-        runs["A quarter of the memory"] = bench.run("color", graph, *GPU, *quarter)
-        runs["2 NCCL ranks"] = bench.run_ranks(2, "color", graph, *GPU, "--transport", "nccl")
-        return {"Graph": name(graph)} | {
-            title: outcome(solve_ms(run), run["colors"]) for title, run in runs.items()
+        runs = {
+            "`--cpu`": bench.run("color", graph, "--cpu"),
+            "`--gpus 0`": whole,
+            "`--gpus 0,0`": bench.run("color", graph, "--gpus", "0,0"),
+            "A quarter of the memory": bench.run("color", graph, *GPU, *quarter),
+        }
+        if any(run["class_sizes"] != whole["class_sizes"] for run in runs.values()):
+            raise RuntimeError("the colours differ")
+        return {"Graph": name(graph)} | {it: 1000 * host_to_host(run) for it, run in runs.items()}
+
+    return table(map(row, bench.inputs))
+
+
+def from_python(bench: Bench) -> str:
+    import mst_cluster
+
+    def row(graph: Path) -> Row:
+        u, v, _ = edges_of(bench, graph)
+        first = seconds_of(lambda: mst_cluster.color((u, v), gpus=0))
+        later = seconds_of(lambda: mst_cluster.color((u, v), gpus=0), 5)
+        return {"Graph": name(graph), "First call, ms": 1000 * first, "Later, ms": 1000 * later}
+
+    return table(map(row, bench.inputs))
+
+
+def problems(bench: Bench) -> str:
+    def row(graph: Path) -> Row:
+        far, even = color(bench, graph, "--problem", "distance-2"), color(bench, graph, "--balance")
+        return {
+            "Graph": name(graph),
+            "Distance 2": outcome(solve_ms(far), far["colors"]),
+            "Lower bound": far["lower_bound"],
+            "`--balance`, ms": solve_ms(even),
+            "Its largest class over the mean": f"{unevenness(even):.1%}",
         }
 
     return table(map(row, bench.inputs))
+
+
+def unevenness(summary: Summary) -> float:
+    return float(max(summary["class_sizes"]) * summary["colors"] / summary["vertices"] - 1)
+
+
+def jacobians(bench: Bench) -> str:
+    """Of Matrix Market files. Cells are for columns / rows."""
+    from scipy import io
+    from scipy.optimize._numdiff import group_columns
+
+    def row(path: Path) -> Row:
+        matrix = io.mmread(path, spmatrix=False)
+        matrix.data[:] = 1
+        ours = [bench.run("color", path, "--cpu", "--problem", it) for it in ("columns", "rows")]
+        return {
+            "Matrix": name(path),
+            "Lower bound": " / ".join(str(it["lower_bound"]) for it in ours),
+            "Ours": " / ".join(str(it["colors"]) for it in ours),
+            "SciPy": " / ".join(str(group_columns(it).max() + 1) for it in (matrix, matrix.T)),
+        }
+
+    return table(map(row, bench.inputs))
+
+
+def growth(on_gpu: bool) -> Callable[[Bench], str]:
+    """A band, in which each vertex is joined to the next eight, beside cliques of twelve."""
+
+    def rows(bench: Bench) -> str:
+        def seconds(edges: int, effort: str) -> float:
+            length, cliques = edges // 16, edges // 132
+            band = np.arange(length).repeat(8) + [[0], [1]] * np.tile(np.arange(1, 9), length)
+            firsts = length + 8 + 12 * np.arange(cliques).repeat(66)
+            ends = np.hstack([band, np.tile(np.triu_indices(12, 1), cliques) + firsts])
+            np.savetxt(path := bench.scratch / "band.txt", ends.T, "%d")
+            device = GPU if on_gpu else ("--cpu",)
+            return host_to_host(
+                bench.run("color", path, "--effort", effort, *device, "--repeat", 2)
+            )
+
+        def row(effort: str) -> Row:
+            small, large = seconds(200_000, effort), seconds(2_000_000, effort)
+            return {"Effort": effort, "ms": 1000 * small, "Ten times the edges": large / small}
+
+        return table(map(row, ("default", "exact")))
+
+    return rows

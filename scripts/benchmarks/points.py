@@ -97,23 +97,37 @@ def growth(on_gpu: bool) -> Callable[[Bench], str]:
         def row(title: str, count: int, shape: Callable[[int], NDArray[Any]], *job: object) -> Row:
             def seconds(count: int) -> float:
                 np.save(path := bench.scratch / "points.npy", shape(count))
-                one, two = (GPU, ("--gpus", "0,0")) if on_gpu else (("--cpu",), ("--cpu", "--workers", 2))
+                one, two = (
+                    (GPU, ("--gpus", "0,0")) if on_gpu else (("--cpu",), ("--cpu", "--workers", 2))
+                )
                 devices = two if "--device-memory" in job else one
                 summary = bench.run(job[0], path, *job[1:], *devices, "--repeat", 2)
                 return host_to_host(summary) + float(summary["seconds"]["verify"])
 
             small, large = seconds(count), seconds(10 * count)
-            return {"Job": title, "Points": count, "ms": 1000 * small, "Ten times as many take": large / small}
+            return {
+                "Job": title,
+                "Points": count,
+                "ms": 1000 * small,
+                "Ten times as many take": large / small,
+            }
 
         tree, capped = ("mst", "--points"), ("knn", "-k", 8, "--device-memory", "256KiB")
         return table(
             [
                 row("A shell around a dense centre", 8000, shell, *tree),
                 row("Two workers under 256 KiB", 10_000, lambda n: random.random((n, 2)), *capped),
-                row("Ten columns of 0 or 1", 4000, lambda n: random.integers(2, size=(n, 10)), *tree),
+                row(
+                    "Ten columns of 0 or 1", 4000, lambda n: random.integers(2, size=(n, 10)), *tree
+                ),
                 row("HDBSCAN, verified", 4000, blobs, "cluster", "--verify"),
                 row("Copies of five points", 8000, lambda n: blobs(5)[np.arange(n) % 5], *tree),
-                row("A lattice", 8000, lambda n: np.stack(np.divmod(np.arange(n), int(n**0.5)), 1), *tree),
+                row(
+                    "A lattice",
+                    8000,
+                    lambda n: np.stack(np.divmod(np.arange(n), int(n**0.5)), 1),
+                    *tree,
+                ),
                 row("Heavy tails", 8000, lambda n: random.standard_cauchy((n, 3)), "cluster"),
             ]
         )

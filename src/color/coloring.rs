@@ -6,6 +6,7 @@ use rayon::prelude::*;
 
 use super::conflicts::{Share, Source};
 use super::footprint::{Footprint, MOST_MEMBERS};
+use super::order::TINY_SIZE;
 use super::plan::{Owners, Place};
 use super::search::search;
 use super::solver::Solver;
@@ -189,8 +190,10 @@ fn placed(share: Share, place: Place, device: &Device, footprint: Footprint) -> 
         let with_ends = footprint.streamed_bytes() + 4 * share.lists.ends.len() as u64;
         return share.copied(device, true, with_ends > device.budget().available());
     }
-    // A net's members are coloured one after another.
-    let is_too_serial = share.device.is_gpu() && share.largest_net > Some(LARGEST_GPU_NET);
+    // A net's members are coloured one after another, and a tiny problem takes many rounds of little work.
+    let is_tiny = share.lists.count() + share.lists.ends.len() <= TINY_SIZE;
+    let is_too_serial = share.device.is_gpu()
+        && share.largest_net.is_some_and(|size| size > LARGEST_GPU_NET || is_tiny);
     if is_too_serial { share.on_host() } else { Ok(share) }
 }
 

@@ -1,5 +1,6 @@
 //! Lists without repeats (CSR). A GPU makes them by kernels/color/lists.h.
 
+use std::iter::once;
 use std::ops::Range;
 
 use bytemuck::{Pod, Zeroable};
@@ -190,19 +191,18 @@ impl Arcs<'_> {
         let (u, v, listed_as) = (self.u.on_host(), self.v.on_host(), &listed_as);
         let is_one_way = self.direction == Direction::OneWay;
         let tasks = tasks(u.len() + self.loop_count());
-        let arcs_of = move |item: usize| {
-            let arc = |from: u32, to| (from, u64::from(from) << 32 | u64::from(listed_as(to)));
-            let (from, to, count) = match item.checked_sub(u.len()) {
-                Some(owner) => (owner as u32, owner as u32, 1),
-                None if is_one_way => (u[item], v[item], 1),
-                None => (u[item], v[item], 2 * usize::from(u[item] != v[item])),
-            };
-            (0..count).map(move |way| if way == 0 { arc(from, to) } else { arc(to, from) })
+        let arc = move |from: u32, to| (from, u64::from(from) << 32 | u64::from(listed_as(to)));
+        let arcs = move |items: &Range<usize>| {
+            let edges = items.start.min(u.len())..items.end.min(u.len());
+            let loops = items.start.max(u.len()) - u.len()..items.end.max(u.len()) - u.len();
+            let ends = u[edges.clone()].iter().zip(&v[edges]);
+            let ends = ends.filter(move |(u, v)| is_one_way || u != v);
+            ends.flat_map(move |(&u, &v)| once(arc(u, v)).chain((!is_one_way).then(|| arc(v, u))))
+                .chain(loops.map(move |owner| arc(owner as u32, owner as u32)))
         };
         let distinct = |sorted: &[u64], kept: &mut [u64]| {
             sorted.chunk_by(u64::eq).zip(kept).map(|(equal, slot)| *slot = equal[0]).count()
         };
-        let arcs = |items: &Range<usize>| items.clone().flat_map(arcs_of);
         model::Lists::build(self.owners, &tasks, arcs, |arc| (arc >> 32) as u32, distinct)
     }
 }

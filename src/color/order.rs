@@ -10,6 +10,8 @@ use crate::device::Buffer;
 
 /// A graph is small up to this many vertices and arcs.
 pub const SMALL_SIZE: usize = 1 << 21;
+/// Up to this many, another order costs only milliseconds.
+pub const TINY_SIZE: usize = 1 << 17;
 
 pub enum Order {
     LargestFirst,

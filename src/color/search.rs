@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 
-use super::order::{Order, Peeling, Ranking, SMALL_SIZE};
+use super::order::{Order, Peeling, Ranking, TINY_SIZE};
 use super::solver::Solver;
 use super::tuning::CPU_TASK;
 use super::waves::Colors;
@@ -10,10 +10,12 @@ use super::{ColorOptions, Effort, Theta};
 use crate::Result;
 use crate::device::{Buffer, EdgeView, View};
 use crate::model::{DisjointSets, mix};
-use crate::progress::{Amount, Progress};
+use crate::progress::{Amount, Progress, Silent};
 
 /// Further tries of the default order, with other tie-breaks.
 const SALTS: u32 = 4;
+/// The passes that a tiny problem with nets gets by default. Each colour that they save is a product with the Jacobian.
+const TINY_PASSES: u32 = 8;
 
 /// The colouring with the fewest colours so far; of equal ones, the first.
 struct Best<'a, 'm> {
@@ -78,8 +80,14 @@ pub fn search(
     } else if best.may_improve() && largest_net.is_none() && is_natural_wanted()? {
         best.try_natural_order()?;
     }
-    if effort == Effort::Best {
+    let is_tiny = largest_net.is_some() && solver.size <= TINY_SIZE;
+    if effort == Effort::Best || is_tiny {
         best.try_order(Order::SmallestLast(Peeling::EXACT), 0)?;
+    }
+    if is_tiny {
+        recolor(&mut best, TINY_PASSES, &Silent)?;
+    }
+    if effort == Effort::Best {
         best.try_order(Order::LargestFirst, 0)?;
         if largest_net.is_none() && best.may_improve() && edges.vertices < u32::MAX / 2 {
             best.try_order(Order::Given(sides(solver, edges)?), 0)?;
@@ -92,8 +100,6 @@ pub fn search(
             options.passes.unwrap_or((1_000_000_000 / (1 + solver.size)).clamp(8, 2000) as u32);
         progress.begin("Recolouring", Amount::Items(passes.into()));
         recolor(&mut best, passes, progress)?;
-    } else if largest_net.is_some() && solver.size <= SMALL_SIZE {
-        recolor(&mut best, std::env::var("PASSES").map_or(0, |it| it.parse().unwrap()), progress)?;
     }
     Ok((best.colors, ranking))
 }

@@ -49,7 +49,9 @@ impl Reading<'_> {
         let sharded = |task| Sharded { link: self.link, opening: self.opening, task, room: room() };
         let leads = self.link.is_none_or(|link| link.rank() == 0);
         if let Some(task) = of_shards.filter(|_| !leads && seekable.is_none()) {
-            return sharded(task).solve(None, &Division::all(0), false).map(|it| Read::Solved(it.into()));
+            return sharded(task)
+                .solve(None, &Division::all(0), false)
+                .map(|it| Read::Solved(it.into()));
         }
 
         let read = Source::read_within(self.path, self.host_memory, self.progress, |source| {

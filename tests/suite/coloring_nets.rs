@@ -120,17 +120,21 @@ fn stencils_and_dense_rows_get_their_lower_bound(backend: Backend) {
 }
 
 fn large_problems_get_the_colours_of_the_cpu_under_any_cap(backend: Backend) {
-    for graph in [
-        generated("road", 500_000),
-        generated("mesh", 50_000),
-        generated("random", 300_000),
-        generated("rmat", 4000),
-    ] {
+    let graphs = [("road", 500_000), ("mesh", 50_000), ("random", 300_000), ("rmat", 8000)];
+    let graphs =
+        graphs.map(|(kind, vertices)| (generated(kind, vertices), ColorProblem::Distance2));
+    for (graph, problem) in
+        graphs.into_iter().chain([(matrix([50_000, 2000], 300_000, 1), ColorProblem::Columns)])
+    {
         let (vertices, edges) = (u64::from(graph.vertex_count()), graph.edge_count() as u64);
         // Exactly what the planner allows, so that an allocation beyond its formula fails.
-        let whole = 6144 + 333 * vertices / 4 + 30 * edges;
+        let whole = 6144
+            + match problem {
+                ColorProblem::Distance2 => 333 * vertices / 4 + 30 * edges,
+                _ => 32 * vertices + 161 * 2000 / 4 + 23 * edges,
+            };
         for options in [ColorOptions { balance: true, ..Default::default() }, Effort::Fast.into()] {
-            let options = ColorOptions { problem: Some(ColorProblem::Distance2), ..options };
+            let options = ColorOptions { problem: Some(problem), ..options };
             let engine = backend.workers(1, whole);
             let colored = color(&engine, &graph, &options);
             assert!(
@@ -142,7 +146,7 @@ fn large_problems_get_the_colours_of_the_cpu_under_any_cap(backend: Backend) {
                     .starts_with("1 part: the job needs")
             );
             assert!(colored == color(&backend.workers(2, whole / 4), &graph, &options));
-            graph.verify_colors_for(ColorProblem::Distance2, &colored.colors).unwrap();
+            graph.verify_colors_for(problem, &colored.colors).unwrap();
         }
     }
 }
