@@ -85,10 +85,12 @@ struct Balancing {
 
 FLAG_STEP(flag_class, Balancing) { return a.colors[item] == a.source; }
 
-DEVICE u32 targets_in(const struct Balancing a, const struct Csr lists, u32 owner) {
-    u32 bits = 0;
-    FOR_LIST(arc, lists, owner) bits |= a.target_bits[a.colors[lists.ends[arc]]];
-    return bits;
+// Those of the `free` targets that no vertex of a list has. A hub soon has none left.
+DEVICE u32 still_free(const struct Balancing a, const struct Csr lists, u32 owner, u32 free) {
+    FOR_LIST(arc, lists, owner) {
+        if (!(free &= ~a.target_bits[a.colors[lists.ends[arc]]])) break;
+    }
+    return free;
 }
 
 DEVICE u32 share_of(u64 total, u64 item, u64 items) { return total * (item + 1) / items - total * item / items; }
@@ -102,9 +104,10 @@ STEP(move_to_smaller, Balancing) {
     for (u64 index = item; index < a.vertex_count && surplus > 0 && open != 0; index += a.item_count) {
         const u32 vertex = a.vertices[index];
         if (a.colors[vertex] != a.source) continue;
-        u32 free = open;
-        if (!a.graph.has_nets) free &= ~targets_in(a, a.graph.lists, vertex);
-        else FOR_LIST(arc, a.graph.lists, vertex) free &= ~targets_in(a, a.graph.members, a.graph.lists.ends[arc]);
+        u32 free = a.graph.has_nets ? open : still_free(a, a.graph.lists, vertex, open);
+        for (u64 arc = list_start(a.graph.lists, vertex); a.graph.has_nets && free && arc < list_start(a.graph.lists, vertex + 1); arc++) {
+            free = still_free(a, a.graph.members, a.graph.lists.ends[arc], free);
+        }
         if (free == 0) continue;
         u32 best = lowest_one(free);
         for (; free != 0; free &= free - 1) best = rooms[lowest_one(free)] > rooms[best] ? (u32)lowest_one(free) : best;

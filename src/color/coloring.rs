@@ -83,6 +83,7 @@ pub fn color(
     seconds.upload += own.upload;
     seconds.solve += own.solve;
     seconds.verify += own.verify;
+    seconds.extract += own.extract;
     seconds.download += own.download;
     Ok(coloring)
 }
@@ -149,16 +150,16 @@ impl Job<'_> {
         })?;
         let solver = Solver::new(&share, member)?;
         let mut ranking_times = Vec::new();
-        let (colors, class_sizes, ranking) =
-            timed_repeatedly(&mut seconds.solve, self.repeat, || {
-                self.solve(&solver).inspect(|_| ranking_times.push(solver.priority_seconds.take()))
-            })?;
+        let (colors, ranking) = timed_repeatedly(&mut seconds.solve, self.repeat, || {
+            self.solve(&solver).inspect(|_| ranking_times.push(solver.priority_seconds.take()))
+        })?;
         seconds.priority = Some(median(ranking_times));
         let are_valid =
             timed(&mut seconds.verify, || source.are_valid(&share, colors.values.view()))?;
         if member.share(are_valid)?.contains(&false) {
             return Err(Error::Verification("two vertices that conflict have one colour".into()));
         }
+        let class_sizes = timed(&mut seconds.extract, || solver.class_sizes(&colors))?;
         let colors = timed(&mut seconds.download, || gather(member, &share, colors))?;
         let coloring = colors.map(|colors| Coloring {
             colors,
@@ -169,18 +170,22 @@ impl Job<'_> {
         Ok(Done { coloring, place, seconds })
     }
 
-    fn solve(&self, solver: &Solver) -> Result<(Colors, Vec<u64>, Ranking)> {
+    fn solve(&self, solver: &Solver) -> Result<(Colors, Ranking)> {
         let Solver { share, member, .. } = solver;
         let progress = if member.rank() == 0 { self.progress } else { &Silent };
         let (mut colors, ranking) = search(solver, self.options, self.edges, progress)?;
         if share.is_streamed {
             colors.values = share.device.copy_of(colors.values.view())?;
         }
-        let mut sizes = solver.class_sizes(&colors)?;
         if self.options.balance {
-            balance::balance(share, &colors.values, &mut sizes, member.progress())?;
+            balance::balance(
+                share,
+                &colors.values,
+                &mut solver.class_sizes(&colors)?,
+                member.progress(),
+            )?;
         }
-        Ok((colors, sizes, ranking))
+        Ok((colors, ranking))
     }
 }
 

@@ -92,12 +92,8 @@ impl Ranking {
     ) -> crate::Result<Self> {
         let (theta, features) = match theta {
             Theta::Fixed(theta) => (theta.into(), None),
-            // A round costs a pass over each net that it touches, so a large problem takes few.
-            _ if has_nets => {
-                let DegreeFeatures { vertices, edges, mean, .. } = DegreeFeatures::of(&degrees()?);
-                let is_small = vertices + 2.0 * edges <= SMALL_SIZE as f64;
-                (if is_small { 0 } else { (mean as u32).min(HIGHEST_NET_CAP) }, None)
-            }
+            // The predictor has learnt only from plain graphs.
+            _ if has_nets => (0, None),
             predicted => {
                 let features = DegreeFeatures::of(&degrees()?);
                 (predict::theta(&features, predicted == Theta::Aggressive), Some(features))

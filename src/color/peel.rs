@@ -168,8 +168,7 @@ impl Peel<'_, '_> {
         unsafe { share.device.run(step!(FRONTS, remove_lowest), items, self.with(stretch)) }?;
         let mut queued = fronts.counts()?.queued;
         let removed = queued[SMALL_ONES] + queued[LARGE_ONES];
-        if share.ghosts.is_some() {
-            exchange(self.member, fronts, self.states, queued[TO_SEND], ())?;
+        if exchange(self.member, fronts, self.states, queued[TO_SEND], ())?.0 {
             queued = fronts.counts()?.queued;
         }
         for queue in [SMALL_ONES, LARGE_ONES] {

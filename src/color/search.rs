@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 
-use super::order::{Order, Peeling, Ranking, TINY_SIZE};
+use super::order::{Order, Peeling, Ranking, SMALL_SIZE, TINY_SIZE};
 use super::solver::Solver;
 use super::tuning::CPU_TASK;
 use super::waves::Colors;
@@ -39,11 +39,6 @@ impl Best<'_, '_> {
     fn try_order(&mut self, order: Order, salt: u32) -> Result<()> {
         if self.may_improve() { self.offer(self.solver.solve(order, salt)?.0) } else { Ok(()) }
     }
-
-    fn try_natural_order(&mut self) -> Result<()> {
-        let found = self.solver.solve_in_natural_order(self.colors.count - 1)?;
-        found.map_or(Ok(()), |colors| self.offer(colors))
-    }
 }
 
 /// `edges` are the whole graph's, on the host. Only the best effort reads them.
@@ -60,25 +55,21 @@ pub fn search(
     if is_one_order {
         return solver.solve(options.order(), 0);
     }
-    let is_natural_wanted =
-        || Ok::<_, crate::Error>(effort == Effort::Best || solver.is_structured()?);
-    // With nets it is known when natural order cannot be beaten, and then nothing need be peeled.
-    let natural = match largest_net.is_some() && is_natural_wanted()? {
-        true => solver.solve_in_natural_order(u32::MAX)?,
-        false => None,
-    };
-    let natural = match natural {
-        Some(colors) if Some(colors.count) == largest_net => {
-            return Ok((colors, Ranking::default()));
-        }
-        other => other,
-    };
-    let (colors, ranking) = solver.solve(Order::SmallestLast(peeling), 0)?;
+    let tries_natural_order = effort == Effort::Best || solver.is_structured()?;
+    // With nets it is known when natural order cannot be beaten, and then no other need be tried.
+    if let Some(bound) = largest_net.filter(|_| tries_natural_order)
+        && let Some(colors) = solver.solve_in_natural_order(bound)?
+    {
+        return Ok((colors, Ranking::default()));
+    }
+    // Peeling passes over a net in each round that touches it, which takes several times as long as colouring.
+    let is_peeled = largest_net.is_none() || solver.size <= SMALL_SIZE;
+    let (colors, ranking) = solver
+        .solve(if is_peeled { Order::SmallestLast(peeling) } else { Order::LargestFirst }, 0)?;
     let mut best = Best { solver, colors: solver.put_aside(colors)? };
-    if let Some(colors) = natural {
-        best.offer(colors)?;
-    } else if best.may_improve() && largest_net.is_none() && is_natural_wanted()? {
-        best.try_natural_order()?;
+    if tries_natural_order && best.colors.count > largest_net.map_or(2, |bound| bound + 1) {
+        let found = solver.solve_in_natural_order(best.colors.count - 1)?;
+        found.map_or(Ok(()), |colors| best.offer(colors))?;
     }
     let is_tiny = largest_net.is_some() && solver.size <= TINY_SIZE;
     if effort == Effort::Best || is_tiny {

@@ -10,7 +10,7 @@ use super::order::{self, Order, Ranking};
 use super::waves::{self, Colors, Outcome};
 use super::{classes, cpu, cuda, kernels, peel, tuning};
 use crate::Result;
-use crate::device::{Device, Flags, Pointer, Step, step};
+use crate::device::{Buffer, Device, Flags, Pointer, Step, step};
 use crate::engine::{Member, timed};
 
 const SAMPLED_ONE_IN: usize = 61;
@@ -61,7 +61,7 @@ impl<'a, 'm> Solver<'a, 'm> {
     pub fn solve(&self, order: Order, salt: u32) -> Result<(Colors, Ranking)> {
         let Self { share, member, .. } = *self;
         member.progress().check()?;
-        let counted = |values: crate::device::Buffer<u32>| -> Result<Colors> {
+        let counted = |values: Buffer<u32>| -> Result<Colors> {
             Ok(Colors { count: classes::color_count(&share.device, values.view())?, values })
         };
         if let (Device::Gpu(gpu), Some(large_count)) = (&share.device, self.large_count) {
@@ -98,22 +98,21 @@ impl<'a, 'm> Solver<'a, 'm> {
     pub fn solve_in_natural_order(&self, most_colors: u32) -> Result<Option<Colors>> {
         let Self { share, member, .. } = *self;
         let paint =
-            |share: &Share, count| waves::in_natural_order(share, member, count, most_colors);
+            |share: &Share, is_probe| waves::in_natural_order(share, member, most_colors, is_probe);
         let mut outcome = Outcome::TooNarrow;
         // Workers leave their GPUs together, so a CPU among them goes through the same motions.
         if self.size > tuning::SMALLEST_FOR_GPU_WAVES {
             // The first vertices usually show that this order loses.
             if self.large_count.is_some()
-                && let Outcome::TooManyColors =
-                    paint(share, share.own_count() / tuning::PROBED_ONE_IN)?
+                && let Outcome::TooManyColors = paint(share, true)?
             {
                 return Ok(None);
             }
-            outcome = paint(share, share.own_count())?;
+            outcome = paint(share, false)?;
         }
         if let Outcome::TooNarrow = outcome {
             let copy = share.device.is_gpu().then(|| share.on_host()).transpose()?;
-            outcome = paint(copy.as_ref().unwrap_or(share), share.own_count())?;
+            outcome = paint(copy.as_ref().unwrap_or(share), false)?;
             if let (Outcome::Colored(colors), Some(_)) = (&mut outcome, copy) {
                 colors.values = share.device.copy_of(colors.values.view())?;
             }

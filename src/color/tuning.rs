@@ -22,8 +22,9 @@ pub fn most_waves(size: usize) -> u32 {
 
 /// With fewer vertices and arcs, natural order is left to the host.
 pub const SMALLEST_FOR_GPU_WAVES: usize = 1 << 21;
-/// Natural order is first tried on this share of the vertices.
+/// Natural order is first tried on this share of the vertices, for at most so many waves.
 pub const PROBED_ONE_IN: usize = 64;
+pub const PROBING_WAVES: u32 = 128;
 /// The host colours a problem that has a larger net.
 pub const LARGEST_GPU_NET: u32 = 4096;
 

@@ -68,17 +68,20 @@ pub fn by_rank(share: &Share, member: &Member, ranks: Buffer<u32>, salt: u32) ->
     }
 }
 
-/// First-fit by rising number, of the first `count` vertices. Only a plain share may leave any out.
+/// First-fit by rising number. A probe colours only the first vertices of a plain share, and gives up soon.
 pub fn in_natural_order(
     share: &Share,
     member: &Member,
-    count: usize,
     most_colors: u32,
+    is_probe: bool,
 ) -> Result<Outcome> {
-    assert!(count == share.own_count() || count < share.own_count() && share.is_plain());
-    let most_waves = match share.device.is_gpu() {
-        true => tuning::most_waves(share.lists.count() + share.lists.ends.len()),
-        false => u32::MAX,
+    assert!(!is_probe || share.is_plain());
+    let (count, most_waves) = match (is_probe, share.device.is_gpu()) {
+        (true, _) => (share.own_count() / tuning::PROBED_ONE_IN, tuning::PROBING_WAVES),
+        (false, true) => {
+            (share.own_count(), tuning::most_waves(share.lists.count() + share.lists.ends.len()))
+        }
+        (false, false) => (share.own_count(), u32::MAX),
     };
     paint(share, member, None, Limits { count, most_colors, most_waves })
 }

@@ -3,7 +3,7 @@
 use std::sync::Mutex;
 
 use super::Alarm;
-use super::member::{Control, Event, Member};
+use super::member::{Control, Event, Member, receive_soon};
 use super::worker::Worker;
 use crate::Result;
 use crate::device::within_share;
@@ -34,7 +34,7 @@ pub fn run_threads<T: Send>(
         drop(events);
 
         let mut shared = Vec::new();
-        for event in heard {
+        while let Ok(event) = receive_soon(&heard) {
             match event {
                 Event::Advanced(done) => alarm.progress().advance(done),
                 Event::Shared { rank, value } => shared.push((rank, value)),

@@ -3,9 +3,9 @@
 use std::cell::RefCell;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Mutex, MutexGuard, PoisonError};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
-use crossbeam_channel::{Receiver, Sender};
+use crossbeam_channel::{Receiver, RecvError, Sender};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -24,6 +24,16 @@ pub enum Event {
         value: Vec<u8>,
     },
     Ended(Option<Error>),
+}
+
+/// Waking a thread takes longer than a round of a split colouring, so this looks for a while before it sleeps.
+pub fn receive_soon<T>(channel: &Receiver<T>) -> Result<T, RecvError> {
+    const PATIENCE: Duration = Duration::from_micros(500);
+    let start = Instant::now();
+    while channel.is_empty() && start.elapsed() < PATIENCE {
+        std::thread::yield_now();
+    }
+    channel.recv()
 }
 
 /// How a worker reaches the others.
@@ -136,8 +146,7 @@ impl<'a> Member<'a> {
                 let parse =
                     |value: Vec<u8>| serde_json::from_slice(&value).expect("all share one type");
                 // The coordinator hangs up when a worker fails.
-                values
-                    .recv()
+                receive_soon(values)
                     .map(|all| all.into_iter().map(parse).collect())
                     .map_err(|_| Error::Cancelled)
             }
