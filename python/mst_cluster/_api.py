@@ -45,7 +45,7 @@ def solve(
     elif keywords.get("problem") in ("columns", "rows"):
         arrays = _inputs.matrix(data)
     else:
-        arrays = _inputs.graph(data, vertices)
+        arrays = _inputs.graph(data, vertices, needs_weights=tasks != ["color"])
     if isinstance(queries, str | os.PathLike):
         keywords["queries"], queries = os.fspath(queries), None
     elif queries is not None:

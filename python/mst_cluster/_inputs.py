@@ -62,7 +62,7 @@ def ends(values: ArrayLike) -> NDArray[Any]:
     return array if array.size else array.astype(np.uint32)
 
 
-def graph(data: object, vertices: int | None) -> tuple[Any, ...]:
+def graph(data: object, vertices: int | None, needs_weights: bool = True) -> tuple[Any, ...]:
     if isinstance(data, Sparse):
         matrix = data.tocoo(copy=False)
         if len(matrix.shape) != 2 or matrix.shape[0] != matrix.shape[1]:
@@ -75,8 +75,11 @@ def graph(data: object, vertices: int | None) -> tuple[Any, ...]:
         )
     if vertices is not None and not 0 <= vertices < 2**32 - 1:
         raise ValueError("a graph has from 0 to 2**32 - 2 vertices")
-    weights = vector(data[2], "weights") if len(data) == 3 else None
-    return ends(data[0]), ends(data[1]), weights, vertices
+    u, v = ends(data[0]), ends(data[1])
+    if not needs_weights:
+        # Zeros take no memory until they are read.
+        return u, v, np.zeros(len(u), np.uint32), vertices
+    return u, v, vector(data[2], "weights") if len(data) == 3 else None, vertices
 
 
 def entries(data: object) -> Any:

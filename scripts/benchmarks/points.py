@@ -17,7 +17,7 @@ def trees(bench: Bench) -> str:
 
     def row(points: Path) -> Row:
         values = np.load(points)
-        repeat = 5 if values.shape[1] <= 4 else 0
+        repeat = 3 if values.shape[1] <= 4 else 0
         tree = bench.run("mst", points, "--points", *GPU, "--repeat", repeat)
         lists = bench.run("knn", points, "-k", 16, *GPU, "--repeat", repeat)
         from_numpy = seconds_of(lambda: mst_cluster.knn(values, 16, gpus=0), repeat or 1)

@@ -52,7 +52,7 @@ impl<'a> Graph<'a> {
     }
 
     /// A sparse matrix whose entry `i` is in row `u[i]` and column `v[i]`, for colouring its columns or rows.
-    /// For any other job, each entry is an edge of weight 1.
+    /// For any other job, each entry is an edge of weight 0.
     pub fn from_matrix(
         [rows, columns]: [u32; 2],
         u: impl Into<Cow<'a, [u32]>>,
@@ -67,7 +67,8 @@ impl<'a> Graph<'a> {
                 )));
             }
         }
-        Ok(Self { shape: Some([rows, columns]), ..Self::new(rows.max(columns), u, v, None)? })
+        let weights = Some(u32::wrap(vec![0; u.len()]));
+        Ok(Self { shape: Some([rows, columns]), ..Self::new(rows.max(columns), u, v, weights)? })
     }
 
     pub(crate) fn of(edges: Edges<'a>, labels: Labels, records: Records) -> Self {
