@@ -5,7 +5,7 @@ use toml::{Table, Value};
 
 use super::{ClusterSettings, Settings};
 use crate::message::Advise;
-use crate::{Error, Result};
+use crate::{ColorOptions, Effort, Error, Result};
 
 /// An override on the left leaves behind what the config says on the right.
 const RULED_OUT: [(&[&str], &[&str]); 5] = [
@@ -67,12 +67,11 @@ impl Settings {
         {
             *cluster = Default::default();
         }
-        if let Some(color) = self
-            .color
-            .as_mut()
-            .filter(|it| effort.is_some_and(|new: crate::Effort| new != it.effort()))
+        if let Some(color) =
+            self.color.as_mut().filter(|it| effort.is_some_and(|new: Effort| new != it.effort()))
         {
-            *color = Default::default();
+            let (problem, balance) = (color.problem, color.balance);
+            *color = ColorOptions { problem, balance, ..Default::default() };
         }
         if is_given(&"metric") || is_given(&"k") && (self.knn.is_some() || self.is_of_either()) {
             self.points.get_or_insert_default();

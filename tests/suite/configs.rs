@@ -36,6 +36,14 @@ fn paths_are_relative_to_the_config_and_flags_override_it() {
 }
 
 #[test]
+fn another_effort_drops_the_configs_tuning_and_keeps_its_problem() {
+    let config = "[input]\npath = 'in.txt'\n[color]\nproblem = 'distance-2'\ntheta = 3\n";
+    let folder = Folder::with("job.toml", config);
+    folder.write("in.txt", "1 2\n1 3\n1 4\n1 5\n");
+    assert_eq!(folder.summary("run job.toml --cpu --effort fast")["colors"], 5);
+}
+
+#[test]
 fn mistakes_in_a_config_are_named() {
     for (config, mentions) in [
         ("[mst]\nmaximun = true\n", ["job.toml, line 2", "maximun"]),

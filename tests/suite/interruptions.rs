@@ -45,7 +45,7 @@ fn running_out_of_memory_is_an_error() {
     folder.write("less.gr", "p sp 15000000 1\na 1 2 3\n");
     for arguments in [
         "color in.gr",
-        "color less.gr --effort best --parts 9",
+        "color in.gr --effort best --parts 9",
         "cluster less.gr --clusters 14999999",
     ] {
         let mut command = folder.command(&format!("{arguments} --cpu --threads 2 -o out.h5"));
