@@ -60,7 +60,8 @@ fn splitting_costs_no_colour(backend: Backend) {
     let (folder, rows) = table("expected.tsv");
     for row in in_folders(&rows, &["coloring/", "graphs/"]) {
         let (summary, whole) = color(&folder, row, "--cpu");
-        let quarter = summary["peak_device_bytes"].as_u64().unwrap() / 4;
+        // A quarter of what the tiniest graphs need would be refused as a mistake.
+        let quarter = (summary["peak_device_bytes"].as_u64().unwrap() / 4).max(1024);
         let capped = format!("{} --device-memory {quarter}", backend.flags());
         for flags in
             [2, 4, 8].map(|workers| backend.worker_flags(workers)).into_iter().chain([capped])
