@@ -71,7 +71,9 @@ mod tests;
 struct Readme;
 
 pub use api::{Engine, EngineBuilder, Load, LoadedGraph, LoadedPoints, SpanningForest, gib, mib};
-pub use cluster::{Clustering, Clusters, Cut, Hdbscan, NOISE, Selection};
+pub use cluster::{
+    Clustering, Clusters, CondensedRow, CondensedTree, Cut, Hdbscan, NOISE, Selection,
+};
 pub use color::{ColorOptions, ColorProblem, Coloring, DegreeFeatures, Effort, Ranking, Theta};
 pub use engine::{
     Devices, Partitioner, PartsFrom, Seconds, Statistics, Transport, WorkerStatistics,

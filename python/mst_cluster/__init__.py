@@ -1,20 +1,22 @@
 """Exact spanning forests, neighbours, clusters and colourings, on GPUs and CPUs.
 
-A graph is a path, a square SciPy sparse matrix, or a tuple `(u, v)` or `(u, v, weight)` of arrays.
-A point set is a path, or an array with one point a row. Arrays must not change during a call.
+A graph is a path, a square SciPy sparse matrix, a data frame of edges, a NetworkX graph, or a tuple
+`(u, v)` or `(u, v, weight)` of arrays. A point set is a path, a data frame, or an array with one point
+a row. Arrays must not change during a call. `mst_cluster.estimators` has scikit-learn estimators.
 """
 
 from ._api import cluster, color, knn, linkage, load, minimum_spanning_tree, partition
 from ._jacobians import compress, decompress
 from ._native import VERSION as __version__
 from ._options import Options
-from ._results import Forest, Neighbours, Result
+from ._results import Forest, Neighbours, Result, VertexValues
 
 __all__ = [
     "Forest",
     "Neighbours",
     "Options",
     "Result",
+    "VertexValues",
     "__version__",
     "cluster",
     "color",

@@ -1,6 +1,8 @@
 """The package's functions. Each makes the config of a job, as the command line does."""
 
-import logging
+# `help` then shows the names of the types, not all that they stand for.
+from __future__ import annotations
+
 import os
 from typing import Any, Literal, TypeVar, Unpack
 
@@ -8,22 +10,28 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _frames, _inputs, _native
-from ._inputs import Graph, Points
+from ._inputs import Graph, Input, Points
+from ._naming import Naming
 from ._options import Common, Options, Path, Reading, plain
-from ._results import Forest, Neighbours, Result, result_of
+from ._results import Forest, Neighbours, Result, VertexValues, result_of
 
 T = TypeVar("T")
 Metric = Literal[
-    "euclidean", "manhattan", "cosine", "pearson", "spearman", "haversine", "precomputed"
+    "euclidean",
+    "l2",
+    "manhattan",
+    "cityblock",
+    "l1",
+    "cosine",
+    "pearson",
+    "correlation",
+    "spearman",
+    "haversine",
+    "precomputed",
 ]
-
-log = logging.getLogger("mst_cluster")
-
-
-def points_of(data: Any, reading: dict[str, Any], keywords: dict[str, Any]) -> Any:
-    if _frames.is_frame(data) and keywords.get("metric") != "precomputed":
-        data = _frames.coordinates(data, reading, keywords.get("metric"))
-    return _inputs.points(data)
+Problem = Literal["vertices", "distance-2", "columns", "rows"]
+Effort = Literal["fast", "default", "exact", "best"]
+Method = Literal["single", "mst-knn", "hdbscan"]
 
 
 def solve(
@@ -31,33 +39,20 @@ def solve(
 ) -> Result:
     if unknown := set(options).difference(Options.__annotations__):
         raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
-    keywords, arrays = plain(keywords | options), None
-    vertices = keywords.pop("vertices", None)
-    reading = {key: keywords[key] for key in Reading.__annotations__ if key in keywords}
-    if vertices is not None and not isinstance(data, tuple):
-        raise TypeError("`vertices` goes with a graph given as (u, v[, weight])")
-    if _inputs.is_graph(data) and "metric" in keywords:
-        raise TypeError("`metric` goes with points; a graph has its own weights")
-    if isinstance(data, str | os.PathLike):
+    keywords = plain(keywords | options)
+    given = _inputs.read(data, tasks, keywords, keywords.pop("vertices", None))
+    others = Input(None)
+    if given.arrays is None:
         keywords["path"] = os.fspath(data)
-    elif "points" in tasks or (tasks == ["cluster"] and not _inputs.is_graph(data)):
-        arrays = points_of(data, reading, keywords)
-    elif keywords.get("problem") in ("columns", "rows"):
-        arrays = _inputs.matrix(data)
-    else:
-        arrays = _inputs.graph(data, vertices, needs_weights=tasks != ["color"])
-    if isinstance(queries, str | os.PathLike):
-        keywords["queries"], queries = os.fspath(queries), None
-    elif queries is not None:
-        queries = points_of(_frames.in_order_of(data, queries), reading, keywords)
-    is_of_files = "path" in keywords or "queries" in keywords
-    choices = _frames.CHOICES if _frames.is_frame(data) else ()
-    if not is_of_files and (unused := set(reading).difference(choices)):
-        raise TypeError(f"`{min(unused)}` goes with a file, not with arrays")
-    datasets, summary, notices = _native.solve(tasks, keywords, arrays, queries)
-    for notice in notices:
-        log.warning(notice)
-    return result_of(datasets, summary)
+    if queries is not None:
+        others = _inputs.read(_frames.in_order_of(data, queries), tasks, keywords, None)
+        if others.arrays is None:
+            keywords["queries"] = os.fspath(queries)
+    if unused := (keywords.keys() & Reading.__annotations__) - {*given.choices, *others.choices}:
+        raise TypeError(f"`{min(unused)}` goes with a file, not with this input")
+    names = given.naming.for_files() if "output" in keywords else None
+    solved = _native.solve(tasks, keywords, given.arrays, names, given.read_as, others.arrays)
+    return result_of(*solved, given.naming, others.naming)
 
 
 def arguments(given: dict[str, Any], data: str) -> dict[str, Any]:
@@ -80,10 +75,15 @@ def minimum_spanning_tree(
     approximate: bool = False,
     **options: Unpack[Options],
 ) -> Forest:
-    """The minimum spanning forest of a graph or, with `points` or `metric`, the tree of a point set.
+    """The minimum spanning forest of a graph, or the tree of a point set.
 
-    Ties go to the earlier edge, so the forest is the same on every device. `approximate` stops at
-    the forest of the `k` nearest neighbours.
+    Ties go to the earlier edge, so the forest is the same on every device.
+
+    data: A graph; with `points=True` or a `metric`, points.
+    maximum: Find the heaviest forest of a graph instead.
+    metric: The distance between points. The default is "euclidean".
+    approximate: Stop at the forest of the `k` nearest neighbours, which may not be the minimum.
+    options: The command line's flags, such as `gpus=[0, 1]`, `cpu=True` or `output="out.h5"`.
     """
     is_points = points or metric is not None
     if not is_points and (k is not None or approximate):
@@ -96,24 +96,28 @@ def minimum_spanning_tree(
 def color(
     graph: Graph,
     *,
-    problem: Literal["vertices", "distance-2", "columns", "rows"] = "vertices",
+    problem: Problem = "vertices",
     balance: bool = False,
-    effort: Literal["fast", "default", "exact", "best"] = "default",
+    effort: Effort = "default",
     theta: int | Literal["cep", "aep"] | None = None,
     bumping: bool | None = None,
     adaptive_decrement: bool | None = None,
     passes: int | None = None,
     **options: Unpack[Options],
-) -> NDArray[np.uint32]:
+) -> VertexValues:
     """A colour for each vertex, from 0, that none of its neighbours has.
 
-    With `problem="columns"`, a colour for each column of a sparse matrix, such that no row has entries
-    in two columns of one colour; see `compress`. `balance` evens out the classes.
+    problem: "vertices"; "distance-2", where vertices with a common neighbour differ too; or the
+        "columns" or "rows" of a sparse matrix, for `compress`.
+    balance: Even out the sizes of the classes, without adding a colour.
+    effort: "fast", "default", "exact" (smallest-last) or "best".
+    theta, bumping, adaptive_decrement, passes: Details of the efforts; see docs/coloring.md.
+    options: The command line's flags, such as `gpus=[0, 1]`, `cpu=True` or `output="out.h5"`.
     """
     return present(solve(["color"], **arguments(locals(), "graph")).color)
 
 
-def partition(graph: Graph, parts: int, **options: Unpack[Common]) -> NDArray[np.uint32]:
+def partition(graph: Graph, parts: int, **options: Unpack[Common]) -> VertexValues:
     """A part for each vertex, such that the parts need equal memory and few edges are cut."""
     return present(solve(["partition"], graph, options, parts=parts).part)
 
@@ -134,16 +138,16 @@ def knn(
 
 
 def linkage(
-    data: Graph | Points, *, metric: Metric | None = None, **options: Unpack[Options]
+    data: Graph | Points | Result, *, metric: Metric | None = None, **options: Unpack[Options]
 ) -> NDArray[np.float64]:
-    """The single linkage of points, a graph or a saved result, in SciPy's layout."""
+    """The single linkage of points, a graph, a `Forest` or a `Result`, in SciPy's layout."""
     return present(solve(["cluster"], method="single", height=0.0, **locals()).linkage)
 
 
 def cluster(
-    data: Graph | Points,
+    data: Graph | Points | Result,
     *,
-    method: Literal["single", "mst-knn", "hdbscan"] | None = None,
+    method: Method | None = None,
     clusters: int | None = None,
     height: float | None = None,
     min_cluster_size: int | None = None,
@@ -154,15 +158,28 @@ def cluster(
     max_cluster_size: int | None = None,
     metric: Metric | None = None,
     **options: Unpack[Options],
-) -> NDArray[np.int64]:
-    """A label for each point or vertex, from 0; noise is -1. A saved result is cut again.
+) -> VertexValues:
+    """A label for each point or vertex, from 0; noise is -1.
 
-    The method is single linkage if `clusters` or `height` is given, and otherwise HDBSCAN or the
-    saved result's own.
+    data: Points or a graph. A `Forest`, a `Result` or a result's path is cut again, and no distance
+        is computed.
+    method: "hdbscan", "single" or "mst-knn". The default is "single" if `clusters` or `height` is
+        given, and otherwise a result's own method, or "hdbscan".
+    clusters: Cut the single linkage into this many clusters.
+    height: Cut the single linkage just above this distance.
+    min_cluster_size: Smaller clusters are noise. The default is 5 for HDBSCAN, and 1 with `height`.
+    min_samples: The points within a point's core distance, itself included. The default is
+        `min_cluster_size`.
+    selection: "eom" takes the most stable clusters, and "leaf" the smallest.
+    epsilon: Report clusters as one if they part at a smaller distance.
+    allow_single_cluster: Let the whole set be one cluster.
+    max_cluster_size: The largest cluster that "eom" takes.
+    metric: The distance between points. The default is "euclidean".
+    options: The command line's flags, such as `gpus=[0, 1]`, `cpu=True` or `output="out.h5"`.
     """
     return present(solve(["cluster"], **locals()).cluster)
 
 
 def load(path: Path) -> Result:
     """Everything in an `.h5` result."""
-    return result_of(*_native.load(path))
+    return result_of(*_native.load(path), Naming(), Naming())

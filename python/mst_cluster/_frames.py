@@ -1,15 +1,22 @@
-"""Data frames of points, whose columns have the roles that they would have in a file."""
+"""Data frames, whose columns have the roles that they would have in a file."""
 
 import csv
 import io
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from . import _inputs, _native
+from . import _arrays, _columns, _native
+from ._naming import Naming
 
-CHOICES = ("columns", "name_column", "ignore_columns")
+CHOICES = (
+    "source_column",
+    "target_column",
+    "weight_column",
+    "columns",
+    "name_column",
+    "ignore_columns",
+)
 SAMPLED_CELLS = 20_000
 LEAST_SAMPLED_ROWS = 30
 
@@ -19,21 +26,41 @@ def is_frame(data: object) -> bool:
     return hasattr(data, "columns") and hasattr(data, "dtypes")
 
 
-def coordinates(frame: Any, reading: dict[str, Any], metric: str | None) -> NDArray[Any]:
-    """`reading` may have keywords that choose the columns."""
-    cells, width = getattr(frame, "iloc", frame), len(frame.columns)
-    head = cells[: max(SAMPLED_CELLS // max(width, 1), LEAST_SAMPLED_ROWS)]
-    rows = head.itertuples(index=False) if hasattr(head, "iloc") else head.iter_rows()
-    sample = io.StringIO()
-    csv.writer(sample).writerows([frame.columns, *([as_cell(it) for it in row] for row in rows)])
-    choices = {key: reading[key] for key in CHOICES if key in reading}
-    chosen = _native.coordinates_of_frame(
-        sample.getvalue(), choices | ({"metric": metric} if metric else {})
-    )
-    if len(chosen) == width and len(set(frame.dtypes)) == 1 and chosen == sorted(chosen):
-        return np.asarray(frame)
-    # One by one, since NumPy would round large integers that stand beside floats.
-    return np.column_stack([_inputs.floats(cells[:, column]) for column in chosen])
+def read(frame: Any, tasks: list[str], keywords: dict[str, Any]) -> tuple[Any, Naming, str]:
+    """Its arrays, its names and how it was read."""
+    cells = getattr(frame, "iloc", frame)
+    index = frame.index if _columns.is_pandas(frame) else None
+    if keywords.get("metric") == "precomputed":
+        if index is not None and index.is_unique and set(index) == set(frame.columns):
+            frame = frame[index]
+        names = frame.columns if index is None else index
+        return _arrays.points(frame), Naming(names, index), "data frame: distances"
+
+    roles = _native.roles_in_frame(sample(frame), tasks, keywords)
+    if "ends" in roles:
+        columns = [None if it is None else cells[:, it] for it in (*roles["ends"], roles["weight"])]
+        return _columns.edges(*columns), Naming(edge_index=index), roles["read_as"]
+
+    chosen, width = roles["coordinates"], len(frame.columns)
+    is_whole = chosen == list(range(width)) and len(set(frame.dtypes)) == 1
+    if not is_whole or (values := np.asarray(frame)).dtype == object:
+        # One by one, since NumPy would round large integers that stand beside floats.
+        columns = [_columns.complete(cells[:, it], "the coordinates") for it in chosen]
+        values = np.column_stack([_arrays.floats(column) for column in columns])
+    names = index if roles["name"] is None else cells[:, roles["name"]]
+    return _arrays.points(values), Naming(names, index), roles["read_as"]
+
+
+def sample(frame: Any) -> str:
+    """The headings and the first rows, as CSV."""
+    head = frame.head(max(SAMPLED_CELLS // max(len(frame.columns), 1), LEAST_SAMPLED_ROWS))
+    if _columns.is_pandas(head):
+        rows = head.astype(object).where(head.notna(), None).to_numpy().tolist()
+    else:
+        rows = head.rows()
+    text = io.StringIO()
+    csv.writer(text).writerows([frame.columns, *([as_cell(it) for it in row] for row in rows)])
+    return text.getvalue()
 
 
 def in_order_of(points: Any, queries: Any) -> Any:

@@ -1,122 +1,107 @@
-"""Arrays in the types that the library takes, copied only if they are not already so."""
+"""Telling the kinds of input apart."""
 
-from typing import Any, Protocol, runtime_checkable
+import os
+from dataclasses import dataclass, field
+from typing import Any, Protocol, TypeAlias, runtime_checkable
 
-import numpy as np
-from numpy.typing import ArrayLike, DTypeLike, NDArray
+from numpy.typing import ArrayLike
 
-from ._options import Path
-from ._results import Forest
+from . import _arrays, _columns, _frames
+from ._arrays import Sparse
+from ._naming import Naming
+from ._options import Path, Reading
+from ._results import Forest, Result
+
+
+class Frame(Protocol):
+    @property
+    def dtypes(self) -> Any: ...
 
 
 @runtime_checkable
-class Sparse(Protocol):
-    def tocoo(self, copy: bool = ...) -> Any: ...
+class NetworkX(Protocol):
+    def is_multigraph(self) -> bool: ...
 
 
-Graph = Path | Sparse | tuple[ArrayLike, ArrayLike] | tuple[ArrayLike, ArrayLike, ArrayLike]
-Points = Path | ArrayLike
+Columns: TypeAlias = tuple[ArrayLike, ArrayLike] | tuple[ArrayLike, ArrayLike, ArrayLike]
+Graph: TypeAlias = Path | Sparse | Columns | Frame | NetworkX | Forest
+Points: TypeAlias = Path | ArrayLike | Frame | Sparse
 
 
-def is_graph(data: object) -> bool:
-    return isinstance(data, Sparse | tuple)
+@dataclass(frozen=True)
+class Input:
+    arrays: _arrays.Arrays | None
+    """None for a file."""
+    naming: Naming = field(default_factory=Naming)
+    read_as: str = "arrays"
+    choices: tuple[str, ...] = ()
+    """The keywords for reading that apply to it."""
 
 
-def numbers(values: ArrayLike, what: str) -> NDArray[Any]:
-    if np.ma.is_masked(values):
-        raise ValueError(f"{what} have masked values; fill them in, or leave them out")
-    if isinstance(values, Forest):
-        raise TypeError("a Forest is not an input; give its to_scipy()")
-    array = np.asarray(values)
-    if array.dtype.kind not in "biuf" or array.dtype.itemsize > 8:
-        raise TypeError(f"{what} must be real numbers of up to 64 bits, not {array.dtype}")
-    if isinstance(values, list | tuple) and array.dtype.kind == "f":
-        # NumPy rounds a list's large integers to make floats of them.
-        large = np.abs(array) >= 2.0**53
-        if large.any() and (np.asarray(values, object)[large] != array[large].astype(object)).any():
-            raise ValueError(f"{what} mix floats with integers that no 64-bit float holds exactly")
-    return array
-
-
-def laid_out(array: NDArray[Any], dtype: DTypeLike) -> NDArray[Any]:
-    return np.require(array, dtype, ["C_CONTIGUOUS", "ALIGNED"])
-
-
-def vector(values: ArrayLike, what: str) -> NDArray[Any]:
-    array = numbers(values, what)
-    if array.ndim != 1:
-        raise ValueError(f"{what} must have one dimension, not {array.ndim}")
-    if array.dtype.kind == "f":
-        return laid_out(array, np.float32 if array.dtype.itemsize <= 4 else np.float64)
-    if array.dtype == np.int32 and array.min(initial=0) >= 0:
-        return laid_out(array, np.int32).view(np.uint32)
-    if array.dtype.kind == "u" and array.dtype.itemsize == 8 and array.max(initial=0) >= 2**63:
-        raise ValueError(f"{what} must be below 2**63")
-    return laid_out(array, np.uint32 if np.can_cast(array.dtype, np.uint32) else np.int64)
-
-
-def ends(values: ArrayLike) -> NDArray[Any]:
-    array = vector(values, "vertex indices")
-    if array.dtype.kind == "f" and array.size:
-        raise TypeError("vertex indices must be integers")
-    return array if array.size else array.astype(np.uint32)
-
-
-def graph(data: object, vertices: int | None, needs_weights: bool = True) -> tuple[Any, ...]:
-    if isinstance(data, Sparse):
-        matrix = data.tocoo(copy=False)
-        if len(matrix.shape) != 2 or matrix.shape[0] != matrix.shape[1]:
-            raise ValueError(f"a graph's matrix is square, and this one is {matrix.shape}")
-        data, vertices = (matrix.row, matrix.col, matrix.data), matrix.shape[0]
-    if not isinstance(data, tuple) or len(data) not in (2, 3):
+def read(data: Any, tasks: list[str], keywords: dict[str, Any], vertices: int | None) -> Input:
+    is_points, needs_weights = "points" in tasks or "metric" in keywords, tasks != ["color"]
+    if vertices is not None and (not isinstance(data, tuple) or has_names(data)):
+        raise TypeError("`vertices` goes with a graph given as (u, v[, weight]) of indices")
+    if isinstance(data, str | os.PathLike):
+        return Input(None, choices=tuple(Reading.__annotations__))
+    if keywords.get("problem") in ("columns", "rows"):
+        return Input(_arrays.matrix(data))
+    if isinstance(data, Result | Forest) and tasks == ["cluster"]:
+        if (forest := data.forest if isinstance(data, Result) else data) is None:
+            raise ValueError("this result holds no forest to cut")
+        return Input(forest._earlier(), forest._naming)
+    if _frames.is_frame(data):
+        return Input(*_frames.read(data, tasks, keywords), _frames.CHOICES)
+    if not isinstance(data, tuple | Sparse | NetworkX | Forest | Result):
+        if is_points or tasks == ["cluster"]:
+            return Input(_arrays.points(data))
+    elif is_points and not (isinstance(data, Sparse) and keywords.get("metric") == "precomputed"):
         raise TypeError(
-            "a graph is a path, a sparse matrix or a tuple (u, v[, weight]); "
-            "for the tree of an array of points, give points=True"
+            "points are a path, a frame or a dense array with one point a row, and a graph takes "
+            'no `metric`; for a sparse matrix of distances, give metric="precomputed"'
         )
-    if vertices is not None and not 0 <= vertices < 2**32 - 1:
-        raise ValueError("a graph has from 0 to 2**32 - 2 vertices")
-    u, v = ends(data[0]), ends(data[1])
-    if not needs_weights:
-        # Zeros take no memory until they are read.
-        return u, v, np.zeros(len(u), np.uint32), vertices
-    return u, v, vector(data[2], "weights") if len(data) == 3 else None, vertices
+    elif isinstance(data, Sparse):
+        return Input(_arrays.edges_of_matrix(data, needs_weights))
+    elif isinstance(data, Forest):
+        columns = data.u, data.v, data.weight
+        naming = Naming(data._naming.names, data._naming.point_index)
+        return Input(_arrays.edges(columns, len(data.components), needs_weights), naming)
+    elif isinstance(data, NetworkX):
+        return of_networkx(data, keywords.get("weight_column"), needs_weights)
+    elif isinstance(data, tuple) and len(data) in (2, 3):
+        if has_names(data):
+            weight = data[2] if len(data) == 3 and needs_weights else None
+            return Input(_columns.edges(data[0], data[1], weight))
+        return Input(_arrays.edges(data, vertices, needs_weights))
+    raise TypeError(
+        "a graph is a path, a sparse matrix, a frame of edges, a NetworkX graph or a tuple "
+        "(u, v[, weight]); for the tree of an array of points, give points=True"
+    )
 
 
-def entries(data: object) -> Any:
-    """A sparse matrix in coordinate form."""
-    if not isinstance(data, Sparse):
-        raise TypeError(
-            "columns and rows are those of a SciPy sparse matrix, or of a file with one"
-        )
-    matrix = data.tocoo(copy=False)
-    if len(matrix.shape) != 2 or max(matrix.shape) >= 2**32 - 1:
-        raise ValueError(f"a matrix has up to 2**32 - 2 rows and columns, not {matrix.shape}")
-    return matrix
+def has_names(columns: tuple[Any, ...]) -> bool:
+    return any(map(_columns.holds_text, columns[:2]))
 
 
-def matrix(data: object) -> tuple[Any, ...]:
-    stored = entries(data)
-    return ends(stored.row), ends(stored.col), stored.shape
+def ends_in(graph: Any, edges: list[tuple[Any, ...]]) -> tuple[list[int], list[int]]:
+    """The places of these edges' ends among a NetworkX graph's nodes."""
+    places = {node: place for place, node in enumerate(graph)}
+    return [places[edge[0]] for edge in edges], [places[edge[1]] for edge in edges]
 
 
-def floats(data: Any) -> NDArray[Any]:
-    array = numbers(data, "coordinates")
-    if array.dtype.kind in "iu" and array.size and max(int(array.max()), -int(array.min())) > 2**53:
-        raise ValueError(
-            "integer coordinates beyond 2**53 cannot be held exactly; make them floats"
-        )
-    is_single = array.dtype.kind == "f" and array.dtype.itemsize <= 4
-    return laid_out(array, np.float32 if is_single else np.float64)
-
-
-def points(data: Any) -> tuple[Any, ...]:
-    if is_graph(data):
-        raise TypeError("points are a path, or a dense array with one point a row")
-    array = floats(data)
-    if array.ndim != 2:
-        raise ValueError(
-            f"points are a matrix with one point a row, and this array has {array.ndim} "
-            "dimensions; for values on a line use reshape(-1, 1), and for SciPy's condensed "
-            'distances use squareform with metric="precomputed"'
-        )
-    return array, array.shape[1]
+def of_networkx(graph: Any, attribute: str | int | None, needs_weights: bool) -> Input:
+    name = "weight" if attribute is None else attribute
+    edges = list(graph.edges(data=name))
+    columns: tuple[list[Any], ...] = ends_in(graph, edges)
+    if needs_weights and attribute != "none":
+        weights = [edge[2] for edge in edges]
+        missing = weights.count(None)
+        if missing == 0:
+            columns += (weights,)
+        elif missing < len(edges) or attribute is not None:
+            raise ValueError(
+                f"the edge {edges[weights.index(None)][:2]} has no {name!r}; "
+                'give weight_column="none" for weights of 1'
+            )
+    arrays = _arrays.edges(columns, len(graph), needs_weights)
+    return Input(arrays, Naming(list(graph)), "NetworkX graph", ("weight_column",))

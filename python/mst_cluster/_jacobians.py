@@ -5,7 +5,7 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from . import _inputs
+from . import _arrays
 
 Problem = Literal["columns", "rows"]
 
@@ -33,7 +33,7 @@ def compress(colors: ArrayLike, *, problem: Problem = "columns") -> NDArray[np.f
 
 
 def decompress(
-    products: ArrayLike, pattern: _inputs.Sparse, colors: ArrayLike, *, problem: Problem = "columns"
+    products: ArrayLike, pattern: _arrays.Sparse, colors: ArrayLike, *, problem: Problem = "columns"
 ) -> Any:
     """The sparse matrix that has these products with the seeds of `compress`, as a SciPy CSR array.
 
@@ -42,7 +42,7 @@ def decompress(
     from scipy import sparse
 
     (array, count), values = checked(colors, problem), np.asarray(products)
-    stored = _inputs.entries(pattern)
+    stored = _arrays.entries(pattern)
     rows, columns = stored.shape
     colored, shape = (columns, (rows, count)) if problem == "columns" else (rows, (count, columns))
     if len(array) != colored:

@@ -1,11 +1,62 @@
 """What the calls return."""
 
 import json
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+
+from ._arrays import Earlier, laid_out, vector
+from ._naming import Naming
+
+
+class VertexValues(np.ndarray[tuple[int], np.dtype[Any]]):
+    """A NumPy array with a value for each vertex or point, which knows their names.
+
+    Whatever is indexed or computed from it is a plain array.
+    """
+
+    _naming: Naming | None = None
+    _heading = ""
+
+    @property
+    def names(self) -> NDArray[Any]:
+        """Each vertex's name in the input."""
+        return self._known_naming().of_vertices(len(self))
+
+    def to_pandas(self) -> Any:
+        """A series, indexed as the input's frame of points was, or else by the names."""
+        import pandas
+
+        index = self._known_naming().index(len(self))
+        return pandas.Series(np.asarray(self), index, name=self._heading)
+
+    def _known_naming(self) -> Naming:
+        if self._naming is None:
+            raise ValueError("only the array that a call returned knows the names")
+        return self._naming
+
+    def __getitem__(self, key: Any) -> Any:
+        return np.asarray(self)[key]
+
+    def __iter__(self) -> Any:
+        return iter(np.asarray(self))
+
+    def __array_wrap__(self, array: Any, context: Any = None, return_scalar: bool = False) -> Any:
+        return np.asarray(array)[()]
+
+    def __reduce__(self) -> Any:
+        return vertex_values, (np.asarray(self), self._naming, self._heading)
+
+    def __repr__(self) -> str:
+        return repr(np.asarray(self))
+
+
+def vertex_values(values: NDArray[Any], naming: Naming | None, heading: str) -> VertexValues:
+    named = values.view(VertexValues)
+    named._naming, named._heading = naming, heading
+    return named
 
 
 @dataclass(frozen=True, eq=False)
@@ -16,9 +67,11 @@ class Forest:
     v: NDArray[np.uint32]
     weight: NDArray[Any]
     edge: NDArray[np.uint64]
-    components: NDArray[np.uint32]
+    components: VertexValues
     summary: dict[str, Any] = field(repr=False)
-    _names: NDArray[Any] | int = field(repr=False)
+    _naming: Naming = field(repr=False)
+    _cores: NDArray[np.float64] | None = field(repr=False)
+    _provenance: str = field(repr=False)
 
     @property
     def total_weight(self) -> int | float:
@@ -29,7 +82,7 @@ class Forest:
     @property
     def names(self) -> NDArray[Any]:
         """Each vertex's name in the input, so that `names[u]` are the sources' names."""
-        return names_of(self._names, len(self.components))
+        return self._naming.of_vertices(len(self.components))
 
     def to_scipy(self) -> Any:
         """A `scipy.sparse.csr_array` with each edge once. A weight of 0 is a stored zero."""
@@ -37,12 +90,45 @@ class Forest:
 
         return csr_array((self.weight, (self.u, self.v)), shape=(len(self.components),) * 2)
 
+    def to_pandas(self) -> Any:
+        """A frame of `source`, `target` and `weight`, indexed as the input's rows were."""
+        import pandas
 
-class Neighbours(NamedTuple):
-    """Each point's nearest others, nearest first, as two n x k arrays."""
+        names, rows, edge = self.names, self._naming.edge_index, self.edge.astype(np.int64)
+        columns = {"source": names[self.u], "target": names[self.v], "weight": self.weight}
+        index = pandas.Index(edge, name="edge") if rows is None else rows[edge]
+        return pandas.DataFrame(columns, index).infer_objects()
 
+    def _earlier(self) -> Earlier:
+        columns = self.u, self.v, vector(self.weight, "weights"), self.edge, self.components
+        # Arrays that were unpickled need not be aligned.
+        columns_in_line = tuple(laid_out(it, it.dtype) for it in columns)
+        return Earlier(columns_in_line, self._cores, self._provenance)
+
+
+class NeighbourArrays(NamedTuple):
     indices: NDArray[np.uint32]
     distances: NDArray[np.float64]
+
+
+class Neighbours(NeighbourArrays):
+    """Each point's nearest others, nearest first, as the two n x k arrays `(indices, distances)`."""
+
+    _points: tuple[Naming, int]
+    _queries: Naming
+
+    def to_pandas(self) -> Any:
+        """A frame with a row for each neighbour: `source`, `target`, `distance` and `rank`."""
+        import pandas
+
+        (naming, points), (count, k) = self._points, self.indices.shape
+        columns = {
+            "source": self._queries.of_vertices(count).repeat(k),
+            "target": naming.of_vertices(points)[self.indices.ravel()],
+            "distance": self.distances.ravel(),
+            "rank": np.tile(np.arange(1, k + 1), count),
+        }
+        return pandas.DataFrame(columns).infer_objects()
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,50 +136,65 @@ class Result:
     """Everything in a result; what it does not have is None."""
 
     forest: Forest | None
-    color: NDArray[np.uint32] | None
-    part: NDArray[np.uint32] | None
+    color: VertexValues | None
+    part: VertexValues | None
     knn: Neighbours | None
     linkage: NDArray[np.float64] | None
-    cluster: NDArray[np.int64] | None
-    probability: NDArray[np.float64] | None
-    outlier_score: NDArray[np.float64] | None
-    core_distance: NDArray[np.float64] | None
+    cluster: VertexValues | None
+    probability: VertexValues | None
+    outlier_score: VertexValues | None
+    core_distance: VertexValues | None
     summary: dict[str, Any]
-    _names: NDArray[Any] | int = field(repr=False)
+    _naming: Naming = field(repr=False)
 
     @property
     def names(self) -> NDArray[Any]:
         """Each vertex's name in the input."""
-        return names_of(self._names, self.summary["vertices"])
+        return self._naming.of_vertices(self.summary["vertices"])
+
+    def to_pandas(self) -> Any:
+        """A frame with a row for each vertex, and a column for each value that it has."""
+        import pandas
+
+        values = [self.forest and self.forest.components, *vars(self).values()]
+        columns = {it._heading: np.asarray(it) for it in values if isinstance(it, VertexValues)}
+        return pandas.DataFrame(columns, self._naming.index(self.summary["vertices"]))
 
 
-def names_of(names: NDArray[Any] | int, vertices: int) -> NDArray[Any]:
-    return np.arange(names, names + vertices) if isinstance(names, int) else names
-
-
-def result_of(datasets: dict[str, Any], summary_text: str) -> Result:
-    summary = json.loads(summary_text)
+def result_of(
+    datasets: dict[str, Any], provenance: str, naming: Naming, query_naming: Naming
+) -> Result:
+    summary = json.loads(provenance)["summary"]
     arrays: dict[str, Any] = {
-        name: np.asarray(values, dtype=object if isinstance(values, list) else None)
+        name: values if isinstance(values, int | list) else np.asarray(values)
         for name, values in datasets.items()
     }
-    names: Any = datasets.get("first_id", arrays.get("vertices/label"))
+    if naming.names is None:
+        naming = replace(naming, names=arrays["vertices"])
+
+    def named(dataset: str, heading: str) -> Any:
+        return vertex_values(arrays[dataset], naming, heading) if dataset in arrays else None
+
     forest = knn = None
     if "components" in arrays:
         u, v, weight, edge = (arrays[f"forest/{name}"] for name in ("u", "v", "weight", "edge"))
-        forest = Forest(u, v, weight, edge, arrays["components"], summary, names)
+        components, cores = named("components", "component"), arrays.get("core_distance")
+        forest = Forest(u, v, weight, edge, components, summary, naming, cores, provenance)
     if "knn/index" in arrays:
         knn = Neighbours(arrays["knn/index"], arrays["knn/distance"])
+        if query_naming.names is None:
+            query_naming = Naming(arrays["queries"]) if "queries" in arrays else naming
+        knn._points, knn._queries = (naming, summary["vertices"]), query_naming
     return Result(
         forest=forest,
-        color=arrays.get("coloring/color"),
-        part=arrays.get("partition/part"),
+        color=named("coloring/color", "color"),
+        part=named("partition/part", "part"),
         knn=knn,
         linkage=arrays.get("linkage"),
-        cluster=arrays.get("clusters/label"),
-        probability=arrays.get("clusters/probability"),
-        outlier_score=arrays.get("clusters/outlier_score"),
-        core_distance=arrays.get("core_distance"),
+        cluster=named("clusters/label", "cluster"),
+        probability=named("clusters/probability", "probability"),
+        outlier_score=named("clusters/outlier_score", "outlier_score"),
+        core_distance=named("core_distance", "core_distance"),
         summary=summary,
-        _names=names,
+        _naming=naming,
     )

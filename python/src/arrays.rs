@@ -3,8 +3,8 @@
 use std::borrow::Cow;
 use std::ops::Deref;
 
-use mst_cluster::job::Data;
-use mst_cluster::{Error, Graph, Metric, Points, Result, Weight};
+use mst_cluster::job::{Data, Given, Saved};
+use mst_cluster::{Error, Forest, Goal, Graph, Labels, Metric, Points, Result, Weight, Weights};
 use pyo3::buffer::{Element, PyBuffer};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
@@ -52,13 +52,25 @@ pub enum Values {
 }
 
 #[derive(FromPyObject)]
+pub enum Names {
+    From(i64),
+    Integers(Lent<i64>),
+    Texts(Vec<String>),
+}
+
+/// The columns `u`, `v`, `weight`, `edge` and `components`.
+#[derive(FromPyObject)]
+pub struct ForestColumns(Lent<u32>, Lent<u32>, Values, Lent<u64>, Lent<u32>);
+
+/// The classes of python/mst_cluster/_arrays.py.
+#[derive(FromPyObject)]
 pub enum Input {
-    /// Ends, weights and the number of vertices.
-    Graph(Ends, Ends, Option<Values>, Option<u32>),
-    /// Each entry's row and column, and how many of both there are.
-    Matrix(Ends, Ends, [u32; 2]),
-    /// Row after row, and the number of columns.
-    Points(Values, usize),
+    Edges { u: Ends, v: Ends, weight: Option<Values>, vertices: Option<u32> },
+    Points { coordinates: Values, width: usize },
+    Entries { row: Ends, column: Ends, shape: [u32; 2] },
+    EdgesByName { names: Vec<String>, source: Lent<u32>, target: Lent<u32>, weight: Values },
+    EdgesById { source: Lent<i64>, target: Lent<i64>, weight: Values },
+    Earlier { columns: ForestColumns, cores: Option<Lent<f64>>, provenance: String },
 }
 
 const TASK: usize = 1 << 16;
@@ -84,32 +96,98 @@ impl Ends {
     }
 }
 
-impl Input {
-    pub fn lend(&self, metric: Option<Metric>) -> Result<Data<'_>> {
+impl Values {
+    fn weights(&self) -> Weights<'_> {
         match self {
-            Self::Graph(u, v, weights, vertices) => {
-                let ((u, beyond_u), (v, beyond_v)) = (u.column()?, v.column()?);
-                let weights = weights.as_ref().map(|weights| match weights {
-                    Values::U32(weights) => u32::lend(weights),
-                    Values::I64(weights) => i64::lend(weights),
-                    Values::F32(weights) => {
-                        f64::wrap(weights.par_iter().map(|&it| it.into()).collect())
-                    }
-                    Values::F64(weights) => f64::lend(weights),
-                });
-                Graph::new(vertices.unwrap_or(beyond_u.max(beyond_v)), u, v, weights)
-                    .map(Data::Graph)
-            }
-            Self::Matrix(u, v, shape) => {
-                Graph::from_matrix(*shape, u.column()?.0, v.column()?.0).map(Data::Graph)
-            }
-            Self::Points(Values::F32(all), width) => {
-                Points::new(&**all, *width, metric).map(Data::Points)
-            }
-            Self::Points(Values::F64(all), width) => {
-                Points::new(&**all, *width, metric).map(Data::Points)
-            }
-            Self::Points(..) => Err(Error::Refused("coordinates are floats".into())),
+            Self::U32(weights) => u32::lend(weights),
+            Self::I64(weights) => i64::lend(weights),
+            Self::F32(_) => self.copied_weights(),
+            Self::F64(weights) => f64::lend(weights),
         }
+    }
+
+    fn copied_weights(&self) -> Weights<'static> {
+        match self {
+            Self::U32(weights) => u32::wrap(weights.to_vec()),
+            Self::I64(weights) => i64::wrap(weights.to_vec()),
+            Self::F32(weights) => {
+                f64::wrap(weights.par_iter().with_min_len(TASK).map(|&it| it.into()).collect())
+            }
+            Self::F64(weights) => f64::wrap(weights.to_vec()),
+        }
+    }
+}
+
+impl Names {
+    fn into_labels(self) -> Labels {
+        match self {
+            Self::From(first_id) => Labels::Consecutive { first_id },
+            Self::Integers(ids) => Labels::Integers(ids.to_vec()),
+            Self::Texts(names) => Labels::Names(names),
+        }
+    }
+}
+
+impl ForestColumns {
+    pub fn forest(&self) -> Forest {
+        let Self(u, v, weights, records, components) = self;
+        Forest {
+            goal: Goal::Minimum,
+            u: u.to_vec(),
+            v: v.to_vec(),
+            weights: weights.copied_weights(),
+            records: records.to_vec(),
+            components: components.to_vec(),
+        }
+    }
+}
+
+impl Input {
+    pub fn points(&self, metric: Option<Metric>) -> Result<Points<'_>> {
+        match self {
+            Self::Points { coordinates: Values::F32(all), width } => {
+                Points::new(&**all, *width, metric)
+            }
+            Self::Points { coordinates: Values::F64(all), width } => {
+                Points::new(&**all, *width, metric)
+            }
+            _ => Err(Error::Refused("points are a matrix of floats".into())),
+        }
+    }
+
+    pub fn lend(
+        &mut self,
+        names: Option<Names>,
+        read_as: String,
+        metric: Option<Metric>,
+    ) -> Result<Given<'_>> {
+        let labels = names.map(Names::into_labels);
+        let data = match self {
+            Self::Edges { u, v, weight, vertices } => {
+                let ((u, beyond_u), (v, beyond_v)) = (u.column()?, v.column()?);
+                let weights = weight.as_ref().map(Values::weights);
+                Data::Graph(Graph::new(vertices.unwrap_or(beyond_u.max(beyond_v)), u, v, weights)?)
+            }
+            Self::Points { .. } => Data::Points(self.points(metric)?),
+            Self::Entries { row, column, shape } => {
+                Data::Graph(Graph::from_matrix(*shape, row.column()?.0, column.column()?.0)?)
+            }
+            Self::EdgesByName { names, source, target, weight } => {
+                let (names, ends) = (std::mem::take(names), [source.to_vec(), target.to_vec()]);
+                Data::Graph(Graph::between_names(names, ends, weight.copied_weights())?)
+            }
+            Self::EdgesById { source, target, weight } => {
+                Data::Graph(Graph::between_ids(source, target, weight.copied_weights())?)
+            }
+            Self::Earlier { columns, cores, provenance } => {
+                let provenance = serde_json::from_str(provenance)
+                    .map_err(|error| Error::Refused(error.to_string().into()))?;
+                let labels = labels.unwrap_or(Labels::Consecutive { first_id: 0 });
+                let cores = cores.as_deref().map(<[f64]>::to_vec);
+                let saved = Saved::of_forest(columns.forest(), cores, labels, provenance)?;
+                return Ok(Given::Saved(saved.into()));
+            }
+        };
+        Ok(Given::Data(if let Some(labels) = labels { data.named(labels)? } else { data }, read_as))
     }
 }

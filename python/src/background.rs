@@ -1,19 +1,22 @@
 //! Work on a thread of its own, so that the caller's can answer Ctrl-C.
 
 use std::cell::Cell;
-use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, Ordering::Relaxed};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 use std::{process, thread};
 
-use mst_cluster::{Error, Message, Progress, Result};
+use mst_cluster::{Amount, Error, Message, Progress, Result};
+use pyo3::call::PyCallArgs;
 use pyo3::exceptions::{PyMemoryError, PyRuntimeError};
 use pyo3::prelude::*;
 
 use crate::wording;
 
 const SIGNAL_CHECK: Duration = Duration::from_millis(50);
+/// A shorter call shows no progress.
+const QUIET: Duration = Duration::from_secs(1);
 /// A step that takes longer to notice ends in the background, and writes nothing.
 const GRACE: Duration = Duration::from_millis(500);
 
@@ -39,10 +42,41 @@ pub fn out_of_memory(bytes: usize) {
 #[derive(Default)]
 struct Call {
     notices: Mutex<Vec<String>>,
+    /// Its name, and its total if that is known.
+    step: Mutex<(String, Option<u64>)>,
+    done: AtomicU64,
     is_cancelled: AtomicBool,
 }
 
+impl Call {
+    /// Hands the notices to python/mst_cluster/_reports.py.
+    fn report_notices(&self, py: Python) -> PyResult<()> {
+        let notices =
+            std::mem::take(&mut *self.notices.lock().unwrap_or_else(PoisonError::into_inner));
+        notices.iter().try_for_each(|text| report(py, "notice", (text,)))
+    }
+
+    fn report_step(&self, py: Python, elapsed: Duration) -> PyResult<()> {
+        let (step, total) = self.step.lock().unwrap_or_else(PoisonError::into_inner).clone();
+        report(py, "progress", (step, self.done.load(Relaxed), total, elapsed.as_secs_f64()))
+    }
+}
+
+fn report<'py>(py: Python<'py>, function: &str, arguments: impl PyCallArgs<'py>) -> PyResult<()> {
+    py.import("mst_cluster._reports")?.call_method1(function, arguments).map(drop)
+}
+
 impl Progress for Call {
+    fn begin(&self, step: &str, total: Amount) {
+        let total = if let Amount::Bytes(it) | Amount::Items(it) = total { Some(it) } else { None };
+        *self.step.lock().unwrap_or_else(PoisonError::into_inner) = (step.into(), total);
+        self.done.store(0, Relaxed);
+    }
+
+    fn advance(&self, done: u64) {
+        self.done.fetch_add(done, Relaxed);
+    }
+
     fn notice(&self, message: &Message) {
         self.notices.lock().unwrap_or_else(PoisonError::into_inner).push(wording::of(message));
     }
@@ -52,12 +86,11 @@ impl Progress for Call {
     }
 }
 
-/// Returns the work's value and its notices.
 pub fn run<T: Send + 'static>(
     py: Python,
     threads: Option<usize>,
     work: impl FnOnce(Arc<dyn Progress>) -> Result<T> + Send + 'static,
-) -> PyResult<(T, Vec<String>)> {
+) -> PyResult<T> {
     IS_PYTHONS.set(true);
     let (call, failures) = (Arc::new(Call::default()), FAILED_ALLOCATIONS.load(Relaxed));
     // The global pool has no threads in a forked child, and loses some to a failed allocation.
@@ -74,21 +107,27 @@ pub fn run<T: Send + 'static>(
             },
         })
     })?;
-    py.detach(move || {
+    let (start, mut is_shown) = (Instant::now(), false);
+    let mut look_up = |py: Python| {
+        py.check_signals()?;
+        if start.elapsed() < QUIET {
+            return Ok(());
+        }
+        is_shown = true;
+        call.report_notices(py).and_then(|()| call.report_step(py, start.elapsed()))
+    };
+    let (call, look_up) = (&*call, &mut look_up);
+    let outcome = py.detach(move || {
         loop {
             let reason = match finished.recv_timeout(SIGNAL_CHECK) {
-                Ok(outcome) => {
-                    let notices =
-                        call.notices.lock().unwrap_or_else(PoisonError::into_inner).clone();
-                    return Ok((outcome.map_err(wording::exception)?, notices));
-                }
+                Ok(outcome) => return outcome.map_err(wording::exception),
                 Err(RecvTimeoutError::Disconnected) => {
                     Err(PyRuntimeError::new_err("internal error, please report it"))
                 }
                 Err(_) if FAILED_ALLOCATIONS.load(Relaxed) != failures => {
                     Err(PyMemoryError::new_err("out of memory"))
                 }
-                Err(_) => Python::try_attach(|py| py.check_signals()).unwrap_or(Ok(())),
+                Err(_) => Python::try_attach(&mut *look_up).unwrap_or(Ok(())),
             };
             if let Err(reason) = reason {
                 call.is_cancelled.store(true, Relaxed);
@@ -96,5 +135,8 @@ pub fn run<T: Send + 'static>(
                 return Err(reason);
             }
         }
-    })
+    });
+    let cleared = if is_shown { report(py, "clear", ()) } else { Ok(()) };
+    let value = outcome?;
+    cleared.and_then(|()| call.report_notices(py)).map(|()| value)
 }

@@ -2,6 +2,7 @@
 
 mod arrays;
 mod background;
+mod hierarchy;
 mod outputs;
 mod wording;
 
@@ -9,8 +10,8 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 use std::sync::atomic::Ordering::Relaxed;
 
-use mst_cluster::job::{self, Settings};
-use mst_cluster::{HugePageAllocator, Metric, Results};
+use mst_cluster::HugePageAllocator;
+use mst_cluster::job::{self, Given, Saved, Settings};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
@@ -24,36 +25,62 @@ fn settings_of(tasks: &[String], keywords: &Bound<PyDict>) -> PyResult<Settings>
     Settings::of_tasks(tasks).and_then(|it| it.merged(keywords)).map_err(wording::exception)
 }
 
-/// Returns the datasets, the summary as JSON, and the notices.
+/// The datasets, and the provenance as JSON.
+fn exported(py: Python<'_>, saved: Saved) -> PyResult<(Bound<'_, PyDict>, String)> {
+    let provenance = serde_json::to_string(&saved.provenance);
+    let provenance = provenance.map_err(|it| PyValueError::new_err(it.to_string()))?;
+    Ok((outputs::datasets(py, saved.results)?, provenance))
+}
+
+/// Without an `input`, the keywords name a file.
 #[pyfunction]
 fn solve<'py>(
     py: Python<'py>,
     tasks: Vec<String>,
     keywords: Bound<PyDict>,
-    input: Option<arrays::Input>,
+    mut input: Option<arrays::Input>,
+    names: Option<arrays::Names>,
+    read_as: String,
     queries: Option<arrays::Input>,
-) -> PyResult<(Bound<'py, PyDict>, String, Vec<String>)> {
+) -> PyResult<(Bound<'py, PyDict>, String)> {
     let settings = settings_of(&tasks, &keywords)?;
-    let ((summary, results), notices) = background::run(py, settings.threads(), move |progress| {
-        let data = input.as_ref().map(|it| it.lend(settings.metric())).transpose()?;
-        let queries = queries
-            .as_ref()
-            .map(|it| it.lend(settings.metric().or(Some(Metric::Euclidean))))
-            .transpose()?;
-        job::solve(&settings, data, queries.and_then(|it| it.into_points()), progress)
+    let saved = background::run(py, settings.threads(), move |progress| {
+        let metric = settings.metric();
+        let given =
+            input.as_mut().map_or(Ok(Given::Named), |it| it.lend(names, read_as, metric))?;
+        let queries = queries.as_ref().map(|it| it.points(Some(metric.unwrap_or_default())));
+        job::solve(&settings, given, queries.transpose()?, progress)
     })?;
-    Ok((outputs::datasets(py, results)?, summary.to_json().to_string(), notices))
+    exported(py, saved)
 }
 
 #[pyfunction]
-fn coordinates_of_frame(csv: &str, keywords: Bound<PyDict>) -> PyResult<Vec<usize>> {
-    job::coordinates_of_frame(csv, &settings_of(&[], &keywords)?).map_err(wording::exception)
+fn roles_in_frame<'py>(
+    py: Python<'py>,
+    csv: &str,
+    tasks: Vec<String>,
+    keywords: Bound<PyDict>,
+) -> PyResult<Bound<'py, PyAny>> {
+    let roles = job::roles_in_frame(csv, &settings_of(&tasks, &keywords)?);
+    Ok(pythonize::pythonize(py, &roles.map_err(wording::exception)?)?)
+}
+
+#[pyfunction]
+fn condense(
+    py: Python,
+    columns: arrays::ForestColumns,
+    cores: Option<arrays::Lent<f64>>,
+    keywords: Bound<PyDict>,
+) -> PyResult<hierarchy::Hierarchy> {
+    let settings = settings_of(&["cluster".into()], &keywords)?.hdbscan();
+    let settings = settings.map_err(wording::exception)?;
+    let settings = settings.ok_or(PyValueError::new_err("only HDBSCAN has a condensed tree"))?;
+    hierarchy::Hierarchy::new(py, columns, cores, settings)
 }
 
 #[pyfunction]
 fn load(py: Python<'_>, path: PathBuf) -> PyResult<(Bound<'_, PyDict>, String)> {
-    let (results, summary) = background::run(py, None, |_| Results::read(path))?.0;
-    Ok((outputs::datasets(py, results)?, summary.to_string()))
+    exported(py, background::run(py, None, move |_| Saved::read(&path))?)
 }
 
 /// The command line. It takes over the process's signals.
@@ -66,7 +93,7 @@ fn main(py: Python<'_>, arguments: Vec<OsString>) -> u8 {
 #[pymodule]
 mod _native {
     #[pymodule_export]
-    use super::{coordinates_of_frame, load, main, solve};
+    use super::{condense, load, main, roles_in_frame, solve};
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");

@@ -8,7 +8,7 @@ use pyo3::types::PyDict;
 
 /// Owns a vector for as long as an array is based on it.
 #[pyclass(frozen)]
-struct Memory {
+pub struct Memory {
     _values: Box<dyn Any + Send + Sync>,
     address: usize,
     shape: Vec<usize>,
@@ -28,7 +28,7 @@ impl Memory {
     }
 }
 
-trait Value: bytemuck::Pod + Send + Sync {
+pub trait Value: bytemuck::Pod + Send + Sync {
     const TYPE_CODE: &'static str;
 }
 
@@ -48,16 +48,16 @@ impl Value for f64 {
     const TYPE_CODE: &'static str = "=f8";
 }
 
-fn vector<T: Value>(mut values: Vec<T>) -> Memory {
+pub fn vector<T: Value>(mut values: Vec<T>) -> Memory {
     let (address, shape) = (values.as_mut_ptr().expose_provenance(), vec![values.len()]);
     Memory { _values: Box::new(values), address, shape, type_code: T::TYPE_CODE }
 }
 
-fn matrix<T: Value>(values: Vec<T>, width: usize) -> Memory {
+pub fn matrix<T: Value>(values: Vec<T>, width: usize) -> Memory {
     Memory { shape: vec![values.len().checked_div(width).unwrap_or(0), width], ..vector(values) }
 }
 
-/// Under the names that they have in a result file.
+/// Under the names that they have in a result file. Consecutive names are given as the first of them.
 pub fn datasets(py: Python<'_>, results: Results) -> PyResult<Bound<'_, PyDict>> {
     let mut arrays = Vec::new();
     if let Some(forest) = results.forest {
@@ -92,10 +92,13 @@ pub fn datasets(py: Python<'_>, results: Results) -> PyResult<Bound<'_, PyDict>>
 
     let datasets = PyDict::new(py);
     arrays.into_iter().try_for_each(|(name, memory)| datasets.set_item(name, memory))?;
-    match results.labels {
-        Labels::Consecutive { first_id } => datasets.set_item("first_id", first_id)?,
-        Labels::Integers(ids) => datasets.set_item("vertices/label", vector(ids))?,
-        Labels::Names(names) => datasets.set_item("vertices/label", names)?,
+    let of_queries = results.query_labels.map(|labels| ("queries", labels));
+    for (name, labels) in [("vertices", results.labels)].into_iter().chain(of_queries) {
+        match labels {
+            Labels::Consecutive { first_id } => datasets.set_item(name, first_id)?,
+            Labels::Integers(ids) => datasets.set_item(name, vector(ids))?,
+            Labels::Names(names) => datasets.set_item(name, names)?,
+        }
     }
     Ok(datasets)
 }

@@ -3,6 +3,7 @@
 use rayon::prelude::*;
 
 use super::hdbscan::hdbscan;
+use super::labels::without_small_clusters;
 use super::mst_knn::mst_knn;
 use super::{Clustering, Cut, Dendrogram};
 use crate::device::Device;
@@ -34,14 +35,15 @@ pub struct Clusters {
 impl Clusters {
     /// MST-kNN's labels are left to the caller.
     fn new(forest: Forest, dendrogram: Dendrogram, clustering: Clustering) -> Result<Self> {
-        let (labels, [probabilities, outlier_scores]) = match clustering {
-            Clustering::SingleLinkage(cut) => {
-                (dendrogram.labels_after(merges_made(&forest, cut)?)?, [None, None])
+        let (labels, [probabilities, outlier_scores]) = match (clustering, clustering.as_cut()) {
+            (_, Some((cut, least))) => {
+                let labels = dendrogram.labels_after(merges_made(&forest, cut)?)?;
+                (without_small_clusters(labels, least), [None, None])
             }
-            Clustering::Hdbscan(settings) => {
+            (Clustering::Hdbscan(settings), _) => {
                 hdbscan(&dendrogram, settings).map(|(labels, scores)| (labels, scores.map(Some)))?
             }
-            Clustering::MstKnn => Default::default(),
+            _ => Default::default(),
         };
         Ok(Self {
             labels,
@@ -86,6 +88,12 @@ impl Forest {
         clustering: Clustering,
         device: &Device,
     ) -> Result<Clusters> {
+        self.check_suits(clustering)?;
+        let dendrogram = Dendrogram::of_forest(device, &self)?;
+        Clusters::new(self, dendrogram, clustering)
+    }
+
+    pub(super) fn check_suits(&self, clustering: Clustering) -> Result<()> {
         clustering.check()?;
         let has_negative =
             || with_weights!(&self.weights, all => all.iter().any(|it| it.to_f64() < 0.0));
@@ -104,8 +112,7 @@ impl Forest {
                 "MST-kNN finds neighbours anew in every piece; give the points instead",
             ));
         }
-        let dendrogram = Dendrogram::of_forest(device, &self)?;
-        Clusters::new(self, dendrogram, clustering)
+        Ok(())
     }
 }
 

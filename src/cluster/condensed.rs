@@ -33,3 +33,10 @@ pub struct Verdict {
     pub cluster: u32,
     pub lowest_point: u32,
 }
+
+/// The last candidate that a point belongs to, and the density at which it leaves that.
+#[derive(Clone, Copy)]
+pub struct Exit {
+    pub candidate: usize,
+    pub density: f64,
+}

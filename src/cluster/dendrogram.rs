@@ -75,8 +75,8 @@ struct Tabulating {
 pub struct Dendrogram {
     pub device: Device,
     ends: [Buffer<u32>; 2],
-    heights: Buffer<f64>,
-    point_parents: Buffer<u32>,
+    pub(super) heights: Buffer<f64>,
+    pub(super) point_parents: Buffer<u32>,
     parents: Buffer<u32>,
     sizes: Buffer<u32>,
 }

@@ -9,6 +9,13 @@ use crate::{Error, Result};
 pub enum Clustering {
     /// The components that are left when the tree's heaviest edges are removed.
     SingleLinkage(Cut),
+    /// Single linkage at a height, whose small groups are noise.
+    FriendsOfFriends {
+        /// The linking length.
+        height: f64,
+        /// The smallest group that is reported.
+        min_cluster_size: u64,
+    },
     /// Keeps the tree's edges between near neighbours. It needs the points, and no settings.
     MstKnn,
     /// Dense regions, and noise.
@@ -94,9 +101,22 @@ impl Hdbscan {
 }
 
 impl Clustering {
+    /// Single linkage's cut, and its smallest cluster.
+    pub(crate) fn as_cut(self) -> Option<(Cut, u64)> {
+        match self {
+            Self::SingleLinkage(cut) => Some((cut, 1)),
+            Self::FriendsOfFriends { height, min_cluster_size } => {
+                Some((Cut::Height(height), min_cluster_size))
+            }
+            Self::MstKnn | Self::Hdbscan(_) => None,
+        }
+    }
+
     pub(crate) fn check(self) -> Result<()> {
         Err(Error::Usage(match self {
-            Self::SingleLinkage(Cut::Height(height)) if !height.is_finite() => {
+            Self::SingleLinkage(Cut::Height(height)) | Self::FriendsOfFriends { height, .. }
+                if !height.is_finite() =>
+            {
                 "the height must be finite".advise("change", "height")
             }
             Self::Hdbscan(it) if it.min_cluster_size < 2 => {

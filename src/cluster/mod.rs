@@ -2,6 +2,7 @@
 
 mod clusters;
 mod condensed;
+mod condensed_tree;
 mod dendrogram;
 mod hdbscan;
 mod labels;
@@ -12,6 +13,7 @@ mod tuning;
 pub mod verify;
 
 pub use clusters::{Clusters, of_points};
+pub use condensed_tree::{CondensedRow, CondensedTree};
 pub use dendrogram::{Dendrogram, HIERARCHY};
 use labels::components;
 pub use labels::{NOISE, sizes};

@@ -8,12 +8,13 @@ use crate::message::Advise;
 use crate::{ColorOptions, Effort, Error, Result};
 
 /// An override on the left leaves behind what the config says on the right.
-const RULED_OUT: [(&[&str], &[&str]); 5] = [
+const RULED_OUT: [(&[&str], &[&str]); 6] = [
     (&["path", "url", "generate"], &["path", "url", "generate"]),
     (&["gpus"], &["cpu", "workers"]),
     (&["cpu", "workers"], &["gpus"]),
     (&["partitioner", "partition_file"], &["partitioner", "partition_file"]),
     (&["clusters", "height"], &["clusters", "height"]),
+    (&["clusters"], &["min_cluster_size"]),
 ];
 
 fn mistake(error: impl ToString) -> Error {

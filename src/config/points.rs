@@ -52,7 +52,7 @@ pub struct ClusterSettings {
     #[arg(long, value_name = "H", allow_negative_numbers = true)]
     pub height: Option<f64>,
 
-    /// The smallest cluster that HDBSCAN reports [default: 5]
+    /// Smaller clusters are noise [default: 5 for HDBSCAN, 1 with --height]
     #[arg(long, value_name = "N")]
     pub min_cluster_size: Option<u64>,
 
@@ -98,20 +98,24 @@ impl ClusterSettings {
     }
 
     pub fn resolve(&self) -> Result<Clustering> {
+        // A cut at a height takes a minimum size too.
+        let min_cluster_size = self.min_cluster_size.filter(|_| self.height.is_none());
         let names_density =
-            Self { method: None, clusters: None, height: None, ..self.clone() } != Self::default();
+            Self { method: None, clusters: None, height: None, min_cluster_size, ..self.clone() }
+                != Self::default();
         let size = self.min_cluster_size.unwrap_or(MIN_CLUSTER_SIZE);
         let clustering = match (self.method(), self.clusters, self.height) {
-            (Method::Single | Method::MstKnn, ..) if names_density => {
-                Err("only HDBSCAN has cluster sizes, minimum samples and a selection"
-                    .give("method", "hdbscan"))
-            }
+            (Method::Single | Method::MstKnn, ..) if names_density => Err(
+                "these are settings of HDBSCAN, and only a cut at a height shares its minimum size"
+                    .give("method", "hdbscan"),
+            ),
             (Method::Single, Some(count), None) => {
                 Ok(Clustering::SingleLinkage(Cut::Clusters(count)))
             }
-            (Method::Single, None, Some(height)) => {
-                Ok(Clustering::SingleLinkage(Cut::Height(height)))
-            }
+            (Method::Single, None, Some(height)) => Ok(match self.min_cluster_size {
+                Some(min_cluster_size) => Clustering::FriendsOfFriends { height, min_cluster_size },
+                None => Clustering::SingleLinkage(Cut::Height(height)),
+            }),
             (Method::Single, ..) => {
                 Err("single linkage takes one cut".give("clusters", ()).give("height", ()))
             }

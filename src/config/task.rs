@@ -42,6 +42,22 @@ pub struct Task {
 }
 
 impl Settings {
+    fn goal(&self) -> Option<Goal> {
+        self.mst.as_ref().map(|it| if it.maximum { Goal::Maximum } else { Goal::Minimum })
+    }
+
+    pub(crate) fn wanted(&self) -> Wanted {
+        if self.points.is_some() || self.knn.is_some() {
+            Wanted::Points(self.metric())
+        } else if self.color.as_ref().is_some_and(|it| it.problem().is_of_matrix()) {
+            Wanted::Matrix
+        } else if self.is_of_either() {
+            Wanted::Either
+        } else {
+            Wanted::Graph(self.goal().or(self.cluster.as_ref().map(|_| Goal::Minimum)))
+        }
+    }
+
     pub(crate) fn resolve(&self, progress: Arc<dyn Progress>) -> Result<Task> {
         let asked = [
             (self.mst.is_some(), Table::Forest),
@@ -51,17 +67,11 @@ impl Settings {
             (self.cluster.is_some(), Table::Clusters),
         ];
         let points = self.points.clone().unwrap_or_default();
-        let forest =
-            self.mst.as_ref().map(|it| if it.maximum { Goal::Maximum } else { Goal::Minimum });
-        let is_of_points = self.points.is_some() || self.knn.is_some();
-        let is_of_matrix = self.color.as_ref().is_some_and(|it| it.problem().is_of_matrix());
+        let (forest, input) = (self.goal(), self.wanted());
+        let is_of_points = matches!(input, Wanted::Points(_));
+        let is_of_matrix = matches!(input, Wanted::Matrix);
         let mut task = Task {
-            input: match is_of_points {
-                true => Wanted::Points(points.metric),
-                false if is_of_matrix => Wanted::Matrix,
-                false if self.is_of_either() => Wanted::Either,
-                false => Wanted::Graph(forest.or(self.cluster.as_ref().map(|_| Goal::Minimum))),
-            },
+            input,
             tables: asked
                 .into_iter()
                 .filter_map(|(is_asked, table)| is_asked.then_some(table))
@@ -146,6 +156,12 @@ impl Settings {
         } else {
             return Ok(());
         }))
+    }
+
+    /// HDBSCAN's settings, if that is the job's method.
+    pub fn hdbscan(&self) -> Result<Option<crate::Hdbscan>> {
+        let clustering = self.cluster.as_ref().map(ClusterSettings::resolve).transpose()?;
+        Ok(if let Some(Clustering::Hdbscan(settings)) = clustering { Some(settings) } else { None })
     }
 
     /// The metric, if the job names one.

@@ -38,6 +38,21 @@ impl<'a> Data<'a> {
         if let Self::Points(points) = self { Some(points) } else { None }
     }
 
+    /// With other names for the vertices or points, one for each.
+    pub fn named(self, labels: Labels) -> Result<Self> {
+        let count = match &self {
+            Self::Graph(graph) => graph.vertex_count(),
+            Self::Points(points) => points.count(),
+        };
+        if labels.count().is_some_and(|names| names != count as usize) {
+            return Err(crate::Error::refused(format!("{count} vertices take as many names")));
+        }
+        Ok(match self {
+            Self::Graph(graph) => Self::Graph(Graph { labels: labels.into(), ..graph }),
+            Self::Points(points) => Self::Points(Points { labels: labels.into(), ..points }),
+        })
+    }
+
     pub(crate) fn labels(&self) -> &Labels {
         match self {
             Self::Graph(graph) => graph.labels(),

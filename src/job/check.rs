@@ -135,8 +135,8 @@ pub fn clusters(
     let Some(labels) = &results.clusters else { return Ok(()) };
     let outcome = cluster::verify::check_labels(forest, labels).and_then(|()| {
         match (clustering, &results.linkage) {
-            (Some(Clustering::SingleLinkage(cut)), _) => {
-                cluster::verify::check_cut(forest, labels, cut)
+            _ if let Some((cut, least)) = clustering.and_then(Clustering::as_cut) => {
+                cluster::verify::check_cut(forest, labels, cut, least)
             }
             (Some(Clustering::Hdbscan(settings)), Some(linkage)) => {
                 let scores =

@@ -6,7 +6,7 @@ use crate::config::{InputSettings, Settings};
 use crate::generate::Recipe;
 use crate::io::result::Provenance;
 use crate::io::source::Fingerprint;
-use crate::io::{self, Data, Input, Wanted, download};
+use crate::io::{self, Data, FrameRoles, Input, Wanted, download};
 use crate::model::Records;
 use crate::{Error, Graph, Labels, Points, Progress, Result};
 
@@ -89,8 +89,7 @@ pub fn saved_settings(saved: &Provenance) -> Settings {
     }
 }
 
-/// The columns of a data frame that are coordinates, by the rules for tables and the `settings`
-/// for reading. `csv` is its headings and some of its rows.
-pub fn coordinates_of_frame(csv: &str, settings: &Settings) -> Result<Vec<usize>> {
-    io::points::coordinates_of_frame(csv, &settings.input.options, settings.metric())
+/// The roles of a data frame's columns in this job. `csv` is its headings and some of its rows.
+pub fn roles_in_frame(csv: &str, settings: &Settings) -> Result<FrameRoles> {
+    FrameRoles::of(csv, &settings.input.options, settings.wanted())
 }

@@ -17,7 +17,9 @@ mod tasks;
 pub(crate) mod transfer;
 
 pub use crate::config::Settings;
-pub use crate::io::Data;
-pub use input::coordinates_of_frame;
-pub use run::{run, solve};
+pub use crate::io::result::Provenance;
+pub use crate::io::{Data, FrameRoles};
+pub use input::roles_in_frame;
+pub use run::{Given, run, solve};
+pub use saved::Saved;
 pub use summary::Summary;

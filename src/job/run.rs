@@ -9,6 +9,7 @@ use serde_json::json;
 use super::input::Origin;
 use super::opening::Opening;
 use super::reading::{Read, Reading};
+use super::saved::Saved;
 use super::sharded::Solved;
 use super::summary::to_json;
 use super::tasks::Tasks;
@@ -21,13 +22,13 @@ use crate::io::result::{self, Format, Provenance, Table};
 use crate::io::source::Fingerprint;
 use crate::io::{self, Data, Input, Wanted, guard, is_result, url};
 use crate::mst::PIECES;
-use crate::{Engine, Error, Points, Progress, Result, Results, Seconds};
+use crate::{Engine, Error, Metric, Points, Progress, Result, Results, Seconds};
 
 /// Runs a job, with the other ranks if it names a rendezvous. Only rank 0 gets the summary.
 pub fn run(settings: &Settings, progress: Arc<dyn Progress>) -> Result<Option<Summary>> {
     let link = ranks::link(&settings.devices, &progress)?;
     let outcome = Job::new(settings, link.clone(), progress)
-        .and_then(|mut job| job.run(None).map(|_| job.leads().then_some(job.summary)));
+        .and_then(|mut job| job.run(Given::Named).map(|_| job.leads().then_some(job.summary)));
     match (&link, &outcome) {
         (Some(link), Ok(_)) => link.finish()?,
         (Some(link), Err(error)) => link.report(error),
@@ -36,16 +37,26 @@ pub fn run(settings: &Settings, progress: Arc<dyn Progress>) -> Result<Option<Su
     outcome
 }
 
-/// Runs a job in this process alone, on `data` or else on the input that the settings name.
-/// The same goes for `queries`.
+/// The input of a job in this process.
+pub enum Given<'a> {
+    /// The one that the settings name.
+    Named,
+    /// A graph or points, and the summary's `read_as`.
+    Data(Data<'a>, String),
+    /// A result to cut again.
+    Saved(Box<Saved>),
+}
+
+/// Runs a job in this process alone. Without `queries`, it reads any that the settings name.
 pub fn solve(
     settings: &Settings,
-    data: Option<Data>,
+    given: Given,
     queries: Option<Points>,
     progress: Arc<dyn Progress>,
-) -> Result<(Summary, Results)> {
+) -> Result<Saved> {
     let mut job = Job { wants_results: true, queries, ..Job::new(settings, None, progress)? };
-    job.run(data).map(|results| (job.summary, results))
+    let (results, provenance) = job.run(given)?;
+    Ok(Saved { results, provenance: Provenance { summary: job.summary.to_json(), ..provenance } })
 }
 
 struct Job<'a> {
@@ -81,27 +92,40 @@ impl<'a> Job<'a> {
         })
     }
 
-    fn run(&mut self, data: Option<Data>) -> Result<Results> {
+    fn run(&mut self, given: Given) -> Result<(Results, Provenance)> {
         let settings = self.settings;
         self.agree("settings", || ranks::shared_settings(settings))?;
         // Before a download, and again with the file that it gave.
         self.check_output(None)?;
-        let origin =
-            data.is_none().then(|| Origin::locate(&settings.input, &*self.progress)).transpose()?;
+        let origin = matches!(given, Given::Named)
+            .then(|| Origin::locate(&settings.input, &*self.progress))
+            .transpose()?;
         let path = origin.as_ref().and_then(Origin::path);
         let output = self.check_output(path)?;
         self.read_queries()?;
 
-        let (results, provenance) =
-            match path.filter(|it| self.task.tables == [Table::Clusters] && is_result(it)) {
-                Some(path) => saved::cut_again(path, settings, &mut self.summary, &*self.progress)?,
-                None => self.read_and_solve(data, origin.as_ref())?,
-            };
+        let is_cut = self.task.tables == [Table::Clusters];
+        let (results, provenance) = match (given, path.filter(|it| is_cut && is_result(it))) {
+            (Given::Saved(saved), _) if is_cut => self.cut_again(*saved, "the result".as_ref())?,
+            (Given::Saved(_), _) => return Err(Error::usage("a result can only be cut again")),
+            (Given::Data(data, read_as), _) => self.read_and_solve(Some((data, read_as)), None)?,
+            (Given::Named, None) => self.read_and_solve(None, origin.as_ref())?,
+            (Given::Named, Some(path)) => {
+                settings.input.options.check_apply_to(io::Format::Hdf5, false)?;
+                let seconds = &mut self.summary.statistics.seconds.read;
+                let (results, provenance) = timed(seconds, || result::read_consistent(path))?;
+                self.cut_again(Saved { results, provenance }, path)?
+            }
+        };
         if let Some((format, destination)) = output {
-            self.write(&results, provenance, format, &destination)?;
+            self.write(&results, provenance.clone(), format, &destination)?;
         }
         self.summary.statistics.seconds.total = self.start.elapsed().as_secs_f64();
-        Ok(results)
+        Ok((results, provenance))
+    }
+
+    fn cut_again(&mut self, saved: Saved, path: &Path) -> Result<(Results, Provenance)> {
+        saved::cut_again(saved, path, self.settings, &mut self.summary, &*self.progress)
     }
 
     fn read_queries(&mut self) -> Result<()> {
@@ -116,7 +140,7 @@ impl<'a> Job<'a> {
 
     fn read_and_solve(
         &mut self,
-        data: Option<Data>,
+        data: Option<(Data, String)>,
         origin: Option<&Origin>,
     ) -> Result<(Results, Provenance)> {
         let (settings, is_large) = (self.settings, origin.is_some_and(Origin::is_large));
@@ -132,11 +156,12 @@ impl<'a> Job<'a> {
         let (start, mut verify_seconds) = (Instant::now(), 0.0);
         let read = match origin {
             None => {
-                let (data, fingerprint) = (
-                    data.expect("an input is given or named"),
-                    Fingerprint::of("arrays".into(), &[]),
-                );
-                Read::Whole(Input { data, read_as: "arrays".into(), fingerprint })
+                let (data, read_as) = data.expect("an input is given or named");
+                Read::Whole(Input {
+                    data,
+                    read_as,
+                    fingerprint: Fingerprint::of("arrays".into(), &[]),
+                })
             }
             Some(origin @ Origin::File(path, input)) => {
                 let reading = Reading {
@@ -225,6 +250,9 @@ impl<'a> Job<'a> {
         let results = match (&input.data, task.input) {
             (Data::Graph(graph), Wanted::Graph(_) | Wanted::Matrix | Wanted::Either) => {
                 tasks.on_graph(graph, &settings.devices)?
+            }
+            (Data::Graph(graph), Wanted::Points(Some(Metric::Precomputed))) => {
+                tasks.on_sparse_distances(graph, settings)?
             }
             (Data::Points(points), Wanted::Points(_) | Wanted::Either) => {
                 settings.check_for_points(task)?;

@@ -9,18 +9,49 @@ use crate::config::{Method, Settings, given};
 use crate::engine::timed;
 use crate::io::result::{self, Provenance};
 use crate::message::{Advise, Message};
-use crate::{Clustering, Error, Format, Progress, Result, Results};
+use crate::{Clustering, Error, Forest, Labels, Progress, Result, Results};
+
+/// A result that was made earlier.
+pub struct Saved {
+    /// What was computed.
+    pub results: Results,
+    /// Its settings, summary and input.
+    pub provenance: Provenance,
+}
+
+impl Saved {
+    /// Reads an `.h5` result.
+    pub fn read(path: &Path) -> Result<Self> {
+        result::read(path).map(|(results, provenance)| Self { results, provenance })
+    }
+
+    /// As much of a result as cutting it again takes. The provenance gives the forest's goal.
+    pub fn of_forest(
+        forest: Forest,
+        cores: Option<Vec<f64>>,
+        labels: Labels,
+        provenance: Provenance,
+    ) -> Result<Self> {
+        let counts = [labels.count(), cores.as_ref().map(Vec::len)];
+        if !forest.is_well_formed()
+            || counts.iter().flatten().any(|&it| it != forest.components.len())
+        {
+            return Err(Error::refused("these columns are not those of a forest"));
+        }
+        let forest = Some(Forest { goal: provenance.goal(), ..forest });
+        Ok(Self { results: Results { forest, cores, ..Results::new(labels) }, provenance })
+    }
+}
 
 /// The result's own method is the default. The new result is still one of the original input.
+/// `path` names it in errors.
 pub fn cut_again(
+    Saved { results: saved, mut provenance }: Saved,
     path: &Path,
     settings: &Settings,
     summary: &mut Summary,
     progress: &dyn Progress,
 ) -> Result<(Results, Provenance)> {
-    settings.input.options.check_apply_to(Format::Hdf5, false)?;
-    let (saved, mut provenance) =
-        timed(&mut summary.statistics.seconds.read, || result::read_consistent(path))?;
     let refuse = |cause: Message| Error::input(path, cause);
     let forest = saved.forest.ok_or_else(|| refuse("this result holds no forest to cut".into()))?;
     let asked = settings.cluster.clone().unwrap_or_default();
@@ -47,7 +78,10 @@ pub fn cut_again(
         Clustering::Hdbscan(it) if it.min_samples != made_with => {
             progress.say(format!("{made_so}, and keeps them"))
         }
-        Clustering::SingleLinkage(_) if made_with > 1 && task.method != Some(Method::Single) => {
+        _ if clustering.as_cut().is_some()
+            && made_with > 1
+            && task.method != Some(Method::Single) =>
+        {
             let cause =
                 format!("{made_so}, so its weights are mutual reachabilities, not distances");
             return Err(refuse(cause.give("method", "single").when("to cut it all the same")));

@@ -1,12 +1,13 @@
 //! A job's tasks, as calls of the library.
 
 use super::Summary;
-use crate::config::{DeviceSettings, Task};
+use crate::config::{DeviceSettings, Settings, Task};
 use crate::device::Device;
 use crate::engine::timed;
 use crate::io::result::Table;
 use crate::message::Advise;
 use crate::mst::Holding;
+use crate::points::SparseDistances;
 use crate::{
     Clustering, ColorOptions, Coloring, Engine, Error, Forest, Goal, Graph, Partition, Points,
     Progress, Result, Results, io,
@@ -57,6 +58,26 @@ impl Tasks<'_> {
             partition: self.wants_results.then(|| loaded.into_partition()).flatten(),
             ..results
         })
+    }
+
+    /// The graph's edges are the known distances between points.
+    pub fn on_sparse_distances(self, graph: &Graph, settings: &Settings) -> Result<Results> {
+        let (task, distances) = (self.task, SparseDistances::new(graph)?);
+        let min_samples = match task.clustering {
+            Some(Clustering::Hdbscan(it)) if it.min_samples > 1 => Some(it.min_samples),
+            _ => None,
+        };
+        if settings.run.verify && (min_samples.is_some() || task.neighbours.is_some()) {
+            let cause = "neighbours in a sparse matrix of distances have no independent check";
+            return Err(Error::Usage(cause.advise("leave out", "verify")));
+        }
+        (self.summary.metric, self.summary.k) = (settings.metric(), task.neighbours);
+        self.summary.min_samples = min_samples;
+        let neighbours = task.neighbours.map(|k| distances.neighbours(k)).transpose()?;
+        let (reachability, cores) =
+            min_samples.map(|it| distances.reachability(it as usize)).transpose()?.unzip();
+        let results = self.on_graph(reachability.as_ref().unwrap_or(graph), &settings.devices)?;
+        Ok(Results { neighbours, cores, ..results })
     }
 
     pub fn on_points(

@@ -7,12 +7,18 @@
 pub enum Metric {
     /// The straight line
     #[default]
+    #[cfg_attr(feature = "cli", value(alias = "l2"))]
+    #[serde(alias = "l2")]
     Euclidean,
     /// The sum of absolute differences
+    #[cfg_attr(feature = "cli", value(alias = "cityblock", alias = "l1"))]
+    #[serde(alias = "cityblock", alias = "l1")]
     Manhattan,
     /// 1 - the cosine of the angle
     Cosine,
     /// 1 - r
+    #[cfg_attr(feature = "cli", value(alias = "correlation"))]
+    #[serde(alias = "correlation")]
     Pearson,
     /// 1 - r of the ranks
     Spearman,

@@ -17,6 +17,7 @@ mod searcher;
 mod searching;
 mod space;
 mod spanning;
+mod sparse;
 mod tiles;
 mod tree;
 mod tuning;
@@ -29,4 +30,5 @@ pub use neighbours::{
 };
 pub use searching::modules;
 pub use space::Space;
+pub use sparse::SparseDistances;
 pub use tree::{Tree, exact_tree};

@@ -1,5 +1,7 @@
 """Data frames have the column roles of files."""
 
+import pickle
+
 import mst_cluster
 import numpy as np
 import pandas as pd
@@ -29,8 +31,9 @@ def test_a_column_that_counts_the_rows_must_be_settled(frame):
 
 def test_edges_are_no_points(frame):
     edges = frame({"from": [1, 2, 3, 4], "to": [2, 3, 4, 5], "weight": [5, 1, 9, 1]})
+    assert mst_cluster.cluster(edges, clusters=2).tolist() == [0, 0, 0, 1, 1]
     with pytest.raises(ValueError, match="edges"):
-        mst_cluster.cluster(edges, clusters=2)
+        mst_cluster.knn(edges, 1)
 
 
 def test_longitude_may_come_first(frame):
@@ -49,3 +52,60 @@ def test_a_matrix_of_distances_is_no_point_set(frame):
     with pytest.raises(ValueError, match="precomputed"):
         mst_cluster.minimum_spanning_tree(frame(rows), points=True)
     assert mst_cluster.minimum_spanning_tree(frame(rows), metric="precomputed").total_weight == 12
+
+
+ROADS = {
+    "length": [4.0, 1.0, 2.0, 2.0, 7.0],
+    "from": ["Oslo", "Bern", "Oslo", "Kyiv", "Åre"],
+    "to": ["Bern", "Kyiv", "Kyiv", "Oslo", "=1+1"],
+}
+
+
+def typed(table, kinds):
+    """Casts columns, to the pandas or the Polars type of each pair."""
+    if isinstance(table, pd.DataFrame):
+        return table.astype({name: kind[0] for name, kind in kinds.items()})
+    return table.cast({name: kind[1] for name, kind in kinds.items()})
+
+
+@pytest.mark.parametrize("ends", [("string", pl.String), ("category", pl.Categorical)])
+@pytest.mark.parametrize("weights", [("Float64", pl.Float32), ("Int32", pl.Int16)])
+def test_edges_give_what_their_file_does(frame, ends, weights, tmp_path):
+    edges = typed(frame(ROADS), {"from": ends, "to": ends, "length": weights})
+    pd.DataFrame(ROADS).to_csv(path := tmp_path / "roads.csv", index=False)
+    forest = mst_cluster.minimum_spanning_tree(edges, verify=True)
+    assert forest.to_pandas().reset_index().to_numpy().tolist() == [
+        [1, "Bern", "Kyiv", 1],
+        [2, "Oslo", "Kyiv", 2],
+        [4, "Åre", "=1+1", 7],
+    ]
+    assert "length" in forest.summary["read_as"]
+    assert mst_cluster.color(edges).to_pandas().equals(mst_cluster.color(path).to_pandas())
+
+
+def test_ids_are_the_vertices_that_appear(frame):
+    edges = frame({"a": [10**12, 7], "b": [7.0, 3.0], "x": [1, 2], "y": [5, 6]})
+    with pytest.raises(ValueError, match="weight_column="):
+        mst_cluster.minimum_spanning_tree(edges)
+    roles = {"source_column": "a", "target_column": "b", "weight_column": "y"}
+    forest = mst_cluster.minimum_spanning_tree(edges, **roles)
+    assert forest.names.tolist() == [3, 7, 10**12] and forest.total_weight == 11
+
+
+@pytest.mark.parametrize("column", ["from", "length"])
+def test_a_missing_cell_is_an_error_wherever_it_is(frame, column):
+    long = {name: values * 9000 for name, values in ROADS.items()}
+    long[column][-1] = None
+    with pytest.raises(ValueError, match="row 44999"):
+        mst_cluster.minimum_spanning_tree(frame(long))
+
+
+def test_points_keep_their_names_in_results_and_files(frame, tmp_path):
+    points = frame({"city": ["a", "b", "c", "d"], "x": X, "y": floats(Y)})
+    points = typed(points, {"x": ("Int64", pl.Int8), "y": ("Float64", pl.Float64)})
+    labels = mst_cluster.cluster(points, clusters=2, output=tmp_path / "out.h5", verify=True)
+    assert pickle.loads(pickle.dumps(labels)).names.tolist() == ["a", "b", "c", "d"]
+    saved = mst_cluster.load(tmp_path / "out.h5").to_pandas()
+    assert saved["cluster"].to_dict() == {"a": 0, "b": 1, "c": 0, "d": 1}
+    near = mst_cluster.knn(points, 1, queries=frame({"y": [4.9], "x": [5], "city": ["e"]}))
+    assert near.to_pandas()[["source", "target", "rank"]].to_numpy().tolist() == [["e", "b", 1]]

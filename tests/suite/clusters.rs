@@ -37,6 +37,8 @@ fn small_cases_that_other_tools_get_wrong(backend: Backend) {
             [0; 6]
         );
     }
+    let groups = "0 10 11 12 20 21 30 31 32";
+    assert_eq!(of(groups, "--height 1 --min-cluster-size 3"), [-1, 0, 0, 0, -1, -1, 1, 1, 1]);
     let copies = "0 0 0 0 1 2 50 50 50 50 51 53";
     assert_eq!(of(copies, "--min-cluster-size 3 --min-samples 2"), [[0; 6], [1; 6]].concat());
     assert_eq!(of(copies, "--min-cluster-size 13 --min-samples 2"), [-1; 12]);

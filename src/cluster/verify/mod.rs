@@ -46,11 +46,10 @@ fn merging_order(forest: &Forest) -> Vec<usize> {
     edges
 }
 
-/// The labels are already known to be pieces of the forest. They must be those that the cut leaves.
-pub fn check_cut(forest: &Forest, labels: &[i64], cut: Cut) -> Result<(), String> {
-    if let Some(point) = labels.iter().position(|&label| label == -1) {
-        return Err(format!("point index {point} is noise, which single linkage does not leave"));
-    }
+/// The labels are already known to be pieces of the forest. They must be those that the cut leaves, with
+/// the pieces of fewer than `least` points as noise.
+pub fn check_cut(forest: &Forest, labels: &[i64], cut: Cut, least: u64) -> Result<(), String> {
+    let mut merges = Merges::new(labels.len() as u32);
     for (rank, edge) in merging_order(forest).into_iter().enumerate() {
         let weight = with_weights!(&forest.weights, all => all[edge].to_f64());
         let is_made = match cut {
@@ -59,9 +58,22 @@ pub fn check_cut(forest: &Forest, labels: &[i64], cut: Cut) -> Result<(), String
             Cut::Height(height) => weight >= height,
         };
         let (u, v) = (forest.u[edge], forest.v[edge]);
-        if is_made != (labels[u as usize] == labels[v as usize]) {
+        let ends = [u, v].map(|end| labels[end as usize]);
+        if ends != [-1; 2] && is_made != (ends[0] == ends[1]) {
             let should = if is_made { "together" } else { "apart" };
             return Err(format!("the cut leaves point indices {u} and {v} {should}"));
+        }
+        if is_made {
+            merges.join(u, v, rank as u32);
+        }
+    }
+    let mut sizes = vec![0; labels.len()];
+    (0..labels.len() as u32).for_each(|point| sizes[merges.root(point) as usize] += 1);
+    for (point, &label) in (0..).zip(labels) {
+        let size = sizes[merges.root(point) as usize];
+        if (size < least) != (label == -1) {
+            let should = if size < least { "should" } else { "should not" };
+            return Err(format!("point index {point}, in a group of {size}, {should} be noise"));
         }
     }
     Ok(())

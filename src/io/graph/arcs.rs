@@ -44,6 +44,18 @@ impl Arcs {
         Ok(Self::between_ids(ids, u_ranks, v_ranks, weights))
     }
 
+    /// The ends are positions among `names`, which may repeat.
+    pub fn between_names(
+        names: Vec<String>,
+        mut u: Vec<u32>,
+        mut v: Vec<u32>,
+        weights: Weights<'static>,
+    ) -> Self {
+        let (names, numbers) = numbering::rank_names(names);
+        numbering::renumber(&mut [&mut u, &mut v], &numbers);
+        Self { vertex_count: names.len() as u32, labels: Labels::Names(names), u, v, weights }
+    }
+
     /// The ends are ranks among `ids`, which ascend.
     pub fn between_ids(ids: Vec<i64>, u: Vec<u32>, v: Vec<u32>, weights: Weights<'static>) -> Self {
         Self { vertex_count: ids.len() as u32, labels: Labels::of_ids(ids), u, v, weights }

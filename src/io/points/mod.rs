@@ -88,27 +88,6 @@ fn read_table(
     Ok(Matrix { read_as, ..rows::read(&table, &columns, &roles, progress)? })
 }
 
-/// The roles in a data frame, whose headings and first rows are given as CSV: its coordinates.
-pub fn coordinates_of_frame(
-    csv: &str,
-    options: &ReadOptions,
-    metric: Option<Metric>,
-) -> Result<Vec<usize>> {
-    use super::options::{CommentMarks, Delimiter};
-    let options = ReadOptions {
-        delimiter: Some(Delimiter::Comma),
-        comments: Some(CommentMarks::None),
-        ..options.clone()
-    };
-    let text = Text { path: "the data frame".as_ref(), bytes: csv.as_bytes().into() };
-    let mut table = Table::open(&text, &options);
-    table.take_rows(0, true).map_err(|fault| Error::refused(fault.cause))?;
-    let columns = Columns::of(&table);
-    let roles =
-        columns.point_roles(metric, None).map_err(|cause| Error::input(text.path, cause))?;
-    Ok(roles.coordinates)
-}
-
 /// Without headings, pairs of integers that are used again and again may as well be edges.
 pub fn check_are_no_edges(input: &Points) -> Result<(), Message> {
     /// In a table this small, only ids without gaps are a sign.

@@ -51,36 +51,37 @@ impl Results {
     }
 }
 
-/// Where results came from. The configuration and the summary are JSON objects.
-#[derive(Clone, Debug, PartialEq)]
+/// Where results came from. It is stored with them.
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Provenance {
-    pub version: String,
-    pub configuration: serde_json::Value,
-    pub summary: serde_json::Value,
-    pub input: Fingerprint,
+    pub(crate) version: String,
+    /// This and the summary are JSON objects.
+    pub(crate) configuration: serde_json::Value,
+    pub(crate) summary: serde_json::Value,
+    pub(crate) input: Fingerprint,
 }
 
 impl Provenance {
-    pub fn vertices(&self) -> usize {
+    pub(crate) fn vertices(&self) -> usize {
         self.summary["vertices"].as_u64().unwrap_or(0) as usize
     }
 
     /// None for a graph.
-    pub fn metric(&self) -> Option<Metric> {
+    pub(crate) fn metric(&self) -> Option<Metric> {
         serde_json::from_value(self.summary["metric"].clone()).ok()
     }
 
-    pub fn goal(&self) -> Goal {
+    pub(crate) fn goal(&self) -> Goal {
         if self.configuration["mst"]["maximum"] == true { Goal::Maximum } else { Goal::Minimum }
     }
 
     /// Where the queries were.
-    pub fn queries_path(&self) -> Option<PathBuf> {
+    pub(crate) fn queries_path(&self) -> Option<PathBuf> {
         self.configuration["knn"]["queries"].as_str().map(PathBuf::from)
     }
 
     /// Where the input was.
-    pub fn input_path(&self) -> Option<PathBuf> {
+    pub(crate) fn input_path(&self) -> Option<PathBuf> {
         self.configuration["input"]["path"].as_str().map(PathBuf::from)
     }
 }

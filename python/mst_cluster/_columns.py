@@ -1,0 +1,84 @@
+"""Columns of pandas, Polars, NumPy or plain Python, and edges between the ids or names in them."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _arrays
+
+
+def is_pandas(data: object) -> bool:
+    return hasattr(data, "iloc")
+
+
+def is_polars(column: object) -> bool:
+    return hasattr(column, "null_count") and hasattr(column, "to_physical")
+
+
+def complete(column: Any, what: str) -> Any:
+    """Refuses a series with a missing value."""
+    if is_pandas(column):
+        column, missing = column.infer_objects(), column.isna()
+    elif is_polars(column):
+        missing = column.is_null()
+    else:
+        return column
+    if missing.any():
+        raise ValueError(f"{what} lack a value in row {np.asarray(missing).argmax()} (from 0)")
+    return column
+
+
+def holds_text(column: Any) -> bool:
+    if is_pandas(column) or is_polars(column):
+        column = column.infer_objects() if is_pandas(column) else column
+        return np.asarray(column.head(1)).dtype.kind in "OU"
+    if isinstance(column, np.ndarray) and (column.dtype != object or column.ndim != 1):
+        return column.ndim == 1 and column.dtype.kind in "UT"
+    is_cells = isinstance(column, list | tuple | np.ndarray)
+    return is_cells and any(issubclass(kind, str) for kind in set(map(type, column)))
+
+
+def factorised(column: Any) -> tuple[NDArray[np.uint32], list[str]]:
+    """Each cell's position among the distinct names, and those."""
+    if is_pandas(column):
+        codes, names = column.factorize()
+        names = names.tolist()
+    elif is_polars(column):
+        import polars
+
+        texts = column.cast(polars.String)
+        names = texts.unique()
+        codes, names = texts.cast(polars.Enum(names)).to_physical(), names.to_list()
+    else:
+        cells = column.tolist() if isinstance(column, np.ndarray) else column
+        positions: dict[Any, int] = {}
+        codes, names = [positions.setdefault(it, len(positions)) for it in cells], list(positions)
+    if not all(type(name) is str for name in names):
+        if any(name is None or (isinstance(name, float) and np.isnan(name)) for name in names):
+            raise ValueError("the name of an end is missing")
+        names = list(map(str, names))
+    return _arrays.laid_out(np.asarray(codes), np.uint32), names
+
+
+def ids(column: Any) -> NDArray[np.int64]:
+    array = _arrays.vector(column, "vertex ids")
+    # pandas leaves integers as floats once they have stood beside a missing value.
+    if array.dtype.kind == "f" and not ((array == array.round()) & (abs(array) < 2**53)).all():
+        raise ValueError("the ends of an edge are whole numbers or names")
+    return _arrays.laid_out(array, np.int64)
+
+
+def edges(source: Any, target: Any, weight: Any) -> _arrays.EdgesById | _arrays.EdgesByName:
+    """The vertices are those that appear, as in a table."""
+    source, target = complete(source, "the sources"), complete(target, "the targets")
+    if weight is None:
+        weights: NDArray[Any] = np.ones(len(source), np.uint32)
+    else:
+        weights = _arrays.vector(complete(weight, "the weights"), "weights")
+    if not (holds_text(source) or holds_text(target)):
+        return _arrays.EdgesById(ids(source), ids(target), weights)
+    (u, first_names), (v, other_names) = factorised(source), factorised(target)
+    return _arrays.EdgesByName(
+        first_names + other_names, u, v + np.uint32(len(first_names)), weights
+    )

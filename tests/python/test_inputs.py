@@ -1,0 +1,158 @@
+"""Inputs other than files and plain arrays, and what a call tells its caller."""
+
+import io
+import logging
+import pydoc
+import subprocess
+import threading
+import time
+
+import mst_cluster
+import networkx as nx
+import numpy as np
+import pandas as pd
+import pytest
+from mst_cluster import _reports
+from scipy import sparse
+from scipy.spatial.distance import pdist, squareform
+
+POINTS = np.random.default_rng(1).normal(size=(300, 3)) + np.arange(300)[:, None] % 3 * 6
+
+
+def test_results_line_up_with_a_pandas_index():
+    points = pd.DataFrame({"x": [0, 5, 0.1], "y": [0, 5, 0]}, index=[30, 10, 20])
+    points["cluster"] = mst_cluster.cluster(points, clusters=2).to_pandas()
+    assert points["cluster"].to_dict() == {30: 0, 10: 1, 20: 0}
+    edges = pd.DataFrame({"u": [1, 2, 1], "v": [2, 3, 3], "weight": [9, 1, 2]}, index=list("pqr"))
+    assert mst_cluster.minimum_spanning_tree(edges).to_pandas().index.tolist() == ["q", "r"]
+
+
+def test_a_labelled_matrix_is_matched_by_name():
+    matrix = pd.DataFrame([[0, 1, 5], [1, 0, 3], [5, 3, 0]], list("abc"), list("abc"))
+    tree = mst_cluster.minimum_spanning_tree(matrix[list("cab")], metric="precomputed")
+    assert tree.to_pandas().to_numpy().tolist() == [["a", "b", 1], ["b", "c", 3]]
+
+
+def test_what_comes_of_named_values_is_plain_numpy():
+    colors = mst_cluster.color((["a", "b"], ["b", "c"]))
+    assert {type(it) for it in (colors[:2], colors + 1, colors == 0)} == {np.ndarray}
+    assert isinstance(colors.max(), np.uint32) and repr(colors).startswith("array(")
+    with pytest.raises(ValueError, match="names"):
+        np.sort(colors).to_pandas()
+
+
+@pytest.mark.parametrize("column", [list, np.array, pd.Series, lambda it: np.array(it, object)])
+def test_a_tuple_may_hold_names(column):
+    graph = column(["b", "c", "b"]), column(["c", "a", "a"]), [1, 5, 2]
+    forest = mst_cluster.minimum_spanning_tree(graph)
+    assert forest.to_pandas().to_numpy().tolist() == [["b", "c", 1], ["b", "a", 2]]
+
+
+@pytest.mark.parametrize("column", [list, pd.Series, lambda it: np.array(it, object)])
+@pytest.mark.parametrize("gap", [None, np.nan])
+def test_a_missing_name_is_an_error(column, gap):
+    with pytest.raises(ValueError, match="missing|lack"):
+        mst_cluster.color((column(["a", gap]), ["b", "c"]))
+
+
+def test_numbers_that_are_objects_stay_indices():
+    with pytest.raises(TypeError, match="numbers"):
+        mst_cluster.color((np.array([0, 5], object), np.array([1, 2], object)))
+
+
+def test_a_networkx_graph_is_an_input():
+    graph = nx.MultiGraph()
+    graph.add_node("alone")
+    graph.add_weighted_edges_from([((0, 0), 1, 4), ((0, 0), 1, 2), (1, "z", 3)], weight="km")
+    forest = mst_cluster.minimum_spanning_tree(graph, weight_column="km")
+    assert forest.to_pandas().to_numpy().tolist() == [[(0, 0), 1, 2], [1, "z", 3]]
+    assert mst_cluster.color(graph).names.tolist() == list(graph)
+    assert mst_cluster.minimum_spanning_tree(graph).total_weight == 2
+    graph.add_edge(1, 2, weight=7)
+    with pytest.raises(ValueError, match="has no 'weight'"):
+        mst_cluster.minimum_spanning_tree(graph)
+
+
+@pytest.mark.parametrize("metric", ["cityblock", "l1", "l2", "correlation"])
+def test_other_spellings_of_metrics(metric):
+    expected = pdist(POINTS, {"l1": "cityblock", "l2": "euclidean"}.get(metric, metric))
+    tree = mst_cluster.minimum_spanning_tree(POINTS, metric=metric)
+    assert np.allclose(tree.weight, expected[tree.edge], atol=1e-12)
+
+
+def test_a_sparse_matrix_of_distances_gives_what_the_dense_one_does():
+    dense = squareform(pdist(POINTS))
+    given = {"metric": "precomputed"}
+    for matrix in (sparse.csr_array(dense), sparse.triu(dense), sparse.coo_array(dense + 0.0)):
+        for ours, theirs in zip(
+            mst_cluster.knn(matrix, 4, **given), mst_cluster.knn(dense, 4, **given), strict=True
+        ):
+            assert (ours == theirs).all()
+        for settings in ({"min_cluster_size": 8}, {"clusters": 4, "verify": True}):
+            labels = [mst_cluster.cluster(it, **given, **settings) for it in (matrix, dense)]
+            assert (labels[0] == labels[1]).all() and labels[0].max() >= 2
+    few = sparse.csr_array(dense * (dense < 1))
+    with pytest.raises(ValueError, match="min_samples"):
+        mst_cluster.cluster(few, **given)
+    with pytest.raises(ValueError, match="negative"):
+        mst_cluster.linkage(-few, **given)
+
+
+def test_a_forest_or_a_result_is_cut_as_its_file_is(tmp_path):
+    tree = mst_cluster.minimum_spanning_tree(POINTS, points=True)
+    assert (mst_cluster.linkage(tree) == mst_cluster.linkage(POINTS)).all()
+    assert mst_cluster.cluster(tree, clusters=3).tolist() == [0, 1, 2] * 100
+
+    np.save(points := tmp_path / "in.npy", POINTS)
+    mst_cluster.cluster(points, min_cluster_size=4, selection="leaf", output=tmp_path / "out.h5")
+    result, again = mst_cluster.load(tmp_path / "out.h5"), tmp_path / "again.h5"
+    assert (mst_cluster.cluster(result) == result.cluster).all()
+    larger = mst_cluster.cluster(result, min_cluster_size=20, output=again)
+    assert (larger == mst_cluster.cluster(tmp_path / "out.h5", min_cluster_size=20)).all()
+    with pytest.raises(ValueError, match='method="single"'):
+        mst_cluster.cluster(result, clusters=2)
+
+    heaviest = mst_cluster.minimum_spanning_tree(([0, 1], [1, 2], [1, 9]), maximum=True)
+    assert mst_cluster.cluster(heaviest, clusters=2).tolist() == [0, 1, 1]
+    heaviest.v[0] = 7
+    with pytest.raises(ValueError, match="not those of a forest"):
+        mst_cluster.linkage(heaviest)
+
+
+def test_a_result_that_is_cut_in_memory_verifies_against_its_input(run, tmp_path):
+    np.save(tmp_path / "in.npy", POINTS)
+    tree = mst_cluster.minimum_spanning_tree(tmp_path / "in.npy", metric="l1")
+    mst_cluster.cluster(tree, height=1.0, min_cluster_size=10, output=tmp_path / "out.h5")
+    assert run("verify", "out.h5", "in.npy")["verified"]
+
+
+def test_using_the_cpu_is_said_once(caplog, monkeypatch):
+    monkeypatch.setattr(_reports, "said", set())
+    with caplog.at_level(logging.WARNING):
+        forests = [mst_cluster.minimum_spanning_tree(([0], [1])) for _ in range(3)]
+    is_on_cpu = "gpu" not in forests[0].summary["devices"][0]
+    assert sum("using the CPU" in it for it in caplog.messages) == is_on_cpu
+
+
+@pytest.mark.parametrize("is_terminal", [True, False])
+def test_a_long_call_shows_progress_where_someone_looks(is_terminal, tmp_path, monkeypatch):
+    monkeypatch.setattr("sys.stderr", screen := io.StringIO())
+    monkeypatch.setattr(screen, "isatty", lambda: is_terminal)
+    subprocess.run(["mkfifo", pipe := tmp_path / "pipe.gr"], check=True)
+    reported, report = threading.Event(), _reports.progress
+    monkeypatch.setattr(_reports, "progress", lambda *it: (report(*it), reported.set()))
+
+    def write_late():
+        reported.wait(60)
+        time.sleep(0.1)
+        pipe.write_text("p sp 2 1\na 1 2 7\n")
+
+    threading.Thread(target=write_late).start()
+    assert mst_cluster.minimum_spanning_tree(pipe, cpu=True).total_weight == 7
+    shown = screen.getvalue()
+    assert (" s " in shown and shown.endswith(" \r")) if is_terminal else shown == ""
+
+
+def test_help_is_short_and_explains_each_keyword():
+    text = pydoc.render_doc(mst_cluster.cluster, renderer=pydoc.plaintext)
+    assert "numpy._typing" not in text and "min_samples: The points" in text
