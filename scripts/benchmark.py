@@ -10,7 +10,7 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from benchmarks import coloring, forest, points, reading, split
+from benchmarks import calls, coloring, forest, points, reading, split
 from benchmarks.common import Bench
 
 TABLES: dict[str, Callable[[Bench], str]] = {
@@ -39,6 +39,7 @@ TABLES: dict[str, Callable[[Bench], str]] = {
     "growth-cpu": points.growth(on_gpu=False),
     "correlation": points.correlation,
     "clusters": points.clusters,
+    "calls": calls.beside_peers,
     "reading": reading.beside_pyarrow,
 }
 

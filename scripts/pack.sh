@@ -11,5 +11,5 @@ print(*(m["executable"] for m in map(json.loads, sys.stdin) if m.get("target", {
 rm -rf dist/pack
 mkdir -p dist/pack
 cp "$tests" dist/pack/tests
-cp -r target/release/mst-cluster python/mst_cluster dist/pack/
+cp -r target/release/mst-cluster python/mst_cluster python/mst_cluster_networkx dist/pack/
 ls -l dist/pack

@@ -25,4 +25,8 @@ python -m venv "$trial/venv"
 for command in "$trial/venv/bin/mst-cluster" "$trial/$name/mst-cluster"; do
     "$command" run "$trial/$name/configs/demo.toml"
 done
+# With NumPy alone, and then as NetworkX's back end.
+"$trial/venv/bin/python" -I -c 'import mst_cluster as m; assert m.minimum_spanning_tree(([0], [1], [2])).total_weight == 2'
+"$trial/venv/bin/pip" install --quiet networkx
+"$trial/venv/bin/python" -I -c 'import networkx as nx; nx.minimum_spanning_tree(nx.path_graph(3), backend="mst_cluster")'
 ls -l dist

@@ -1,14 +1,17 @@
 """Arrays in the types that the library takes, copied only if they are not already so."""
 
-from typing import Any, NamedTuple, Protocol, runtime_checkable
+from typing import Any, NamedTuple, Protocol, TypeGuard
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 
-@runtime_checkable
 class Sparse(Protocol):
     def tocoo(self, copy: bool = ...) -> Any: ...
+
+
+def is_sparse(data: object) -> TypeGuard[Sparse]:
+    return hasattr(data, "tocoo")
 
 
 class Edges(NamedTuple):
@@ -112,7 +115,7 @@ def edges_of_matrix(data: Sparse, needs_weights: bool) -> Edges:
 
 def entries(data: object) -> Any:
     """A sparse matrix in coordinate form."""
-    if not isinstance(data, Sparse):
+    if not is_sparse(data):
         raise TypeError(
             "columns and rows are those of a SciPy sparse matrix, or of a file with one"
         )

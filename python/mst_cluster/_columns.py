@@ -1,5 +1,6 @@
 """Columns of pandas, Polars, NumPy or plain Python, and edges between the ids or names in them."""
 
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -39,22 +40,24 @@ def holds_text(column: Any) -> bool:
     return is_cells and any(issubclass(kind, str) for kind in set(map(type, column)))
 
 
-def factorised(column: Any) -> tuple[NDArray[np.uint32], list[str]]:
-    """Each cell's position among the distinct names, and those."""
-    if is_pandas(column):
-        codes, names = column.factorize()
+def factorised(*columns: Any) -> tuple[NDArray[np.uint32], list[str]]:
+    """Each cell's position among the distinct names, column after column, and those names."""
+    if all(map(is_pandas, columns)):
+        import pandas
+
+        codes, names = pandas.concat(columns, ignore_index=True).factorize()
         names = names.tolist()
-    elif is_polars(column):
+    elif all(map(is_polars, columns)):
         import polars
 
-        texts = column.cast(polars.String)
+        texts = polars.concat(column.cast(polars.String) for column in columns)
         names = texts.unique()
         codes, names = texts.cast(polars.Enum(names)).to_physical(), names.to_list()
     else:
-        cells = column.tolist() if isinstance(column, np.ndarray) else column
+        cells = chain(*(it.tolist() if isinstance(it, np.ndarray) else it for it in columns))
         positions: dict[Any, int] = {}
         codes, names = [positions.setdefault(it, len(positions)) for it in cells], list(positions)
-    if not all(type(name) is str for name in names):
+    if set(map(type, names)) - {str}:
         if any(name is None or (isinstance(name, float) and np.isnan(name)) for name in names):
             raise ValueError("the name of an end is missing")
         names = list(map(str, names))
@@ -78,7 +81,5 @@ def edges(source: Any, target: Any, weight: Any) -> _arrays.EdgesById | _arrays.
         weights = _arrays.vector(complete(weight, "the weights"), "weights")
     if not (holds_text(source) or holds_text(target)):
         return _arrays.EdgesById(ids(source), ids(target), weights)
-    (u, first_names), (v, other_names) = factorised(source), factorised(target)
-    return _arrays.EdgesByName(
-        first_names + other_names, u, v + np.uint32(len(first_names)), weights
-    )
+    ends, names = factorised(source, target)
+    return _arrays.EdgesByName(names, ends[: len(source)], ends[len(source) :], weights)

@@ -19,6 +19,8 @@ CHOICES = (
 )
 SAMPLED_CELLS = 20_000
 LEAST_SAMPLED_ROWS = 30
+# As many as are sampled of a file.
+SAMPLED_ROWS = 100
 
 
 def is_frame(data: object) -> bool:
@@ -53,13 +55,15 @@ def read(frame: Any, tasks: list[str], keywords: dict[str, Any]) -> tuple[Any, N
 
 def sample(frame: Any) -> str:
     """The headings and the first rows, as CSV."""
-    head = frame.head(max(SAMPLED_CELLS // max(len(frame.columns), 1), LEAST_SAMPLED_ROWS))
+    rows = min(max(SAMPLED_CELLS // max(len(frame.columns), 1), LEAST_SAMPLED_ROWS), SAMPLED_ROWS)
+    head, text = frame.head(rows), io.StringIO()
     if _columns.is_pandas(head):
-        rows = head.astype(object).where(head.notna(), None).to_numpy().tolist()
+        cells = head.to_numpy(object, na_value=None).tolist()
     else:
-        rows = head.rows()
-    text = io.StringIO()
-    csv.writer(text).writerows([frame.columns, *([as_cell(it) for it in row] for row in rows)])
+        cells = head.rows()
+    if any(isinstance(it, bool | np.bool_) for row in cells[:1] for it in row):
+        cells = [list(map(as_cell, row)) for row in cells]
+    csv.writer(text).writerows([frame.columns, *cells])
     return text.getvalue()
 
 

@@ -2,11 +2,12 @@
 
 import os
 from dataclasses import dataclass, field
-from typing import Any, Protocol, TypeAlias, runtime_checkable
+from typing import Any, Protocol, TypeAlias
 
 from numpy.typing import ArrayLike
 
 from . import _arrays, _columns, _frames
+from ._adjacency import Adjacency
 from ._arrays import Sparse
 from ._naming import Naming
 from ._options import Path, Reading
@@ -18,7 +19,6 @@ class Frame(Protocol):
     def dtypes(self) -> Any: ...
 
 
-@runtime_checkable
 class NetworkX(Protocol):
     def is_multigraph(self) -> bool: ...
 
@@ -52,22 +52,25 @@ def read(data: Any, tasks: list[str], keywords: dict[str, Any], vertices: int | 
         return Input(forest._earlier(), forest._naming)
     if _frames.is_frame(data):
         return Input(*_frames.read(data, tasks, keywords), _frames.CHOICES)
-    if not isinstance(data, tuple | Sparse | NetworkX | Forest | Result):
+    is_sparse, is_networkx = _arrays.is_sparse(data), hasattr(data, "is_multigraph")
+    if not (is_sparse or is_networkx or isinstance(data, tuple | Forest | Result)):
         if is_points or tasks == ["cluster"]:
             return Input(_arrays.points(data))
-    elif is_points and not (isinstance(data, Sparse) and keywords.get("metric") == "precomputed"):
+    elif is_points and not (is_sparse and keywords.get("metric") == "precomputed"):
         raise TypeError(
             "points are a path, a frame or a dense array with one point a row, and a graph takes "
             'no `metric`; for a sparse matrix of distances, give metric="precomputed"'
         )
-    elif isinstance(data, Sparse):
+    elif is_sparse:
         return Input(_arrays.edges_of_matrix(data, needs_weights))
     elif isinstance(data, Forest):
         columns = data.u, data.v, data.weight
         naming = Naming(data._naming.names, data._naming.point_index)
         return Input(_arrays.edges(columns, len(data.components), needs_weights), naming)
-    elif isinstance(data, NetworkX):
-        return of_networkx(data, keywords.get("weight_column"), needs_weights)
+    elif is_networkx:
+        graph = Adjacency(data)
+        arrays = graph.arrays(keywords.get("weight_column"), needs_weights)
+        return Input(arrays, Naming(graph.nodes), "NetworkX graph", ("weight_column",))
     elif isinstance(data, tuple) and len(data) in (2, 3):
         if has_names(data):
             weight = data[2] if len(data) == 3 and needs_weights else None
@@ -81,27 +84,3 @@ def read(data: Any, tasks: list[str], keywords: dict[str, Any], vertices: int | 
 
 def has_names(columns: tuple[Any, ...]) -> bool:
     return any(map(_columns.holds_text, columns[:2]))
-
-
-def ends_in(graph: Any, edges: list[tuple[Any, ...]]) -> tuple[list[int], list[int]]:
-    """The places of these edges' ends among a NetworkX graph's nodes."""
-    places = {node: place for place, node in enumerate(graph)}
-    return [places[edge[0]] for edge in edges], [places[edge[1]] for edge in edges]
-
-
-def of_networkx(graph: Any, attribute: str | int | None, needs_weights: bool) -> Input:
-    name = "weight" if attribute is None else attribute
-    edges = list(graph.edges(data=name))
-    columns: tuple[list[Any], ...] = ends_in(graph, edges)
-    if needs_weights and attribute != "none":
-        weights = [edge[2] for edge in edges]
-        missing = weights.count(None)
-        if missing == 0:
-            columns += (weights,)
-        elif missing < len(edges) or attribute is not None:
-            raise ValueError(
-                f"the edge {edges[weights.index(None)][:2]} has no {name!r}; "
-                'give weight_column="none" for weights of 1'
-            )
-    arrays = _arrays.edges(columns, len(graph), needs_weights)
-    return Input(arrays, Naming(list(graph)), "NetworkX graph", ("weight_column",))

@@ -25,10 +25,11 @@ class Naming:
 
     def index(self, count: int) -> Any:
         """For pandas, so that a result lines up with the frame that it came from."""
+        return self.as_index(count) if self.point_index is None else self.point_index
+
+    def as_index(self, count: int) -> Any:
         import pandas
 
-        if self.point_index is not None:
-            return self.point_index
         return pandas.Index(self.of_vertices(count), name="vertex").infer_objects()
 
     def for_files(self) -> Any:

@@ -7,7 +7,7 @@ import networkx as nx
 import numpy as np
 
 from . import _api, _arrays
-from ._inputs import ends_in
+from ._adjacency import Adjacency
 
 EFFORTS: dict[object, _api.Effort] = {
     "largest_first": "fast",
@@ -46,26 +46,30 @@ def spanning_edges(maximum: bool) -> Callable[..., Iterator[tuple[Any, ...]]]:
             raise ValueError(f"{algorithm} is not a valid choice for an algorithm.")
         if G.is_multigraph() and nx.tree.mst.ALGORITHMS[algorithm] is nx.tree.mst.boruvka_mst_edges:
             raise nx.NetworkXNotImplemented("not implemented for multigraph type")
-        edges = list(G.edges(keys=True, data=True) if G.is_multigraph() else G.edges(data=True))
+        graph = Adjacency(G)
+        u, v, attributes, edge_keys = graph.edges()
         try:
-            weights = _arrays.vector([edge[-1].get(weight, 1) for edge in edges], "weights")
+            weights = _arrays.vector([it.get(weight, 1) for it in attributes], "weights")
         except (TypeError, ValueError) as error:
             raise NotImplementedError(str(error)) from error
-        named = 3 if keys and G.is_multigraph() else 2
+
+        def described(edges: Any) -> Iterator[tuple[Any, ...]]:
+            columns = [(graph.nodes, u[edges]), (graph.nodes, v[edges])]
+            columns += [(edge_keys, edges)] if keys and edge_keys is not None else []
+            columns += [(attributes, edges)] if data else []
+            return zip(*(map(it.__getitem__, at.tolist()) for it, at in columns), strict=True)
 
         def chosen() -> Iterator[tuple[Any, ...]]:
             is_nan = np.isnan(weights)
             if is_nan.any() and not ignore_nan:
-                raise ValueError(f"NaN found as an edge weight. Edge {edges[is_nan.argmax()]}")
+                edge = next(described(np.flatnonzero(is_nan)))
+                raise ValueError(f"NaN found as an edge weight. Edge {edge}")
             kept = np.flatnonzero(~is_nan)
-            columns = (np.asarray(it)[kept] for it in (*ends_in(G, edges), weights))
-            forest = _api.minimum_spanning_tree(tuple(columns), maximum=maximum)
+            forest = _api.minimum_spanning_tree((u[kept], v[kept], weights[kept]), maximum=maximum)
             # In the order in which Kruskal's algorithm finds them.
             step = -1 if maximum else 1
             order = np.argsort(forest.weight[::step], kind="stable")[::step]
-            for place in kept[forest.edge[::step][order]].tolist():
-                edge = edges[place]
-                yield edge[:named] + edge[-1:] if data else edge[:named]
+            yield from described(kept[forest.edge[::step][order]])
 
         return chosen()
 
@@ -95,4 +99,5 @@ def greedy_color(G: Any, strategy: Any = "largest_first", interchange: bool = Fa
             "mst_cluster colours undirected graphs by largest_first or smallest_last, "
             "without interchange"
         )
-    return dict(zip(G, _api.color(G, effort=EFFORTS[strategy]).tolist(), strict=True))
+    colors = _api.color(G, effort=EFFORTS[strategy])
+    return dict(zip(colors.names, colors.tolist(), strict=True))

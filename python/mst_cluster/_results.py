@@ -94,10 +94,12 @@ class Forest:
         """A frame of `source`, `target` and `weight`, indexed as the input's rows were."""
         import pandas
 
-        names, rows, edge = self.names, self._naming.edge_index, self.edge.astype(np.int64)
+        names, rows = self._naming.as_index(len(self.components)).array, self._naming.edge_index
         columns = {"source": names[self.u], "target": names[self.v], "weight": self.weight}
-        index = pandas.Index(edge, name="edge") if rows is None else rows[edge]
-        return pandas.DataFrame(columns, index).infer_objects()
+        edge = self.edge.astype(np.int64)
+        return pandas.DataFrame(
+            columns, pandas.Index(edge, name="edge") if rows is None else rows[edge]
+        )
 
     def _earlier(self) -> Earlier:
         columns = self.u, self.v, vector(self.weight, "weights"), self.edge, self.components
@@ -123,12 +125,12 @@ class Neighbours(NeighbourArrays):
 
         (naming, points), (count, k) = self._points, self.indices.shape
         columns = {
-            "source": self._queries.of_vertices(count).repeat(k),
-            "target": naming.of_vertices(points)[self.indices.ravel()],
+            "source": self._queries.as_index(count).array.repeat(k),
+            "target": naming.as_index(points).array[self.indices.ravel()],
             "distance": self.distances.ravel(),
             "rank": np.tile(np.arange(1, k + 1), count),
         }
-        return pandas.DataFrame(columns).infer_objects()
+        return pandas.DataFrame(columns)
 
 
 @dataclass(frozen=True, eq=False)
