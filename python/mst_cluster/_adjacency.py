@@ -1,6 +1,7 @@
 """A NetworkX graph's edges as arrays, with no Python object made for any edge."""
 
 from itertools import chain, compress
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -33,13 +34,21 @@ class Adjacency:
         return self.u.repeat(counts), self.v.repeat(counts), attributes, list(chain(*listed))
 
     def arrays(self, attribute: str | int | None, needs_weights: bool) -> _arrays.Edges:
-        """Without an `attribute`, the weights are "weight", or all 1 if no edge has that."""
+        """Without an `attribute`, the weights are "weight", or all 1 if no edge has a number."""
         if not needs_weights:
             return _arrays.edges((self.u, self.v), len(self.nodes), needs_weights)
         (u, v, attributes, _), name = self.edges(), "weight" if attribute is None else attribute
         weights = [data.get(name) for data in attributes]
         missing = weights.count(None)
-        if attribute == "none" or (attribute is None and missing == len(weights)):
+        if attribute is None and missing == len(weights):
+            numeric = (key for it in attributes for key in it if isinstance(it[key], Real))
+            if (other := next(numeric, None)) is not None:
+                raise ValueError(
+                    f"{other!r} may hold the weights; give weight_column={other!r}, "
+                    'or weight_column="none" for weights of 1'
+                )
+            attribute = "none"
+        if attribute == "none":
             return _arrays.edges((u, v), len(self.nodes), needs_weights)
         if missing:
             ends = tuple(self.nodes[it[weights.index(None)]] for it in (u, v))

@@ -50,8 +50,8 @@ def solve(
             keywords["queries"] = os.fspath(queries)
     if unused := (keywords.keys() & Reading.__annotations__) - {*given.choices, *others.choices}:
         raise TypeError(f"`{min(unused)}` goes with a file, not with this input")
-    names = given.naming.for_files() if "output" in keywords else None
-    solved = _native.solve(tasks, keywords, given.arrays, names, given.read_as, others.arrays)
+    inputs = (it.for_native(is_written="output" in keywords) for it in (given, others))
+    solved = _native.solve(tasks, keywords, *inputs)
     return result_of(*solved, given.naming, others.naming)
 
 
@@ -140,7 +140,10 @@ def knn(
 def linkage(
     data: Graph | Points | Result, *, metric: Metric | None = None, **options: Unpack[Options]
 ) -> NDArray[np.float64]:
-    """The single linkage of points, a graph, a `Forest` or a `Result`, in SciPy's layout."""
+    """The single linkage of points, a graph, a `Forest` or a `Result`, in SciPy's layout.
+
+    The heights of an HDBSCAN result's tree are mutual reachabilities.
+    """
     return present(solve(["cluster"], method="single", height=0.0, **locals()).linkage)
 
 

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _arrays
+from ._naming import Naming
 
 
 def is_pandas(data: object) -> bool:
@@ -34,13 +35,16 @@ def holds_text(column: Any) -> bool:
     if is_pandas(column) or is_polars(column):
         column = column.infer_objects() if is_pandas(column) else column
         return np.asarray(column.head(1)).dtype.kind in "OU"
-    if isinstance(column, np.ndarray) and (column.dtype != object or column.ndim != 1):
-        return column.ndim == 1 and column.dtype.kind in "UT"
-    is_cells = isinstance(column, list | tuple | np.ndarray)
-    return is_cells and any(issubclass(kind, str) for kind in set(map(type, column)))
+    if hasattr(column, "dtype") and np.ndim(column) == 1:
+        kind = np.asarray(column[:1]).dtype.kind
+        if kind != "O":
+            return kind in "UT"
+    elif not isinstance(column, list | tuple):
+        return False
+    return any(issubclass(it, str) for it in set(map(type, column)))
 
 
-def factorised(*columns: Any) -> tuple[NDArray[np.uint32], list[str]]:
+def factorised(*columns: Any) -> tuple[NDArray[np.uint32], list[Any]]:
     """Each cell's position among the distinct names, column after column, and those names."""
     if all(map(is_pandas, columns)):
         import pandas
@@ -57,11 +61,14 @@ def factorised(*columns: Any) -> tuple[NDArray[np.uint32], list[str]]:
         cells = chain(*(it.tolist() if isinstance(it, np.ndarray) else it for it in columns))
         positions: dict[Any, int] = {}
         codes, names = [positions.setdefault(it, len(positions)) for it in cells], list(positions)
-    if set(map(type, names)) - {str}:
-        if any(name is None or (isinstance(name, float) and np.isnan(name)) for name in names):
-            raise ValueError("the name of an end is missing")
-        names = list(map(str, names))
     return _arrays.laid_out(np.asarray(codes), np.uint32), names
+
+
+def as_text(name: Any) -> str:
+    is_float = isinstance(name, float | np.floating)
+    if name is None or type(name).__name__ == "NAType" or (is_float and np.isnan(name)):
+        raise ValueError("the name of an end is missing")
+    return str(int(name) if is_float and name.is_integer() else name)
 
 
 def ids(column: Any) -> NDArray[np.int64]:
@@ -72,7 +79,7 @@ def ids(column: Any) -> NDArray[np.int64]:
     return _arrays.laid_out(array, np.int64)
 
 
-def edges(source: Any, target: Any, weight: Any) -> _arrays.EdgesById | _arrays.EdgesByName:
+def edges(source: Any, target: Any, weight: Any) -> tuple[_arrays.Arrays, Naming]:
     """The vertices are those that appear, as in a table."""
     source, target = complete(source, "the sources"), complete(target, "the targets")
     if weight is None:
@@ -80,6 +87,10 @@ def edges(source: Any, target: Any, weight: Any) -> _arrays.EdgesById | _arrays.
     else:
         weights = _arrays.vector(complete(weight, "the weights"), "weights")
     if not (holds_text(source) or holds_text(target)):
-        return _arrays.EdgesById(ids(source), ids(target), weights)
-    ends, names = factorised(source, target)
-    return _arrays.EdgesByName(names, ends[: len(source)], ends[len(source) :], weights)
+        return _arrays.EdgesById(ids(source), ids(target), weights), Naming()
+    (ends, names), originals = factorised(source, target), None
+    if set(map(type, names)) - {str}:
+        texts = list(map(as_text, names))
+        names, originals = texts, dict(zip(texts, names, strict=True))
+    arrays = _arrays.EdgesByName(names, ends[: len(source)], ends[len(source) :], weights)
+    return arrays, Naming(originals=originals)

@@ -2,6 +2,7 @@
 
 import csv
 import io
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -32,25 +33,51 @@ def read(frame: Any, tasks: list[str], keywords: dict[str, Any]) -> tuple[Any, N
     """Its arrays, its names and how it was read."""
     cells = getattr(frame, "iloc", frame)
     index = frame.index if _columns.is_pandas(frame) else None
-    if keywords.get("metric") == "precomputed":
-        if index is not None and index.is_unique and set(index) == set(frame.columns):
-            frame = frame[index]
-        names = frame.columns if index is None else index
-        return _arrays.points(frame), Naming(names, index), "data frame: distances"
-
+    check_choices(frame, keywords)
     roles = _native.roles_in_frame(sample(frame), tasks, keywords)
     if "ends" in roles:
         columns = [None if it is None else cells[:, it] for it in (*roles["ends"], roles["weight"])]
-        return _columns.edges(*columns), Naming(edge_index=index), roles["read_as"]
+        arrays, naming = _columns.edges(*columns)
+        return arrays, replace(naming, edge_index=index), roles["read_as"]
+    names = index if roles["name"] is None else cells[:, roles["name"]]
+    return points(frame, roles["coordinates"]), Naming(names, index), roles["read_as"]
 
-    chosen, width = roles["coordinates"], len(frame.columns)
-    is_whole = chosen == list(range(width)) and len(set(frame.dtypes)) == 1
+
+def distances(frame: Any) -> tuple[_arrays.Points, Naming]:
+    """The names are in a first column of text, or the index, or else the headings."""
+    index, headings = frame.index if _columns.is_pandas(frame) else None, list(frame.columns)
+    names, chosen = headings if index is None else index, list(range(len(headings)))
+    if headings and _columns.holds_text(first := getattr(frame, "iloc", frame)[:, 0]):
+        names, chosen = first, chosen[1:]
+    places = {headings[it]: it for it in chosen}
+    # Headings that only count the columns say nothing of their order.
+    if headings != chosen and len(places) == len(names) and places.keys() == set(names):
+        chosen = [places[name] for name in names]
+    return points(frame, chosen), Naming(names, index)
+
+
+def check_choices(frame: Any, keywords: dict[str, Any]) -> None:
+    """In a file a number is a column's position, and in pandas it is a column's label."""
+    headings = list(map(str, frame.columns))
+    if not headings:
+        raise ValueError("the data frame has no columns")
+    for key in keywords.keys() & CHOICES:
+        for choice in set(map(str, np.atleast_1d(keywords[key]))).intersection(headings):
+            if choice.isdecimal() and headings[int(choice) :][:1] not in ([], [choice]):
+                raise ValueError(
+                    f"in `{key}`, {choice} is one column's label and another's position; "
+                    "rename the columns, such as with add_prefix"
+                )
+
+
+def points(frame: Any, chosen: list[int]) -> _arrays.Points:
+    is_whole = chosen == list(range(len(frame.columns))) and len(set(frame.dtypes)) <= 1
     if not is_whole or (values := np.asarray(frame)).dtype == object:
         # One by one, since NumPy would round large integers that stand beside floats.
+        cells = getattr(frame, "iloc", frame)
         columns = [_columns.complete(cells[:, it], "the coordinates") for it in chosen]
         values = np.column_stack([_arrays.floats(column) for column in columns])
-    names = index if roles["name"] is None else cells[:, roles["name"]]
-    return _arrays.points(values), Naming(names, index), roles["read_as"]
+    return _arrays.points(values)
 
 
 def sample(frame: Any) -> str:

@@ -37,6 +37,11 @@ class Input:
     choices: tuple[str, ...] = ()
     """The keywords for reading that apply to it."""
 
+    def for_native(self, is_written: bool) -> tuple[_arrays.Arrays, Any, str] | None:
+        if self.arrays is None:
+            return None
+        return self.arrays, self.naming.for_files() if is_written else None, self.read_as
+
 
 def read(data: Any, tasks: list[str], keywords: dict[str, Any], vertices: int | None) -> Input:
     is_points, needs_weights = "points" in tasks or "metric" in keywords, tasks != ["color"]
@@ -50,10 +55,16 @@ def read(data: Any, tasks: list[str], keywords: dict[str, Any], vertices: int | 
         if (forest := data.forest if isinstance(data, Result) else data) is None:
             raise ValueError("this result holds no forest to cut")
         return Input(forest._earlier(), forest._naming)
+    if isinstance(data, Result):
+        raise TypeError("only `cluster` and `linkage` take a Result; give its `forest`")
+    if hasattr(data, "collect_schema") and hasattr(data, "collect"):
+        raise TypeError("a lazy frame holds no data yet; give its collect()")
+    if _frames.is_frame(data) and keywords.get("metric") == "precomputed":
+        return Input(*_frames.distances(data), "data frame: distances")
     if _frames.is_frame(data):
         return Input(*_frames.read(data, tasks, keywords), _frames.CHOICES)
     is_sparse, is_networkx = _arrays.is_sparse(data), hasattr(data, "is_multigraph")
-    if not (is_sparse or is_networkx or isinstance(data, tuple | Forest | Result)):
+    if not (is_sparse or is_networkx or isinstance(data, tuple | Forest)):
         if is_points or tasks == ["cluster"]:
             return Input(_arrays.points(data))
     elif is_points and not (is_sparse and keywords.get("metric") == "precomputed"):
@@ -74,7 +85,7 @@ def read(data: Any, tasks: list[str], keywords: dict[str, Any], vertices: int | 
     elif isinstance(data, tuple) and len(data) in (2, 3):
         if has_names(data):
             weight = data[2] if len(data) == 3 and needs_weights else None
-            return Input(_columns.edges(data[0], data[1], weight))
+            return Input(*_columns.edges(data[0], data[1], weight))
         return Input(_arrays.edges(data, vertices, needs_weights))
     raise TypeError(
         "a graph is a path, a sparse matrix, a frame of edges, a NetworkX graph or a tuple "

@@ -15,6 +15,16 @@ class Naming:
     """The pandas index of a frame of points."""
     edge_index: Any = None
     """That of a frame of edges."""
+    originals: dict[str, Any] | None = None
+    """The objects that the library knows by their text."""
+
+    def completed(self, names: Any) -> "Naming":
+        """With the library's names, if it had none."""
+        if self.names is not None:
+            return self
+        if self.originals is not None:
+            names = [self.originals[name] for name in names]
+        return Naming(names, self.point_index, self.edge_index)
 
     def of_vertices(self, count: int) -> NDArray[Any]:
         if isinstance(self.names, int):

@@ -15,10 +15,8 @@ class Hierarchy:
 def solve(
     tasks: list[str],
     keywords: dict[str, Any],
-    input: Arrays | None,
-    names: Any,
-    read_as: str,
-    queries: Arrays | None,
+    input: tuple[Arrays, Any, str] | None,
+    queries: tuple[Arrays, Any, str] | None,
 ) -> tuple[dict[str, Any], str]: ...
 def roles_in_frame(csv: str, tasks: list[str], keywords: dict[str, Any]) -> dict[str, Any]: ...
 def condense(columns: tuple[Any, ...], cores: Any, keywords: dict[str, Any]) -> Hierarchy: ...

@@ -1,7 +1,7 @@
 """What the calls return."""
 
 import json
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,7 +14,7 @@ from ._naming import Naming
 class VertexValues(np.ndarray[tuple[int], np.dtype[Any]]):
     """A NumPy array with a value for each vertex or point, which knows their names.
 
-    Whatever is indexed or computed from it is a plain array.
+    The names survive pickling and `deepcopy`. Whatever NumPy makes from it has none.
     """
 
     _naming: Naming | None = None
@@ -34,7 +34,7 @@ class VertexValues(np.ndarray[tuple[int], np.dtype[Any]]):
 
     def _known_naming(self) -> Naming:
         if self._naming is None:
-            raise ValueError("only the array that a call returned knows the names")
+            raise AttributeError("only the array that a call returned knows the names")
         return self._naming
 
     def __getitem__(self, key: Any) -> Any:
@@ -45,6 +45,10 @@ class VertexValues(np.ndarray[tuple[int], np.dtype[Any]]):
 
     def __array_wrap__(self, array: Any, context: Any = None, return_scalar: bool = False) -> Any:
         return np.asarray(array)[()]
+
+    # Not `copy` itself, which NumPy calls before it sorts.
+    def __deepcopy__(self, memo: Any) -> "VertexValues":
+        return vertex_values(np.array(self), self._naming, self._heading)
 
     def __reduce__(self) -> Any:
         return vertex_values, (np.asarray(self), self._naming, self._heading)
@@ -171,8 +175,7 @@ def result_of(
         name: values if isinstance(values, int | list) else np.asarray(values)
         for name, values in datasets.items()
     }
-    if naming.names is None:
-        naming = replace(naming, names=arrays["vertices"])
+    naming = naming.completed(arrays["vertices"])
 
     def named(dataset: str, heading: str) -> Any:
         return vertex_values(arrays[dataset], naming, heading) if dataset in arrays else None
@@ -184,8 +187,7 @@ def result_of(
         forest = Forest(u, v, weight, edge, components, summary, naming, cores, provenance)
     if "knn/index" in arrays:
         knn = Neighbours(arrays["knn/index"], arrays["knn/distance"])
-        if query_naming.names is None:
-            query_naming = Naming(arrays["queries"]) if "queries" in arrays else naming
+        query_naming = query_naming.completed(arrays["queries"]) if "queries" in arrays else naming
         knn._points, knn._queries = (naming, summary["vertices"]), query_naming
     return Result(
         forest=forest,

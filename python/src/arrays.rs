@@ -73,6 +73,10 @@ pub enum Input {
     Earlier { columns: ForestColumns, cores: Option<Lent<f64>>, provenance: String },
 }
 
+/// An input, the names for a file of its results, and the summary's `read_as`.
+#[derive(FromPyObject)]
+pub struct NamedInput(Input, Option<Names>, String);
+
 const TASK: usize = 1 << 16;
 
 impl Ends {
@@ -143,7 +147,7 @@ impl ForestColumns {
 }
 
 impl Input {
-    pub fn points(&self, metric: Option<Metric>) -> Result<Points<'_>> {
+    fn points(&self, metric: Option<Metric>) -> Result<Points<'_>> {
         match self {
             Self::Points { coordinates: Values::F32(all), width } => {
                 Points::new(&**all, *width, metric)
@@ -155,7 +159,7 @@ impl Input {
         }
     }
 
-    pub fn lend(
+    fn lend(
         &mut self,
         names: Option<Names>,
         read_as: String,
@@ -189,5 +193,18 @@ impl Input {
             }
         };
         Ok(Given::Data(if let Some(labels) = labels { data.named(labels)? } else { data }, read_as))
+    }
+}
+
+impl NamedInput {
+    pub fn lend(&mut self, metric: Option<Metric>) -> Result<Given<'_>> {
+        self.0.lend(self.1.take(), std::mem::take(&mut self.2), metric)
+    }
+
+    pub fn lend_queries(&mut self, metric: Option<Metric>) -> Result<Points<'_>> {
+        match self.lend(Some(metric.unwrap_or_default()))? {
+            Given::Data(Data::Points(points), _) => Ok(points),
+            _ => Err(Error::Refused("the queries are points, one a row".into())),
+        }
     }
 }

@@ -16,6 +16,8 @@ use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
+use crate::arrays::NamedInput;
+
 #[global_allocator]
 static ALLOCATOR: HugePageAllocator = HugePageAllocator { on_failure: background::out_of_memory };
 
@@ -38,18 +40,15 @@ fn solve<'py>(
     py: Python<'py>,
     tasks: Vec<String>,
     keywords: Bound<PyDict>,
-    mut input: Option<arrays::Input>,
-    names: Option<arrays::Names>,
-    read_as: String,
-    queries: Option<arrays::Input>,
+    mut input: Option<NamedInput>,
+    mut queries: Option<NamedInput>,
 ) -> PyResult<(Bound<'py, PyDict>, String)> {
     let settings = settings_of(&tasks, &keywords)?;
     let saved = background::run(py, settings.threads(), move |progress| {
         let metric = settings.metric();
-        let given =
-            input.as_mut().map_or(Ok(Given::Named), |it| it.lend(names, read_as, metric))?;
-        let queries = queries.as_ref().map(|it| it.points(Some(metric.unwrap_or_default())));
-        job::solve(&settings, given, queries.transpose()?, progress)
+        let given = input.as_mut().map_or(Ok(Given::Named), |it| it.lend(metric))?;
+        let queries = queries.as_mut().map(|it| it.lend_queries(metric)).transpose()?;
+        job::solve(&settings, given, queries, progress)
     })?;
     exported(py, saved)
 }

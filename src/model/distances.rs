@@ -8,7 +8,7 @@ use crate::message::{Advise, Message};
 pub const NO_LINK: f64 = f64::MAX;
 
 /// The share of an entry, or near 0 of the largest, that is put down to rounding.
-const ROUNDING: f64 = 1e-6;
+pub const ROUNDING: f64 = 1e-6;
 
 pub fn not_square(rows: usize, columns: usize) -> Message {
     format!("a matrix of distances is square, and this has {rows} rows and {columns} columns")
@@ -44,6 +44,14 @@ pub fn looks_like_distances(
                 && pairs().any(|(a, b)| entry(a, b) != entry(0, 0)))
 }
 
+pub fn not_zero_on_diagonal(row: usize, entry: f64) -> Message {
+    format!(
+        "the diagonal has {entry} in row {row} (from 0), and a point is at distance 0 from \
+         itself; if these are similarities, turn them into distances, such as 1 - s"
+    )
+    .into()
+}
+
 /// The one distance of each pair. Where the two directions differ, the shorter wins, as among arcs.
 pub fn symmetric<T: Copy + Sync + Into<f64>>(
     values: &[T],
@@ -58,12 +66,7 @@ pub fn symmetric<T: Copy + Sync + Into<f64>>(
     if let Some(place) =
         (0..size).find(|&it| !(entry(it, it).abs() <= noise || entry(it, it) >= NO_LINK))
     {
-        return Err(format!(
-            "the diagonal has {} in row {place} (from 0), and a point is at distance 0 from \
-             itself; if these are similarities, turn them into distances, such as 1 - s",
-            entry(place, place)
-        )
-        .into());
+        return Err(not_zero_on_diagonal(place, entry(place, place)));
     }
     // NumPy's `triu` and `tril` fill the other half with zeros.
     let [is_upper, is_lower] = [true, false].map(|is_upper| {

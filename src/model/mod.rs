@@ -13,8 +13,9 @@ mod points;
 mod total;
 mod weights;
 
-pub use distances::NO_LINK;
-pub use distances::{looks_like_distances, may_be_distances, not_square};
+pub use distances::{
+    NO_LINK, ROUNDING, looks_like_distances, may_be_distances, not_square, not_zero_on_diagonal,
+};
 pub use edges::{Edges, MAX_VERTICES};
 pub use flag_value::as_flag_value;
 pub use forest::{Forest, Goal};

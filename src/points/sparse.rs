@@ -3,7 +3,7 @@
 use rayon::prelude::*;
 
 use crate::message::Advise;
-use crate::model::{Graph, Neighbours, Weights};
+use crate::model::{Graph, Neighbours, ROUNDING, Weights, not_zero_on_diagonal};
 use crate::{Error, Result};
 
 #[derive(Clone, Copy)]
@@ -28,6 +28,14 @@ impl<'a> SparseDistances<'a> {
         };
         let edges = graph.u().par_iter().zip(graph.v()).zip(&distances);
         let mut links: Vec<Link> = edges.flat_map_iter(both_ways).collect();
+        let finite = distances.iter().filter(|it| it.is_finite());
+        let noise = ROUNDING * finite.fold(0.0, |most, it| it.abs().max(most));
+        let is_odd_loop = |it: &&Link| {
+            it.point == it.other && it.distance.is_finite() && it.distance.abs() > noise
+        };
+        if let Some(link) = links.iter().find(is_odd_loop) {
+            return Err(Error::Refused(not_zero_on_diagonal(link.point as usize, link.distance)));
+        }
         links.retain(|link| link.point != link.other);
         if let Some(Link { point, other, distance }) = links.iter().find(|it| it.distance < 0.0) {
             return Err(Error::refused(format!(

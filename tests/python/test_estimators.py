@@ -162,3 +162,18 @@ def test_the_graph_of_neighbours_equals_scikit_learns(settings):
     for step in (lambda it: it.fit_transform(points), lambda it: it.transform(points[:50] + 0.1)):
         found, expected = step(ours), step(theirs)
         assert (found.indices == expected.indices).all() and np.allclose(found.data, expected.data)
+
+
+@pytest.mark.parametrize(
+    ("model", "mention"),
+    [
+        (HDBSCAN(metric="haversine"), "radians"),
+        (HDBSCAN(cluster_selection_epsilon=-1), "`cluster_selection_epsilon`"),
+        (HDBSCAN(options={"output": "out.h5"}), "no file"),
+        (SingleLinkage(9999), "`n_clusters`"),
+        (SingleLinkage(linkage="ward"), "single"),
+    ],
+)
+def test_mistakes_are_told_in_the_estimators_terms(model, mention):
+    with pytest.raises(ValueError, match=mention):
+        model.fit(POINTS)

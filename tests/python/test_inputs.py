@@ -1,5 +1,6 @@
 """Inputs other than files and plain arrays, and what a call tells its caller."""
 
+import copy
 import io
 import logging
 import pydoc
@@ -11,6 +12,7 @@ import mst_cluster
 import networkx as nx
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 from mst_cluster import _reports
 from scipy import sparse
@@ -29,19 +31,67 @@ def test_results_line_up_with_a_pandas_index():
 
 def test_a_labelled_matrix_is_matched_by_name():
     matrix = pd.DataFrame([[0, 1, 5], [1, 0, 3], [5, 3, 0]], list("abc"), list("abc"))
-    tree = mst_cluster.minimum_spanning_tree(matrix[list("cab")], metric="precomputed")
-    assert tree.to_pandas().to_numpy().tolist() == [["a", "b", 1], ["b", "c", 3]]
+    shuffled = matrix[list("cab")]
+    with_names = shuffled.reset_index()
+    for frame in (shuffled, shuffled.convert_dtypes(), with_names, pl.from_pandas(with_names)):
+        tree = mst_cluster.minimum_spanning_tree(frame, metric="precomputed")
+        assert tree.to_pandas().to_numpy().tolist() == [["a", "b", 1], ["b", "c", 3]]
+    numbered = pd.DataFrame(matrix.to_numpy(), index=[2, 0, 1])
+    assert mst_cluster.cluster(numbered, metric="precomputed", clusters=2).tolist() == [0, 0, 1]
+    with pytest.raises(TypeError, match="ignore_columns"):
+        mst_cluster.linkage(matrix, metric="precomputed", ignore_columns=["a"])
+
+
+def test_a_label_that_is_another_columns_position_is_refused():
+    edges = pd.DataFrame([["a", "b", 5, 1], ["b", "c", 3, 1]], columns=[1, 2, 3, 4])
+    with pytest.raises(ValueError, match="label"):
+        mst_cluster.minimum_spanning_tree(edges, weight_column=3)
+    assert mst_cluster.minimum_spanning_tree(edges, weight_column=4).total_weight == 2
+
+
+def test_names_that_are_not_text_come_back_as_they_were():
+    edges = nx.to_pandas_edgelist(nx.grid_2d_graph(2, 2))
+    assert set(mst_cluster.color(edges).names) == {(0, 0), (0, 1), (1, 0), (1, 1)}
+    mixed = pd.DataFrame({"source": [1.0, 2.0], "target": ["2", "3"]})
+    assert mst_cluster.minimum_spanning_tree(mixed).components.tolist() == [0, 0, 0]
+
+
+def test_queries_keep_their_names_in_a_file(tmp_path):
+    points, queries = pd.DataFrame({"x": [0.5, 3]}, ["a", "b"]), pd.DataFrame({"x": [2.5]}, ["q"])
+    mst_cluster.knn(points, 1, queries=queries, output=tmp_path / "out.csv")
+    assert (tmp_path / "out.csv").read_text().splitlines()[1] == '"q","b",0.5,1'
+
+
+@pytest.mark.parametrize(
+    ("frame", "mention"), [(pd.DataFrame(), "no columns"), (pl.LazyFrame({"u": [1]}), "collect")]
+)
+def test_a_frame_without_data_is_named(frame, mention):
+    with pytest.raises((TypeError, ValueError), match=mention):
+        mst_cluster.minimum_spanning_tree(frame)
 
 
 def test_what_comes_of_named_values_is_plain_numpy():
     colors = mst_cluster.color((["a", "b"], ["b", "c"]))
     assert {type(it) for it in (colors[:2], colors + 1, colors == 0)} == {np.ndarray}
     assert isinstance(colors.max(), np.uint32) and repr(colors).startswith("array(")
-    with pytest.raises(ValueError, match="names"):
+    assert copy.deepcopy(colors).names.tolist() == list("abc")
+    with pytest.raises(AttributeError, match="names"):
         np.sort(colors).to_pandas()
 
 
-@pytest.mark.parametrize("column", [list, np.array, pd.Series, lambda it: np.array(it, object)])
+@pytest.mark.parametrize(
+    "column",
+    [
+        list,
+        np.array,
+        pd.Series,
+        pd.Index,
+        pd.array,
+        pd.Categorical,
+        pl.Series,
+        lambda it: np.array(it, object),
+    ],
+)
 def test_a_tuple_may_hold_names(column):
     graph = column(["b", "c", "b"]), column(["c", "a", "a"]), [1, 5, 2]
     forest = mst_cluster.minimum_spanning_tree(graph)
@@ -67,7 +117,9 @@ def test_a_networkx_graph_is_an_input():
     forest = mst_cluster.minimum_spanning_tree(graph, weight_column="km")
     assert forest.to_pandas().to_numpy().tolist() == [[(0, 0), 1, 2], [1, "z", 3]]
     assert mst_cluster.color(graph).names.tolist() == list(graph)
-    assert mst_cluster.minimum_spanning_tree(graph).total_weight == 2
+    assert mst_cluster.minimum_spanning_tree(nx.path_graph(4)).total_weight == 3
+    with pytest.raises(ValueError, match="'km' may hold the weights"):
+        mst_cluster.minimum_spanning_tree(graph)
     graph.add_edge(1, 2, weight=7)
     with pytest.raises(ValueError, match="has no 'weight'"):
         mst_cluster.minimum_spanning_tree(graph)
@@ -94,6 +146,8 @@ def test_a_sparse_matrix_of_distances_gives_what_the_dense_one_does():
     few = sparse.csr_array(dense * (dense < 1))
     with pytest.raises(ValueError, match="min_samples"):
         mst_cluster.cluster(few, **given)
+    with pytest.raises(ValueError, match="similarities"):
+        mst_cluster.linkage(sparse.csr_array(np.exp(-dense)), **given)
     with pytest.raises(ValueError, match="negative"):
         mst_cluster.linkage(-few, **given)
 

@@ -1,5 +1,6 @@
 """What the estimators share: scikit-learn's checks, and its names for metrics and threads."""
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -11,6 +12,13 @@ from .._api import solve
 from .._results import Result
 
 MINKOWSKI = {1: "manhattan", 2: "euclidean"}
+# The library's settings, as the estimators call them.
+PARAMETERS = {
+    "clusters": "n_clusters",
+    "height": "distance_threshold",
+    "k": "n_neighbors",
+    "epsilon": "cluster_selection_epsilon",
+}
 
 
 class Estimator(BaseEstimator):  # type: ignore[misc]
@@ -30,8 +38,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         X = validate_data(
             self, X, accept_sparse=accept_sparse, dtype=[np.float64, np.float32], **checks
         )
-        # scikit-learn's places are in radians.
-        return np.degrees(X, dtype=np.float64) if self.metric == "haversine" else X
+        return in_degrees(X) if self.metric == "haversine" else X
 
     def _metric(self) -> str:
         parameters = dict(getattr(self, "metric_params", None) or {})
@@ -47,7 +54,24 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
     def _solve(self, tasks: list[str], data: Any, **keywords: Any) -> Result:
         threads = self.n_jobs if self.n_jobs is not None and self.n_jobs > 0 else None
         options = {"threads": threads, **(self.options or {})}
-        return solve(tasks, data, options, metric=self._metric(), **keywords)
+        if "output" in options:
+            raise ValueError("an estimator writes no file; pickle it, or call mst_cluster.cluster")
+        try:
+            return solve(tasks, data, options, metric=self._metric(), **keywords)
+        except ValueError as error:
+            advice = re.sub(r"`(\w+)`", lambda it: f"`{PARAMETERS.get(it[1], it[1])}`", str(error))
+            raise ValueError(advice) from None
+
+
+def in_degrees(places: Any) -> Any:
+    """scikit-learn's are in radians, and in single precision a pole is a little beyond 90 degrees."""
+    degrees = np.degrees(places, dtype=np.float64)
+    latitudes = degrees[:, 0]
+    is_finite = np.isfinite(latitudes)
+    if (abs(latitudes[is_finite]) > 90.0001).any():
+        raise ValueError("haversine takes latitude, then longitude, in radians")
+    latitudes[is_finite] = latitudes[is_finite].clip(-90, 90)
+    return degrees
 
 
 def just_below(distance: float) -> float:

@@ -140,8 +140,8 @@ class HDBSCAN(ClusterMixin, Estimator):  # type: ignore[misc]
             raise ValueError("`alpha` must be 1, which is HDBSCAN as it was published")
         if self.store_centers not in (None, "centroid", "medoid", "both"):
             raise ValueError('`store_centers` is None, "centroid", "medoid" or "both"')
-        if self.store_centers and is_distances:
-            raise ValueError("precomputed distances give no centres")
+        if self.store_centers and self.metric in ("precomputed", "spearman"):
+            raise ValueError(f"`store_centers` does not work with the metric {self.metric!r}")
         copies = bool(self.copy) and not is_distances
         X = self._checked(X, ensure_all_finite=False, ensure_min_samples=2, copy=copies, order="C")
         rows = Rows(X, is_distances)
@@ -242,7 +242,7 @@ class HDBSCAN(ClusterMixin, Estimator):  # type: ignore[misc]
     def _queries(self, X: Any) -> tuple[Rows, NDArray[Any]]:
         check_is_fitted(self)
         if self._points is None:
-            raise ValueError("precomputed distances have no place for other points")
+            raise ValueError('this takes the points, and the fit had metric="precomputed"')
         if X is None:
             return self._rows, self._points
         X = self._checked(X, ensure_all_finite=False, reset=False)

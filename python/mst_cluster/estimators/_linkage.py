@@ -25,6 +25,7 @@ class SingleLinkage(TreeClusters):
     n_clusters: The number of clusters, or None with a `distance_threshold`.
     distance_threshold: Clusters at this distance or more are not merged.
     min_cluster_size: With a threshold, smaller clusters are noise, as in friends-of-friends.
+    linkage, compute_distances: Accepted, and not needed.
     metric: The distance between points, or "precomputed".
     n_jobs: Caps the threads. By default all cores are used.
     options: Keywords of any call, such as `{"gpus": [0, 1]}`.
@@ -39,6 +40,8 @@ class SingleLinkage(TreeClusters):
         *,
         distance_threshold: float | None = None,
         min_cluster_size: int | None = None,
+        linkage: str = "single",
+        compute_distances: bool = True,
         metric: str = "euclidean",
         n_jobs: int | None = None,
         options: Mapping[str, Any] | None = None,
@@ -46,12 +49,16 @@ class SingleLinkage(TreeClusters):
         self.n_clusters = n_clusters
         self.distance_threshold = distance_threshold
         self.min_cluster_size = min_cluster_size
+        self.linkage = linkage
+        self.compute_distances = compute_distances
         self.metric = metric
         self.n_jobs = n_jobs
         self.options = options
 
     def fit(self, X: Any, y: Any = None) -> Self:
         threshold, size = self.distance_threshold, self.min_cluster_size
+        if self.linkage != "single":
+            raise ValueError(f'`linkage` must be "single", not {self.linkage!r}')
         if (self.n_clusters is None) == (threshold is None):
             raise ValueError("exactly one of `n_clusters` and `distance_threshold` must be None")
         if threshold is None and size is not None:

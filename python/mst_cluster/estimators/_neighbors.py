@@ -60,27 +60,34 @@ class KNeighborsTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, E
     ) -> Any:
         """`(distances, indices)` of the nearest fitted points. Without `X`, each one's nearest others."""
         check_is_fitted(self)
+        if X is not None and self.metric == "precomputed":
+            raise ValueError('with metric="precomputed", only `fit_transform` gives neighbours')
         queries = None if X is None else self._checked(X, reset=False)
         k = self.n_neighbors if n_neighbors is None else n_neighbors
         near = present(self._solve(["knn", "points"], self._points, queries=queries, k=k).knn)
         indices = near.indices.astype(np.intp)
         return (near.distances, indices) if return_distance else indices
 
+    def kneighbors_graph(
+        self, X: Any = None, n_neighbors: int | None = None, mode: str = "connectivity"
+    ) -> Any:
+        return self._graph(mode, *self.kneighbors(X, n_neighbors))
+
     def transform(self, X: Any) -> Any:
-        return self._graph(*self.kneighbors(X, self._row_length()))
+        return self.kneighbors_graph(X, self._row_length(), self.mode)
 
     def fit_transform(self, X: Any, y: Any = None) -> Any:
         count, others = self.fit(X).n_samples_fit_, self._row_length() - 1
         columns = [(np.zeros((count, 1)), np.arange(count)[:, None])]
         if others != 0:
             columns.append(self.kneighbors(n_neighbors=others))
-        return self._graph(*map(np.hstack, zip(*columns, strict=True)))
+        return self._graph(self.mode, *map(np.hstack, zip(*columns, strict=True)))
 
     def _row_length(self) -> int:
         return self.n_neighbors + (self.mode == "distance")
 
-    def _graph(self, distances: NDArray[np.float64], indices: NDArray[np.intp]) -> Any:
-        values = distances if self.mode == "distance" else np.ones_like(distances)
+    def _graph(self, mode: str, distances: NDArray[np.float64], indices: NDArray[np.intp]) -> Any:
+        values = distances if mode == "distance" else np.ones_like(distances)
         starts = np.arange(0, indices.size + 1, indices.shape[1])
         shape = len(indices), self.n_samples_fit_
         return csr_matrix((values.ravel(), indices.ravel(), starts), shape)
