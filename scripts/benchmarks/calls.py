@@ -57,7 +57,7 @@ def of_graphs(edges: int) -> Iterator[Pair]:
         "Colours of columns",
         "SciPy",
         columns,
-        (lambda: group_columns(matrix)) if edges <= 100_000 else None,
+        partial(group_columns, matrix),
     )
     if edges <= 100_000:
         from mst_cluster import _networkx as backend
