@@ -44,7 +44,6 @@ class Input:
 
 
 def read(data: Any, tasks: list[str], keywords: dict[str, Any], vertices: int | None) -> Input:
-    is_points, needs_weights = "points" in tasks or "metric" in keywords, tasks != ["color"]
     if vertices is not None and (not isinstance(data, tuple) or has_names(data)):
         raise TypeError("`vertices` goes with a graph given as (u, v[, weight]) of indices")
     if isinstance(data, str | os.PathLike):
@@ -63,26 +62,32 @@ def read(data: Any, tasks: list[str], keywords: dict[str, Any], vertices: int | 
         return Input(*_frames.distances(data), "data frame: distances")
     if _frames.is_frame(data):
         return Input(*_frames.read(data, tasks, keywords), _frames.CHOICES)
-    is_sparse, is_networkx = _arrays.is_sparse(data), hasattr(data, "is_multigraph")
-    if not (is_sparse or is_networkx or isinstance(data, tuple | Forest)):
-        if is_points or tasks == ["cluster"]:
-            return Input(_arrays.points(data))
-    elif is_points and not (is_sparse and keywords.get("metric") == "precomputed"):
+    is_points = "points" in tasks or "metric" in keywords
+    is_graph = _arrays.is_sparse(data) or is_networkx(data) or isinstance(data, tuple | Forest)
+    if not is_graph and (is_points or tasks == ["cluster"]):
+        return Input(_arrays.points(data))
+    if is_points and not (_arrays.is_sparse(data) and keywords.get("metric") == "precomputed"):
         raise TypeError(
             "points are a path, a frame or a dense array with one point a row, and a graph takes "
             'no `metric`; for a sparse matrix of distances, give metric="precomputed"'
         )
-    elif is_sparse:
+    return read_graph(data, keywords, vertices, needs_weights=tasks != ["color"])
+
+
+def read_graph(
+    data: Any, keywords: dict[str, Any], vertices: int | None, needs_weights: bool
+) -> Input:
+    if _arrays.is_sparse(data):
         return Input(_arrays.edges_of_matrix(data, needs_weights))
-    elif isinstance(data, Forest):
+    if isinstance(data, Forest):
         columns = data.u, data.v, data.weight
         naming = Naming(data._naming.names, data._naming.point_index)
         return Input(_arrays.edges(columns, len(data.components), needs_weights), naming)
-    elif is_networkx:
+    if is_networkx(data):
         graph = Adjacency(data)
         arrays = graph.arrays(keywords.get("weight_column"), needs_weights)
         return Input(arrays, Naming(graph.nodes), "NetworkX graph", ("weight_column",))
-    elif isinstance(data, tuple) and len(data) in (2, 3):
+    if isinstance(data, tuple) and len(data) in (2, 3):
         if has_names(data):
             weight = data[2] if len(data) == 3 and needs_weights else None
             return Input(*_columns.edges(data[0], data[1], weight))
@@ -91,6 +96,10 @@ def read(data: Any, tasks: list[str], keywords: dict[str, Any], vertices: int | 
         "a graph is a path, a sparse matrix, a frame of edges, a NetworkX graph or a tuple "
         "(u, v[, weight]); for the tree of an array of points, give points=True"
     )
+
+
+def is_networkx(data: object) -> bool:
+    return hasattr(data, "is_multigraph")
 
 
 def has_names(columns: tuple[Any, ...]) -> bool:

@@ -146,44 +146,32 @@ impl ForestColumns {
     }
 }
 
-impl Input {
-    fn points(&self, metric: Option<Metric>) -> Result<Points<'_>> {
-        match self {
-            Self::Points { coordinates: Values::F32(all), width } => {
-                Points::new(&**all, *width, metric)
-            }
-            Self::Points { coordinates: Values::F64(all), width } => {
-                Points::new(&**all, *width, metric)
-            }
-            _ => Err(Error::Refused("points are a matrix of floats".into())),
-        }
-    }
-
-    fn lend(
-        &mut self,
-        names: Option<Names>,
-        read_as: String,
-        metric: Option<Metric>,
-    ) -> Result<Given<'_>> {
-        let labels = names.map(Names::into_labels);
-        let data = match self {
-            Self::Edges { u, v, weight, vertices } => {
+impl NamedInput {
+    pub fn lend(&mut self, metric: Option<Metric>) -> Result<Given<'_>> {
+        let Self(input, names, read_as) = self;
+        let (labels, read_as) = (names.take().map(Names::into_labels), std::mem::take(read_as));
+        let data = match input {
+            Input::Edges { u, v, weight, vertices } => {
                 let ((u, beyond_u), (v, beyond_v)) = (u.column()?, v.column()?);
                 let weights = weight.as_ref().map(Values::weights);
                 Data::Graph(Graph::new(vertices.unwrap_or(beyond_u.max(beyond_v)), u, v, weights)?)
             }
-            Self::Points { .. } => Data::Points(self.points(metric)?),
-            Self::Entries { row, column, shape } => {
+            Input::Points { coordinates, width } => Data::Points(match coordinates {
+                Values::F32(all) => Points::new(&**all, *width, metric)?,
+                Values::F64(all) => Points::new(&**all, *width, metric)?,
+                _ => return Err(Error::Refused("points are a matrix of floats".into())),
+            }),
+            Input::Entries { row, column, shape } => {
                 Data::Graph(Graph::from_matrix(*shape, row.column()?.0, column.column()?.0)?)
             }
-            Self::EdgesByName { names, source, target, weight } => {
+            Input::EdgesByName { names, source, target, weight } => {
                 let (names, ends) = (std::mem::take(names), [source.to_vec(), target.to_vec()]);
                 Data::Graph(Graph::between_names(names, ends, weight.copied_weights())?)
             }
-            Self::EdgesById { source, target, weight } => {
+            Input::EdgesById { source, target, weight } => {
                 Data::Graph(Graph::between_ids(source, target, weight.copied_weights())?)
             }
-            Self::Earlier { columns, cores, provenance } => {
+            Input::Earlier { columns, cores, provenance } => {
                 let provenance = serde_json::from_str(provenance)
                     .map_err(|error| Error::Refused(error.to_string().into()))?;
                 let labels = labels.unwrap_or(Labels::Consecutive { first_id: 0 });
@@ -193,12 +181,6 @@ impl Input {
             }
         };
         Ok(Given::Data(if let Some(labels) = labels { data.named(labels)? } else { data }, read_as))
-    }
-}
-
-impl NamedInput {
-    pub fn lend(&mut self, metric: Option<Metric>) -> Result<Given<'_>> {
-        self.0.lend(self.1.take(), std::mem::take(&mut self.2), metric)
     }
 
     pub fn lend_queries(&mut self, metric: Option<Metric>) -> Result<Points<'_>> {

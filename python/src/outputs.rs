@@ -53,7 +53,7 @@ pub fn vector<T: Value>(mut values: Vec<T>) -> Memory {
     Memory { _values: Box::new(values), address, shape, type_code: T::TYPE_CODE }
 }
 
-pub fn matrix<T: Value>(values: Vec<T>, width: usize) -> Memory {
+fn matrix<T: Value>(values: Vec<T>, width: usize) -> Memory {
     Memory { shape: vec![values.len().checked_div(width).unwrap_or(0), width], ..vector(values) }
 }
 

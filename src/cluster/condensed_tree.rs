@@ -70,11 +70,6 @@ impl CondensedTree {
         Ok(tree)
     }
 
-    /// The number of selected clusters.
-    pub fn cluster_count(&self) -> usize {
-        self.selected.len()
-    }
-
     /// The clusters' rows, parents first, and then the points'.
     pub fn rows(&self) -> Vec<CondensedRow> {
         let root = self.candidates.len() - 1;

@@ -8,7 +8,7 @@ use super::table::{Columns, Table};
 use super::text::Text;
 use super::{Format, Wanted};
 use crate::progress::Silent;
-use crate::{Error, Graph, Result, Weights};
+use crate::{Error, Graph, Labels, Result, Weights};
 
 /// What a data frame holds, and in which of its columns.
 #[derive(Serialize)]
@@ -87,6 +87,9 @@ impl Graph<'static> {
         if let Some(end) = u.iter().chain(&v).find(|&&end| end as usize >= names.len()) {
             return Err(Error::refused(format!("there is no name number {end}")));
         }
-        Arcs::between_names(names, u, v, weights).into_graph(&Silent).map_err(Error::refused)
+        let (vertex_count, labels) = (names.len() as u32, Labels::Consecutive { first_id: 0 });
+        let mut arcs = Arcs { vertex_count, labels, u, v, weights };
+        arcs.number_by(names);
+        arcs.into_graph(&Silent).map_err(Error::refused)
     }
 }

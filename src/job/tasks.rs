@@ -1,5 +1,7 @@
 //! A job's tasks, as calls of the library.
 
+use std::cell::LazyCell;
+
 use super::Summary;
 use crate::config::{DeviceSettings, Settings, Task};
 use crate::device::Device;
@@ -7,7 +9,7 @@ use crate::engine::timed;
 use crate::io::result::Table;
 use crate::message::Advise;
 use crate::mst::Holding;
-use crate::points::SparseDistances;
+use crate::points::{SparseDistances, check_sparse_distances};
 use crate::{
     Clustering, ColorOptions, Coloring, Engine, Error, Forest, Goal, Graph, Partition, Points,
     Progress, Result, Results, io,
@@ -62,7 +64,9 @@ impl Tasks<'_> {
 
     /// The graph's edges are the known distances between points.
     pub fn on_sparse_distances(self, graph: &Graph, settings: &Settings) -> Result<Results> {
-        let (task, distances) = (self.task, SparseDistances::new(graph)?);
+        check_sparse_distances(graph)?;
+        // A plain forest needs no lists of neighbours.
+        let (task, distances) = (self.task, LazyCell::new(|| SparseDistances::new(graph)));
         let min_samples = match task.clustering {
             Some(Clustering::Hdbscan(it)) if it.min_samples > 1 => Some(it.min_samples),
             _ => None,

@@ -30,5 +30,5 @@ pub use neighbours::{
 };
 pub use searching::modules;
 pub use space::Space;
-pub use sparse::SparseDistances;
+pub use sparse::{SparseDistances, check_sparse_distances};
 pub use tree::{Tree, exact_tree};

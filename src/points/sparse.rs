@@ -13,6 +13,24 @@ struct Link {
     distance: f64,
 }
 
+/// Refuses what cannot be distances.
+pub fn check_sparse_distances(graph: &Graph) -> Result<()> {
+    let distances = graph.weights().to_f64();
+    let edges = || graph.u().iter().zip(graph.v()).zip(&distances);
+    let finite = distances.iter().filter(|it| it.is_finite());
+    let noise = ROUNDING * finite.fold(0.0, |most, it| it.abs().max(most));
+    let odd_loop = edges().find(|((u, v), it)| u == v && it.is_finite() && it.abs() > noise);
+    if let Some(((&row, _), &entry)) = odd_loop {
+        return Err(Error::Refused(not_zero_on_diagonal(row as usize, entry)));
+    }
+    match edges().find(|&((u, v), &distance)| u != v && distance < 0.0) {
+        Some(((u, v), distance)) => Err(Error::refused(format!(
+            "a distance is not negative, and that between {u} and {v} is {distance}"
+        ))),
+        None => Ok(()),
+    }
+}
+
 /// Each point's links, nearest first. Where a pair has several distances, the shortest wins.
 pub struct SparseDistances<'a> {
     graph: &'a Graph<'a>,
@@ -21,34 +39,21 @@ pub struct SparseDistances<'a> {
 }
 
 impl<'a> SparseDistances<'a> {
-    pub fn new(graph: &'a Graph<'a>) -> Result<Self> {
+    pub fn new(graph: &'a Graph<'a>) -> Self {
         let distances = graph.weights().to_f64();
         let both_ways = |((&u, &v), &distance): ((&u32, &u32), &f64)| {
             [(u, v), (v, u)].map(|(point, other)| Link { point, other, distance })
         };
         let edges = graph.u().par_iter().zip(graph.v()).zip(&distances);
-        let mut links: Vec<Link> = edges.flat_map_iter(both_ways).collect();
-        let finite = distances.iter().filter(|it| it.is_finite());
-        let noise = ROUNDING * finite.fold(0.0, |most, it| it.abs().max(most));
-        let is_odd_loop = |it: &&Link| {
-            it.point == it.other && it.distance.is_finite() && it.distance.abs() > noise
-        };
-        if let Some(link) = links.iter().find(is_odd_loop) {
-            return Err(Error::Refused(not_zero_on_diagonal(link.point as usize, link.distance)));
-        }
-        links.retain(|link| link.point != link.other);
-        if let Some(Link { point, other, distance }) = links.iter().find(|it| it.distance < 0.0) {
-            return Err(Error::refused(format!(
-                "a distance is not negative, and that between {point} and {other} is {distance}"
-            )));
-        }
+        let mut links: Vec<Link> =
+            edges.filter(|((u, v), _)| u != v).flat_map_iter(both_ways).collect();
         let by_distance = |a: &Link, b: &Link| (a.distance + 0.0).total_cmp(&(b.distance + 0.0));
         links.par_sort_unstable_by(|a, b| {
             (a.point, a.other).cmp(&(b.point, b.other)).then(by_distance(a, b))
         });
         links.dedup_by_key(|link| (link.point, link.other));
         links.par_chunk_by_mut(|a, b| a.point == b.point).for_each(|own| own.sort_by(by_distance));
-        Ok(Self { graph, distances, links })
+        Self { graph, distances, links }
     }
 
     fn links_of(&self, point: u32) -> &[Link] {

@@ -44,18 +44,6 @@ impl Arcs {
         Ok(Self::between_ids(ids, u_ranks, v_ranks, weights))
     }
 
-    /// The ends are positions among `names`, which may repeat.
-    pub fn between_names(
-        names: Vec<String>,
-        mut u: Vec<u32>,
-        mut v: Vec<u32>,
-        weights: Weights<'static>,
-    ) -> Self {
-        let (names, numbers) = numbering::rank_names(names);
-        numbering::renumber(&mut [&mut u, &mut v], &numbers);
-        Self { vertex_count: names.len() as u32, labels: Labels::Names(names), u, v, weights }
-    }
-
     /// The ends are ranks among `ids`, which ascend.
     pub fn between_ids(ids: Vec<i64>, u: Vec<u32>, v: Vec<u32>, weights: Weights<'static>) -> Self {
         Self { vertex_count: ids.len() as u32, labels: Labels::of_ids(ids), u, v, weights }
@@ -78,6 +66,12 @@ impl Arcs {
     pub fn renumber(&mut self, numbers: &[u32], vertex_count: u32, labels: Labels) {
         numbering::renumber(&mut [&mut self.u, &mut self.v], numbers);
         (self.vertex_count, self.labels) = (vertex_count, labels);
+    }
+
+    /// Numbers the vertices in the order of their `names`, and joins those whose names are the same.
+    pub fn number_by(&mut self, names: Vec<String>) {
+        let (names, numbers) = numbering::rank_names(names);
+        self.renumber(&numbers, names.len() as u32, Labels::Names(names));
     }
 
     /// Drops self-loops and mirror copies.

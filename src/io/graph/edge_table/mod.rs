@@ -111,8 +111,8 @@ impl<'a> EdgeTable<'a> {
         } else if let Labels::Names(names) = &mut arcs.labels {
             if self.table.may_be_ours() && names.iter().any(|name| name.starts_with('\'')) {
                 unguard(names.iter_mut());
-                let (names, numbers) = numbering::rank_names(std::mem::take(names));
-                arcs.renumber(&numbers, names.len() as u32, Labels::Names(names));
+                let names = std::mem::take(names);
+                arcs.number_by(names);
             } else if let Some(ids) = numbering::ids_written_two_ways(names) {
                 let (ids, numbers) = numbering::rank_ids(&ids);
                 arcs.renumber(&numbers, ids.len() as u32, Labels::of_ids(ids));
