@@ -6,5 +6,6 @@
 #include "engine/multilevel.cu"
 #include "mst/pieces.cu"
 #include "points/cells.cu"
+#include "points/recasting.cu"
 #include "points/spanning.cu"
 #include "points/spatial.cu"

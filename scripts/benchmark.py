@@ -10,7 +10,7 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from benchmarks import calls, coloring, forest, points, reading, split
+from benchmarks import calls, coloring, forest, in_place, metrics, points, reading, split
 from benchmarks.common import Bench
 
 TABLES: dict[str, Callable[[Bench], str]] = {
@@ -39,6 +39,11 @@ TABLES: dict[str, Callable[[Bench], str]] = {
     "growth-cpu": points.growth(on_gpu=False),
     "correlation": points.correlation,
     "clusters": points.clusters,
+    "tensors": in_place.of_graphs,
+    "tensors-points": in_place.of_points,
+    "profiles": metrics.profiles(100_000, gpus=0),
+    "profiles-cpu": metrics.profiles(10_000, cpu=True),
+    "groups-cpu": metrics.groups_on_two_cores,
     "calls": calls.beside_peers,
     "reading": reading.beside_pyarrow,
 }

@@ -84,8 +84,8 @@ pub use io::{Column, CommentMarks, Delimiter, Format, ReadOptions, result::Resul
 pub use memory::HugePageAllocator;
 pub use message::{Advice, Message, Value};
 pub use model::{
-    Coordinates, Forest, Goal, Graph, Labels, Metric, Neighbours, Partition, Points, Total, Weight,
-    Weights,
+    Coordinates, Forest, Goal, Graph, Labels, Metric, Neighbours, Partition, Points, Total, Unit,
+    Weight, Weights,
 };
 use model::{with_coordinates, with_weights};
 pub use progress::{Amount, Cancel, Progress};

@@ -116,8 +116,6 @@ struct Merges {
 struct Tabulating {
     struct Merges merges;
     u64* rows;
-    const u32* numbers;
-    i64* labels;
 };
 
 DEVICE u64* row_above(const struct Tabulating a, u64 node) {
@@ -133,5 +131,3 @@ STEP(finish_rows, Tabulating) {
     row[2] = double_bits(a.merges.heights[(row - a.rows) / 4]);
     row[3] = double_bits((double)a.merges.sizes[(row - a.rows) / 4]);
 }
-
-STEP(widen_labels, Tabulating) { a.labels[item] = a.numbers[item]; }

@@ -29,6 +29,9 @@
 // A step that is worth the CPU's widest vectors.
 #define VECTOR_STEP STEP
 
+// The indices below `count` that an item takes. A warp's lie side by side.
+#define SWEEP(index, count) for (u64 index = item; index < (count); index += SWEEPERS)
+
 // A rare path, kept out of the loops that call it.
 #define COLD static __device__ __noinline__
 #define UNROLLED _Pragma("unroll")
@@ -122,6 +125,7 @@ typedef long long i64;
     }                                                                            \
     DEVICE bool name##_item(const struct Arguments a, u64 item)
 
+#define SWEEP(index, count) for (u64 index = item * SWEPT_RUN; index < lower_of((item + 1) * SWEPT_RUN, count); index++)
 #define COLD static __attribute__((noinline))
 // A short loop first becomes a few vector instructions, and is then unrolled.
 #define UNROLLED _Pragma("GCC unroll 4")
@@ -155,6 +159,9 @@ DEVICE void atomic_raise(u64* at, u64 value) {
 }
 
 #endif
+
+// A sweep has at most the first as its items on a GPU, and an item takes the second on the CPU.
+enum { SWEEPERS = 1 << 18, SWEPT_RUN = 1 << 14 };
 
 // No point, edge or place.
 #define NONE 0xffffffffu

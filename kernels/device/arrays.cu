@@ -1,6 +1,7 @@
 // Steps on flags, indices, lists of edges and disjoint sets, which every algorithm builds on.
 
 #include "common/steps.h"
+#include "device/numbers.h"
 
 enum { SCAN_GROUP = 32 };
 

@@ -7,7 +7,7 @@
 enum { PIVOT_BITS = 11 };
 
 // Rounded up, with room for the rounding and underflow of the key.
-DEVICE double length_of(u32 norm, double key) { return (norm == ABSOLUTE ? key : sqrt(key)) * (1 + 1e-9) + 1e-150; }
+DEVICE double length_of(u32 norm, double key) { return (norm == SQUARES ? sqrt(key) : key) * (1 + 1e-9) + 1e-150; }
 
 DEVICE u32 pivot_of(u64 cell) { return cell % (1 << PIVOT_BITS); }
 
@@ -16,7 +16,7 @@ struct Celling {
     struct Rows pivots;
     u64* cells;
     // Each point's key to its pivot.
-    const double* offsets;
+    double* offsets;
     const u32* nearest;
     u64* flags;
     const u32* before;
@@ -27,8 +27,11 @@ struct Celling {
     u64 pivot_count;
 };
 
+// `pivots` are here the points themselves. The triangle inequality holds with missing values if each
+// counts as a difference from the pivot.
 STEP(name_cells, Celling) {
-    a.cells[item] = double_bits(a.offsets[item]) >> (a.pivots.norm == ABSOLUTE ? 52 : 53) << PIVOT_BITS | a.nearest[item];
+    if (a.pivots.norm == MISMATCHES) a.offsets[item] += *(const u32*)row_at(a.pivots, item).values;
+    a.cells[item] = double_bits(a.offsets[item]) >> (a.pivots.norm == SQUARES ? 53 : 52) << PIVOT_BITS | a.nearest[item];
 }
 
 FLAG_STEP(flag_run_starts, Celling) { return item % TILE == 0 || pivot_of(a.cells[item]) != pivot_of(a.cells[item - 1]); }
@@ -43,7 +46,8 @@ STEP(measure_runs, Celling) {
 
 // Rounded down.
 VECTOR_STEP(space_pivots, Celling) {
-    const double key = exact_key(a.pivots.norm, a.pivots.dimensions, row_at(a.pivots, item / a.pivot_count), row_at(a.pivots, item % a.pivot_count));
+    const struct Strided one = row_at(a.pivots, item / a.pivot_count), other = row_at(a.pivots, item % a.pivot_count);
+    const double key = a.pivots.layers ? key_of_bits(a.pivots, (const u32*)one.values, (const u32*)other.values, ENDLESS) : exact_key(a.pivots.norm, 0, a.pivots.dimensions, one, other);
     a.spacing[item] = length_of(a.pivots.norm, key) * (1 - 3e-9) - 2e-150;
 }
 

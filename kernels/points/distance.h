@@ -4,14 +4,25 @@
 
 #include "common/steps.h"
 
-enum { SQUARES, ABSOLUTE };
+// The last two are of rows of bits: Hamming's count, and Jaccard's share.
+enum { SQUARES, ABSOLUTE, LARGEST, MISMATCHES, SETS };
 
-// Points, row after row.
+// Of a periodic box. The two floats add up to the length, and neither is negative.
+struct Side {
+    double length;
+    float most;
+    float rest;
+};
+
+// Points, row after row. With `sides`, they lie within those.
 struct Rows {
     const void* values;
+    const struct Side* sides;
     u64 dimensions;
+    u64 row_bytes;
     u64 is_f64;
     u64 norm;
+    u64 layers;
 };
 
 // For each point; either may be null. Only points of different groups count for each other, and a key
@@ -33,14 +44,25 @@ DEVICE double value_at(const struct Strided point, u32 axis) {
 }
 
 DEVICE struct Strided row_at(const struct Rows rows, u64 row) {
-    const struct Strided point = {(const char*)rows.values + row * rows.dimensions * (rows.is_f64 ? 8 : 4), 1, rows.is_f64 != 0};
+    const struct Strided point = {(const char*)rows.values + row * rows.row_bytes, 1, rows.is_f64 != 0};
     return point;
 }
 
-DEVICE double term(u32 norm, double a, double b) { return norm == ABSOLUTE ? fabs(a - b) : exact_product(a - b, a - b); }
+DEVICE double gap_between(const struct Side* sides, u32 axis, double a, double b) {
+    if (!sides) return fabs(a - b);
+    const double around = sides[axis].length - higher_of(a, b) + lower_of(a, b);
+    return lower_of(fabs(a - b), around);
+}
 
-DEVICE double exact_key(u32 norm, u32 dimensions, const struct Strided a, const struct Strided b) {
-#define TERM(axis) term(norm, value_at(a, axis), value_at(b, axis))
+DEVICE double term(u32 norm, double gap) { return norm == SQUARES ? exact_product(gap, gap) : gap; }
+
+DEVICE double exact_key(u32 norm, const struct Side* sides, u32 dimensions, const struct Strided a, const struct Strided b) {
+#define TERM(axis) term(norm, gap_between(sides, axis, value_at(a, axis), value_at(b, axis)))
+    if (norm == LARGEST) {
+        double largest = 0;
+        for (u32 axis = 0; axis < dimensions; axis++) largest = fmax(largest, TERM(axis));
+        return largest;
+    }
     // Adding the zeros would change nothing.
     if (dimensions <= 4) {
         const double pair = dimensions > 1 ? exact_sum(TERM(0), TERM(1)) : TERM(0);
@@ -55,6 +77,38 @@ DEVICE double exact_key(u32 norm, u32 dimensions, const struct Strided a, const 
     return ((sums[0] + sums[1]) + (sums[2] + sums[3])) + ((sums[4] + sums[5]) + (sums[6] + sums[7]));
 #undef TERM
 }
+
+// A row of bits has a word for each group of 32 columns in each of its layers. The last layer marks the
+// columns that have a value, or a set's members, and the others have the bits of the values. A block of
+// groups lies together, layer by layer. Before the blocks, the row has a tally of its missing values, or
+// of its members.
+enum { BLOCK_GROUPS = 8 };
+
+DEVICE u32 word_of_group(u32 layers, u32 group) { return BLOCK_GROUPS * (1 + group / BLOCK_GROUPS * layers) + group % BLOCK_GROUPS; }
+
+// It grows with the count.
+DEVICE double key_of_count(u32 norm, u32 count, u32 tallies) { return norm == SETS && count > 0 ? 2.0 * count / (tallies + count) : count; }
+
+// It may stop once it is past `bound`.
+DEVICE double key_of_bits(const struct Rows rows, const u32* a, const u32* b, double bound) {
+    const u32 last = BLOCK_GROUPS * (rows.layers - 1);
+    u32 count = 0;
+    for (u32 first = BLOCK_GROUPS; first < rows.row_bytes / 4 && (rows.norm == SETS || count <= bound); first += last + BLOCK_GROUPS) {
+        u32 unequal[BLOCK_GROUPS] = {0};
+        for (u64 word = first; word < first + last; word += BLOCK_GROUPS) {
+            for (u64 group = 0; group < BLOCK_GROUPS; group++) unequal[group] |= a[word + group] ^ b[word + group];
+        }
+        const u32 *own = a + first + last, *other = b + first + last;
+        for (u32 group = 0; group < BLOCK_GROUPS; group++) {
+            count += count_ones(rows.norm == SETS ? own[group] ^ other[group] : unequal[group] & own[group] & other[group]);
+        }
+    }
+    return key_of_count(rows.norm, count, a[0] + b[0]);
+}
+
+#ifndef __CUDACC__
+double mst_cluster_key_of_bits(const struct Rows* rows, const u32* a, const u32* b, double bound) { return key_of_bits(*rows, a, b, bound); }
+#endif
 
 // The order of one point's neighbours.
 DEVICE bool is_nearer(double key, u32 id, double other_key, u32 other_id) {

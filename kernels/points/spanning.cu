@@ -163,6 +163,7 @@ STEP(unpack_pairs, Listing) {
 }
 
 struct Exporting {
+    const u32* query_ids;
     const u32* ids;
     const double* keys;
     const u32* others;
@@ -170,11 +171,12 @@ struct Exporting {
     u32* to_others;
     u64 k;
     u64 column;
+    double divisor;
 };
 
 // From positions to ids.
 STEP(name_neighbours, Exporting) {
-    const u64 row = item / a.k, to = a.ids[row] * a.k + (item - row * a.k);
+    const u64 row = item / a.k, to = a.query_ids[row] * a.k + (item - row * a.k);
     a.to_keys[to] = a.keys[item], a.to_others[to] = a.ids[a.others[item]];
 }
 
@@ -184,6 +186,8 @@ STEP(take_column, Exporting) {
 }
 
 STEP(take_roots, Exporting) { a.to_keys[item] = sqrt(a.to_keys[item]); }
+
+STEP(take_shares, Exporting) { a.to_keys[item] /= a.divisor; }
 
 // Between unit vectors, the squared distance is twice one less their product.
 STEP(take_halves, Exporting) { a.to_keys[item] = lower_of(a.to_keys[item] / 2, 2.0); }

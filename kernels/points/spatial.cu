@@ -81,6 +81,7 @@ struct Tree {
     const u32* ids;
     void* boxes;
     u32* lowest_ids;
+    const struct Side* sides;
     u64 count;
     u64 dimensions;
     u64 norm;
@@ -141,12 +142,14 @@ struct Walking {
 enum { LONGEST_SHARED = 64 };
 
 // A quick key is the leading 32 bits of a key in the coordinates' own precision. Two that differ by
-// more than this order as the exact keys do: each is off by at most 2 more than its dimensions, and
+// more than this order as the exact keys do: each is off by at most 6 more than its dimensions, and
 // the last three bits may hold a branch's number.
-enum { SLACK = 2 * (MOST_TREE_DIMENSIONS + 2) + FAN + 4 };
+enum { SLACK = 2 * (MOST_TREE_DIMENSIONS + 6) + FAN + 4 };
 
 #define real float
 #define magnitude fabsf
+#define most_of(side) (side).most
+#define rest_of(side) (side).rest
 #define TYPED(name) name##_f32
 #define quick_key(value) float_bits((float)(value))
 #define key_of_quick(quick) ((double)float_of(quick))
@@ -154,6 +157,8 @@ enum { SLACK = 2 * (MOST_TREE_DIMENSIONS + 2) + FAN + 4 };
 
 #define real double
 #define magnitude fabs
+#define most_of(side) (side).length
+#define rest_of(side) 0
 #define TYPED(name) name##_f64
 #define quick_key(value) ((u32)(double_bits(value) >> 32))
 #define key_of_quick(quick) double_of((u64)(quick) << 32)

@@ -45,7 +45,7 @@ struct Stage {
     Turns order;
     Packed packed_queries;
     Packed packed_references;
-    const void* references;
+    Rows rows;
     // For each position, its row of the references, its component and its core.
     const u32* ids;
     const u32* components;
@@ -55,15 +55,11 @@ struct Stage {
     u32* cleared;
     double scale;
     u32 reference_count;
-    u32 dimensions;
-    u32 is_f64;
-    u32 norm;
     // Whether the queries are among the references.
     u32 is_own;
-    u32 unused;
 };
 
-DEVICE u32 chunks(const Stage& p) { return (p.dimensions + CHUNK - 1) / CHUNK; }
+DEVICE u32 chunks(const Stage& p) { return (u32(p.rows.dimensions) + CHUNK - 1) / CHUNK; }
 
 // A bit for each of 32 turns that is not ruled out.
 DEVICE u32 near_turns(const Stage& p, u32 query_tile, u32 first_turn) {
@@ -77,13 +73,15 @@ DEVICE u32 slot_of_point(u32 point) { return point / TILE * TILE + point % 32 / 
 DEVICE u64 fragment_index(const Stage& p, u32 slot, u32 chunk) { return (u64(slot / 8) * chunks(p) + chunk) * WARP + slot % 8 * 4; }
 
 DEVICE double coordinate(const Stage& p, const void* rows, u64 index) {
-    return p.is_f64 ? static_cast<const double*>(rows)[index] : static_cast<const float*>(rows)[index];
+    return p.rows.is_f64 ? static_cast<const double*>(rows)[index] : static_cast<const float*>(rows)[index];
 }
+
+DEVICE double combined(const Stage& p, double a, double b) { return p.rows.norm == LARGEST ? fmax(a, b) : __dadd_rn(a, b); }
 
 // Tensor cores truncate: each of the 1.25 additions a dimension may be off by 2^-23 of the largest value.
 // This allows twice as much, and more for single products that outweigh the sum. Between points q and r
 // at distance d, no partial sum exceeds half of the greater of |q|^2 and |r|^2 + d^2.
-DEVICE double sum_error(const Stage& p) { return 2.5 * (p.dimensions + 32.0) / (1 << 23); }
+DEVICE double sum_error(const Stage& p) { return 2.5 * (u32(p.rows.dimensions) + 32.0) / (1 << 23); }
 
 // For any s, (a + b)^2 <= (1 + 1/s) a^2 + (1 + s) b^2 parts a query's reach from a reference's
 // error. It is tightest when s is their ratio, and other components lie much further than neighbours.
@@ -96,15 +94,15 @@ DEVICE float* reference_margins(const Stage& p, u32 reference, bool apart) {
 }
 
 DEVICE float reference_margin(const Stage& p, double norm, double error, double split) {
-    if (p.norm == ABSOLUTE) return __double2float_rd(-error * (1 + sum_error(p)));
+    if (p.rows.norm != SQUARES) return __double2float_rd(-error * (1 + sum_error(p)));
     return __double2float_rd((norm * (1 - 1e-12) - (2 + split) * (1 + 2 * sum_error(p)) * error * error) / 2);
 }
 
 DEVICE float query_margin(const Stage& p, u32 query, double bound) {
     // With room for the rounding and underflow of the exact key.
-    const double distance = (p.norm == ABSOLUTE ? bound : sqrt(bound)) * (1 + 1e-9) + 1e-150;
+    const double distance = (p.rows.norm != SQUARES ? bound : sqrt(bound)) * (1 + 1e-9) + 1e-150;
     const double reach = distance * p.scale + p.packed_queries.errors[query];
-    if (p.norm == ABSOLUTE) return __double2float_rd(-reach * (1 + sum_error(p)));
+    if (p.rows.norm != SQUARES) return __double2float_rd(-reach * (1 + sum_error(p)));
     const double split = p.components ? APART_SPLIT : NEAR_SPLIT;
     // Only a reference within reach matters. Its own margin covers what its error adds to this.
     const double norm = p.packed_queries.norms[query], longest = sqrt(norm) + reach;
@@ -117,7 +115,7 @@ DEVICE float query_margin(const Stage& p, u32 query, double bound) {
 template <bool QUERIES>
 DEVICE void pack(const Stage& p) {
     const Packed& packed = QUERIES ? p.packed_queries : p.packed_references;
-    const void* rows = QUERIES ? p.queries.coordinates : p.references;
+    const void* rows = QUERIES ? p.queries.coordinates : p.rows.values;
     const u32 slot = blockIdx.x * (BLOCK / 4) + threadIdx.x / 4, point = point_of_slot(slot);
     const bool exists = point < (QUERIES ? p.queries.count : p.reference_count);
     const u64 row = exists ? (QUERIES ? p.queries.ids : p.ids)[point] : 0;
@@ -127,29 +125,29 @@ DEVICE void pack(const Stage& p) {
 #pragma unroll
         for (u32 i = 0; i < 8; i++) {
             const u32 dimension = chunk * CHUNK + lane() % 4 * 8 + i;
-            if (!exists || dimension >= p.dimensions) continue;
-            const double value = (coordinate(p, rows, row * p.dimensions + dimension) - p.centre[dimension]) * p.scale;
+            if (!exists || dimension >= u32(p.rows.dimensions)) continue;
+            const double value = (coordinate(p, rows, row * u32(p.rows.dimensions) + dimension) - p.centre[dimension]) * p.scale;
             const u32 half = to_half(fmin(fmax(value, -65504.0), 65504.0));
             const double stored = from_half(half), off = fabs(value - stored) + fabs(value) * 1e-15;
             words[i / 2] |= half << i % 2 * 16;
             norm += stored * stored;
-            error += p.norm == ABSOLUTE ? off : off * off;
+            error = combined(p, error, term(p.rows.norm, off));
         }
         u32* const target = reinterpret_cast<u32*>(packed.fragments);
 #pragma unroll
         for (u32 word = 0; word < 4; word++) {
             // The products take two queries' words in turn, and a load should give them so.
-            const bool is_paired = QUERIES && p.norm == SQUARES;
+            const bool is_paired = QUERIES && p.rows.norm == SQUARES;
             const u32 holder = is_paired ? slot / 16 * 16 + word / 2 * 8 + slot % 8 : slot;
             target[4 * (fragment_index(p, holder, chunk) + lane() % 4) + (is_paired ? word % 2 * 2 + slot / 8 % 2 : word)] = words[word];
         }
     }
     for (u32 distance = 1; distance < 4; distance *= 2) {
         norm += __shfl_xor_sync(ALL_LANES, norm, distance);
-        error += __shfl_xor_sync(ALL_LANES, error, distance);
+        error = combined(p, error, __shfl_xor_sync(ALL_LANES, error, distance));
     }
     if (lane() % 4 != 0) return;
-    error = (p.norm == ABSOLUTE ? error : sqrt(error)) * (1 + 1e-9);
+    error = (p.rows.norm != SQUARES ? error : sqrt(error)) * (1 + 1e-9);
     if (!QUERIES) {
         *reference_margins(p, point, false) = reference_margin(p, norm, error, NEAR_SPLIT);
         *reference_margins(p, point, true) = reference_margin(p, norm, error, APART_SPLIT);
@@ -249,8 +247,9 @@ DEVICE void shortlist_squares(const Stage& p) {
 KERNEL __launch_bounds__(SHORTLIST_BLOCK, 2) shortlist_by_products(const Stage p) { shortlist_squares<false>(p); }
 KERNEL __launch_bounds__(SHORTLIST_BLOCK, 2) shortlist_apart_by_products(const Stage p) { shortlist_squares<true>(p); }
 
-// A thread takes a query and 32 references at a time. The score is minus the absolute distance.
-KERNEL __launch_bounds__(BLOCK_QUERIES) shortlist_by_differences(const Stage p) {
+// A thread takes a query and 32 references at a time. The score is minus the distance.
+template <u32 NORM>
+DEVICE void shortlist_differences(const Stage& p) {
     const u32 query_blocks = (p.queries.count + BLOCK_QUERIES - 1) / BLOCK_QUERIES;
     const u32 slot = blockIdx.x % query_blocks * BLOCK_QUERIES + threadIdx.x, query = point_of_slot(slot);
     const u32 first_turn = blockIdx.x / query_blocks * SPAN;
@@ -259,14 +258,15 @@ KERNEL __launch_bounds__(BLOCK_QUERIES) shortlist_by_differences(const Stage p) 
         if (!(near_turns(p, query / TILE, first_turn) >> word / 4 % SPAN & 1)) continue;
         const u32 first = tile_of_turn(p.order, query / TILE, word / 4) * TILE + word % 4 * 32;
         float sums[32] = {};
-        for (u32 part = 0; part < (p.dimensions + 7) / 8; part++) {
+        for (u32 part = 0; part < (u32(p.rows.dimensions) + 7) / 8; part++) {
             const uint4 own = p.packed_queries.fragments[fragment_index(p, slot, part / 4) + part % 4];
 #pragma unroll
             for (u32 bit = 0; bit < 32; bit++) {
                 const uint4 other = __ldg(&p.packed_references.fragments[fragment_index(p, slot_of_point(first + bit), part / 4) + part % 4]);
 #pragma unroll
                 for (u32 i = 0; i < 8; i++) {
-                    sums[bit] += fabsf(from_half(word_of(own, i / 2) >> i % 2 * 16) - from_half(word_of(other, i / 2) >> i % 2 * 16));
+                    const float gap = fabsf(from_half(word_of(own, i / 2) >> i % 2 * 16) - from_half(word_of(other, i / 2) >> i % 2 * 16));
+                    sums[bit] = NORM == LARGEST ? fmaxf(sums[bit], gap) : sums[bit] + gap;
                 }
             }
         }
@@ -280,17 +280,25 @@ KERNEL __launch_bounds__(BLOCK_QUERIES) shortlist_by_differences(const Stage p) 
     }
 }
 
+KERNEL __launch_bounds__(BLOCK_QUERIES) shortlist_by_differences(const Stage p) { shortlist_differences<ABSOLUTE>(p); }
+KERNEL __launch_bounds__(BLOCK_QUERIES) shortlist_by_largest_difference(const Stage p) { shortlist_differences<LARGEST>(p); }
+
+#include "points/bit_tiles.cuh"
+
 // Eight lanes to a pair of rows, one for each partial sum.
 template <class T>
 DEVICE double key_of_rows(const Stage& p, u32 query, u32 reference) {
-    const T* const own = static_cast<const T*>(p.queries.coordinates) + u64(query) * p.dimensions;
-    const T* const other = static_cast<const T*>(p.references) + u64(reference) * p.dimensions;
+    const T* const own = static_cast<const T*>(p.queries.coordinates) + u64(query) * u32(p.rows.dimensions);
+    const T* const other = static_cast<const T*>(p.rows.values) + u64(reference) * u32(p.rows.dimensions);
     double sum = 0;
+    const auto gap = [&](u32 dimension) { return fabs(double(__ldg(own + dimension)) - __ldg(other + dimension)); };
+    if (p.rows.norm == LARGEST) {
+        for (u32 dimension = lane() % 8; dimension < u32(p.rows.dimensions); dimension += 8) sum = fmax(sum, gap(dimension));
+    } else {
 #pragma unroll 8
-    for (u32 dimension = lane() % 8; dimension < p.dimensions; dimension += 8) {
-        sum = __dadd_rn(sum, term(p.norm, __ldg(own + dimension), __ldg(other + dimension)));
+        for (u32 dimension = lane() % 8; dimension < u32(p.rows.dimensions); dimension += 8) sum = __dadd_rn(sum, term(p.rows.norm, gap(dimension)));
     }
-    for (u32 distance = 1; distance < 8; distance *= 2) sum = __dadd_rn(sum, __shfl_xor_sync(ALL_LANES, sum, distance));
+    for (u32 distance = 1; distance < 8; distance *= 2) sum = combined(p, sum, __shfl_xor_sync(ALL_LANES, sum, distance));
     return sum;
 }
 
@@ -326,7 +334,7 @@ DEVICE void consider(const Stage& p, u32 query, WarpList& list, u32 reference) {
     const bool is_other = p.components ? p.components[readable] != p.queries.components[query] : !p.is_own || id != own_id;
     const bool counts = reference == readable && is_other && lane() % 8 == 0 && is_nearer(core, id, list.last_key, list.last_id);
     if (!any_lane(counts)) return;
-    const double key = fmax(core, p.is_f64 ? key_of_rows<double>(p, own_id, id) : key_of_rows<float>(p, own_id, id));
+    const double key = fmax(core, p.rows.layers ? key_of_bit_rows(p, own_id, id) : p.rows.is_f64 ? key_of_rows<double>(p, own_id, id) : key_of_rows<float>(p, own_id, id));
     for (u32 near = __ballot_sync(ALL_LANES, counts && is_nearer(key, id, list.last_key, list.last_id)); near != 0; near &= near - 1) {
         const double near_key = __shfl_sync(ALL_LANES, key, __ffs(near) - 1);
         const u32 near_id = __shfl_sync(ALL_LANES, id, __ffs(near) - 1);
@@ -363,7 +371,7 @@ DEVICE void refine_query(const Stage& p, u32 query) {
         }
     }
     if (gathered > 0) consider(p, query, list, own_reference);
-    if (lane() == 0 && list.last_key != first_bound) {
+    if (lane() == 0 && list.last_key != first_bound && !p.rows.layers) {
         p.packed_queries.margins[query] = query_margin(p, query, list.last_key);
     }
 }

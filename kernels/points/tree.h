@@ -60,7 +60,7 @@ struct TYPED(Judge) {
 
 DEVICE double TYPED(key_to)(const struct TYPED(Judge)* judge, const real* other, u32 stride) {
     const struct Strided own = {judge->query, LEAF, sizeof(real) == 8}, theirs = {other, stride, sizeof(real) == 8};
-    const double key = exact_key(judge->tree.norm, judge->tree.dimensions, own, theirs);
+    const double key = exact_key(judge->tree.norm, judge->tree.sides, judge->tree.dimensions, own, theirs);
     return judge->cores && key < judge->core ? judge->core : key;
 }
 
@@ -91,14 +91,18 @@ COLD u32 TYPED(choose_exactly)(const struct TYPED(Judge)* judge, u32 node, u32* 
     double best_key = last_key;
     u32 best = NONE, best_id = last_id;
     for (u32 i = 0; i < FAN; i++) {
+        const u32 id = judge->tree.lowest_ids[FAN * node + i];
+        if (id == NONE) keys[i] = NONE;
         if (keys[i] > most) continue;
         const real* box = TYPED(box_of)(judge->tree, FAN * node + i);
         real nearest[MOST_TREE_DIMENSIONS];
         for (u32 axis = 0; axis < judge->tree.dimensions; axis++, box += 2 * FAN) {
-            nearest[axis] = lower_of(higher_of(judge->query[axis * LEAF], box[0]), box[FAN]);
+            const real at = judge->query[axis * LEAF], far = at < box[0] ? box[FAN] : box[0];
+            const struct Side* sides = judge->tree.sides;
+            nearest[axis] = lower_of(higher_of(at, box[0]), box[FAN]);
+            if (sides && gap_between(sides, axis, at, far) < gap_between(sides, axis, at, nearest[axis])) nearest[axis] = far;
         }
         const double key = TYPED(key_to)(judge, nearest, 1);
-        const u32 id = judge->tree.lowest_ids[FAN * node + i];
         if (!is_nearer(key, id, last_key, last_id)) keys[i] = NONE;
         if (is_nearer(key, id, best_key, best_id)) best = i, best_key = key, best_id = id;
     }
@@ -123,6 +127,19 @@ DEVICE void TYPED(add_to_heap)(const struct TYPED(Judge)* judge, u64* heap, u32 
     heap[place * stride] = candidate;
 }
 
+// Adds to each of `count` sums the gap to an interval, under any norm and around any box. No term of a
+// way around is negative, so none cancels another.
+DEVICE void TYPED(add_any_gaps)(const struct Tree tree, u32 axis, real at, const real* lows, const real* highs, u32 count, real* sums) {
+    const real most = tree.sides ? most_of(tree.sides[axis]) : (real)ENDLESS, rest = tree.sides ? rest_of(tree.sides[axis]) : 0;
+    const real ahead = rest + at, behind = most - at + rest;
+    UNROLLED for (u32 i = 0; i < count; i++) {
+        const real below = lows[i] - at, above = at - highs[i], outside = higher_of(below, above), direct = higher_of(outside, (real)0);
+        const real up = most - highs[i] + ahead, down = behind + lows[i], around = lower_of(up, down), gap = lower_of(direct, around);
+        const real sum = sums[i] + gap * (tree.norm == SQUARES ? gap : 1), largest = higher_of(sums[i], gap);
+        sums[i] = tree.norm == LARGEST ? largest : sum;
+    }
+}
+
 // The quick keys of a node's branches, each above its number; NONE for those of the query's own group.
 DEVICE void TYPED(measure_branches)(const struct Walking a, const real* query, u32 group, u32 node, u32* keys) {
     real sums[FAN] = {0};
@@ -130,6 +147,10 @@ DEVICE void TYPED(measure_branches)(const struct Walking a, const real* query, u
     for (u32 axis = 0; axis < a.tree.dimensions; axis++, boxes += 2 * FAN) {
         const real at = query[axis * LEAF];
         FETCHED(real, box, boxes, 2 * FAN);
+        if (a.tree.sides || a.tree.norm == LARGEST) {
+            TYPED(add_any_gaps)(a.tree, axis, at, box, box + FAN, FAN, sums);
+            continue;
+        }
         UNROLLED for (u32 i = 0; i < FAN; i++) {
             const real below = box[i] - at, above = at - box[FAN + i], outside = higher_of(below, above), gap = higher_of(outside, (real)0);
             sums[i] += a.tree.norm == ABSOLUTE ? gap : gap * gap;
@@ -156,7 +177,9 @@ DEVICE u32 TYPED(measure_points)(const struct Walking a, const real* query, u32 
     for (u32 axis = 0; axis < a.tree.dimensions; axis++, rows += LEAF) {
         const real at = query[axis * LEAF];
         FETCHED(real, row, rows, LEAF);
-        if (a.tree.norm == ABSOLUTE) {
+        if (a.tree.sides || a.tree.norm == LARGEST) {
+            TYPED(add_any_gaps)(a.tree, axis, at, row, row, LEAF, sums);
+        } else if (a.tree.norm == ABSOLUTE) {
             UNROLLED for (u32 i = 0; i < LEAF; i++) sums[i] += magnitude(row[i] - at);
         } else {
             UNROLLED for (u32 i = 0; i < LEAF; i++) sums[i] += (row[i] - at) * (row[i] - at);
@@ -181,7 +204,7 @@ DEVICE u32 TYPED(measure_points)(const struct Walking a, const real* query, u32 
 }
 
 // Nearest branch first. On a GPU, a warp's queries share one walk, so they should lie close together.
-TYPED_VECTOR_STEP(TYPED(walk_tree), Walking) {
+DEVICE void TYPED(walk)(const struct Walking a, u64 item) {
     const u64 row = lower_of(item, a.query_count - 1);
     const u32 own = a.positions[row], k = a.k, group = a.filter.groups ? a.query_filter.groups[own] : NONE;
     const real* query = TYPED(point_in)(a.query_leaves, a.tree.dimensions, own);
@@ -252,8 +275,19 @@ TYPED_VECTOR_STEP(TYPED(walk_tree), Walking) {
     }
 }
 
+TYPED_VECTOR_STEP(TYPED(walk_any_tree), Walking) { TYPED(walk)(a, item); }
+
+// Compiled without a box and the largest gap, it takes fewer registers.
+TYPED_VECTOR_STEP(TYPED(walk_tree), Walking) {
+    struct Walking plain = a;
+    plain.tree.sides = 0, plain.tree.norm = a.tree.norm == ABSOLUTE ? ABSOLUTE : SQUARES;
+    TYPED(walk)(plain, item);
+}
+
 #undef real
 #undef TYPED
 #undef quick_key
 #undef key_of_quick
 #undef magnitude
+#undef most_of
+#undef rest_of

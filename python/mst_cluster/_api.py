@@ -4,12 +4,14 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Sequence
+from functools import partial
 from typing import Any, Literal, TypeVar, Unpack
 
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _frames, _inputs, _native
+from . import _frames, _inputs, _native, _resident
 from ._inputs import Graph, Input, Points
 from ._naming import Naming
 from ._options import Common, Options, Path, Reading, plain
@@ -22,13 +24,18 @@ Metric = Literal[
     "manhattan",
     "cityblock",
     "l1",
+    "chebyshev",
     "cosine",
     "pearson",
     "correlation",
     "spearman",
     "haversine",
+    "hamming",
+    "jaccard",
     "precomputed",
 ]
+Unit = Literal["radians", "km", "m", "share"]
+Box = float | Sequence[float]
 Problem = Literal["vertices", "distance-2", "columns", "rows"]
 Effort = Literal["fast", "default", "exact", "best"]
 Method = Literal["single", "mst-knn", "hdbscan"]
@@ -40,6 +47,15 @@ def solve(
     if unknown := set(options).difference(Options.__annotations__):
         raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
     keywords = plain(keywords | options)
+    if place := _resident.common_place(data, queries):
+        on_host = partial(solve_on_host, tasks, keywords)
+        return _resident.solve(place, tasks, data, queries, keywords, on_host)
+    return result_of(*solve_on_host(tasks, keywords, data, queries))
+
+
+def solve_on_host(
+    tasks: list[str], keywords: dict[str, Any], data: Any, queries: Any
+) -> tuple[dict[str, Any], str, Naming, Naming]:
     given = _inputs.read(data, tasks, keywords, keywords.pop("vertices", None))
     others = Input(None)
     if given.arrays is None:
@@ -51,8 +67,7 @@ def solve(
     if unused := (keywords.keys() & Reading.__annotations__) - {*given.choices, *others.choices}:
         raise TypeError(f"`{min(unused)}` goes with a file, not with this input")
     inputs = (it.for_native(is_written="output" in keywords) for it in (given, others))
-    solved = _native.solve(tasks, keywords, *inputs)
-    return result_of(*solved, given.naming, others.naming)
+    return *_native.solve(tasks, keywords, *inputs), given.naming, others.naming
 
 
 def arguments(given: dict[str, Any], data: str) -> dict[str, Any]:
@@ -71,6 +86,8 @@ def minimum_spanning_tree(
     maximum: bool = False,
     points: bool = False,
     metric: Metric | None = None,
+    unit: Unit | None = None,
+    box: Box | None = None,
     k: int | None = None,
     approximate: bool = False,
     **options: Unpack[Options],
@@ -82,14 +99,22 @@ def minimum_spanning_tree(
     data: A graph; with `points=True` or a `metric`, points.
     maximum: Find the heaviest forest of a graph instead.
     metric: The distance between points. The default is "euclidean".
+    unit: "km" or "m" for "haversine"; "share" divides "hamming" by the number of columns.
+    box: The side of a periodic box, or one side for each axis.
     approximate: Stop at the forest of the `k` nearest neighbours, which may not be the minimum.
     options: The command line's flags, such as `gpus=[0, 1]`, `cpu=True` or `output="out.h5"`.
     """
-    is_points = points or metric is not None
+    is_points = points or any(it is not None for it in (metric, unit, box))
     if not is_points and (k is not None or approximate):
         raise TypeError("`k` and `approximate` go with points=True")
     tasks = ["mst", "points"] if is_points else ["mst"]
-    settings = {"metric": metric, "k": k, "approximate": approximate or None}
+    settings = {
+        "metric": metric,
+        "unit": unit,
+        "box": box,
+        "k": k,
+        "approximate": approximate or None,
+    }
     return present(solve(tasks, data, options, maximum=maximum, **settings).forest)
 
 
@@ -128,6 +153,8 @@ def knn(
     *,
     queries: Points | None = None,
     metric: Metric | None = None,
+    unit: Unit | None = None,
+    box: Box | None = None,
     **options: Unpack[Options],
 ) -> Neighbours:
     """Each point's exact `k` nearest others, or each of the `queries`' `k` nearest points.
@@ -138,7 +165,12 @@ def knn(
 
 
 def linkage(
-    data: Graph | Points | Result, *, metric: Metric | None = None, **options: Unpack[Options]
+    data: Graph | Points | Result,
+    *,
+    metric: Metric | None = None,
+    unit: Unit | None = None,
+    box: Box | None = None,
+    **options: Unpack[Options],
 ) -> NDArray[np.float64]:
     """The single linkage of points, a graph, a `Forest` or a `Result`, in SciPy's layout.
 
@@ -160,6 +192,8 @@ def cluster(
     allow_single_cluster: bool | None = None,
     max_cluster_size: int | None = None,
     metric: Metric | None = None,
+    unit: Unit | None = None,
+    box: Box | None = None,
     **options: Unpack[Options],
 ) -> VertexValues:
     """A label for each point or vertex, from 0; noise is -1.
@@ -178,9 +212,11 @@ def cluster(
     allow_single_cluster: Let the whole set be one cluster.
     max_cluster_size: The largest cluster that "eom" takes.
     metric: The distance between points. The default is "euclidean".
+    unit: "km" or "m" for "haversine"; "share" divides "hamming" by the number of columns.
+    box: The side of a periodic box, or one side for each axis.
     options: The command line's flags, such as `gpus=[0, 1]`, `cpu=True` or `output="out.h5"`.
     """
-    return present(solve(["cluster"], **locals()).cluster)
+    return present(solve(["cluster"], only_labels=True, **locals()).cluster)
 
 
 def load(path: Path) -> Result:

@@ -5,6 +5,9 @@ from typing import Any, NamedTuple, Protocol, TypeGuard
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
+# The keywords that make the input a point set.
+OF_POINTS = {"metric", "unit", "box"}
+
 
 class Sparse(Protocol):
     def tocoo(self, copy: bool = ...) -> Any: ...
@@ -47,6 +50,15 @@ class Points(NamedTuple):
     width: int
 
 
+class Categories(NamedTuple):
+    """As Rust's `Points::of_categories` takes them."""
+
+    cells: NDArray[np.float64]
+    width: int
+    texts: list[str]
+    missing: list[str]
+
+
 class Earlier(NamedTuple):
     """A forest to cut again."""
 
@@ -55,7 +67,7 @@ class Earlier(NamedTuple):
     provenance: str
 
 
-Arrays = Edges | EdgesById | EdgesByName | Entries | Points | Earlier
+Arrays = Edges | EdgesById | EdgesByName | Entries | Points | Categories | Earlier
 
 
 def numbers(values: ArrayLike, what: str) -> NDArray[Any]:

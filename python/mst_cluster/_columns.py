@@ -64,9 +64,14 @@ def factorised(*columns: Any) -> tuple[NDArray[np.uint32], list[Any]]:
     return _arrays.laid_out(np.asarray(codes), np.uint32), names
 
 
+def is_missing(cell: Any) -> bool:
+    is_nan = isinstance(cell, float | np.floating) and bool(np.isnan(cell))
+    return cell is None or type(cell).__name__ == "NAType" or is_nan
+
+
 def as_text(name: Any) -> str:
     is_float = isinstance(name, float | np.floating)
-    if name is None or type(name).__name__ == "NAType" or (is_float and np.isnan(name)):
+    if is_missing(name):
         raise ValueError("the name of an end is missing")
     return str(int(name) if is_float and name.is_integer() else name)
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from . import _arrays, _columns, _native
+from . import _arrays, _categories, _columns, _native
 from ._naming import Naming
 
 CHOICES = (
@@ -40,6 +40,10 @@ def read(frame: Any, tasks: list[str], keywords: dict[str, Any]) -> tuple[Any, N
         arrays, naming = _columns.edges(*columns)
         return arrays, replace(naming, edge_index=index), roles["read_as"]
     names = index if roles["name"] is None else cells[:, roles["name"]]
+    if keywords.get("metric") == "hamming":
+        columns = [cells[:, it] for it in roles["coordinates"]]
+        arrays = _categories.of_columns(columns, keywords.get("missing", []))
+        return arrays, Naming(names, index), roles["read_as"]
     return points(frame, roles["coordinates"]), Naming(names, index), roles["read_as"]
 
 

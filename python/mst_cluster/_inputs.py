@@ -6,7 +6,7 @@ from typing import Any, Protocol, TypeAlias
 
 from numpy.typing import ArrayLike
 
-from . import _arrays, _columns, _frames
+from . import _arrays, _categories, _columns, _frames
 from ._adjacency import Adjacency
 from ._arrays import Sparse
 from ._naming import Naming
@@ -61,10 +61,13 @@ def read(data: Any, tasks: list[str], keywords: dict[str, Any], vertices: int | 
     if _frames.is_frame(data) and keywords.get("metric") == "precomputed":
         return Input(*_frames.distances(data), "data frame: distances")
     if _frames.is_frame(data):
-        return Input(*_frames.read(data, tasks, keywords), _frames.CHOICES)
-    is_points = "points" in tasks or "metric" in keywords
+        return Input(*_frames.read(data, tasks, keywords), (*_frames.CHOICES, "missing"))
+    is_points = "points" in tasks or bool(keywords.keys() & _arrays.OF_POINTS)
     is_graph = _arrays.is_sparse(data) or is_networkx(data) or isinstance(data, tuple | Forest)
     if not is_graph and (is_points or tasks == ["cluster"]):
+        if keywords.get("metric") == "hamming":
+            cells = _categories.of_array(data, keywords.get("missing", []))
+            return Input(cells, choices=("missing",))
         return Input(_arrays.points(data))
     if is_points and not (_arrays.is_sparse(data) and keywords.get("metric") == "precomputed"):
         raise TypeError(

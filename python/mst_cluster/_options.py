@@ -36,6 +36,7 @@ class Reading(TypedDict, total=False):
     columns: Sequence[int | str]
     name_column: int | str
     ignore_columns: Sequence[int | str]
+    missing: Sequence[int | str]
     transpose: bool
     dataset: str
     delimiter: str
@@ -62,7 +63,7 @@ def plain(keywords: Mapping[str, Any]) -> dict[str, Any]:
     def convert(key: str, value: Any) -> Any:
         if isinstance(value, os.PathLike):
             return os.fspath(value)
-        if key in ("columns", "ignore_columns"):
+        if key in ("columns", "ignore_columns", "missing"):
             return [str(column) for column in np.atleast_1d(value)]
         return value if isinstance(value, str | int) else np.asarray(value).tolist()
 

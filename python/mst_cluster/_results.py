@@ -1,13 +1,15 @@
 """What the calls return."""
 
 import json
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from . import _native
 from ._arrays import Earlier, laid_out, vector
+from ._devices import Place, on_host, place_of
 from ._naming import Naming
 
 
@@ -65,7 +67,10 @@ def vertex_values(values: NDArray[Any], naming: Naming | None, heading: str) -> 
 
 @dataclass(frozen=True, eq=False)
 class Forest:
-    """A spanning forest. `edge` is each edge's position in the input, ascending."""
+    """A spanning forest. `edge` is each edge's position in the input, ascending.
+
+    The forest of arrays on a GPU has its arrays there.
+    """
 
     u: NDArray[np.uint32]
     v: NDArray[np.uint32]
@@ -80,6 +85,9 @@ class Forest:
     @property
     def total_weight(self) -> int | float:
         """Exact for integer weights, and correctly rounded for others."""
+        if "total_weight" not in self.summary:
+            weights = vector(on_host(self.weight), "weights")
+            self.summary["total_weight"] = json.loads(_native.total_of(weights))
         total: int | float | str = self.summary["total_weight"]
         return float(total.replace("undefined", "nan")) if isinstance(total, str) else total
 
@@ -88,19 +96,37 @@ class Forest:
         """Each vertex's name in the input, so that `names[u]` are the sources' names."""
         return self._naming.of_vertices(len(self.components))
 
+    def on_host(self) -> "Forest":
+        """The same forest with NumPy arrays."""
+        if place_of(self.u) is None:
+            return self
+        u, v, components = (
+            on_host(it).astype(np.uint32) for it in (self.u, self.v, self.components)
+        )
+        return replace(
+            self,
+            u=u,
+            v=v,
+            weight=on_host(self.weight),
+            edge=on_host(self.edge).astype(np.uint64),
+            components=vertex_values(components, self._naming, "component"),
+        )
+
     def to_scipy(self) -> Any:
         """A `scipy.sparse.csr_array` with each edge once. A weight of 0 is a stored zero."""
         from scipy.sparse import csr_array
 
-        return csr_array((self.weight, (self.u, self.v)), shape=(len(self.components),) * 2)
+        own = self.on_host()
+        return csr_array((own.weight, (own.u, own.v)), shape=(len(own.components),) * 2)
 
     def to_pandas(self) -> Any:
         """A frame of `source`, `target` and `weight`, indexed as the input's rows were."""
         import pandas
 
-        names, rows = self._naming.as_index(len(self.components)).array, self._naming.edge_index
-        columns = {"source": names[self.u], "target": names[self.v], "weight": self.weight}
-        edge = self.edge.astype(np.int64)
+        own = self.on_host()
+        names, rows = own._naming.as_index(len(own.components)).array, own._naming.edge_index
+        columns = {"source": names[own.u], "target": names[own.v], "weight": own.weight}
+        edge = own.edge.astype(np.int64)
         return pandas.DataFrame(
             columns, pandas.Index(edge, name="edge") if rows is None else rows[edge]
         )
@@ -130,8 +156,8 @@ class Neighbours(NeighbourArrays):
         (naming, points), (count, k) = self._points, self.indices.shape
         columns = {
             "source": self._queries.as_index(count).array.repeat(k),
-            "target": naming.as_index(points).array[self.indices.ravel()],
-            "distance": self.distances.ravel(),
+            "target": naming.as_index(points).array[on_host(self.indices).ravel()],
+            "distance": on_host(self.distances).ravel(),
             "rank": np.tile(np.arange(1, k + 1), count),
         }
         return pandas.DataFrame(columns)
@@ -168,17 +194,23 @@ class Result:
 
 
 def result_of(
-    datasets: dict[str, Any], provenance: str, naming: Naming, query_naming: Naming
+    datasets: dict[str, Any],
+    provenance: str,
+    naming: Naming,
+    query_naming: Naming,
+    place: Place | None = None,
 ) -> Result:
+    """With a `place`, the datasets are arrays of its library."""
     summary = json.loads(provenance)["summary"]
     arrays: dict[str, Any] = {
-        name: values if isinstance(values, int | list) else np.asarray(values)
+        name: values if place or isinstance(values, int | list) else np.asarray(values)
         for name, values in datasets.items()
     }
     naming = naming.completed(arrays["vertices"])
 
     def named(dataset: str, heading: str) -> Any:
-        return vertex_values(arrays[dataset], naming, heading) if dataset in arrays else None
+        values = arrays.get(dataset)
+        return values if place or values is None else vertex_values(values, naming, heading)
 
     forest = knn = None
     if "components" in arrays:

@@ -67,6 +67,7 @@ pub struct ForestColumns(Lent<u32>, Lent<u32>, Values, Lent<u64>, Lent<u32>);
 pub enum Input {
     Edges { u: Ends, v: Ends, weight: Option<Values>, vertices: Option<u32> },
     Points { coordinates: Values, width: usize },
+    Categories { cells: Lent<f64>, width: usize, texts: Vec<String>, missing: Vec<String> },
     Entries { row: Ends, column: Ends, shape: [u32; 2] },
     EdgesByName { names: Vec<String>, source: Lent<u32>, target: Lent<u32>, weight: Values },
     EdgesById { source: Lent<i64>, target: Lent<i64>, weight: Values },
@@ -101,7 +102,7 @@ impl Ends {
 }
 
 impl Values {
-    fn weights(&self) -> Weights<'_> {
+    pub fn weights(&self) -> Weights<'_> {
         match self {
             Self::U32(weights) => u32::lend(weights),
             Self::I64(weights) => i64::lend(weights),
@@ -161,6 +162,9 @@ impl NamedInput {
                 Values::F64(all) => Points::new(&**all, *width, metric)?,
                 _ => return Err(Error::Refused("points are a matrix of floats".into())),
             }),
+            Input::Categories { cells, width, texts, missing } => {
+                Data::Points(Points::of_categories(cells.to_vec(), *width, texts, missing)?)
+            }
             Input::Entries { row, column, shape } => {
                 Data::Graph(Graph::from_matrix(*shape, row.column()?.0, column.column()?.0)?)
             }

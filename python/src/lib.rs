@@ -2,10 +2,12 @@
 
 mod arrays;
 mod background;
+mod dlpack;
 mod hierarchy;
 mod outputs;
 mod wording;
 
+use std::collections::HashMap;
 use std::ffi::OsString;
 use std::path::PathBuf;
 use std::sync::atomic::Ordering::Relaxed;
@@ -17,21 +19,28 @@ use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
 use crate::arrays::NamedInput;
+use crate::dlpack::{Capsules, DeviceArray, Tensor};
 
 #[global_allocator]
 static ALLOCATOR: HugePageAllocator = HugePageAllocator { on_failure: background::out_of_memory };
 
+/// Beside the settings, `only_labels` says that the caller will look at nothing else.
 fn settings_of(tasks: &[String], keywords: &Bound<PyDict>) -> PyResult<Settings> {
-    let keywords =
+    let mut keywords: job::Keywords =
         pythonize::depythonize(keywords).map_err(|it| PyValueError::new_err(it.to_string()))?;
-    Settings::of_tasks(tasks).and_then(|it| it.merged(keywords)).map_err(wording::exception)
+    let only_labels = keywords.remove("only_labels").is_some();
+    let settings = Settings::of_tasks(tasks).and_then(|it| it.merged(keywords));
+    let settings = settings.map_err(wording::exception)?;
+    Ok(if only_labels { settings.for_labels_alone() } else { settings })
+}
+
+fn as_json(provenance: &job::Provenance) -> PyResult<String> {
+    serde_json::to_string(provenance).map_err(|it| PyValueError::new_err(it.to_string()))
 }
 
 /// The datasets, and the provenance as JSON.
 fn exported(py: Python<'_>, saved: Saved) -> PyResult<(Bound<'_, PyDict>, String)> {
-    let provenance = serde_json::to_string(&saved.provenance);
-    let provenance = provenance.map_err(|it| PyValueError::new_err(it.to_string()))?;
-    Ok((outputs::datasets(py, saved.results)?, provenance))
+    Ok((outputs::datasets(py, saved.results)?, as_json(&saved.provenance)?))
 }
 
 /// Without an `input`, the keywords name a file.
@@ -51,6 +60,42 @@ fn solve<'py>(
         job::solve(&settings, given, queries, progress)
     })?;
     exported(py, saved)
+}
+
+/// None if the job needs its input on the host.
+#[pyfunction]
+fn solve_in_place(
+    py: Python,
+    tasks: Vec<String>,
+    keywords: Bound<PyDict>,
+    input: Capsules,
+) -> PyResult<Option<(HashMap<&'static str, DeviceArray>, String)>> {
+    let settings = settings_of(&tasks, &keywords)?;
+    let solved = background::run(py, settings.threads(), move |progress| {
+        input.with(|input| job::solve_in_place(&settings, input, progress))
+    })?;
+    let Some((datasets, provenance)) = solved else { return Ok(None) };
+    let datasets = datasets.into_iter().map(|(name, array)| (name, DeviceArray::new(array)));
+    Ok(Some((datasets.collect(), as_json(&provenance)?)))
+}
+
+#[pyfunction]
+fn copy_to(
+    py: Python,
+    array: Tensor,
+    dimensions: usize,
+    gpu: Option<usize>,
+) -> PyResult<DeviceArray> {
+    let mut copy = background::run(py, None, move |_| job::copy_to(array.lend()?, gpu))?;
+    copy.shape.truncate(dimensions);
+    Ok(DeviceArray::new(copy))
+}
+
+/// As JSON.
+#[pyfunction]
+fn total_of(weights: arrays::Values) -> PyResult<String> {
+    serde_json::to_string(&weights.weights().total())
+        .map_err(|it| PyValueError::new_err(it.to_string()))
 }
 
 #[pyfunction]
@@ -92,7 +137,9 @@ fn main(py: Python<'_>, arguments: Vec<OsString>) -> u8 {
 #[pymodule]
 mod _native {
     #[pymodule_export]
-    use super::{condense, load, main, roles_in_frame, solve};
+    use super::{
+        DeviceArray, condense, copy_to, load, main, roles_in_frame, solve, solve_in_place, total_of,
+    };
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");

@@ -21,7 +21,8 @@ pub const fn mib(count: u64) -> u64 {
 /// Workers on the CPU or on GPUs.
 ///
 /// An engine does one thing at a time, so it can move to another thread but cannot be shared. On
-/// the host it uses the rayon pool that it is called from. Dropping it frees its GPU memory.
+/// the host it uses the rayon pool that it is called from. Its GPU memory is free for others a
+/// second after it is dropped.
 pub struct Engine {
     selector: DeviceSelector,
     repeat: u32,
@@ -180,10 +181,8 @@ impl Engine {
 
 impl Drop for Engine {
     fn drop(&mut self) {
-        let callers = self.callers_context();
+        let Some(_callers) = self.callers_context() else { return };
         self.team.take();
-        if callers.is_some() {
-            device::release_idle_memory();
-        }
+        device::release_memory_when_idle();
     }
 }

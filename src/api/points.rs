@@ -7,7 +7,7 @@ use crate::engine::{Run, timed};
 use crate::message::Advise;
 use crate::model::{Forest, Neighbours, Points};
 use crate::points::verify::Verifier;
-use crate::points::{self, Space};
+use crate::points::{self, Lists, Space};
 use crate::progress::Silent;
 use crate::{Error, Result};
 
@@ -23,7 +23,7 @@ impl<'a, 'b: 'a> Load<'a> for Points<'b> {
     type Loaded = LoadedPoints<'a>;
 
     fn load_onto(&self, engine: &'a Engine) -> Result<LoadedPoints<'a>> {
-        let recast = || Space::new(self).map_err(Error::Refused);
+        let recast = || Space::new(self);
         let space = engine.record(|statistics, _| timed(&mut statistics.seconds.solve, recast))?;
         Ok(LoadedPoints { engine, points: self.clone(), space, first_neighbours: None })
     }
@@ -32,21 +32,23 @@ impl<'a, 'b: 'a> Load<'a> for Points<'b> {
 impl LoadedPoints<'_> {
     /// Each point's exact `k` nearest others.
     pub fn nearest_neighbours(&self, k: usize) -> Result<Neighbours> {
-        self.solve(Some(k), |run| points::neighbours(&self.space, k, run))
+        self.solve(Some(k), |run| into_neighbours(points::neighbours(&self.space, k, run)?, run))
     }
 
     /// For each of `queries`, the exact `k` nearest of these points, under these points' metric.
     pub fn nearest_neighbours_of(&self, queries: &Points, k: usize) -> Result<Neighbours> {
-        let queries = Points { metric: self.points.metric, ..queries.clone() };
+        let queries = Points { measure: self.points.measure.clone(), ..queries.clone() };
         let both = self.points.followed_by(&queries).map_err(Error::Refused)?;
-        // Alone first, so that a fault is named by the query's own row.
-        Space::new(&queries).map_err(|mut cause| {
-            cause.text.insert_str(0, "among the queries, ");
-            Error::Refused(cause)
+        // A fault is named by the query's own row.
+        let space = Space::new(&both).map_err(|error| match Space::new(&queries) {
+            Err(Error::Refused(cause)) => Error::Refused(cause.after("among the queries, ")),
+            _ => error,
         })?;
-        let space = Space::new(&both).map_err(Error::Refused)?;
         self.solve(Some(k), |run| {
-            points::neighbours_of_queries(&space, self.points.count(), k, run)
+            into_neighbours(
+                points::neighbours_of_queries(&space, self.points.count(), k, run)?,
+                run,
+            )
         })
     }
 
@@ -55,7 +57,7 @@ impl LoadedPoints<'_> {
         let k = self.first_neighbours;
         self.solve(k, |run| {
             let tree = points::exact_tree(&self.space, k, 1, run)?;
-            Ok(timed(&mut run.statistics.seconds.download, || tree.into_host(&self.space))?.0)
+            Ok(timed(&mut run.statistics.seconds.download, || tree.into_host())?.0)
         })
     }
 
@@ -69,6 +71,18 @@ impl LoadedPoints<'_> {
     pub fn cluster(&self, clustering: Clustering) -> Result<Clusters> {
         let k = self.first_neighbours;
         self.solve(k, |run| cluster::of_points(&self.space, k, clustering, run))
+    }
+
+    /// Only the labels of [`Self::cluster`], which takes less time.
+    pub fn labels(&self, clustering: Clustering) -> Result<Vec<i64>> {
+        if clustering == Clustering::MstKnn {
+            return Ok(self.cluster(clustering)?.labels);
+        }
+        let k = self.first_neighbours;
+        self.solve(k, |run| {
+            let (_, found) = cluster::cut_tree(&self.space, k, clustering, false, run)?;
+            timed(&mut run.statistics.seconds.download, || found.device.release(found.labels))
+        })
     }
 
     /// Clusters with HDBSCAN.
@@ -102,10 +116,16 @@ impl LoadedPoints<'_> {
     }
 }
 
+fn into_neighbours(lists: Lists, run: &mut Run) -> Result<Neighbours> {
+    let k = lists.k;
+    let (distance, index) = timed(&mut run.statistics.seconds.download, || lists.into_host())?;
+    Ok(Neighbours { k, index, distance })
+}
+
 impl Points<'_> {
     /// Checks, with code that no solver shares, that this is a minimum spanning tree of the points.
     pub fn verify_tree(&self, tree: &Forest) -> Result<()> {
-        let verifier = Verifier::new(&self.array, self.count(), self.metric, &Silent);
+        let verifier = Verifier::new(&self.array, self.count(), &self.measure, &Silent);
         verifier.and_then(|it| it.check_tree(tree, None, true)).map_err(Error::Verification)
     }
 }

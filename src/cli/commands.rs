@@ -31,14 +31,14 @@ pub fn execute(command: Command, progress: Arc<dyn Progress>) -> Result<Report> 
             run(Settings::read(&config, flags.collect())?, progress)
         }
         Command::Mst { is_points: false, points, .. }
-            if points.metric.is_none() && points != Default::default() =>
+            if !points.name_a_distance() && points != Default::default() =>
         {
             Err(Error::Usage("only points have neighbours".give("points", true)))
         }
         Command::Mst { path, is_points, mst, points, common } => run(
             Settings {
                 mst: Some(mst),
-                points: (is_points || points.metric.is_some()).then_some(points),
+                points: (is_points || points.name_a_distance()).then_some(points),
                 ..common.into_settings(Some(path))
             },
             progress,

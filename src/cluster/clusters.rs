@@ -1,16 +1,13 @@
 //! Clustering points, or a forest alone.
 
-use rayon::prelude::*;
-
 use super::hdbscan::hdbscan;
-use super::labels::without_small_clusters;
 use super::mst_knn::mst_knn;
-use super::{Clustering, Cut, Dendrogram};
-use crate::device::Device;
+use super::{Clustering, Cut, Dendrogram, DeviceForest};
+use crate::device::{Buffer, Device};
 use crate::engine::{Run, timed};
 use crate::message::Advise;
-use crate::model::{Forest, Goal, Weight, with_weights};
-use crate::points::{self, Space};
+use crate::model::{Forest, Goal};
+use crate::points::{self, Space, Tree};
 use crate::progress::Amount;
 use crate::{Error, Result};
 
@@ -32,44 +29,84 @@ pub struct Clusters {
     pub core_distances: Option<Vec<f64>>,
 }
 
-impl Clusters {
-    /// MST-kNN's labels are left to the caller.
-    fn new(forest: Forest, dendrogram: Dendrogram, clustering: Clustering) -> Result<Self> {
-        let (labels, [probabilities, outlier_scores]) = match (clustering, clustering.as_cut()) {
-            (_, Some((cut, least))) => {
-                let labels = dendrogram.labels_after(merges_made(&forest, cut)?)?;
-                (without_small_clusters(labels, least), [None, None])
-            }
-            (Clustering::Hdbscan(settings), _) => {
-                hdbscan(&dendrogram, settings).map(|(labels, scores)| (labels, scores.map(Some)))?
-            }
-            _ => Default::default(),
+/// Clusters on a device.
+pub struct Found {
+    pub device: Device,
+    pub labels: Buffer<i64>,
+    scores: Option<[Buffer<f64>; 2]>,
+    pub linkage: Option<Buffer<[f64; 4]>>,
+}
+
+impl Found {
+    fn into_clusters(self, forest: Forest, core_distances: Option<Vec<f64>>) -> Result<Clusters> {
+        let Self { device, labels, scores, linkage } = self;
+        let [probabilities, outlier_scores] = match scores {
+            Some(scores) => scores.map(|it| Some(device.release(it))),
+            None => [None, None],
         };
-        Ok(Self {
-            labels,
-            probabilities,
-            outlier_scores,
-            linkage: dendrogram.linkage()?,
+        Ok(Clusters {
+            labels: device.release(labels)?,
+            probabilities: probabilities.transpose()?,
+            outlier_scores: outlier_scores.transpose()?,
+            linkage: linkage.map_or(Ok(Vec::new()), |rows| device.release(rows))?,
             forest,
-            core_distances: None,
+            core_distances,
         })
     }
 }
 
-fn merges_made(forest: &Forest, cut: Cut) -> Result<usize> {
-    let (most, goal) = (forest.components.len() as u64, forest.goal);
-    let least = most - forest.u.len() as u64;
-    match cut {
-        Cut::Clusters(count) if (least..=most).contains(&count) => Ok((most - count) as usize),
-        Cut::Clusters(count) => {
-            let cause = format!(
-                "{most} points in {least} connected pieces make from {least} to {most} clusters, not {count}"
-            );
-            Err(Error::Refused(cause.advise("change", "clusters")))
+impl DeviceForest<'_> {
+    pub fn cut(self, clustering: Clustering, wants_linkage: bool) -> Result<Found> {
+        self.check_suits(clustering)?;
+        self.cut_unchecked(clustering, wants_linkage)
+    }
+
+    /// MST-kNN gets no labels here.
+    fn cut_unchecked(self, clustering: Clustering, wants_linkage: bool) -> Result<Found> {
+        let is_by_height = matches!(clustering.as_cut(), Some((Cut::Height(_), _)));
+        let dendrogram =
+            (wants_linkage || !is_by_height).then(|| Dendrogram::of(self)).transpose()?;
+        let (labels, scores) = match (clustering.as_cut(), clustering, &dendrogram) {
+            (Some((Cut::Height(height), least)), ..) => (self.labels_at(height, least)?, None),
+            (Some((Cut::Clusters(count), _)), _, Some(dendrogram)) => {
+                (dendrogram.labels_after(self.merges_for(count)?)?, None)
+            }
+            (_, Clustering::Hdbscan(settings), Some(dendrogram)) => {
+                hdbscan(dendrogram, settings).map(|(labels, scores)| (labels, Some(scores)))?
+            }
+            _ => (self.device.allocate(0)?, None),
+        };
+        let linkage = dendrogram.filter(|_| wants_linkage).map(|it| it.linkage()).transpose()?;
+        self.device.synchronize()?;
+        Ok(Found { device: self.device.clone(), labels, scores, linkage })
+    }
+
+    fn merges_for(self, clusters: u64) -> Result<usize> {
+        let most = u64::from(self.edges.vertices);
+        let least = most - self.edges.len() as u64;
+        if (least..=most).contains(&clusters) {
+            return Ok((most - clusters) as usize);
         }
-        Cut::Height(height) => Ok(with_weights!(&forest.weights, all => {
-            all.par_iter().filter(|weight| goal.key(weight.to_f64()) <= goal.key(height)).count()
-        })),
+        let cause = format!(
+            "{most} points in {least} connected pieces make from {least} to {most} clusters, not {clusters}"
+        );
+        Err(Error::Refused(cause.advise("change", "clusters")))
+    }
+
+    pub(super) fn check_suits(self, clustering: Clustering) -> Result<()> {
+        clustering.check()?;
+        Err(Error::Refused(match clustering {
+            _ if self.edges.vertices == 0 => "there is no vertex to cluster".into(),
+            Clustering::Hdbscan(_)
+                if self.goal == Goal::Maximum || self.has_negative_weight()? =>
+            {
+                "HDBSCAN needs a minimum forest of distances".give("method", "single")
+            }
+            Clustering::MstKnn => {
+                "MST-kNN finds neighbours anew in every piece; give the points instead".into()
+            }
+            _ => return Ok(()),
+        }))
     }
 }
 
@@ -88,40 +125,18 @@ impl Forest {
         clustering: Clustering,
         device: &Device,
     ) -> Result<Clusters> {
-        self.check_suits(clustering)?;
-        let dendrogram = Dendrogram::of_forest(device, &self)?;
-        Clusters::new(self, dendrogram, clustering)
-    }
-
-    pub(super) fn check_suits(&self, clustering: Clustering) -> Result<()> {
-        clustering.check()?;
-        let has_negative =
-            || with_weights!(&self.weights, all => all.iter().any(|it| it.to_f64() < 0.0));
-        if self.components.is_empty() {
-            return Err(Error::refused("there is no vertex to cluster"));
-        }
-        if matches!(clustering, Clustering::Hdbscan(_))
-            && (self.goal == Goal::Maximum || has_negative())
-        {
-            return Err(Error::Refused(
-                "HDBSCAN needs a minimum forest of distances".give("method", "single"),
-            ));
-        }
-        if clustering == Clustering::MstKnn {
-            return Err(Error::refused(
-                "MST-kNN finds neighbours anew in every piece; give the points instead",
-            ));
-        }
-        Ok(())
+        self.on_device(device, |forest| forest.cut(clustering, true))?.into_clusters(self, None)
     }
 }
 
-pub fn of_points(
+/// The points' tree, and its clusters unless they are MST-kNN's.
+pub fn cut_tree(
     space: &Space,
     k: Option<usize>,
     clustering: Clustering,
+    wants_linkage: bool,
     run: &mut Run,
-) -> Result<Clusters> {
+) -> Result<(Tree, Found)> {
     clustering.check()?;
     let min_samples = if let Clustering::Hdbscan(it) = clustering { it.min_samples } else { 1 };
     if min_samples > space.count().into() {
@@ -135,21 +150,31 @@ pub fn of_points(
     }
     let tree = points::exact_tree(space, k, min_samples as usize, run)?;
     run.progress.begin("Clustering", Amount::Unknown);
-    let (mut seconds, device) = (0.0, tree.device.clone());
-    // A matrix's tree may fall apart, and then the forest's trees merge in an order of their own.
-    let is_in_place = !space.is_matrix()
-        && Dendrogram::bytes(space.count() as usize) <= device.budget().available();
-    let dendrogram =
-        timed(&mut seconds, || is_in_place.then(|| Dendrogram::of_tree(&tree)).transpose())?;
-    let (forest, core_distances) =
-        timed(&mut run.statistics.seconds.download, || tree.into_host(space))?;
-    let mut clusters = timed(&mut seconds, || {
-        let dendrogram = dendrogram.map_or_else(|| Dendrogram::of_forest(&device, &forest), Ok)?;
-        Clusters::new(forest, dendrogram, clustering)
+    let (device, seconds) = (tree.device.clone(), &mut run.statistics.seconds);
+    let roomy = device.or_host_for(DeviceForest::bytes(space.count()));
+    let tree = timed(&mut seconds.download, || tree.moved_to(roomy))?;
+    // SAFETY: it is a tree.
+    let forest = unsafe { DeviceForest::new(&tree.device, tree.edges(), Goal::Minimum) };
+    let found = timed(seconds.cluster.get_or_insert(0.0), || {
+        forest.cut_unchecked(clustering, wants_linkage)
+    })?;
+    Ok((tree, found))
+}
+
+pub fn of_points(
+    space: &Space,
+    k: Option<usize>,
+    clustering: Clustering,
+    run: &mut Run,
+) -> Result<Clusters> {
+    let (tree, found) = cut_tree(space, k, clustering, true, run)?;
+    let mut clusters = timed(&mut run.statistics.seconds.download, || {
+        tree.into_host().and_then(|(forest, cores)| found.into_clusters(forest, cores))
     })?;
     if clustering == Clustering::MstKnn {
+        let mut seconds = 0.0;
         clusters.labels = timed(&mut seconds, || mst_knn(space, &clusters.forest, run))?;
+        *run.statistics.seconds.cluster.get_or_insert(0.0) += seconds;
     }
-    *run.statistics.seconds.cluster.get_or_insert(0.0) += seconds;
-    Ok(Clusters { core_distances, ..clusters })
+    Ok(clusters)
 }

@@ -48,8 +48,9 @@ impl CondensedTree {
         {
             return Err(Error::refused("a condensed tree takes a forest of at least two points"));
         }
-        forest.check_suits(Clustering::Hdbscan(settings))?;
-        let dendrogram = Dendrogram::of_forest(Device::host(), forest)?;
+        let dendrogram = forest.on_device(Device::host(), |forest| {
+            forest.check_suits(Clustering::Hdbscan(settings)).and_then(|()| Dendrogram::of(forest))
+        })?;
         let (candidates, exits) = candidates_and_exits(&dendrogram, settings)?;
         let mut tree = Self {
             verdicts: select(&candidates, settings),

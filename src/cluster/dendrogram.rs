@@ -1,20 +1,10 @@
 //! A tree's merges, from the first to the last, by kernels/cluster/dendrogram.h.
 
 use bytemuck::{Pod, Zeroable};
-use rayon::prelude::*;
 
-use crate::device::{
-    Buffer, Device, EdgeView, Flags, Module, Pointer, Ranked, Sets, View, scan, step,
-};
-use crate::model::{Forest, Goal, Weight};
-use crate::points::Tree;
-use crate::{Result, with_weights};
-
-pub const HIERARCHY: Module = Module {
-    name: "hierarchy",
-    ptx: include_str!("../../kernels/ptx/hierarchy.ptx"),
-    ptx_80: None,
-};
+use super::forest::{DeviceForest, HIERARCHY, labels_of};
+use crate::Result;
+use crate::device::{Buffer, Device, EdgeView, Flags, Pointer, Ranked, Sets, View, scan, step};
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
@@ -67,8 +57,6 @@ pub struct Merges {
 struct Tabulating {
     merges: Merges,
     rows: Pointer<[f64; 4]>,
-    numbers: Pointer<u32>,
-    labels: Pointer<i64>,
 }
 
 /// Equal weights merge in the forest's order.
@@ -91,52 +79,26 @@ struct Pieces {
 }
 
 impl Dendrogram {
-    /// Also for whatever is made from it.
-    pub fn bytes(points: usize) -> u64 {
-        4 * Device::SORT_FIXED_BYTES + 160 * points as u64
-    }
-
-    pub fn of_tree(tree: &Tree) -> Result<Self> {
-        // Distances are not negative, so their bits order as they do.
-        let keys = tree.device.copy_of(tree.distances.view().cast())?;
-        // SAFETY: it is a tree.
+    /// Of a forest with a vertex. Its trees are merged last, at infinite height.
+    pub fn of(forest: DeviceForest) -> Result<Self> {
+        let (DeviceForest { device, edges, .. }, (keys, heights)) = (forest, forest.weigh()?);
+        let (count, merges) = (edges.len(), keys.len());
+        if count == merges {
+            // SAFETY: it is a tree.
+            return unsafe { Self::new(device, [edges.u, edges.v], heights.view(), keys) };
+        }
+        let mut sets = Sets::new(device, edges.vertices)?;
+        sets.join(edges)?;
+        let (roots, u, v) =
+            ({ sets }.lowest_members()?, device.zeros(merges)?, device.allocate(merges)?);
+        // SAFETY: the buffers are new. With an edge from vertex 0 to each other root, it is a tree.
         unsafe {
-            Self::new(&tree.device, [tree.u.view(), tree.v.view()], tree.distances.view(), keys)
+            device.copy(u.view().slice(0..count), edges.u)?;
+            device.copy(v.view().slice(0..count), edges.v)?;
+            device.copy(v.view().slice(count..merges), roots.view().slice(1..roots.len()))?;
+            drop(roots);
+            Self::new(device, [u.view(), v.view()], heights.view(), keys)
         }
-    }
-
-    /// Of a well-formed forest with a vertex. Its trees are merged last, at infinite height. The host
-    /// stands in for a device that has no room.
-    pub fn of_forest(device: &Device, forest: &Forest) -> Result<Self> {
-        let (Forest { goal, u, v, .. }, points) = (forest, forest.components.len());
-        let (mut keys, mut heights): (Vec<u64>, Vec<f64>) = with_weights!(&forest.weights, all => all.par_iter().map(|&it| (goal.key(it), it.to_f64())).unzip());
-        let (mut u, mut v) = (u.clone(), v.clone());
-        if u.len() + 1 < points {
-            let mut trees = 1;
-            let components =
-                super::components(points as u32, u.par_iter().zip(&v).map(|(&u, &v)| [u, v]));
-            v.extend(
-                (0..)
-                    .zip(components)
-                    .filter(|&(_, tree)| {
-                        tree == trees && {
-                            trees += 1;
-                            true
-                        }
-                    })
-                    .map(|(point, _)| point),
-            );
-        }
-        u.resize(points - 1, 0);
-        keys.resize(points - 1, u64::MAX);
-        heights.resize(
-            points - 1,
-            if *goal == Goal::Minimum { f64::INFINITY } else { f64::NEG_INFINITY },
-        );
-        let device = device.or_host_for(Self::bytes(points));
-        let (u, v, heights) = (device.adopt(u)?, device.adopt(v)?, device.adopt(heights)?);
-        // SAFETY: it is now a tree.
-        unsafe { Self::new(device, [u.view(), v.view()], heights.view(), device.adopt(keys)?) }
     }
 
     /// # Safety
@@ -282,33 +244,21 @@ impl Dendrogram {
     }
 
     /// As SciPy's `linkage` returns it.
-    pub fn linkage(&self) -> Result<Vec<[f64; 4]>> {
+    pub fn linkage(&self) -> Result<Buffer<[f64; 4]>> {
         let (device, rows) = (&self.device, self.device.zeros(self.parents.len())?);
-        let arguments =
-            Tabulating { merges: self.merges(), rows: rows.pointer(), ..Zeroable::zeroed() };
+        let arguments = Tabulating { merges: self.merges(), rows: rows.pointer() };
         for step in [step!(HIERARCHY, enter_later_children), step!(HIERARCHY, finish_rows)] {
             // SAFETY: every node but the last has a parent, and that has a row.
             unsafe { device.run(step, 2 * rows.len(), arguments) }?;
         }
-        device.release(rows)
+        Ok(rows)
     }
 
     /// Each point's cluster after the first `merges`, numbered in order of lowest point.
-    pub fn labels_after(&self, merges: usize) -> Result<Vec<i64>> {
-        let (device, points, [u, v]) = (&self.device, self.points(), &self.ends);
-        let mut sets = Sets::new(device, points as u32)?;
+    pub fn labels_after(&self, merges: usize) -> Result<Buffer<i64>> {
+        let [u, v] = &self.ends;
         // SAFETY: the ends are points.
-        sets.join(
-            unsafe { EdgeView::of_ends(points as u32, u.view(), v.view()) }.slice(0..merges),
-        )?;
-        let (numbers, labels) = (sets.into_numbers()?, device.allocate(points)?);
-        let arguments = Tabulating {
-            numbers: numbers.pointer(),
-            labels: labels.pointer(),
-            ..Zeroable::zeroed()
-        };
-        // SAFETY: each point has a number and a label.
-        unsafe { device.run(step!(HIERARCHY, widen_labels), points, arguments) }?;
-        device.release(labels)
+        let edges = unsafe { EdgeView::of_ends(self.points() as u32, u.view(), v.view()) };
+        labels_of(&self.device, edges.slice(0..merges), 1)
     }
 }

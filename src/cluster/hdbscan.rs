@@ -4,7 +4,8 @@ use bytemuck::{Pod, Zeroable};
 use rayon::prelude::*;
 
 use super::condensed::{Candidate, Exit, Verdict};
-use super::dendrogram::{HIERARCHY, Merges};
+use super::dendrogram::Merges;
+use super::forest::HIERARCHY;
 use super::selection::select;
 use super::{Dendrogram, Hdbscan, NOISE};
 use crate::Result;
@@ -80,10 +81,13 @@ fn condense<T>(
 }
 
 /// The labels, and the probabilities and outlier scores.
-pub fn hdbscan(dendrogram: &Dendrogram, settings: Hdbscan) -> Result<(Vec<i64>, [Vec<f64>; 2])> {
+pub fn hdbscan(
+    dendrogram: &Dendrogram,
+    settings: Hdbscan,
+) -> Result<(Buffer<i64>, [Buffer<f64>; 2])> {
     let (device, points) = (&dendrogram.device, dendrogram.points());
     if points == 1 {
-        return Ok((vec![NOISE], [vec![0.0], vec![0.0]]));
+        return Ok((device.adopt(vec![NOISE])?, [device.zeros(1)?, device.zeros(1)?]));
     }
     condense(dendrogram, settings, |Condensed { mut arguments, candidates, .. }| {
         let verdicts = device.adopt(select(&candidates, settings))?;
@@ -100,10 +104,7 @@ pub fn hdbscan(dendrogram: &Dendrogram, settings: Hdbscan) -> Result<(Vec<i64>, 
             let ranks = lowest_points.ranks(device)?;
             arguments.lowest_points = ranks.ranked();
             device.run(step!(HIERARCHY, number_labels), points, arguments)?;
-            Ok((
-                device.release(labels)?,
-                [device.release(probabilities)?, device.release(outlier_scores)?],
-            ))
+            Ok((labels, [probabilities, outlier_scores]))
         }
     })
 }

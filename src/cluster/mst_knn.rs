@@ -4,7 +4,7 @@
 use bytemuck::{Pod, Zeroable};
 use rayon::prelude::*;
 
-use super::dendrogram::HIERARCHY;
+use super::forest::HIERARCHY;
 use super::tuning::LEAST_PIECE_FOR_WORKERS;
 use crate::Result;
 use crate::device::{EdgeView, Flags, Pointer, Sets, View, step};
@@ -74,7 +74,7 @@ impl Piece {
         let subset = if count == space.count() as usize {
             space.clone()
         } else {
-            space.subset(&self.members)
+            space.subset(&self.members)?
         };
         let mut lists = search(&subset, ((count as f64).ln() as usize).max(1))?;
         let device = &lists.device.clone();

@@ -13,7 +13,7 @@ use super::solver::Solver;
 use super::tuning::{CPU_TASK, LARGEST_GPU_NET};
 use super::waves::Colors;
 use super::{ColorOptions, ColorProblem, Ranking, balance, ghosts};
-use crate::device::{Device, DeviceEdges, EdgeView, Held, View};
+use crate::device::{Buffer, Device, DeviceEdges, EdgeView, Held, View};
 use crate::engine::{Member, Run, Seconds, Splitting, Team, median, timed, timed_repeatedly};
 use crate::model::{Graph, atomic_zeros};
 use crate::progress::{Amount, Progress, Silent};
@@ -77,7 +77,7 @@ pub fn color(
     };
     let place = all.iter().map(|done| done.place).max().expect("there is a worker");
     place.announce(if is_shared { team.size() } else { 1 }, footprint, run);
-    let Done { coloring, seconds: own, .. } = all.swap_remove(0);
+    let Done { coloring, colors, seconds: own, .. } = all.swap_remove(0);
     let seconds = &mut run.statistics.seconds;
     (seconds.build, seconds.priority) = (own.build, own.priority);
     seconds.upload += own.upload;
@@ -85,12 +85,44 @@ pub fn color(
     seconds.verify += own.verify;
     seconds.extract += own.extract;
     seconds.download += own.download;
-    Ok(coloring)
+    let release = |(colors, device): (Buffer<u32>, Device)| device.release(colors);
+    let colors = timed(&mut seconds.download, || colors.map(release).transpose())?;
+    Ok(colors.map(|colors| Coloring { colors, ..coloring }))
+}
+
+/// For edges on the only worker's device, where the colours stay. None if it has no room.
+pub fn in_place(
+    edges: EdgeView,
+    options: &ColorOptions,
+    run: &mut Run,
+) -> Result<Option<Buffer<u32>>> {
+    let (problem, shape, Run { team, repeat, progress, .. }) =
+        (options.problem(), [edges.vertices; 2], &*run);
+    let footprint = Footprint::whole(shape, edges.len(), problem);
+    if !footprint.suits_a_gpu()
+        || footprint.bytes() > team.device().budget().available()
+        || edges.vertices >> 31 > 0
+    {
+        return Ok(None);
+    }
+    progress.begin("Colouring", Amount::Unknown);
+    let job = Job {
+        team,
+        edges,
+        shape,
+        options,
+        owners: None,
+        is_shard: false,
+        repeat: *repeat,
+        progress: *progress,
+    };
+    let colors = team.first(|member| job.run(member))?.colors;
+    colors.map(|(colors, device)| team.device().take(colors, &device)).transpose()
 }
 
 struct Job<'a> {
     team: &'a Team,
-    /// On the host.
+    /// On the host, or on the only worker's device.
     edges: EdgeView<'a>,
     shape: [u32; 2],
     options: &'a ColorOptions,
@@ -102,7 +134,10 @@ struct Job<'a> {
 }
 
 struct Done {
-    coloring: Option<Coloring>,
+    /// Without its colours.
+    coloring: Coloring,
+    /// Only the first worker has them.
+    colors: Option<(Buffer<u32>, Device)>,
     place: Place,
     seconds: Seconds,
 }
@@ -161,13 +196,9 @@ impl Job<'_> {
         }
         let class_sizes = timed(&mut seconds.extract, || solver.class_sizes(&colors))?;
         let colors = timed(&mut seconds.download, || gather(member, &share, colors))?;
-        let coloring = colors.map(|colors| Coloring {
-            colors,
-            class_sizes,
-            lower_bound: share.largest_net,
-            ranking,
-        });
-        Ok(Done { coloring, place, seconds })
+        let coloring =
+            Coloring { colors: Vec::new(), class_sizes, lower_bound: share.largest_net, ranking };
+        Ok(Done { coloring, colors, place, seconds })
     }
 
     fn solve(&self, solver: &Solver) -> Result<(Colors, Ranking)> {
@@ -203,9 +234,9 @@ fn placed(share: Share, place: Place, device: &Device, footprint: Footprint) -> 
 }
 
 /// All vertices' colours, for the first worker.
-fn gather(member: &Member, share: &Share, colors: Colors) -> Result<Option<Vec<u32>>> {
+fn gather(member: &Member, share: &Share, colors: Colors) -> Result<Option<(Buffer<u32>, Device)>> {
     let (device, host, own) = (&share.device, Device::host(), 0..share.own_count());
-    let Some(ghosts) = &share.ghosts else { return device.release(colors.values).map(Some) };
+    let Some(ghosts) = &share.ghosts else { return Ok(Some((colors.values, device.clone()))) };
     let (ids, colors) = (ghosts.ids.view().slice(own.clone()), colors.values.view().slice(own));
     // SAFETY: there are fewer colours than vertices, so an id and its colour pass for an edge.
     let pairs = unsafe { EdgeView::of_ends(share.total_count as u32, ids, colors) };
@@ -216,5 +247,5 @@ fn gather(member: &Member, share: &Share, colors: Colors) -> Result<Option<Vec<u
     let pairs =
         all.view().u.on_host().par_iter().zip(all.view().v.on_host()).with_min_len(CPU_TASK);
     pairs.for_each(|(&id, &color)| colors[id as usize].store(color, Relaxed));
-    Ok(Some(colors.into_iter().map(AtomicU32::into_inner).collect()))
+    Ok(Some((host.adopt(colors.into_iter().map(AtomicU32::into_inner).collect())?, host.clone())))
 }

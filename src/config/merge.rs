@@ -7,6 +7,9 @@ use super::{ClusterSettings, Settings};
 use crate::message::Advise;
 use crate::{ColorOptions, Effort, Error, Result};
 
+/// Settings by their keys, whichever tables those belong in.
+pub type Keywords = Table;
+
 /// An override on the left leaves behind what the config says on the right.
 const RULED_OUT: [(&[&str], &[&str]); 6] = [
     (&["path", "url", "generate"], &["path", "url", "generate"]),
@@ -74,7 +77,9 @@ impl Settings {
             let (problem, balance) = (color.problem, color.balance);
             *color = ColorOptions { problem, balance, ..Default::default() };
         }
-        if is_given(&"metric") || is_given(&"k") && (self.knn.is_some() || self.is_of_either()) {
+        if ["metric", "unit", "box"].iter().any(is_given)
+            || is_given(&"k") && (self.knn.is_some() || self.is_of_either())
+        {
             self.points.get_or_insert_default();
         }
 

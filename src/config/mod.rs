@@ -8,7 +8,7 @@ mod settings;
 mod task;
 
 pub use devices::{Bytes, DeviceSettings};
-pub use merge::given;
+pub use merge::{Keywords, given};
 pub use points::{ClusterSettings, KnnSettings, Method, PointSettings};
 pub use settings::{InputSettings, MstSettings, RunSettings, Settings};
 pub use task::{OfShards, Task};

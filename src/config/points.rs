@@ -6,7 +6,8 @@ use clap::Args;
 use serde::{Deserialize, Serialize};
 
 use crate::message::Advise;
-use crate::{Clustering, Cut, Error, Hdbscan, Metric, Result, Selection};
+use crate::model::Measure;
+use crate::{Clustering, Cut, Error, Hdbscan, Metric, Result, Selection, Unit};
 
 const MIN_CLUSTER_SIZE: u64 = 5;
 
@@ -18,6 +19,15 @@ pub struct PointSettings {
     #[arg(long, value_name = "M")]
     pub metric: Option<Metric>,
 
+    /// The unit of haversine's or Hamming's distances and heights [default: radians, or columns]
+    #[arg(long, value_name = "U")]
+    pub unit: Option<Unit>,
+
+    /// The points are in a periodic box with this side, or with one side for each axis
+    #[arg(long = "box", value_name = "L[,L,L]", value_delimiter = ',')]
+    #[serde(rename = "box", deserialize_with = "one_or_many")]
+    pub sides: Vec<f64>,
+
     /// Neighbours of each point; for an exact tree, only where the work starts
     #[arg(short, long, value_name = "K")]
     pub k: Option<usize>,
@@ -25,6 +35,34 @@ pub struct PointSettings {
     /// Stop at the forest of the neighbour graph, which may not be the minimum spanning tree
     #[arg(long)]
     pub approximate: bool,
+}
+
+fn one_or_many<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Vec<f64>, D::Error> {
+    #[derive(Deserialize)]
+    #[serde(untagged, expecting = "a box is a number, or a list of numbers")]
+    enum Given {
+        One(f64),
+        Many(Vec<f64>),
+    }
+    Ok(match Given::deserialize(deserializer)? {
+        Given::One(side) => vec![side],
+        Given::Many(sides) => sides,
+    })
+}
+
+impl PointSettings {
+    pub fn measure(&self) -> Measure {
+        Measure {
+            metric: self.metric.unwrap_or_default(),
+            unit: self.unit,
+            sides: self.sides.clone(),
+        }
+    }
+
+    /// Whether they say how to measure distances, which only points have.
+    pub fn name_a_distance(&self) -> bool {
+        self.metric.is_some() || self.unit.is_some() || !self.sides.is_empty()
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Args, Serialize, Deserialize)]

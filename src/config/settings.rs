@@ -72,4 +72,9 @@ pub struct RunSettings {
     /// Run one worker at a time, to time each as if it had the machine to itself
     #[arg(long)]
     pub in_turn: bool,
+
+    /// The caller will look at nothing but the clusters' labels.
+    #[arg(skip)]
+    #[serde(skip)]
+    pub only_labels: bool,
 }

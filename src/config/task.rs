@@ -6,6 +6,7 @@ use super::{ClusterSettings, Settings};
 use crate::io::Wanted;
 use crate::io::result::Table;
 use crate::message::Advise;
+use crate::model::Measure;
 use crate::{
     Clustering, ColorOptions, Engine, EngineBuilder, Error, Goal, Progress, Result, cluster, color,
     device, mst,
@@ -32,6 +33,7 @@ pub struct Task {
     pub of_shards: Option<OfShards>,
     pub colors: Option<ColorOptions>,
     pub clustering: Option<Clustering>,
+    pub measure: Measure,
     /// How many to find.
     pub neighbours: Option<usize>,
     /// The neighbours that an approximate forest is made of.
@@ -89,6 +91,7 @@ impl Settings {
             },
             colors: self.color.clone(),
             clustering: self.cluster.as_ref().map(ClusterSettings::resolve).transpose()?,
+            measure: points.measure(),
             neighbours: self.knn.as_ref().map(|_| points.k.unwrap_or(0)),
             approximate: points.approximate.then(|| points.k.unwrap_or(APPROXIMATE_K)),
             first_neighbours: points.k,
@@ -156,6 +159,12 @@ impl Settings {
         } else {
             return Ok(());
         }))
+    }
+
+    /// For a caller who will look at nothing but the clusters' labels.
+    pub fn for_labels_alone(mut self) -> Self {
+        self.run.only_labels = self.run.output.is_none() && !self.run.verify;
+        self
     }
 
     /// HDBSCAN's settings, if that is the job's method.

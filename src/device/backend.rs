@@ -66,6 +66,11 @@ impl Device {
         if let Self::Gpu(gpu) = self { gpu.synchronize() } else { Ok(()) }
     }
 
+    /// Another library has that stream wait for the arrays that it lends.
+    pub fn wait_for_default_stream(&self) -> Result<()> {
+        if let Self::Gpu(gpu) = self { gpu.wait_for_default_stream() } else { Ok(()) }
+    }
+
     /// The contents are arbitrary.
     pub fn allocate<T: Pod>(&self, len: usize) -> Result<Buffer<T>> {
         match self {

@@ -80,6 +80,11 @@ impl<T> Buffer<T> {
         self.len = self.len.min(len);
     }
 
+    /// Not null, even without values.
+    pub(super) fn address(&self) -> u64 {
+        self.address
+    }
+
     pub fn pointer(&self) -> Pointer<T> {
         self.pointer_at(0)
     }

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use bytemuck::{Pod, Zeroable};
 
-use super::{Buffer, Device, Pointer, Reservation, View};
+use super::{Buffer, Device, DeviceArray, NumberKind, Pointer, Reservation, View};
 use crate::Result;
 use crate::model::{Edges, Weights};
 
@@ -70,16 +70,28 @@ pub struct EdgeView<'a> {
 
 impl<'a> EdgeView<'a> {
     pub fn of(edges: &'a Edges) -> Self {
-        let (weights, narrow, wide): (_, &[u32], &[u64]) = match edges.weights() {
+        // SAFETY: such edges have been checked.
+        unsafe { Self::of_columns(edges.vertex_count(), edges.u(), edges.v(), edges.weights()) }
+    }
+
+    /// # Safety
+    /// The columns have one length, and the ends are below `vertices`.
+    pub unsafe fn of_columns(
+        vertices: u32,
+        u: &'a [u32],
+        v: &'a [u32],
+        weights: &'a Weights,
+    ) -> Self {
+        let (weights, narrow, wide): (_, &[u32], &[u64]) = match weights {
             Weights::U32(all) => (WeightType::U32, all, &[]),
             Weights::I64(all) => (WeightType::I64, &[], bytemuck::cast_slice(all)),
             Weights::F64(all) => (WeightType::F64, &[], bytemuck::cast_slice(all)),
         };
         Self {
-            vertices: edges.vertex_count(),
+            vertices,
             shape: Shape { weights: Some(weights), has_ids: false },
-            u: View::of(edges.u()),
-            v: View::of(edges.v()),
+            u: View::of(u),
+            v: View::of(v),
             narrow: View::of(narrow),
             wide: View::of(wide),
             ids: View::of(&[]),
@@ -177,8 +189,12 @@ impl<'a> EdgeView<'a> {
         }
     }
 
-    /// Puts edges of the host on `device`. The CPU uses them where they lie, and is charged for them.
+    /// Puts edges on `device`, unless they are there. The CPU uses them where they lie, and is charged for them.
     pub fn held_by(self, device: &Device) -> Result<Held<'a>> {
+        if self.u.is_on_gpu() {
+            assert!(device.is_gpu());
+            return Ok(Held::Lent { edges: self, _charge: device.budget().reserve(0)? });
+        }
         if !device.is_gpu() {
             let _charge = device.budget().reserve(self.len() as u64 * self.shape.bytes_each())?;
             return Ok(Held::Lent { edges: self, _charge });
@@ -295,11 +311,15 @@ impl DeviceEdges {
         Ok(())
     }
 
-    pub fn moved_to(mut self, to: &Device) -> Result<Self> {
+    fn truncate(&mut self) {
         [&mut self.u, &mut self.v, &mut self.narrow]
             .into_iter()
             .for_each(|it| it.truncate(self.len));
         [&mut self.wide, &mut self.ids].into_iter().for_each(|it| it.truncate(self.len));
+    }
+
+    pub fn moved_to(mut self, to: &Device) -> Result<Self> {
+        self.truncate();
         let from = &self.device;
         Ok(Self {
             u: to.take(self.u, from)?,
@@ -310,6 +330,19 @@ impl DeviceEdges {
             device: to.clone(),
             ..self
         })
+    }
+
+    /// The ends, the weights and the ids, where they are. All are below their highest bit.
+    pub fn into_arrays(mut self) -> [DeviceArray; 4] {
+        self.truncate();
+        let Self { ref device, shape, u, v, narrow, wide, ids, .. } = self;
+        let weights = match shape.weights {
+            Some(WeightType::F64) => DeviceArray::of_bits(device, wide, NumberKind::Float),
+            Some(WeightType::I64) => DeviceArray::of_bits(device, wide, NumberKind::Signed),
+            _ => DeviceArray::of_indices(device, narrow),
+        };
+        let [u, v] = [u, v].map(|ends| DeviceArray::of_indices(device, ends));
+        [u, v, weights, DeviceArray::of_indices(device, ids)]
     }
 
     /// The ends, the weights and the ids, in host memory.

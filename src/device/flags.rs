@@ -10,7 +10,7 @@ pub const ARRAYS: Module =
     Module { name: "arrays", ptx: include_str!("../../kernels/ptx/arrays.ptx"), ptx_80: None };
 
 const SCAN_GROUP: usize = 32;
-/// So few values are scanned on the host.
+/// The CPU scans so few values in one go.
 const FEW_VALUES: usize = 2048;
 
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -137,9 +137,12 @@ impl Ranks<'_> {
 
 /// Replaces each value by the sum of those before it, and returns the total.
 pub fn scan(device: &Device, values: &Buffer<u32>) -> Result<usize> {
-    if values.len() <= FEW_VALUES {
+    if values.len() <= if device.is_gpu() { 1 } else { FEW_VALUES } {
         let mut few = device.read(values.view())?;
         let total = few.iter_mut().fold(0, |sum, value| sum + std::mem::replace(value, sum));
+        if device.is_gpu() {
+            return device.clear(values).map(|()| total as usize);
+        }
         // SAFETY: the view is of a buffer.
         return unsafe { device.copy(values.view(), View::of(&few)) }.map(|()| total as usize);
     }

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use bytemuck::Pod;
 use cudarc::driver::{CudaStream, DevicePtr, result, sys};
 
-use super::context::{LoadedModules, Shared};
+use super::context::{LoadedModules, Shared, idle_bytes};
 use super::gate::not_during_a_collective;
 use super::staging::{Fill, Staging};
 use super::{Budget, Buffer, GpuInfo, View};
@@ -35,7 +35,7 @@ impl Gpu {
         let info = GpuInfo::query(ordinal)?;
         info.ensure_supported()?;
         let Shared { context, modules, staging } = Shared::of(ordinal)?;
-        let free = context.mem_get_info()?.0 as u64;
+        let free = context.mem_get_info()?.0 as u64 + idle_bytes(&context);
         let usable = free.saturating_sub((free / DRIVER_SHARE).max(LEAST_DRIVER_BYTES));
         let budget = Budget::new((usable / sharers as u64).min(cap.unwrap_or(u64::MAX)));
         let stream = context.new_stream()?;
@@ -71,6 +71,16 @@ impl Gpu {
 
     pub fn synchronize(&self) -> Result<()> {
         Ok(self.stream.synchronize()?)
+    }
+
+    /// Waits for every stream of this GPU, the caller's too.
+    pub fn synchronize_all(&self) -> Result<()> {
+        let _not_now = not_during_a_collective();
+        Ok(self.stream.context().synchronize()?)
+    }
+
+    pub(super) fn wait_for_default_stream(&self) -> Result<()> {
+        Ok(self.stream.context().default_stream().synchronize()?)
     }
 
     /// Whether everything queued has run.

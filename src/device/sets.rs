@@ -66,6 +66,11 @@ impl<'a> Sets<'a> {
         self.flag_roots()?.count(self.device)
     }
 
+    /// Each set's root, ascending.
+    pub fn lowest_members(&self) -> Result<Buffer<u32>> {
+        self.device.flagged(&self.flag_roots()?.ranks(self.device)?, self.len())
+    }
+
     /// Each vertex's set, numbered in order of lowest member.
     pub fn into_numbers(mut self) -> Result<Buffer<u32>> {
         self.roots()?;

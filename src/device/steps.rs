@@ -16,6 +16,9 @@ const BLOCK: u32 = 256;
 const LONG_TASK: usize = 64;
 const LONG_BLOCK: u32 = 64;
 
+const SWEEPERS: usize = 1 << 18;
+const SWEPT_RUN: usize = 1 << 14;
+
 #[derive(Clone, Copy)]
 pub struct Step {
     pub module: Module,
@@ -79,6 +82,20 @@ impl Device {
                 Ok(())
             }
         }
+    }
+
+    /// The same for a step that sweeps over `count` indices.
+    ///
+    /// # Safety
+    /// As for [`Self::run`].
+    pub unsafe fn sweep<A: NoUninit + Sync>(
+        &self,
+        step: Step,
+        count: usize,
+        arguments: A,
+    ) -> Result<()> {
+        let items = if self.is_gpu() { count.min(SWEEPERS) } else { count.div_ceil(SWEPT_RUN) };
+        unsafe { self.run_in_tasks(step, items, 1, arguments) }
     }
 
     /// The same for items that each take long. On a GPU, all lanes of the last warp run, and each has

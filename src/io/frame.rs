@@ -54,6 +54,9 @@ impl FrameRoles {
             wanted => wanted,
         };
         options.check_apply_to(Format::Table, matches!(wanted, Wanted::Points(_)))?;
+        if let Wanted::Points(metric) = wanted {
+            options.check_suit(metric)?;
+        }
         let described = |roles: String| format!("data frame: {roles}");
         let roles = match wanted {
             Wanted::Graph(goal) => columns.edge_roles(goal.is_some(), false).map(|it| {

@@ -9,7 +9,7 @@ use serde::{Deserialize, Deserializer, Serialize};
 
 use super::format::Format;
 use crate::message::{Advise, Message, quoted};
-use crate::{Error, Result};
+use crate::{Error, Metric, Result};
 
 /// How to read a file. The default suits any file that says plainly what it holds.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -45,6 +45,11 @@ pub struct ReadOptions {
     /// The file's columns to leave out, by name or from 0, such as 0,class
     #[cfg_attr(feature = "cli", arg(long, value_name = "LIST", value_delimiter = ','))]
     pub ignore_columns: Vec<Column>,
+
+    /// For Hamming's distance, further marks of a missing value, such as 0,LNF
+    #[cfg_attr(feature = "cli", arg(long, value_name = "LIST", value_delimiter = ','))]
+    #[cfg_attr(feature = "cli", arg(allow_hyphen_values = true))]
+    pub missing: Vec<String>,
 
     /// Each point is a column of the file
     #[cfg_attr(feature = "cli", arg(long))]
@@ -98,6 +103,15 @@ impl ReadOptions {
         self.edge_columns().next().map(|_| true).or(mean_points.then_some(false))
     }
 
+    pub(super) fn check_suit(&self, metric: Option<Metric>) -> Result<()> {
+        match self.missing.is_empty() || metric == Some(Metric::Hamming) {
+            true => Ok(()),
+            false => Err(Error::Usage(
+                "only Hamming's distance takes missing values".advise("leave out", "missing"),
+            )),
+        }
+    }
+
     /// Refuses an option that would have no effect.
     pub(crate) fn check_apply_to(&self, format: Format, is_points: bool) -> Result<()> {
         let (is_table, is_hdf5) = (format == Format::Table, format == Format::Hdf5);
@@ -115,6 +129,7 @@ impl ReadOptions {
             ("columns", !self.columns.is_empty(), is_points),
             ("name_column", self.name_column.is_some(), has_headings && is_points),
             ("ignore_columns", !self.ignore_columns.is_empty(), is_table || is_points),
+            ("missing", !self.missing.is_empty(), is_points),
             ("transpose", self.transpose, is_points),
             ("dataset", self.dataset.is_some(), is_hdf5),
         ];

@@ -8,7 +8,7 @@ use super::options::ReadOptions;
 use super::source::{Fingerprint, Source};
 use super::{detect, foreign, graph, points};
 use crate::Result;
-use crate::model::{Goal, Graph, Labels, Metric, Points};
+use crate::model::{Goal, Graph, Labels, Measure, Metric, Points};
 use crate::progress::{Progress, Silent};
 
 /// What a job can work on.
@@ -24,7 +24,8 @@ pub enum Wanted {
     Either,
 }
 
-/// A job's input.
+/// A job's input. A clone shares the arrays.
+#[derive(Clone)]
 pub enum Data<'a> {
     /// For forests, colours and parts.
     Graph(Graph<'a>),
@@ -51,6 +52,16 @@ impl<'a> Data<'a> {
             Self::Graph(graph) => Self::Graph(Graph { labels: labels.into(), ..graph }),
             Self::Points(points) => Self::Points(Points { labels: labels.into(), ..points }),
         })
+    }
+
+    /// With the unit and the box that points are measured in.
+    pub(crate) fn measured(self, measure: &Measure) -> Self {
+        match self {
+            Self::Points(points) => {
+                Self::Points(points.in_unit(measure.unit).in_box(&measure.sides))
+            }
+            graph => graph,
+        }
     }
 
     pub(crate) fn labels(&self) -> &Labels {

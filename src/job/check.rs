@@ -62,7 +62,7 @@ pub fn results(
     if let (Data::Points(points), Some(Clustering::MstKnn), Some(tree)) =
         (data, clustering, &results.forest)
     {
-        let space = Space::new(points).map_err(Error::Refused)?;
+        let space = Space::unpacked(points)?;
         let outcome = check_one(&mut checked, "clusters", &results.clusters, |labels| {
             cluster::verify::check_mst_knn(&space, tree, labels, progress)
         });
@@ -105,7 +105,7 @@ fn of_points(
     progress: &dyn Progress,
 ) -> Result<()> {
     let verifier_of =
-        |all: &Points| Verifier::new(&all.array, points.count(), points.metric, progress);
+        |all: &Points| Verifier::new(&all.array, points.count(), &points.measure, progress);
     let verifier = verifier_of(points).map_err(Error::Verification)?;
     let (min_samples, is_exact) =
         (stated["min_samples"].as_u64().unwrap_or(1), stated["approximate"] != true);
@@ -223,12 +223,13 @@ pub fn verify_saved(
         }
         (_, None) => None,
     };
-    let checked = results(&read.data, queries.as_ref(), &saved, clustering, stated, progress)?;
+    let data = read.data.measured(&provenance.measure().unwrap_or_default());
+    let checked = results(&data, queries.as_ref(), &saved, clustering, stated, progress)?;
     if checked.is_empty() {
         return Err(Error::Verification("the file holds no result".into()));
     }
     let mut actual = Summary::default();
-    match &read.data {
+    match &data {
         Data::Points(points) => actual.vertices = points.count(),
         Data::Graph(graph) => {
             // Another file, or another reading of it, may give the same results from other edges.

@@ -129,7 +129,9 @@ impl Subject<'_> {
             Picture::Dendrogram => {
                 match results.forest.as_ref().filter(|forest| !forest.components.is_empty()) {
                     Some(forest) => {
-                        let linkage = Dendrogram::of_forest(Device::host(), forest)?.linkage()?;
+                        let host = Device::host();
+                        let linkage =
+                            host.release(forest.on_device(host, Dendrogram::of)?.linkage()?)?;
                         Ok(plot::dendrogram(
                             title,
                             &linkage,

@@ -26,7 +26,11 @@ pub fn find(
         let wanted = Wanted::Points(Some(metric.unwrap_or_default()));
         let read = Origin::locate(input, progress)?.read(wanted, progress)?;
         let Data::Points(points) = read.data else { unreachable!("points were wanted") };
-        Ok((plot::places_of(&points.array, points.metric), points, read.fingerprint.checksum))
+        Ok((
+            plot::places_of(&points.array, points.measure.metric),
+            points,
+            read.fingerprint.checksum,
+        ))
     };
     let places = match (coordinates, &input.generate) {
         (Some(path), _) if content_extension(path).as_deref() == Some("co") => {

@@ -143,6 +143,7 @@ impl<'a> Job<'a> {
         data: Option<(Data, String)>,
         origin: Option<&Origin>,
     ) -> Result<(Results, Provenance)> {
+        self.task.measure.check().map_err(Error::Usage)?;
         let (settings, is_large) = (self.settings, origin.is_some_and(Origin::is_large));
         let mut builder = self.task.engine.clone();
         builder.selector.expects_large_input = is_large;
@@ -246,8 +247,16 @@ impl<'a> Job<'a> {
             (self.leads(), self.settings, &self.task, &mut self.summary);
         summary.read_as = input.read_as.clone();
         let (progress, wants_results) = (&*self.progress, leads && self.wants_results);
-        let tasks = Tasks { task, engine, summary, progress, wants_results };
-        let results = match (&input.data, task.input) {
+        let tasks = Tasks {
+            task,
+            engine,
+            summary,
+            progress,
+            wants_results,
+            wants_only_labels: settings.run.only_labels,
+        };
+        let data = input.data.clone().measured(&task.measure);
+        let results = match (&data, task.input) {
             (Data::Graph(graph), Wanted::Graph(_) | Wanted::Matrix | Wanted::Either) => {
                 tasks.on_graph(graph, &settings.devices)?
             }
@@ -269,7 +278,7 @@ impl<'a> Job<'a> {
             let stated = summary.to_json();
             let check = || {
                 check::results(
-                    &input.data,
+                    &data,
                     self.queries.as_ref(),
                     &results,
                     task.clustering,

@@ -5,11 +5,12 @@ use std::path::Path;
 use super::input::saved_settings;
 use super::summary::to_json;
 use super::{Summary, check, tasks};
-use crate::config::{Method, Settings, given};
+use crate::config::{ClusterSettings, Method, Settings, given};
 use crate::engine::timed;
 use crate::io::result::{self, Provenance};
 use crate::message::{Advise, Message};
-use crate::{Clustering, Error, Forest, Labels, Progress, Result, Results};
+use crate::model::Measure;
+use crate::{Clustering, Error, Forest, Labels, Progress, Result, Results, Unit};
 
 /// A result that was made earlier.
 pub struct Saved {
@@ -43,20 +44,17 @@ impl Saved {
     }
 }
 
-/// The result's own method is the default. The new result is still one of the original input.
-/// `path` names it in errors.
-pub fn cut_again(
-    Saved { results: saved, mut provenance }: Saved,
+/// How to cut a result again. Its own method is the default.
+pub fn method_for(
+    provenance: &Provenance,
     path: &Path,
     settings: &Settings,
-    summary: &mut Summary,
     progress: &dyn Progress,
-) -> Result<(Results, Provenance)> {
+) -> Result<(Clustering, ClusterSettings)> {
     let refuse = |cause: Message| Error::input(path, cause);
-    let forest = saved.forest.ok_or_else(|| refuse("this result holds no forest to cut".into()))?;
     let asked = settings.cluster.clone().unwrap_or_default();
     let earlier = Settings {
-        cluster: saved_settings(&provenance).cluster.or(Some(Default::default())),
+        cluster: saved_settings(provenance).cluster.or(Some(Default::default())),
         ..Settings::default()
     };
     let task = earlier.merged(given(&asked)?)?.cluster.unwrap_or_default();
@@ -64,9 +62,15 @@ pub fn cut_again(
 
     let made_with = provenance.summary["min_samples"].as_u64().unwrap_or(1);
     let made_so = format!("this tree was made with {made_with} minimum samples");
-    if settings.metric().is_some_and(|it| Some(it) != provenance.metric()) {
+    let (points, earlier) = (settings.points.clone().unwrap_or_default(), provenance.measure());
+    let is_as_given = |made: Measure| {
+        points.metric.is_none_or(|it| it == made.metric)
+            && points.unit.is_none_or(|it| it == made.unit.unwrap_or(Unit::Radians))
+            && (points.sides.is_empty() || points.sides == made.sides)
+    };
+    if points.name_a_distance() && !earlier.is_some_and(is_as_given) {
         return Err(refuse(
-            "its tree was made under another metric; give the points instead".into(),
+            "its tree was made under another metric, unit or box; give the points instead".into(),
         ));
     }
     match clustering {
@@ -88,12 +92,27 @@ pub fn cut_again(
         }
         _ => {}
     }
+    Ok((clustering, task))
+}
 
+/// The new result is still one of the original input.
+/// `path` names it in errors.
+pub fn cut_again(
+    Saved { results: saved, mut provenance }: Saved,
+    path: &Path,
+    settings: &Settings,
+    summary: &mut Summary,
+    progress: &dyn Progress,
+) -> Result<(Results, Provenance)> {
+    let forest =
+        saved.forest.ok_or_else(|| Error::input(path, "this result holds no forest to cut"))?;
+    let (clustering, task) = method_for(&provenance, path, settings, progress)?;
     summary.read_as = format!("the forest of a result for {}", provenance.input.name);
-    (summary.metric, summary.method) = (provenance.metric(), Some(task.method()));
+    summary.method = Some(task.method());
+    provenance.measure().iter().for_each(|measure| summary.note_measure(measure));
     (summary.vertices, summary.statistics.parts) = (forest.components.len() as u32, 1);
     summary.approximate = provenance.summary["approximate"].as_bool();
-    summary.min_samples = (made_with > 1).then_some(made_with);
+    summary.min_samples = provenance.summary["min_samples"].as_u64().filter(|&samples| samples > 1);
     let mut results = Results { cores: saved.cores, ..Results::new(saved.labels) };
     tasks::note_forest(forest, Some(clustering), None, &mut results, summary)?;
     if settings.run.verify {

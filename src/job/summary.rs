@@ -4,7 +4,8 @@ use serde::Serialize;
 use serde_json::Value;
 
 use crate::config::Method;
-use crate::{ColorProblem, Metric, Ranking, Statistics, Total, cluster};
+use crate::model::Measure;
+use crate::{ColorProblem, Metric, Ranking, Statistics, Total, Unit, cluster};
 
 /// What a job found, and how. docs/results.md explains the keys.
 #[derive(Clone, Debug, Default, Serialize)]
@@ -14,6 +15,9 @@ pub struct Summary {
     pub(crate) edges: Option<u64>,
     pub(crate) dimensions: Option<usize>,
     pub(crate) metric: Option<Metric>,
+    unit: Option<Unit>,
+    #[serde(rename = "box")]
+    sides: Option<Vec<f64>>,
     pub(crate) queries: Option<u32>,
     pub(crate) k: Option<usize>,
     pub(crate) method: Option<Method>,
@@ -36,10 +40,19 @@ pub struct Summary {
 }
 
 impl Summary {
+    pub(super) fn note_measure(&mut self, measure: &Measure) {
+        (self.metric, self.unit) = (Some(measure.metric), measure.unit);
+        self.sides = Some(measure.sides.clone()).filter(|sides| !sides.is_empty());
+    }
+
     pub(super) fn note_forest(&mut self, edges: usize, total: Total) {
+        self.note_forest_size(edges);
+        self.total_weight = Some(total);
+    }
+
+    pub(super) fn note_forest_size(&mut self, edges: usize) {
         self.forest_edges = Some(edges as u64);
         self.components = Some(u64::from(self.vertices) - edges as u64);
-        self.total_weight = Some(total);
     }
 
     pub(super) fn note_classes(&mut self, sizes: Vec<u64>) {

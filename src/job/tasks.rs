@@ -22,6 +22,7 @@ pub struct Tasks<'a> {
     pub progress: &'a dyn Progress,
     /// Otherwise only the summary is wanted of this process.
     pub wants_results: bool,
+    pub wants_only_labels: bool,
 }
 
 impl Tasks<'_> {
@@ -92,7 +93,8 @@ impl Tasks<'_> {
     ) -> Result<Results> {
         let Self { task, summary, .. } = self;
         (summary.vertices, summary.dimensions) = (points.count(), Some(points.dimensions()));
-        (summary.metric, summary.k) = (Some(points.metric), task.neighbours);
+        summary.k = task.neighbours;
+        summary.note_measure(&points.measure);
         let loaded =
             self.engine.load(points).map_err(blame_input)?.starting_from(task.first_neighbours);
         let mut results = Results::new(points.labels().clone());
@@ -109,7 +111,10 @@ impl Tasks<'_> {
             if let Clustering::Hdbscan(settings) = clustering {
                 summary.min_samples = Some(settings.min_samples).filter(|&samples| samples > 1);
             }
-            note_clusters(loaded.cluster(clustering)?, &mut results, summary);
+            match self.wants_only_labels {
+                true => results.clusters = Some(loaded.labels(clustering)?),
+                false => note_clusters(loaded.cluster(clustering)?, &mut results, summary),
+            }
         } else if let Some(k) = task.approximate {
             let k = summary.k.insert(k.min(points.count() as usize - 1));
             self.progress.say(format!("approximate: this is the forest of the {k} nearest neighbours, which may not be the minimum"));

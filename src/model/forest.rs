@@ -46,7 +46,7 @@ pub struct Forest {
 impl Forest {
     /// The sum of the weights.
     pub fn total_weight(&self) -> Total {
-        Total::of(&self.weights)
+        self.weights.total()
     }
 
     /// The pairs ascend, each with `u` below `v`.
@@ -56,7 +56,7 @@ impl Forest {
             u * u64::from(count) - u * (u + 1) / 2 + (v - u - 1)
         };
         let (records, components) =
-            (u.iter().zip(&v).map(record).collect(), components(count, &u, &v));
+            (u.iter().zip(&v).map(record).collect(), Self::components_of(count, &u, &v));
         Self {
             goal: Goal::Minimum,
             u,
@@ -76,14 +76,14 @@ impl Forest {
             && !matches!(&self.weights, Weights::F64(all) if all.iter().any(|weight| weight.is_nan()))
             && self.u.par_iter().zip(&self.v).all(joins)
     }
-}
 
-/// Of a forest: one that lacks no edge is a single tree.
-fn components(vertices: u32, u: &[u32], v: &[u32]) -> Vec<u32> {
-    if u.len() + 1 == vertices as usize {
-        return vec![0; vertices as usize];
+    /// Of a forest: one that lacks no edge is a single tree.
+    pub(crate) fn components_of(vertices: u32, u: &[u32], v: &[u32]) -> Vec<u32> {
+        if u.len() + 1 == vertices as usize {
+            return vec![0; vertices as usize];
+        }
+        let sets = DisjointSets::new(vertices);
+        sets.join_all(u, v);
+        sets.into_numbers()
     }
-    let sets = DisjointSets::new(vertices);
-    sets.join_all(u, v);
-    sets.into_numbers()
 }

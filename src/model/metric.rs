@@ -1,5 +1,7 @@
 //! The distances between points.
 
+use crate::message::{Advise, Message};
+
 /// How far apart two points are.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 #[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
@@ -14,6 +16,8 @@ pub enum Metric {
     #[cfg_attr(feature = "cli", value(alias = "cityblock", alias = "l1"))]
     #[serde(alias = "cityblock", alias = "l1")]
     Manhattan,
+    /// The largest absolute difference
+    Chebyshev,
     /// 1 - the cosine of the angle
     Cosine,
     /// 1 - r
@@ -22,8 +26,85 @@ pub enum Metric {
     Pearson,
     /// 1 - r of the ranks
     Spearman,
-    /// Radians between places, from latitude and longitude in degrees
+    /// Along the globe, from latitude and longitude in degrees
     Haversine,
+    /// The columns that differ, among those that both rows have
+    Hamming,
+    /// Of the columns that are not 0 in either row, the share that are 0 in one
+    Jaccard,
     /// The input is a square matrix of distances
     Precomputed,
+}
+
+/// What distances are measured in, where the metric leaves a choice.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+#[serde(rename_all = "lowercase")]
+pub enum Unit {
+    /// Haversine's default
+    Radians,
+    /// Kilometres on the Earth
+    Km,
+    /// Metres on the Earth
+    M,
+    /// Hamming's count divided by the number of columns, as in SciPy
+    Share,
+}
+
+impl Unit {
+    /// The Earth has the mean radius of the IUGG.
+    pub(crate) fn per_radian(unit: Option<Self>) -> f64 {
+        match unit {
+            Some(Self::Km) => 6371.0088,
+            Some(Self::M) => 6_371_008.8,
+            _ => 1.0,
+        }
+    }
+}
+
+/// All that a distance depends on.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Measure {
+    pub metric: Metric,
+    pub unit: Option<Unit>,
+    /// Of a periodic box: one for all axes, or one for each.
+    pub sides: Vec<f64>,
+}
+
+impl Measure {
+    pub fn check(&self) -> Result<(), Message> {
+        let is_norm =
+            matches!(self.metric, Metric::Euclidean | Metric::Manhattan | Metric::Chebyshev);
+        Err(match self.unit {
+            Some(Unit::Share) if self.metric != Metric::Hamming => {
+                "that unit is one of Hamming's distance".give("metric", "hamming")
+            }
+            Some(Unit::Radians | Unit::Km | Unit::M) if self.metric != Metric::Haversine => {
+                "that unit is one of distances on the globe".give("metric", "haversine")
+            }
+            _ if !self.sides.iter().all(|side| side.is_finite() && *side > 0.0) => {
+                "the sides of a box are finite and above 0".advise("change", "box")
+            }
+            _ if !self.sides.is_empty() && !is_norm => {
+                "a box takes the euclidean, manhattan or chebyshev metric"
+                    .advise("leave out", "box")
+            }
+            _ => return Ok(()),
+        })
+    }
+
+    /// One for each axis, or none without a box.
+    pub fn sides_of(&self, dimensions: usize) -> Result<Vec<f64>, Message> {
+        self.check()?;
+        match self.sides[..] {
+            [side] => Ok(vec![side; dimensions]),
+            _ if [0, dimensions].contains(&self.sides.len()) => Ok(self.sides.clone()),
+            _ => Err(format!(
+                "the box has {} sides, and the points have {dimensions} coordinates",
+                self.sides.len()
+            )
+            .advise("change", "box")
+            .give("columns", ())),
+        }
+    }
 }

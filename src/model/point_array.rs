@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::{MAX_VERTICES, first_where};
+use super::{MAX_VERTICES, Metric, first_where};
 
 /// Coordinates, row after row. Make them with `into()` from a slice or vector of `f32` or `f64`.
 #[derive(Clone, Debug, PartialEq)]
@@ -37,7 +37,7 @@ macro_rules! with_coordinates {
 }
 pub(crate) use with_coordinates;
 
-/// At least one point and one dimension, and every value finite.
+/// At least one point and one dimension, and every value finite. Hamming's distance takes NaN as missing.
 #[derive(Clone, Debug, PartialEq)]
 pub struct PointArray<'a> {
     count: u32,
@@ -46,28 +46,35 @@ pub struct PointArray<'a> {
 }
 
 impl<'a> PointArray<'a> {
-    pub fn new(dimensions: usize, coordinates: Coordinates<'a>) -> Result<Self, String> {
+    pub fn new(
+        dimensions: usize,
+        coordinates: Coordinates<'a>,
+        metric: Metric,
+    ) -> Result<Self, String> {
         let len = with_coordinates!(&coordinates, values => values.len());
+        let count = Self::count_of(len, dimensions)?;
+        let bad = with_coordinates!(&coordinates, values => match metric {
+            Metric::Hamming => first_where(values, |value| value.is_infinite()),
+            _ => first_where(values, |value| !value.is_finite()),
+        }.map(|index| (index, values[index].to_string())));
+        match bad {
+            Some((index, value)) => Err(not_finite(index, dimensions, &value)),
+            None => Ok(Self { count, dimensions, coordinates }),
+        }
+    }
+
+    /// The points that so many values make.
+    pub fn count_of(len: usize, dimensions: usize) -> Result<u32, String> {
         if len == 0 || dimensions == 0 {
             return Err("there are no points".into());
         }
-        if len % dimensions != 0 {
+        if !len.is_multiple_of(dimensions) {
             return Err(format!("{len} values do not make rows of {dimensions}"));
         }
         if len / dimensions > MAX_VERTICES as usize {
             return Err(format!("a point set has at most {MAX_VERTICES} points"));
         }
-        let bad = with_coordinates!(&coordinates, values => {
-            first_where(values, |value| !value.is_finite()).map(|index| (index, values[index].to_string()))
-        });
-        if let Some((index, value)) = bad {
-            return Err(format!(
-                "row {}, column {} (both from 0) is {value}; fill it in, or leave out its row or column",
-                index / dimensions,
-                index % dimensions
-            ));
-        }
-        Ok(Self { count: (len / dimensions) as u32, dimensions, coordinates })
+        Ok((len / dimensions) as u32)
     }
 
     pub fn count(&self) -> u32 {
@@ -81,4 +88,11 @@ impl<'a> PointArray<'a> {
     pub fn coordinates(&self) -> &Coordinates<'a> {
         &self.coordinates
     }
+}
+
+pub fn not_finite(index: usize, dimensions: usize, value: &str) -> String {
+    let (row, column) = (index / dimensions, index % dimensions);
+    format!(
+        "row {row}, column {column} (both from 0) is {value}; fill it in, or leave out its row or column"
+    )
 }

@@ -2,22 +2,29 @@
 
 use std::sync::Arc;
 
-use super::{Coordinates, Labels, Metric, PointArray, distances, with_coordinates};
+use super::{
+    Coordinates, Labels, Measure, Metric, PointArray, Texts, Unit, distances, with_coordinates,
+};
 use crate::message::{Advise, Message, quoted};
 use crate::{Error, Result};
+
+const MIXED_DECIMALS: &str = "a table's decimals are compared as text, and an array's as numbers; \
+                              give the points and the queries in one format";
 
 /// A set of points, numbered from 0, and the distance between them. A clone shares the array.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Points<'a> {
     pub(crate) array: Arc<PointArray<'a>>,
     pub(crate) labels: Arc<Labels>,
-    pub(crate) metric: Metric,
+    pub(crate) measure: Measure,
+    pub(crate) texts: Arc<Texts>,
     /// Of the coordinates, if the input had any.
     pub(crate) headings: Arc<[String]>,
 }
 
 impl<'a> Points<'a> {
     /// Each point is `dimensions` consecutive values, all finite. A slice is borrowed, not copied.
+    /// [`Metric::Hamming`] also takes NaN, for a missing value.
     ///
     /// With `None` as the metric it is Euclidean, and a square matrix that looks like one of
     /// distances is refused.
@@ -49,18 +56,32 @@ impl<'a> Points<'a> {
             }
             _ => values,
         };
-        let array = PointArray::new(width, values)?.into();
+        let metric = metric.unwrap_or_default();
+        let array = PointArray::new(width, values, metric)?.into();
         Ok(Self {
             array,
             labels: labels.into(),
             headings: Arc::default(),
-            metric: metric.unwrap_or_default(),
+            measure: Measure { metric, ..Measure::default() },
+            texts: Arc::default(),
         })
+    }
+
+    /// With distances in this unit, which must suit the metric.
+    pub fn in_unit(mut self, unit: impl Into<Option<Unit>>) -> Self {
+        self.measure.unit = unit.into();
+        self
+    }
+
+    /// In a periodic box, with one side for all axes or one for each. Points outside it are wrapped.
+    pub fn in_box(mut self, sides: &[f64]) -> Self {
+        self.measure.sides = sides.into();
+        self
     }
 
     /// These points and then the `queries`, without names.
     pub(crate) fn followed_by(&self, queries: &Points) -> Result<Points<'static>, Message> {
-        let (width, metric) = (self.dimensions(), self.metric);
+        let (width, metric) = (self.dimensions(), self.measure.metric);
         if metric == Metric::Precomputed {
             return Err("a matrix of distances has no place for other points"
                 .advise("leave out", "queries"));
@@ -87,9 +108,23 @@ impl<'a> Points<'a> {
         };
         let both = match (self.coordinates(), queries.coordinates()) {
             (Coordinates::F32(first), Coordinates::F32(then)) => [&first[..], then].concat().into(),
-            _ => [wide(self), wide(queries)].concat().into(),
+            _ => {
+                let (first, mut then) = (wide(self), wide(queries));
+                let has_fractions = |values: &[f64]| values.iter().any(|it| it.fract().abs() > 0.0);
+                let is_mixed = match [self, queries].map(|it| it.texts.is_empty()) {
+                    [true, false] => has_fractions(&first),
+                    [false, true] => has_fractions(&then),
+                    _ => false,
+                };
+                if is_mixed {
+                    return Err(MIXED_DECIMALS.into());
+                }
+                Texts::clone(&self.texts).absorb(&queries.texts, &mut then);
+                [first, then].concat().into()
+            }
         };
-        Points::named(both, width, Some(metric), Labels::Consecutive { first_id: 0 })
+        let both = Points::named(both, width, Some(metric), Labels::Consecutive { first_id: 0 })?;
+        Ok(Points { measure: self.measure.clone(), ..both })
     }
 
     /// The number of points.

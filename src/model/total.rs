@@ -36,6 +36,13 @@ impl serde::Serialize for Total {
 
 const TASK: usize = 1 << 16;
 
+impl Weights<'_> {
+    /// Their sum.
+    pub fn total(&self) -> Total {
+        Total::of(self)
+    }
+}
+
 impl Total {
     pub(crate) fn of(weights: &Weights) -> Self {
         fn integers<W: Copy + Sync + Into<i128>>(values: &[W]) -> Total {

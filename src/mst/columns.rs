@@ -2,7 +2,7 @@
 
 use super::tuning;
 use crate::Result;
-use crate::device::{Device, DeviceEdges, EdgeView, Flags, Sets, for_each_chunk};
+use crate::device::{Buffer, Device, DeviceEdges, EdgeView, Flags, Sets, for_each_chunk};
 use crate::engine::Team;
 use crate::model::{Bits, Forest, Goal};
 
@@ -38,22 +38,36 @@ pub fn select(team: &Team, edges: EdgeView, chosen: Bits) -> Result<DeviceEdges>
     Ok(forest)
 }
 
-/// Its records are the edges' ids. `worker` finds the components if it has room.
-pub fn into_forest(edges: DeviceEdges, goal: Goal, worker: &Device) -> Result<Forest> {
+/// Each vertex's component, and the device that has them: that of the edges or, if those are on the
+/// host, `worker` if it has room.
+pub fn components<'a>(
+    edges: &'a DeviceEdges,
+    worker: &'a Device,
+) -> Result<(Buffer<u32>, &'a Device)> {
     let vertices = edges.view().vertices;
-    let components = if edges.len() + 1 == vertices as usize {
-        vec![0; vertices as usize]
-    } else {
-        let chunk_bytes = tuning::chunk_bytes(worker.budget().available()).max(LEAST_USEFUL_BYTES);
-        let device = match edges.device().is(Device::host()) {
-            true => worker.or_host_for(Sets::bytes(vertices) + chunk_bytes),
-            false => edges.device(),
-        };
-        let mut sets = Sets::new(device, vertices)?;
-        for_each_chunk(device, edges.view().ends(), None, chunk_bytes as usize / 16, |chunk| {
-            sets.join(chunk)
-        })?;
-        device.release(sets.into_numbers()?)?
+    if edges.len() + 1 == vertices as usize {
+        return Ok((edges.device().zeros(vertices as usize)?, edges.device()));
+    }
+    let chunk_bytes = tuning::chunk_bytes(worker.budget().available()).max(LEAST_USEFUL_BYTES);
+    let device = match edges.device().is(Device::host()) {
+        true => worker.or_host_for(Sets::bytes(vertices) + chunk_bytes),
+        false => edges.device(),
+    };
+    let mut sets = Sets::new(device, vertices)?;
+    for_each_chunk(device, edges.view().ends(), None, chunk_bytes as usize / 16, |chunk| {
+        sets.join(chunk)
+    })?;
+    Ok((sets.into_numbers()?, device))
+}
+
+/// Its records are the edges' ids.
+pub fn into_forest(edges: DeviceEdges, goal: Goal, worker: &Device) -> Result<Forest> {
+    let vertices = edges.view().vertices as usize;
+    let components = match edges.len() + 1 == vertices {
+        true => vec![0; vertices],
+        false => {
+            components(&edges, worker).and_then(|(numbers, device)| device.release(numbers))?
+        }
     };
     let ([u, v], weights, records) = edges.into_columns()?;
     Ok(Forest { goal, u, v, weights, records, components })

@@ -125,7 +125,8 @@ fn note_pieces(run: &mut Run, count: u32) {
     }
 }
 
-fn whole(edges: EdgeView, goal: Goal, run: &mut Run) -> Result<DeviceEdges> {
+/// On one worker that has room for it.
+pub fn whole(edges: EdgeView, goal: Goal, run: &mut Run) -> Result<DeviceEdges> {
     run.progress.begin("Solving", Amount::Unknown);
     let seconds = &mut run.statistics.seconds;
     run.team.first(|member| {

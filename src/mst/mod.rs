@@ -15,9 +15,9 @@ mod tuning;
 pub mod verify;
 mod windows;
 
-pub use columns::into_forest;
+pub use columns::{components, into_forest};
 pub use footprint::Footprint;
-pub use forest::{Holding, positions, spanning_forest};
+pub use forest::{Holding, positions, spanning_forest, whole};
 use problem::{Answer, ForestOptions};
 use solver::Solver;
 pub use steps::PIECES;

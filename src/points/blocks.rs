@@ -14,7 +14,7 @@ use super::index::{Index, Visitors, arranged};
 use super::list::{List, rows_of};
 use super::rows::HeldRows;
 use super::searcher::{FilterView, Request, Searcher};
-use super::tuning::{self, CPU_TASK, Habits};
+use super::tuning::{CPU_TASK, Habits};
 use super::{Lists, Space, kd_order};
 use crate::Result;
 use crate::device::{Buffer, Device, NONE, View, require};
@@ -55,15 +55,13 @@ impl Group {
         progress: &dyn Progress,
     ) -> Result<Vec<Self>> {
         let host = Device::host();
-        let order = match points.len() <= size {
+        let order = match points.len() <= size || space.axes() == 0 {
             true => host.counting(points.len())?,
-            false => kd_order::order(&HeldRows::new(host, space.subset(points))?, size, progress)?,
+            false => kd_order::order(&HeldRows::new(host, space.subset(points)?)?, size, progress)?,
         };
         let group = |places: &[u32]| {
-            let (mut low, mut high) = (
-                vec![f64::INFINITY; space.dimensions()],
-                vec![f64::NEG_INFINITY; space.dimensions()],
-            );
+            let (mut low, mut high) =
+                (vec![f64::INFINITY; space.axes()], vec![f64::NEG_INFINITY; space.axes()]);
             for &place in places {
                 for (axis, (low, high)) in low.iter_mut().zip(&mut high).enumerate() {
                     let value = space.value(points[place as usize], axis);
@@ -79,8 +77,12 @@ impl Group {
 
     /// Rounding is monotone, so no point of the group has a lower key to any in this other box.
     fn key_to(&self, space: &Space, low: &[f64], high: &[f64]) -> f64 {
-        let gap =
-            |axis: usize| (self.low[axis] - high[axis]).max(low[axis] - self.high[axis]).max(0.0);
+        let gap = |axis: usize| {
+            let side = space.sides.get(axis).map_or(f64::INFINITY, |side| side.length);
+            let around =
+                (side - self.high[axis] + low[axis]).min(side - high[axis] + self.low[axis]);
+            (self.low[axis] - high[axis]).max(low[axis] - self.high[axis]).max(0.0).min(around)
+        };
         let gaps = Vec::from_iter((0..low.len()).map(gap));
         key_within(space.norm(), &gaps, &vec![0.0; gaps.len()], f64::INFINITY).unwrap_or(0.0)
     }
@@ -163,9 +165,7 @@ impl<'a> Blocks<'a> {
             let may_gain = |&row: &usize| {
                 let (query, last) = (queries[row], lists[row].last());
                 let own_key = || {
-                    let at = Vec::from_iter(
-                        (0..space.dimensions()).map(|axis| space.value(query, axis)),
-                    );
+                    let at = Vec::from_iter((0..space.axes()).map(|axis| space.value(query, axis)));
                     block.key_to(space, &at, &at).max(filter.core(query))
                 };
                 (least_key, lowest_id) < last
@@ -192,7 +192,7 @@ impl<'a> Blocks<'a> {
         let points = if members.len() == self.space.count() as usize {
             self.space.clone()
         } else {
-            self.space.subset(members)
+            self.space.subset(members)?
         };
         let index = Index::new(HeldRows::new(device, points)?, self.progress)?;
         let ids =
@@ -234,12 +234,12 @@ impl<'a> Blocks<'a> {
             (Vec::from_iter(rows.iter().map(|&row| lists[row].last().0)), columns_of(&visitors));
         let filter = FilterView { groups: View::of(&groups), cores: View::of(&cores) };
         let visitors = Visitors {
-            points: HeldRows::new(device, self.space.subset(&visitors))?,
+            points: HeldRows::new(device, self.space.subset(&visitors)?)?,
             request: Request { bounds: View::of(&bounds), filter, ..request },
         };
         // SAFETY: both are of one space and one filter.
         let (order, found) = unsafe { index.search_for(visitors, of_block) }?;
-        let (keys, others) = found.into_host()?;
+        let (order, (keys, others)) = (device.release(order)?, found.into_host()?);
         let mut found_at = vec![NONE; lists.len()];
         (0..).zip(order).for_each(|(at, visitor)| found_at[rows[visitor as usize]] = at);
         let lists = lists.par_iter_mut().zip(found_at).with_min_len(CPU_TASK);
@@ -266,9 +266,8 @@ impl Searcher for Blocks<'_> {
 
     fn habits(&self) -> Habits {
         // Each pass loads the blocks again, so there are as few as on a GPU.
-        let dimensions = self.space.dimensions();
-        if dimensions <= tuning::MOST_TREE_DIMENSIONS {
-            Habits::of_tree(dimensions, true)
+        if self.space.has_few_axes() {
+            Habits::of_tree(self.space.axes(), true)
         } else {
             Habits::of_tiles(true)
         }

@@ -9,6 +9,10 @@ pub enum Norm {
     /// The sum of squared differences.
     Squares,
     Absolute,
+    Largest,
+    /// This and the next are of rows of bits.
+    Mismatches,
+    Sets,
 }
 
 /// None if it surely exceeds `bound`. Sums only grow, so giving up early is exact.
@@ -17,19 +21,25 @@ pub fn key_within<T: Copy + Into<f64>>(norm: Norm, a: &[T], b: &[T], bound: f64)
     const STEPS_BETWEEN_LOOKS: usize = 8;
     let term = |a: T, b: T| {
         let difference = a.into() - b.into();
-        if norm == Norm::Absolute { difference.abs() } else { difference * difference }
+        if norm == Norm::Squares { difference * difference } else { difference.abs() }
     };
+    let add = |sum: &mut f64, term: f64| match norm {
+        Norm::Largest => *sum = if term > *sum { term } else { *sum },
+        _ => *sum += term,
+    };
+    let total =
+        |sums: &[f64; LANES]| if norm == Norm::Largest { largest(sums) } else { total(sums) };
     let ((a, a_rest), (b, b_rest)) = (a.as_chunks::<LANES>(), b.as_chunks::<LANES>());
     let mut sums = [0.0; LANES];
     for (a, b) in a.chunks(STEPS_BETWEEN_LOOKS).zip(b.chunks(STEPS_BETWEEN_LOOKS)) {
         for (a, b) in a.iter().zip(b) {
-            (0..LANES).for_each(|lane| sums[lane] += term(a[lane], b[lane]));
+            (0..LANES).for_each(|lane| add(&mut sums[lane], term(a[lane], b[lane])));
         }
         if total(&sums) > bound {
             return None;
         }
     }
-    sums.iter_mut().zip(a_rest.iter().zip(b_rest)).for_each(|(sum, (&a, &b))| *sum += term(a, b));
+    sums.iter_mut().zip(a_rest.iter().zip(b_rest)).for_each(|(sum, (&a, &b))| add(sum, term(a, b)));
     Some(total(&sums))
 }
 
@@ -37,4 +47,9 @@ pub fn key_within<T: Copy + Into<f64>>(norm: Norm, a: &[T], b: &[T], bound: f64)
 #[inline(never)]
 fn total(sums: &[f64; LANES]) -> f64 {
     ((sums[0] + sums[1]) + (sums[2] + sums[3])) + ((sums[4] + sums[5]) + (sums[6] + sums[7]))
+}
+
+#[inline(never)]
+fn largest(sums: &[f64; LANES]) -> f64 {
+    sums.iter().copied().fold(0.0, f64::max)
 }

@@ -15,16 +15,14 @@ pub struct Footprint {
 impl Footprint {
     pub fn of(space: &Space, is_gpu: bool) -> Self {
         let (row, dimensions) = (space.row_bytes(), space.dimensions());
-        let of_tree = (4096 + 96 * row, row * 5 / 2 + 32);
-        let packed = if is_gpu { gpu_bytes_per_point(space) } else { 4 * dimensions + 4 };
+        let of_tree = (4096 + size_of_val(&*space.sides) * 2 + 96 * row, row * 5 / 2 + 32);
+        let packed = if is_gpu { gpu_bytes_per_point(space) } else { 4 * space.axes() + 4 };
         let padding = if is_gpu { 2 * TILE * packed + 8 * dimensions + 8192 } else { 1024 };
         let of_tiles = (padding, (row + packed) * 5 / 4 + 2 * dimensions + 80);
-        let (fixed, per_point) = match dimensions {
-            ..=tuning::SURE_TREE_DIMENSIONS => of_tree,
+        let (fixed, per_point) = match space.axes() {
+            1..=tuning::SURE_TREE_DIMENSIONS => of_tree,
             // Few points stay in their tree, so they need no padding.
-            _ if dimensions <= tuning::MOST_TREE_DIMENSIONS => {
-                (of_tree.0, of_tree.1.max(of_tiles.1 + 16))
-            }
+            _ if space.has_few_axes() => (of_tree.0, of_tree.1.max(of_tiles.1 + 16)),
             _ => of_tiles,
         };
         Self { fixed: fixed as u64, per_point: per_point as u64 }

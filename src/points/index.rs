@@ -30,8 +30,7 @@ pub struct Visitors<'a> {
 
 impl<'a> Index<'a> {
     pub fn new(points: HeldRows<'a>, progress: &'a dyn Progress) -> Result<Self> {
-        let tree = (points.space.dimensions() <= tuning::MOST_TREE_DIMENSIONS)
-            .then(|| KdTree::new(&points, progress));
+        let tree = points.space.has_few_axes().then(|| KdTree::new(&points, progress));
         let kind = match tree.transpose()? {
             Some(tree) if prunes_well(&tree, &points, progress)? => Kind::Tree(tree.into()),
             tree => {
@@ -50,7 +49,7 @@ impl<'a> Index<'a> {
         &self,
         visitors: Visitors,
         filter: FilterView,
-    ) -> Result<(Vec<u32>, Lists)> {
+    ) -> Result<(Buffer<u32>, Lists)> {
         let (device, Visitors { points, request }) = (self.device(), visitors);
         let search = |ids: &Buffer<u32>, search: &dyn Fn(Request) -> Result<Lists>| {
             // SAFETY: the ids are the visitors' rows.
@@ -65,26 +64,27 @@ impl<'a> Index<'a> {
                 device.counting(ids.len())?,
                 FilterView { groups: groups.view(), cores: cores.view() },
             );
-            let lists = search(Request {
+            search(Request {
                 positions: positions.view(),
                 bounds: bounds.view(),
                 filter,
                 ..request
-            })?;
-            Ok((device.read(ids.view())?, lists))
+            })
         };
         match &self.kind {
             Kind::Tree(tree) => {
                 let leaves = Leaves::new(&points, self.progress)?;
-                search(&leaves.ids, &|request| unsafe {
+                let lists = search(&leaves.ids, &|request| unsafe {
                     tree.search(&leaves, request, filter, self.progress)
-                })
+                })?;
+                Ok((leaves.ids, lists))
             }
             Kind::Tiles(tiles) => {
                 let queries = tiles.arrange(points, self.progress)?;
-                search(&queries.ids, &|request| unsafe {
+                let lists = search(&queries.ids, &|request| unsafe {
                     tiles.search(&queries, request, filter, self.progress)
-                })
+                })?;
+                Ok((queries.ids, lists))
             }
         }
     }
@@ -106,7 +106,9 @@ fn prunes_well(tree: &KdTree, points: &HeldRows, progress: &dyn Progress) -> Res
     const RUN: usize = 32;
     let (device, count) = (&points.device, points.len());
     let one_in = if device.is_gpu() { tuning::GPU_TREE_ONE_IN } else { tuning::CPU_TREE_ONE_IN };
+    // Tiles know no box.
     if points.space.dimensions() <= tuning::SURE_TREE_DIMENSIONS
+        || !points.space.sides.is_empty()
         || count < 8 * RUN * tuning::TRIAL_RUNS
     {
         return Ok(true);

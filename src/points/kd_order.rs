@@ -2,7 +2,8 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use super::rows::{HeldRows, Rows};
+use super::array::Rows;
+use super::rows::HeldRows;
 use crate::Result;
 use crate::device::{Buffer, Module, Pointer, step};
 use crate::progress::Progress;

@@ -2,10 +2,12 @@
 
 use bytemuck::{Pod, Zeroable};
 
+use super::Lists;
+use super::array::{Rows, Side};
+use super::distance::Norm;
 use super::kd_order::{SPATIAL, order};
-use super::rows::{HeldRows, Rows};
+use super::rows::HeldRows;
 use super::searcher::{Filter, FilterView, Request};
-use super::{Lists, tuning};
 use crate::Result;
 use crate::device::{Buffer, Device, Pointer, Step, step};
 use crate::progress::Progress;
@@ -21,6 +23,7 @@ struct Tree {
     ids: Pointer<u32>,
     boxes: Pointer<u64>,
     lowest_ids: Pointer<u32>,
+    sides: Pointer<Side>,
     count: u64,
     dimensions: u64,
     norm: u64,
@@ -91,11 +94,12 @@ impl Leaves {
     }
 
     fn as_tree(&self) -> Tree {
-        let Rows { dimensions, norm, .. } = self.rows;
+        let Rows { dimensions, norm, sides, .. } = self.rows;
         Tree {
             leaves: self.values.pointer(),
             ids: self.ids.pointer(),
             count: self.ids.len() as u64,
+            sides,
             dimensions,
             norm,
             ..Zeroable::zeroed()
@@ -116,7 +120,7 @@ pub struct KdTree {
 
 impl KdTree {
     pub fn new(points: &HeldRows, progress: &dyn Progress) -> Result<Self> {
-        assert!(points.space.dimensions() <= tuning::MOST_TREE_DIMENSIONS);
+        assert!(points.space.has_few_axes());
         let above = |&filled: &usize| (filled > FAN).then(|| filled.div_ceil(FAN));
         let counts =
             Vec::from_iter(std::iter::successors(Some(points.len().div_ceil(LEAF)), above));
@@ -211,10 +215,16 @@ impl KdTree {
             k: k as u64,
             patience: request.patience.into(),
         };
-        let step = self.leaves.typed(
-            step!(SPATIAL, walk_tree_f32 or walk_tree_f32_avx2),
-            step!(SPATIAL, walk_tree_f64 or walk_tree_f64_avx2),
-        );
+        let step = match tree.sides.address() == 0 && tree.norm != Norm::Largest as u64 {
+            true => self.leaves.typed(
+                step!(SPATIAL, walk_tree_f32 or walk_tree_f32_avx2),
+                step!(SPATIAL, walk_tree_f64 or walk_tree_f64_avx2),
+            ),
+            false => self.leaves.typed(
+                step!(SPATIAL, walk_any_tree_f32 or walk_any_tree_f32_avx2),
+                step!(SPATIAL, walk_any_tree_f64 or walk_any_tree_f64_avx2),
+            ),
+        };
         let heap_bytes = if k <= LONGEST_SHARED { 8 * k as u32 } else { 0 };
         unsafe { self.device.run_long(step, count, heap_bytes, arguments, progress) }
             .map(|()| lists)

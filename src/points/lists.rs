@@ -11,6 +11,7 @@ pub const SPANNING: Module =
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub struct Exporting {
+    query_ids: Pointer<u32>,
     ids: Pointer<u32>,
     keys: Pointer<f64>,
     others: Pointer<u32>,
@@ -18,11 +19,12 @@ pub struct Exporting {
     to_others: Pointer<u32>,
     k: u64,
     column: u64,
+    divisor: f64,
 }
 
 impl Exporting {
-    pub fn in_place(keys: &Buffer<f64>) -> Self {
-        Self { to_keys: keys.pointer(), ..Zeroable::zeroed() }
+    pub fn in_place(keys: &Buffer<f64>, divisor: f64) -> Self {
+        Self { to_keys: keys.pointer(), divisor, ..Zeroable::zeroed() }
     }
 }
 
@@ -71,10 +73,12 @@ impl Lists {
     /// Goes from positions to ids, for the queries and their neighbours alike.
     ///
     /// # Safety
-    /// There is a full list for each position, and `ids` has each number below their count once.
-    pub unsafe fn by_id(self, ids: &Buffer<u32>) -> Result<Self> {
-        let named = Self::new(&self.device, ids.len(), self.k)?;
+    /// There is a full list for each query, `query_ids` has each number below their count once, and
+    /// `ids` has one for each position.
+    pub unsafe fn by_id(self, query_ids: &Buffer<u32>, ids: &Buffer<u32>) -> Result<Self> {
+        let named = Self::new(&self.device, query_ids.len(), self.k)?;
         let arguments = Exporting {
+            query_ids: query_ids.pointer(),
             ids: ids.pointer(),
             to_keys: named.keys.pointer(),
             to_others: named.others.pointer(),

@@ -2,6 +2,7 @@
 //!
 //! Everything here works on keys, which order as distances do and are the same on every back end.
 
+mod array;
 mod blocks;
 mod distance;
 mod footprint;
@@ -12,6 +13,7 @@ mod list;
 mod lists;
 mod matrix;
 mod neighbours;
+mod recasting;
 mod rows;
 mod searcher;
 mod searching;
@@ -23,6 +25,7 @@ mod tree;
 mod tuning;
 pub mod verify;
 
+pub use array::{Array, Cells};
 pub use footprint::fits;
 pub use lists::Lists;
 pub use neighbours::{

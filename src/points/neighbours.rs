@@ -2,14 +2,16 @@
 
 use rayon::prelude::*;
 
-use super::searcher::{Request, Searcher};
-use super::searching::{in_blocks, on_host, with_searcher};
+use super::index::{Index, Visitors};
+use super::rows::HeldRows;
+use super::searcher::{FilterView, Request, Searcher};
+use super::searching::{in_blocks, is_for_one_worker, on_host, with_searcher};
 use super::{Lists, Space};
 use crate::device::View;
-use crate::engine::{Run, timed};
+use crate::engine::{Member, Run, timed, timed_repeatedly};
 use crate::message::Advise;
-use crate::model::{Edges, Forest, Neighbours, Weights};
-use crate::progress::Progress;
+use crate::model::{Edges, Forest, Weights};
+use crate::progress::{Amount, Progress};
 use crate::{Error, Result, memory, mst};
 
 fn ensure_room(queries: usize, k: usize) -> Result<()> {
@@ -20,7 +22,7 @@ fn ensure_room(queries: usize, k: usize) -> Result<()> {
 fn by_id(searcher: &dyn Searcher, k: usize) -> Result<Lists> {
     assert!(k < searcher.ids().len());
     // SAFETY: each point has `k` others.
-    unsafe { searcher.nearest(k)?.by_id(searcher.ids()) }
+    unsafe { searcher.nearest(k)?.by_id(searcher.ids(), searcher.ids()) }
 }
 
 /// Each point's `k` nearest others, where `k` is from 1 and below the number of points.
@@ -38,40 +40,52 @@ fn too_many(k: usize, there_are: String) -> Error {
     Error::Refused(format!("{k} neighbours are asked for, and {there_are}").advise("lower", "k"))
 }
 
-fn into_neighbours(space: &Space, lists: Lists, run: &mut Run) -> Result<Neighbours> {
-    let (k, seconds) = (lists.k, &mut run.statistics.seconds);
-    timed(&mut seconds.solve, || {
+fn with_distances(space: &Space, lists: Lists, run: &mut Run) -> Result<Lists> {
+    timed(&mut run.statistics.seconds.solve, || {
         space.to_distances(&lists.device, &lists.keys).and(lists.device.synchronize())
-    })?;
-    let (distance, index) = timed(&mut seconds.download, || lists.into_host())?;
-    Ok(Neighbours { k, index, distance })
+    })
+    .map(|()| lists)
 }
 
-pub fn neighbours(space: &Space, k: usize, run: &mut Run) -> Result<Neighbours> {
+/// The lists have distances in place of their keys.
+pub fn neighbours(space: &Space, k: usize, run: &mut Run) -> Result<Lists> {
     let others = space.count() as usize - 1;
     if k > others {
         return Err(too_many(k, format!("each of these points has only {others} others")));
     }
-    into_neighbours(space, lists_by_id(space, k, run)?, run)
+    with_distances(space, lists_by_id(space, k, run)?, run)
 }
 
-/// Of the points after the first `count`, among those.
-pub fn neighbours_of_queries(
-    space: &Space,
-    count: u32,
-    k: usize,
-    run: &mut Run,
-) -> Result<Neighbours> {
+/// The same for the points after the first `count`, among those.
+pub fn neighbours_of_queries(space: &Space, count: u32, k: usize, run: &mut Run) -> Result<Lists> {
     if k > count as usize {
         return Err(too_many(k, format!("there are only {count} points")));
     }
-    let queries = Vec::from_iter(count..space.count());
-    ensure_room(queries.len(), k)?;
-    // SAFETY: in blocks, any point of the space may search.
-    let lists = in_blocks(space, count as usize, run, &|blocks| unsafe {
-        blocks.search(Request::nearest(View::of(&queries), k))
-    })?;
-    into_neighbours(space, lists, run)
+    ensure_room((space.count() - count) as usize, k)?;
+    let share_of_queries = f64::from(space.count() - count) / f64::from(space.count());
+    let bytes_each = ((24 * k + 8) as f64 * share_of_queries).ceil() as u64;
+    if !is_for_one_worker(run.team, space, bytes_each) {
+        let queries = Vec::from_iter(count..space.count());
+        // SAFETY: in blocks, any point of the space may search.
+        let lists = in_blocks(space, count as usize, run, &|blocks| unsafe {
+            blocks.search(Request::nearest(View::of(&queries), k))
+        })?;
+        return with_distances(space, lists, run);
+    }
+    run.progress.begin("Searching", Amount::Unknown);
+    let search = |member: &Member| {
+        let [points, queries] = space.split_at(count).map(|it| HeldRows::new(member.device(), it));
+        let index = Index::new(points?, member.progress())?;
+        let visitors = Visitors { points: queries?, request: Request::nearest(View::of(&[]), k) };
+        // SAFETY: both are of one space, and there are `k` points.
+        unsafe {
+            let (query_ids, lists) = index.search_for(visitors, FilterView::none())?;
+            lists.by_id(&query_ids, index.ids())
+        }
+    };
+    let lists =
+        timed_repeatedly(&mut run.statistics.seconds.solve, run.repeat, || run.team.first(search))?;
+    with_distances(space, lists, run)
 }
 
 /// The minimum spanning forest of the graph in which each point is joined to its `k` nearest.

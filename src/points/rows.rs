@@ -2,31 +2,21 @@
 
 use std::sync::Arc;
 
-use bytemuck::{Pod, Zeroable};
-
 use super::Space;
+use super::array::{Rows, Side};
 use crate::Result;
-use crate::device::{Buffer, Device, Pointer, Reservation, View};
-
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-pub struct Rows {
-    pub values: Pointer<u8>,
-    pub dimensions: u64,
-    pub is_f64: u64,
-    pub norm: u64,
-}
+use crate::device::{Buffer, Device, Reservation, View};
 
 /// A clone shares the memory.
 #[derive(Clone)]
 pub struct HeldRows<'a> {
     pub device: Device,
     pub space: Space<'a>,
-    memory: Arc<Memory>,
+    memory: Arc<(Memory, Buffer<Side>)>,
 }
 
 enum Memory {
-    /// The CPU uses them where they lie.
+    /// The device uses them where they lie.
     Lent {
         _charge: Reservation,
     },
@@ -34,14 +24,19 @@ enum Memory {
 }
 
 impl<'a> HeldRows<'a> {
+    /// The points are on the host, or on this device.
     pub fn new(device: &Device, space: Space<'a>) -> Result<Self> {
-        let memory = match device {
-            Device::Cpu(budget) => {
-                Memory::Lent { _charge: budget.reserve(space.bytes().len() as u64)? }
+        let bytes = space.array.bytes();
+        let memory = match (device, bytes.is_on_gpu()) {
+            (Device::Gpu(_), false) => Memory::Copied(device.copy_of(bytes)?),
+            (_, false) => Memory::Lent { _charge: device.budget().reserve(bytes.len() as u64)? },
+            (_, true) => {
+                assert!(device.is(&space.array.device));
+                Memory::Lent { _charge: device.budget().reserve(0)? }
             }
-            Device::Gpu(_) => Memory::Copied(device.copy_of(View::of(space.bytes()))?),
         };
-        Ok(Self { device: device.clone(), space, memory: memory.into() })
+        let sides = device.copy_of(View::of(&space.sides))?;
+        Ok(Self { device: device.clone(), space, memory: Arc::new((memory, sides)) })
     }
 
     pub fn len(&self) -> usize {
@@ -49,16 +44,9 @@ impl<'a> HeldRows<'a> {
     }
 
     pub fn rows(&self) -> Rows {
-        let Self { space, .. } = self;
-        let values = match &*self.memory {
-            Memory::Lent { .. } => View::of(space.bytes()).pointer(),
-            Memory::Copied(values) => values.pointer(),
-        };
-        Rows {
-            values,
-            dimensions: space.dimensions() as u64,
-            is_f64: space.is_f64().into(),
-            norm: space.norm() as u64,
-        }
+        let (rows, (memory, sides)) = (self.space.array.rows(self.space.norm()), &*self.memory);
+        let values =
+            if let Memory::Copied(values) = memory { values.pointer() } else { rows.values };
+        Rows { values, sides: sides.view().pointer(), ..rows }
     }
 }

@@ -1,5 +1,6 @@
 //! Choosing who searches: one device, all the workers, or the host.
 
+use super::Space;
 use super::blocks::Blocks;
 use super::footprint::Footprint;
 use super::index::Index;
@@ -9,22 +10,23 @@ use super::matrix::Matrix;
 use super::rows::HeldRows;
 use super::searcher::Searcher;
 use super::tiles::{CELLS, TILES};
-use super::{Space, tuning};
 use crate::Result;
 use crate::device::{ARRAYS, Device, Module, SORT};
-use crate::engine::{Run, timed, timed_repeatedly};
+use crate::engine::{Run, Team, timed, timed_repeatedly};
 use crate::progress::{Amount, Progress};
 
 pub type Work<'a, T> = dyn Fn(&mut dyn Searcher) -> Result<T> + 'a;
 
 /// The kernels that these points are likely to need.
 pub fn modules(space: &Space) -> Vec<Module> {
-    let of_search: &[_] = if space.dimensions() <= tuning::MOST_TREE_DIMENSIONS {
-        &[SPATIAL]
-    } else {
-        &[CELLS, TILES]
-    };
+    let of_search: &[_] = if space.has_few_axes() { &[SPATIAL] } else { &[CELLS, TILES] };
     [&[ARRAYS, SORT, SPANNING], of_search].concat()
+}
+
+pub fn is_for_one_worker(team: &Team, space: &Space, bytes_each: u64) -> bool {
+    // One GPU walks a tree in less time than sharing that out would take.
+    (team.size() == 1 || team.is_all_gpus() && space.has_few_axes())
+        && Footprint::of(space, team.device().is_gpu()).whole(space, bytes_each) <= team.memory()
 }
 
 /// Times `work`, which takes `bytes_each` for each point of the searcher's device.
@@ -39,12 +41,7 @@ pub fn with_searcher<T>(
     if space.is_matrix() {
         return timed_repeatedly(&mut seconds.solve, run.repeat, || on_host(space, progress, work));
     }
-    // One GPU walks a tree in less time than sharing that out would take.
-    let is_for_one = team.size() == 1
-        || team.is_all_gpus() && space.dimensions() <= tuning::MOST_TREE_DIMENSIONS;
-    if is_for_one
-        && Footprint::of(space, team.device().is_gpu()).whole(space, bytes_each) <= team.memory()
-    {
+    if is_for_one_worker(team, space, bytes_each) {
         return team.first(|member| {
             let device = member.device();
             let points = timed(&mut seconds.upload, || {
@@ -62,7 +59,7 @@ pub fn with_searcher<T>(
 
 /// The first `count` points can be found.
 pub fn in_blocks<T>(space: &Space, count: usize, run: &mut Run, work: &Work<T>) -> Result<T> {
-    let Run { team, statistics, repeat, progress } = run;
+    let (Run { team, statistics, repeat, progress }, space) = (run, &space.on_host()?);
     timed_repeatedly(&mut statistics.seconds.solve, *repeat, || {
         let mut blocks = Blocks::new(space, count, team, *progress)?;
         statistics.parts = statistics.parts.max(blocks.count() as u32);

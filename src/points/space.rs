@@ -3,112 +3,156 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use bytemuck::Pod;
 use rayon::prelude::*;
 
+use super::array::{Array, Cells, Rows, Side};
 use super::distance::{Norm, key_within};
 use super::lists::{Exporting, SPANNING};
-use super::tuning::{CPU_TASK, SAMPLES};
+use super::recasting::{Recast, to_ranks, to_sphere};
+use super::tuning::{MOST_TREE_DIMENSIONS, SAMPLES};
 use crate::device::{Buffer, Device, View, step};
-use crate::message::{Advise, Message, quoted};
-use crate::model::{Coordinates, Labels, Metric, NO_LINK, PointArray, Points, spread_sample};
-use crate::with_coordinates;
+use crate::message::{Advise, quoted};
+use crate::model::{
+    Coordinates, Labels, Measure, Metric, NO_LINK, PointArray, Points, Unit, spread_sample,
+};
+use crate::{Error, Result};
 
 /// Outside these magnitudes, squares of differences could overflow or vanish, so the points are scaled.
 const PLAIN_MAGNITUDES: Range<f64> = 1e-120..1e120;
 
+unsafe extern "C" {
+    /// Of kernels/points/distance.h.
+    fn mst_cluster_key_of_bits(rows: &Rows, a: *const u8, b: *const u8, bound: f64) -> f64;
+}
+
 /// A clone shares the coordinates.
 #[derive(Clone)]
 pub struct Space<'a> {
-    points: Arc<PointArray<'a>>,
+    pub(super) array: Array<'a>,
     metric: Metric,
+    unit: Option<Unit>,
+    /// One for each axis, or none at all.
+    pub(super) sides: Arc<[Side]>,
     /// The power of two that the coordinates were multiplied by.
     exponent: i32,
 }
 
 impl<'a> Space<'a> {
     /// The error names the row that the metric cannot take.
-    pub fn new(input: &Points<'a>) -> Result<Self, Message> {
-        let (points, dimensions, metric) = (&input.array, input.dimensions(), input.metric);
-        let name = |row: usize| match input.labels() {
-            Labels::Consecutive { first_id: 0 } => format!("row {row} (from 0)"),
-            labels => format!("row {row} (from 0; {})", quoted(labels.of(row as u32).to_string())),
-        };
-        let recast = |width, recast: Recast| {
-            recast_rows(points, width, recast)
-                .map(Arc::new)
-                .map_err(|(row, cause)| format!("{} {cause}", name(row)))
-        };
-        let exponent = if matches!(metric, Metric::Euclidean | Metric::Manhattan) {
-            rescaling(points)
-        } else {
-            0
-        };
-        let points = match metric {
-            Metric::Euclidean | Metric::Manhattan if exponent == 0 && !needs_f64(points) => {
-                points.clone()
+    pub fn new(input: &Points<'a>) -> Result<Self> {
+        Self::of(Array::of_points(&input.array), &input.measure, input.labels())
+    }
+
+    /// The values are finite, but for those that Hamming's distance takes as missing.
+    pub fn of(array: Array<'a>, measure: &Measure, labels: &Labels) -> Result<Self> {
+        let mut space = Self::of_floats(array, measure, labels)?;
+        if let norm @ (Norm::Mismatches | Norm::Sets) = space.norm() {
+            let found = space.array.survey()?;
+            if norm == Norm::Sets && found.has_negative() {
+                return Err(Error::refused(
+                    "jaccard takes 0 for absent and a positive number for present, and there are \
+                     negative numbers",
+                ));
             }
-            Metric::Euclidean | Metric::Manhattan => recast(dimensions, &|row| {
-                row.iter_mut().for_each(|value| *value = libm::scalbn(*value, exponent));
-                Ok(())
-            })?,
-            Metric::Cosine => recast(dimensions, &|row| to_unit_length(row))?,
-            Metric::Pearson => recast(dimensions, &|row| standardise(row))?,
-            Metric::Spearman => recast(dimensions, &|row| {
-                to_ranks(row);
-                standardise(row)
-            })?,
-            Metric::Haversine if dimensions == 2 => recast(3, &|row| to_sphere(row))?,
+            space.array = space.array.as_bits(norm, found)?;
+        }
+        Ok(space)
+    }
+
+    /// For a check, with [`Self::as_plain`].
+    pub fn unpacked(input: &Points<'a>) -> Result<Self> {
+        Self::of_floats(Array::of_points(&input.array), &input.measure, input.labels())
+    }
+
+    fn of_floats(array: Array<'a>, measure: &Measure, labels: &Labels) -> Result<Self> {
+        let (&Measure { metric, unit, .. }, dimensions) = (measure, array.dimensions);
+        let mut lengths = measure.sides_of(dimensions).map_err(Error::Refused)?;
+        if !lengths.is_empty() && dimensions > MOST_TREE_DIMENSIONS {
+            let cause = format!("a periodic box has at most {MOST_TREE_DIMENSIONS} dimensions");
+            return Err(Error::Refused(cause.advise("leave out", "box")));
+        }
+        let blame = |recast: Recast<'static>, fault: &str| {
+            recast.map_err(|row| {
+                let name = match labels {
+                    Labels::Consecutive { first_id: 0 } => String::new(),
+                    labels => format!("; {}", quoted(labels.of(row).to_string())),
+                };
+                Error::refused(format!("row {row} (from 0{name}) {fault}"))
+            })
+        };
+        let standardised = |array: &Array| {
+            let fault = "is constant over all columns, so it has no correlation; remove the row, \
+                         or use another metric";
+            blame(array.of_unit_length(true)?, fault)
+        };
+        let mut exponent = 0;
+        let array = match metric {
+            Metric::Euclidean | Metric::Manhattan | Metric::Chebyshev => {
+                let sides = Vec::from_iter(lengths.iter().copied().map(Side::new));
+                let array = if sides.is_empty() { array } else { array.wrapped(&sides)? };
+                let rescaling = rescaling(&array)?;
+                exponent = rescaling.unwrap_or(0);
+                lengths.iter_mut().for_each(|it| *it = libm::scalbn(*it, exponent));
+                if rescaling.is_some() { array.scaled(exponent)? } else { array }
+            }
+            Metric::Cosine => blame(
+                array.of_unit_length(false)?,
+                "is 0 in every column, so it has no direction; remove the row, or use another metric",
+            )?,
+            Metric::Pearson => standardised(&array)?,
+            Metric::Spearman => {
+                standardised(&blame(array.recast_on_host(dimensions, to_ranks)?, "has no ranks")?)?
+            }
+            Metric::Haversine if dimensions == 2 => {
+                let (places, recast) = (array.on_host()?, array.recast_on_host(3, to_sphere)?);
+                let row = recast.as_ref().err().copied().unwrap_or(0);
+                let column = usize::from(places.value(row, 0).abs() <= 90.0);
+                let fault = format!(
+                    "has {} in column {column}, which is no {}; haversine takes latitude, then \
+                     longitude, in degrees",
+                    places.value(row, column),
+                    ["latitude", "longitude"][column]
+                );
+                blame(recast, &fault)?
+            }
             Metric::Haversine => {
                 let cause = format!(
                     "haversine takes two columns, latitude and longitude, and there are {dimensions}"
                 );
-                return Err(cause.give("columns", ()));
+                return Err(Error::Refused(cause.give("columns", ())));
             }
-            Metric::Precomputed => points.clone(),
+            Metric::Hamming | Metric::Jaccard | Metric::Precomputed => array,
         };
-        Ok(Self { points, metric, exponent })
+        let sides = lengths.into_iter().map(Side::new).collect();
+        Ok(Self { array, metric, unit, sides, exponent })
+    }
+
+    fn with<'b>(&self, array: Array<'b>) -> Space<'b> {
+        let Self { metric, unit, exponent, .. } = *self;
+        Space { array, metric, unit, sides: self.sides.clone(), exponent }
     }
 
     /// Some of the points, numbered in the order given.
-    pub fn subset(&self, members: &[u32]) -> Space<'static> {
-        let (width, is_matrix) = (self.dimensions(), self.is_matrix());
-        fn pick<T: Pod + Send + Sync>(
-            all: &[T],
-            width: usize,
-            members: &[u32],
-            is_matrix: bool,
-        ) -> Vec<T> {
-            let picked_width = if is_matrix { members.len() } else { width };
-            let mut picked = bytemuck::zeroed_vec(members.len() * picked_width);
-            picked.par_chunks_mut(picked_width).zip(members).with_min_len(CPU_TASK).for_each(
-                |(to, &member)| {
-                    let row = &all[member as usize * width..][..width];
-                    match is_matrix {
-                        true => to
-                            .iter_mut()
-                            .zip(members)
-                            .for_each(|(to, &column)| *to = row[column as usize]),
-                        false => to.copy_from_slice(row),
-                    }
-                },
-            );
-            picked
+    pub fn subset(&self, members: &[u32]) -> Result<Space<'static>> {
+        if !self.is_matrix() {
+            return Ok(self.with(self.array.pick(members)?));
         }
-        let coordinates = match self.points.coordinates() {
-            Coordinates::F32(all) => Coordinates::F32(pick(all, width, members, is_matrix).into()),
-            Coordinates::F64(all) => Coordinates::F64(pick(all, width, members, is_matrix).into()),
-        };
-        let points = PointArray::new(if is_matrix { members.len() } else { width }, coordinates);
-        Space {
-            points: Arc::new(points.expect("there are members")),
-            metric: self.metric,
-            exponent: self.exponent,
-        }
+        let row = |&row: &u32| members.iter().map(move |&column| self.value(row, column as usize));
+        let (host, values) = (Device::host(), members.par_iter().flat_map_iter(row).collect());
+        Ok(self.with(Array::own(host, host.adopt::<f64>(values)?, Cells::F64, members.len())))
+    }
+
+    /// The first `count` points, and the others.
+    pub(super) fn split_at(&self, count: u32) -> [Self; 2] {
+        [0..count, count..self.count()].map(|rows| self.with(self.array.slice(rows)))
+    }
+
+    pub fn on_host(&self) -> Result<Self> {
+        Ok(self.with(self.array.on_host()?))
     }
 
     pub fn count(&self) -> u32 {
-        self.points.count()
+        self.array.count
     }
 
     /// Whether the key is not that of an infinite distance in a matrix.
@@ -120,17 +164,23 @@ impl<'a> Space<'a> {
         match self.metric {
             Metric::Euclidean => libm::scalbn(key.sqrt(), -self.exponent),
             _ if !self.is_link(key) => f64::INFINITY,
-            Metric::Manhattan | Metric::Precomputed => libm::scalbn(key, -self.exponent),
+            Metric::Hamming if self.unit == Some(Unit::Share) => key / self.dimensions() as f64,
             // Between unit vectors, the squared distance is twice one less their product.
             Metric::Cosine | Metric::Pearson | Metric::Spearman => (key / 2.0).min(2.0),
-            Metric::Haversine => 2.0 * libm::asin((key.sqrt() / 2.0).min(1.0)),
+            Metric::Haversine => {
+                2.0 * libm::asin((key.sqrt() / 2.0).min(1.0)) * Unit::per_radian(self.unit)
+            }
+            _ => libm::scalbn(key, -self.exponent),
         }
     }
 
     /// Replaces keys on a device by their distances.
-    pub(super) fn to_distances(&self, device: &Device, keys: &Buffer<f64>) -> crate::Result<()> {
+    pub(super) fn to_distances(&self, device: &Device, keys: &Buffer<f64>) -> Result<()> {
         let step = match (self.metric, self.exponent) {
-            (Metric::Manhattan, 0) => return Ok(()),
+            (Metric::Hamming, _) if self.unit == Some(Unit::Share) => step!(SPANNING, take_shares),
+            (Metric::Manhattan | Metric::Chebyshev | Metric::Hamming | Metric::Jaccard, 0) => {
+                return Ok(());
+            }
             (Metric::Euclidean, 0) => step!(SPANNING, take_roots),
             (Metric::Cosine | Metric::Pearson | Metric::Spearman, _) => {
                 step!(SPANNING, take_halves)
@@ -143,8 +193,9 @@ impl<'a> Space<'a> {
                 return unsafe { device.copy(keys.view(), View::of(&values)) };
             }
         };
+        let arguments = Exporting::in_place(keys, self.dimensions() as f64);
         // SAFETY: there are that many keys.
-        unsafe { device.run(step, keys.len(), Exporting::in_place(keys)) }
+        unsafe { device.run(step, keys.len(), arguments) }
     }
 
     /// Then each point is its row of a square matrix of keys.
@@ -152,44 +203,59 @@ impl<'a> Space<'a> {
         self.metric == Metric::Precomputed
     }
 
-    /// The same keys, as a plain point set under a plain metric.
-    pub fn as_plain(&self) -> (&PointArray<'a>, Metric) {
-        (
-            &self.points,
-            if matches!(self.metric, Metric::Manhattan | Metric::Precomputed) {
-                self.metric
-            } else {
+    /// The same keys, as floats on the host under a plain metric.
+    pub fn as_plain(&self) -> Result<(PointArray<'_>, Measure), String> {
+        let metric = match self.metric {
+            Metric::Cosine | Metric::Pearson | Metric::Spearman | Metric::Haversine => {
                 Metric::Euclidean
-            },
-        )
+            }
+            plain => plain,
+        };
+        let coordinates: Coordinates = match self.array.cells {
+            Cells::F64 => bytemuck::cast_slice::<_, f64>(self.array.bytes().on_host()).into(),
+            _ => bytemuck::cast_slice::<_, f32>(self.array.bytes().on_host()).into(),
+        };
+        let sides = self.sides.iter().map(|side| side.length).collect();
+        let points = PointArray::new(self.dimensions(), coordinates, metric)?;
+        Ok((points, Measure { metric, unit: None, sides }))
     }
 
     pub(super) fn dimensions(&self) -> usize {
-        self.points.dimensions()
+        self.array.dimensions
+    }
+
+    /// The dimensions along which points have a place. Rows of bits have none.
+    pub(super) fn axes(&self) -> usize {
+        if self.array.cells.layers() > 0 || self.is_matrix() { 0 } else { self.dimensions() }
+    }
+
+    /// Whether a k-d tree can hold them.
+    pub(super) fn has_few_axes(&self) -> bool {
+        (1..=MOST_TREE_DIMENSIONS).contains(&self.axes())
     }
 
     pub(super) fn norm(&self) -> Norm {
-        if self.metric == Metric::Manhattan { Norm::Absolute } else { Norm::Squares }
-    }
-
-    pub(super) fn is_f64(&self) -> bool {
-        matches!(self.points.coordinates(), Coordinates::F64(_))
+        match self.metric {
+            Metric::Manhattan => Norm::Absolute,
+            Metric::Chebyshev => Norm::Largest,
+            Metric::Hamming => Norm::Mismatches,
+            Metric::Jaccard => Norm::Sets,
+            _ => Norm::Squares,
+        }
     }
 
     pub(super) fn row_bytes(&self) -> usize {
-        self.dimensions() * if self.is_f64() { 8 } else { 4 }
+        self.array.row_bytes()
     }
 
-    pub(super) fn bytes(&self) -> &[u8] {
-        with_coordinates!(self.points.coordinates(), all => bytemuck::cast_slice(all))
-    }
-
+    /// On the host.
     #[inline]
     pub(super) fn value(&self, point: u32, axis: usize) -> f64 {
-        value_of(&self.points, point as usize, axis)
+        self.array.value(point, axis)
     }
 
-    /// Between one of our points and one of a space of the same type. None if it surely exceeds `bound`.
+    /// On the host and without a box: between one of our points and one of a space of the same type.
+    /// None if it surely exceeds `bound`.
     #[inline(always)]
     pub(super) fn key_within(
         &self,
@@ -198,143 +264,54 @@ impl<'a> Space<'a> {
         other: u32,
         bound: f64,
     ) -> Option<f64> {
-        let row = |point: u32| {
-            point as usize * self.dimensions()..(point as usize + 1) * self.dimensions()
-        };
-        with_coordinates!(self.points.coordinates(), all => {
-        let (a, b) = (&all[row(own)], &bytemuck::cast_slice(other_space.bytes())[row(other)]);
-        match self.norm() {
-        Norm::Squares => key_within(Norm::Squares, a, b, bound),
-        Norm::Absolute => key_within(Norm::Absolute, a, b, bound),
+        let row =
+            |point: u32| point as usize * self.row_bytes()..(point as usize + 1) * self.row_bytes();
+        let a = &self.array.bytes().on_host()[row(own)];
+        let b = &other_space.array.bytes().on_host()[row(other)];
+        #[inline(always)]
+        fn of<T: bytemuck::Pod + Into<f64>>(
+            norm: Norm,
+            a: &[u8],
+            b: &[u8],
+            bound: f64,
+        ) -> Option<f64> {
+            let (a, b) = (bytemuck::cast_slice::<_, T>(a), bytemuck::cast_slice(b));
+            match norm {
+                Norm::Squares => key_within(Norm::Squares, a, b, bound),
+                Norm::Largest => key_within(Norm::Largest, a, b, bound),
+                _ => key_within(Norm::Absolute, a, b, bound),
+            }
         }
-        })
-    }
-}
-
-#[inline]
-fn value_of(points: &PointArray, row: usize, column: usize) -> f64 {
-    match points.coordinates() {
-        Coordinates::F32(all) => all[row * points.dimensions() + column].into(),
-        Coordinates::F64(all) => all[row * points.dimensions() + column],
-    }
-}
-
-#[inline]
-fn copy_row(points: &PointArray, index: usize, row: &mut [f64]) {
-    let range = index * points.dimensions()..(index + 1) * points.dimensions();
-    match points.coordinates() {
-        Coordinates::F32(all) => {
-            row.iter_mut().zip(&all[range]).for_each(|(to, &from)| *to = from.into())
+        match self.array.cells {
+            Cells::F32 => of::<f32>(self.norm(), a, b, bound),
+            Cells::F64 => of::<f64>(self.norm(), a, b, bound),
+            Cells::Bits { .. } => {
+                let rows = self.array.rows(self.norm());
+                // SAFETY: both are whole rows.
+                let key = unsafe { mst_cluster_key_of_bits(&rows, a.as_ptr(), b.as_ptr(), bound) };
+                Some(key).filter(|&key| key <= bound)
+            }
         }
-        Coordinates::F64(all) => row[..range.len()].copy_from_slice(&all[range]),
     }
 }
 
-/// Rewrites a row, or says what is wrong with it.
-type Recast<'a> = &'a (dyn Fn(&mut [f64]) -> Result<(), String> + Sync);
+/// A few of the rows, on the host.
+pub(super) fn sample(array: &Array) -> Result<Array<'static>> {
+    let count = array.count as usize;
+    let members = spread_sample(count, count.min(SAMPLES)).map(|row| row as u32);
+    array.pick(&Vec::from_iter(members))?.on_host()
+}
 
-fn recast_rows(
-    points: &PointArray,
-    width: usize,
-    recast: Recast,
-) -> Result<PointArray<'static>, (usize, String)> {
-    let mut values = vec![0.0; points.count() as usize * width];
-    let rows = values.par_chunks_mut(width).enumerate().with_min_len(CPU_TASK.div_ceil(width));
-    let fault = rows.find_map_first(|(index, row)| {
-        copy_row(points, index, row);
-        recast(row).err().map(|cause| (index, cause))
+/// The power of two by which the points become doubles, if they have to. That scaling is exact.
+fn rescaling(array: &Array) -> Result<Option<i32>> {
+    if array.cells == Cells::F32 {
+        // Squares of typical gaps must stay within the range of f32, or it could prune nothing.
+        let largest = sample(array)?.survey()?.largest();
+        return Ok((largest != 0.0 && !(1e-10..1e17).contains(&largest)).then_some(0));
+    }
+    let found = array.survey()?;
+    let is_plain = found.smallest().is_none_or(|smallest| {
+        [smallest, found.largest()].iter().all(|it| PLAIN_MAGNITUDES.contains(it))
     });
-    fault.map_or_else(
-        || {
-            Ok(PointArray::new(width, Coordinates::F64(values.into()))
-                .expect("recast values are finite"))
-        },
-        Err,
-    )
-}
-
-fn largest_magnitude(values: &[f64]) -> f64 {
-    values.iter().fold(0.0, |largest, value| value.abs().max(largest))
-}
-
-/// Whether squares of typical gaps would leave the range of f32, which could then prune nothing.
-fn needs_f64(points: &PointArray) -> bool {
-    let Coordinates::F32(values) = points.coordinates() else { return false };
-    let sample = spread_sample(values.len(), values.len().min(SAMPLES)).map(|at| values[at].abs());
-    let largest = sample.fold(0.0, f32::max);
-    largest != 0.0 && !(1e-10..1e17).contains(&largest)
-}
-
-/// Scaling by a power of two is exact. No f32 needs it, since keys are f64.
-fn rescaling(points: &PointArray) -> i32 {
-    let Coordinates::F64(values) = points.coordinates() else { return 0 };
-    let is_plain = |chunk: &[f64]| {
-        chunk.iter().all(|&value| value == 0.0 || PLAIN_MAGNITUDES.contains(&value.abs()))
-    };
-    if values.par_chunks(1 << 16).all(is_plain) {
-        return 0;
-    }
-    let largest = values.par_chunks(1 << 16).map(largest_magnitude).reduce(|| 0.0, f64::max);
-    390 - libm::ilogb(largest)
-}
-
-fn scale_near_one(row: &mut [f64]) {
-    let exponent = libm::frexp(largest_magnitude(row)).1;
-    row.iter_mut().for_each(|value| *value = libm::scalbn(*value, -exponent));
-}
-
-fn to_unit_length(row: &mut [f64]) -> Result<(), String> {
-    scale_near_one(row);
-    let length = row.iter().map(|value| value * value).sum::<f64>().sqrt();
-    if length == 0.0 {
-        return Err(
-            "is 0 in every column, so it has no direction; remove the row, or use another metric"
-                .into(),
-        );
-    }
-    row.iter_mut().for_each(|value| *value /= length);
-    Ok(())
-}
-
-fn standardise(row: &mut [f64]) -> Result<(), String> {
-    if row.iter().all(|&value| value == row[0]) {
-        return Err(
-            "is constant over all columns, so it has no correlation; remove the row, or use \
-             another metric"
-                .into(),
-        );
-    }
-    scale_near_one(row);
-    // Twice, since the first mean of values with a large offset is rounded.
-    for _ in 0..2 {
-        let mean = row.iter().sum::<f64>() / row.len() as f64;
-        row.iter_mut().for_each(|value| *value -= mean);
-    }
-    to_unit_length(row)
-}
-
-/// Equal values share the mean of their ranks.
-fn to_ranks(row: &mut [f64]) {
-    let mut sorted = row.to_vec();
-    sorted.sort_unstable_by(f64::total_cmp);
-    for value in row {
-        *value = (sorted.partition_point(|other| other < value)
-            + sorted.partition_point(|other| other <= value)) as f64;
-    }
-}
-
-fn to_sphere(row: &mut [f64]) -> Result<(), String> {
-    for (column, name, limit) in [(0, "latitude", 90.0), (1, "longitude", 360.0)] {
-        if row[column].abs() > limit {
-            return Err(format!(
-                "has {} in column {column}, which is no {name}; haversine takes latitude, then \
-                 longitude, in degrees",
-                row[column]
-            ));
-        }
-    }
-    let ((up, across), (east, ahead)) =
-        (libm::sincos(row[0].to_radians()), libm::sincos(row[1].to_radians()));
-    row.copy_from_slice(&[across * ahead, across * east, up]);
-    Ok(())
+    Ok((!is_plain).then(|| 390 - libm::ilogb(found.largest())))
 }

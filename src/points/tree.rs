@@ -9,7 +9,7 @@ use super::searching::with_searcher;
 use super::spanning::{self, Spanned, span};
 use super::{Space, tuning};
 use crate::Result;
-use crate::device::{Buffer, Device, Pointer, step};
+use crate::device::{Buffer, Device, EdgeView, Pointer, Shape, View, WeightType, step};
 use crate::engine::{Run, timed};
 use crate::model::{Forest, Goal, Weights};
 
@@ -25,13 +25,14 @@ struct Listing {
     id_bits: u64,
 }
 
-/// Its edges are in the order of their pairs. One that a matrix does not link has an infinite distance.
+/// Its edges are in the order of their pairs. It lacks those that a matrix does not link.
 pub struct Tree {
     pub device: Device,
+    points: u32,
     pub u: Buffer<u32>,
     pub v: Buffer<u32>,
     pub distances: Buffer<f64>,
-    records: Buffer<u64>,
+    pub records: Buffer<u64>,
     /// Each point's core distance, or none at all.
     cores: Buffer<f64>,
 }
@@ -50,6 +51,7 @@ pub fn exact_tree(
         let (u, v, records) = (host.allocate(0)?, host.allocate(0)?, host.allocate(0)?);
         return Ok(Tree {
             device: host.clone(),
+            points: 1,
             u,
             v,
             distances: host.allocate(0)?,
@@ -57,10 +59,8 @@ pub fn exact_tree(
             cores: host.allocate(0)?,
         });
     }
-    let has_few_dimensions =
-        !space.is_matrix() && space.dimensions() <= tuning::MOST_TREE_DIMENSIONS;
     let usual =
-        if has_few_dimensions { tuning::FEW_DIMENSIONS_K } else { tuning::MANY_DIMENSIONS_K };
+        if space.has_few_axes() { tuning::FEW_DIMENSIONS_K } else { tuning::MANY_DIMENSIONS_K };
     // One more than a core takes, so that the floor lies beyond it.
     let for_cores = Some(min_samples).filter(|&k| k <= tuning::LONGEST_KEPT_FOR_CORES);
     let (k, progress) =
@@ -86,7 +86,8 @@ pub fn exact_tree(
         let tree = Tree::new(&device, spanned, cores)?;
         space.to_distances(&device, &tree.distances)?;
         space.to_distances(&device, &tree.cores)?;
-        device.synchronize().map(|()| tree)
+        device.synchronize()?;
+        if space.is_matrix() { tree.without_gaps() } else { Ok(tree) }
     })
 }
 
@@ -128,27 +129,63 @@ impl Tree {
                 Listing { pairs: pairs.pointer(), ..arguments },
             )?;
             let distances = device.gather(keys.view(), order.view().slice(0..count - 1))?;
-            Ok(Self { device: device.clone(), u, v, distances, records, cores })
+            Ok(Self {
+                device: device.clone(),
+                points: count as u32,
+                u,
+                v,
+                distances,
+                records,
+                cores,
+            })
         }
     }
 
-    /// The forest, and the core distances if there are any.
-    pub fn into_host(self, space: &Space) -> Result<(Forest, Option<Vec<f64>>)> {
-        let device = self.device;
-        let (u, v, distances) =
-            (device.release(self.u)?, device.release(self.v)?, device.release(self.distances)?);
-        let (count, cores) =
-            (u.len() + 1, Some(device.release(self.cores)?).filter(|cores| !cores.is_empty()));
-        if space.is_matrix() {
-            let edges =
-                u.into_iter().zip(v).zip(distances).filter(|(_, distance)| distance.is_finite());
-            let ((u, v), distances) = edges.collect();
-            return Ok((Forest::of_points(count as u32, u, v, distances), cores));
+    /// On the host.
+    fn without_gaps(self) -> Result<Self> {
+        let (host, distances) = (Device::host(), self.distances.view().on_host());
+        let linked = (0..).zip(distances).filter(|(_, it)| it.is_finite()).map(|(edge, _)| edge);
+        let linked = Vec::from_iter(linked);
+        // SAFETY: those are edges.
+        unsafe {
+            Ok(Self {
+                u: host.gather(self.u.view(), View::of(&linked))?,
+                v: host.gather(self.v.view(), View::of(&linked))?,
+                distances: host.gather(self.distances.view(), View::of(&linked))?,
+                records: host.gather(self.records.view(), View::of(&linked))?,
+                ..self
+            })
         }
-        let (records, weights) = (device.release(self.records)?, Weights::F64(distances.into()));
-        Ok((
-            Forest { goal: Goal::Minimum, u, v, weights, records, components: vec![0; count] },
-            cores,
-        ))
+    }
+
+    pub fn edges(&self) -> EdgeView<'_> {
+        let shape = Shape { weights: Some(WeightType::F64), has_ids: false };
+        // SAFETY: the ends are points.
+        let ends = unsafe { EdgeView::of_ends(self.points, self.u.view(), self.v.view()) };
+        EdgeView { shape, wide: self.distances.view().cast(), ..ends }
+    }
+
+    pub fn moved_to(self, to: &Device) -> Result<Self> {
+        let from = &self.device;
+        Ok(Self {
+            u: to.take(self.u, from)?,
+            v: to.take(self.v, from)?,
+            distances: to.take(self.distances, from)?,
+            records: to.take(self.records, from)?,
+            cores: to.take(self.cores, from)?,
+            device: to.clone(),
+            points: self.points,
+        })
+    }
+
+    /// The forest, and the core distances if there are any.
+    pub fn into_host(self) -> Result<(Forest, Option<Vec<f64>>)> {
+        let device = self.device;
+        let (u, v) = (device.release(self.u)?, device.release(self.v)?);
+        let (weights, records) =
+            (Weights::F64(device.release(self.distances)?.into()), device.release(self.records)?);
+        let components = Forest::components_of(self.points, &u, &v);
+        let cores = Some(device.release(self.cores)?).filter(|cores| !cores.is_empty());
+        Ok((Forest { goal: Goal::Minimum, u, v, weights, records, components }, cores))
     }
 }

@@ -73,6 +73,8 @@ struct Case {
     dimensions: usize,
     is_f32: bool,
     metric: Metric,
+    /// Of a periodic box, if the metric and the dimensions allow one.
+    side: Option<f64>,
     seed: u64,
 }
 
@@ -93,7 +95,11 @@ fn cases() -> impl Strategy<Value = Case> {
     let metrics = prop::sample::select(&[
         Metric::Euclidean,
         Metric::Euclidean,
+        Metric::Euclidean,
         Metric::Manhattan,
+        Metric::Chebyshev,
+        Metric::Hamming,
+        Metric::Jaccard,
         Metric::Precomputed,
     ]);
     (
@@ -102,16 +108,22 @@ fn cases() -> impl Strategy<Value = Case> {
         dimensions,
         any::<bool>(),
         metrics,
+        prop::sample::select(&[None, None, None, Some(0.7), Some(1.01), Some(4.0)]),
         any::<u64>(),
     )
-        .prop_map(|(layout, count, dimensions, is_f32, metric, seed)| Case {
+        .prop_map(|(layout, count, dimensions, is_f32, metric, side, seed)| Case {
             layout,
             count,
-            dimensions,
+            dimensions: if counts_columns(metric) { dimensions * (1 + seed as usize % 8) } else { dimensions },
             is_f32,
             metric,
+            side: side.filter(|_| dimensions <= 16 && !counts_columns(metric) && metric != Metric::Precomputed),
             seed,
         })
+}
+
+fn counts_columns(metric: Metric) -> bool {
+    matches!(metric, Metric::Hamming | Metric::Jaccard)
 }
 
 impl Case {
@@ -139,12 +151,31 @@ impl Case {
             Layout::HeavyTails => (unit(point, axis) - 0.5) / unit(point, 999).powi(4),
             Layout::Line => (point * point) as f64,
         };
+        let value = |point: usize, axis: usize| match self.metric {
+            Metric::Hamming if unit(point, axis + 5000) < unit(point, 4999).powi(5) => f64::NAN,
+            Metric::Hamming if self.seed.is_multiple_of(3) => value(point, axis),
+            Metric::Hamming => (value(point, axis) * 3.0).floor(),
+            Metric::Jaccard => (value(point, axis).abs() * 2.0).floor() % 3.0,
+            _ => value(point, axis),
+        };
+        let gap = |(&a, &b): (&f64, &f64)| {
+            let Some(side) = self.side else { return (a - b).abs() };
+            let [a, b] = [a, b].map(|value| value.rem_euclid(side));
+            (a - b).abs().min(side - a.max(b) + a.min(b))
+        };
         let rows: Vec<Vec<f64>> = (0..self.count)
             .map(|point| (0..self.dimensions).map(|axis| narrowed(value(point, axis))).collect())
             .collect();
         let key = |a: &Vec<f64>, b: &Vec<f64>| {
+            let count = |is_such: fn(f64, f64) -> bool| a.iter().zip(b).filter(|(a, b)| is_such(**a, **b)).count() as f64;
+            match self.metric {
+                Metric::Chebyshev => return a.iter().zip(b).map(gap).fold(0.0, f64::max),
+                Metric::Hamming => return count(|a, b| (a - b).abs() > 0.0),
+                Metric::Jaccard => return count(|a, b| (a > 0.0) != (b > 0.0)) / count(|a, b| a + b > 0.0).max(1.0),
+                _ => {}
+            }
             let mut s = [0.0; 8];
-            for (axis, gap) in a.iter().zip(b).map(|(a, b)| (a - b).abs()).enumerate() {
+            for (axis, gap) in a.iter().zip(b).map(gap).enumerate() {
                 s[axis % 8] += if self.metric == Metric::Euclidean { gap * gap } else { gap };
             }
             let key = ((s[0] + s[1]) + (s[2] + s[3])) + ((s[4] + s[5]) + (s[6] + s[7]));
@@ -157,7 +188,8 @@ impl Case {
             true => Coordinates::F32(rows.concat().into_iter().map(|value| value as f32).collect()),
             false => Coordinates::F64(rows.concat().into()),
         };
-        (Points::new(coordinates, rows[0].len(), self.metric).unwrap(), keys)
+        let points = Points::new(coordinates, rows[0].len(), self.metric).unwrap();
+        (points.in_box(self.side.as_slice()), keys)
     }
 
     fn distance(self, key: f64) -> f64 {
@@ -230,7 +262,7 @@ fn queries_find_what_a_plain_sort_does(backend: Backend) {
                 Coordinates::F32(all) => all[range].to_vec().into(),
                 Coordinates::F64(all) => all[range].to_vec().into(),
             };
-            Points::new(values, case.dimensions, case.metric).unwrap()
+            Points::new(values, case.dimensions, case.metric).unwrap().in_box(case.side.as_slice())
         };
         let (engine, k) = (backend.workers(workers, cap), k.min(count));
         let found = engine

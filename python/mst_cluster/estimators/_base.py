@@ -9,9 +9,10 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import validate_data
 
 from .._api import solve
+from .._devices import on_host
 from .._results import Result
 
-MINKOWSKI = {1: "manhattan", 2: "euclidean"}
+MINKOWSKI = {1: "manhattan", 2: "euclidean", np.inf: "chebyshev"}
 # The library's settings, as the estimators call them.
 PARAMETERS = {
     "clusters": "n_clusters",
@@ -36,7 +37,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         if self.metric == "precomputed":
             checks["ensure_all_finite"] = False
         X = validate_data(
-            self, X, accept_sparse=accept_sparse, dtype=[np.float64, np.float32], **checks
+            self, on_host(X), accept_sparse=accept_sparse, dtype=[np.float64, np.float32], **checks
         )
         return in_degrees(X) if self.metric == "haversine" else X
 
@@ -48,7 +49,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         if not isinstance(self.metric, str):
             raise TypeError("`metric` is a name; for a function, precompute the distances")
         if self.metric == "minkowski" and p not in MINKOWSKI:
-            raise ValueError(f"the Minkowski distance takes p=1 or p=2, not {p}")
+            raise ValueError(f"the Minkowski distance takes p=1, p=2 or p=inf, not {p}")
         return MINKOWSKI[p] if self.metric == "minkowski" else self.metric
 
     def _solve(self, tasks: list[str], data: Any, **keywords: Any) -> Result:
@@ -56,6 +57,8 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         options = {"threads": threads, **(self.options or {})}
         if "output" in options:
             raise ValueError("an estimator writes no file; pickle it, or call mst_cluster.cluster")
+        # scikit-learn's Hamming distance is a share.
+        keywords["unit"] = "share" if self.metric == "hamming" else None
         try:
             return solve(tasks, data, options, metric=self._metric(), **keywords)
         except ValueError as error:

@@ -18,7 +18,7 @@ class KNeighborsTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, E
 
     mode: With "distance", each row has `n_neighbors + 1` distances, since a fitted point finds
         itself first. With "connectivity", it has `n_neighbors` ones.
-    metric, p, metric_params: The distance between points. "minkowski" takes `p=1` or `p=2`.
+    metric, p, metric_params: The distance between points. "minkowski" takes a `p` of 1, 2 or inf.
     algorithm, leaf_size: Accepted, and not needed.
     n_jobs: Caps the threads. By default all cores are used.
     options: Keywords of any call, such as `{"gpus": [0, 1]}`.

@@ -52,9 +52,9 @@ fn divide(
     if count == 1 {
         return Ok(vec![(members, edges)]);
     }
-    let (subset, most) = (space.subset(&members), ((count as f64).ln() as usize).max(1));
-    let (points, metric) = subset.as_plain();
-    let lists = Geometry::new(points, count as u32, metric)?
+    let subset = space.subset(&members).map_err(|error| error.to_string())?;
+    let ((points, measure), most) = (subset.as_plain()?, ((count as f64).ln() as usize).max(1));
+    let lists = Geometry::new(&points, count as u32, &measure)?
         .nearest_others(most, &|| progress.is_cancelled());
     if progress.is_cancelled() {
         return Err("interrupted".into());

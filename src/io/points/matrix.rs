@@ -3,13 +3,14 @@
 use bytemuck::Pod;
 use rayon::prelude::*;
 
+use super::categories::mark_missing;
 use crate::io::array::{Array, Values};
 use crate::io::format::Format;
 use crate::io::options::{Column, ReadOptions};
 use crate::io::table::cells;
 use crate::io::text::Number;
 use crate::message::{Advise, Message};
-use crate::model::{Coordinates, Labels, Metric, Points, first_where};
+use crate::model::{Coordinates, Labels, Metric, Points, Texts, first_where};
 use crate::with_coordinates;
 
 /// Lines of the output that are filled together, so that reading across the input uses whole
@@ -24,10 +25,16 @@ pub struct Matrix {
     pub row_names: Vec<String>,
     pub column_names: Vec<String>,
     pub read_as: String,
+    pub texts: Texts,
 }
 
 impl Matrix {
-    pub fn of_array(array: Array, format: Format, options: &ReadOptions) -> Result<Self, Message> {
+    pub fn of_array(
+        array: Array,
+        format: Format,
+        options: &ReadOptions,
+        metric: Option<Metric>,
+    ) -> Result<Self, Message> {
         let (rows, columns) = match array.shape[..] {
             [rows @ (1..)] => (rows, 1),
             [rows @ (1..), columns @ (1..)] => (rows, columns),
@@ -66,7 +73,8 @@ impl Matrix {
             }
         };
         // `Points` checks this too, but its rows and columns may no longer be the file's.
-        let is_renumbered = options.transpose || kept.len() < columns;
+        let is_renumbered =
+            (options.transpose || kept.len() < columns) && metric != Some(Metric::Hamming);
         with_coordinates!(&values, values => {
             if is_renumbered && let Some(index) = first_where(values, |it| !it.is_finite()) {
                 return Err(blame(index, format!("is {}; fill it in or remove the row", values[index])));
@@ -79,18 +87,28 @@ impl Matrix {
             row_names: Vec::new(),
             column_names: Vec::new(),
             read_as,
+            texts: Texts::default(),
         })
     }
 
     pub fn into_points(
         self,
-        transpose: bool,
+        options: &ReadOptions,
         metric: Option<Metric>,
     ) -> Result<Points<'static>, Message> {
-        let Self { columns, values, row_names, column_names, .. } = self;
-        if !transpose || columns == 0 {
+        let Self { columns, mut values, row_names, column_names, texts, .. } = self;
+        if columns > 0 && !(options.missing.is_empty() && texts.is_empty()) {
+            let mut cells = match values {
+                Coordinates::F32(all) => all.iter().map(|&value| value.into()).collect(),
+                Coordinates::F64(all) => all.into_owned(),
+            };
+            mark_missing(&mut cells, columns, &texts, &options.missing)?;
+            values = cells.into();
+        }
+        if !options.transpose || columns == 0 {
             return Ok(Points {
                 headings: column_names.into(),
+                texts: texts.into(),
                 ..Points::named(values, columns, metric, labels(row_names))?
             });
         }
@@ -99,6 +117,7 @@ impl Matrix {
             View { rows: columns, columns: &rows, strides: [1, columns] }.gather_all(&values);
         Ok(Points {
             headings: row_names.into(),
+            texts: texts.into(),
             ..Points::named(values, rows.len(), metric, labels(column_names))?
         })
     }

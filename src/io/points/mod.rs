@@ -2,6 +2,7 @@
 
 mod arff;
 mod binary;
+mod categories;
 mod distances;
 mod matrix;
 mod rows;
@@ -12,11 +13,11 @@ use rayon::prelude::*;
 use super::format::Format;
 use super::options::ReadOptions;
 use super::source::Source;
-use super::table::{Columns, Table, take_head};
+use super::table::{Columns, Content, Table, take_head};
 use super::text::{Fault, Text};
 use super::{hdf5, npy::Npy};
 use crate::message::{Advise, Message};
-use crate::model::{Coordinates, Metric, Points};
+use crate::model::{Coordinates, Metric, Points, Texts};
 use crate::progress::{Amount, Progress};
 use crate::{Error, Result};
 use matrix::Matrix;
@@ -31,12 +32,13 @@ pub fn read(
 ) -> Result<(Points<'static>, String)> {
     let refuse = |cause: Message| Error::input(source.path(), cause);
     options.check_apply_to(format, true)?;
+    options.check_suit(metric)?;
     progress.begin("Reading", Amount::Unknown);
     let of_text = |read: &dyn Fn(&Text) -> Result<Matrix, Fault>| {
         let text = Text::of(source, options.encoding.as_deref())?;
         read(&text).map_err(|fault| text.error(fault))
     };
-    let of_array = |array| Matrix::of_array(array, format, options).map_err(refuse);
+    let of_array = |array| Matrix::of_array(array, format, options, metric).map_err(refuse);
     let mut matrix = match format {
         Format::Table => of_text(&|text| read_table(Table::open(text, options), metric, progress))?,
         Format::Arff => of_text(&|text| arff::read(text, options, metric, progress))?,
@@ -56,7 +58,7 @@ pub fn read(
     };
     let read_as = std::mem::take(&mut matrix.read_as)
         + if options.transpose { "; each column is a point" } else { "" };
-    Ok((matrix.into_points(options.transpose, metric).map_err(refuse)?, read_as))
+    Ok((matrix.into_points(options, metric).map_err(refuse)?, read_as))
 }
 
 fn read_table(
@@ -79,9 +81,11 @@ fn read_table(
             row_names: names.clone(),
             column_names: names,
             read_as,
+            texts: Texts::default(),
         });
     }
-    take_head(&mut table, true)?;
+    let are_categories = metric == Some(Metric::Hamming);
+    take_head(&mut table, if are_categories { Content::Categories } else { Content::Points })?;
     let columns = Columns::of(&table);
     let roles = columns.point_roles(metric, None).map_err(|cause| table.fault(cause))?;
     let read_as = table.describe(&roles.read_as);

@@ -2,6 +2,7 @@
 
 use rayon::prelude::*;
 
+use super::categories;
 use super::matrix::Matrix;
 use crate::io::fields::unguard;
 use crate::io::table::cells::{self, Decimals};
@@ -9,7 +10,7 @@ use crate::io::table::{Chunk, Columns, PointRoles, Row, Table};
 use crate::io::text::Fault;
 use crate::memory;
 use crate::message::{Advise, Message, quoted};
-use crate::model::{Coordinates, close_gaps, split_by_counts};
+use crate::model::{Coordinates, Texts, close_gaps, split_by_counts};
 use crate::progress::{Amount, Progress};
 
 /// What one chunk holds besides its values.
@@ -18,6 +19,7 @@ struct Part {
     rows: usize,
     names: Vec<String>,
     decimals: Decimals,
+    texts: Texts,
     /// The first row without values that has a point below it.
     first_empty: Option<usize>,
     /// It ends the chunk. A cell's column comes with it.
@@ -34,7 +36,8 @@ pub fn read(
     if roles.name.is_some() {
         table.check_comments(table.body(), &|row| {
             row.fits(roles.width)
-                && roles.coordinates.iter().all(|&it| !cells::is_text(row.cell(it)))
+                && (roles.are_categories
+                    || roles.coordinates.iter().all(|&it| !cells::is_text(row.cell(it))))
         })?;
     }
     let chunks = table.chunks(progress);
@@ -59,7 +62,7 @@ pub fn read(
         chunks.par_iter().zip(split_by_counts(&mut values, &room)).map(read_chunk).collect();
 
     let (mut all, mut filled) = (Part::default(), Vec::new());
-    for part in parts {
+    for (part, values) in parts.into_iter().zip(split_by_counts(&mut values, &room)) {
         all.rows += part.rows;
         if let Some((Fault { offset, cause }, column)) = part.fault {
             let column = column.map(|it| format!(", {}", known.shown(it))).unwrap_or_default();
@@ -69,6 +72,7 @@ pub fn read(
             ));
         }
         all.names.extend(part.names);
+        all.texts.absorb(&part.texts, values);
         all.decimals = all.decimals.merge(part.decimals);
         all.first_empty = all.first_empty.or(part.first_empty);
         filled.push(part.rows * columns);
@@ -100,6 +104,7 @@ pub fn read(
         row_names: all.names,
         column_names,
         read_as: roles.read_as.clone(),
+        texts: all.texts,
     })
 }
 
@@ -117,6 +122,10 @@ impl Part {
             let fault = |cause: Message, column| (Fault::new(row.offset, cause), column);
             table.check_width(&row, roles.width).map_err(|cause| fault(cause, None))?;
             for (&column, slot) in roles.coordinates.iter().zip(&mut slots) {
+                if roles.are_categories {
+                    *slot = categories::value_of(row.cell(column), &mut self.texts);
+                    continue;
+                }
                 *slot = self.value(row.cell(column), row.offset).map_err(|why| {
                     let cause = why.give("ignore_columns", vec![column.to_string()]);
                     fault(cause.when("to do without its column"), Some(column))

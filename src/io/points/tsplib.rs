@@ -35,6 +35,7 @@ pub fn read(
                 let advice = match kind {
                     _ if metric.is_some() => continue,
                     "MAN_2D" | "MAN_3D" => cause.give("metric", "manhattan"),
+                    "MAX_2D" | "MAX_3D" => cause.give("metric", "chebyshev"),
                     "GEO" | "GEOM" => cause.give("metric", "haversine"),
                     _ => cause.into(),
                 };
@@ -60,7 +61,7 @@ pub fn read(
         Column::chosen(options, width).map_err(|cause| Fault::new(start, cause))?;
     coordinates.retain(|&column| column > 0);
     let read_as = format!("tsplib: name column 0; coordinates {}", columns.listed(&coordinates));
-    let roles = PointRoles { width, name: Some(0), coordinates, read_as };
+    let roles = PointRoles { are_categories: false, width, name: Some(0), coordinates, read_as };
     let mut matrix = rows::read(&table, &columns, &roles, progress)?;
     if let (true, Some(Metric::Haversine), Coordinates::F64(values)) =
         (has_minutes, metric, &mut matrix.values)

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use crate::io::source::Fingerprint;
-use crate::model::{Forest, Goal, Labels, Metric, Neighbours, Partition};
+use crate::model::{Forest, Goal, Labels, Measure, Metric, Neighbours, Partition};
 
 /// What a job computed.
 #[derive(Clone, Debug, PartialEq)]
@@ -69,6 +69,14 @@ impl Provenance {
     /// None for a graph.
     pub(crate) fn metric(&self) -> Option<Metric> {
         serde_json::from_value(self.summary["metric"].clone()).ok()
+    }
+
+    /// None for a graph.
+    pub(crate) fn measure(&self) -> Option<Measure> {
+        let unit = serde_json::from_value(self.summary["unit"].clone()).ok();
+        let sides = self.summary["box"].as_array().into_iter().flatten();
+        let sides = sides.filter_map(serde_json::Value::as_f64).collect();
+        Some(Measure { metric: self.metric()?, unit, sides })
     }
 
     pub(crate) fn goal(&self) -> Goal {

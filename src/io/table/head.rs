@@ -8,16 +8,28 @@ use crate::io::options::Delimiter;
 use crate::io::text::Fault;
 use crate::message::Advise;
 
+/// What a table is read as.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Content {
+    Edges,
+    Points,
+    /// Points whose cells may be text.
+    Categories,
+}
+
 /// Takes the title and the header off the table. Numbers above a point's coordinates may well name
 /// them, whereas `0,1,2` is an ordinary edge.
-pub fn take_head(table: &mut Table, holds_points: bool) -> Result<(), Fault> {
+pub fn take_head(table: &mut Table, content: Content) -> Result<(), Fault> {
     let said = table.options.header;
     if said == Some(false) || table.sample.is_empty() {
         return Ok(());
     }
     let head = Head::of(table);
     let (titles, first) = (head.titles, &table.sample[head.titles]);
-    let is_header = head.is_header(first, holds_points);
+    let is_header = match content {
+        Content::Categories if !head.is_mostly_numbers() => head.names_categories(first),
+        _ => head.is_header(first, content != Content::Edges),
+    };
     let is_data = is_header == Some(false);
     let comment = head.commented_header().filter(|_| is_data);
     // R leaves out the heading of its row names, so its header is one cell short.
@@ -147,6 +159,25 @@ impl<'a> Head<'a> {
         match has_corner && !self.below().is_empty() {
             true => Some(true),
             false => (!has_words && !self.may_number_columns(row, holds_points)).then_some(false),
+        }
+    }
+
+    fn is_mostly_numbers(&self) -> bool {
+        2 * self.numeric().count() >= self.kinds.len()
+    }
+
+    /// Categories recur in their columns, and headings do not. `None` if that is not plain.
+    fn names_categories(&self, row: &Row) -> Option<bool> {
+        let recurs = |column: usize| {
+            let cell = row.cell(column);
+            !cell.is_empty() && self.below().iter().any(|other| other.cell(column) == cell)
+        };
+        let has_name_above_numbers = self.numeric().any(|column| is_name(row.cell(column)));
+        let names_rows = Heading::new(&row.names()[0]).names_first_column();
+        match (0..self.kinds.len()).filter(|&column| recurs(column)).count() {
+            _ if self.names_asked_column(row) => Some(true),
+            0 => (names_rows || has_name_above_numbers).then_some(true),
+            _ => (!names_rows && !has_name_above_numbers).then_some(false),
         }
     }
 

@@ -104,6 +104,11 @@ impl Heading {
         self.is_one_of(&NAME_WORDS) || CODE_WORDS.contains(&self.last())
     }
 
+    /// It stands beside the loci of an allele profile.
+    pub fn is_sequence_type(&self) -> bool {
+        self.is_one_of(&["st", "cgst"]) || self.0 == ["cg", "st"]
+    }
+
     pub fn is_weight(&self) -> bool {
         self.is_one_of(&["weight"])
     }

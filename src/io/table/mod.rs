@@ -11,7 +11,7 @@ mod sample;
 mod sheet;
 
 pub use columns::Columns;
-pub use head::take_head;
+pub use head::{Content, take_head};
 pub use roles::{EdgeRoles, PointRoles};
 pub use rows::{Dialect, Row};
 pub use sheet::{Chunk, Table};

@@ -23,6 +23,8 @@ pub struct PointRoles {
     pub width: usize,
     pub name: Option<usize>,
     pub coordinates: Vec<usize>,
+    /// Then the coordinates may be text, or missing.
+    pub are_categories: bool,
     pub read_as: String,
 }
 
@@ -207,11 +209,15 @@ impl Columns<'_> {
         metric: Option<Metric>,
         class: Option<usize>,
     ) -> Result<PointRoles, Message> {
-        let options = self.options;
+        let (options, are_categories) = (self.options, metric == Some(Metric::Hamming));
         let is_name = |&column: &usize| match (column, self.kinds[column]) {
             (0, _) if self.heading_is(0, Heading::is_blank) => true,
             (_, Kind::Decimal) => false,
+            (0, Kind::Text) if are_categories && self.has_repeats(0) => {
+                self.heading_is(0, Heading::names_first_column)
+            }
             (0, Kind::Text) => true,
+            (_, Kind::Text) if are_categories && self.has_repeats(column) => false,
             (_, Kind::Integer) if self.has_repeats(column) => false,
             (0, _) => self.heading_is(0, Heading::names_first_column),
             _ => self.heading_is(column, Heading::is_id),
@@ -239,7 +245,7 @@ impl Columns<'_> {
             return Err(self.with_listing("no column of numbers is left").give("columns", ()));
         }
         let read_as = self.describe(&[("name", name.as_slice()), ("coordinates", &coordinates)]);
-        Ok(PointRoles { width: self.width(), name, coordinates, read_as })
+        Ok(PointRoles { width: self.width(), name, coordinates, are_categories, read_as })
     }
 
     /// The latitude, then the longitude.
@@ -282,9 +288,15 @@ impl Columns<'_> {
         if metric.is_none() && self.is_labelled_matrix() {
             return Err(crate::model::may_be_distances());
         }
+        let are_categories = metric == Some(Metric::Hamming);
+        // Beside columns of numbers, those of text may only describe the rows.
+        let takes_text = are_categories && !coordinates.iter().any(|&it| self.kinds[it].is_number());
         let doubt = |column: usize| match self.kinds[column] {
-            Kind::Text => Some("holds text"),
-            Kind::Quantity => Some("holds more than plain numbers"),
+            Kind::Text if !takes_text => Some("holds text"),
+            Kind::Quantity if !takes_text => Some("holds more than plain numbers"),
+            _ if are_categories && self.heading_is(column, Heading::is_sequence_type) => {
+                Some("may be a sequence type")
+            }
             _ if self.heading_is(column, Heading::is_blank) => Some("has no heading"),
             _ if self.heading_is(column, Heading::is_id)
                 || self.heading_is(column, Heading::is_code) =>
@@ -310,8 +322,9 @@ impl Columns<'_> {
         if !plain.is_empty() {
             advice = advice.give("columns", self.keys(&plain)).when("for the other numbers alone");
         }
-        if doubted.iter().any(|&column| self.kinds[column].is_number()) {
-            let numbers = coordinates.iter().copied().filter(|&it| self.kinds[it].is_number());
+        let can_serve = |&column: &usize| are_categories || self.kinds[column].is_number();
+        if doubted.iter().any(can_serve) {
+            let numbers = coordinates.iter().copied().filter(can_serve);
             advice = advice
                 .give("columns", self.keys(&Vec::from_iter(numbers)))
                 .when("if they are all coordinates");

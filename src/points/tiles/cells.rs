@@ -6,7 +6,8 @@ use super::stage::TILE;
 use crate::Result;
 use crate::device::{Buffer, Flags, Module, Pointer, step};
 use crate::points::Lists;
-use crate::points::rows::{HeldRows, Rows};
+use crate::points::array::Rows;
+use crate::points::rows::HeldRows;
 
 pub const CELLS: Module =
     Module { name: "cells", ptx: include_str!("../../../kernels/ptx/cells.ptx"), ptx_80: None };

@@ -23,7 +23,7 @@ struct Packed {
 }
 
 impl Packed {
-    /// Absolute differences have no shortlist.
+    /// Only squares have a shortlist.
     fn new(space: &Space, ids: &[u32], frame: &Frame) -> Self {
         let (width, count) =
             (space.dimensions(), if space.norm() == Norm::Squares { ids.len() } else { 0 });
@@ -65,7 +65,7 @@ pub struct References {
 impl References {
     pub fn new(budget: &Budget, side: Side, frame: Frame) -> Result<Self> {
         let _charge =
-            budget.reserve_items::<f32>(side.ids.len() * (side.points.space.dimensions() + 1))?;
+            budget.reserve_items::<f32>(side.ids.len() * (side.points.space.axes() + 1))?;
         Ok(Self {
             packed: Packed::new(&side.points.space, side.ids.on_host(), &frame),
             frame,
@@ -133,7 +133,7 @@ impl Meeting<'_, '_> {
         let (width, mut products) = (space.dimensions(), vec![0f32; count * TILE]);
         for first in tiles.iter().map(|&tile| tile as usize * TILE) {
             let len = TILE.min(references.ids.len() - first);
-            if space.norm() == Norm::Absolute {
+            if space.norm() != Norm::Squares {
                 (0..count).for_each(|query| {
                     (first..first + len).for_each(|position| self.consider(query, position))
                 });

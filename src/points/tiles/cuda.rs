@@ -5,6 +5,7 @@ use bytemuck::{Pod, Zeroable};
 use super::stage::{Batch, Frame, Side, TILE, Turns};
 use crate::Result;
 use crate::device::{Buffer, Gpu, Kernel, Module, Pointer};
+use crate::points::array::Rows;
 use crate::points::distance::Norm;
 use crate::points::{Space, tuning};
 
@@ -49,7 +50,7 @@ struct Stage {
     order: Turns,
     packed_queries: Packed,
     packed_references: Packed,
-    references: Pointer<u8>,
+    rows: Rows,
     ids: Pointer<u32>,
     components: Pointer<u32>,
     cores: Pointer<f64>,
@@ -57,16 +58,20 @@ struct Stage {
     cleared: Pointer<[u32; 4]>,
     scale: f64,
     reference_count: u32,
-    dimensions: u32,
-    is_f64: u32,
-    norm: u32,
     is_own: u32,
-    unused: u32,
 }
 
-/// In half precision, with its margins.
+/// A point in half precision, or the words of its bits and its tally, as so many halves.
+fn packed_len(space: &Space) -> usize {
+    match space.array.cells.layers() {
+        0 => space.dimensions().next_multiple_of(CHUNK),
+        layers => 2 * (space.dimensions().div_ceil(CHUNK) * layers + 1),
+    }
+}
+
+/// Packed, with its margins.
 pub fn bytes_per_point(space: &Space) -> usize {
-    2 * space.dimensions().next_multiple_of(CHUNK) + 8
+    2 * packed_len(space) + 8
 }
 
 struct PackedBuffers {
@@ -80,8 +85,7 @@ impl PackedBuffers {
     fn new(gpu: &Gpu, side: Side, are_queries: bool) -> Result<Self> {
         let slots = side.ids.len().next_multiple_of(TILE);
         Ok(Self {
-            fragments: gpu
-                .allocate(slots * side.points.space.dimensions().next_multiple_of(CHUNK))?,
+            fragments: gpu.allocate(slots * packed_len(&side.points.space))?,
             measures: gpu.allocate(if are_queries { 2 * side.ids.len() } else { 0 })?,
             margins: gpu.allocate(if are_queries { slots } else { 2 * slots })?,
         })
@@ -111,19 +115,17 @@ impl References {
             (PackedBuffers::new(gpu, side, false)?, gpu.upload(&frame.centre)?, side.points.rows());
         let stage = Stage {
             packed_references: packed.pointers(),
-            references: rows.values,
+            rows,
             ids: side.ids.pointer(),
             centre: centre.pointer(),
             scale: frame.scale,
             reference_count: side.ids.len() as u32,
-            dimensions: rows.dimensions as u32,
-            is_f64: rows.is_f64 as u32,
-            norm: rows.norm as u32,
             ..Zeroable::zeroed()
         };
+        let pack = if rows.layers > 0 { "pack_reference_bits" } else { "pack_references" };
         // SAFETY: four threads for each slot, and the arrays have whole tiles of slots.
         unsafe {
-            gpu.kernel(TILES, "pack_references", BLOCK)?.launch_threads(
+            gpu.kernel(TILES, pack, BLOCK)?.launch_threads(
                 gpu,
                 4 * side.ids.len().next_multiple_of(TILE),
                 stage,
@@ -141,6 +143,10 @@ impl References {
             (Norm::Absolute, _) => {
                 gpu.kernel(TILES, "shortlist_by_differences", BLOCK_QUERIES as u32)
             }
+            (Norm::Largest, _) => {
+                gpu.kernel(TILES, "shortlist_by_largest_difference", BLOCK_QUERIES as u32)
+            }
+            (Norm::Mismatches | Norm::Sets, _) => gpu.kernel(TILES, "shortlist_by_bits", BLOCK),
             (Norm::Squares, 0) => gpu.kernel(TILES, "shortlist_by_products", SHORTLIST_BLOCK),
             (Norm::Squares, _) => gpu.kernel(TILES, "shortlist_apart_by_products", SHORTLIST_BLOCK),
         }?;
@@ -164,8 +170,9 @@ impl References {
             is_own: batch.is_own.into(),
             ..self.stage
         };
+        let pack = if stage.rows.layers > 0 { "pack_query_bits" } else { "pack_queries" };
         unsafe {
-            gpu.kernel(TILES, "pack_queries", BLOCK)?.launch_threads(
+            gpu.kernel(TILES, pack, BLOCK)?.launch_threads(
                 gpu,
                 4 * count.next_multiple_of(TILE),
                 stage,
@@ -198,12 +205,11 @@ impl PackedQueries<'_> {
             .refine
             .blocks_for(32 * count)
             .min(tuning::REFINE_WAVES * self.refine.resident_blocks() as usize);
+        let (queries_each, turns_each) =
+            if stage.rows.layers > 0 { (TILE, 1) } else { (BLOCK_QUERIES, SPAN) };
+        let blocks = count.div_ceil(queries_each) * (order.turns as usize).div_ceil(turns_each);
         unsafe {
-            self.shortlist.launch(
-                self.gpu,
-                count.div_ceil(BLOCK_QUERIES) * (order.turns as usize).div_ceil(SPAN),
-                stage,
-            )?;
+            self.shortlist.launch(self.gpu, blocks, stage)?;
             self.refine.launch(self.gpu, refine_blocks, stage)
         }
     }

@@ -66,8 +66,9 @@ impl<'a> Tiles<'a> {
         let pivots = (count / tuning::POINTS_PER_PIVOT)
             .min((count * dimensions / 4).isqrt())
             .min(1 << PIVOT_BITS);
-        let pivots =
-            points.space.subset(&Vec::from_iter(spread_sample(count, pivots).map(|it| it as u32)));
+        let pivots = points
+            .space
+            .subset(&Vec::from_iter(spread_sample(count, pivots).map(|it| it as u32)))?;
         let pivots = Self::of(Arranged::as_given(HeldRows::new(&points.device, pivots)?)?, None)?;
         let own = pivots.as_pivots_of(points, progress)?;
         // SAFETY: those are its pivots.
@@ -76,7 +77,7 @@ impl<'a> Tiles<'a> {
     }
 
     fn of(own: Arranged<'a>, pivots: Option<(Box<Self>, Extents)>) -> Result<Self> {
-        let (device, frame) = (&own.points.device, Frame::of(&own.points.space));
+        let (device, frame) = (&own.points.device, Frame::of(&own.points.space)?);
         let side = Side { points: &own.points, ids: own.ids.view(), filter: FilterView::none() };
         let packed = match device {
             Device::Cpu(budget) => Packed::Cpu(cpu::References::new(budget, side, frame)?),

@@ -2,11 +2,12 @@
 
 use bytemuck::{Pod, Zeroable};
 
+use crate::Result;
 use crate::device::{Pointer, View};
-use crate::model::spread_sample;
+use crate::points::Space;
 use crate::points::rows::HeldRows;
 use crate::points::searcher::FilterView;
-use crate::points::{Space, tuning};
+use crate::points::space::sample;
 
 pub const TILE: usize = 128;
 const HOME_TURNS: usize = 9;
@@ -74,20 +75,19 @@ pub struct Frame {
 }
 
 impl Frame {
-    pub fn of(space: &Space) -> Self {
-        let count = (space.count() as usize).min(tuning::SAMPLES);
-        let samples =
-            Vec::from_iter(spread_sample(space.count() as usize, count).map(|point| point as u32));
-        let values = |axis| samples.iter().map(move |&point| space.value(point, axis));
+    pub fn of(space: &Space) -> Result<Self> {
+        let sample = &sample(&space.array)?;
+        let values = |axis| (0..sample.count).map(move |point| sample.value(point, axis));
+        let count = sample.count as usize;
         let median = |axis| {
             *Vec::from_iter(values(axis)).select_nth_unstable_by(count / 2, f64::total_cmp).1
         };
-        let centre: Vec<f64> = (0..space.dimensions()).map(median).collect();
+        let centre: Vec<f64> = (0..space.axes()).map(median).collect();
         let offsets = centre
             .iter()
             .enumerate()
             .flat_map(|(axis, middle)| values(axis).map(move |value| (value - middle).abs()));
         let reach = offsets.fold(0.0, f64::max);
-        Self { centre, scale: if reach > 1e-130 { SCALED_REACH / reach } else { 1.0 } }
+        Ok(Self { centre, scale: if reach > 1e-130 { SCALED_REACH / reach } else { 1.0 } })
     }
 }

@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
-use crate::model::{Coordinates, Metric, NO_LINK, PointArray};
+use crate::model::{Coordinates, Measure, Metric, NO_LINK, PointArray, Unit};
 
 const LEAF: usize = 16;
 const RELATIVE_ERROR: f64 = 1e-9;
@@ -16,8 +16,10 @@ pub struct Geometry {
     width: usize,
     /// Under each metric but a matrix's, distance grows with the norm between these rows.
     rows: Vec<f64>,
-    /// What the rows were divided by.
+    /// What the rows were divided by, or what a radian or a column counts for.
     unit: f64,
+    /// Of a periodic box, which the rows are in.
+    sides: Vec<f64>,
     order: Vec<u32>,
     /// The rows again, in that order. A matrix has none, and no boxes.
     ordered_rows: Vec<f64>,
@@ -27,22 +29,28 @@ pub struct Geometry {
 
 impl Geometry {
     /// The first `count` points can be found.
-    pub fn new(points: &PointArray, count: u32, metric: Metric) -> Result<Self, String> {
-        let mut width = points.dimensions();
+    pub fn new(points: &PointArray, count: u32, measure: &Measure) -> Result<Self, String> {
+        let (metric, mut width) = (measure.metric, points.dimensions());
+        let mut sides = measure.sides_of(width).map_err(|cause| cause.text)?;
         let mut rows: Vec<f64> = match points.coordinates() {
             Coordinates::F32(values) => values.iter().map(|&value| value.into()).collect(),
             Coordinates::F64(values) => values.to_vec(),
         };
+        for (value, &side) in rows.iter_mut().zip(sides.iter().cycle()) {
+            *value = value.rem_euclid(side);
+        }
         let largest = rows.iter().fold(0.0, |largest: f64, value| largest.max(value.abs()));
         let is_extreme =
             rows.iter().any(|&value| value != 0.0 && !(1e-120..1e120).contains(&value.abs()));
         let mut unit = 1.0;
         match metric {
-            Metric::Euclidean | Metric::Manhattan if is_extreme => {
+            Metric::Euclidean | Metric::Manhattan | Metric::Chebyshev if is_extreme => {
                 unit = 2f64.powi((largest.log2() as i32 - 380).max(-1000));
-                rows.iter_mut().for_each(|value| *value /= unit);
+                rows.iter_mut().chain(&mut sides).for_each(|value| *value /= unit);
             }
-            Metric::Euclidean | Metric::Manhattan => {}
+            Metric::Hamming if measure.unit == Some(Unit::Share) => unit = 1.0 / width as f64,
+            Metric::Euclidean | Metric::Manhattan | Metric::Chebyshev => {}
+            Metric::Hamming | Metric::Jaccard => {}
             Metric::Cosine | Metric::Pearson | Metric::Spearman => {
                 rows.par_chunks_mut(width).for_each(|row| normalise(row, metric))
             }
@@ -56,6 +64,7 @@ impl Geometry {
                     ]
                 };
                 (rows, width) = (rows.chunks(2).flat_map(on_sphere).collect(), 3);
+                unit = Unit::per_radian(measure.unit);
             }
             Metric::Precomputed if width == points.count() as usize => {}
             Metric::Haversine | Metric::Precomputed => {
@@ -67,6 +76,7 @@ impl Geometry {
             width,
             rows,
             unit,
+            sides,
             order: Vec::from_iter(0..count),
             ordered_rows: Vec::new(),
             boxes: Vec::new(),
@@ -94,7 +104,9 @@ impl Geometry {
         let (mut low, mut high) = (self.row(points[0]).to_vec(), self.row(points[0]).to_vec());
         for &point in &*points {
             for (axis, &value) in self.row(point).iter().enumerate() {
-                (low[axis], high[axis]) = (low[axis].min(value), high[axis].max(value));
+                // A missing value could be any.
+                let [least, most] = if value.is_nan() { [f64::MIN, f64::MAX] } else { [value; 2] };
+                (low[axis], high[axis]) = (low[axis].min(least), high[axis].max(most));
             }
         }
         let axis = (0..self.width)
@@ -116,15 +128,37 @@ impl Geometry {
         &self.order
     }
 
-    /// Summed as the manual says, so that ties fall as they do in the solvers.
+    /// From a row to the nearest place between `low` and `high`, which for another row are the same. It
+    /// is summed as the manual says, so that ties fall as they do in the solvers.
     #[inline]
-    fn key_of(&self, gap: impl Fn(usize) -> f64) -> f64 {
-        let mut sums = [0.0; 8];
-        let term = |axis| {
-            if self.metric == Metric::Manhattan { gap(axis).abs() } else { gap(axis).powi(2) }
+    fn key_to(&self, own: &[f64], low: &[f64], high: &[f64]) -> f64 {
+        let axes = 0..self.width;
+        let direct = |axis: usize| (low[axis] - own[axis]).max(own[axis] - high[axis]).max(0.0);
+        let gap = |axis: usize| match self.sides.get(axis) {
+            Some(side) => {
+                direct(axis).min(side - high[axis] + own[axis]).min(side - own[axis] + low[axis])
+            }
+            None => direct(axis),
         };
-        (0..self.width).for_each(|axis| sums[axis % 8] += term(axis));
-        ((sums[0] + sums[1]) + (sums[2] + sums[3])) + ((sums[4] + sums[5]) + (sums[6] + sums[7]))
+        let sum = |term: fn(f64) -> f64| {
+            let mut sums = [0.0; 8];
+            (0..self.width).for_each(|axis| sums[axis % 8] += term(gap(axis)));
+            ((sums[0] + sums[1]) + (sums[2] + sums[3]))
+                + ((sums[4] + sums[5]) + (sums[6] + sums[7]))
+        };
+        match self.metric {
+            Metric::Manhattan => sum(|gap| gap),
+            Metric::Chebyshev => axes.map(gap).fold(0.0, f64::max),
+            Metric::Hamming => axes.filter(|&axis| direct(axis) > 0.0).count() as f64,
+            Metric::Jaccard => {
+                let is_sure = |&axis: &usize| {
+                    if own[axis] > 0.0 { high[axis] == 0.0 } else { low[axis] > 0.0 }
+                };
+                let either = axes.clone().filter(|&axis| own[axis] > 0.0 || high[axis] > 0.0);
+                axes.filter(is_sure).count() as f64 / either.count().max(1) as f64
+            }
+            _ => sum(|gap| gap * gap),
+        }
     }
 
     /// It grows with the distance.
@@ -133,7 +167,7 @@ impl Geometry {
         if self.metric == Metric::Precomputed {
             own[b as usize]
         } else {
-            self.key_of(|axis| own[axis] - other[axis])
+            self.key_to(own, other, other)
         }
     }
 
@@ -141,10 +175,10 @@ impl Geometry {
     fn distance_of(&self, key: f64) -> f64 {
         match self.metric {
             Metric::Precomputed if key == NO_LINK => f64::INFINITY,
-            Metric::Precomputed | Metric::Manhattan => key * self.unit,
             Metric::Euclidean => key.sqrt() * self.unit,
-            Metric::Haversine => 2.0 * (key.sqrt() / 2.0).min(1.0).asin(),
-            _ => key / 2.0,
+            Metric::Haversine => 2.0 * (key.sqrt() / 2.0).min(1.0).asin() * self.unit,
+            Metric::Cosine | Metric::Pearson | Metric::Spearman => key / 2.0,
+            _ => key * self.unit,
         }
     }
 
@@ -154,10 +188,12 @@ impl Geometry {
 
     fn error(&self, distance: f64) -> f64 {
         let floor = match self.metric {
-            Metric::Euclidean | Metric::Manhattan | Metric::Precomputed => f64::MIN_POSITIVE,
             // Between antipodes, the last bit of a chord is this much of an angle.
-            Metric::Haversine if distance > PI - 1e-3 => 1e-7,
-            _ => 1e-12,
+            Metric::Haversine if distance > (PI - 1e-3) * self.unit => 1e-7 * self.unit,
+            Metric::Haversine | Metric::Cosine | Metric::Pearson | Metric::Spearman => {
+                1e-12 * self.unit
+            }
+            _ => f64::MIN_POSITIVE,
         };
         distance.min(f64::MAX) * RELATIVE_ERROR + floor
     }
@@ -219,9 +255,7 @@ impl Geometry {
                 return 0.0;
             }
             let (low, high) = self.boxes[2 * width * node..][..2 * width].split_at(width);
-            self.distance_of(
-                self.key_of(|axis| (low[axis] - own[axis]).max(own[axis] - high[axis]).max(0.0)),
-            )
+            self.distance_of(self.key_to(own, low, high))
         };
         let mut nodes: Vec<(usize, Range<usize>, f64)> = Vec::with_capacity(32);
         nodes.push((1, 0..self.order.len(), 0.0));
@@ -243,7 +277,7 @@ impl Geometry {
                     own[other as usize]
                 } else {
                     let row = &self.ordered_rows[place * width..][..width];
-                    self.key_of(|axis| own[axis] - row[axis])
+                    self.key_to(own, row, row)
                 });
                 if distance < radius.get() && other != point {
                     visit(other, distance);

@@ -7,7 +7,7 @@ use std::cell::Cell;
 
 use rayon::prelude::*;
 
-use crate::model::{Forest, Metric, Neighbours, PointArray, Weights};
+use crate::model::{Forest, Measure, Neighbours, PointArray, Weights};
 use crate::mst::verify::{Merges, check_components};
 use crate::progress::Progress;
 pub use geometry::Geometry;
@@ -25,11 +25,11 @@ impl<'a> Verifier<'a> {
     pub fn new(
         points: &PointArray,
         count: u32,
-        metric: Metric,
+        measure: &Measure,
         progress: &'a dyn Progress,
     ) -> Result<Self, String> {
         Ok(Self {
-            geometry: Geometry::new(points, count, metric)?,
+            geometry: Geometry::new(points, count, measure)?,
             count,
             queries: points.count() - count,
             progress,

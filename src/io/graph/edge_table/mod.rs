@@ -14,7 +14,7 @@ use crate::io::compression::content_extension;
 use crate::io::fields::unguard;
 use crate::io::limits;
 use crate::io::options::ReadOptions;
-use crate::io::table::{Columns, EdgeRoles, Table, take_head};
+use crate::io::table::{Columns, Content, EdgeRoles, Table, take_head};
 use crate::io::text::{Fault, Text};
 use crate::message::quoted;
 use crate::model::{Label, Labels, Weights};
@@ -28,7 +28,7 @@ pub fn is_plainly_one(text: &Text, options: &ReadOptions) -> bool {
     let mut table = Table::open(text, options);
     matches!(content_extension(text.path).as_deref(), Some("edges" | "edgelist" | "el" | "sif"))
         || Declared::of(&text.bytes).is_graph
-        || take_head(&mut table, false).is_ok() && Columns::of(&table).holds_edges()
+        || take_head(&mut table, Content::Edges).is_ok() && Columns::of(&table).holds_edges()
 }
 
 /// A table whose header and roles are settled.
@@ -48,7 +48,7 @@ impl<'a> EdgeTable<'a> {
         needs_weight: bool,
     ) -> Result<Self, Fault> {
         let mut table = Table::open(text, options);
-        take_head(&mut table, false)?;
+        take_head(&mut table, Content::Edges)?;
         let is_sif = content_extension(text.path).is_some_and(|it| it == "sif");
         let roles = Columns::of(&table)
             .edge_roles(needs_weight, is_sif)

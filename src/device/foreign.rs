@@ -1,0 +1,235 @@
+//! Arrays that other libraries lend us, and those that we hand to them.
+
+use std::any::Any;
+use std::marker::PhantomData;
+
+use bytemuck::Pod;
+
+use super::{Buffer, CallersContext, Device, Findings, Number, NumberKind, Numbers, View, context};
+use crate::{Error, Result};
+
+/// Kernels load this many bytes at a time.
+const ALIGNMENT: u64 = 16;
+
+/// A matrix or a column of numbers, in a GPU's memory or in the host's.
+#[derive(Clone, Copy)]
+pub struct ForeignArray<'a> {
+    gpu: Option<usize>,
+    kind: NumberKind,
+    shape: [usize; 2],
+    numbers: Numbers,
+    values: PhantomData<&'a ()>,
+}
+
+/// Numbers of our type on a device.
+pub enum Imported<'a, T> {
+    Lent(View<'a, T>),
+    Copied(Buffer<T>),
+}
+
+impl<T: Pod> Imported<'_, T> {
+    pub fn view(&self) -> View<'_, T> {
+        match self {
+            Self::Lent(view) => *view,
+            Self::Copied(buffer) => buffer.view(),
+        }
+    }
+}
+
+impl<'a> ForeignArray<'a> {
+    /// `number` is the kind and the bytes of one. `strides` count numbers, and a column has the width 1.
+    ///
+    /// # Safety
+    /// The numbers are there, and do not change, for as long as this is used. On a GPU, they are
+    /// complete once the work that is queued on its default stream is.
+    pub unsafe fn new(
+        gpu: Option<usize>,
+        address: u64,
+        (kind, size): (NumberKind, usize),
+        shape: [usize; 2],
+        strides: [i64; 2],
+    ) -> Result<Self> {
+        let is_known = match kind {
+            NumberKind::Signed | NumberKind::Unsigned => [1, 2, 4, 8].contains(&size),
+            NumberKind::Float => [2, 4, 8].contains(&size),
+            NumberKind::Brain => size == 2,
+        };
+        let count = shape[0].checked_mul(shape[1]).filter(|&count| count < 1 << 48);
+        let Some(count) = count.filter(|_| is_known && address.is_multiple_of(size as u64)) else {
+            return Err(Error::refused("an array must hold aligned, real numbers of 8 to 64 bits"));
+        };
+        let (width, column_stride) = match shape {
+            [_, 1] => (count, strides[0]),
+            _ if strides == [shape[1] as i64, 1] => (count, 1),
+            [_, width] => (width, strides[1]),
+        };
+        let numbers = Numbers {
+            // SAFETY: the view ends here.
+            values: unsafe { View::at(address, count, gpu.is_some()) }.pointer(),
+            count: count as u64,
+            width: width as u64,
+            row_stride: strides[0],
+            column_stride,
+            kind: kind as u32,
+            size: size as u32,
+        };
+        Ok(Self { gpu, kind, shape, numbers, values: PhantomData })
+    }
+
+    /// A column that has the first of these values `count` times.
+    pub(crate) fn repeating<T: Number>(values: View<'a, T>, count: usize) -> Self {
+        let (first, all) = (Numbers::of(values.slice(0..1)), count as u64);
+        let numbers = Numbers { count: all, width: all, column_stride: 0, ..first };
+        let gpu = values.is_on_gpu().then_some(0);
+        Self { gpu, kind: T::KIND, shape: [count, 1], numbers, values: PhantomData }
+    }
+
+    /// The number of the GPU that holds it.
+    pub fn gpu(&self) -> Option<usize> {
+        self.gpu
+    }
+
+    pub(crate) fn shape(&self) -> [usize; 2] {
+        self.shape
+    }
+
+    pub(crate) fn len(&self) -> usize {
+        self.numbers.count as usize
+    }
+
+    pub(crate) fn number(&self) -> (NumberKind, usize) {
+        (self.kind, self.numbers.size as usize)
+    }
+
+    pub(crate) fn are_integers(&self) -> bool {
+        self.numbers.are_integers()
+    }
+
+    fn on(&self, device: &Device) -> Numbers {
+        assert_eq!(self.gpu.is_some(), device.is_gpu());
+        self.numbers
+    }
+
+    pub(crate) fn survey(&self, device: &Device) -> Result<Findings> {
+        // SAFETY: `new` was promised the numbers.
+        unsafe { device.survey(self.on(device)) }
+    }
+
+    /// # Safety
+    /// As for [`Device::convert`].
+    pub(crate) unsafe fn convert<T: Number>(&self, device: &Device, to: View<T>) -> Result<()> {
+        unsafe { device.convert(self.on(device), to) }
+    }
+
+    pub(crate) fn copy<T: Number>(&self, device: &Device) -> Result<Buffer<T>> {
+        let copy = device.allocate(self.len())?;
+        // SAFETY: the buffer is new.
+        unsafe { self.convert(device, copy.view()) }.map(|()| copy)
+    }
+
+    /// Where they lie, if they are laid out as ours are. Integers must be within the range of `T`.
+    pub(crate) fn imported<T: Number>(&self, device: &Device) -> Result<Imported<'a, T>> {
+        let Numbers { values, count, width, column_stride, size, .. } = self.on(device);
+        let is_ours = size as usize == size_of::<T>()
+            && self.are_integers() == (T::KIND != NumberKind::Float)
+            && (width, column_stride) == (count, 1)
+            && values.address().is_multiple_of(ALIGNMENT);
+        if !is_ours {
+            return self.copy(device).map(Imported::Copied);
+        }
+        // SAFETY: `new` was promised the numbers.
+        Ok(Imported::Lent(unsafe { View::at(values.address(), self.len(), device.is_gpu()) }))
+    }
+
+    /// A copy on another device, in the narrowest of our types that holds its own.
+    pub(crate) fn copied(&self, from: &Device, to: &Device) -> Result<DeviceArray> {
+        fn moved<T: Number>(
+            array: &ForeignArray,
+            from: &Device,
+            to: &Device,
+        ) -> Result<DeviceArray> {
+            let imported = array.imported::<T>(from)?;
+            let copy = match to.is_gpu() {
+                true => to.copy_of(imported.view())?,
+                false => to.adopt(from.read(imported.view())?)?,
+            };
+            Ok(DeviceArray::of(to, copy))
+        }
+        let mut copy = match (self.are_integers(), self.numbers.size) {
+            (true, 8) => moved::<u64>(self, from, to),
+            (true, _) => moved::<u32>(self, from, to),
+            (false, 8) => moved::<f64>(self, from, to),
+            (false, _) => moved::<f32>(self, from, to),
+        }?;
+        if self.are_integers() {
+            copy.number.0 = self.kind;
+        }
+        copy.shape = self.shape.into();
+        Ok(copy)
+    }
+}
+
+/// An array that stays on its device. Dropping it waits for all work there, which may be reading it.
+pub struct DeviceArray {
+    /// Of its first number.
+    pub address: u64,
+    /// The kind and the bytes of one number.
+    pub number: (NumberKind, usize),
+    /// Row after row, without gaps.
+    pub shape: Vec<usize>,
+    device: Device,
+    memory: Option<Box<dyn Any + Send + Sync>>,
+}
+
+impl DeviceArray {
+    fn new<T: Send + Sync + 'static>(
+        device: &Device,
+        buffer: Buffer<T>,
+        number: (NumberKind, usize),
+    ) -> Self {
+        let (address, shape) = (buffer.address(), vec![buffer.len()]);
+        Self { address, number, shape, device: device.clone(), memory: Some(Box::new(buffer)) }
+    }
+
+    pub(crate) fn of<T: Number>(device: &Device, buffer: Buffer<T>) -> Self {
+        Self::new(device, buffer, (T::KIND, size_of::<T>()))
+    }
+
+    pub(super) fn of_bits<T: Number>(device: &Device, buffer: Buffer<T>, kind: NumberKind) -> Self {
+        Self::new(device, buffer, (kind, size_of::<T>()))
+    }
+
+    /// As signed integers, with which other libraries index. They are below the highest bit.
+    pub(crate) fn of_indices<T: Number>(device: &Device, buffer: Buffer<T>) -> Self {
+        Self::of_bits(device, buffer, NumberKind::Signed)
+    }
+
+    pub(crate) fn of_rows<const WIDTH: usize>(device: &Device, rows: Buffer<[f64; WIDTH]>) -> Self {
+        let mut array = Self::new(device, rows, (NumberKind::Float, 8));
+        array.shape.push(WIDTH);
+        array
+    }
+
+    pub(crate) fn in_rows_of(mut self, width: usize) -> Self {
+        self.shape = vec![self.shape[0] / width, width];
+        self
+    }
+
+    /// The number of the GPU that holds it.
+    pub fn gpu(&self) -> Option<usize> {
+        if let Device::Gpu(gpu) = &self.device { Some(gpu.info().ordinal) } else { None }
+    }
+}
+
+impl Drop for DeviceArray {
+    fn drop(&mut self) {
+        if let Device::Gpu(gpu) = &self.device {
+            let _callers = CallersContext::save();
+            let _ = gpu.synchronize_all();
+            self.memory.take();
+            context::release_memory_when_idle();
+            // The stream may end with this hold on it, and ending it binds our context.
+            self.device = Device::host().clone();
+        }
+    }
+}
