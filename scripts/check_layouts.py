@@ -16,7 +16,7 @@ EVERYWHERE = [ROOT / "src/device/edges.rs"]
 STRUCT = re.compile(r"#\[repr\(C\)\]\s*(?:pub )?struct (\w+) \{(.*?)\}", re.DOTALL)
 ENUM = re.compile(r"#\[repr\(u32\)\]\s*(?:pub )?enum \w+ \{(.*?)\}", re.DOTALL)
 CONSTANT = re.compile(r"^(?:pub )?const (\w+): (?:u32|u64|usize|f64) = ([^;]+);", re.MULTILINE)
-SPELLINGS = {"u16": "unsigned short", "f32": "float", "f64": "double"}
+SPELLINGS = {"u16": "unsigned short", "i32": "int", "f32": "float", "f64": "double"}
 
 
 def with_includes(source: Path) -> str:

@@ -2,6 +2,7 @@
 
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::fs;
+use std::sync::LazyLock;
 
 use bytesize::ByteSize;
 
@@ -21,7 +22,7 @@ fn limits() -> [(u64, &'static str); 3] {
         unsafe { libc::getrlimit(resource, &mut limit) };
         limit.rlim_cur
     });
-    let resident = control_group_limits().into_iter().fold(machine as u64, u64::min);
+    let resident = GROUP_LIMITS.iter().copied().fold(machine as u64, u64::min);
     [(resident, "RssAnon:"), (address_space, "VmSize:"), (data, "VmData:")]
 }
 
@@ -64,6 +65,9 @@ fn kibibytes_in(file: &str, name: &str) -> Option<u64> {
     let text = fs::read_to_string(file).ok()?;
     Some(1024 * text.split_once(name)?.1.split_whitespace().next()?.parse::<u64>().ok()?)
 }
+
+/// Reading them takes a fifth of a small job's time.
+static GROUP_LIMITS: LazyLock<Vec<u64>> = LazyLock::new(control_group_limits);
 
 /// Containers and Slurm jobs are limited by their control group or by any group above it.
 fn control_group_limits() -> Vec<u64> {

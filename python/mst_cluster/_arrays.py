@@ -39,6 +39,14 @@ class EdgesByName(NamedTuple):
     weight: NDArray[Any]
 
 
+class EdgesByText(NamedTuple):
+    """A chunk is the offsets and the bytes of some strings."""
+
+    source_chunks: list[tuple[NDArray[np.int64], NDArray[np.uint8]]]
+    target_chunks: list[tuple[NDArray[np.int64], NDArray[np.uint8]]]
+    weight: NDArray[Any]
+
+
 class Entries(NamedTuple):
     row: NDArray[Any]
     column: NDArray[Any]
@@ -67,7 +75,7 @@ class Earlier(NamedTuple):
     provenance: str
 
 
-Arrays = Edges | EdgesById | EdgesByName | Entries | Points | Categories | Earlier
+Arrays = Edges | EdgesById | EdgesByName | EdgesByText | Entries | Points | Categories | Earlier
 
 
 def numbers(values: ArrayLike, what: str) -> NDArray[Any]:

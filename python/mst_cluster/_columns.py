@@ -64,6 +64,20 @@ def factorised(*columns: Any) -> tuple[NDArray[np.uint32], list[Any]]:
     return _arrays.laid_out(np.asarray(codes), np.uint32), names
 
 
+def is_arrow_text(column: Any) -> bool:
+    """As pandas 3 holds strings, if pyarrow is installed."""
+    return is_pandas(column) and column.dtype == "string" and column.dtype.storage == "pyarrow"
+
+
+def chunks_of(column: Any) -> list[tuple[NDArray[np.int64], NDArray[np.uint8]]]:
+    def buffers(chunk: Any) -> tuple[NDArray[np.int64], NDArray[np.uint8]]:
+        _, offsets, text = chunk.cast("large_string").buffers()
+        own = np.frombuffer(offsets, np.int64, len(chunk) + 1, 8 * chunk.offset)
+        return _arrays.laid_out(own, np.int64), np.frombuffer(text or b"", np.uint8)
+
+    return [buffers(chunk) for chunk in column.array.__arrow_array__().chunks if len(chunk)]
+
+
 def is_missing(cell: Any) -> bool:
     is_nan = isinstance(cell, float | np.floating) and bool(np.isnan(cell))
     return cell is None or type(cell).__name__ == "NAType" or is_nan
@@ -91,6 +105,8 @@ def edges(source: Any, target: Any, weight: Any) -> tuple[_arrays.Arrays, Naming
         weights: NDArray[Any] = np.ones(len(source), np.uint32)
     else:
         weights = _arrays.vector(complete(weight, "the weights"), "weights")
+    if is_arrow_text(source) and is_arrow_text(target):
+        return _arrays.EdgesByText(chunks_of(source), chunks_of(target), weights), Naming()
     if not (holds_text(source) or holds_text(target)):
         return _arrays.EdgesById(ids(source), ids(target), weights), Naming()
     (ends, names), originals = factorised(source, target), None

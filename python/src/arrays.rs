@@ -58,6 +58,25 @@ pub enum Names {
     Texts(Vec<String>),
 }
 
+/// Strings as Arrow holds them: where each starts and the last ends, and their bytes.
+#[derive(FromPyObject)]
+pub struct TextChunk(Lent<i64>, Lent<u8>);
+
+fn strings_of(chunks: &[TextChunk]) -> Result<Vec<&str>> {
+    let mut strings = Vec::new();
+    for TextChunk(offsets, bytes) in chunks {
+        let first = offsets.first().map_or(0, |&it| it as usize);
+        let text = bytes.get(first..offsets.last().map_or(0, |&it| it as usize));
+        let text = text.and_then(|it| str::from_utf8(it).ok());
+        let text = text.ok_or_else(|| Error::Refused("the names are not UTF-8".into()))?;
+        let string = |ends: &[i64]| {
+            text.get(ends[0] as usize - first..ends[1] as usize - first).unwrap_or("")
+        };
+        strings.par_extend(offsets.par_windows(2).with_min_len(TASK).map(string));
+    }
+    Ok(strings)
+}
+
 /// The columns `u`, `v`, `weight`, `edge` and `components`.
 #[derive(FromPyObject)]
 pub struct ForestColumns(Lent<u32>, Lent<u32>, Values, Lent<u64>, Lent<u32>);
@@ -70,6 +89,7 @@ pub enum Input {
     Categories { cells: Lent<f64>, width: usize, texts: Vec<String>, missing: Vec<String> },
     Entries { row: Ends, column: Ends, shape: [u32; 2] },
     EdgesByName { names: Vec<String>, source: Lent<u32>, target: Lent<u32>, weight: Values },
+    EdgesByText { source_chunks: Vec<TextChunk>, target_chunks: Vec<TextChunk>, weight: Values },
     EdgesById { source: Lent<i64>, target: Lent<i64>, weight: Values },
     Earlier { columns: ForestColumns, cores: Option<Lent<f64>>, provenance: String },
 }
@@ -171,6 +191,10 @@ impl NamedInput {
             Input::EdgesByName { names, source, target, weight } => {
                 let (names, ends) = (std::mem::take(names), [source.to_vec(), target.to_vec()]);
                 Data::Graph(Graph::between_names(names, ends, weight.copied_weights())?)
+            }
+            Input::EdgesByText { source_chunks, target_chunks, weight } => {
+                let (u, v) = (strings_of(source_chunks)?, strings_of(target_chunks)?);
+                Data::Graph(Graph::between_strings(&u, &v, weight.copied_weights())?)
             }
             Input::EdgesById { source, target, weight } => {
                 Data::Graph(Graph::between_ids(source, target, weight.copied_weights())?)

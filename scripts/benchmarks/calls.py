@@ -141,7 +141,9 @@ def warm_ms(call: Callable[[], object]) -> float:
 def beside_peers(_: Bench) -> str:
     import mst_cluster
 
-    has_gpu = "gpu" in mst_cluster.minimum_spanning_tree(([0], [1])).summary["devices"][0]
+    # A small job would go to the CPU in any case.
+    path = np.arange(100_000)
+    has_gpu = "gpu" in mst_cluster.minimum_spanning_tree((path, path + 1)).summary["devices"][0]
 
     def row(size: int, pair: Pair) -> Row:
         name, peer, ours, theirs = pair

@@ -1,4 +1,4 @@
-"""Reading edge lists and Matrix Market files, side by side with pyarrow's CSV reader."""
+"""Reading edge lists, Matrix Market and Parquet files, side by side with pyarrow."""
 
 import json
 import statistics
@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 import pyarrow
 import pyarrow.csv
+import pyarrow.parquet
 
 from .common import Bench, Row, table, two_cores
 
@@ -18,11 +19,14 @@ EDGES_A_VERTEX = 10
 RUNS = 5
 TIME_PYARROW = """
 import sys, time
-from pyarrow import csv
+from pyarrow import csv, dataset, parquet
 path, delimiter, skipped = sys.argv[1:]
 reading = csv.ReadOptions(autogenerate_column_names=True, skip_rows=int(skipped))
 start = time.perf_counter()
-table = csv.read_csv(path, reading, csv.ParseOptions(delimiter=delimiter))
+if delimiter:
+    table = csv.read_csv(path, reading, csv.ParseOptions(delimiter=delimiter))
+else:
+    table = parquet.read_table(path)
 print(time.perf_counter() - start)
 """
 REPORT_PEAK = """
@@ -37,6 +41,7 @@ class Case:
     title: str
     name: str
     delimiter: str
+    """Empty for Parquet."""
     weights: str | None = None
     is_two_way: bool = False
     is_sorted: bool = False
@@ -56,6 +61,8 @@ CASES = [
     Case("CSV, integer weights, 64-bit ids", "edges.csv", ",", "integer", id_step=10**9 + 7),
     Case("Matrix Market, integer", "edges.mtx", " ", "integer"),
     Case("Matrix Market, real", "edges.mtx", " ", "real"),
+    Case("Parquet, integer weights", "edges.parquet", "", "integer"),
+    Case("Parquet, real weights, gaps in the ids", "edges.parquet", "", "real", id_step=7),
 ]
 
 
@@ -73,6 +80,9 @@ def write(case: Case, rows: int, path: Path) -> None:
     if case.weights:
         is_real = case.weights == "real"
         columns["weight"] = rng.random(rows) if is_real else rng.integers(1, 100_000, rows)
+    if not case.delimiter:
+        pyarrow.parquet.write_table(pyarrow.table(columns), path)
+        return
     with path.open("wb") as file:
         if case.is_matrix:
             file.write(f"%%MatrixMarket matrix coordinate {case.weights} general\n".encode())

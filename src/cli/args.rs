@@ -2,13 +2,14 @@
 
 use std::path::PathBuf;
 
-use clap::{Args, Parser, Subcommand};
+use clap::{Args, CommandFactory, Parser, Subcommand};
 
 use crate::config::{
     Bytes, ClusterSettings, DeviceSettings, InputSettings, KnnSettings, MstSettings, PointSettings,
     RunSettings, Settings, given,
 };
 use crate::generate::Recipe;
+use crate::job::export::ExportSettings;
 use crate::job::picture::PlotSettings;
 use crate::{ColorOptions, ReadOptions};
 
@@ -21,6 +22,28 @@ pub struct Arguments {
     /// Print the summary as one JSON object
     #[arg(long, global = true)]
     pub json: bool,
+}
+
+const OF_EDGES: &[&str] = &["source_column", "target_column", "weight_column"];
+const OF_PARTS: &[&str] = &["parts", "partitioner", "partition_file"];
+const OF_POINTS: &[&str] = &["columns", "missing", "transpose"];
+
+/// Commands share groups of flags, of which these do not apply.
+const INAPPLICABLE: [(&str, &[&[&str]]); 4] = [
+    ("knn", &[OF_EDGES, OF_PARTS, &["approximate"]]),
+    ("color", &[OF_POINTS, &["weight_column"]]),
+    ("partition", &[OF_POINTS, &["weight_column"]]),
+    ("convert", &[OF_POINTS]),
+];
+
+/// The parser, whose help offers only what applies to each command.
+pub fn parser() -> clap::Command {
+    INAPPLICABLE.iter().fold(Arguments::command(), |all, (name, hidden)| {
+        all.mut_subcommand(name, |command| {
+            let hide = |command: clap::Command, id| command.mut_arg(id, |flag| flag.hide(true));
+            hidden.concat().into_iter().fold(command, hide)
+        })
+    })
 }
 
 #[derive(Subcommand)]
@@ -166,6 +189,10 @@ pub enum Command {
         /// An .h5 result
         result: PathBuf,
     },
+
+    /// Write a saved result as a table, a graph or a tree, with the input's names
+    #[command(after_help = "Example:\n  mst-cluster export forest.h5 -o forest.graphml")]
+    Export(ExportSettings),
 
     /// Draw a saved result
     #[command(

@@ -3,15 +3,15 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use clap::{CommandFactory, ValueEnum};
+use clap::ValueEnum;
 use serde_json::json;
 
-use super::args::{Arguments, Command, GraphOutput};
+use super::args::{self, Command, GraphOutput};
 use super::inventory;
 use super::report::Report;
 use crate::config::{InputSettings, Settings, given};
 use crate::io::result;
-use crate::job::{self, check, picture, transfer};
+use crate::job::{self, check, export, picture, transfer};
 use crate::message::Advise;
 use crate::{Error, Progress, Result};
 
@@ -90,6 +90,12 @@ pub fn execute(command: Command, progress: Arc<dyn Progress>) -> Result<Report> 
             output,
             &*progress,
         ),
+        Command::Export(settings) => {
+            export::export(&settings, &*progress)?;
+            let mut report = Report::of_summary(json!({}));
+            report.add_row("written to", settings.output.display());
+            Ok(report)
+        }
         Command::Plot(settings) => {
             let kind = picture::plot(&settings, &*progress)?
                 .to_possible_value()
@@ -100,7 +106,7 @@ pub fn execute(command: Command, progress: Arc<dyn Progress>) -> Result<Report> 
         }
         Command::Completions { shell } => {
             let mut script = Vec::new();
-            clap_complete::generate(shell, &mut Arguments::command(), "mst-cluster", &mut script);
+            clap_complete::generate(shell, &mut args::parser(), "mst-cluster", &mut script);
             Ok(Report { text: String::from_utf8_lossy(&script).into_owned(), ..Report::default() })
         }
         Command::Devices => Ok(inventory::report()),

@@ -12,7 +12,7 @@ use std::ffi::OsString;
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::Arc;
 
-use clap::Parser;
+use clap::FromArgMatches;
 
 use crate::Error;
 pub use exit::out_of_memory;
@@ -22,7 +22,8 @@ const WRONG_USAGE: u8 = 2;
 
 /// Runs one command, and returns its exit status. It takes over the process's signals.
 pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
-    let arguments = match args::Arguments::try_parse_from(arguments) {
+    let matches = args::parser().try_get_matches_from(arguments);
+    let arguments = match matches.and_then(|it| args::Arguments::from_arg_matches(&it)) {
         Ok(arguments) => arguments,
         Err(error) => {
             let _ = error.print();

@@ -119,6 +119,11 @@ impl Forest {
         self.cluster_well_formed(clustering, Device::host())
     }
 
+    /// Of a well-formed forest with a vertex.
+    pub(crate) fn linkage(&self) -> Result<Vec<[f64; 4]>> {
+        Device::host().release(self.on_device(Device::host(), Dendrogram::of)?.linkage()?)
+    }
+
     /// The host stands in for a device that has no room.
     pub(crate) fn cluster_well_formed(
         self,

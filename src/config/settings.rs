@@ -57,7 +57,7 @@ pub struct NoSettings {}
 #[derive(Clone, Debug, Default, Args, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct RunSettings {
-    /// Where the result goes: .h5, .csv or .mtx [default: only the summary]
+    /// Where the result goes: .h5, .csv, .parquet, .graphml, .nwk, .mtx or .part [default: only the summary]
     #[arg(short, long, value_name = "FILE")]
     pub output: Option<PathBuf>,
 

@@ -16,6 +16,9 @@ pub fn format_of(source: &Source, options: &ReadOptions) -> Result<Format> {
     Ok(options
         .format
         .or_else(|| of_signature(&head))
+        .or_else(|| {
+            (bytes.starts_with(b"PAR1") && bytes.ends_with(b"PAR1")).then_some(Format::Parquet)
+        })
         .or_else(|| Format::of_name(path))
         .or_else(|| has_egr_layout(bytes).then_some(Format::Egr))
         .or_else(|| of_opening(&head))
@@ -37,15 +40,18 @@ fn of_opening(head: &[u8]) -> Option<Format> {
         cursor.seek_record(Comments(*comments));
         cursor
     };
+    let has = |part: &[u8]| memchr::memmem::find(head, part).is_some();
     let mut problem = first_record(b"cc");
     let problem_line = [(); 4].map(|()| problem.field());
     if head.starts_with(b"PK\x03\x04") {
-        Some(Format::Npz)
+        Some(if has(b"xl/") { Format::Xlsx } else { Format::Npz })
+    } else if head.trim_ascii_start().starts_with(b"<") && has(b"<graphml") {
+        Some(Format::Graphml)
     } else if matches!(problem_line, [b"p", [b'a'..=b'z', ..], _, [b'0'..=b'9', ..]]) {
         Some(Format::Dimacs)
     } else if first_record(b"%%").field().eq_ignore_ascii_case(b"@relation") {
         Some(Format::Arff)
     } else {
-        memchr::memmem::find(head, b"NODE_COORD_SECTION").map(|_| Format::Tsplib)
+        has(b"NODE_COORD_SECTION").then_some(Format::Tsplib)
     }
 }

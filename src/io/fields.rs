@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::collections::HashMap;
 use std::io::Write;
 
-use crate::model::{Label, Labels, Weights};
+use crate::model::{Labels, Weights};
 
 pub fn push_integer(out: &mut Vec<u8>, value: impl itoa::Integer) {
     out.extend_from_slice(itoa::Buffer::new().format(value).as_bytes());
@@ -23,14 +23,9 @@ pub fn push_weight(out: &mut Vec<u8>, weights: &Weights, edge: usize) {
     }
 }
 
-pub fn push_csv_label(out: &mut Vec<u8>, label: Label) {
-    match label {
-        Label::Integer(id) => push_integer(out, id),
-        Label::Name(name) => {
-            let guard = if reads_as_formula(name) { "'" } else { "" };
-            out.extend_from_slice(format!("\"{guard}{}\"", name.replace('"', "\"\"")).as_bytes());
-        }
-    }
+pub fn push_csv_name(out: &mut Vec<u8>, name: &str) {
+    let guard = if reads_as_formula(name) { "'" } else { "" };
+    out.extend_from_slice(format!("\"{guard}{}\"", name.replace('"', "\"\"")).as_bytes());
 }
 
 /// In a table of edges, vertices that share a name get their index after it: `S#0`, `S#2`.
@@ -49,7 +44,7 @@ pub fn distinct(labels: &Labels) -> Cow<'_, Labels> {
     Cow::Owned(Labels::Names((0..count).map(name).collect()))
 }
 
-/// Takes off the guards that [`push_csv_label`] put on, if every name is as it would have left it.
+/// Takes off the guards that [`push_csv_name`] put on, if every name is as it would have left it.
 pub fn unguard<'a>(names: impl IntoIterator<Item = &'a mut String>) {
     let guarded: Vec<_> = names.into_iter().filter(|name| reads_as_formula(name)).collect();
     if guarded.iter().all(|name| name.starts_with('\'')) {

@@ -6,16 +6,29 @@ use super::compression::content_extension;
 use super::options::ReadOptions;
 use crate::Error;
 
-const FORMATS: [(&[&str], &str); 6] = [
-    (&["xlsx", "xlsm", "xls", "ods", "numbers"], "save the sheet as CSV"),
+const FORMATS: [(&[&str], &str); 10] = [
+    (&["xls", "xlsb", "ods", "numbers"], "save the sheet as .xlsx or CSV"),
     (
-        &["parquet", "feather", "arrow", "json", "pkl", "pickle", "rds", "rdata"],
-        "save the table as CSV",
+        &["feather", "arrow", "json", "pkl", "pickle"],
+        "load the table in pandas, and save it with to_parquet",
     ),
+    (&["rds", "rdata"], "load the table in R, and save it with write.csv"),
     (&["mat"], "save the matrix as CSV, with MATLAB's writematrix"),
     (&["tar", "tgz", "zip", "7z", "rar"], "unpack it, and give the file that you mean"),
-    (&["gml", "graphml", "gexf", "dot", "gv"], "export its edges as CSV"),
-    (&["net", "paj"], "export the Pajek graph's edges as CSV"),
+    (&["gml"], "convert it with NetworkX: nx.write_graphml(nx.read_gml(FILE), 'graph.graphml')"),
+    (&["gexf"], "export it from Gephi as GraphML"),
+    (
+        &["dot", "gv"],
+        "convert it with Graphviz: gv2gml, and then NetworkX's read_gml and write_graphml",
+    ),
+    (
+        &["net", "paj"],
+        "convert the Pajek file with NetworkX: nx.write_graphml(nx.read_pajek(FILE), 'graph.graphml')",
+    ),
+    (
+        &["nwk", "newick", "nex"],
+        "Newick is only written; give the profiles or distances that the tree was made from",
+    ),
 ];
 
 /// Such a file fails as a table, with a message that is beside the point. The name is looked at

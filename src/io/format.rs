@@ -18,6 +18,14 @@ pub enum Format {
     #[serde(alias = "csv", alias = "tsv", alias = "snap", alias = "konect")]
     #[serde(alias = "edgelist", alias = "whitespace")]
     Table,
+    /// Edges or points in Parquet
+    Parquet,
+    /// Edges or points in an Excel workbook
+    #[cfg_attr(feature = "cli", value(alias = "excel"))]
+    #[serde(alias = "excel")]
+    Xlsx,
+    /// GraphML graph
+    Graphml,
     /// Edge arrays, or a matrix of points
     #[cfg_attr(feature = "cli", value(alias = "h5"))]
     #[serde(alias = "h5")]
@@ -42,7 +50,7 @@ pub enum Format {
     Arff,
 }
 
-const WRITTEN: [(&str, Format); 9] = [
+const WRITTEN: [(&str, Format); 11] = [
     ("gr", Format::Dimacs),
     ("dimacs", Format::Dimacs),
     ("egr", Format::Egr),
@@ -50,11 +58,13 @@ const WRITTEN: [(&str, Format); 9] = [
     ("graph", Format::Metis),
     ("metis", Format::Metis),
     ("csv", Format::Table),
+    ("parquet", Format::Parquet),
+    ("graphml", Format::Graphml),
     ("h5", Format::Hdf5),
     ("hdf5", Format::Hdf5),
 ];
 
-const ONLY_READ: [(&str, Format); 11] = [
+const ONLY_READ: [(&str, Format); 14] = [
     // Other tools expect `p edge` under these two, which is not what gets written.
     ("col", Format::Dimacs),
     ("clq", Format::Dimacs),
@@ -62,6 +72,9 @@ const ONLY_READ: [(&str, Format); 11] = [
     ("mgraph", Format::Metis),
     ("chaco", Format::Metis),
     ("tsv", Format::Table),
+    ("pq", Format::Parquet),
+    ("xlsx", Format::Xlsx),
+    ("xlsm", Format::Xlsx),
     ("npz", Format::Npz),
     ("npy", Format::Npy),
     ("fvecs", Format::Fvecs),
@@ -73,10 +86,14 @@ impl Format {
     /// The format in which to write a graph.
     pub(crate) fn of_output(path: &Path) -> Result<Self> {
         match Self::named(path, &WRITTEN) {
-            Some(Self::Hdf5) if Compression::of_name(path).is_some() => Err(Error::usage(format!(
-                "HDF5 is not written compressed; end the name {} in .h5",
-                path.display()
-            ))),
+            Some(format @ (Self::Hdf5 | Self::Parquet)) if Compression::of_name(path).is_some() => {
+                let (name, ending) =
+                    if format == Self::Hdf5 { ("HDF5", "h5") } else { ("Parquet", "parquet") };
+                Err(Error::usage(format!(
+                    "{name} is not written compressed; end the name {} in .{ending}",
+                    path.display()
+                )))
+            }
             Some(format) => Ok(format),
             None => Err(Error::usage(format!(
                 "cannot tell a graph format from the name {}; end it in one of .{}, and add one \
@@ -86,6 +103,11 @@ impl Format {
                 Compression::ALL.map(Compression::extension).join(", ."),
             ))),
         }
+    }
+
+    /// Whether it is read as delimited text.
+    pub(super) fn is_table(self) -> bool {
+        matches!(self, Self::Table | Self::Xlsx)
     }
 
     pub(super) fn of_name(path: &Path) -> Option<Self> {

@@ -29,3 +29,13 @@ pub fn check_sizes(vertices: u64, arcs: u64) -> Result<(), String> {
     }
     Ok(())
 }
+
+/// What another crate's reader gives. Some of those panic on a damaged file.
+pub fn unless_damaged<T, E: ToString>(read: impl FnOnce() -> Result<T, E>) -> Result<T, String> {
+    match std::panic::catch_unwind(std::panic::AssertUnwindSafe(read)) {
+        Ok(outcome) => {
+            outcome.map_err(|error| error.to_string().escape_debug().take(200).collect())
+        }
+        Err(_) => Err("its parts do not fit together".into()),
+    }
+}

@@ -38,7 +38,7 @@ pub struct ReadOptions {
     #[cfg_attr(feature = "cli", arg(long, value_name = "LIST", value_delimiter = ','))]
     pub columns: Vec<Column>,
 
-    /// The column that holds the points' names
+    /// The column that holds the points' names, or the attribute that holds those of GraphML's nodes
     #[cfg_attr(feature = "cli", arg(long, value_name = "C"))]
     pub name_column: Option<Column>,
 
@@ -55,7 +55,7 @@ pub struct ReadOptions {
     #[cfg_attr(feature = "cli", arg(long))]
     pub transpose: bool,
 
-    /// The HDF5 dataset of points, or group of edge arrays, if the file has several
+    /// The workbook's sheet, or the HDF5 dataset or group, if the file has several
     #[cfg_attr(feature = "cli", arg(long, value_name = "NAME"))]
     pub dataset: Option<String>,
 
@@ -114,24 +114,34 @@ impl ReadOptions {
 
     /// Refuses an option that would have no effect.
     pub(crate) fn check_apply_to(&self, format: Format, is_points: bool) -> Result<()> {
-        let (is_table, is_hdf5) = (format == Format::Table, format == Format::Hdf5);
-        let has_headings = is_table || format == Format::Arff;
+        let [is_text, is_hdf5, is_graphml] =
+            [Format::Table, Format::Hdf5, Format::Graphml].map(|it| it == format);
+        let (is_table, is_arff) = (format.is_table(), format == Format::Arff);
+        let has_columns = is_table || format == Format::Parquet;
         let options = [
-            ("delimiter", self.delimiter.is_some(), is_table),
+            ("delimiter", self.delimiter.is_some(), is_text),
             ("header", self.header.is_some(), is_table),
             ("skip_lines", self.skip_lines.is_some(), is_table),
-            ("comments", self.comments.is_some(), is_table),
+            ("comments", self.comments.is_some(), is_text),
             ("decimal_comma", self.decimal_comma, is_table),
-            ("encoding", self.encoding.is_some(), has_headings),
-            ("source_column", self.source_column.is_some(), is_table && !is_points),
-            ("target_column", self.target_column.is_some(), is_table && !is_points),
-            ("weight_column", self.weight_column.is_some(), (is_table || is_hdf5) && !is_points),
+            ("encoding", self.encoding.is_some(), is_text || is_arff || is_graphml),
+            ("source_column", self.source_column.is_some(), has_columns && !is_points),
+            ("target_column", self.target_column.is_some(), has_columns && !is_points),
+            (
+                "weight_column",
+                self.weight_column.is_some(),
+                (has_columns || is_hdf5 || is_graphml) && !is_points,
+            ),
             ("columns", !self.columns.is_empty(), is_points),
-            ("name_column", self.name_column.is_some(), has_headings && is_points),
-            ("ignore_columns", !self.ignore_columns.is_empty(), is_table || is_points),
+            (
+                "name_column",
+                self.name_column.is_some(),
+                (has_columns || is_arff) && is_points || is_graphml,
+            ),
+            ("ignore_columns", !self.ignore_columns.is_empty(), has_columns || is_points),
             ("missing", !self.missing.is_empty(), is_points),
             ("transpose", self.transpose, is_points),
-            ("dataset", self.dataset.is_some(), is_hdf5),
+            ("dataset", self.dataset.is_some(), is_hdf5 || format == Format::Xlsx),
         ];
         let content = if is_points { "points" } else { "a graph" };
         match options.into_iter().find(|&(_, is_given, applies)| is_given && !applies) {

@@ -6,23 +6,11 @@ use super::format::Format;
 use super::graph::Reader;
 use super::options::ReadOptions;
 use super::source::{Fingerprint, Source};
+use super::wanted::Wanted;
 use super::{detect, foreign, graph, points};
 use crate::Result;
 use crate::model::{Goal, Graph, Labels, Measure, Metric, Points};
 use crate::progress::{Progress, Silent};
-
-/// What a job can work on.
-#[derive(Clone, Copy)]
-pub enum Wanted {
-    /// The goal chooses where one record stands for two weights. Without one, weights are not needed.
-    Graph(Option<Goal>),
-    /// Without a metric, Euclidean distance must be plain from the file.
-    Points(Option<Metric>),
-    /// Where a sparse matrix of any shape has its entries.
-    Matrix,
-    /// A graph if the file plainly is one.
-    Either,
-}
 
 /// A job's input. A clone shares the arrays.
 #[derive(Clone)]
@@ -162,12 +150,12 @@ fn parse(
             return reader.read_matrix().map(|(matrix, how)| (Data::Graph(matrix), how));
         }
         Wanted::Points(metric) => as_points(metric)?,
-        Wanted::Either if graph::is_plainly_one(source, format, options)? => {
+        Wanted::Either if graph::is_plainly_one(source, format, options, progress)? => {
             return as_graph(Some(Goal::Minimum));
         }
         Wanted::Either => {
             let read = as_points(None)?;
-            if format == Format::Table && options.mean_graph().is_none() {
+            if (format.is_table() || format == Format::Parquet) && options.mean_graph().is_none() {
                 points::check_are_no_edges(&read.0)
                     .map_err(|cause| crate::Error::input(source.path(), cause))?;
             }

@@ -7,6 +7,7 @@ use std::ops::Range;
 use std::os::fd::AsFd;
 use std::panic::{self, AssertUnwindSafe};
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 use bytesize::ByteSize;
 use twox_hash::XxHash3_64;
@@ -14,6 +15,7 @@ use twox_hash::XxHash3_64;
 use super::compression::Compression;
 use super::mapping::Mapping;
 use super::{limits, url};
+use crate::message::Message;
 use crate::progress::{Amount, Progress, Silent};
 use crate::{Error, Result, memory};
 
@@ -48,6 +50,8 @@ pub struct Source {
     path: PathBuf,
     stored: Stored,
     decompressed: Option<Stored>,
+    /// A workbook's sheet, by name and as CSV, once that is needed.
+    pub(super) sheet: OnceLock<Result<(String, Vec<u8>), Message>>,
 }
 
 enum Stored {
@@ -109,7 +113,7 @@ impl Source {
         };
         let stored = file.and_then(|file| Stored::of(file, most_held, progress));
         let stored = progress.check().and(stored.map_err(Error::io("read", path)))?;
-        Ok(Self { path: path.to_owned(), stored, decompressed: None })
+        Ok(Self { path: path.to_owned(), stored, decompressed: None, sheet: OnceLock::new() })
     }
 
     fn decompress(&mut self, most_held: Option<u64>, progress: &dyn Progress) -> Result<()> {

@@ -2,6 +2,7 @@
 
 pub(crate) mod check;
 mod check_stretches;
+pub(crate) mod export;
 mod input;
 mod opening;
 pub(crate) mod picture;

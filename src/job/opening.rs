@@ -3,7 +3,8 @@
 use std::cell::{Cell, OnceCell};
 use std::thread::{self, JoinHandle};
 
-use crate::{Engine, EngineBuilder, Result};
+use crate::io::Data;
+use crate::{Devices, Engine, EngineBuilder, Points, Result};
 
 /// Between its start and its end, only it may talk to the other ranks.
 pub struct Opening {
@@ -29,6 +30,18 @@ impl Opening {
         }
     }
 
+    /// If no device is named or opened yet, the CPU answers before a GPU could start.
+    pub fn prefer_the_cpu(&self) {
+        let mut builder = self.builder.take();
+        let selectors = builder.iter_mut().map(|builder| &mut builder.selector);
+        for selector in selectors.filter(|it| {
+            it.devices == Devices::Automatic && it.link.is_none() && it.transport.is_none()
+        }) {
+            selector.devices = Devices::cpu();
+        }
+        self.builder.set(builder);
+    }
+
     pub fn engine(&self) -> Result<&Engine> {
         let open = || match (self.builder.take(), self.thread.take()) {
             (Some(builder), _) => builder.build(),
@@ -43,5 +56,18 @@ impl Opening {
 impl Drop for Opening {
     fn drop(&mut self) {
         self.thread.take().map(JoinHandle::join);
+    }
+}
+
+/// Whether the CPU takes about as long for it as a GPU that is already running would, or less.
+pub fn is_small(data: &Data, queries: Option<&Points>) -> bool {
+    const MOST_EDGES: usize = 20_000;
+    const MOST_COORDINATES: usize = 6000;
+    match data {
+        Data::Graph(graph) => graph.edge_count().max(graph.vertex_count() as usize) <= MOST_EDGES,
+        Data::Points(points) => {
+            let count = points.count() as usize + queries.map_or(0, |it| it.count() as usize);
+            count * points.dimensions().clamp(3, 24) <= MOST_COORDINATES
+        }
     }
 }

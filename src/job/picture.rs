@@ -5,15 +5,15 @@ use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
 
+use super::input::saved_settings;
 use super::places;
-use crate::cluster::{self, Dendrogram};
-use crate::device::Device;
+use crate::cluster;
 use crate::io::guard;
 use crate::io::result::{self, Provenance, Results};
 use crate::message::{Advise, Message};
 use crate::plot::{self, Groups, Page};
 use crate::progress::{Amount, Progress};
-use crate::{Error, Result, color};
+use crate::{CondensedTree, Error, Result, color};
 
 #[derive(Args)]
 pub struct PlotSettings {
@@ -32,7 +32,7 @@ pub struct PlotSettings {
     #[arg(long, value_name = "FILE")]
     pub coordinates: Option<PathBuf>,
 
-    /// The groups that a map or the classes show [default: the first of these that the result has]
+    /// The groups that a map, a tree or the classes show [default: the first of these that the result has]
     #[arg(long, value_name = "WHAT")]
     pub color_by: Option<Grouping>,
 }
@@ -41,10 +41,14 @@ pub struct PlotSettings {
 pub enum Picture {
     /// Vertices and forest at their places
     Map,
+    /// The forest alone, for vertices that have no places
+    Tree,
     /// The sizes of the colour classes, clusters or parts
     Classes,
     /// The top of the single linkage
     Dendrogram,
+    /// HDBSCAN's condensed tree
+    Condensed,
     /// Where the time went
     Time,
 }
@@ -77,10 +81,15 @@ pub fn plot(settings: &PlotSettings, progress: &dyn Progress) -> Result<Picture>
     let (results, provenance) = result::read_consistent(path)?;
     let subject = Subject { settings, results: &results, provenance: &provenance, progress };
 
-    let is_map = settings.coordinates.is_some() || settings.color_by.is_some();
-    let asked = settings.kind.or(is_map.then_some(Picture::Map));
+    let kinds = match &settings.kind {
+        Some(kind) => std::slice::from_ref(kind),
+        None if settings.coordinates.is_some() => &[Picture::Map],
+        None if settings.color_by.is_some() && results.forest.is_none() => &[Picture::Map],
+        None if settings.color_by.is_some() => &[Picture::Map, Picture::Tree],
+        None => Picture::value_variants(),
+    };
     let mut drawn = Err(Message::default());
-    for &kind in asked.as_ref().map_or(Picture::value_variants(), std::slice::from_ref) {
+    for &kind in kinds {
         drawn = subject.draw(kind)?.map(|page| (kind, page));
         if drawn.is_ok() {
             break;
@@ -116,22 +125,23 @@ impl Subject<'_> {
             "Generated input"
         };
         Ok(match kind {
-            Picture::Map => self.map(title)?,
+            Picture::Map | Picture::Tree => self.map(title, kind)?,
+            Picture::Condensed => self.condensed(title)?,
             Picture::Classes => {
                 let usual = [Grouping::Color, Grouping::Cluster, Grouping::Part];
                 let asked =
                     self.settings.color_by.as_ref().map_or(&usual[..], std::slice::from_ref);
                 let classes = asked.iter().find_map(|&it| self.grouping(it));
                 classes
-                    .map(|(noun, sizes, _)| plot::class_sizes(title, noun, &sizes))
+                    .map(|(noun, sizes, _)| {
+                        plot::class_sizes(title, noun, &sizes, self.provenance.vertices() as u64)
+                    })
                     .ok_or("this result has no colours, clusters or parts".into())
             }
             Picture::Dendrogram => {
                 match results.forest.as_ref().filter(|forest| !forest.components.is_empty()) {
                     Some(forest) => {
-                        let host = Device::host();
-                        let linkage =
-                            host.release(forest.on_device(host, Dendrogram::of)?.linkage()?)?;
+                        let linkage = forest.linkage()?;
                         Ok(plot::dendrogram(
                             title,
                             &linkage,
@@ -159,7 +169,18 @@ impl Subject<'_> {
         })
     }
 
-    fn map(&self, title: &str) -> Result<Result<Page, Message>> {
+    fn condensed(&self, title: &str) -> Result<Result<Page, Message>> {
+        let Results { forest, clusters, cores, .. } = self.results;
+        let (Some(forest), Some(labels), Ok(Some(settings))) =
+            (forest, clusters, saved_settings(self.provenance).hdbscan())
+        else {
+            return Ok(Err("this is no result of HDBSCAN".into()));
+        };
+        let rows = CondensedTree::new(forest, cores.as_deref(), settings)?.rows();
+        Ok(Ok(plot::condensed_tree(title, &rows, labels)))
+    }
+
+    fn map(&self, title: &str, kind: Picture) -> Result<Result<Page, Message>> {
         let grouping = match self.settings.color_by {
             Some(asked) => match self.grouping(asked) {
                 None => {
@@ -171,22 +192,27 @@ impl Subject<'_> {
                 .iter()
                 .find_map(|&it| self.grouping(it).filter(|(_, sizes, _)| sizes.len() > 1)),
         };
-        let Some(places) = places::find(
-            &self.settings.result,
-            self.settings.coordinates.as_deref(),
-            self.provenance,
-            &self.results.labels,
-            self.progress,
-        )?
-        else {
-            return Ok(Err("the places of its vertices are unknown".give("coordinates", ())));
+        let &Self { settings, results, provenance, progress } = self;
+        let forest = results.forest.as_ref();
+        let places = match kind {
+            Picture::Tree => {
+                forest.map(plot::tree_layout).ok_or("this result has no forest".into())
+            }
+            _ => places::find(
+                &settings.result,
+                settings.coordinates.as_deref(),
+                provenance,
+                &results.labels,
+                progress,
+            )?
+            .ok_or("the places of its vertices are unknown".give("coordinates", ())),
         };
         let groups = grouping.as_ref().map(|(noun, sizes, of)| Groups {
             noun,
             count: sizes.len() as u64,
             of,
         });
-        Ok(Ok(plot::map(title, &places, self.results.forest.as_ref(), groups.as_ref())))
+        Ok(places.map(|places| plot::map(title, &places, &results.labels, forest, groups.as_ref())))
     }
 
     /// What one group is called, the groups' sizes, and each vertex's.

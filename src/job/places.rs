@@ -10,7 +10,7 @@ use crate::io::result::Provenance;
 use crate::io::source::Source;
 use crate::io::{self, Data, Wanted};
 use crate::message::Advise;
-use crate::plot::{self, Place};
+use crate::plot::{self, Projection};
 use crate::{Labels, Progress, Result};
 
 /// From the file of `coordinates`, or else from the result's input if that gives them.
@@ -20,32 +20,37 @@ pub fn find(
     saved: &Provenance,
     labels: &Labels,
     progress: &dyn Progress,
-) -> Result<Option<Vec<Place>>> {
+) -> Result<Option<Projection>> {
     let (vertices, metric, input) = (saved.vertices(), saved.metric(), saved_settings(saved).input);
+    let measure = saved.measure().filter(|it| plot::has_places(it.metric));
     let read = |input: &InputSettings| -> Result<_> {
-        let wanted = Wanted::Points(Some(metric.unwrap_or_default()));
+        let measure = measure.clone().unwrap_or_default();
+        let wanted = Wanted::Points(Some(measure.metric));
         let read = Origin::locate(input, progress)?.read(wanted, progress)?;
         let Data::Points(points) = read.data else { unreachable!("points were wanted") };
-        Ok((
-            plot::places_of(&points.array, points.measure.metric),
-            points,
-            read.fingerprint.checksum,
-        ))
+        Ok((Projection::of(&points.array, &measure), points, read.fingerprint.checksum))
     };
     let places = match (coordinates, &input.generate) {
         (Some(path), _) if content_extension(path).as_deref() == Some("co") => {
-            Some(Source::read(path, progress, |source| io::places::read(source, vertices))?)
+            let places = Source::read(path, progress, |source| io::places::read(source, vertices))?;
+            Some(Projection::plain(places, None))
         }
         (Some(path), _) => {
             let is_the_input = path.file_name().is_some_and(|name| *name == *saved.input.name);
             let options = if is_the_input { input.options } else { Default::default() };
-            let (values, points, _) = read(&InputSettings::file(Some(path.into()), options))?;
-            let rows = Rows { path, values, names: points.labels().clone() };
-            Some(rows.join(labels, vertices, metric.is_some())?)
+            let (projection, points, _) = read(&InputSettings::file(Some(path.into()), options))?;
+            let rows = Rows { path, values: projection.places, names: points.labels().clone() };
+            Some(Projection {
+                places: rows.join(labels, vertices, metric.is_some())?,
+                ..projection
+            })
         }
-        (None, Some(recipe)) if !recipe.makes_points() => recipe.places(),
+        (None, Some(recipe)) if !recipe.makes_points() => {
+            recipe.places().map(|it| Projection::plain(it, None))
+        }
+        (None, _) if measure.is_none() => None,
         (None, Some(_)) => Some(read(&input)?.0),
-        (None, None) if metric.is_none() || input.path.is_none() => None,
+        (None, None) if input.path.is_none() => None,
         (None, None) => {
             let paths =
                 saved.input_path().into_iter().chain([result.with_file_name(&saved.input.name)]);
@@ -65,5 +70,5 @@ pub fn find(
             found.map(|(places, ..)| places)
         }
     };
-    Ok(places.filter(|places| places.len() == vertices))
+    Ok(places.filter(|it| it.places.len() == vertices))
 }

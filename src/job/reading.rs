@@ -15,6 +15,9 @@ use crate::io::source::{Source, seekable_size};
 use crate::io::{self, Input, Wanted};
 use crate::{Progress, ReadOptions, Result};
 
+/// Such a file is read in no time, and may turn out not to need a GPU.
+const SMALL_FILE_BYTES: u64 = 1 << 20;
+
 pub struct Reading<'a> {
     pub path: &'a Path,
     pub options: &'a ReadOptions,
@@ -40,7 +43,11 @@ impl Reading<'_> {
         let seekable = ranks.map(|_| seekable_size(self.path)).transpose()?.flatten();
         ranks.map_or(Ok(()), |link| link.agree("inputs", json!({ "size": seekable })))?;
         if seekable.is_none() {
-            self.opening.start();
+            if self.link.is_some()
+                || !self.path.metadata().is_ok_and(|it| it.is_file() && it.len() < SMALL_FILE_BYTES)
+            {
+                self.opening.start();
+            }
             // What a GPU's driver takes counts against a cap.
             self.host_memory.map(|_| self.opening.engine()).transpose()?;
         }

@@ -7,7 +7,7 @@ use std::time::Instant;
 use serde_json::json;
 
 use super::input::Origin;
-use super::opening::Opening;
+use super::opening::{Opening, is_small};
 use super::reading::{Read, Reading};
 use super::saved::Saved;
 use super::sharded::Solved;
@@ -186,6 +186,9 @@ impl<'a> Job<'a> {
         };
         self.summary.statistics.seconds.read =
             origin.map_or(0.0, |_| start.elapsed().as_secs_f64());
+        if matches!(&read, Read::Whole(input) if is_small(&input.data, self.queries.as_ref())) {
+            opening.prefer_the_cpu();
+        }
         let (engine, path) = (opening.engine()?, origin.and_then(Origin::path));
         let (results, fingerprint, bytes_read) = match read {
             Read::Whole(input) => {
@@ -317,7 +320,9 @@ impl<'a> Job<'a> {
             return Ok(None);
         };
         let format = Format::of(path)?;
-        format.check_holds(&self.task.tables)?;
+        format
+            .holds(&self.task.tables)
+            .map_err(|limit| Error::usage(format!("{limit}; end the output's name in .h5")))?;
         let parts = self.settings.devices.partition_file.iter().map(PathBuf::as_path);
         Ok(Some((
             format,
@@ -343,7 +348,14 @@ impl<'a> Job<'a> {
             }
         };
         timed(&mut self.summary.statistics.seconds.write, || {
-            result::write(results, provenance, format, destination, &*self.progress)
+            result::write(
+                results,
+                &self.task.tables,
+                provenance,
+                format,
+                destination,
+                &*self.progress,
+            )
         })
     }
 }

@@ -8,9 +8,8 @@ use serde_json::{Value, json};
 use super::input::Origin;
 use crate::config::InputSettings;
 use crate::engine::timed;
-use crate::io::compression::content_extension;
-use crate::io::{Data, Wanted, graph, guard, result};
-use crate::{Error, Format, Goal, Progress, Result};
+use crate::io::{Data, Wanted, graph, guard, points};
+use crate::{Format, Goal, Progress, Result};
 
 /// Returns the summary.
 pub fn write(
@@ -21,13 +20,9 @@ pub fn write(
 ) -> Result<Value> {
     let (start, is_points) =
         (Instant::now(), input.generate.as_ref().is_some_and(|it| it.makes_points()));
-    if is_points && content_extension(output).as_deref() != Some("csv") {
-        return Err(Error::usage(format!(
-            "points are written as .csv, and {} is not one",
-            output.display()
-        )));
-    }
-    let (format, origin) = (Format::of_output(output)?, Origin::locate(input, progress)?);
+    let format =
+        if is_points { points::format_of_output(output) } else { Format::of_output(output) }?;
+    let origin = Origin::locate(input, progress)?;
     let destination = guard::destination(output, origin.path())?;
     let destination = if may_replace { destination } else { destination.only_new()? };
     let wanted = if is_points { Wanted::Points(None) } else { Wanted::Graph(Some(Goal::Minimum)) };
@@ -37,7 +32,7 @@ pub fn write(
         match &input.data {
         Data::Graph(it) => graph::write(it, &input.fingerprint, format, &destination, progress)
             .map(|()| json!({ "read_as": input.read_as, "vertices": it.vertex_count(), "edges": it.edge_count() })),
-        Data::Points(it) => result::write_points(&it.array, &destination, progress)
+        Data::Points(it) => points::write(&it.array, format, &destination, progress)
             .map(|()| json!({ "read_as": input.read_as, "vertices": it.count() })),
     }
     })?;

@@ -1,15 +1,15 @@
 //! Bar charts.
 
-use super::page::{MARGIN, Page, TOP, WIDTH, counted, group_color, hex, text};
+use super::page::{INK, MARGIN, Page, TOP, WIDTH, counted, group_color, hex, round_step, text};
 
 /// Past this many, a bar stands for several classes.
 const MOST_BARS: usize = 500;
 const MOST_LABELS: usize = 24;
 
 /// `noun` is what one class is called.
-pub fn class_sizes(title: &str, noun: &str, sizes: &[u64]) -> Page {
+pub fn class_sizes(title: &str, noun: &str, sizes: &[u64], vertices: u64) -> Page {
     const HEIGHT: f64 = 620.0;
-    let each = sizes.len().div_ceil(MOST_BARS).max(1);
+    let each = round_step((sizes.len() as f64 / MOST_BARS as f64).max(1.0)) as usize;
     let bars: Vec<u64> =
         sizes.chunks(each).filter_map(|sizes| sizes.iter().copied().max()).collect();
     let grouping =
@@ -19,6 +19,9 @@ pub fn class_sizes(title: &str, noun: &str, sizes: &[u64]) -> Page {
         title,
         &format!("Vertices in each of {} {noun}s{grouping}", counted(sizes.len() as u64)),
     );
+    if let noise @ 1.. = vertices - sizes.iter().sum::<u64>() {
+        page.note(&format!("The other {} are noise", counted(noise)));
+    }
     let (across, floor) = (120.0..WIDTH - MARGIN, HEIGHT - 60.0);
     let place = page.value_axis(
         across.clone(),
@@ -26,6 +29,9 @@ pub fn class_sizes(title: &str, noun: &str, sizes: &[u64]) -> Page {
         0.0..bars.iter().copied().max().unwrap_or(1) as f64,
         1.0,
     );
+    // Round numbers, as far apart as their digits need.
+    let ticks = MOST_LABELS.min(80 / counted(sizes.len() as u64).len());
+    let tick = round_step((sizes.len() as f64 / ticks as f64).max(each as f64)) as usize;
     let width = (across.end - across.start) / bars.len() as f64;
     for (bar, &size) in bars.iter().enumerate() {
         let left = across.start + bar as f64 * width;
@@ -38,12 +44,14 @@ pub fn class_sizes(title: &str, noun: &str, sizes: &[u64]) -> Page {
         );
         let middle =
             |y, content: &str| text(left + width / 2.0, y, content).set("text-anchor", "middle");
-        if bar % bars.len().div_ceil(MOST_LABELS) == 0 {
-            page.add(middle(floor + 20.0, &(bar * each).to_string()));
-        }
         if bars.len() <= MOST_LABELS / 2 {
             page.add(middle(top - 5.0, &counted(size)).set("font-size", 12));
         }
+    }
+    for class in (0..sizes.len()).step_by(tick) {
+        let x = across.start + (class as f64 + 0.5) / each as f64 * width;
+        page.rectangle(x - 0.5..x + 0.5, floor..floor + 5.0, INK);
+        page.add(text(x, floor + 22.0, &counted(class as u64)).set("text-anchor", "middle"));
     }
     page.add(
         text(f64::midpoint(across.start, across.end), HEIGHT - 16.0, noun)

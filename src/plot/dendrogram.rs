@@ -9,6 +9,8 @@ use crate::model::{Goal, Labels};
 
 const HEIGHT: f64 = 720.0;
 const FLOOR: f64 = HEIGHT - 150.0;
+/// Up to so many points, each is drawn with its name. Of more, there are so many branches.
+const MOST_NAMED: usize = 128;
 const MOST_LEAVES: usize = 64;
 
 /// `linkage` is valid, as SciPy's. A branch has its cluster's colour if it lies within one.
@@ -22,17 +24,27 @@ pub fn dendrogram(
     let points = linkage.len() + 1;
     let tree = Tree::new(linkage, clusters);
     let mut merges = tree.top_merges();
-    let subtitle = match merges.len() + 1 {
-        leaves if leaves == points => {
-            format!("Single linkage of {} points", counted(points as u64))
+    let mut page =
+        Page::new(HEIGHT, title, &format!("Single linkage of {} points", counted(points as u64)));
+    if merges.len() + 1 < points {
+        let branches =
+            merges.iter().flat_map(|merge| merge.1).chain([tree.condensed(2 * points - 2)]);
+        let is_drawn = |fork| merges.iter().any(|merge| Some(merge.0) == fork);
+        let along_stems: u64 =
+            branches.filter(|it| is_drawn(it.1)).map(|it| tree.joining(it)).sum();
+        let mut note = format!(
+            "The {} branches hold {} of them; (n) is a branch of n.",
+            merges.len() + 1,
+            counted(points as u64 - along_stems)
+        );
+        if along_stems > 0 {
+            let (count, least) = (counted(along_stems), counted(tree.least_branch.ceil() as u64));
+            note += &format!(
+                " The other {count} join along the stems, fewer than {least} at a time; +n counts those."
+            );
         }
-        leaves => format!(
-            "Single linkage of {} points, down to {leaves} branches, without the smallest; (n) \
-             is a branch of n points",
-            counted(points as u64)
-        ),
-    };
-    let mut page = Page::new(HEIGHT, title, &subtitle);
+        page.note(&note);
+    }
 
     merges.sort_unstable();
     let heights = || {
@@ -51,7 +63,9 @@ pub fn dendrogram(
     let place = page.value_axis(across.clone(), up, low..high, 0.0);
     let step = (across.end - across.start) / (merges.len() + 1) as f64;
     let drawing = Drawing { tree: &tree, merges: &merges, labels, place: &place, step };
-    drawing.draw(&mut page, tree.condensed(2 * points - 2), &mut (across.start + step / 2.0));
+    let root = tree.condensed(2 * points - 2);
+    let (x, y) = drawing.draw(&mut page, root, &mut (across.start + step / 2.0));
+    drawing.count_joining(&mut page, root, x, y - 4.0);
     page
 }
 
@@ -88,7 +102,7 @@ impl<'a> Tree<'a> {
 
     /// Among many points, a cluster is drawn as one branch, unless it is the only one.
     fn is_leaf(&self, node: usize) -> bool {
-        self.linkage.len() >= MOST_LEAVES
+        self.linkage.len() >= MOST_NAMED
             && self.clusters[node].is_some()
             && self.clusters[2 * self.linkage.len()].is_none()
     }
@@ -108,12 +122,18 @@ impl<'a> Tree<'a> {
         (top, None)
     }
 
+    /// The points that join a branch above its fork.
+    fn joining(&self, (top, fork): Branch) -> u64 {
+        fork.map_or(0.0, |fork| self.size(top) - self.size(fork)) as u64
+    }
+
     /// The latest merges, each with its two sides.
     fn top_merges(&self) -> Vec<(usize, [Branch; 2])> {
         let mut open: std::collections::BinaryHeap<usize> =
             self.condensed(2 * self.linkage.len()).1.into_iter().collect();
         let mut merges = Vec::new();
-        while let Some(node) = open.pop().filter(|_| merges.len() + 1 < MOST_LEAVES) {
+        let most = if self.linkage.len() < MOST_NAMED { MOST_NAMED } else { MOST_LEAVES };
+        while let Some(node) = open.pop().filter(|_| merges.len() + 1 < most) {
             let row = self.linkage[node - self.linkage.len() - 1];
             let sides = [row[0], row[1]].map(|side| self.condensed(side as usize));
             open.extend(sides.iter().filter_map(|side| side.1));
@@ -135,18 +155,33 @@ struct Drawing<'a> {
 }
 
 impl Drawing<'_> {
+    fn count_joining(&self, page: &mut Page, branch: Branch, x: f64, y: f64) {
+        let is_drawn = self.merges.iter().any(|merge| Some(merge.0) == branch.1);
+        if let count @ 1.. = self.tree.joining(branch) * u64::from(is_drawn) {
+            page.add(
+                text(x + 3.0, y, &format!("+{}", counted(count)))
+                    .set("font-size", 10)
+                    .set("fill", "#b04000"),
+            );
+        }
+    }
+
     /// Returns the point at which the branch hangs.
     fn draw(&self, page: &mut Page, (node, fork): Branch, next_leaf: &mut f64) -> (f64, f64) {
         let Some(&(fork, sides)) = self.merges.iter().find(|merge| Some(merge.0) == fork) else {
             let name = match self.tree.row(node) {
                 Some(row) => format!("({})", counted(row[3] as u64)),
-                None => shortened(&self.labels.of(node as u32).to_string(), 18),
+                None => shortened(&self.labels.of(node as u32).to_string(), 20),
             };
             let x = std::mem::replace(next_leaf, *next_leaf + self.step);
-            let turned = format!("translate({:.1} {}) rotate(-90)", x + 4.0, FLOOR + 6.0);
+            let turned = format!(
+                "translate({:.1} {}) rotate(-90)",
+                x + self.step.min(12.0) / 3.0,
+                FLOOR + 6.0
+            );
             page.add(
                 text(0.0, 0.0, &name)
-                    .set("font-size", 12)
+                    .set("font-size", self.step.min(12.0))
                     .set("text-anchor", "end")
                     .set("transform", turned),
             );
@@ -155,10 +190,11 @@ impl Drawing<'_> {
         // Separate trees meet above the axis.
         let height = self.tree.row(fork).map(|row| row[2]).filter(|height| height.is_finite());
         let y = height.map_or(TOP, self.place);
-        let feet = sides.map(|side| (side.0, self.draw(page, side, next_leaf)));
+        let feet = sides.map(|side| (side, self.draw(page, side, next_leaf)));
         let middle = f64::midpoint(feet[0].1.0, feet[1].1.0);
         for (side, (x, from)) in feet {
-            let color = self.tree.clusters[side]
+            self.count_joining(page, side, x, from - 2.0);
+            let color = self.tree.clusters[side.0]
                 .map(|cluster| u64::try_from(cluster).map_or(NOISE, group_color));
             let line = Path::new()
                 .set("d", format!("M{x:.1} {from:.1}V{y:.1}H{middle:.1}"))

@@ -8,14 +8,18 @@ use rayon::prelude::*;
 use resvg::tiny_skia::{IntSize, Pixmap};
 use svg::node::element::Image;
 
-use super::Place;
+use super::names::{MOST_NAMED, add_names};
 use super::page::{MARGIN, NOISE, Page, Rgb, TOP, WIDTH, counted, group_color, hex, text};
-use crate::model::{Forest, atomic_zeros};
+use super::{Place, Projection};
+use crate::model::{Forest, Labels, atomic_zeros};
 
 /// Pixels of the drawing along one unit of the page.
 const DETAIL: f64 = 2.0;
 const MOST_HEIGHT: f64 = 820.0;
 const MOST_LEGEND: u64 = 10;
+/// Pixels around the outermost vertices, without and with their names.
+const BORDER: f64 = 12.0;
+const NAME_BORDER: f64 = 70.0;
 const TASK: usize = 1 << 14;
 /// Pixels that edges may cover in all; past that, as in a forest with no locality, some are left out.
 const MOST_STROKES: f64 = 1e8;
@@ -30,11 +34,13 @@ pub struct Groups<'a> {
 
 pub fn map(
     title: &str,
-    places: &[Place],
+    Projection { places, note, periods }: &Projection,
+    labels: &Labels,
     forest: Option<&Forest>,
     groups: Option<&Groups>,
 ) -> Page {
-    let canvas = Canvas::around(places);
+    let has_names = places.len() <= MOST_NAMED;
+    let canvas = Canvas::around(places, if has_names { NAME_BORDER } else { BORDER });
     let color = |vertex: u32| {
         groups.map_or(group_color(0), |groups| {
             u64::try_from((groups.of)(vertex)).map_or(NOISE, group_color)
@@ -43,12 +49,23 @@ pub fn map(
     let pixel = |vertex: u32| canvas.pixel(places[vertex as usize]);
     let (u, v) = forest.map_or((&[][..], &[][..]), |forest| (&forest.u[..], &forest.v[..]));
     let edges = || u.par_iter().zip(v).with_min_len(TASK);
-    let strokes: u64 = edges().map(|(&u, &v)| steps(pixel(u), pixel(v)) as u64).sum();
+    // Where `to` is as seen from `from`, which may be beyond a side that wraps around.
+    let image = |from: u32, to: u32| {
+        let (from, to) = (places[from as usize], places[to as usize]);
+        let turns = |axis: usize| ((to[axis] - from[axis]) / periods[axis]).round();
+        canvas.pixel([0, 1].map(|axis| {
+            if turns(axis) == 0.0 { to[axis] } else { to[axis] - turns(axis) * periods[axis] }
+        }))
+    };
+    let strokes: u64 = edges().map(|(&u, &v)| steps(pixel(u), image(u, v)) as u64).sum();
     let one_in = (strokes as f64 / MOST_STROKES).ceil().max(1.0) as usize;
     let radius = (0.18 * ((canvas.width * canvas.height) as f64 / places.len() as f64).sqrt())
         .min(6.0) as i64;
     edges().step_by(one_in).for_each(|(&u, &v)| {
-        canvas.line(pixel(u), pixel(v), radius.min(2) / 2, [color(u), color(v)])
+        canvas.line(pixel(u), image(u, v), radius.min(2) / 2, [color(u), color(v)]);
+        if image(u, v) != pixel(v) {
+            canvas.line(pixel(v), image(v, u), radius.min(2) / 2, [color(v), color(u)]);
+        }
     });
     (0..places.len() as u32)
         .into_par_iter()
@@ -68,15 +85,17 @@ pub fn map(
     }));
     let (width, height) = (canvas.width as f64 / DETAIL, canvas.height as f64 / DETAIL);
     let mut page = Page::new(TOP + height + 50.0, title, &subtitle);
+    note.iter().for_each(|note| page.note(note));
+    let left = ((WIDTH - width) / 2.0).floor();
     let data = base64::engine::general_purpose::STANDARD.encode(canvas.to_png());
-    let image = Image::new()
-        .set("x", ((WIDTH - width) / 2.0).floor())
-        .set("y", TOP)
-        .set("width", width)
-        .set("height", height);
+    let image = Image::new().set("x", left).set("y", TOP).set("width", width).set("height", height);
     page.add(
         image.set("href", format!("data:image/png;base64,{data}")).set("image-rendering", "smooth"),
     );
+    if has_names {
+        let on_page = |vertex| [left + pixel(vertex)[0] / DETAIL, TOP + pixel(vertex)[1] / DETAIL];
+        add_names(&mut page, &Vec::from_iter((0..places.len() as u32).map(on_page)), labels);
+    }
     if let Some(groups) = groups.filter(|groups| groups.count <= MOST_LEGEND) {
         let has_noise =
             (0..places.len() as u32).into_par_iter().any(|vertex| (groups.of)(vertex) < 0);
@@ -103,32 +122,36 @@ struct Canvas {
     height: usize,
     corner: [f64; 2],
     scale: f64,
+    border: f64,
     /// The count above the red sum, and the green sum above the blue.
     cells: Vec<AtomicU64>,
 }
 
 impl Canvas {
-    const BORDER: f64 = 12.0;
-
-    fn around(places: &[Place]) -> Self {
+    fn around(places: &[Place], border: f64) -> Self {
         let [(left, right), (bottom, top)] = [0, 1].map(|axis| {
             let values = || places.par_iter().with_min_len(TASK).map(move |place| place[axis]);
             (values().reduce(|| f64::MAX, f64::min), values().reduce(|| f64::MIN, f64::max))
         });
         let (across, up) = ((right - left).max(0.0), (top - bottom).max(0.0));
-        let room =
-            [WIDTH - 2.0 * MARGIN, MOST_HEIGHT].map(|length| length * DETAIL - 2.0 * Self::BORDER);
+        let room = [WIDTH - 2.0 * MARGIN, MOST_HEIGHT].map(|length| length * DETAIL - 2.0 * border);
         let scale = Some((room[0] / across).min(room[1] / up))
             .filter(|scale| scale.is_finite())
             .unwrap_or(0.0);
-        let [width, height] = [across, up].map(|length| {
-            ((length * scale) as usize + 2 * Self::BORDER as usize).next_multiple_of(2)
-        });
-        Self { width, height, corner: [left, top], scale, cells: atomic_zeros(2 * width * height) }
+        let [width, height] = [across, up]
+            .map(|length| ((length * scale) as usize + 2 * border as usize).next_multiple_of(2));
+        Self {
+            width,
+            height,
+            corner: [left, top],
+            scale,
+            border,
+            cells: atomic_zeros(2 * width * height),
+        }
     }
 
     fn pixel(&self, [x, y]: Place) -> [f64; 2] {
-        [x - self.corner[0], self.corner[1] - y].map(|offset| offset * self.scale + Self::BORDER)
+        [x - self.corner[0], self.corner[1] - y].map(|offset| offset * self.scale + self.border)
     }
 
     fn paint(&self, x: usize, y: usize, color: Rgb) {
@@ -160,7 +183,10 @@ impl Canvas {
         let square = (-radius..=radius).flat_map(|dy| (-radius..=radius).map(move |dx| (dx, dy)));
         for (dx, dy) in square.filter(|(dx, dy)| dx * dx + dy * dy <= radius * radius + radius / 2)
         {
-            self.paint((x as i64 + dx).max(0) as usize, (y as i64 + dy).max(0) as usize, color);
+            let (x, y) = (x as i64 + dx, y as i64 + dy);
+            if (0..self.width as i64).contains(&x) && y >= 0 {
+                self.paint(x as usize, y as usize, color);
+            }
         }
     }
 

@@ -1,13 +1,18 @@
 //! Pictures of results. Each is drawn as SVG, and a PNG is that SVG rendered.
 
 mod charts;
+mod condensed;
 mod dendrogram;
+mod layout;
 mod map;
+mod names;
 mod page;
 mod projection;
 
 pub use charts::{class_sizes, time_spent};
+pub use condensed::condensed_tree;
 pub use dendrogram::dendrogram;
+pub use layout::tree_layout;
 pub use map::{Groups, map};
 pub use page::Page;
-pub use projection::{Place, places_of};
+pub use projection::{Place, Projection, has_places};

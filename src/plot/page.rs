@@ -9,7 +9,7 @@ use svg::{Document, Node};
 pub const WIDTH: f64 = 1200.0;
 pub const MARGIN: f64 = 30.0;
 /// Where drawing may begin, below the title.
-pub const TOP: f64 = 80.0;
+pub const TOP: f64 = 96.0;
 pub const INK: &str = "#222222";
 const FAINT: &str = "#dddddd";
 const FONT: &str = "DejaVu Sans";
@@ -48,6 +48,16 @@ pub fn counted(count: impl Into<u64>) -> String {
     indicatif::HumanCount(count.into()).to_string()
 }
 
+/// The first of 1, 2 or 5 times a power of ten that is at least this.
+pub fn round_step(least: f64) -> f64 {
+    let power = 10f64.powf(least.log10().floor());
+    [1.0, 2.0, 5.0]
+        .map(|factor| factor * power)
+        .into_iter()
+        .find(|&it| it >= least)
+        .unwrap_or(10.0 * power)
+}
+
 pub struct Page {
     document: Document,
 }
@@ -70,6 +80,51 @@ impl Page {
         self.document.append(node);
     }
 
+    /// A second line below the title.
+    pub(super) fn note(&mut self, note: &str) {
+        self.add(text(MARGIN, 80.0, note).set("fill", "#666666"));
+    }
+
+    pub(super) fn faint_line(&mut self, from: [f64; 2], to: [f64; 2]) {
+        let line = Line::new().set("x1", from[0] as f32).set("y1", from[1] as f32);
+        self.add(line.set("x2", to[0] as f32).set("y2", to[1] as f32).set("stroke", FAINT));
+    }
+
+    fn rule(&mut self, x: &Range<f64>, y: f64, label: &str) {
+        self.faint_line([x.start, y], [x.end, y]);
+        self.add(text(x.start - 8.0, y + 5.0, label).set("text-anchor", "end"));
+    }
+
+    /// As [`Self::value_axis`], for values above 0. Any beyond the range are drawn at its end.
+    pub(super) fn logarithmic_axis(
+        &mut self,
+        x: Range<f64>,
+        y: Range<f64>,
+        values: Range<f64>,
+    ) -> impl Fn(f64) -> f64 + use<> {
+        let (low, high) = (values.start.log10(), values.end.log10());
+        let place = move |value: f64| {
+            y.end - (value.log10().clamp(low, high) - low) / (high - low) * (y.end - y.start)
+        };
+        let factors: &[f64] = match high - low {
+            3.5.. => &[1.0],
+            0.8.. => &[1.0, 2.0, 5.0],
+            _ => &[1.0, 1.2, 1.5, 2.0, 2.5, 3.0, 4.0, 5.0, 6.0, 7.0, 8.0, 9.0],
+        };
+        for power in low.floor() as i32..=high.floor() as i32 {
+            let rounds =
+                factors.iter().filter_map(|factor| format!("{factor}e{power}").parse::<f64>().ok());
+            for value in rounds.filter(|value| values.contains(value)) {
+                self.rule(
+                    &x,
+                    place(value),
+                    &if power.abs() < 6 { value.to_string() } else { format!("{value:e}") },
+                );
+            }
+        }
+        place
+    }
+
     pub(super) fn rectangle(&mut self, x: Range<f64>, y: Range<f64>, fill: &str) {
         let rectangle =
             Rectangle::new().set("x", x.start as f32).set("y", y.start as f32).set("fill", fill);
@@ -90,28 +145,15 @@ impl Page {
     ) -> impl Fn(f64) -> f64 + use<> {
         let span = if values.end > values.start { values.end - values.start } else { 1.0 };
         let place = move |value: f64| y.end - (value - values.start) / span * (y.end - y.start);
-        let power = 10f64.powf((span / 8.0).log10().floor());
-        let step = [1.0, 2.0, 5.0, 10.0]
-            .map(|factor| factor * power)
-            .into_iter()
-            .find(|&step| span / step <= 8.0);
-        let step = step.unwrap_or(span).max(least_step);
+        let step = round_step(span / 8.0).max(least_step);
         let ticks = (0..=8).map(|index| ((values.start / step).ceil() + f64::from(index)) * step);
         for value in ticks.filter(|&value| value <= values.start + span) {
-            let at = place(value) as f32;
-            self.add(
-                Line::new()
-                    .set("x1", x.start)
-                    .set("x2", x.end)
-                    .set("y1", at)
-                    .set("y2", at)
-                    .set("stroke", FAINT),
-            );
             let label = match (1e-4..1e9).contains(&step) {
+                true if step >= 1.0 && value >= 0.0 => counted(value as u64),
                 true => format!("{:.*}", (-step.log10().floor()).max(0.0) as usize, value + 0.0),
                 false => format!("{value:.2e}"),
             };
-            self.add(text(x.start - 8.0, place(value) + 5.0, &label).set("text-anchor", "end"));
+            self.rule(&x, place(value), &label);
         }
         place
     }

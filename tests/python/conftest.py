@@ -1,5 +1,6 @@
 import json
 import os
+import resource
 import subprocess
 from pathlib import Path
 
@@ -10,13 +11,43 @@ PROGRAM = os.environ.get("MST_CLUSTER_PROGRAM", ROOT / "target/release/mst-clust
 
 
 @pytest.fixture
-def run(tmp_path):
-    """Runs the program in the test's folder and returns its summary."""
+def command(tmp_path):
+    """Runs the program in the test's folder and returns what it prints."""
 
-    def summary(*arguments):
-        command = [PROGRAM, *map(str, arguments), "--json"]
-        done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False)
+    def output(*arguments):
+        words = [PROGRAM, *map(str, arguments)]
+        done = subprocess.run(words, cwd=tmp_path, capture_output=True, text=True, check=False)
         assert done.returncode == 0, done.stderr
-        return json.loads(done.stdout)
+        return done.stdout
 
-    return summary
+    return output
+
+
+@pytest.fixture
+def run(command):
+    """Runs a job and returns its summary."""
+    return lambda *arguments: json.loads(command(*arguments, "--json"))
+
+
+@pytest.fixture
+def refusal(tmp_path):
+    """Runs the program with 2 GiB of address space, and returns its error."""
+
+    def cap():
+        resource.setrlimit(resource.RLIMIT_AS, (2 << 30, 2 << 30))
+
+    def error(*arguments, may_pass=False):
+        done = subprocess.run(
+            [PROGRAM, *map(str, arguments)],
+            cwd=tmp_path,
+            env=os.environ | {"RAYON_NUM_THREADS": "2"},
+            capture_output=True,
+            text=True,
+            check=False,
+            preexec_fn=cap,
+        )
+        assert done.returncode in ((0, 1) if may_pass else (1, 2)), done.stderr
+        assert "panicked" not in done.stderr
+        return done.stderr
+
+    return error

@@ -109,3 +109,19 @@ def test_points_keep_their_names_in_results_and_files(frame, tmp_path):
     assert saved["cluster"].to_dict() == {"a": 0, "b": 1, "c": 0, "d": 1}
     near = mst_cluster.knn(points, 1, queries=frame({"y": [4.9], "x": [5], "city": ["e"]}))
     assert near.to_pandas()[["source", "target", "rank"]].to_numpy().tolist() == [["e", "b", 1]]
+
+
+@pytest.mark.parametrize("kind", ["str", "string[pyarrow]", "string[python]", "category"])
+def test_names_give_one_forest_however_pandas_holds_them(kind):
+    random = np.random.default_rng(1)
+    names = [f"a long street in Zürich, {it}" for it in range(3000)] + ["", "e\u0301", "\u00e9"]
+    columns = dict(zip("uv", random.choice(names, (2, 200_000)).tolist(), strict=True))
+    plain = pd.DataFrame(columns, dtype=object).assign(weight=random.random(200_000))
+    held = plain.astype({"u": kind, "v": kind})
+    # Several chunks, which start inside their buffers.
+    found, expected = (
+        mst_cluster.minimum_spanning_tree(pd.concat([it[7:90_000], it[:0], it[90_005:]]))
+        for it in (held, plain)
+    )
+    assert len(found.names) == len(names) - 1
+    pd.testing.assert_frame_equal(found.to_pandas(), expected.to_pandas())

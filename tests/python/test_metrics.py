@@ -3,7 +3,6 @@
 import mst_cluster
 import numpy as np
 import pandas as pd
-import polars as pl
 import pytest
 from mst_cluster.estimators import KNeighborsTransformer
 from scipy.cluster import hierarchy
@@ -108,7 +107,7 @@ ALLELES = {
     "make",
     [
         pd.DataFrame,
-        lambda it: pl.DataFrame(it, strict=False),
+        lambda it: pytest.importorskip("polars").DataFrame(it, strict=False),
         lambda it: pd.DataFrame(it).convert_dtypes().astype({"adk": "category"}),
         lambda it: pd.DataFrame(it).to_numpy()[:, 1:],
         lambda it: [list(row) for row in zip(*list(it.values())[1:], strict=True)],

@@ -59,7 +59,10 @@ fn without_a_gpu_the_cpu_is_used_unless_a_gpu_was_named() {
     let folder = Folder::with("in.gr", SMALL);
     let run =
         |arguments| folder.command(arguments).env("CUDA_VISIBLE_DEVICES", "").output().unwrap();
-    let output = run("mst in.gr --json");
+    // A small job would not use a GPU in any case.
+    assert!(run("mst in.gr").stderr.is_empty());
+    folder.summary("generate road --vertices 30000 -o large.gr");
+    let output = run("mst large.gr --json");
     assert_eq!(summary_of(&output)["devices"][0], "cpu");
     let notice = String::from_utf8(output.stderr).unwrap();
     assert!(notice.starts_with("note: using the CPU: ") && notice.lines().count() == 1, "{notice}");

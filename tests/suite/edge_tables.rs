@@ -241,12 +241,12 @@ fn networkx_attributes_give_the_weight() {
 
 #[test]
 fn another_programs_format_is_named() {
-    let folder = Folder::with("in.xlsx", "PK\x03\x04");
+    let folder = Folder::with("in.ods", "PK\x03\x04");
     folder.write("in.gml", "graph [\n  node [\n    id 0\n  ]\n]\n");
     folder.write("in.net", "1 2 3\n");
-    folder.assert_fails("mst in.xlsx --cpu", 1, &[".xlsx files", "CSV"]);
-    folder.assert_fails("knn in.xlsx -k 1 --cpu", 1, &[".xlsx files", "CSV"]);
-    folder.assert_fails("color in.gml --cpu", 1, &[".gml files", "CSV"]);
+    folder.assert_fails("mst in.ods --cpu", 1, &[".ods files", "CSV"]);
+    folder.assert_fails("knn in.ods -k 1 --cpu", 1, &[".ods files", "CSV"]);
+    folder.assert_fails("color in.gml --cpu", 1, &[".gml files", "write_graphml"]);
     assert_eq!(folder.summary("mst in.net --cpu")["total_weight"], 3);
 }
 

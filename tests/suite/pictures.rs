@@ -32,7 +32,7 @@ fn a_map_shows_the_groups_at_their_coordinates() {
     assert!(
         [FIRST_COLOR, SECOND_COLOR].iter().all(|&color| count_of(&folder, "map.png", color) > 200)
     );
-    assert_eq!(folder.summary("plot out.h5 -o other.png")["picture"], "dendrogram");
+    assert_eq!(folder.summary("plot out.h5 -o other.png")["picture"], "tree");
 
     folder.write("short.co", "v 1 0 0\n");
     folder.write("wrong.co", "v 1 0 0\nv 6 0 0\n");
@@ -65,7 +65,7 @@ fn every_kind_is_drawn_in_both_formats_even_for_one_point() {
         let folder = Folder::new();
         folder.summary(&format!("generate blobs --points {points} --dimensions 5 -o in.csv"));
         folder.summary("cluster in.csv --cpu --clusters 1 -o out.h5");
-        for kind in ["map", "classes", "dendrogram", "time"] {
+        for kind in ["map", "tree", "classes", "dendrogram", "time"] {
             folder.summary(&format!("plot out.h5 --kind {kind} -o out.svg"));
             assert!(
                 folder.text("out.svg").contains("in.csv")
@@ -81,10 +81,35 @@ fn every_kind_is_drawn_in_both_formats_even_for_one_point() {
 fn names_stay_text_in_svg() {
     let folder = Folder::with("in.csv", "name,x\n<b>&amp;,0\nZürich,1\n007,3\n");
     folder.summary("cluster in.csv --cpu --clusters 2 -o out.h5");
-    folder.summary("plot out.h5 --kind dendrogram -o out.svg");
-    for name in ["&lt;b&gt;&amp;amp;", "Zürich", "007"] {
-        assert!(folder.text("out.svg").contains(name), "{name}");
+    for kind in ["dendrogram", "tree", "map"] {
+        folder.summary(&format!("plot out.h5 --kind {kind} -o out.svg"));
+        for name in ["&lt;b&gt;&amp;amp;", "Zürich", "007"] {
+            assert!(folder.text("out.svg").contains(name), "{kind}: {name}");
+        }
     }
+}
+
+#[test]
+fn only_hdbscan_has_a_condensed_tree() {
+    let folder = Folder::new();
+    folder.summary("generate blobs --points 2000 --clusters 4 -o in.csv");
+    folder.summary("cluster in.csv --cpu --min-cluster-size 50 -o out.h5");
+    folder.summary("plot out.h5 --kind condensed -o out.png");
+    assert!([FIRST_COLOR, SECOND_COLOR].iter().all(|&it| count_of(&folder, "out.png", it) > 200));
+    folder.summary("cluster in.csv --cpu --clusters 4 -o out.h5");
+    folder.assert_fails("plot out.h5 --kind condensed -o out.png", 1, &["HDBSCAN"]);
+}
+
+#[test]
+fn help_offers_only_what_applies() {
+    let folder = Folder::new();
+    let offers = |command: &str, flag: &str| {
+        let help = folder.run(&format!("{command} --help")).stdout;
+        String::from_utf8(help).unwrap().contains(&format!("  {flag} "))
+    };
+    assert!(offers("mst", "--weight-column") && offers("mst", "--columns"));
+    assert!(!offers("knn", "--weight-column") && !offers("knn", "--parts"));
+    assert!(!offers("color", "--columns") && !offers("convert", "--missing"));
 }
 
 #[test]
@@ -96,7 +121,7 @@ fn every_command_has_an_example_and_completions() {
         help.lines().skip_while(|line| *line != "Commands:").take_while(|line| !line.is_empty());
     let commands = listed.filter_map(|line| line.strip_prefix("  ")?.split(' ').next());
     let commands: Vec<_> = commands.filter(|command| !["", "help"].contains(command)).collect();
-    assert_eq!(commands.len(), 13);
+    assert_eq!(commands.len(), 14);
     for command in commands {
         let help = output(&format!("{command} --help"));
         assert!(help.split_once("Example:").unwrap().1.contains(&format!("mst-cluster {command}")));

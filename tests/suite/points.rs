@@ -114,10 +114,16 @@ fn cases() -> impl Strategy<Value = Case> {
         .prop_map(|(layout, count, dimensions, is_f32, metric, side, seed)| Case {
             layout,
             count,
-            dimensions: if counts_columns(metric) { dimensions * (1 + seed as usize % 8) } else { dimensions },
+            dimensions: if counts_columns(metric) {
+                dimensions * (1 + seed as usize % 8)
+            } else {
+                dimensions
+            },
             is_f32,
             metric,
-            side: side.filter(|_| dimensions <= 16 && !counts_columns(metric) && metric != Metric::Precomputed),
+            side: side.filter(|_| {
+                dimensions <= 16 && !counts_columns(metric) && metric != Metric::Precomputed
+            }),
             seed,
         })
 }
@@ -167,11 +173,16 @@ impl Case {
             .map(|point| (0..self.dimensions).map(|axis| narrowed(value(point, axis))).collect())
             .collect();
         let key = |a: &Vec<f64>, b: &Vec<f64>| {
-            let count = |is_such: fn(f64, f64) -> bool| a.iter().zip(b).filter(|(a, b)| is_such(**a, **b)).count() as f64;
+            let count = |is_such: fn(f64, f64) -> bool| {
+                a.iter().zip(b).filter(|(a, b)| is_such(**a, **b)).count() as f64
+            };
             match self.metric {
                 Metric::Chebyshev => return a.iter().zip(b).map(gap).fold(0.0, f64::max),
                 Metric::Hamming => return count(|a, b| (a - b).abs() > 0.0),
-                Metric::Jaccard => return count(|a, b| (a > 0.0) != (b > 0.0)) / count(|a, b| a + b > 0.0).max(1.0),
+                Metric::Jaccard => {
+                    return count(|a, b| (a > 0.0) != (b > 0.0))
+                        / count(|a, b| a + b > 0.0).max(1.0);
+                }
                 _ => {}
             }
             let mut s = [0.0; 8];

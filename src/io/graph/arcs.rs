@@ -74,6 +74,12 @@ impl Arcs {
         self.renumber(&numbers, names.len() as u32, Labels::Names(names));
     }
 
+    /// The same for an id of each vertex.
+    pub fn number_by_ids(&mut self, ids: &[i64]) {
+        let (ids, numbers) = numbering::rank_ids(ids);
+        self.renumber(&numbers, ids.len() as u32, Labels::of_ids(ids));
+    }
+
     /// Drops self-loops and mirror copies.
     pub fn into_graph(self, progress: &dyn Progress) -> Result<Graph<'static>, String> {
         progress.begin("Dropping mirror copies", Amount::Unknown);

@@ -9,11 +9,15 @@ mod edge_arrays;
 mod edge_table;
 mod egr;
 mod fill;
+mod from_names;
+mod graphml_graph;
+mod listings;
 pub(super) mod matrix_market;
 mod metis;
 mod mirrors;
 mod npz;
 mod numbering;
+mod parquet_edges;
 mod reader;
 mod shard;
 mod stretch;
@@ -27,20 +31,32 @@ use super::format::Format;
 use super::hdf5;
 use super::options::ReadOptions;
 use super::output::Destination;
+use super::parquet::Parquet;
 use super::source::{Fingerprint, Source};
-use super::text::Text;
+use super::workbook;
 use crate::model::{Graph, Labels};
 use crate::progress::Progress;
 use crate::{Error, Result};
 
 /// Whether the file says that it is a graph.
-pub fn is_plainly_one(source: &Source, format: Format, options: &ReadOptions) -> Result<bool> {
+pub fn is_plainly_one(
+    source: &Source,
+    format: Format,
+    options: &ReadOptions,
+    progress: &dyn Progress,
+) -> Result<bool> {
     Ok(match (options.mean_graph(), format) {
+        (_, Format::Graphml) => true,
         (Some(is_graph), _) => is_graph,
         (_, Format::Dimacs | Format::Egr | Format::Mtx | Format::Metis | Format::Npz) => true,
         (_, Format::Npy | Format::Fvecs | Format::Tsplib | Format::Arff) => false,
-        (_, Format::Table) => {
-            edge_table::is_plainly_one(&Text::of(source, options.encoding.as_deref())?, options)
+        (_, Format::Table | Format::Xlsx) => {
+            edge_table::is_plainly_one(&workbook::text_of(source, format, options)?, options)
+        }
+        (_, Format::Parquet) => {
+            let file = Parquet::open(source.bytes(), progress)
+                .map_err(|it| Error::input(source.path(), it))?;
+            file.holds_edges(options).map_err(|it| Error::input(source.path(), it))?
         }
         (_, Format::Hdf5) => {
             hdf5::read_source(source, |file| match &options.dataset {
@@ -62,7 +78,9 @@ pub fn write(
 ) -> Result<()> {
     let graph = &input.edges;
     match format {
-        Format::Table => return edge_table::write(input, destination, progress),
+        Format::Table | Format::Parquet | Format::Graphml => {
+            return listings::write(input, format, destination, progress);
+        }
         Format::Hdf5 => return edge_arrays::write(input, made_from, destination, progress),
         Format::Dimacs => dimacs::write(graph, destination, progress)?,
         Format::Egr => egr::write(graph, destination, progress)?,
@@ -71,7 +89,12 @@ pub fn write(
             let (vertices, ends) = (graph.vertex_count() as usize, [graph.u(), graph.v()]);
             matrix_market::write(vertices, ends, graph.weights(), destination, progress)?;
         }
-        Format::Npz | Format::Npy | Format::Fvecs | Format::Tsplib | Format::Arff => {
+        Format::Npz
+        | Format::Npy
+        | Format::Fvecs
+        | Format::Tsplib
+        | Format::Arff
+        | Format::Xlsx => {
             return Err(Error::usage(format!("a graph cannot be written as {format}")));
         }
     }
@@ -83,8 +106,8 @@ pub fn write(
 pub(super) fn note_lost_names(labels: &Labels, format: Format, progress: &dyn Progress) {
     if !labels.are_positions() {
         progress.say(format!(
-            "the {format} format numbers the vertices anew, from their indices; .csv and .h5 keep \
-             the names"
+            "the {format} format numbers the vertices anew, from their indices; .csv, .parquet, \
+             .graphml and .h5 keep the names"
         ));
     }
 }

@@ -3,12 +3,14 @@
 use super::arcs::Arcs;
 use super::edge_table::EdgeTable;
 use super::stretch::{Stretch, Tally};
-use super::{dimacs, edge_arrays, egr, matrix_market, metis, npz};
+use super::{dimacs, edge_arrays, egr, graphml_graph, matrix_market, metis, npz, parquet_edges};
 use crate::io::format::Format;
 use crate::io::hdf5;
 use crate::io::options::ReadOptions;
+use crate::io::parquet::Parquet;
 use crate::io::source::Source;
 use crate::io::text::{Fault, Text};
+use crate::io::workbook;
 use crate::message::{Advise, Message};
 use crate::model::{Goal, Graph, Labels};
 use crate::progress::{Amount, Progress};
@@ -30,7 +32,7 @@ impl Reader<'_> {
     }
 
     fn text(&self) -> Result<Text<'_>> {
-        Text::of(self.source, self.options.encoding.as_deref())
+        workbook::text_of(self.source, self.format, self.options)
     }
 
     fn with_table<T>(&self, work: impl FnOnce(&EdgeTable) -> Result<T, Fault>) -> Result<T> {
@@ -42,7 +44,7 @@ impl Reader<'_> {
 
     /// The graph without its self-loops and mirror copies, and how it was read.
     pub fn read_whole(&self) -> Result<(Graph<'static>, String)> {
-        let (arcs, read_as) = if self.format == Format::Table {
+        let (arcs, read_as) = if self.format.is_table() {
             self.options.check_apply_to(self.format, false)?;
             self.with_table(|table| {
                 let (mut arcs, tally) = table.read(Stretch::WHOLE, self.progress)?;
@@ -92,7 +94,7 @@ impl Reader<'_> {
         Ok(match self.format {
             Format::Dimacs => is_utf8() && dimacs::is_divisible(&self.text()?),
             Format::Table | Format::Mtx | Format::Metis => is_utf8(),
-            Format::Egr => true,
+            Format::Egr | Format::Parquet => true,
             Format::Hdf5 => {
                 self.source.is_plain_file()
                     && hdf5::read_source(self.source, |file| {
@@ -128,7 +130,21 @@ impl Reader<'_> {
             Format::Egr => {
                 of_each(egr::read(source.bytes(), stretch).map_err(|it| self.refuse(it))?, "arc")
             }
-            Format::Table => {
+            Format::Parquet => {
+                let file = Parquet::open(source.bytes(), progress);
+                let read = file.and_then(|file| parquet_edges::read(&file, options, goal, stretch));
+                let (arcs, read_as) = progress.check().and(read.map_err(|it| self.refuse(it)))?;
+                let tally = arcs.tally(stretch.of(source.bytes().len()).len());
+                (arcs, tally, read_as)
+            }
+            Format::Graphml => {
+                let text = self.text()?;
+                let read = graphml_graph::read(&text, options, goal, progress);
+                let (arcs, read_as) = progress.check().and(read.map_err(|it| text.error(it)))?;
+                let tally = arcs.tally(source.bytes().len());
+                (arcs, tally, read_as)
+            }
+            Format::Table | Format::Xlsx => {
                 of_each(self.with_table(|table| table.read(stretch, progress))?, "row")
             }
             Format::Mtx => {
@@ -154,7 +170,7 @@ impl Reader<'_> {
     /// all the file's vertices. Returns how the file was read, if only this tells.
     pub fn finish(&self, count: usize, tally: &Tally, arcs: &mut Arcs) -> Result<Option<String>> {
         match self.format {
-            Format::Table => self.with_table(|table| {
+            Format::Table | Format::Xlsx => self.with_table(|table| {
                 table.check(tally).map(|()| Some(table.settle_names(arcs, self.progress)))
             }),
             Format::Dimacs if count > 1 => dimacs::check(&self.text()?, tally).map(|()| None),

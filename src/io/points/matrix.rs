@@ -112,15 +112,19 @@ impl Matrix {
                 ..Points::named(values, columns, metric, labels(row_names))?
             });
         }
-        let rows: Vec<usize> = (0..with_coordinates!(&values, it => it.len()) / columns).collect();
-        let values =
-            View { rows: columns, columns: &rows, strides: [1, columns] }.gather_all(&values);
+        let rows = with_coordinates!(&values, it => it.len()) / columns;
         Ok(Points {
             headings: row_names.into(),
             texts: texts.into(),
-            ..Points::named(values, rows.len(), metric, labels(column_names))?
+            ..Points::named(transposed(&values, columns), rows, metric, labels(column_names))?
         })
     }
+}
+
+/// Of a matrix whose rows have this width.
+pub fn transposed(values: &Coordinates, width: usize) -> Coordinates<'static> {
+    let rows = Vec::from_iter(0..with_coordinates!(values, it => it.len()) / width);
+    View { rows: width, columns: &rows, strides: [1, width] }.gather_all(values)
 }
 
 fn labels(names: Vec<String>) -> Labels {

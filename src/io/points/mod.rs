@@ -5,8 +5,10 @@ mod binary;
 mod categories;
 mod distances;
 mod matrix;
+mod parquet_points;
 mod rows;
 mod tsplib;
+mod write;
 
 use rayon::prelude::*;
 
@@ -15,12 +17,13 @@ use super::options::ReadOptions;
 use super::source::Source;
 use super::table::{Columns, Content, Table, take_head};
 use super::text::{Fault, Text};
-use super::{hdf5, npy::Npy};
+use super::{hdf5, npy::Npy, parquet::Parquet, workbook};
 use crate::message::{Advise, Message};
 use crate::model::{Coordinates, Metric, Points, Texts};
 use crate::progress::{Amount, Progress};
 use crate::{Error, Result};
 use matrix::Matrix;
+pub use write::{format_of_output, write};
 
 /// Also returns how the file was read. `metric` is the one that the user asked for.
 pub fn read(
@@ -35,12 +38,19 @@ pub fn read(
     options.check_suit(metric)?;
     progress.begin("Reading", Amount::Unknown);
     let of_text = |read: &dyn Fn(&Text) -> Result<Matrix, Fault>| {
-        let text = Text::of(source, options.encoding.as_deref())?;
+        let text = workbook::text_of(source, format, options)?;
         read(&text).map_err(|fault| text.error(fault))
     };
     let of_array = |array| Matrix::of_array(array, format, options, metric).map_err(refuse);
     let mut matrix = match format {
-        Format::Table => of_text(&|text| read_table(Table::open(text, options), metric, progress))?,
+        Format::Parquet => {
+            let file = Parquet::open(source.bytes(), progress);
+            let read = file.and_then(|file| parquet_points::read(&file, options, metric));
+            progress.check().and(read.map_err(refuse))?
+        }
+        Format::Table | Format::Xlsx => {
+            of_text(&|text| read_table(Table::open(text, options), metric, progress))?
+        }
         Format::Arff => of_text(&|text| arff::read(text, options, metric, progress))?,
         Format::Tsplib => of_text(&|text| tsplib::read(text, options, metric, progress))?,
         Format::Npy => {
@@ -50,7 +60,12 @@ pub fn read(
         Format::Hdf5 => of_array(hdf5::read_source(source, |file| {
             binary::dataset(file, options.dataset.as_deref())
         })?)?,
-        Format::Dimacs | Format::Egr | Format::Mtx | Format::Metis | Format::Npz => {
+        Format::Dimacs
+        | Format::Egr
+        | Format::Mtx
+        | Format::Metis
+        | Format::Npz
+        | Format::Graphml => {
             return Err(refuse(
                 format!("the {format} format holds a graph, and this job takes points").into(),
             ));

@@ -52,7 +52,7 @@ pub fn read(
     };
     // EOF, or the name of another section.
     let end = lines.find(|&offset| bytes[offset].is_ascii_alphabetic()).unwrap_or(bytes.len());
-    let section = Text { path: text.path, bytes: bytes[..end].into() };
+    let section = Text { sheet: None, path: text.path, bytes: bytes[..end].into() };
     let dialect = Dialect { delimiter: Delimiter::Space, quote: b'"', comments: Comments::NONE };
     let table = Table::at(&section, options, start, dialect);
     let columns = Columns::of(&table);

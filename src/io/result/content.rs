@@ -5,6 +5,34 @@ use std::path::PathBuf;
 use crate::io::source::Fingerprint;
 use crate::model::{Forest, Goal, Labels, Measure, Metric, Neighbours, Partition};
 
+/// A part of a result.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+pub enum Table {
+    /// The forest's edges
+    Forest,
+    /// Each vertex's colour
+    #[cfg_attr(feature = "cli", value(name = "colors"))]
+    Coloring,
+    /// Each point's neighbours
+    #[cfg_attr(feature = "cli", value(alias = "neighbors"))]
+    Neighbours,
+    /// Each point's cluster, or in Newick the dendrogram
+    Clusters,
+    /// Each vertex's part
+    #[cfg_attr(feature = "cli", value(name = "parts"))]
+    Partition,
+    /// All that the result has for each vertex, HDBSCAN's scores included
+    Vertices,
+}
+
+impl Table {
+    pub fn noun(self) -> &'static str {
+        ["forest", "colours", "neighbours", "clusters", "parts", "values for its vertices"]
+            [self as usize]
+    }
+}
+
 /// What a job computed.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
@@ -34,6 +62,36 @@ pub struct Results {
 }
 
 impl Results {
+    pub(crate) fn has(&self, table: Table) -> bool {
+        match table {
+            Table::Forest => self.forest.is_some(),
+            Table::Coloring => self.colors.is_some(),
+            Table::Neighbours => self.neighbours.is_some(),
+            Table::Clusters => self.clusters.is_some(),
+            Table::Partition => self.partition.is_some(),
+            Table::Vertices => true,
+        }
+    }
+
+    /// What its job was asked for. Clusters come with their forest, and a split job with its parts.
+    pub(crate) fn tables(&self) -> Vec<Table> {
+        let first = if self.has(Table::Clusters) { Table::Clusters } else { Table::Forest };
+        let tables =
+            [first, Table::Coloring, Table::Neighbours].into_iter().filter(|&it| self.has(it));
+        Some(Vec::from_iter(tables)).filter(|it| !it.is_empty()).unwrap_or(vec![Table::Partition])
+    }
+
+    pub(super) fn vertex_count(&self) -> usize {
+        let lengths = [
+            self.forest.as_ref().map(|it| it.components.len()),
+            self.colors.as_ref().map(Vec::len),
+            self.partition.as_ref().map(|it| it.part.len()),
+            self.clusters.as_ref().map(Vec::len),
+            self.neighbours.as_ref().map(|it| it.index.len() / it.k),
+        ];
+        lengths.into_iter().flatten().next().unwrap_or(0)
+    }
+
     pub(crate) fn new(labels: Labels) -> Self {
         Self {
             labels,

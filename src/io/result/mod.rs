@@ -1,36 +1,33 @@
 //! Result files. HDF5 holds everything; the text formats hold one table.
 
 mod content;
-mod csv;
 mod h5;
+mod listings;
 mod matrix_market;
+mod newick;
 mod part_numbers;
 
+use std::cell::LazyCell;
 use std::path::Path;
 
-pub use content::{Provenance, Results};
-pub use csv::write_points;
+pub use content::{Provenance, Results, Table};
 pub use h5::{read, read_provenance};
 
 use super::compression::{Compression, content_extension};
 use super::output::Destination;
+use super::{graphml, parquet};
+use crate::model::{Goal, Weight};
 use crate::progress::Progress;
-use crate::{Error, Result};
-
-/// What a job was asked for, as far as a text format must hold it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Table {
-    Forest,
-    Coloring,
-    Neighbours,
-    Clusters,
-    Partition,
-}
+use crate::{Error, Result, with_weights};
+use listings::Listings;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Format {
     Hdf5,
     Csv,
+    Parquet,
+    Graphml,
+    Newick,
     MatrixMarket,
     /// A part number a line.
     PartitionFile,
@@ -41,27 +38,39 @@ impl Format {
         match content_extension(path).as_deref() {
             Some("h5" | "hdf5") if Compression::of_name(path).is_none() => Ok(Self::Hdf5),
             Some("csv") => Ok(Self::Csv),
+            Some("parquet") if Compression::of_name(path).is_none() => Ok(Self::Parquet),
+            Some("graphml") => Ok(Self::Graphml),
+            Some("nwk" | "newick") => Ok(Self::Newick),
             Some("mtx") => Ok(Self::MatrixMarket),
             Some("part") => Ok(Self::PartitionFile),
             _ => Err(Error::usage(format!(
-                "cannot tell a result format from the name {}; end it in .h5, .csv, .mtx or .part",
+                "cannot tell a result format from the name {}; end it in .h5, .csv, .parquet, \
+                 .graphml, .nwk, .mtx or .part",
                 path.display()
             ))),
         }
     }
 
-    /// Refuses a format that would leave out something that the job was asked for.
-    pub fn check_holds(self, tables: &[Table]) -> Result<()> {
-        let holds = match (self, tables) {
-            (Self::Hdf5, _) | (Self::Csv, [_]) => return Ok(()),
-            (Self::MatrixMarket, [Table::Forest]) | (Self::PartitionFile, [Table::Partition]) => {
+    /// Fails with what the format is limited to, if it would leave out one of these.
+    pub fn holds(self, tables: &[Table]) -> Result<(), &'static str> {
+        let has_forest = tables.contains(&Table::Forest) || tables.contains(&Table::Clusters);
+        Err(match (self, tables) {
+            (Self::Hdf5, _)
+            | (Self::Csv | Self::Parquet, [_])
+            | (Self::Graphml, [Table::Neighbours])
+            | (Self::Newick, [Table::Forest | Table::Clusters])
+            | (Self::MatrixMarket, [Table::Forest])
+            | (Self::PartitionFile, [Table::Partition]) => return Ok(()),
+            (Self::Graphml, _) if has_forest && !tables.contains(&Table::Neighbours) => {
                 return Ok(());
             }
             (Self::Csv, _) => "a .csv file holds one result",
+            (Self::Parquet, _) => "a .parquet file holds one result",
+            (Self::Graphml, _) => "a .graphml file holds a forest or neighbours",
+            (Self::Newick, _) => "an .nwk file holds a forest or a dendrogram alone",
             (Self::MatrixMarket, _) => "an .mtx file holds a forest alone",
             (Self::PartitionFile, _) => "a .part file holds a partition alone",
-        };
-        Err(Error::usage(format!("{holds}; end the output's name in .h5")))
+        })
     }
 }
 
@@ -89,6 +98,20 @@ pub fn read_consistent(path: &Path) -> Result<(Results, Provenance)> {
             .partition
             .iter()
             .all(|parts| fits(&parts.part, mst_cluster_partition::MAX_PARTS as usize))
+        && [&results.probabilities, &results.outlier_scores, &results.cores]
+            .iter()
+            .copied()
+            .flatten()
+            .all(|it| it.len() == vertices)
+        && results.neighbours.iter().all(|near| {
+            let of_queries = results.query_labels.as_ref().map(|labels| labels.count());
+            let rows = of_queries
+                .map_or(Some(vertices), |count| count.or(near.index.len().checked_div(near.k)));
+            near.k > 0
+                && [near.index.len(), near.distance.len()].map(Some)
+                    == [rows.and_then(|it| it.checked_mul(near.k)); 2]
+                && near.index.iter().all(|&other| (other as usize) < vertices)
+        })
         && results.clusters.iter().all(|labels| {
             labels.len() == vertices
                 && labels.iter().all(|label| (-1..vertices as i64).contains(label))
@@ -102,17 +125,54 @@ pub fn read_consistent(path: &Path) -> Result<(Results, Provenance)> {
     }
 }
 
-/// `provenance` is asked for last, so that its summary can include the time spent writing.
+/// The format [holds](Format::holds) these tables. `provenance` is asked for last, so that its summary can include the time spent writing.
 pub fn write(
     results: &Results,
+    tables: &[Table],
     provenance: impl FnOnce() -> Provenance,
     format: Format,
     destination: &Destination,
     progress: &dyn Progress,
 ) -> Result<()> {
+    let (first, is_of_edges) = (tables[0], matches!(tables[0], Table::Forest | Table::Neighbours));
+    let listings = LazyCell::new(|| {
+        Listings::new(results, is_of_edges || matches!(format, Format::Graphml | Format::Newick))
+    });
     match format {
         Format::Hdf5 => h5::write(results, provenance, destination, progress),
-        Format::Csv => csv::write(results, destination, progress),
+        Format::Csv => listings.of(first)?.write_csv(destination, progress),
+        Format::Parquet => parquet::write(&listings.of(first)?, destination, progress),
+        Format::Graphml if results.query_labels.is_some() => Err(Error::refused(
+            "queries and points are not the vertices of one graph; write .csv or .parquet instead",
+        )),
+        Format::Graphml => {
+            let is_directed = first == Table::Neighbours;
+            let edges = listings.of(if is_directed { first } else { Table::Forest })?;
+            graphml::write(
+                &listings.of_vertices(Table::Vertices),
+                &edges,
+                is_directed,
+                destination,
+                progress,
+            )
+        }
+        Format::Newick => {
+            let forest =
+                results.forest.as_ref().ok_or(Error::refused("this result has no forest"))?;
+            // A dendrogram's heights rise from 0.
+            let has_heights = forest.goal == Goal::Minimum
+                && !forest.components.is_empty()
+                && with_weights!(&forest.weights, all => all.iter().all(|it| it.to_f64() >= 0.0));
+            match first == Table::Clusters && has_heights {
+                true => newick::write_dendrogram(
+                    &forest.linkage()?,
+                    listings.labels(),
+                    destination,
+                    progress,
+                ),
+                false => newick::write_forest(forest, listings.labels(), destination, progress),
+            }
+        }
         Format::MatrixMarket => matrix_market::write(results, destination, progress),
         Format::PartitionFile => match &results.partition {
             Some(partition) => part_numbers::write(partition, destination, progress),

@@ -290,7 +290,8 @@ impl Columns<'_> {
         }
         let are_categories = metric == Some(Metric::Hamming);
         // Beside columns of numbers, those of text may only describe the rows.
-        let takes_text = are_categories && !coordinates.iter().any(|&it| self.kinds[it].is_number());
+        let takes_text =
+            are_categories && !coordinates.iter().any(|&it| self.kinds[it].is_number());
         let doubt = |column: usize| match self.kinds[column] {
             Kind::Text if !takes_text => Some("holds text"),
             Kind::Quantity if !takes_text => Some("holds more than plain numbers"),

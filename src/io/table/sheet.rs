@@ -37,7 +37,7 @@ impl<'a> Table<'a> {
         let bytes = &*text.bytes;
         let mut start = (0..options.skip_lines.unwrap_or(0).min(bytes.len()))
             .fold(0, |start, _| next_line(bytes, start));
-        let mut delimiter = options.delimiter;
+        let mut delimiter = options.delimiter.or(text.sheet.map(|_| Delimiter::Comma));
         // Excel's way to state the delimiter.
         if let [b's', b'e', b'p', b'=', stated, b'\r' | b'\n' | b' ', ..] = bytes[start..] {
             (delimiter, start) =
@@ -79,7 +79,8 @@ impl<'a> Table<'a> {
 
     /// Whether the table starts as those that we write do, whose names may be guarded.
     pub fn may_be_ours(&self) -> bool {
-        self.header.as_ref().is_some_and(|row| matches!(row.cell(0), b"source" | b"vertex"))
+        self.text.sheet.is_none()
+            && self.header.as_ref().is_some_and(|row| matches!(row.cell(0), b"source" | b"vertex"))
     }
 
     /// Takes off the first `titles` rows of the sample and, if `has_header`, the next.
@@ -104,7 +105,12 @@ impl<'a> Table<'a> {
     pub fn describe(&self, roles: &str) -> String {
         let header = if self.header.is_some() { "a header" } else { "no header" };
         let titles = if self.titles > 0 { ", a title" } else { "" };
-        format!("table ({}-separated, {header}{titles}): {roles}", self.dialect.delimiter)
+        match self.text.sheet {
+            Some(sheet) => format!("xlsx (sheet {}, {header}{titles}): {roles}", quoted(sheet)),
+            None => {
+                format!("table ({}-separated, {header}{titles}): {roles}", self.dialect.delimiter)
+            }
+        }
     }
 
     /// The last comment above the first row, without its mark.
@@ -129,7 +135,7 @@ impl<'a> Table<'a> {
         rows: Range<usize>,
         is_data: &dyn Fn(&Row) -> bool,
     ) -> Result<(), Fault> {
-        if self.options.comments.is_some() {
+        if self.options.comments.is_some() || self.text.sheet.is_some() {
             return Ok(());
         }
         let start = self.header.as_ref().map_or(0, |it| next_line(&self.text.bytes, it.offset));

@@ -44,6 +44,8 @@ pub fn decode_lines(bytes: &[u8]) -> Vec<u8> {
 pub struct Text<'a> {
     pub path: &'a Path,
     pub bytes: Cow<'a, [u8]>,
+    /// The sheet of a workbook that it was made from, as CSV.
+    pub sheet: Option<&'a str>,
 }
 
 impl<'a> Text<'a> {
@@ -58,7 +60,7 @@ impl<'a> Text<'a> {
                 return Err(Error::usage(cause));
             }
         };
-        let text = Self { path: source.path(), bytes };
+        let text = Self { path: source.path(), bytes, sheet: None };
         match lines::first_longer_than(&text.bytes, limits::LINE_BYTES) {
             None => Ok(text),
             Some(offset) => {

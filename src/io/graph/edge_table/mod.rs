@@ -3,7 +3,6 @@
 mod checks;
 mod comments;
 mod parse;
-mod write;
 
 use std::ops::Range;
 
@@ -21,7 +20,6 @@ use crate::model::{Label, Labels, Weights};
 use crate::progress::{Amount, Progress};
 use comments::Declared;
 use parse::{Findings, Parsed, Parser};
-pub use write::write;
 
 /// Whether the name, the comments or the headings say that the table is one of edges.
 pub fn is_plainly_one(text: &Text, options: &ReadOptions) -> bool {
@@ -114,8 +112,7 @@ impl<'a> EdgeTable<'a> {
                 let names = std::mem::take(names);
                 arcs.number_by(names);
             } else if let Some(ids) = numbering::ids_written_two_ways(names) {
-                let (ids, numbers) = numbering::rank_ids(&ids);
-                arcs.renumber(&numbers, ids.len() as u32, Labels::of_ids(ids));
+                arcs.number_by_ids(&ids);
             }
         }
         let Labels::Names(names) = &arcs.labels else {

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 
 use crate::io::limits;
 use crate::model::AtomicBits;
-pub use names::{Names, ids_written_two_ways, look_alikes, rank_names};
+pub use names::{Names, distinct_names, ids_written_two_ways, look_alikes, rank_names};
 use renumber::CHUNK;
 pub use renumber::renumber;
 pub use sparse::rank_sparse_ids;

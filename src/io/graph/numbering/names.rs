@@ -1,16 +1,18 @@
 //! Numbering vertices that have names.
 
 use std::collections::{HashMap, HashSet};
+use std::hash::{BuildHasher, RandomState};
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, OnceLock, PoisonError};
 
 use rayon::prelude::*;
 use twox_hash::XxHash3_64;
 use unicode_normalization::UnicodeNormalization;
 
-use super::renumber::renumber;
+use super::renumber::{CHUNK, renumber};
+use super::sparse::rank_sparse_ids;
 use crate::io::table::cells;
-use crate::model::MAX_VERTICES;
+use crate::model::{MAX_VERTICES, for_each_prefetched};
 
 /// Gives names provisional numbers, from many threads.
 pub struct Names {
@@ -56,19 +58,66 @@ pub fn rank_names(names: Vec<String>) -> (Vec<String>, Vec<u32>) {
     let composed = |name: &str| {
         (!unicode_normalization::is_nfc(name)).then(|| name.nfc().collect::<String>().into())
     };
-    let entry = |(number, name): (usize, String)| Entry { composed: composed(&name), name, number };
+    let entry = |(number, name): (usize, String)| {
+        let composed: Option<Box<str>> = composed(&name);
+        let mut start = [0; 16];
+        start
+            .iter_mut()
+            .zip(composed.as_deref().unwrap_or(&name).bytes())
+            .for_each(|(to, from)| *to = from);
+        Entry { start: u128::from_be_bytes(start), composed, name, number }
+    };
     let mut entries: Vec<Entry> = names.into_par_iter().enumerate().map(entry).collect();
-    entries.par_sort_unstable_by(|a, b| a.order().cmp(&b.order()));
+    entries
+        .par_sort_unstable_by(|a, b| a.start.cmp(&b.start).then_with(|| a.order().cmp(&b.order())));
 
     let (mut names, mut ranks) = (Vec::new(), vec![0; entries.len()]);
-    for alike in entries.chunk_by_mut(|a, b| a.order().0 == b.order().0) {
+    for alike in entries.chunk_by_mut(|a, b| a.start == b.start && a.order().0 == b.order().0) {
         alike.iter().for_each(|entry| ranks[entry.number] = names.len() as u32);
         names.push(std::mem::take(&mut alike[0].name));
     }
     (names, ranks)
 }
 
+/// The distinct names in no order, and each given one's place among them. Their hashes are ranked as ids
+/// are, which is far quicker than looking up each name.
+pub fn distinct_names<S: AsRef<str> + Sync>(
+    columns: [&[S]; 2],
+) -> Result<(Vec<String>, [Vec<u32>; 2]), String> {
+    loop {
+        let seed = RandomState::new().hash_one(0);
+        let hash = |name: &S| XxHash3_64::oneshot_with_seed(seed, name.as_ref().as_bytes()) as i64;
+        let hashes = columns.map(|names| names.par_iter().map(hash).collect::<Vec<_>>());
+        let mut places = columns.map(|names| vec![0; names.len()]);
+        let count = rank_sparse_ids(
+            &[&hashes[0], &hashes[1]],
+            &mut places.each_mut().map(Vec::as_mut_slice),
+        )?
+        .len();
+        let names: Vec<OnceLock<String>> =
+            (0..count).into_par_iter().map(|_| OnceLock::new()).collect();
+        let agree = |(given, places): (&[S], &[u32])| {
+            let (name, mut all_agree) = (|at: usize| &names[places[at] as usize], true);
+            for_each_prefetched(given.len(), name, |at| {
+                all_agree &=
+                    name(at).get_or_init(|| given[at].as_ref().into()) == given[at].as_ref();
+            });
+            all_agree
+        };
+        // If two names share a hash, another seed will part them.
+        if columns
+            .iter()
+            .zip(&places)
+            .all(|(given, places)| given.par_chunks(CHUNK).zip(places.par_chunks(CHUNK)).all(agree))
+        {
+            return Ok((names.into_iter().filter_map(OnceLock::into_inner).collect(), places));
+        }
+    }
+}
+
 struct Entry {
+    /// The first bytes, which settle most comparisons without a look at the name.
+    start: u128,
     name: String,
     /// Only if it differs from the name.
     composed: Option<Box<str>>,

@@ -1,0 +1,7 @@
+//! GraphML, as NetworkX, igraph, Gephi, yEd and Cytoscape have it.
+
+mod elements;
+mod write;
+
+pub use elements::{Element, Elements};
+pub use write::write;

@@ -1,0 +1,115 @@
+//! The rows and columns that we write, in whichever format.
+
+use super::fields::{push_csv_name, push_decimal, push_integer};
+use super::output::Destination;
+use super::pieces::write_pieces;
+use crate::Result;
+use crate::model::{Label, Labels, Weights};
+use crate::progress::Progress;
+
+#[derive(Clone, Copy)]
+pub enum Value<'a> {
+    Integer(i64),
+    Decimal(f64),
+    Text(&'a str),
+}
+
+pub struct Column<'a> {
+    pub name: String,
+    /// Of the type that all its values have.
+    pub example: Value<'a>,
+    pub value: Box<dyn Fn(usize) -> Value<'a> + Sync + 'a>,
+}
+
+pub struct Listing<'a> {
+    pub rows: usize,
+    pub columns: Vec<Column<'a>>,
+}
+
+impl<'a> Value<'a> {
+    pub fn of_label(label: Label<'a>) -> Self {
+        match label {
+            Label::Integer(id) => Self::Integer(id),
+            Label::Name(name) => Self::Text(name),
+        }
+    }
+
+    pub fn of_weight(weights: &Weights, edge: usize) -> Self {
+        match weights {
+            Weights::U32(all) => Self::Integer(all[edge].into()),
+            Weights::I64(all) => Self::Integer(all[edge]),
+            Weights::F64(all) => Self::Decimal(all[edge]),
+        }
+    }
+
+    /// `push_text` writes text as the format needs it.
+    #[inline]
+    pub fn push(self, out: &mut Vec<u8>, push_text: impl Fn(&mut Vec<u8>, &str)) {
+        match self {
+            Self::Integer(value) => push_integer(out, value),
+            Self::Decimal(value) => push_decimal(out, value),
+            Self::Text(text) => push_text(out, text),
+        }
+    }
+}
+
+impl<'a> Listing<'a> {
+    pub fn new(rows: usize) -> Self {
+        Self { rows, columns: Vec::new() }
+    }
+
+    fn with(
+        mut self,
+        name: &str,
+        example: Value<'a>,
+        value: impl Fn(usize) -> Value<'a> + Sync + 'a,
+    ) -> Self {
+        self.columns.push(Column { name: name.into(), example, value: Box::new(value) });
+        self
+    }
+
+    pub fn integers(self, name: &str, of: impl Fn(usize) -> i64 + Sync + 'a) -> Self {
+        self.with(name, Value::Integer(0), move |row| Value::Integer(of(row)))
+    }
+
+    pub fn decimals(self, name: &str, of: impl Fn(usize) -> f64 + Sync + 'a) -> Self {
+        self.with(name, Value::Decimal(0.0), move |row| Value::Decimal(of(row)))
+    }
+
+    pub fn names(
+        self,
+        name: &str,
+        labels: &'a Labels,
+        vertex: impl Fn(usize) -> u32 + Sync + 'a,
+    ) -> Self {
+        let example =
+            if let Labels::Names(_) = labels { Value::Text("") } else { Value::Integer(0) };
+        self.with(name, example, move |row| Value::of_label(labels.of(vertex(row))))
+    }
+
+    /// Rows after the last weight have 0.
+    pub fn weights(self, weights: &'a Weights) -> Self {
+        let zero =
+            if let Weights::F64(_) = weights { Value::Decimal(0.0) } else { Value::Integer(0) };
+        let count = weights.len();
+        self.with(
+            "weight",
+            zero,
+            move |row| if row < count { Value::of_weight(weights, row) } else { zero },
+        )
+    }
+
+    pub fn write_csv(&self, destination: &Destination, progress: &dyn Progress) -> Result<()> {
+        let (names, width) = (self.columns.iter().map(|it| &*it.name), self.columns.len());
+        let header = Vec::from_iter(names).join(",") + "\n";
+        // By cells, since a row may have thousands.
+        write_pieces(destination, header.as_bytes(), self.rows * width, progress, |cells, out| {
+            let (mut row, mut column) = (cells.start / width, cells.start % width);
+            for _ in cells {
+                (self.columns[column].value)(row).push(out, push_csv_name);
+                (row, column) = if column + 1 == width { (row + 1, 0) } else { (row, column + 1) };
+                out.push(if column == 0 { b'\n' } else { b',' });
+            }
+        })
+    }
+}

@@ -1,0 +1,87 @@
+//! A result's tables, in the input's own names.
+
+use std::borrow::Cow;
+
+use super::{Results, Table};
+use crate::io::fields::distinct;
+use crate::io::listing::Listing;
+use crate::model::{Labels, Neighbours};
+use crate::{Error, Result};
+
+pub struct Listings<'a> {
+    results: &'a Results,
+    /// For tables of edges.
+    distinct: Cow<'a, Labels>,
+    of_queries: Option<Cow<'a, Labels>>,
+}
+
+impl<'a> Listings<'a> {
+    pub fn new(results: &'a Results, has_edges: bool) -> Self {
+        let distinct_if_needed =
+            |labels| if has_edges { distinct(labels) } else { Cow::Borrowed(labels) };
+        let of_queries = results.query_labels.as_ref().map(distinct_if_needed);
+        Self { results, distinct: distinct_if_needed(&results.labels), of_queries }
+    }
+
+    pub fn labels(&self) -> &Labels {
+        &self.distinct
+    }
+
+    pub fn of(&self, table: Table) -> Result<Listing<'_>> {
+        let (results, labels) = (self.results, self.labels());
+        let listing = match table {
+            Table::Forest => results.forest.as_ref().map(|forest| {
+                Listing::new(forest.u.len())
+                    .names("source", labels, |row| forest.u[row])
+                    .names("target", labels, |row| forest.v[row])
+                    .weights(&forest.weights)
+                    .integers("edge", |row| forest.records[row] as i64)
+            }),
+            Table::Neighbours => {
+                results.neighbours.as_ref().map(|Neighbours { k, index, distance }| {
+                    Listing::new(index.len())
+                        .names("source", self.of_queries.as_deref().unwrap_or(labels), move |row| {
+                            (row / k) as u32
+                        })
+                        .names("target", labels, |row| index[row])
+                        .decimals("distance", |row| distance[row])
+                        .integers("rank", move |row| (row % k + 1) as i64)
+                })
+            }
+            _ => Some(self.of_vertices(table)).filter(|listing| listing.columns.len() > 1),
+        };
+        listing.ok_or_else(|| Error::refused(format!("this result has no {}", table.noun())))
+    }
+
+    /// The names, and the columns of this table that the result has.
+    pub fn of_vertices(&self, table: Table) -> Listing<'_> {
+        let results = self.results;
+        let is_wanted = |own: Table| table == own || table == Table::Vertices;
+        let mut listing =
+            Listing::new(results.vertex_count()).names("vertex", self.labels(), |row| row as u32);
+        let numbers = [
+            ("component", results.forest.as_ref().map(|it| &it.components), Table::Vertices),
+            ("color", results.colors.as_ref(), Table::Coloring),
+            ("part", results.partition.as_ref().map(|it| &it.part), Table::Partition),
+        ];
+        for (name, values, own) in numbers {
+            if let Some(values) = values.filter(|_| is_wanted(own)) {
+                listing = listing.integers(name, |row| values[row].into());
+            }
+        }
+        if let Some(labels) = results.clusters.as_ref().filter(|_| is_wanted(Table::Clusters)) {
+            listing = listing.integers("cluster", |row| labels[row]);
+        }
+        let scores = [
+            ("probability", &results.probabilities),
+            ("outlier_score", &results.outlier_scores),
+            ("core_distance", &results.cores),
+        ];
+        for (name, values) in scores {
+            if let Some(values) = values.as_ref().filter(|_| table == Table::Vertices) {
+                listing = listing.decimals(name, |row| values[row]);
+            }
+        }
+        listing
+    }
+}

@@ -1,0 +1,111 @@
+//! Places for a forest whose vertices have none: each subtree gets a wedge in proportion to its leaves
+//! (Felsenstein's equal-angle method), so that no two edges cross.
+
+use std::f64::consts::TAU;
+
+use super::{Place, Projection};
+use crate::model::{Forest, Goal};
+
+/// Between two trees, in typical edges.
+const GAP: f64 = 1.5;
+
+pub fn tree_layout(forest: &Forest) -> Projection {
+    let (order, parents) = from_the_leaves(forest);
+    let (lengths, count) = (edge_lengths(forest), order.len());
+    let mut leaves = vec![0.0; count];
+    for &vertex in &order {
+        leaves[vertex] = f64::max(leaves[vertex], 1.0);
+        parents[vertex].iter().for_each(|&(parent, _)| leaves[parent] += leaves[vertex]);
+    }
+    // The start of what is left of each vertex's wedge, and the angle of one leaf.
+    let (mut places, mut wedges) = (vec![[0.0; 2]; count], vec![(0.0, 0.0); count]);
+    for &vertex in order.iter().rev() {
+        let Some((parent, edge)) = parents[vertex] else {
+            wedges[vertex] = (-TAU / 4.0, TAU / leaves[vertex]);
+            continue;
+        };
+        let (start, each) = wedges[parent];
+        (wedges[vertex], wedges[parent].0) = ((start, each), start + each * leaves[vertex]);
+        let (up, across) = (start + each * leaves[vertex] / 2.0).sin_cos();
+        places[vertex] =
+            [places[parent][0] + lengths[edge] * across, places[parent][1] + lengths[edge] * up];
+    }
+    set_side_by_side(&mut places, &forest.components);
+    let longer = if forest.goal == Goal::Minimum { "heavier" } else { "lighter" };
+    Projection::plain(
+        places,
+        format!("The places mean nothing, and a {longer} edge is longer, though not to scale"),
+    )
+}
+
+/// The vertices as leaves are plucked, so that each tree's centre comes last, and each one's parent and edge.
+fn from_the_leaves(forest: &Forest) -> (Vec<usize>, Vec<Option<(usize, usize)>>) {
+    let (count, ends) =
+        (forest.components.len(), |edge: usize| [forest.u[edge] as usize, forest.v[edge] as usize]);
+    // Once a vertex has one edge left, the XOR of its edges is that one.
+    let (mut degrees, mut edges) = (vec![0u32; count], vec![0; count]);
+    for (edge, end) in (0..forest.u.len()).flat_map(|edge| ends(edge).map(|end| (edge, end))) {
+        (degrees[end], edges[end]) = (degrees[end] + 1, edges[end] ^ edge);
+    }
+    let (mut order, mut parents) =
+        (Vec::from_iter((0..count).filter(|&it| degrees[it] <= 1)), vec![None; count]);
+    for place in 0..count {
+        let (vertex, edge) = (order[place], edges[order[place]]);
+        if degrees[vertex] == 1 {
+            let parent = ends(edge)[0] + ends(edge)[1] - vertex;
+            parents[vertex] = Some((parent, edge));
+            (degrees[parent], edges[parent]) = (degrees[parent] - 1, edges[parent] ^ edge);
+            order.extend((degrees[parent] == 1).then_some(parent));
+        }
+    }
+    (order, parents)
+}
+
+/// About 1 for a typical edge. The root keeps both the short and the long ones in sight.
+fn edge_lengths(forest: &Forest) -> Vec<f64> {
+    let weights = forest.weights.to_f64();
+    let finite = || weights.iter().copied().filter(|weight| weight.is_finite());
+    let best = match forest.goal {
+        Goal::Minimum => finite().fold(0.0, f64::min),
+        Goal::Maximum => finite().fold(f64::MIN, f64::max),
+    };
+    let mut spans =
+        Vec::from_iter(finite().map(|weight| (weight - best).abs()).filter(|&it| it > 0.0));
+    let middle = spans.len() / 2;
+    let typical = if spans.is_empty() {
+        1.0
+    } else {
+        *spans.select_nth_unstable_by(middle, f64::total_cmp).1
+    };
+    weights
+        .iter()
+        .map(|weight| 0.3 + 0.7 * ((weight - best).abs() / typical).sqrt().min(12.0))
+        .collect()
+}
+
+/// In rows, the tallest tree first.
+fn set_side_by_side(places: &mut [Place], trees: &[u32]) {
+    let mut boxes = vec![[[0.0f64; 2]; 2]; trees.iter().max().map_or(0, |&last| last as usize + 1)];
+    for (place, &tree) in places.iter().zip(trees) {
+        let [low, high] = &mut boxes[tree as usize];
+        (0..2).for_each(|axis| {
+            (low[axis], high[axis]) = (low[axis].min(place[axis]), high[axis].max(place[axis]))
+        });
+    }
+    let size = |tree: usize| [0, 1].map(|axis| boxes[tree][1][axis] - boxes[tree][0][axis] + GAP);
+    let mut order = Vec::from_iter(0..boxes.len());
+    order.sort_by(|&a, &b| size(b)[1].total_cmp(&size(a)[1]));
+    let area: f64 = order.iter().map(|&tree| size(tree)[0] * size(tree)[1]).sum();
+    let width = order.iter().map(|&tree| size(tree)[0]).fold((1.4 * area).sqrt(), f64::max);
+    let (mut shifts, mut corner, mut bottom) = (vec![[0.0; 2]; boxes.len()], [0.0; 2], 0.0f64);
+    for tree in order {
+        if corner[0] + size(tree)[0] > width {
+            corner = [0.0, bottom];
+        }
+        shifts[tree] = [corner[0] - boxes[tree][0][0], corner[1] - boxes[tree][1][1]];
+        (corner[0], bottom) = (corner[0] + size(tree)[0], bottom.min(corner[1] - size(tree)[1]));
+    }
+    for (place, &tree) in places.iter_mut().zip(trees) {
+        *place = [0, 1].map(|axis| place[axis] + shifts[tree as usize][axis]);
+    }
+}

@@ -1,0 +1,54 @@
+//! Names beside the vertices of a small picture.
+
+use super::Place;
+use super::page::{MARGIN, Page, WIDTH, shortened, text};
+use crate::model::Labels;
+
+pub const MOST_NAMED: usize = 120;
+const SIZE: f64 = 11.0;
+const LETTER_WIDTH: f64 = 0.62 * SIZE;
+const LONGEST: usize = 22;
+
+/// Its left, top, right and bottom.
+type Area = [f64; 4];
+
+fn overlap(a: &Area, b: &Area) -> f64 {
+    (a[2].min(b[2]) - a[0].max(b[0])).max(0.0) * (a[3].min(b[3]) - a[1].max(b[1])).max(0.0)
+}
+
+/// Each goes to the side of its dot where it covers least. `dots` are on the page.
+pub fn add_names(page: &mut Page, dots: &[Place], labels: &Labels) {
+    let mut taken = Vec::from_iter(dots.iter().map(|&[x, y]| [x - 4.0, y - 4.0, x + 4.0, y + 4.0]));
+    for (vertex, &[x, y]) in (0..).zip(dots) {
+        let name = shortened(&labels.of(vertex).to_string(), LONGEST);
+        let width = LETTER_WIDTH * name.chars().count() as f64;
+        let (right, left, centred) = (x + 6.0, x - 6.0 - width, x - width / 2.0);
+        let (level, above, below) = (y - SIZE / 2.0, y - 5.0 - SIZE, y + 5.0);
+        let corners = [
+            (right, level),
+            (left, level),
+            (centred, above),
+            (centred, below),
+            (right, above),
+            (right, below),
+            (left, above),
+            (left, below),
+        ];
+        let further = (1..4).flat_map(|step| {
+            corners[4..]
+                .iter()
+                .map(move |&(x, top)| (x, top + (top - level).signum() * SIZE * f64::from(step)))
+        });
+        let areas = corners.into_iter().chain(further).map(|(left, top)| {
+            let left = left.clamp(MARGIN / 3.0, WIDTH - MARGIN / 3.0 - width);
+            [left, top, left + width, top + SIZE]
+        });
+        let covered = |area: &Area| taken.iter().map(|other| overlap(area, other)).sum::<f64>();
+        let area = areas.min_by(|a, b| covered(a).total_cmp(&covered(b))).expect("there are sides");
+        if area[1] < above - 1.0 || area[1] > below + 1.0 {
+            page.faint_line([x, y], [x.clamp(area[0], area[2]), area[1] + SIZE / 2.0]);
+        }
+        page.add(text(area[0], area[3] - 1.5, &name).set("font-size", SIZE));
+        taken.push(area);
+    }
+}
