@@ -34,6 +34,14 @@ STEP(find_outside, Recasting) {
     }
 }
 
+STEP(find_empty, Recasting) {
+    for (u32 axis = 0; axis < a.from.dimensions; axis++) {
+        const double value = value_at(row_at(a.from, item), axis);
+        if (value == value) return;
+    }
+    atomic_lower(a.fault, item);
+}
+
 STEP(wrap_values, Recasting) {
     const double length = a.from.sides[item % a.from.dimensions].length, rest = fmod(value_of_item(a, item), length);
     ((double*)a.to)[item] = rest < 0 ? rest + length : rest;

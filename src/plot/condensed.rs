@@ -81,11 +81,13 @@ pub fn condensed_tree(title: &str, rows: &[CondensedRow], labels: &[i64]) -> Pag
         title,
         &format!("HDBSCAN's condensed tree of {} points{hidden}", counted(labels.len() as u64)),
     );
-    page.note("A band narrows as the distance falls and its points leave. Selected clusters are coloured, and have their labels.");
+    page.note("The axis is the distance, and a band narrows as its points leave. Selected clusters are coloured, and have their labels.");
 
     let distances = || rows.iter().map(|row| 1.0 / row.density).filter(|it| it.is_normal());
-    let high = distances().reduce(f64::max).unwrap_or(1.0) * 1.15;
-    let low = distances().reduce(f64::min).unwrap_or(1.0).max(high * 1e-6) / 1.15;
+    // Above its first fork, the whole set only loses outliers.
+    let first_fork = bands.get(1).map(|band| band.birth).filter(|it| it.is_normal());
+    let high = first_fork.or(distances().reduce(f64::max)).unwrap_or(1.0) * 1.15;
+    let low = distances().reduce(f64::min).unwrap_or(1.0).clamp(high * 1e-6, high / 1.15) / 1.15;
     let across = 110.0..WIDTH - MARGIN;
     let place = page.logarithmic_axis(across.clone(), TOP + 25.0..FLOOR, low..high);
     let per_point = 0.8 * (across.end - across.start) / labels.len() as f64;

@@ -1,7 +1,10 @@
 //! The top of a single-linkage dendrogram.
 
+use std::cell::RefCell;
+
 use svg::node::element::Path;
 
+use super::names::{Area, overlap};
 use super::page::{
     INK, MARGIN, NOISE, Page, TOP, WIDTH, counted, group_color, hex, shortened, text,
 };
@@ -40,7 +43,7 @@ pub fn dendrogram(
         if along_stems > 0 {
             let (count, least) = (counted(along_stems), counted(tree.least_branch.ceil() as u64));
             note += &format!(
-                " The other {count} join along the stems, fewer than {least} at a time; +n counts those."
+                " The other {count} join along the stems, fewer than {least} at a time; +n counts those where it fits."
             );
         }
         page.note(&note);
@@ -62,7 +65,14 @@ pub fn dendrogram(
     };
     let place = page.value_axis(across.clone(), up, low..high, 0.0);
     let step = (across.end - across.start) / (merges.len() + 1) as f64;
-    let drawing = Drawing { tree: &tree, merges: &merges, labels, place: &place, step };
+    let drawing = Drawing {
+        tree: &tree,
+        merges: &merges,
+        labels,
+        place: &place,
+        step,
+        taken: RefCell::default(),
+    };
     let root = tree.condensed(2 * points - 2);
     let (x, y) = drawing.draw(&mut page, root, &mut (across.start + step / 2.0));
     drawing.count_joining(&mut page, root, x, y - 4.0);
@@ -152,17 +162,19 @@ struct Drawing<'a> {
     labels: &'a Labels,
     place: &'a dyn Fn(f64) -> f64,
     step: f64,
+    /// By the counts along the stems.
+    taken: RefCell<Vec<Area>>,
 }
 
 impl Drawing<'_> {
     fn count_joining(&self, page: &mut Page, branch: Branch, x: f64, y: f64) {
         let is_drawn = self.merges.iter().any(|merge| Some(merge.0) == branch.1);
-        if let count @ 1.. = self.tree.joining(branch) * u64::from(is_drawn) {
-            page.add(
-                text(x + 3.0, y, &format!("+{}", counted(count)))
-                    .set("font-size", 10)
-                    .set("fill", "#b04000"),
-            );
+        let count = self.tree.joining(branch) * u64::from(is_drawn);
+        let (label, mut taken) = (format!("+{}", counted(count)), self.taken.borrow_mut());
+        let area = [x, y - 10.0, x + 3.0 + 6.5 * label.len() as f64, y];
+        if count > 0 && taken.iter().all(|other| overlap(&area, other) == 0.0) {
+            page.add(text(x + 3.0, y, &label).set("font-size", 10).set("fill", "#b04000"));
+            taken.push(area);
         }
     }
 

@@ -1,5 +1,6 @@
 //! Places for a forest whose vertices have none: each subtree gets a wedge in proportion to its leaves
-//! (Felsenstein's equal-angle method), so that no two edges cross.
+//! (Felsenstein's equal-angle method), so that no two edges cross. A small forest is then spread out by
+//! his equal-daylight method.
 
 use std::f64::consts::TAU;
 
@@ -8,6 +9,8 @@ use crate::model::{Forest, Goal};
 
 /// Between two trees, in typical edges.
 const GAP: f64 = 1.5;
+/// Spreading takes time in proportion to the square of the vertices.
+const MOST_SPREAD: usize = 1500;
 
 pub fn tree_layout(forest: &Forest) -> Projection {
     let (order, parents) = from_the_leaves(forest);
@@ -30,12 +33,57 @@ pub fn tree_layout(forest: &Forest) -> Projection {
         places[vertex] =
             [places[parent][0] + lengths[edge] * across, places[parent][1] + lengths[edge] * up];
     }
+    if count <= MOST_SPREAD {
+        let mut neighbours = vec![Vec::new(); count];
+        for (vertex, (parent, _)) in (0..).zip(parents).filter_map(|(at, it)| Some((at, it?))) {
+            neighbours[vertex].push(parent);
+            neighbours[parent].push(vertex);
+        }
+        for &vertex in order.iter().rev().cycle().take(3 * count) {
+            spread_around(vertex, &neighbours, &mut places);
+        }
+    }
     set_side_by_side(&mut places, &forest.components);
     let longer = if forest.goal == Goal::Minimum { "heavier" } else { "lighter" };
     Projection::plain(
         places,
         format!("The places mean nothing, and a {longer} edge is longer, though not to scale"),
     )
+}
+
+/// Turns the branches at `pivot` halfway to where the angles between them would be equal.
+fn spread_around(pivot: usize, neighbours: &[Vec<usize>], places: &mut [Place]) {
+    let [x, y] = places[pivot];
+    let angle = |vertex: usize| (places[vertex][1] - y).atan2(places[vertex][0] - x);
+    let branch = |&first: &usize| {
+        // Each vertex, the one before it, and its angle, which does not wrap around.
+        let (mut members, mut next) = (vec![(first, pivot, angle(first))], 0);
+        while let Some(&(vertex, before, own)) = members.get(next) {
+            let nearest = |other: f64| other + TAU * ((own - other) / TAU).round();
+            let others = neighbours[vertex].iter().filter(|&&it| it != before);
+            members.extend(others.map(|&it| (it, vertex, nearest(angle(it)))));
+            next += 1;
+        }
+        let angles = || members.iter().map(|member| member.2);
+        (angles().fold(f64::MAX, f64::min), angles().fold(f64::MIN, f64::max), members)
+    };
+    let mut branches = Vec::from_iter(neighbours[pivot].iter().map(branch));
+    branches.sort_by(|a, b| a.2[0].2.total_cmp(&b.2[0].2));
+    let daylight = TAU - branches.iter().map(|(low, high, _)| high - low).sum::<f64>();
+    let is_apart = branches.iter().zip(branches.iter().skip(1)).all(|(a, b)| a.1 < b.0);
+    let Some(mut start) = branches.first().map(|it| it.0).filter(|_| daylight > 0.0) else {
+        return;
+    };
+    // Halfway between overlapping branches and parted ones, edges might cross.
+    let share = if is_apart && branches[branches.len() - 1].1 < start + TAU { 0.5 } else { 1.0 };
+    for (low, high, members) in &branches {
+        let (sine, cosine) = (share * (start - low)).sin_cos();
+        for &(vertex, ..) in members {
+            let [across, up] = [places[vertex][0] - x, places[vertex][1] - y];
+            places[vertex] = [x + across * cosine - up * sine, y + across * sine + up * cosine];
+        }
+        start += high - low + daylight / branches.len() as f64;
+    }
 }
 
 /// The vertices as leaves are plucked, so that each tree's centre comes last, and each one's parent and edge.

@@ -10,9 +10,9 @@ const LETTER_WIDTH: f64 = 0.62 * SIZE;
 const LONGEST: usize = 22;
 
 /// Its left, top, right and bottom.
-type Area = [f64; 4];
+pub type Area = [f64; 4];
 
-fn overlap(a: &Area, b: &Area) -> f64 {
+pub fn overlap(a: &Area, b: &Area) -> f64 {
     (a[2].min(b[2]) - a[0].max(b[0])).max(0.0) * (a[3].min(b[3]) - a[1].max(b[1])).max(0.0)
 }
 

@@ -122,6 +122,13 @@ impl<'a> Array<'a> {
         }
     }
 
+    /// It fails at a row in which every value is missing.
+    pub fn with_values(self) -> Result<Recast<'a>> {
+        let (step, rows) = (step!(RECASTING, find_empty), self.count as usize);
+        // SAFETY: the step needs no more.
+        Ok(unsafe { self.run(step, rows, 1, self.arguments()) }?.map_or(Ok(self), Err))
+    }
+
     /// It fails at a row of zeros or, if it `centres` the rows, at a constant one.
     pub fn of_unit_length(&self, centres: bool) -> Result<Recast<'static>> {
         let arguments = Recasting { centres: centres.into(), ..self.arguments() };

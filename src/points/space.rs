@@ -71,7 +71,7 @@ impl<'a> Space<'a> {
             let cause = format!("a periodic box has at most {MOST_TREE_DIMENSIONS} dimensions");
             return Err(Error::Refused(cause.advise("leave out", "box")));
         }
-        let blame = |recast: Recast<'static>, fault: &str| {
+        let blame = |recast: Recast<'a>, fault: &str| {
             recast.map_err(|row| {
                 let name = match labels {
                     Labels::Consecutive { first_id: 0 } => String::new(),
@@ -121,7 +121,11 @@ impl<'a> Space<'a> {
                 );
                 return Err(Error::Refused(cause.give("columns", ())));
             }
-            Metric::Hamming | Metric::Jaccard | Metric::Precomputed => array,
+            Metric::Hamming => blame(
+                array.with_values()?,
+                "has no values, so it would be at distance 0 from every other; remove the row",
+            )?,
+            Metric::Jaccard | Metric::Precomputed => array,
         };
         let sides = lengths.into_iter().map(Side::new).collect();
         Ok(Self { array, metric, unit, sides, exponent })

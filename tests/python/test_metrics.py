@@ -47,7 +47,7 @@ def test_chebyshev_hamming_and_jaccard(width, device):
 @pytest.mark.parametrize("device", DEVICES)
 def test_hamming_skips_missing_values(device):
     alleles, random = profiles(1500, 120).astype(float), np.random.default_rng(3)
-    alleles[random.random(alleles.shape) < random.random((1500, 1)) ** 6] = np.nan
+    alleles[random.random(alleles.shape) < 0.8 * random.random((1500, 1)) ** 6] = np.nan
     counts = [(abs(row - alleles[at + 1 :]) > 0).sum(1) for at, row in enumerate(alleles)]
     assert_as_brute_force(alleles, np.concatenate(counts).astype(float), metric="hamming", **device)
     for method in ("hdbscan", "mst-knn"):
@@ -119,6 +119,17 @@ def test_cells_of_text(make, tmp_path):
     (tmp_path / "new.csv").write_text("strain,adk,fum,gyr\ne,new,-,q\nf,y,u,s\n")
     near = mst_cluster.knn(make(ALLELES), 1, queries=tmp_path / "new.csv", metric="hamming")
     assert (near.indices.tolist(), near.distances.tolist()) == ([[3], [2]], [[0], [0]])
+
+
+@pytest.mark.parametrize("device", DEVICES)
+def test_a_profile_without_values_is_refused(device):
+    with pytest.raises(ValueError, match=r"row 1 \(from 0\) has no values"):
+        mst_cluster.linkage([[1, 2], [np.nan, np.nan], [3, 4]], metric="hamming", **device)
+
+
+def test_accents_count_alike_however_they_are_composed():
+    cells = [["e\u0301", "a"], ["\u00e9", "a"]]
+    assert mst_cluster.linkage(cells, metric="hamming")[0, 2] == 0
 
 
 def test_other_marks_of_missing_values():

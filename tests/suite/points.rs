@@ -158,7 +158,12 @@ impl Case {
             Layout::Line => (point * point) as f64,
         };
         let value = |point: usize, axis: usize| match self.metric {
-            Metric::Hamming if unit(point, axis + 5000) < unit(point, 4999).powi(5) => f64::NAN,
+            Metric::Hamming
+                if axis != point % self.dimensions
+                    && unit(point, axis + 5000) < unit(point, 4999).powi(5) =>
+            {
+                f64::NAN
+            }
             Metric::Hamming if self.seed.is_multiple_of(3) => value(point, axis),
             Metric::Hamming => (value(point, axis) * 3.0).floor(),
             Metric::Jaccard => (value(point, axis).abs() * 2.0).floor() % 3.0,

@@ -1,6 +1,7 @@
 //! Cells of any kind, for Hamming's distance, which only compares them.
 
 use rayon::prelude::*;
+use unicode_normalization::{UnicodeNormalization, is_nfc};
 
 use crate::io::table::cells;
 use crate::message::{Advise, Message, quoted};
@@ -14,8 +15,13 @@ pub fn value_of(cell: &[u8], texts: &mut Texts) -> f64 {
     match number.filter(|number| number.unsigned_abs() < 1 << 52) {
         Some(number) => number as f64,
         None if cells::is_missing(cell) => f64::NAN,
-        None => texts
-            .value_of(number.map(|it| it.to_string()).as_ref().map_or(cell, |it| it.as_bytes())),
+        None => match (number, str::from_utf8(cell)) {
+            (Some(number), _) => texts.value_of(number.to_string().as_bytes()),
+            (_, Ok(text)) if !is_nfc(text) => {
+                texts.value_of(String::from_iter(text.nfc()).as_bytes())
+            }
+            _ => texts.value_of(cell),
+        },
     }
 }
 

@@ -4,10 +4,12 @@ mod names;
 mod renumber;
 mod sparse;
 
+use std::cell::Cell;
+
 use rayon::prelude::*;
 
 use crate::io::limits;
-use crate::model::AtomicBits;
+use crate::model::{AtomicBits, for_each_prefetched};
 pub use names::{Names, distinct_names, ids_written_two_ways, look_alikes, rank_names};
 use renumber::CHUNK;
 pub use renumber::renumber;
@@ -48,10 +50,13 @@ pub fn rank_small_ids(columns: &mut [&mut [u32]]) -> Result<Vec<i64>, String> {
             };
             let table: Vec<(u32, u32)> = halves.scan(0, count).collect();
             apply(&|ids| {
-                for id in ids {
-                    let (before, flags) = table[*id as usize / 32];
-                    *id = before + (flags & !(u32::MAX << (*id % 32))).count_ones();
-                }
+                let ids = Cell::from_mut(ids).as_slice_of_cells();
+                let entry = |at: usize| &table[ids[at].get() as usize / 32];
+                for_each_prefetched(ids.len(), entry, |at| {
+                    let (before, flags) = entry(at);
+                    ids[at]
+                        .set(before + (flags & !(u32::MAX << (ids[at].get() % 32))).count_ones());
+                });
             });
         }
     }
