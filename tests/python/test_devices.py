@@ -8,6 +8,7 @@ import types
 import mst_cluster
 import numpy as np
 import pytest
+from mst_cluster._devices import place_of
 
 
 class Bare:
@@ -107,7 +108,9 @@ def test_a_forest_stays_where_its_edges_are(library, types, maximum):
     assert worker["bytes_up"] + worker["bytes_down"] < 256
     right = mst_cluster.minimum_spanning_tree(edges, maximum=maximum, cpu=True)
     assert_same_forest(get, found, right)
-    assert_same_forest(get, pickle.loads(pickle.dumps(found)), right)
+    # Otherwise JAX narrows whatever it unpickles.
+    with place_of(found.u).entered():
+        assert_same_forest(get, pickle.loads(pickle.dumps(found)), right)
     np.testing.assert_array_equal(get(mst_cluster.linkage(found)), mst_cluster.linkage(right))
     cut = {"height": 30, "min_cluster_size": 4}
     np.testing.assert_array_equal(

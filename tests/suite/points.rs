@@ -1,6 +1,6 @@
 //! One conformance suite for neighbours and trees of points, on both back ends.
 
-use mst_cluster::{Coordinates, Forest, Goal, Hdbscan, Metric, Points, Weight};
+use mst_cluster::{Coordinates, Engine, Forest, Goal, Hdbscan, Metric, Points, Weight};
 use mst_cluster_arrays::mix;
 use proptest::prelude::*;
 
@@ -133,6 +133,12 @@ fn counts_columns(metric: Metric) -> bool {
 }
 
 impl Case {
+    /// A tile of Hamming's rows may have 65 words for each 32 columns.
+    fn engine(self, backend: Backend, workers: usize, cap: u64) -> Engine {
+        let factor = if self.metric == Metric::Hamming { 2 + self.dimensions / 32 } else { 1 };
+        backend.workers(workers, cap.saturating_mul(factor as u64))
+    }
+
     /// The input, and the key of every pair, worked out plainly.
     fn build(self) -> (Points<'static>, Vec<Vec<f64>>) {
         let unit = |a: usize, b: usize| {
@@ -246,8 +252,12 @@ fn neighbours_equal_a_plain_sort(backend: Backend) {
         (cases(), prop::sample::select(&[1, 3, 16, 33, 64, 65, 256]), teams()),
         |(case, k, (workers, cap))| {
             let ((input, keys), k) = (case.build(), k.min(case.count - 1));
-            let lists =
-                backend.workers(workers, cap).load(&input).unwrap().nearest_neighbours(k).unwrap();
+            let lists = case
+                .engine(backend, workers, cap)
+                .load(&input)
+                .unwrap()
+                .nearest_neighbours(k)
+                .unwrap();
             for (point, keys) in keys.iter().enumerate() {
                 let mut others: Vec<u32> =
                     (0..case.count as u32).filter(|&other| other as usize != point).collect();
@@ -280,7 +290,7 @@ fn queries_find_what_a_plain_sort_does(backend: Backend) {
             };
             Points::new(values, case.dimensions, case.metric).unwrap().in_box(case.side.as_slice())
         };
-        let (engine, k) = (backend.workers(workers, cap), k.min(count));
+        let (engine, k) = (case.engine(backend, workers, cap), k.min(count));
         let found = engine
             .load(&part(0..count))
             .unwrap()
@@ -340,7 +350,7 @@ fn trees_equal_prim(backend: Backend) {
                 *keys.clone().select_nth_unstable_by(min_samples - 1, f64::total_cmp).1
             };
             let cores: Vec<f64> = keys.iter().map(core).collect();
-            let engine = backend.workers(workers, cap);
+            let engine = case.engine(backend, workers, cap);
             let points = engine.load(&input).unwrap().starting_from(k);
             let clusters = points.hdbscan(Hdbscan::new(2).min_samples(min_samples as u64)).unwrap();
             assert_eq!(clusters.forest, case.forest(prim(&keys, &cores)));
