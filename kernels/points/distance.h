@@ -107,7 +107,11 @@ DEVICE double key_of_bits(const struct Rows rows, const u32* a, const u32* b, do
 }
 
 #ifndef __CUDACC__
-double mst_cluster_key_of_bits(const struct Rows* rows, const u32* a, const u32* b, double bound) { return key_of_bits(*rows, a, b, bound); }
+WITH_AVX2 static double key_of_bits_avx2(const struct Rows* rows, const u32* a, const u32* b, double bound) { return key_of_bits(*rows, a, b, bound); }
+
+double mst_cluster_key_of_bits(const struct Rows* rows, const u32* a, const u32* b, double bound, bool has_avx2) {
+    return has_avx2 ? key_of_bits_avx2(rows, a, b, bound) : key_of_bits(*rows, a, b, bound);
+}
 #endif
 
 // The order of one point's neighbours.

@@ -60,7 +60,10 @@ struct TYPED(Judge) {
 
 DEVICE double TYPED(key_to)(const struct TYPED(Judge)* judge, const real* other, u32 stride) {
     const struct Strided own = {judge->query, LEAF, sizeof(real) == 8}, theirs = {other, stride, sizeof(real) == 8};
-    const double key = exact_key(judge->tree.norm, judge->tree.sides, judge->tree.dimensions, own, theirs);
+    const u32 norm = judge->tree.norm, dimensions = judge->tree.dimensions;
+    // The usual case is compiled without a branch in its terms.
+    const bool is_usual = norm == SQUARES && !judge->tree.sides;
+    const double key = is_usual ? exact_key(SQUARES, 0, dimensions, own, theirs) : exact_key(norm, judge->tree.sides, dimensions, own, theirs);
     return judge->cores && key < judge->core ? judge->core : key;
 }
 
@@ -90,15 +93,19 @@ COLD u32 TYPED(choose_exactly)(const struct TYPED(Judge)* judge, u32 node, u32* 
     const u32 last_id = TYPED(id_of_position)(judge, last);
     double best_key = last_key;
     u32 best = NONE, best_id = last_id;
+    const struct Side* sides = judge->tree.sides;
+    real nearest[MOST_TREE_DIMENSIONS];
+    nearest[0] = 0;
     for (u32 i = 0; i < FAN; i++) {
-        const u32 id = judge->tree.lowest_ids[FAN * node + i];
-        if (id == NONE) keys[i] = NONE;
         if (keys[i] > most) continue;
+        const u32 id = judge->tree.lowest_ids[FAN * node + i];
+        if (id == NONE) {
+            keys[i] = NONE;
+            continue;
+        }
         const real* box = TYPED(box_of)(judge->tree, FAN * node + i);
-        real nearest[MOST_TREE_DIMENSIONS];
         for (u32 axis = 0; axis < judge->tree.dimensions; axis++, box += 2 * FAN) {
             const real at = judge->query[axis * LEAF], far = at < box[0] ? box[FAN] : box[0];
-            const struct Side* sides = judge->tree.sides;
             nearest[axis] = lower_of(higher_of(at, box[0]), box[FAN]);
             if (sides && gap_between(sides, axis, at, far) < gap_between(sides, axis, at, nearest[axis])) nearest[axis] = far;
         }

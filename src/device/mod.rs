@@ -41,6 +41,6 @@ pub use launch::Kernel;
 pub use numbers::{Findings, Number, NumberKind, Numbers};
 pub use sets::Sets;
 pub use sort::SORT;
-pub use steps::Step;
 pub(crate) use steps::step;
+pub use steps::{Step, has_avx2};
 pub use threads::within_share;

@@ -26,12 +26,19 @@ pub struct Step {
     pub on_cpu: unsafe extern "C" fn(arguments: *const c_void, first: u64, end: u64),
 }
 
+#[inline]
+pub fn has_avx2() -> bool {
+    #[cfg(target_arch = "x86_64")]
+    return is_x86_feature_detected!("avx2");
+    #[cfg(not(target_arch = "x86_64"))]
+    false
+}
+
 /// The step of this name in a module. A vector step also names its build for AVX2.
 macro_rules! step {
     ($module:expr, $name:ident or $wide:ident) => {{
         let mut step = step!($module, $name);
-        #[cfg(target_arch = "x86_64")]
-        if is_x86_feature_detected!("avx2") {
+        if $crate::device::has_avx2() {
             step.on_cpu = step!($module, $wide).on_cpu;
         }
         step

@@ -141,6 +141,7 @@ impl Searcher for Index<'_> {
             Kind::Tree(_) => {
                 Habits::of_tree(self.points.space.dimensions(), self.device().is_gpu())
             }
+            Kind::Tiles(_) if self.points.space.array.cells.layers() > 0 => Habits::OF_BITS,
             Kind::Tiles(_) => Habits::of_tiles(self.device().is_gpu()),
         }
     }

@@ -10,7 +10,7 @@ use super::distance::{Norm, key_within};
 use super::lists::{Exporting, SPANNING};
 use super::recasting::{Recast, to_ranks, to_sphere};
 use super::tuning::{MOST_TREE_DIMENSIONS, SAMPLES};
-use crate::device::{Buffer, Device, View, step};
+use crate::device::{Buffer, Device, View, has_avx2, step};
 use crate::message::{Advise, quoted};
 use crate::model::{
     Coordinates, Labels, Measure, Metric, NO_LINK, PointArray, Points, Unit, spread_sample,
@@ -22,7 +22,13 @@ const PLAIN_MAGNITUDES: Range<f64> = 1e-120..1e120;
 
 unsafe extern "C" {
     /// Of kernels/points/distance.h.
-    fn mst_cluster_key_of_bits(rows: &Rows, a: *const u8, b: *const u8, bound: f64) -> f64;
+    fn mst_cluster_key_of_bits(
+        rows: &Rows,
+        a: *const u8,
+        b: *const u8,
+        bound: f64,
+        has_avx2: bool,
+    ) -> f64;
 }
 
 /// A clone shares the coordinates.
@@ -292,7 +298,9 @@ impl<'a> Space<'a> {
             Cells::Bits { .. } => {
                 let rows = self.array.rows(self.norm());
                 // SAFETY: both are whole rows.
-                let key = unsafe { mst_cluster_key_of_bits(&rows, a.as_ptr(), b.as_ptr(), bound) };
+                let key = unsafe {
+                    mst_cluster_key_of_bits(&rows, a.as_ptr(), b.as_ptr(), bound, has_avx2())
+                };
                 Some(key).filter(|&key| key <= bound)
             }
         }

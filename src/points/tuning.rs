@@ -46,6 +46,9 @@ impl Habits {
         }
     }
 
+    /// A comparison of bits stops at its bound, so the tightest bounds pay on any device.
+    pub const OF_BITS: Self = Self { k: 1, reach: 1.0, patience: u32::MAX, passes: &[256, 16, 1] };
+
     pub fn of_tree(dimensions: usize, are_passes_dear: bool) -> Self {
         let (reach, patience) =
             (2f64.powf(2.0 / dimensions.max(2) as f64), 64 * dimensions.max(2).pow(2) as u32);
