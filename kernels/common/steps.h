@@ -35,6 +35,7 @@
 // A rare path, kept out of the loops that call it.
 #define COLD static __device__ __noinline__
 #define UNROLLED _Pragma("unroll")
+#define ROLLED _Pragma("unroll 1")
 
 // Declares `name` as `count` values that lie at a multiple of 16 bytes, and that no item changes.
 #define FETCHED(type, name, from, count) \
@@ -129,6 +130,7 @@ typedef long long i64;
 #define COLD static __attribute__((noinline))
 // A short loop first becomes a few vector instructions, and is then unrolled.
 #define UNROLLED _Pragma("GCC unroll 4")
+#define ROLLED
 #define FETCHED(type, name, from, count) const type* name = (from)
 #define any_lane(holds) (holds)
 #define of_first_lane(holds, value) (value)

@@ -99,9 +99,11 @@ DEVICE double key_of_bits(const struct Rows rows, const u32* a, const u32* b, do
             for (u64 group = 0; group < BLOCK_GROUPS; group++) unequal[group] |= a[word + group] ^ b[word + group];
         }
         const u32 *own = a + first + last, *other = b + first + last;
-        for (u32 group = 0; group < BLOCK_GROUPS; group++) {
-            count += count_ones(rows.norm == SETS ? own[group] ^ other[group] : unequal[group] & own[group] & other[group]);
+        const u32 of_sets = -(u32)(rows.norm == SETS);
+        UNROLLED for (u32 group = 0; group < BLOCK_GROUPS; group++) {
+            unequal[group] = (unequal[group] & own[group] & other[group]) | ((own[group] ^ other[group]) & of_sets);
         }
+        for (u32 group = 0; group < BLOCK_GROUPS; group += 2) count += count_ones((u64)unequal[group + 1] << 32 | unequal[group]);
     }
     return key_of_count(rows.norm, count, a[0] + b[0]);
 }

@@ -221,8 +221,8 @@ impl KdTree {
                 step!(SPATIAL, walk_tree_f64 or walk_tree_f64_avx2),
             ),
             false => self.leaves.typed(
-                step!(SPATIAL, walk_any_tree_f32 or walk_any_tree_f32_avx2),
-                step!(SPATIAL, walk_any_tree_f64 or walk_any_tree_f64_avx2),
+                step!(SPATIAL, walk_tree_general_f32 or walk_tree_general_f32_avx2),
+                step!(SPATIAL, walk_tree_general_f64 or walk_tree_general_f64_avx2),
             ),
         };
         let heap_bytes = if k <= LONGEST_SHARED { 8 * k as u32 } else { 0 };
