@@ -203,7 +203,7 @@ def cluster(
     method: "hdbscan", "single" or "mst-knn". The default is "single" if `clusters` or `height` is
         given, and otherwise a result's own method, or "hdbscan".
     clusters: Cut the single linkage into this many clusters.
-    height: Cut the single linkage just above this distance.
+    height: Make all merges of the single linkage up to and including this distance.
     min_cluster_size: Smaller clusters are noise. The default is 5 for HDBSCAN, and 1 with `height`.
     min_samples: The points within a point's core distance, itself included. The default is
         `min_cluster_size`.

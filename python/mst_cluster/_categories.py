@@ -30,7 +30,7 @@ def of_columns(columns: list[Any], missing: list[str]) -> _arrays.Categories:
         codes, names = factorised(column if _columns.is_pandas(column) else as_list(column))
         numbers = [texts.setdefault(as_text(name), len(texts)) for name in names]
         # As the library has texts: halfway between two negative integers.
-        return np.take(-0.5 - np.array(numbers, np.float64), codes)
+        return np.asarray(np.take(-0.5 - np.array(numbers, np.float64), codes))
 
     cells = np.stack([values(column) for column in columns], axis=1)
     return _arrays.Categories(

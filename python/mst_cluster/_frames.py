@@ -76,12 +76,23 @@ def check_choices(frame: Any, keywords: dict[str, Any]) -> None:
 
 def points(frame: Any, chosen: list[int]) -> _arrays.Points:
     is_whole = chosen == list(range(len(frame.columns))) and len(set(frame.dtypes)) <= 1
+    is_whole = is_whole and len(chosen) > 1
     if not is_whole or (values := np.asarray(frame)).dtype == object:
         # One by one, since NumPy would round large integers that stand beside floats.
         cells = getattr(frame, "iloc", frame)
         columns = [_columns.complete(cells[:, it], "the coordinates") for it in chosen]
-        values = np.column_stack([_arrays.floats(column) for column in columns])
+        values = np.column_stack([_arrays.floats(unpacked(column)) for column in columns])
     return _arrays.points(values)
+
+
+def unpacked(column: Any) -> Any:
+    """A column of lists, such as embeddings, as a matrix."""
+    if not any(isinstance(it, list | np.ndarray) for it in column.head(1).to_list()):
+        return column
+    rows = column.to_list()
+    if len(set(map(np.shape, rows))) > 1:
+        raise ValueError(f"the lists in {column.name!r} differ in length")
+    return rows
 
 
 def sample(frame: Any) -> str:
@@ -92,7 +103,7 @@ def sample(frame: Any) -> str:
         cells = head.to_numpy(object, na_value=None).tolist()
     else:
         cells = head.rows()
-    if any(isinstance(it, bool | np.bool_) for row in cells[:1] for it in row):
+    if any(isinstance(it, bool | np.bool_ | list | np.ndarray) for row in cells[:1] for it in row):
         cells = [list(map(as_cell, row)) for row in cells]
     csv.writer(text).writerows([frame.columns, *cells])
     return text.getvalue()
@@ -108,4 +119,6 @@ def in_order_of(points: Any, queries: Any) -> Any:
 
 
 def as_cell(value: Any) -> Any:
+    if isinstance(value, list | np.ndarray):
+        return "a list" if any(isinstance(it, str) for it in value[:1]) else 0.5
     return int(value) if isinstance(value, bool | np.bool_) else value

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -38,14 +39,14 @@ def clonal(count: int, random: np.random.Generator) -> NDArray[np.float32]:
     )
 
 
-def profiles(count: int, **device: object) -> Callable[[Bench], str]:
+def profiles(count: int, **device: Any) -> Callable[[Bench], str]:
     def row(make: Callable[[int, np.random.Generator], NDArray[np.float32]]) -> Row:
         import mst_cluster
 
         random = np.random.default_rng(1)
         alleles = make(count, random)
         alleles[random.random(alleles.shape, np.float32) < 0.01] = np.nan
-        tree = partial(mst_cluster.minimum_spanning_tree, metric="hamming", **device)
+        tree: Any = partial(mst_cluster.minimum_spanning_tree, metric="hamming", **device)
         tree(alleles[:2000])
         return {
             "Profiles": make.__name__,

@@ -19,7 +19,7 @@ pub struct PointSettings {
     #[arg(long, value_name = "M")]
     pub metric: Option<Metric>,
 
-    /// The unit of haversine's or Hamming's distances and heights [default: radians, or columns]
+    /// The unit of distances and heights, for haversine or hamming [default: radians, or a count]
     #[arg(long, value_name = "U")]
     pub unit: Option<Unit>,
 
@@ -86,7 +86,7 @@ pub struct ClusterSettings {
     #[arg(long, value_name = "K")]
     pub clusters: Option<u64>,
 
-    /// Cut the single linkage just above this height
+    /// Make all merges of the single linkage up to and including this height
     #[arg(long, value_name = "H", allow_negative_numbers = true)]
     pub height: Option<f64>,
 
@@ -144,7 +144,7 @@ impl ClusterSettings {
         let size = self.min_cluster_size.unwrap_or(MIN_CLUSTER_SIZE);
         let clustering = match (self.method(), self.clusters, self.height) {
             (Method::Single | Method::MstKnn, ..) if names_density => Err(
-                "these are settings of HDBSCAN, and only a cut at a height shares its minimum size"
+                "a setting that was given needs HDBSCAN; a minimum cluster size also works with a cut at a height"
                     .give("method", "hdbscan"),
             ),
             (Method::Single, Some(count), None) => {

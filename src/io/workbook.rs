@@ -48,10 +48,12 @@ fn sheet(bytes: &[u8], wanted: Option<&str>) -> Result<(String, Vec<u8>), Messag
         workbook.sheets_metadata().to_vec().into_iter().filter(|it| it.typ == SheetType::WorkSheet)
     {
         let mut has_cells = false;
-        for_each_cell(&mut workbook, &sheet.name, &mut |_, _| {
+        // A fault counts only in the sheet that is read.
+        has_cells |= for_each_cell(&mut workbook, &sheet.name, &mut |_, _| {
             has_cells = true;
             false
-        })?;
+        })
+        .is_err();
         if has_cells && (sheet.visible == SheetVisible::Visible || wanted.is_some()) {
             names.push(sheet.name);
         }
@@ -98,20 +100,29 @@ fn for_each_cell(
     sheet: &str,
     visit: &mut dyn FnMut((u32, u32), &DataRef) -> bool,
 ) -> Result<(), Message> {
-    let read = || -> Result<(), XlsxError> {
+    let read = || -> Result<_, XlsxError> {
         let mut cells = workbook.worksheet_cells_reader(sheet)?;
-        while let Some(cell) = cells.next_cell()? {
-            let is_empty = match cell.get_value() {
+        while let Some(cell) = cells.next_cell_with_formula_metadata()? {
+            let is_empty = match &cell.value {
+                DataRef::Empty if cell.formula.is_some() => return Ok(Some(cell.pos)),
                 DataRef::String(text) => text.is_empty(),
                 value => matches!(value, DataRef::Empty | DataRef::SharedString("")),
             };
-            if !is_empty && !visit(cell.get_position(), cell.get_value()) {
+            if !is_empty && !visit(cell.pos, &cell.value) {
                 break;
             }
         }
-        Ok(())
+        Ok(None)
     };
-    unless_damaged(read).map_err(damaged)
+    match unless_damaged(read).map_err(damaged)? {
+        None => Ok(()),
+        Some((row, _)) => Err(format!(
+            "a formula in row {} of {} has no saved value; open the workbook in a spreadsheet program, and save it again",
+            u64::from(row) + 1,
+            quoted(sheet)
+        )
+        .into()),
+    }
 }
 
 /// Each row has the line of its number. Columns before the first that is used are left out.

@@ -42,7 +42,7 @@ pub fn export(settings: &ExportSettings, progress: &dyn Progress) -> Result<()> 
     }
     format.holds(&tables).map_err(|limit| {
         let has = Vec::from_iter(tables.iter().map(|table| table.noun())).join(" and ");
-        let cause = format!("{limit}, and this result has {has}");
+        let cause = format!("{limit}, so it cannot take the {has}");
         Error::Usage(if tables.len() > 1 { cause.give("table", ()) } else { cause.into() })
     })?;
     result::write(&results, &tables, || provenance, format, &destination, progress)

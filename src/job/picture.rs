@@ -45,7 +45,7 @@ pub enum Picture {
     Tree,
     /// The sizes of the colour classes, clusters or parts
     Classes,
-    /// The top of the single linkage
+    /// The single linkage, or its top if there are many points
     Dendrogram,
     /// HDBSCAN's condensed tree
     Condensed,

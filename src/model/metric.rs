@@ -30,7 +30,7 @@ pub enum Metric {
     Haversine,
     /// The columns that differ, among those that both rows have
     Hamming,
-    /// Of the columns that are not 0 in either row, the share that are 0 in one
+    /// 1 - shared / all, counting the columns that are not 0
     Jaccard,
     /// The input is a square matrix of distances
     Precomputed,
@@ -77,10 +77,10 @@ impl Measure {
             matches!(self.metric, Metric::Euclidean | Metric::Manhattan | Metric::Chebyshev);
         Err(match self.unit {
             Some(Unit::Share) if self.metric != Metric::Hamming => {
-                "that unit is one of Hamming's distance".give("metric", "hamming")
+                "that unit needs another metric".give("metric", "hamming")
             }
             Some(Unit::Radians | Unit::Km | Unit::M) if self.metric != Metric::Haversine => {
-                "that unit is one of distances on the globe".give("metric", "haversine")
+                "that unit needs another metric".give("metric", "haversine")
             }
             _ if !self.sides.iter().all(|side| side.is_finite() && *side > 0.0) => {
                 "the sides of a box are finite and above 0".advise("change", "box")

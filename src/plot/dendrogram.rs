@@ -27,8 +27,11 @@ pub fn dendrogram(
     let points = linkage.len() + 1;
     let tree = Tree::new(linkage, clusters);
     let mut merges = tree.top_merges();
-    let mut page =
-        Page::new(HEIGHT, title, &format!("Single linkage of {} points", counted(points as u64)));
+    let mut subtitle = format!("Single linkage of {} points", counted(points as u64));
+    if linkage.last().is_some_and(|row| row[2].is_infinite()) {
+        subtitle += "; dashed lines join trees that have no edge between them";
+    }
+    let mut page = Page::new(HEIGHT, title, &subtitle);
     if merges.len() + 1 < points {
         let branches =
             merges.iter().flat_map(|merge| merge.1).chain([tree.condensed(2 * points - 2)]);
@@ -211,6 +214,7 @@ impl Drawing<'_> {
             let line = Path::new()
                 .set("d", format!("M{x:.1} {from:.1}V{y:.1}H{middle:.1}"))
                 .set("fill", "none");
+            let line = if height.is_none() { line.set("stroke-dasharray", "3 4") } else { line };
             page.add(line.set("stroke", color.map_or(INK.into(), hex)).set("stroke-width", 1.5));
         }
         (middle, y)

@@ -44,10 +44,12 @@ pub fn tree_layout(forest: &Forest) -> Projection {
         }
     }
     set_side_by_side(&mut places, &forest.components);
-    let longer = if forest.goal == Goal::Minimum { "heavier" } else { "lighter" };
+    let weight = if forest.goal == Goal::Minimum { "higher" } else { "lower" };
     Projection::plain(
         places,
-        format!("The places mean nothing, and a {longer} edge is longer, though not to scale"),
+        format!(
+            "Positions are arbitrary; edges of {weight} weight are drawn longer, though not to scale"
+        ),
     )
 }
 

@@ -14,7 +14,7 @@ import check_layouts
 @pytest.mark.parametrize(
     ("file", "line", "mention"),
     [
-        ("src/io/source.rs", "use super::read::Wanted;", "a circle"),
+        ("src/io/source.rs", "use super::read::Input;", "a circle"),
         ("src/io/url.rs", "fn f() { crate::io::download::fetch(); }", "a circle"),
         ("src/model/metric.rs", "use crate::Engine;", "a layer above"),
     ],

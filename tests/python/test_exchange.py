@@ -3,6 +3,7 @@
 import datetime
 import io
 import itertools
+import re
 import zipfile
 
 import h5py
@@ -79,6 +80,29 @@ def test_graphml_with_labels_defaults_and_mixed_types(run, tmp_path):
     assert listed(tmp_path / "out.parquet") == weighted(expected)
 
 
+def test_nodes_and_edges_may_share_a_key(run, tmp_path, graph):
+    nx.set_node_attributes(graph, 1.0, "weight")
+    nx.write_graphml(graph, tmp_path / "in.graphml", named_key_ids=True)
+    run("mst", "in.graphml", "--cpu", "-o", "out.parquet")
+    assert listed(tmp_path / "out.parquet") == tree_of(graph)
+
+
+@pytest.mark.parametrize(("label", "weight"), [("9", 9), ("", 1)])
+def test_labels_in_drawings(run, tmp_path, label, weight):
+    def drawing(key, text):
+        return f'<data key="{key}">\n <y:Shape>\n  <y:Label>{text}<y:Model/></y:Label></y:Shape></data>'
+
+    (tmp_path / "in.graphml").write_text(f"""<graphml xmlns:y="y">
+        <key for="node" id="n" yfiles.type="nodegraphics"/>
+        <key for="edge" id="u" attr.name="url" attr.type="string"/>
+        <key for="edge" id="e" yfiles.type="edgegraphics"/>
+        <graph><node id="n0">{drawing("n", "Oslo")}</node><node id="n1">{drawing("n", "Bern")}</node>
+        <edge source="n0" target="n1">{drawing("e", label)}</edge></graph></graphml>""")
+    flags = ["--weight-column", "label"] if label else []
+    run("mst", "in.graphml", "--name-column", "label", *flags, "--cpu", "-o", "out.parquet")
+    assert listed(tmp_path / "out.parquet") == weighted([("Oslo", "Bern", weight)])
+
+
 def test_graphml_without_a_weight_on_one_edge(refusal, tmp_path, graph):
     graph.add_edge("p", "q")
     nx.write_graphml(graph, tmp_path / "in.graphml")
@@ -120,6 +144,23 @@ def test_profiles_in_a_workbook(run, tmp_path):
     assert listed(tmp_path / "out.parquet") == weighted(expected)
 
 
+def test_formulas_need_their_values(run, refusal, tmp_path):
+    book = openpyxl.Workbook()
+    for row in [["x", "y"], [0.5, 0], [3.5, "=2+2"], ["=T(1)", None]]:
+        book.active.append(row)
+    book.save(tmp_path / "in.xlsx")
+    assert "row 3 of `Sheet` has no saved value" in refusal("mst", "in.xlsx", "--points", "--cpu")
+
+    with (
+        zipfile.ZipFile(tmp_path / "in.xlsx") as old,
+        zipfile.ZipFile(tmp_path / "saved.xlsx", "w") as new,
+    ):
+        for name in old.namelist():
+            text = re.sub(r"(2\+2</f>)<v ?/?>(</v>)?", r"\1<v>4</v>", old.read(name).decode())
+            new.writestr(name, text.replace('<c r="A4"', '<c r="A4" t="str"'))
+    assert run("mst", "saved.xlsx", "--points", "--cpu")["total_weight"] == 5
+
+
 def test_damaged_workbooks(refusal, tmp_path):
     path = tmp_path / "in.xlsx"
     workbook(path, edges=[["u", "v", "weight"], [1, 2, 3], [2, 3, "#DIV/0!"]])
@@ -159,6 +200,12 @@ def test_a_forest_as_newick(run, tmp_path, graph):
             assert tree.distance(a, b) == pytest.approx(paths[a.name][b.name])
 
 
+def test_a_maximum_forest_has_no_newick_dendrogram(run, refusal, tmp_path, graph):
+    nx.write_graphml(graph, tmp_path / "in.graphml")
+    run("mst", "in.graphml", "--maximum", "--cpu", "-o", "out.h5")
+    assert "needs a minimum forest" in refusal("cluster", "out.h5", "--clusters", 2, "-o", "o.nwk")
+
+
 def test_a_dendrogram_as_newick(run, tmp_path):
     points = np.random.default_rng(2).random((len(NAMES), 3))
     pd.DataFrame(points, NAMES, list("xyz")).to_parquet(tmp_path / "in.parquet")
@@ -185,7 +232,10 @@ def test_export_chooses_among_tables(run, command, refusal, tmp_path):
     run("cluster", "points.npy", "--min-cluster-size", 10, "--cpu", "-o", "saved.h5")
     command("export", "saved.h5", "--table", "vertices", "-o", "vertices.parquet")
     command("export", "saved.h5", "-o", "tree.graphml")
-    table, tree = pd.read_parquet(tmp_path / "vertices.parquet"), nx.read_graphml(tmp_path / "tree.graphml")
+    table, tree = (
+        pd.read_parquet(tmp_path / "vertices.parquet"),
+        nx.read_graphml(tmp_path / "tree.graphml"),
+    )
     with h5py.File(tmp_path / "saved.h5") as saved:
         assert table["cluster"].tolist() == saved["clusters/label"][:].tolist()
         assert table["probability"].tolist() == saved["clusters/probability"][:].tolist()

@@ -111,17 +111,10 @@ def test_points_keep_their_names_in_results_and_files(frame, tmp_path):
     assert near.to_pandas()[["source", "target", "rank"]].to_numpy().tolist() == [["e", "b", 1]]
 
 
-@pytest.mark.parametrize("kind", ["str", "string[pyarrow]", "string[python]", "category"])
-def test_names_give_one_forest_however_pandas_holds_them(kind):
-    random = np.random.default_rng(1)
-    names = [f"a long street in Zürich, {it}" for it in range(3000)] + ["", "e\u0301", "\u00e9"]
-    columns = dict(zip("uv", random.choice(names, (2, 200_000)).tolist(), strict=True))
-    plain = pd.DataFrame(columns, dtype=object).assign(weight=random.random(200_000))
-    held = plain.astype({"u": kind, "v": kind})
-    # Several chunks, which start inside their buffers.
-    found, expected = (
-        mst_cluster.minimum_spanning_tree(pd.concat([it[7:90_000], it[:0], it[90_005:]]))
-        for it in (held, plain)
-    )
-    assert len(found.names) == len(names) - 1
-    pd.testing.assert_frame_equal(found.to_pandas(), expected.to_pandas())
+@pytest.mark.parametrize("others", [{}, {"id": list("abcde")}])
+def test_a_column_of_embeddings(frame, others):
+    points = np.random.default_rng(1).random((5, 7))
+    table = frame(others | {"embedding": points.tolist()})
+    np.testing.assert_array_equal(mst_cluster.linkage(table), mst_cluster.linkage(points))
+    with pytest.raises(ValueError, match="differ in length"):
+        mst_cluster.linkage(frame({"embedding": [[1.0], [2.0, 3.0]]}))

@@ -182,8 +182,10 @@ def test_a_result_that_is_cut_in_memory_verifies_against_its_input(run, tmp_path
 
 def test_using_the_cpu_is_said_once(caplog, monkeypatch):
     monkeypatch.setattr(_reports, "said", set())
+    # A small job would not use a GPU in any case.
+    path = np.arange(30_000)
     with caplog.at_level(logging.WARNING):
-        forests = [mst_cluster.minimum_spanning_tree(([0], [1])) for _ in range(3)]
+        forests = [mst_cluster.minimum_spanning_tree((path, path + 1)) for _ in range(3)]
     is_on_cpu = "gpu" not in forests[0].summary["devices"][0]
     assert sum("using the CPU" in it for it in caplog.messages) == is_on_cpu
 
@@ -210,3 +212,19 @@ def test_a_long_call_shows_progress_where_someone_looks(is_terminal, tmp_path, m
 def test_help_is_short_and_explains_each_keyword():
     text = pydoc.render_doc(mst_cluster.cluster, renderer=pydoc.plaintext)
     assert "numpy._typing" not in text and "min_samples: The points" in text
+
+
+@pytest.mark.parametrize("kind", ["str", "string[pyarrow]", "string[python]", "category"])
+def test_names_give_one_forest_however_pandas_holds_them(kind):
+    random = np.random.default_rng(1)
+    names = [f"a long street in Zürich, {it}" for it in range(3000)] + ["", "e\u0301", "\u00e9"]
+    columns = dict(zip("uv", random.choice(names, (2, 200_000)).tolist(), strict=True))
+    plain = pd.DataFrame(columns, dtype=object).assign(weight=random.random(200_000))
+    held = plain.astype({"u": kind, "v": kind})
+    # Several chunks, which start inside their buffers.
+    found, expected = (
+        mst_cluster.minimum_spanning_tree(pd.concat([it[7:90_000], it[:0], it[90_005:]]))
+        for it in (held, plain)
+    )
+    assert len(found.names) == len(names) - 1
+    pd.testing.assert_frame_equal(found.to_pandas(), expected.to_pandas())

@@ -134,7 +134,7 @@ def test_accents_count_alike_however_they_are_composed():
 
 def test_other_marks_of_missing_values():
     frame = pd.DataFrame(
-        {"id": list("abc"), "x": [1, 0, 2], "y": ["3", "LNF", "3"], "z": [1, None, 1.0]}
+        {"id": list("abc"), "x": [1, 0, 2], "y": ["3", "LNF", "3"], "z": [None, 1, 1.0]}
     )
     with pytest.raises(ValueError, match=r'missing=\["LNF"\]'):
         mst_cluster.linkage(frame, metric="hamming")
@@ -163,3 +163,26 @@ def test_estimators_give_scikit_learns_share():
 def test_settings_that_do_not_suit(settings, cause):
     with pytest.raises(ValueError, match=cause):
         mst_cluster.knn(np.random.default_rng(1).normal(size=(9, 3)), 2, **settings)
+
+
+def test_profiles_as_chewbbaca_writes_them(run, refusal, tmp_path):
+    rows = [
+        "FILE a b c d e",
+        "2301 INF-1 INF-1 INF-1 INF-1 LNF",
+        "2417 1 INF-2 PLOT3 1 LNF",
+        "2555 1 2 1 ASM LNF",
+        "2560 1 2 1 1 LNF",
+    ]
+    (tmp_path / "in.tsv").write_text("\n".join(rows).replace(" ", "\t"))
+    job = "mst", "in.tsv", "--metric", "hamming", "--cpu", "--missing"
+    assert "--missing LNF,ASM,PLOT3 " in refusal(*job, "LNF")
+    assert run(*job, "LNF,ASM,PLOT3")["total_weight"] == 1
+    assert run(*job, "LNF,none")["total_weight"] == 3
+
+
+@pytest.mark.parametrize("heading", ["ST", "Barcode"])
+def test_numbers_that_may_name_the_profiles(run, refusal, tmp_path, heading):
+    (tmp_path / "in.csv").write_text(f"{heading},a,b\n10,1,2\n11,1,2\n131,1,3\n")
+    job = "mst", "in.csv", "--metric", "hamming", "--cpu"
+    assert f"--name-column {heading}" in refusal(*job)
+    assert run(*job, "--name-column", heading)["total_weight"] == 1

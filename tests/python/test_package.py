@@ -96,7 +96,7 @@ def test_a_saved_result_loads_whole_and_is_cut_again(tmp_path):
         (([0.5], [1]), {}, TypeError, "integers"),
         (np.zeros((3, 3)), {}, TypeError, "points=True"),
         (np.full((2, 2), np.inf), {"points": True}, ValueError, "row 0, column 0"),
-        (np.ones((2, 2)), {"metric": "chebyshev"}, ValueError, "euclidean"),
+        (np.ones((2, 2)), {"metric": "canberra"}, ValueError, "euclidean"),
         (np.ones(3), {"points": True}, ValueError, "squareform"),
         (sparse.eye_array(2, 3), {}, ValueError, "square"),
         ((U, V), {"gpu": 0}, TypeError, "gpu"),

@@ -40,9 +40,7 @@ def datasets(path):
     with h5py.File(path) as result:
         names = []
         result.visit(names.append)
-        return {
-            it: result[it][()].tolist() for it in names if isinstance(result[it], h5py.Dataset)
-        }
+        return {it: result[it][()].tolist() for it in names if isinstance(result[it], h5py.Dataset)}
 
 
 def assert_as_csv(run, folder, frame, *flags):
@@ -86,6 +84,7 @@ def test_weights_are_exact(run, tmp_path, weights, total):
         ("weight", [1, None, 3], "row 1 (from 0), `weight`: the value is missing"),
         ("weight", [1.0, 2.0, np.nan], "row 2 (from 0), `weight`: the value is missing"),
         ("weight", pa.array([1, 2, 2**63], pa.uint64()), "no weight that 64 bits hold"),
+        ("weight", ["1.5", "2", "3"], "`1.5` is stored as text"),
         ("u", ["a", None, "c"], "row 1 (from 0), `u`: the end is missing"),
         ("u", [1, None, 3], "row 1 (from 0), `u`"),
     ],
@@ -123,6 +122,13 @@ def test_points_in_lists(run, tmp_path, kind):
 def test_an_uneven_list_is_located(refusal, tmp_path, last):
     pq.write_table(pa.table({"point": [[0.0, 1.0], [2.0, 3.0], last]}), tmp_path / "in.parquet")
     assert "row 2 (from 0), `point`" in refusal("mst", "in.parquet", "--points", "--cpu")
+
+
+@pytest.mark.parametrize("index", [range(101, 105), range(9, 0, -2)[:4], range(4)])
+def test_an_evenly_spaced_index_gives_the_names(run, tmp_path, index):
+    pd.DataFrame({"x": [0.5, 1, 7, 9]}, index).to_parquet(tmp_path / "in.parquet")
+    run("cluster", "in.parquet", "--clusters", 2, "--cpu", "-o", "out.parquet")
+    assert pd.read_parquet(tmp_path / "out.parquet")["vertex"].tolist() == list(index)
 
 
 def test_distances_with_names(run, tmp_path):

@@ -71,8 +71,13 @@ fn weight_attribute(
         Element::ends(edge).chain(values).map(str::as_bytes).collect()
     };
     let [source_column, target_column] = ["0", "1"].map(|it| Some(Column(it.into())));
-    let options =
+    let mut options =
         ReadOptions { source_column, target_column, name_column: None, ..options.clone() };
+    let is_unused = |&place: &usize| {
+        edges.iter().all(|edge| elements.value(edge, place).is_none_or(str::is_empty))
+    };
+    let unused_label = attributes.iter().position(|it| it.name == "label").filter(is_unused);
+    options.ignore_columns.extend(unused_label.map(|place| Column((place + 2).to_string())));
     let rows = [names.map(str::as_bytes).collect()].into_iter().chain(edges.iter().map(row));
     match FrameRoles::of_rows(rows, &options, Wanted::Graph(goal)) {
         Ok(FrameRoles::Edges { weight, read_as, .. }) => {

@@ -34,6 +34,7 @@ pub struct Elements<'a> {
     keys: HashMap<String, [Option<usize>; 2]>,
     /// Those that have begun, since a node may hold a graph.
     open: Vec<Element>,
+    key_count: usize,
     graphs: usize,
     depth: usize,
 }
@@ -51,6 +52,7 @@ impl<'a> Elements<'a> {
             attributes: Default::default(),
             keys: HashMap::new(),
             open: Vec::new(),
+            key_count: 0,
             graphs: 0,
             depth: 0,
         })
@@ -90,14 +92,15 @@ impl<'a> Elements<'a> {
 
     /// Up to the end of the element that has just begun.
     fn text(&mut self) -> Result<String, Fault> {
-        let (mut text, mut depth) = (String::new(), 0usize);
+        let (mut text, mut depth, mut has_elements) = (String::new(), 0usize, false);
         loop {
             match self.event()? {
-                Event::Start(_) => depth += 1,
-                Event::End(_) if depth == 0 => return Ok(text),
+                Event::Start(_) => (depth, has_elements) = (depth + 1, true),
+                Event::End(_) if depth == 0 => {
+                    return Ok(if has_elements { text.trim().into() } else { text });
+                }
                 Event::End(_) => depth -= 1,
                 Event::Eof => return Err(self.damaged("it ends inside an element")),
-                _ if depth > 0 => {}
                 Event::Text(part) => text += &part.xml10_content(),
                 Event::CData(part) => text += &part.xml10_content(),
                 Event::GeneralRef(name) => {
@@ -112,10 +115,13 @@ impl<'a> Elements<'a> {
 
     fn declare(&mut self, key: &BytesStart) -> Result<(), Fault> {
         let (id, owner) = (self.required(key, "id")?, self.attribute(key, "for")?);
-        let name = self.attribute(key, "attr.name")?.unwrap_or_else(|| id.clone());
-        // Neither drawings nor yes and no are weights or names.
-        let is_useful = self.attribute(key, "yfiles.type")?.is_none()
-            && self.attribute(key, "attr.type")?.is_none_or(|kind| kind != "boolean");
+        // The only text in one of yEd's drawings is its label.
+        let is_drawing = self.attribute(key, "yfiles.type")?.is_some();
+        let name = self.attribute(key, "attr.name")?;
+        let name = name.unwrap_or_else(|| if is_drawing { "label".into() } else { id.clone() });
+        // Yes and no are neither weights nor names. yEd declares the other two in every file.
+        let is_useful = self.attribute(key, "attr.type")?.is_none_or(|kind| kind != "boolean")
+            && !(owner.as_deref() == Some("edge") && ["url", "description"].contains(&&*name));
         let mut default = None;
         loop {
             match self.event()? {
@@ -140,8 +146,11 @@ impl<'a> Elements<'a> {
                 place
             })
         });
-        self.keys.insert(id, places);
-        match self.keys.len() > MOST_KEYS || self.graphs > 0 {
+        // NetworkX may give a key of nodes and one of edges the same id.
+        let known = self.keys.entry(id).or_default();
+        *known = [0, 1].map(|kind| places[kind].or(known[kind]));
+        self.key_count += 1;
+        match self.key_count > MOST_KEYS || self.graphs > 0 {
             true => {
                 Err(self
                     .fault(format!("there may be {MOST_KEYS} keys, which stand before the graph")))

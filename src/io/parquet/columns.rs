@@ -51,13 +51,15 @@ pub struct Misfit {
     row: usize,
     column: String,
     /// None if it is missing.
-    pub text: Option<String>,
+    text: Option<String>,
+    is_number: bool,
 }
 
 impl Misfit {
     /// `fault` says what is wrong with a value that is there.
     pub fn message(&self, fault: &str) -> Message {
-        let Self { row, column, text } = self;
+        let Self { row, column, text, is_number } = self;
+        let fault = if *is_number { fault } else { "is stored as text, where a number is needed" };
         let cause = text
             .as_ref()
             .map_or("the value is missing; fill it in or remove the row".into(), |text| {
@@ -92,8 +94,12 @@ impl Parquet<'_> {
             let (field, mut cells) = (&self.fields[column], Vec::new());
             if field.is_list || field.kind == Kind::Moment {
                 // Such a list is a point, and a date is no number.
-                let is_text = matches!(field.kind, Kind::Text | Kind::Binary | Kind::Moment);
-                return Ok(vec![if is_text { b"...".to_vec() } else { b"0.5".to_vec() }; rows]);
+                let cell = match field.kind {
+                    Kind::Moment => "a date or time",
+                    Kind::Text | Kind::Binary => "a list",
+                    _ => "0.5",
+                };
+                return Ok(vec![cell.into(); rows]);
             }
             for piece in self.pieces(0..rows) {
                 self.cells(column, &piece, 1, &mut |cell| {
@@ -190,7 +196,7 @@ impl Parquet<'_> {
                 let (row, text) = (batch.rows.start + place / width, cell.filter(|_| !number.1));
                 if !number.1 {
                     let text = text.map(|text| String::from_utf8_lossy(text).into_owned());
-                    misfit = Some(Misfit { row, column: field.name.clone(), text });
+                    misfit = Some(Misfit { row, column: field.name.clone(), text, is_number });
                     return Err(Message::default());
                 }
                 (to[place], place) = (number.0, place + 1);

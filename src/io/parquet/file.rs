@@ -120,13 +120,30 @@ impl<'a> Parquet<'a> {
         self.starts[self.starts.len() - 1]
     }
 
-    /// The column in which pandas has stored a frame's index.
-    pub fn index_column(&self) -> Option<usize> {
+    /// How pandas has stored a frame's index.
+    fn index(&self) -> Option<serde_json::Value> {
         let entries = self.reader.metadata().file_metadata().key_value_metadata()?;
         let json = entries.iter().find(|entry| entry.key == "pandas")?.value.as_ref()?;
         let notes: serde_json::Value = serde_json::from_str(json).ok()?;
-        let [name] = &notes["index_columns"].as_array()?[..] else { return None };
+        let [index] = &notes["index_columns"].as_array()?[..] else { return None };
+        Some(index.clone())
+    }
+
+    pub fn index_column(&self) -> Option<usize> {
+        let name = self.index()?;
         self.fields.iter().position(|field| name.as_str() == Some(&field.name))
+    }
+
+    /// An index of evenly spaced integers has no column. None too if it only counts the rows.
+    pub fn index_range(&self) -> Option<impl Iterator<Item = i128> + use<>> {
+        let range = self.index()?;
+        let [start, stop, step] =
+            ["start", "stop", "step"].map(|it| range[it].as_i64().map(i128::from));
+        let (start, stop, step, rows) = (start?, stop?, step?, self.rows() as i128);
+        // Other programs keep the note when they drop rows.
+        let is_current = (stop - start + step - step.signum()).checked_div(step) == Some(rows);
+        (is_current && (start, step) != (0, 1))
+            .then(|| (0..rows).map(move |row| start + row * step))
     }
 
     /// The values of a column of lists, as the file declares them.

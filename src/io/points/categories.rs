@@ -11,6 +11,7 @@ use crate::{Error, Metric, Result};
 /// NaN if it is missing. `7` and `7.0` are one number, and all but whole numbers are texts.
 #[inline]
 pub fn value_of(cell: &[u8], texts: &mut Texts) -> f64 {
+    let cell = cells::allele(cell);
     let number = cells::id(cell).or_else(|| cells::id(cell.strip_suffix(b".0")?));
     match number.filter(|number| number.unsigned_abs() < 1 << 52) {
         Some(number) => number as f64,
@@ -25,21 +26,21 @@ pub fn value_of(cell: &[u8], texts: &mut Texts) -> f64 {
     }
 }
 
-/// Makes NaN of the cells that have one of the user's `marks`. Without any, a few texts among numbers
-/// are refused: allele callers write their failures so.
+/// Makes NaN of the cells that have one of the user's `marks`. Unless one of those is `none`, a few other
+/// words among numbers are refused: allele callers write their failures so.
 pub fn mark_missing(
     values: &mut [f64],
     width: usize,
     texts: &Texts,
     marks: &[String],
 ) -> Result<(), Message> {
+    const MOST_LISTED: usize = 12;
     if !marks.is_empty() {
         let mut texts = texts.clone();
         let marks =
             Vec::from_iter(marks.iter().map(|it| value_of(it.trim().as_bytes(), &mut texts)));
         let missing = values.par_iter_mut().with_min_len(1 << 14).filter(|it| marks.contains(it));
         missing.for_each(|value| *value = f64::NAN);
-        return Ok(());
     }
     let is_text = |value: &f64| Texts::number_of(*value).is_some();
     let is_number = |value: &f64| !is_text(value) && !value.is_nan();
@@ -49,7 +50,10 @@ pub fn mark_missing(
             .map(|it| it.iter().filter(|it| is_such(it)).count())
             .sum::<usize>()
     };
-    if texts.is_empty() || count(&is_text) >= count(&is_number) {
+    if texts.is_empty()
+        || marks.iter().any(|it| it == "none")
+        || count(&is_text) >= count(&is_number)
+    {
         return Ok(());
     }
     let listed = texts.listed();
@@ -58,15 +62,27 @@ pub fn mark_missing(
         has_number.iter_mut().zip(row).for_each(|(has, value)| *has |= is_number(value));
     }
     let among_numbers = values.iter().zip(has_number.iter().cycle()).filter(|(_, has)| **has);
-    let mut words = among_numbers.filter_map(|(&value, _)| Some(listed[Texts::number_of(value)?]));
-    match words.find(|word| !cells::is_number(word)) {
-        None => Ok(()),
-        Some(word) => Err(format!("{} stands in a column of numbers", quoted(word))
-            .give("missing", vec![String::from_utf8_lossy(word).into_owned()])
-            .when("and any other such marks if it means that a value is missing")
-            .give("missing", vec!["NA".to_owned()])
-            .when("if it is a value")),
+    let mut is_stray = vec![false; listed.len()];
+    among_numbers
+        .filter_map(|(&value, _)| Texts::number_of(value))
+        .for_each(|it| is_stray[it] = true);
+    let words =
+        listed.iter().zip(is_stray).filter(|(word, is_stray)| *is_stray && !cells::is_number(word));
+    let mut words =
+        Vec::from_iter(words.map(|(word, _)| String::from_utf8_lossy(word).into_owned()));
+    words.sort_unstable();
+    words.truncate(MOST_LISTED);
+    if words.is_empty() {
+        return Ok(());
     }
+    Err(format!(
+        "there are words among the numbers: {}",
+        Vec::from_iter(words.iter().map(quoted)).join(", ")
+    )
+    .give("missing", [marks, &words].concat())
+    .when("if they stand for missing values")
+    .give("missing", [marks, &["none".to_owned()]].concat())
+    .when("if they are values"))
 }
 
 impl Points<'static> {

@@ -57,6 +57,8 @@ pub fn read(
                 cells::name(cell.unwrap_or_default()).map(|name| row_names.push(name.to_owned()))
             })?;
         }
+    } else if let Some(ids) = file.index_range() {
+        row_names.extend(ids.map(|id| id.to_string()));
     }
     let column_names = fields.iter().filter(|field| !field.is_list).map(|field| field.name.clone());
     Ok(Matrix {

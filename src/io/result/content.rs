@@ -28,8 +28,7 @@ pub enum Table {
 
 impl Table {
     pub fn noun(self) -> &'static str {
-        ["forest", "colours", "neighbours", "clusters", "parts", "values for its vertices"]
-            [self as usize]
+        ["forest", "colours", "neighbours", "clusters", "parts", "table of vertices"][self as usize]
     }
 }
 

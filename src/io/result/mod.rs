@@ -163,7 +163,11 @@ pub fn write(
             let has_heights = forest.goal == Goal::Minimum
                 && !forest.components.is_empty()
                 && with_weights!(&forest.weights, all => all.iter().all(|it| it.to_f64() >= 0.0));
-            match first == Table::Clusters && has_heights {
+            match first == Table::Clusters {
+                true if !has_heights => Err(Error::refused(
+                    "a Newick dendrogram needs a minimum forest without negative weights; \
+                     save the result as .h5, and export its forest instead",
+                )),
                 true => newick::write_dendrogram(
                     &forest.linkage()?,
                     listings.labels(),

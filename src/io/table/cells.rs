@@ -69,6 +69,12 @@ pub fn is_number(cell: &[u8]) -> bool {
     fast_float2::parse::<f64, _>(cell).is_ok() || parse(cell.trim_ascii()).is_ok()
 }
 
+/// The allele caller chewBBACA writes an allele as `INF-7` where it first meets it, and as `7` after that.
+#[inline]
+pub fn allele(cell: &[u8]) -> &[u8] {
+    cell.strip_prefix(b"INF-").unwrap_or(cell)
+}
+
 /// Whether the cell stands where a number is not known.
 pub fn is_missing(cell: &[u8]) -> bool {
     const MARKS: [&str; 12] =

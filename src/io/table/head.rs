@@ -61,6 +61,8 @@ pub fn take_head(table: &mut Table, content: Content) -> Result<(), Fault> {
         }
     };
     let second = table.sample.get(header + 1).filter(|_| !Head::names_ends(&table.sample[header]));
+    // Among categories, words are checked once the marks of missing values are known.
+    let second = second.filter(|_| content != Content::Categories);
     if let Some(second) = second.filter(|row| said.is_none() && head.has_only_words(row)) {
         return Err(may_be_title(&table.sample[header], table, second));
     }

@@ -3,7 +3,8 @@
 use std::collections::HashMap;
 
 /// These name the rows from the first column. Elsewhere they may mean anything.
-const NAME_WORDS: [&str; 12] = [
+const NAME_WORDS: [&str; 13] = [
+    "file",
     "index",
     "idx",
     "vertex",

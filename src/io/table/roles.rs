@@ -1,7 +1,7 @@
 //! The one place that gives each column its role. A role is plain from the headings and the cells,
 //! or else the error lists the columns and the settings that would settle it.
 
-use super::cells::Kind;
+use super::cells::{self, Kind};
 use super::columns::Columns;
 use super::headings::Heading;
 use super::rows::Row;
@@ -292,7 +292,21 @@ impl Columns<'_> {
         // Beside columns of numbers, those of text may only describe the rows.
         let takes_text =
             are_categories && !coordinates.iter().any(|&it| self.kinds[it].is_number());
+        let is_marked =
+            |cell: &[u8]| self.options.missing.iter().any(|it| it.trim().as_bytes() == cell);
+        let is_call = |cell: &[u8]| is_marked(cell) || !cells::is_text(cells::allele(cell));
+        let is_locus =
+            |column: usize| are_categories && self.rows.iter().all(|row| is_call(row.cell(column)));
+        let may_name_rows = are_categories
+            && self.rows.len() > 2
+            && !self.has_repeats(0)
+            && 2 * coordinates.iter().filter(|&&it| self.has_repeats(it)).count()
+                >= coordinates.len();
         let doubt = |column: usize| match self.kinds[column] {
+            _ if column == 0 && may_name_rows && !self.options.transpose => {
+                Some("may name the rows")
+            }
+            Kind::Text | Kind::Quantity if is_locus(column) => None,
             Kind::Text if !takes_text => Some("holds text"),
             Kind::Quantity if !takes_text => Some("holds more than plain numbers"),
             _ if are_categories && self.heading_is(column, Heading::is_sequence_type) => {
@@ -320,6 +334,9 @@ impl Columns<'_> {
             .take(8)
             .filter_map(|&it| Some(format!("{} {}", self.shown(it), doubt(it)?)));
         let mut advice = Message::from(self.with_listing(Vec::from_iter(reasons).join(", and ")));
+        if are_categories && doubted[0] == 0 {
+            advice = advice.give("name_column", self.key(0)).when("if it names the rows");
+        }
         if !plain.is_empty() {
             advice = advice.give("columns", self.keys(&plain)).when("for the other numbers alone");
         }
