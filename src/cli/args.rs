@@ -28,22 +28,46 @@ const OF_EDGES: &[&str] = &["source_column", "target_column", "weight_column"];
 const OF_PARTS: &[&str] = &["parts", "partitioner", "partition_file"];
 const OF_POINTS: &[&str] = &["columns", "missing", "transpose"];
 
-/// Commands share groups of flags, of which these do not apply.
-const INAPPLICABLE: [(&str, &[&[&str]]); 4] = [
-    ("knn", &[OF_EDGES, OF_PARTS, &["approximate"]]),
-    ("color", &[OF_POINTS, &["weight_column"]]),
-    ("partition", &[OF_POINTS, &["weight_column"]]),
-    ("convert", &[OF_POINTS]),
+const GRAPH_FORMATS: &str = "table, parquet, xlsx, graphml, hdf5, dimacs, egr, mtx, metis or npz";
+const POINT_FORMATS: &str = "table, parquet, xlsx, hdf5, npy, fvecs, tsplib or arff";
+
+/// Commands share groups of flags, of which these do not apply. Each reads only these formats.
+const INAPPLICABLE: [(&str, &[&[&str]], &str); 4] = [
+    ("knn", &[OF_EDGES, OF_PARTS, &["approximate"]], POINT_FORMATS),
+    ("color", &[OF_POINTS, &["weight_column"]], GRAPH_FORMATS),
+    ("partition", &[OF_POINTS, &["weight_column"]], GRAPH_FORMATS),
+    ("convert", &[OF_POINTS], GRAPH_FORMATS),
+];
+
+const OUTPUTS: [(&str, &str); 5] = [
+    ("mst", ".h5, .csv, .parquet, .graphml, .nwk or .mtx"),
+    ("knn", ".h5, .csv, .parquet or .graphml"),
+    ("cluster", ".h5, .csv, .parquet, .graphml or .nwk"),
+    ("color", ".h5, .csv or .parquet"),
+    ("partition", ".h5, .csv, .parquet or .part"),
 ];
 
 /// The parser, whose help offers only what applies to each command.
 pub fn parser() -> clap::Command {
-    INAPPLICABLE.iter().fold(Arguments::command(), |all, (name, hidden)| {
-        all.mut_subcommand(name, |command| {
-            let hide = |command: clap::Command, id| command.mut_arg(id, |flag| flag.hide(true));
-            hidden.concat().into_iter().fold(command, hide)
-        })
-    })
+    let mut all = Arguments::command();
+    for (name, hidden, formats) in INAPPLICABLE {
+        let help =
+            format!("The input's format, if neither its name nor its content tells it: {formats}");
+        all = all.mut_subcommand(name, |command| {
+            command.mut_args(|flag| match flag.get_id().as_str() {
+                "format" => flag.help(&help).hide_possible_values(true),
+                id if hidden.concat().contains(&id) => flag.hide(true),
+                _ => flag,
+            })
+        });
+    }
+    for (name, formats) in OUTPUTS {
+        let help = format!("Where the result goes: {formats} [default: only the summary]");
+        all = all.mut_subcommand(name, |command| {
+            command.mut_args(|flag| if flag.get_id() == "output" { flag.help(&help) } else { flag })
+        });
+    }
+    all
 }
 
 #[derive(Subcommand)]
@@ -266,7 +290,7 @@ pub struct GraphOutput {
     #[arg(value_name = "OUTPUT")]
     target: Option<PathBuf>,
 
-    /// The same, as a flag; only with this does `convert` replace a file
+    /// The same as a flag, which may replace an existing file
     #[arg(short, long, value_name = "FILE")]
     pub output: Option<PathBuf>,
 }

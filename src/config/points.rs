@@ -28,7 +28,7 @@ pub struct PointSettings {
     #[serde(rename = "box", deserialize_with = "one_or_many")]
     pub sides: Vec<f64>,
 
-    /// Neighbours of each point; for an exact tree, only where the work starts
+    /// The number of neighbours of each point; for an exact tree, it changes only the speed
     #[arg(short, long, value_name = "K")]
     pub k: Option<usize>,
 

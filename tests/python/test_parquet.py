@@ -1,6 +1,7 @@
 """Parquet as pandas and Polars write it, and as pyarrow reads it."""
 
 import decimal
+import os
 import subprocess
 
 import h5py
@@ -154,6 +155,18 @@ def test_a_large_file_is_streamed(run, tmp_path):
     summary = run("mst", "in.parquet", "--cpu", "--host-memory", "32MiB", "-o", "streamed.h5")
     assert "edges" not in summary
     assert datasets(tmp_path / "streamed.h5") == datasets(tmp_path / "whole.h5")
+
+
+def test_each_rank_reads_its_share(run, tmp_path):
+    edges(400_000, 20_000).to_parquet(tmp_path / "in.parquet", row_group_size=30_000)
+    run("mst", "in.parquet", "--cpu", "-o", "whole.h5")
+    command = [PROGRAM, "mst", "in.parquet", "--cpu", "--rendezvous", "meet", "-o", "shared.h5"]
+    launcher = os.environ | {"WORLD_SIZE": "2", "LOCAL_WORLD_SIZE": "2"}
+    ranks = [subprocess.Popen(command, cwd=tmp_path, env=launcher | {"RANK": it}) for it in "01"]
+    assert [rank.wait() for rank in ranks] == [0, 0]
+    assert datasets(tmp_path / "shared.h5") == datasets(tmp_path / "whole.h5")
+    size = (tmp_path / "in.parquet").stat().st_size
+    assert all(it["bytes_read"] < 0.6 * size for it in run("show", "shared.h5")["workers"])
 
 
 def test_a_pipe_is_read(tmp_path):

@@ -109,6 +109,7 @@ fn help_offers_only_what_applies() {
     };
     assert!(offers("mst", "--weight-column") && offers("mst", "--columns"));
     assert!(!offers("knn", "--weight-column") && !offers("knn", "--parts"));
+    assert!(offers("mst", "- dimacs:") && !offers("knn", "- dimacs:"));
     assert!(!offers("color", "--columns") && !offers("convert", "--missing"));
 }
 
