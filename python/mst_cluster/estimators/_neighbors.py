@@ -59,35 +59,41 @@ class KNeighborsTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, E
         self, X: Any = None, n_neighbors: int | None = None, return_distance: bool = True
     ) -> Any:
         """`(distances, indices)` of the nearest fitted points. Without `X`, each one's nearest others."""
+        distances, indices = self._nearest(X, n_neighbors)
+        indices = indices.astype(np.intp)
+        return (distances, indices) if return_distance else indices
+
+    def _nearest(self, X: Any, n_neighbors: int | None) -> tuple[Any, Any]:
         check_is_fitted(self)
         if X is not None and self.metric == "precomputed":
             raise ValueError('with metric="precomputed", only `fit_transform` gives neighbours')
         queries = None if X is None else self._checked(X, reset=False)
         k = self.n_neighbors if n_neighbors is None else n_neighbors
         near = present(self._solve(["knn", "points"], self._points, queries=queries, k=k).knn)
-        indices = near.indices.astype(np.intp)
-        return (near.distances, indices) if return_distance else indices
+        return near.distances, near.indices
 
     def kneighbors_graph(
         self, X: Any = None, n_neighbors: int | None = None, mode: str = "connectivity"
     ) -> Any:
-        return self._graph(mode, *self.kneighbors(X, n_neighbors))
+        return self._graph(mode, *self._nearest(X, n_neighbors))
 
     def transform(self, X: Any) -> Any:
         return self.kneighbors_graph(X, self._row_length(), self.mode)
 
     def fit_transform(self, X: Any, y: Any = None) -> Any:
         count, others = self.fit(X).n_samples_fit_, self._row_length() - 1
-        columns = [(np.zeros((count, 1)), np.arange(count)[:, None])]
+        columns = [(np.zeros((count, 1)), np.arange(count, dtype=np.uint32)[:, None])]
         if others != 0:
-            columns.append(self.kneighbors(n_neighbors=others))
+            columns.append(self._nearest(None, others))
         return self._graph(self.mode, *map(np.hstack, zip(*columns, strict=True)))
 
     def _row_length(self) -> int:
         return self.n_neighbors + (self.mode == "distance")
 
-    def _graph(self, mode: str, distances: NDArray[np.float64], indices: NDArray[np.intp]) -> Any:
+    def _graph(self, mode: str, distances: NDArray[np.float64], indices: NDArray[np.uint32]) -> Any:
         values = distances if mode == "distance" else np.ones_like(distances)
         starts = np.arange(0, indices.size + 1, indices.shape[1])
         shape = len(indices), self.n_samples_fit_
-        return csr_matrix((values.ravel(), indices.ravel(), starts), shape)
+        # SciPy would copy unsigned indices twice.
+        signed = indices.view(np.int32) if self.n_samples_fit_ < 2**31 else indices.astype(np.int64)
+        return csr_matrix((values.ravel(), signed.ravel(), starts), shape)
