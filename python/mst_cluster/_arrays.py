@@ -5,8 +5,9 @@ from typing import Any, NamedTuple, Protocol, TypeGuard
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-# The keywords that make the input a point set.
-OF_POINTS = {"metric", "unit", "box"}
+
+def asks_for_points(tasks: list[str], keywords: dict[str, Any]) -> bool:
+    return "points" in tasks or bool(keywords.keys() & {"metric", "unit", "box"})
 
 
 class Sparse(Protocol):

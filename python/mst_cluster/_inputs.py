@@ -62,7 +62,7 @@ def read(data: Any, tasks: list[str], keywords: dict[str, Any], vertices: int | 
         return Input(*_frames.distances(data), "data frame: distances")
     if _frames.is_frame(data):
         return Input(*_frames.read(data, tasks, keywords), (*_frames.CHOICES, "missing"))
-    is_points = "points" in tasks or bool(keywords.keys() & _arrays.OF_POINTS)
+    is_points = _arrays.asks_for_points(tasks, keywords)
     is_graph = _arrays.is_sparse(data) or is_networkx(data) or isinstance(data, tuple | Forest)
     if not is_graph and (is_points or tasks == ["cluster"]):
         if keywords.get("metric") == "hamming":

@@ -65,7 +65,7 @@ def in_place(
 ) -> Capsules | None:
     """None for all that is unusual, so that the host's checks and messages apply to it."""
     arrays, vertices = arrays_of(data, queries), keywords.get("vertices")
-    asks_for_points = "points" in tasks or bool(keywords.keys() & _arrays.OF_POINTS)
+    asks_for_points = _arrays.asks_for_points(tasks, keywords)
     provenance = None
     if isinstance(data, Forest):
         is_usual = vertices is None and not asks_for_points

@@ -10,7 +10,9 @@ use crate::device::{
     WeightType,
 };
 use crate::engine::{Run, timed};
-use crate::model::{Goal, Labels, MAX_VERTICES, Measure, Metric, PointArray, not_finite};
+use crate::model::{
+    Goal, Labels, MAX_VERTICES, Measure, Metric, PointArray, check_lengths, not_finite,
+};
 use crate::points::{self, Array, Cells, Space, Tree};
 use crate::{Clustering, Error, Result, cluster, mst};
 
@@ -216,13 +218,7 @@ enum HeldWeights<'a> {
 impl<'a> HeldEdges<'a> {
     fn new(device: &Device, given: ForeignEdges<'a>, needs_weights: bool) -> Result<Self> {
         let ForeignEdges { ends: [u, v], weights, vertices } = given;
-        let lengths = [u, v, weights.unwrap_or(u)].map(|column| column.len());
-        if lengths != [lengths[0]; 3] {
-            let [u, v, weights] = lengths;
-            return Err(Error::refused(format!(
-                "there are {u} sources, {v} targets and {weights} weights; the counts must be equal"
-            )));
-        }
+        check_lengths([u, v, weights.unwrap_or(u)].map(|it| it.len())).map_err(Error::refused)?;
         let mut beyond = 0;
         for ends in [u, v].into_iter().filter(|ends| ends.len() > 0) {
             let found = ends.survey(device)?;

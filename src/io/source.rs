@@ -36,6 +36,11 @@ impl Fingerprint {
         Self::with_checksum(name, bytes.len(), XxHash3_64::oneshot(bytes))
     }
 
+    /// Of an input that is no file.
+    pub fn of_arrays() -> Self {
+        Self::of("arrays".into(), &[])
+    }
+
     fn with_checksum(name: String, size: usize, checksum: u64) -> Self {
         Self { name, size: size as u64, checksum: format!("xxh3:{checksum:016x}") }
     }

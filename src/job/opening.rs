@@ -33,10 +33,11 @@ impl Opening {
     /// If no device is named or opened yet, the CPU answers before a GPU could start.
     pub fn prefer_the_cpu(&self) {
         let mut builder = self.builder.take();
-        let selectors = builder.iter_mut().map(|builder| &mut builder.selector);
-        for selector in selectors.filter(|it| {
-            it.devices == Devices::Automatic && it.link.is_none() && it.transport.is_none()
-        }) {
+        if let Some(EngineBuilder { selector, .. }) = &mut builder
+            && selector.devices == Devices::Automatic
+            && selector.link.is_none()
+            && selector.transport.is_none()
+        {
             selector.devices = Devices::cpu();
         }
         self.builder.set(builder);

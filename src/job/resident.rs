@@ -109,7 +109,7 @@ pub fn solve_in_place(
         version: String::new(),
         configuration: to_json(settings),
         summary: summary.to_json(),
-        input: Fingerprint::of("arrays".into(), &[]),
+        input: Fingerprint::of_arrays(),
     };
     Ok(Some((found.datasets, provenance)))
 }

@@ -158,11 +158,7 @@ impl<'a> Job<'a> {
         let read = match origin {
             None => {
                 let (data, read_as) = data.expect("an input is given or named");
-                Read::Whole(Input {
-                    data,
-                    read_as,
-                    fingerprint: Fingerprint::of("arrays".into(), &[]),
-                })
+                Read::Whole(Input { data, read_as, fingerprint: Fingerprint::of_arrays() })
             }
             Some(origin @ Origin::File(path, input)) => {
                 let reading = Reading {

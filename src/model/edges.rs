@@ -27,14 +27,7 @@ impl<'a> Edges<'a> {
         if vertex_count > MAX_VERTICES {
             return Err(format!("a graph has at most {MAX_VERTICES} vertices"));
         }
-        if u.len() != v.len() || u.len() != weights.len() {
-            return Err(format!(
-                "there are {} sources, {} targets and {} weights; the counts must be equal",
-                u.len(),
-                v.len(),
-                weights.len()
-            ));
-        }
+        check_lengths([u.len(), v.len(), weights.len()])?;
         for ends in [&u, &v] {
             if let Some(edge) = first_where(ends, |end| end >= vertex_count) {
                 return Err(format!(
@@ -70,4 +63,13 @@ impl<'a> Edges<'a> {
     pub fn weights(&self) -> &Weights<'a> {
         &self.weights
     }
+}
+
+pub fn check_lengths([u, v, weights]: [usize; 3]) -> Result<(), String> {
+    if u == v && u == weights {
+        return Ok(());
+    }
+    Err(format!(
+        "there are {u} sources, {v} targets and {weights} weights; the counts must be equal"
+    ))
 }

@@ -17,7 +17,7 @@ mod weights;
 pub use distances::{
     NO_LINK, ROUNDING, looks_like_distances, may_be_distances, not_square, not_zero_on_diagonal,
 };
-pub use edges::{Edges, MAX_VERTICES};
+pub use edges::{Edges, MAX_VERTICES, check_lengths};
 pub use flag_value::as_flag_value;
 pub use forest::{Forest, Goal};
 pub use graph::{Graph, Records};

@@ -109,18 +109,20 @@ impl<'a> Space<'a> {
             Metric::Spearman => {
                 standardised(&blame(array.recast_on_host(dimensions, to_ranks)?, "has no ranks")?)?
             }
-            Metric::Haversine if dimensions == 2 => {
-                let (places, recast) = (array.on_host()?, array.recast_on_host(3, to_sphere)?);
-                let row = recast.as_ref().err().copied().unwrap_or(0);
-                let column = usize::from(places.value(row, 0).abs() <= 90.0);
-                let fault = format!(
-                    "has {} in column {column}, which is no {}; haversine takes latitude, then \
-                     longitude, in degrees",
-                    places.value(row, column),
-                    ["latitude", "longitude"][column]
-                );
-                blame(recast, &fault)?
-            }
+            Metric::Haversine if dimensions == 2 => match array.recast_on_host(3, to_sphere)? {
+                Ok(on_sphere) => on_sphere,
+                Err(row) => {
+                    let place = array.slice(row..row + 1).on_host()?;
+                    let column = usize::from(place.value(0, 0).abs() <= 90.0);
+                    let fault = format!(
+                        "has {} in column {column}, which is no {}; haversine takes latitude, then \
+                         longitude, in degrees",
+                        place.value(0, column),
+                        ["latitude", "longitude"][column]
+                    );
+                    blame(Err(row), &fault)?
+                }
+            },
             Metric::Haversine => {
                 let cause = format!(
                     "haversine takes two columns, latitude and longitude, and there are {dimensions}"

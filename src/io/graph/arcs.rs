@@ -4,7 +4,7 @@ use rayon::prelude::*;
 
 use super::stretch::Tally;
 use super::{mirrors, numbering};
-use crate::model::{Bits, Edges, Graph, Labels, Records, Weights, close_gaps};
+use crate::model::{Bits, Edges, Graph, Labels, Records, Weights, check_lengths, close_gaps};
 use crate::progress::{Amount, Progress};
 use crate::with_weights;
 
@@ -25,12 +25,6 @@ impl Arcs {
             return Ok(());
         }
         Err(format!("a graph's matrix is square, but this has {rows} rows and {columns} columns"))
-    }
-
-    pub fn check_lengths([u, v, weights]: [usize; 3]) -> Result<(), String> {
-        (u == v && u == weights)
-            .then_some(())
-            .ok_or(format!("there are {u} sources, {v} targets and {weights} weights"))
     }
 
     /// The vertices are the distinct ids.
@@ -83,7 +77,7 @@ impl Arcs {
     /// Drops self-loops and mirror copies.
     pub fn into_graph(self, progress: &dyn Progress) -> Result<Graph<'static>, String> {
         progress.begin("Dropping mirror copies", Amount::Unknown);
-        Self::check_lengths([self.u.len(), self.v.len(), self.weights.len()])?;
+        check_lengths([self.u.len(), self.v.len(), self.weights.len()])?;
         let Self { vertex_count, labels, mut u, mut v, mut weights } = self;
         let kept = with_weights!(&weights, weights => mirrors::kept_arcs(&u, &v, weights));
         let mut records = Records::All;

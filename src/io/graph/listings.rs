@@ -18,11 +18,7 @@ pub fn write(
 ) -> Result<()> {
     let (labels, vertices, count) =
         (distinct(&graph.labels), graph.vertex_count(), graph.edge_count());
-    let mut has_edge = Bits::zeros(vertices as usize);
-    graph.u().iter().chain(graph.v()).for_each(|&end| has_edge.set(end as usize));
-    let lone = Vec::from_iter(
-        (0..vertices).filter(|&it| format != Format::Graphml && !has_edge.get(it as usize)),
-    );
+    let lone = if format == Format::Graphml { Vec::new() } else { lone_vertices(graph) };
     let end =
         |ends: &[u32], row: usize| ends.get(row).copied().unwrap_or_else(|| lone[row - count]);
     let edges = Listing::new(count + lone.len())
@@ -37,4 +33,10 @@ pub fn write(
         Format::Parquet => parquet::write(&edges, destination, progress),
         _ => edges.write_csv(destination, progress),
     }
+}
+
+fn lone_vertices(graph: &Graph) -> Vec<u32> {
+    let mut has_edge = Bits::zeros(graph.vertex_count() as usize);
+    graph.u().iter().chain(graph.v()).for_each(|&end| has_edge.set(end as usize));
+    (0..graph.vertex_count()).filter(|&it| !has_edge.get(it as usize)).collect()
 }

@@ -332,12 +332,11 @@ impl Batch<'_> {
         std::iter::repeat_n(true, count).chain(sparse.map(move |&level| level == present))
     }
 
-    /// The places of each row.
+    /// The places of each row, in a column of lists.
     pub fn lengths(&self) -> impl Iterator<Item = usize> {
-        let lists = self.repetitions.chunk_by(|_, &next| next > 0).scan(0, |start, list| {
+        self.repetitions.chunk_by(|_, &next| next > 0).scan(0, |start, list| {
             let level = self.definitions.get(std::mem::replace(start, *start + list.len()));
             Some(if level.is_some_and(|&it| it < self.field.levels[1]) { 0 } else { list.len() })
-        });
-        std::iter::repeat_n(1, if self.field.is_list { 0 } else { self.rows.len() }).chain(lists)
+        })
     }
 }

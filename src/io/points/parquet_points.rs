@@ -1,7 +1,5 @@
 //! Points in a Parquet file: a column for each coordinate, or one column of lists.
 
-use std::sync::{Mutex, PoisonError};
-
 use rayon::prelude::*;
 
 use super::categories;
@@ -80,16 +78,17 @@ struct Columns<'a> {
 }
 
 impl Columns<'_> {
-    fn fill<T: bytemuck::Pod + Send>(
+    /// Also what `fill` returned for each column.
+    fn fill<T: bytemuck::Pod + Send, R: Send>(
         &self,
-        fill: impl Fn(usize, &mut [T]) -> Result<(), Message> + Sync,
-    ) -> Result<Vec<T>, Message> {
+        fill: impl Fn(usize, &mut [T]) -> Result<R, Message> + Sync,
+    ) -> Result<(Vec<T>, Vec<R>), Message> {
         let each = self.file.rows() * self.width;
         let mut values = bytemuck::zeroed_vec(each * self.chosen.len());
         let columns = self.chosen.par_iter().zip(values.par_chunks_mut(each));
-        columns
-            .find_map_first(|(&column, values)| fill(column, values).err())
-            .map_or(Ok(values), Err)
+        // In order, so that the error is always that of the first bad column.
+        let outcomes: Vec<_> = columns.map(|(&column, values)| fill(column, values)).collect();
+        Ok((values, outcomes.into_iter().collect::<Result<_, _>>()?))
     }
 
     fn numbers<T: Cell + bytemuck::Pod>(&self) -> Result<Vec<T>, Message> {
@@ -102,11 +101,11 @@ impl Columns<'_> {
                 None => Ok(()),
             }
         })
+        .map(|(values, _)| values)
     }
 
     fn categories(&self, texts: &mut Texts) -> Result<Vec<f64>, Message> {
-        let found = Mutex::new(Vec::new());
-        let mut values = self.fill(|column, values: &mut [f64]| {
+        let (mut values, found) = self.fill(|column, values: &mut [f64]| {
             let (mut own, mut slots) = (Texts::default(), values.iter_mut());
             for piece in self.file.pieces(0..self.file.rows()) {
                 self.file.cells(column, &piece, self.width, &mut |cell| {
@@ -115,16 +114,10 @@ impl Columns<'_> {
                     Ok(())
                 })?;
             }
-            found.lock().unwrap_or_else(PoisonError::into_inner).push((column, own));
-            Ok(())
+            Ok(own)
         })?;
-        let found = std::collections::HashMap::<_, _>::from_iter(
-            found.into_inner().unwrap_or_else(PoisonError::into_inner),
-        );
-        for (column, values) in
-            self.chosen.iter().zip(values.chunks_mut(self.file.rows() * self.width))
-        {
-            texts.absorb(&found[column], values);
+        for (own, values) in found.iter().zip(values.chunks_mut(self.file.rows() * self.width)) {
+            texts.absorb(own, values);
         }
         Ok(values)
     }

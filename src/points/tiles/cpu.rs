@@ -98,7 +98,7 @@ impl References {
                 lists: &mut lists,
             };
             #[cfg(target_arch = "x86_64")]
-            if is_x86_feature_detected!("avx2") {
+            if crate::device::has_avx2() {
                 // SAFETY: the processor has AVX2.
                 return unsafe { meeting.run_with_avx2(&tiles) };
             }
