@@ -29,8 +29,8 @@ STEP(scale_values, Recasting) { ((double*)a.to)[item] = ldexp(value_of_item(a, i
 
 STEP(find_outside, Recasting) {
     for (u32 axis = 0; axis < a.from.dimensions; axis++) {
-        const double value = value_at(row_at(a.from, item), axis);
-        if (value < 0 || value > a.from.sides[axis].length) atomic_lower(a.fault, item);
+        const double value = value_at(row_at(a.from, item), axis), length = a.from.sides[axis].length;
+        if (length < ENDLESS && (value < 0 || value > length)) atomic_lower(a.fault, item);
     }
 }
 
@@ -44,7 +44,7 @@ STEP(find_empty, Recasting) {
 
 STEP(wrap_values, Recasting) {
     const double length = a.from.sides[item % a.from.dimensions].length, rest = fmod(value_of_item(a, item), length);
-    ((double*)a.to)[item] = rest < 0 ? rest + length : rest;
+    ((double*)a.to)[item] = rest < 0 && length < ENDLESS ? rest + length : rest;
 }
 
 // By a power of two, so that no square overflows or vanishes.

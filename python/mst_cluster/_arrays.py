@@ -131,7 +131,15 @@ def edges_of_matrix(data: Sparse, needs_weights: bool) -> Edges:
     matrix = data.tocoo(copy=False)
     if len(matrix.shape) != 2 or matrix.shape[0] != matrix.shape[1]:
         raise ValueError(f"a graph's matrix is square, and this one is {matrix.shape}")
-    return edges((matrix.row, matrix.col, matrix.data), matrix.shape[0], needs_weights)
+    # As a loop, which joins nothing, padding keeps the other entries' positions.
+    columns = np.where(matrix.data == 0, matrix.row, matrix.col) if is_padded(data) else matrix.col
+    return edges((matrix.row, columns, matrix.data), matrix.shape[0], needs_weights)
+
+
+def is_padded(data: object) -> bool:
+    """Whether a sparse matrix fills whole blocks or diagonals, so that a stored 0 is no entry."""
+    layout = getattr(data, "format", None) if is_sparse(data) else None
+    return layout == "dia" or (layout == "bsr" and getattr(data, "blocksize", None) != (1, 1))
 
 
 def entries(data: object) -> Any:

@@ -72,8 +72,14 @@ def capsule_of(array: Any) -> Any:
     place = place_of(array)
     assert place is not None
     array = array.detach() if place.library == "torch" else array
+    stream = None if place.gpu is None else DEFAULT_STREAM
     with place.entered():
-        return array.__dlpack__(stream=None if place.gpu is None else DEFAULT_STREAM)
+        try:
+            # Only a versioned capsule can say that its array is read-only.
+            return array.__dlpack__(stream=stream, max_version=(1, 0))
+        except TypeError:
+            # That is how the standard tells a library from before versions.
+            return array.__dlpack__(stream=stream)
 
 
 def on_host(array: Any) -> Any:

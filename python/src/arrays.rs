@@ -204,7 +204,7 @@ impl NamedInput {
                     .map_err(|error| Error::Refused(error.to_string().into()))?;
                 let labels = labels.unwrap_or(Labels::Consecutive { first_id: 0 });
                 let cores = cores.as_deref().map(<[f64]>::to_vec);
-                let saved = Saved::of_forest(columns.forest(), cores, labels, provenance)?;
+                let saved = Saved::of_forest(columns.forest(), cores, labels, provenance);
                 return Ok(Given::Saved(saved.into()));
             }
         };

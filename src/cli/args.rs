@@ -40,11 +40,11 @@ const INAPPLICABLE: [(&str, &[&[&str]], &str); 4] = [
 ];
 
 const OUTPUTS: [(&str, &str); 5] = [
-    ("mst", ".h5, .csv, .parquet, .graphml, .nwk or .mtx"),
-    ("knn", ".h5, .csv, .parquet or .graphml"),
-    ("cluster", ".h5, .csv, .parquet, .graphml or .nwk"),
-    ("color", ".h5, .csv or .parquet"),
-    ("partition", ".h5, .csv, .parquet or .part"),
+    ("mst", ".h5, .csv, .tsv, .parquet, .graphml, .nwk or .mtx"),
+    ("knn", ".h5, .csv, .tsv, .parquet or .graphml"),
+    ("cluster", ".h5, .csv, .tsv, .parquet, .graphml or .nwk"),
+    ("color", ".h5, .csv, .tsv or .parquet"),
+    ("partition", ".h5, .csv, .tsv, .parquet or .part"),
 ];
 
 /// The parser, whose help offers only what applies to each command.

@@ -32,7 +32,8 @@ pub fn select(candidates: &[Candidate], settings: Hdbscan) -> Vec<Verdict> {
     for (index, Candidate { parent, .. }) in candidates[..root].iter().enumerate() {
         verdicts[*parent as usize].peak = verdicts[*parent as usize].peak.max(verdicts[index].peak);
     }
-    if is_selected[root] {
+    // Pieces that no edge joins part at density 0, and are no cluster together.
+    if is_selected[root] && candidates[root].death > 0.0 {
         let least =
             if settings.epsilon > 0.0 { 1.0 / settings.epsilon } else { candidates[root].death };
         (verdicts[root].cluster, verdicts[root].least) = (root as u32, least);

@@ -39,6 +39,24 @@ pub fn check(input: &Graph, problem: ColorProblem, colors: &[u32]) -> Result<(),
     })
 }
 
+/// The most vertices, columns or rows that all conflict through one vertex, row or column. Plain
+/// colouring has no such bound.
+pub fn lower_bound(input: &Graph, problem: ColorProblem) -> Option<u32> {
+    let colored = problem.colored_of(problem.shape_of(input).ok()?);
+    let ends = input.u().iter().copied().zip(input.v().iter().copied());
+    let reversed = ends.clone().map(|(u, v)| (v, u));
+    let mut members: Vec<(u32, u32)> = match problem {
+        ColorProblem::Vertices => return None,
+        ColorProblem::Distance2 => ends.chain(reversed).chain((0..colored).zip(0..)).collect(),
+        ColorProblem::Columns => ends.collect(),
+        ColorProblem::Rows => reversed.collect(),
+    };
+    members.par_sort_unstable();
+    members.dedup();
+    let largest = members.chunk_by(|a, b| a.0 == b.0).map(|group| group.len() as u32).max();
+    Some(largest.unwrap_or(0).max((colored > 0).into()))
+}
+
 /// A group, and two of its members that have one colour.
 fn clash_in_groups(
     pairs: impl ParallelIterator<Item = (u32, u32)>,

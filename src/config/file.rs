@@ -32,6 +32,6 @@ impl Settings {
         for (_, named) in paths.into_iter().filter(|(key, _)| !overrides.contains_key(*key)) {
             *named = named.take().map(|named| path.parent().unwrap_or(path).join(named));
         }
-        Ok(settings)
+        Ok(Self { config: Some(path.into()), ..settings })
     }
 }

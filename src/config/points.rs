@@ -3,9 +3,10 @@
 use std::path::PathBuf;
 
 use clap::Args;
+use clap::builder::BoolishValueParser;
 use serde::{Deserialize, Serialize};
 
-use crate::message::Advise;
+use crate::message::{Advise, Message};
 use crate::model::Measure;
 use crate::{Clustering, Cut, Error, Hdbscan, Metric, Result, Selection, Unit};
 
@@ -23,7 +24,7 @@ pub struct PointSettings {
     #[arg(long, value_name = "U")]
     pub unit: Option<Unit>,
 
-    /// The points are in a periodic box with this side, or with one side for each axis
+    /// The points are in a periodic box with this side, or with one side for each axis; 0 does not wrap
     #[arg(long = "box", value_name = "L[,L,L]", value_delimiter = ',')]
     #[serde(rename = "box", deserialize_with = "one_or_many")]
     pub sides: Vec<f64>,
@@ -52,11 +53,8 @@ fn one_or_many<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Vec<
 
 impl PointSettings {
     pub fn measure(&self) -> Measure {
-        Measure {
-            metric: self.metric.unwrap_or_default(),
-            unit: self.unit,
-            sides: self.sides.clone(),
-        }
+        Measure { metric: self.metric.unwrap_or_default(), unit: self.unit, sides: Vec::new() }
+            .in_box(&self.sides)
     }
 
     /// Whether they say how to measure distances, which only points have.
@@ -107,8 +105,9 @@ pub struct ClusterSettings {
     pub epsilon: Option<f64>,
 
     /// Let HDBSCAN report the whole set as one cluster
-    #[arg(long)]
-    pub allow_single_cluster: bool,
+    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true)]
+    #[arg(default_missing_value = "true", value_parser = BoolishValueParser::new())]
+    pub allow_single_cluster: Option<bool>,
 
     /// The largest cluster that HDBSCAN selects by excess of mass
     #[arg(long, value_name = "N")]
@@ -127,7 +126,7 @@ pub enum Method {
 }
 
 impl ClusterSettings {
-    pub(super) fn named_method(&self) -> Option<Method> {
+    pub fn named_method(&self) -> Option<Method> {
         self.method.or((self.clusters.is_some() || self.height.is_some()).then_some(Method::Single))
     }
 
@@ -135,18 +134,45 @@ impl ClusterSettings {
         self.named_method().unwrap_or(Method::Hdbscan)
     }
 
+    /// Refuses the settings of HDBSCAN that were given for another method. The message has the
+    /// advice to leave them out.
+    pub fn check_need_no_density(&self) -> Result<(), Message> {
+        let settings = [
+            // A cut at a height takes a minimum size too.
+            ("min_cluster_size", self.min_cluster_size.is_some() && self.height.is_none()),
+            ("min_samples", self.min_samples.is_some()),
+            ("selection", self.selection.is_some()),
+            ("epsilon", self.epsilon.is_some()),
+            ("allow_single_cluster", self.allow_single_cluster == Some(true)),
+            ("max_cluster_size", self.max_cluster_size.is_some()),
+        ];
+        let mut keys = settings.into_iter().filter_map(|(key, is_given)| is_given.then_some(key));
+        let Some(first) = keys.next() else { return Ok(()) };
+        let cause = "a setting that was given is for HDBSCAN alone".advise("leave out", first);
+        Err(keys.fold(cause, |cause, key| cause.and(key, ())))
+    }
+
     pub fn resolve(&self) -> Result<Clustering> {
-        // A cut at a height takes a minimum size too.
-        let min_cluster_size = self.min_cluster_size.filter(|_| self.height.is_none());
-        let names_density =
-            Self { method: None, clusters: None, height: None, min_cluster_size, ..self.clone() }
-                != Self::default();
         let size = self.min_cluster_size.unwrap_or(MIN_CLUSTER_SIZE);
         let clustering = match (self.method(), self.clusters, self.height) {
-            (Method::Single | Method::MstKnn, ..) if names_density => Err(
-                "a setting that was given needs HDBSCAN; a minimum cluster size also works with a cut at a height"
-                    .give("method", "hdbscan"),
-            ),
+            (Method::Hdbscan | Method::MstKnn, Some(_), _) => {
+                Err("only single linkage is cut into a number of clusters"
+                    .advise("leave out", "clusters"))
+            }
+            (Method::Hdbscan | Method::MstKnn, _, Some(_)) => {
+                Err("only single linkage is cut at a height".advise("leave out", "height"))
+            }
+            (Method::Single, Some(_), Some(_)) => Err("single linkage takes one cut"
+                .advise("leave out", "clusters")
+                .advise("leave out", "height")),
+            (Method::Single | Method::MstKnn, clusters, height)
+                if let Err(cause) = self.check_need_no_density() =>
+            {
+                Err(match (clusters, height) {
+                    (None, None) => cause.text.give("method", "hdbscan"),
+                    _ => cause,
+                })
+            }
             (Method::Single, Some(count), None) => {
                 Ok(Clustering::SingleLinkage(Cut::Clusters(count)))
             }
@@ -154,7 +180,7 @@ impl ClusterSettings {
                 Some(min_cluster_size) => Clustering::FriendsOfFriends { height, min_cluster_size },
                 None => Clustering::SingleLinkage(Cut::Height(height)),
             }),
-            (Method::Single, ..) => {
+            (Method::Single, None, None) => {
                 Err("single linkage takes one cut".give("clusters", ()).give("height", ()))
             }
             (Method::MstKnn, None, None) => Ok(Clustering::MstKnn),
@@ -163,10 +189,9 @@ impl ClusterSettings {
                     .min_samples(self.min_samples.unwrap_or(size))
                     .selection(self.selection.unwrap_or_default())
                     .epsilon(self.epsilon.unwrap_or(0.0))
-                    .allow_single_cluster(self.allow_single_cluster)
+                    .allow_single_cluster(self.allow_single_cluster == Some(true))
                     .max_cluster_size(self.max_cluster_size),
             )),
-            _ => Err("only single linkage is cut by count or height".give("method", "single")),
         };
         let clustering = clustering.map_err(Error::Usage)?;
         clustering.check().map(|()| clustering)

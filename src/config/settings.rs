@@ -23,6 +23,9 @@ pub struct Settings {
     pub(crate) cluster: Option<ClusterSettings>,
     pub(crate) devices: DeviceSettings,
     pub(crate) run: RunSettings,
+    /// The config that they came from.
+    #[serde(skip)]
+    pub(crate) config: Option<PathBuf>,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -57,7 +60,7 @@ pub struct NoSettings {}
 #[derive(Clone, Debug, Default, Args, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct RunSettings {
-    /// Where the result goes: .h5, .csv, .parquet, .graphml, .nwk, .mtx or .part [default: only the summary]
+    /// Where the result goes: .h5, .csv, .tsv, .parquet, .graphml, .nwk, .mtx or .part [default: only the summary]
     #[arg(short, long, value_name = "FILE")]
     pub output: Option<PathBuf>,
 

@@ -182,6 +182,12 @@ impl Settings {
         self.knn.as_ref()?.queries.as_deref()
     }
 
+    /// The files that the job reads besides its input.
+    pub(crate) fn other_inputs(&self) -> impl Iterator<Item = &std::path::Path> {
+        let (partition, config) = (self.devices.partition_file.as_deref(), self.config.as_deref());
+        [self.queries(), partition, config].into_iter().flatten()
+    }
+
     /// The size that the rayon pool should have, if the job limits it.
     pub fn threads(&self) -> Option<usize> {
         let threads = self.devices.threads?;

@@ -50,7 +50,7 @@ pub enum Format {
     Arff,
 }
 
-const WRITTEN: [(&str, Format); 11] = [
+const WRITTEN: [(&str, Format); 12] = [
     ("gr", Format::Dimacs),
     ("dimacs", Format::Dimacs),
     ("egr", Format::Egr),
@@ -58,20 +58,20 @@ const WRITTEN: [(&str, Format); 11] = [
     ("graph", Format::Metis),
     ("metis", Format::Metis),
     ("csv", Format::Table),
+    ("tsv", Format::Table),
     ("parquet", Format::Parquet),
     ("graphml", Format::Graphml),
     ("h5", Format::Hdf5),
     ("hdf5", Format::Hdf5),
 ];
 
-const ONLY_READ: [(&str, Format); 14] = [
+const ONLY_READ: [(&str, Format); 13] = [
     // Other tools expect `p edge` under these two, which is not what gets written.
     ("col", Format::Dimacs),
     ("clq", Format::Dimacs),
     ("mm", Format::Mtx),
     ("mgraph", Format::Metis),
     ("chaco", Format::Metis),
-    ("tsv", Format::Table),
     ("pq", Format::Parquet),
     ("xlsx", Format::Xlsx),
     ("xlsm", Format::Xlsx),

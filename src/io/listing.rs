@@ -1,5 +1,6 @@
 //! The rows and columns that we write, in whichever format.
 
+use super::compression::content_extension;
 use super::fields::{push_csv_name, push_decimal, push_integer};
 use super::output::Destination;
 use super::pieces::write_pieces;
@@ -99,16 +100,19 @@ impl<'a> Listing<'a> {
         )
     }
 
+    /// With tabs between the cells of a `.tsv` file, and commas in any other.
     pub fn write_csv(&self, destination: &Destination, progress: &dyn Progress) -> Result<()> {
+        let is_tsv = content_extension(destination.name()).as_deref() == Some("tsv");
+        let delimiter = if is_tsv { "\t" } else { "," };
         let (names, width) = (self.columns.iter().map(|it| &*it.name), self.columns.len());
-        let header = Vec::from_iter(names).join(",") + "\n";
+        let header = Vec::from_iter(names).join(delimiter) + "\n";
         // By cells, since a row may have thousands.
         write_pieces(destination, header.as_bytes(), self.rows * width, progress, |cells, out| {
             let (mut row, mut column) = (cells.start / width, cells.start % width);
             for _ in cells {
                 (self.columns[column].value)(row).push(out, push_csv_name);
                 (row, column) = if column + 1 == width { (row + 1, 0) } else { (row, column + 1) };
-                out.push(if column == 0 { b'\n' } else { b',' });
+                out.push(if column == 0 { b'\n' } else { delimiter.as_bytes()[0] });
             }
         })
     }

@@ -34,6 +34,7 @@ pub fn discard_unfinished_files() -> impl Sized {
 #[derive(Debug)]
 pub struct Destination {
     path: PathBuf,
+    name: PathBuf,
     may_replace: bool,
 }
 
@@ -58,8 +59,9 @@ impl Destination {
             }
         }
         // Resolved, so that a link keeps pointing at the result and is not replaced by it.
-        let path = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
-        let destination = Self { path, may_replace: true };
+        let name = path.to_owned();
+        let path = fs::canonicalize(path).unwrap_or_else(|_| name.clone());
+        let destination = Self { path, name, may_replace: true };
         destination.remove_abandoned_files();
         destination.temporary()?;
         Ok(destination)
@@ -78,6 +80,11 @@ impl Destination {
 
     pub fn path(&self) -> &Path {
         &self.path
+    }
+
+    /// As the user gave it, with the extension that chooses the format.
+    pub fn name(&self) -> &Path {
+        &self.name
     }
 
     /// Has `fill` write a temporary file beside the destination, then renames it into place.

@@ -23,7 +23,7 @@ pub fn write_pieces(
     format: impl Fn(Range<usize>, &mut Vec<u8>) + Sync,
 ) -> Result<()> {
     progress.begin("Writing", Amount::Items(items as u64));
-    let compression = Compression::of_name(destination.path());
+    let compression = Compression::of_name(destination.name());
     let encode = |&start: &usize| {
         progress.check().map_err(io::Error::other)?;
         let piece = start..items.min(start + PIECE);

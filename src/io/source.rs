@@ -47,7 +47,8 @@ impl Fingerprint {
 
     pub fn of_file(path: &Path) -> Result<Self> {
         let stored = File::open(path).and_then(|file| Stored::of(file, None, &Silent));
-        Ok(Self::of(String::new(), stored.map_err(Error::io("read", path))?.bytes()))
+        let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+        Ok(Self::of(name, stored.map_err(Error::io("read", path))?.bytes()))
     }
 }
 

@@ -10,6 +10,7 @@ use super::stretches::Room;
 use super::{Summary, check_stretches};
 use crate::config::{InputSettings, given};
 use crate::io::graph::Reader;
+use crate::io::result::{Integrity, Provenance};
 use crate::io::source::{Fingerprint, Source};
 use crate::io::{self, Data, Wanted, result};
 use crate::message::Advise;
@@ -133,21 +134,27 @@ pub fn clusters(
         cluster::verify::check_linkage(forest, it)
     })?;
     let Some(labels) = &results.clusters else { return Ok(()) };
-    let outcome = cluster::verify::check_labels(forest, labels).and_then(|()| {
-        match (clustering, &results.linkage) {
-            _ if let Some((cut, least)) = clustering.and_then(Clustering::as_cut) => {
-                cluster::verify::check_cut(forest, labels, cut, least)
-            }
-            (Some(Clustering::Hdbscan(settings)), Some(linkage)) => {
-                let scores =
-                    results.probabilities.as_deref().zip(results.outlier_scores.as_deref());
-                cluster::verify::check_hdbscan(linkage, settings, labels, scores)
-            }
-            // That takes the points.
-            (Some(Clustering::MstKnn), _) => Ok(()),
-            _ => Err("the result does not say how its clusters were found".into()),
+    let are_pieces = || cluster::verify::check_labels(forest, labels);
+    let outcome = match (clustering, &results.linkage) {
+        (None, _) => Err("the result does not say how its clusters were found".into()),
+        (_, None) => Err("the result lacks /linkage".into()),
+        _ if let Some((cut, least)) = clustering.and_then(Clustering::as_cut) => {
+            are_pieces().and_then(|()| cluster::verify::check_cut(forest, labels, cut, least))
         }
-    });
+        // Within an epsilon, the whole set's one cluster may be several pieces of the tree.
+        (Some(Clustering::Hdbscan(settings)), Some(linkage)) => {
+            match (results.probabilities.as_deref(), results.outlier_scores.as_deref()) {
+                (Some(_), None) => Err("the result lacks /clusters/outlier_score".into()),
+                (None, Some(_)) => Err("the result lacks /clusters/probability".into()),
+                (probabilities, scores) => {
+                    let scores = probabilities.zip(scores);
+                    cluster::verify::check_hdbscan(linkage, settings, labels, scores)
+                }
+            }
+        }
+        // The rest of MST-kNN's check takes the points.
+        _ => are_pieces(),
+    };
     checked.extend((clustering != Some(Clustering::MstKnn)).then_some("clusters"));
     outcome.map_err(Error::Verification)
 }
@@ -207,9 +214,7 @@ pub fn verify_saved(
         let (mut checked, mut actual) = (vec!["forest"], Summary::default());
         actual.vertices = only_forest.map_or(0, |forest| forest.components.len() as u32);
         clusters(&saved, clustering, &mut checked)?;
-        return check_summary(stated, &saved, actual)
-            .map_err(Error::Verification)
-            .map(|()| checked);
+        return check_description(path, &provenance, &saved, actual).map(|()| checked);
     };
     let is_the_input = is_the_input(&read.fingerprint);
     let queries = match (queries.or_else(|| provenance.queries_path()), &saved.query_labels) {
@@ -230,41 +235,78 @@ pub fn verify_saved(
     }
     let mut actual = Summary::default();
     match &data {
-        Data::Points(points) => actual.vertices = points.count(),
+        Data::Points(points) => {
+            actual.vertices = points.count();
+            actual.dimensions = Some(points.dimensions());
+            actual.queries = queries.as_ref().map(Points::count);
+        }
         Data::Graph(graph) => {
             // Another file, or another reading of it, may give the same results from other edges.
             let is_counted =
                 is_the_input && stated["read_as"] == read.read_as && !stated["edges"].is_null();
             let problem = problem_of(stated);
+            actual.lower_bound =
+                saved.colors.as_ref().and_then(|_| color::verify::lower_bound(graph, problem));
             (actual.vertices, actual.edges) = (
                 problem.colored_of(problem.shape_of(graph)?),
                 is_counted.then_some(graph.edge_count() as u64),
             );
         }
     }
-    check_summary(stated, &saved, actual).map_err(Error::Verification).map(|()| checked)
+    check_description(path, &provenance, &saved, actual).map(|()| checked)
 }
 
 /// `actual` has the input's sizes, and the results have passed their own checks.
-fn check_summary(stated: &Value, results: &Results, mut actual: Summary) -> Result<(), String> {
+fn check_description(
+    path: &Path,
+    provenance: &Provenance,
+    results: &Results,
+    actual: Summary,
+) -> Result<()> {
+    check_summary(provenance, results, actual).map_err(Error::Verification)?;
+    if result::integrity(path)? == Integrity::Changed {
+        let cause =
+            "since it was written, its summary or settings were changed, or a dataset was removed";
+        return Err(Error::Verification(cause.into()));
+    }
+    Ok(())
+}
+
+fn check_summary(
+    provenance: &Provenance,
+    results: &Results,
+    mut actual: Summary,
+) -> Result<(), String> {
+    let (stated, settings) = (&provenance.summary, saved_settings(provenance));
     if let Some(forest) = &results.forest {
         actual.note_forest(forest.u.len(), forest.total_weight());
         results.clusters.iter().for_each(|labels| actual.note_clusters(labels));
     }
     results.colors.iter().for_each(|colors| actual.note_classes(color::class_sizes(colors)));
-    let edges = actual.edges.map(|_| "edges");
-    let actual = actual.to_json();
-    let figures = [
+    actual.k = results.neighbours.as_ref().map(|near| near.k);
+    actual.method = settings.cluster.map(|cluster| cluster.method());
+    if stated["min_samples"].as_u64() > Some(1) && results.cores.is_none() {
+        return Err("the result lacks /core_distance".into());
+    }
+    let mut keys = vec![
         "vertices",
         "components",
         "forest_edges",
         "total_weight",
         "colors",
         "class_sizes",
+        "lower_bound",
         "clusters",
         "noise",
+        "queries",
     ];
-    match figures.into_iter().chain(edges).find(|&key| stated[key] != actual[key]) {
+    keys.extend(actual.edges.map(|_| "edges"));
+    // An approximate forest does not keep the neighbours that it was made of.
+    keys.extend((stated["approximate"] != true).then_some("k"));
+    // A result that was cut again has no dimensions, and one of 0.1.0 no method.
+    keys.extend(["dimensions", "method"].into_iter().filter(|&key| !stated[key].is_null()));
+    let actual = actual.to_json();
+    match keys.into_iter().find(|&key| stated[key] != actual[key]) {
         Some(key) => Err(format!(
             "the summary gives {key} as {}, and the datasets as {}",
             stated[key], actual[key]

@@ -14,7 +14,7 @@ pub struct ExportSettings {
     /// An .h5 result
     pub result: PathBuf,
 
-    /// The file to write: .csv, .parquet, .graphml, .nwk, .mtx or .part
+    /// The file to write: .csv, .tsv, .parquet, .graphml, .nwk, .mtx or .part
     #[arg(short, long, value_name = "FILE")]
     pub output: PathBuf,
 

@@ -110,6 +110,7 @@ pub fn solve_in_place(
         configuration: to_json(settings),
         summary: summary.to_json(),
         input: Fingerprint::of_arrays(),
+        other_inputs: Vec::new(),
     };
     Ok(Some((found.datasets, provenance)))
 }

@@ -1,6 +1,6 @@
 //! The course of every job: read, solve, verify, write.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 use std::time::Instant;
 
@@ -96,16 +96,17 @@ impl<'a> Job<'a> {
         let settings = self.settings;
         self.agree("settings", || ranks::shared_settings(settings))?;
         // Before a download, and again with the file that it gave.
-        self.check_output(None)?;
+        let earlier = if let Given::Saved(it) = &given { Some(&it.provenance) } else { None };
+        self.check_output(None, earlier)?;
         let origin = matches!(given, Given::Named)
             .then(|| Origin::locate(&settings.input, &*self.progress))
             .transpose()?;
         let path = origin.as_ref().and_then(Origin::path);
-        let output = self.check_output(path)?;
+        let output = self.check_output(path, earlier)?;
         self.read_queries()?;
 
         let is_cut = self.task.tables == [Table::Clusters];
-        let (results, provenance) = match (given, path.filter(|it| is_cut && is_result(it))) {
+        let (results, mut provenance) = match (given, path.filter(|it| is_cut && is_result(it))) {
             (Given::Saved(saved), _) if is_cut => self.cut_again(*saved, "the result".as_ref())?,
             (Given::Saved(_), _) => return Err(Error::usage("a result can only be cut again")),
             (Given::Data(data, read_as), _) => self.read_and_solve(Some((data, read_as)), None)?,
@@ -113,10 +114,13 @@ impl<'a> Job<'a> {
             (Given::Named, Some(path)) => {
                 settings.input.options.check_apply_to(io::Format::Hdf5, false)?;
                 let seconds = &mut self.summary.statistics.seconds.read;
-                let (results, provenance) = timed(seconds, || result::read_consistent(path))?;
-                self.cut_again(Saved { results, provenance }, path)?
+                let saved = timed(seconds, || Saved::read(path))?;
+                self.cut_again(saved, path)?
             }
         };
+        for path in settings.other_inputs().filter(|path| self.wants_results && path.is_file()) {
+            provenance.other_inputs.push(Fingerprint::of_file(path)?);
+        }
         if let Some((format, destination)) = output {
             self.write(&results, provenance.clone(), format, &destination)?;
         }
@@ -300,6 +304,7 @@ impl<'a> Job<'a> {
             configuration: to_json(&settings),
             summary: json!({}),
             input,
+            other_inputs: Vec::new(),
         }
     }
 
@@ -311,7 +316,11 @@ impl<'a> Job<'a> {
         self.link.as_ref().map_or(Ok(()), |link| link.agree(what, value()))
     }
 
-    fn check_output(&self, input: Option<&Path>) -> Result<Option<(Format, Destination)>> {
+    fn check_output(
+        &self,
+        input: Option<&Path>,
+        earlier: Option<&Provenance>,
+    ) -> Result<Option<(Format, Destination)>> {
         let Some(path) = self.settings.run.output.as_deref().filter(|_| self.leads()) else {
             return Ok(None);
         };
@@ -319,11 +328,8 @@ impl<'a> Job<'a> {
         format
             .holds(&self.task.tables)
             .map_err(|limit| Error::usage(format!("{limit}; end the output's name in .h5")))?;
-        let parts = self.settings.devices.partition_file.iter().map(PathBuf::as_path);
-        Ok(Some((
-            format,
-            guard::destination(path, parts.chain(input).chain(self.settings.queries()))?,
-        )))
+        let inputs = self.settings.other_inputs().chain(input);
+        Ok(Some((format, guard::destination_after(earlier, path, inputs)?)))
     }
 
     fn write(

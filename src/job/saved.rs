@@ -8,6 +8,7 @@ use super::{Summary, check, tasks};
 use crate::config::{ClusterSettings, Method, Settings, given};
 use crate::engine::timed;
 use crate::io::result::{self, Provenance};
+use crate::io::source::Fingerprint;
 use crate::message::{Advise, Message};
 use crate::model::Measure;
 use crate::{Clustering, Error, Forest, Labels, Progress, Result, Results, Unit};
@@ -23,7 +24,9 @@ pub struct Saved {
 impl Saved {
     /// Reads an `.h5` result.
     pub fn read(path: &Path) -> Result<Self> {
-        result::read(path).map(|(results, provenance)| Self { results, provenance })
+        let (results, mut provenance) = result::read_consistent(path)?;
+        provenance.other_inputs.push(Fingerprint::of_file(path)?);
+        Ok(Self { results, provenance })
     }
 
     /// As much of a result as cutting it again takes. The provenance gives the forest's goal.
@@ -32,15 +35,9 @@ impl Saved {
         cores: Option<Vec<f64>>,
         labels: Labels,
         provenance: Provenance,
-    ) -> Result<Self> {
-        let counts = [labels.count(), cores.as_ref().map(Vec::len)];
-        if !forest.is_well_formed()
-            || counts.iter().flatten().any(|&it| it != forest.components.len())
-        {
-            return Err(Error::refused("these columns are not those of a forest"));
-        }
+    ) -> Self {
         let forest = Some(Forest { goal: provenance.goal(), ..forest });
-        Ok(Self { results: Results { forest, cores, ..Results::new(labels) }, provenance })
+        Self { results: Results { forest, cores, ..Results::new(labels) }, provenance }
     }
 }
 
@@ -58,6 +55,11 @@ pub fn method_for(
         ..Settings::default()
     };
     let task = earlier.merged(given(&asked)?)?.cluster.unwrap_or_default();
+    if asked.named_method().is_none() && task.method() != Method::Hdbscan {
+        // The result's own cut is left behind once another method is named.
+        let advise = |cause: Message| Error::Usage(cause.text.give("method", "hdbscan"));
+        task.check_need_no_density().map_err(advise)?;
+    }
     let clustering = task.resolve()?;
 
     let made_with = provenance.summary["min_samples"].as_u64().unwrap_or(1);
@@ -66,7 +68,7 @@ pub fn method_for(
     let is_as_given = |made: Measure| {
         points.metric.is_none_or(|it| it == made.metric)
             && points.unit.is_none_or(|it| it == made.unit.unwrap_or(Unit::Radians))
-            && (points.sides.is_empty() || points.sides == made.sides)
+            && (points.sides.is_empty() || points.measure().sides == made.sides)
     };
     if points.name_a_distance() && !earlier.is_some_and(is_as_given) {
         return Err(refuse(
@@ -104,6 +106,9 @@ pub fn cut_again(
     summary: &mut Summary,
     progress: &dyn Progress,
 ) -> Result<(Results, Provenance)> {
+    if !saved.is_consistent(saved.vertex_count()) {
+        return Err(Error::refused("these columns are not those of a forest"));
+    }
     let forest =
         saved.forest.ok_or_else(|| Error::input(path, "this result holds no forest to cut"))?;
     let (clustering, task) = method_for(&provenance, path, settings, progress)?;

@@ -67,7 +67,7 @@ impl Unit {
 pub struct Measure {
     pub metric: Metric,
     pub unit: Option<Unit>,
-    /// Of a periodic box: one for all axes, or one for each.
+    /// Of a periodic box: one for all axes, or one for each. An axis whose side is 0 does not wrap.
     pub sides: Vec<f64>,
 }
 
@@ -82,8 +82,9 @@ impl Measure {
             Some(Unit::Radians | Unit::Km | Unit::M) if self.metric != Metric::Haversine => {
                 "that unit needs another metric".give("metric", "haversine")
             }
-            _ if !self.sides.iter().all(|side| side.is_finite() && *side > 0.0) => {
-                "the sides of a box are finite and above 0".advise("change", "box")
+            _ if !self.sides.iter().all(|&side| side >= 0.0) => {
+                "the side of a box is above 0, or is 0 or inf for an axis that does not wrap"
+                    .advise("change", "box")
             }
             _ if !self.sides.is_empty() && !is_norm => {
                 "a box takes the euclidean, manhattan or chebyshev metric"
@@ -93,12 +94,21 @@ impl Measure {
         })
     }
 
-    /// One for each axis, or none without a box.
+    /// With 0 in place of an infinite side, which JSON could not hold.
+    pub fn in_box(self, sides: &[f64]) -> Self {
+        let sides = sides.iter().map(|&side| if side == f64::INFINITY { 0.0 } else { side });
+        Self { sides: sides.collect(), ..self }
+    }
+
+    /// One for each axis, or none without a box. An axis that does not wrap has an infinite one.
     pub fn sides_of(&self, dimensions: usize) -> Result<Vec<f64>, Message> {
         self.check()?;
-        match self.sides[..] {
-            [side] => Ok(vec![side; dimensions]),
-            _ if [0, dimensions].contains(&self.sides.len()) => Ok(self.sides.clone()),
+        let length = |&side: &f64| if side == 0.0 { f64::INFINITY } else { side };
+        match &self.sides[..] {
+            [side] => Ok(vec![length(side); dimensions]),
+            sides if [0, dimensions].contains(&sides.len()) => {
+                Ok(sides.iter().map(length).collect())
+            }
             _ => Err(format!(
                 "the box has {} sides, and the points have {dimensions} coordinates",
                 self.sides.len()

@@ -74,8 +74,9 @@ impl<'a> Points<'a> {
     }
 
     /// In a periodic box, with one side for all axes or one for each. Points outside it are wrapped.
+    /// An axis whose side is 0 or infinite does not wrap.
     pub fn in_box(mut self, sides: &[f64]) -> Self {
-        self.measure.sides = sides.into();
+        self.measure = self.measure.in_box(sides);
         self
     }
 

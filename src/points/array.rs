@@ -22,7 +22,11 @@ pub struct Side {
 }
 
 impl Side {
+    /// An axis that does not wrap has an infinite length.
     pub fn new(length: f64) -> Self {
+        if length == f64::INFINITY {
+            return Self { length, most: f32::INFINITY, rest: 0.0 };
+        }
         let near = (length as f32).min(f32::MAX);
         let most = if f64::from(near) > length { near.next_down() } else { near };
         Self { length, most, rest: (length - f64::from(most)) as f32 }
@@ -173,6 +177,14 @@ impl<'a> Array<'a> {
                 _ => Numbers::of::<f32>(View::at(address, len, self.device.is_gpu())),
             }
         }
+    }
+
+    /// The floats of one column.
+    pub fn numbers_along(&self, axis: usize) -> Numbers {
+        let (all, size) = (self.numbers(), self.row_bytes() / self.dimensions);
+        let values = self.bytes.slice(axis * size..self.bytes.len()).pointer();
+        let (count, column_stride) = (self.count.into(), self.dimensions as i64);
+        Numbers { values, count, width: count, column_stride, ..all }
     }
 
     /// Of floats on the host.

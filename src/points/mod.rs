@@ -11,6 +11,7 @@ mod kd_order;
 mod kd_tree;
 mod list;
 mod lists;
+mod magnitudes;
 mod matrix;
 mod neighbours;
 mod recasting;

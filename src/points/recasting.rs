@@ -90,6 +90,11 @@ impl<'a> Array<'a> {
         unsafe { self.device.survey(self.numbers()) }
     }
 
+    pub fn survey_along(&self, axis: usize) -> Result<Findings> {
+        // SAFETY: the numbers are on their own device.
+        unsafe { self.device.survey(self.numbers_along(axis)) }
+    }
+
     pub fn pick(&self, members: &[u32]) -> Result<Array<'static>> {
         assert!(members.iter().all(|&member| member < self.count));
         let members = self.device.copy_of(View::of(members))?;
@@ -108,18 +113,26 @@ impl<'a> Array<'a> {
         unsafe { self.map_values(step!(RECASTING, scale_values), arguments) }
     }
 
-    /// With every coordinate from 0 to its axis's side.
-    pub fn wrapped(self, sides: &[Side]) -> Result<Self> {
+    /// Whether every coordinate is from 0 to its axis's side, where that wraps.
+    pub fn is_within(&self, sides: &[Side]) -> Result<bool> {
+        let (step, rows) = (step!(RECASTING, find_outside), self.count as usize);
+        // SAFETY: each axis has a side.
+        let outside = self.in_box(sides, |arguments| unsafe { self.run(step, rows, 1, arguments) });
+        Ok(outside?.is_none())
+    }
+
+    /// Moved by whole sides into the box.
+    pub fn wrapped(&self, sides: &[Side]) -> Result<Array<'static>> {
+        let step = step!(RECASTING, wrap_values);
+        // SAFETY: each axis has a side.
+        self.in_box(sides, |arguments| unsafe { self.map_values(step, arguments) })
+    }
+
+    fn in_box<T>(&self, sides: &[Side], run: impl FnOnce(Recasting) -> Result<T>) -> Result<T> {
         assert_eq!(sides.len(), self.dimensions);
         let (sides, mut arguments) = (self.device.copy_of(View::of(sides))?, self.arguments());
         arguments.from.sides = sides.pointer();
-        // SAFETY: each axis has a side.
-        unsafe {
-            match self.run(step!(RECASTING, find_outside), self.count as usize, 1, arguments)? {
-                None => Ok(self),
-                Some(_) => self.map_values(step!(RECASTING, wrap_values), arguments),
-            }
-        }
+        run(arguments)
     }
 
     /// It fails at a row in which every value is missing.

@@ -1,6 +1,5 @@
 //! A point set under a metric, recast so that a plain norm gives its keys.
 
-use std::ops::Range;
 use std::sync::Arc;
 
 use rayon::prelude::*;
@@ -8,17 +7,13 @@ use rayon::prelude::*;
 use super::array::{Array, Cells, Rows, Side};
 use super::distance::{Norm, key_within};
 use super::lists::{Exporting, SPANNING};
+use super::magnitudes::{refuse_row, rescaling, wrap};
 use super::recasting::{Recast, to_ranks, to_sphere};
-use super::tuning::{MOST_TREE_DIMENSIONS, SAMPLES};
+use super::tuning::MOST_TREE_DIMENSIONS;
 use crate::device::{Buffer, Device, View, has_avx2, step};
-use crate::message::{Advise, quoted};
-use crate::model::{
-    Coordinates, Labels, Measure, Metric, NO_LINK, PointArray, Points, Unit, spread_sample,
-};
+use crate::message::Advise;
+use crate::model::{Coordinates, Labels, Measure, Metric, NO_LINK, PointArray, Points, Unit};
 use crate::{Error, Result};
-
-/// Outside these magnitudes, squares of differences could overflow or vanish, so the points are scaled.
-const PLAIN_MAGNITUDES: Range<f64> = 1e-120..1e120;
 
 unsafe extern "C" {
     /// Of kernels/points/distance.h.
@@ -77,15 +72,8 @@ impl<'a> Space<'a> {
             let cause = format!("a periodic box has at most {MOST_TREE_DIMENSIONS} dimensions");
             return Err(Error::Refused(cause.advise("leave out", "box")));
         }
-        let blame = |recast: Recast<'a>, fault: &str| {
-            recast.map_err(|row| {
-                let name = match labels {
-                    Labels::Consecutive { first_id: 0 } => String::new(),
-                    labels => format!("; {}", quoted(labels.of(row).to_string())),
-                };
-                Error::refused(format!("row {row} (from 0{name}) {fault}"))
-            })
-        };
+        let blame =
+            |recast: Recast<'a>, fault: &str| recast.map_err(|row| refuse_row(row, labels, fault));
         let standardised = |array: &Array| {
             let fault = "is constant over all columns, so it has no correlation; remove the row, \
                          or use another metric";
@@ -94,9 +82,8 @@ impl<'a> Space<'a> {
         let mut exponent = 0;
         let array = match metric {
             Metric::Euclidean | Metric::Manhattan | Metric::Chebyshev => {
-                let sides = Vec::from_iter(lengths.iter().copied().map(Side::new));
-                let array = if sides.is_empty() { array } else { array.wrapped(&sides)? };
-                let rescaling = rescaling(&array)?;
+                let array = wrap(array, &mut lengths, labels)?;
+                let rescaling = rescaling(&array, labels)?;
                 exponent = rescaling.unwrap_or(0);
                 lengths.iter_mut().for_each(|it| *it = libm::scalbn(*it, exponent));
                 if rescaling.is_some() { array.scaled(exponent)? } else { array }
@@ -307,25 +294,4 @@ impl<'a> Space<'a> {
             }
         }
     }
-}
-
-/// A few of the rows, on the host.
-pub(super) fn sample(array: &Array) -> Result<Array<'static>> {
-    let count = array.count as usize;
-    let members = spread_sample(count, count.min(SAMPLES)).map(|row| row as u32);
-    array.pick(&Vec::from_iter(members))?.on_host()
-}
-
-/// The power of two by which the points become doubles, if they have to. That scaling is exact.
-fn rescaling(array: &Array) -> Result<Option<i32>> {
-    if array.cells == Cells::F32 {
-        // Squares of typical gaps must stay within the range of f32, or it could prune nothing.
-        let largest = sample(array)?.survey()?.largest();
-        return Ok((largest != 0.0 && !(1e-10..1e17).contains(&largest)).then_some(0));
-    }
-    let found = array.survey()?;
-    let is_plain = found.smallest().is_none_or(|smallest| {
-        [smallest, found.largest()].iter().all(|it| PLAIN_MAGNITUDES.contains(it))
-    });
-    Ok((!is_plain).then(|| 390 - libm::ilogb(found.largest())))
 }

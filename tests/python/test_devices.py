@@ -195,6 +195,13 @@ def test_strided_points_and_jobs_that_need_the_host(library, tmp_path):
     )
 
 
+def test_read_only_arrays_are_taken():
+    points = cloud(3)
+    points.flags.writeable = False
+    found = mst_cluster.knn(Bare(points), 3).indices.values
+    np.testing.assert_array_equal(found, mst_cluster.knn(points, 3).indices)
+
+
 def test_bad_arrays_are_refused(library):
     put, (u, v, weight) = library[0], graph()
     with_nan, points = np.where(np.arange(len(u)) == 7, np.nan, weight), cloud(3)
@@ -212,6 +219,8 @@ def test_bad_arrays_are_refused(library):
         mst_cluster.minimum_spanning_tree((put(u), v))
     with pytest.raises(ValueError, match="row 5, column 1"):
         mst_cluster.knn(put(points), 3)
+    with pytest.raises(ValueError, match=r"row 3 .* no data"):
+        mst_cluster.knn(put(np.array([[0], [1], [5], [np.finfo(float).min]])), 1)
     with pytest.raises(ValueError, match="has 2 coordinates"):
         mst_cluster.knn(put(cloud(3)), 3, queries=put(cloud(2)))
     with pytest.raises(TypeError, match="points=True"):

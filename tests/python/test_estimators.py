@@ -177,3 +177,27 @@ def test_the_graph_of_neighbours_equals_scikit_learns(settings):
 def test_mistakes_are_told_in_the_estimators_terms(model, mention):
     with pytest.raises(ValueError, match=mention):
         model.fit(POINTS)
+
+
+def test_a_setting_that_is_turned_off_again_gives_a_fresh_fit():
+    points = np.random.default_rng(1).normal(size=(200, 2))
+    fresh = HDBSCAN(10).fit(points).labels_
+    for name, value, usual in [
+        ("allow_single_cluster", True, False),
+        ("cluster_selection_epsilon", 5.0, 0.0),
+        ("max_cluster_size", 11, None),
+        ("cluster_selection_method", "leaf", "eom"),
+    ]:
+        fitted = HDBSCAN(10, **{name: value}).fit(points)
+        np.testing.assert_array_equal(fitted.recut(**{name: usual}).labels_, fresh)
+    assert (HDBSCAN(10, allow_single_cluster=True).fit(points).labels_ != fresh).any()
+
+
+def test_a_periodic_box():
+    points, box = np.array([[0.1], [0.2], [9.9], [5.0], [5.1], [5.2]]), {"box": 10}
+    model = HDBSCAN(3, options=box).fit(points)
+    assert model.labels_.tolist() == [0, 0, 0, 1, 1, 1] and model.predict([[9.95]]) == [0]
+    assert model.recut(2).labels_.tolist() == [0, 0, 0, 1, 1, 1]
+    assert SingleLinkage(options=box).fit(points).labels_.tolist() == [0, 0, 0, 1, 1, 1]
+    near = KNeighborsTransformer(n_neighbors=1, metric_params=box).fit(points).kneighbors()
+    assert near[1][2] == [0] and near[0][2] == pytest.approx([0.2])

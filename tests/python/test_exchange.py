@@ -192,7 +192,7 @@ def test_a_forest_as_newick(run, tmp_path, graph):
     nx.write_graphml(graph, tmp_path / "in.graphml")
     run("mst", "in.graphml", "--cpu", "-o", "out.nwk")
     paths = dict(nx.all_pairs_dijkstra_path_length(nx.minimum_spanning_tree(graph)))
-    trees = list(Phylo.parse(io.StringIO((tmp_path / "out.nwk").read_text()), "newick"))
+    trees = Phylo.read(io.StringIO((tmp_path / "out.nwk").read_text()), "newick").root.clades
     leaves = [tree.get_terminals() for tree in trees]
     assert sorted(sorted(it.name for it in own) for own in leaves) == [sorted(NAMES), ["p", "q"]]
     for tree, own in zip(trees, leaves, strict=True):

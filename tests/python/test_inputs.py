@@ -15,6 +15,7 @@ import pandas as pd
 import polars as pl
 import pytest
 from mst_cluster import _reports
+from mst_cluster.estimators import SingleLinkage
 from scipy import sparse
 from scipy.spatial.distance import pdist, squareform
 
@@ -228,3 +229,18 @@ def test_names_give_one_forest_however_pandas_holds_them(kind):
     )
     assert len(found.names) == len(names) - 1
     pd.testing.assert_frame_equal(found.to_pandas(), expected.to_pandas())
+
+
+@pytest.mark.parametrize(
+    "padded", [lambda it: sparse.bsr_array(it, blocksize=(2, 2)), sparse.dia_array]
+)
+def test_the_padding_of_a_sparse_matrix_is_no_edge(padded):
+    path = np.diag([5.0, 7.0, 2.0], 1)
+    matrix = padded(path + path.T)
+    forest = mst_cluster.minimum_spanning_tree(matrix)
+    assert forest.total_weight == 14
+    np.testing.assert_array_equal(matrix.tocoo().data[forest.edge], forest.weight)
+    assert mst_cluster.color(matrix).max() == 1
+    assert mst_cluster.knn(matrix, 1, metric="precomputed").distances.min() == 2
+    model = SingleLinkage(metric="precomputed").fit(matrix)
+    assert model.distances_.tolist() == [2, 5, 7]

@@ -154,7 +154,7 @@ def test_estimators_give_scikit_learns_share():
     ("settings", "cause"),
     [
         ({"unit": "km"}, 'metric="haversine"'),
-        ({"box": 0}, "above 0"),
+        ({"box": -1}, "above 0"),
         ({"box": [1, 2]}, "2 sides"),
         ({"box": 1, "metric": "cosine"}, "leave out `box`"),
         ({"metric": "jaccard"}, "negative"),

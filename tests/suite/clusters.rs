@@ -110,19 +110,82 @@ fn the_order_of_the_rows_changes_no_cluster(backend: Backend) {
     });
 }
 
+fn flags_of(settings: Hdbscan) -> String {
+    let Hdbscan { min_cluster_size, min_samples, epsilon, .. } = settings;
+    let mut flags = format!(
+        "--min-cluster-size {min_cluster_size} --min-samples {min_samples} --epsilon {epsilon}"
+    );
+    flags += if settings.selection == Selection::Leaf { " --selection leaf" } else { "" };
+    flags += if settings.allow_single_cluster { " --allow-single-cluster" } else { "" };
+    flags += &settings
+        .max_cluster_size
+        .map_or(String::new(), |most| format!(" --max-cluster-size {most}"));
+    flags
+}
+
+/// Short lines of integers have ties, pieces and wide epsilons that the larger sets seldom have.
+#[test]
+fn hdbscan_verifies_under_any_settings() {
+    let line = "7 10 11 12 19 24 30 31 35 39".replace(' ', "\n");
+    let flags = "--min-cluster-size 4 --min-samples 1 --epsilon 4.5 --allow-single-cluster";
+    let found = labels(&Folder::with("in.txt", line), &format!("in.txt --cpu {flags}"));
+    assert_eq!(found, [0, 0, 0, 0, -1, -1, 0, 0, 0, 0]);
+
+    let places = prop::collection::vec(0..40u32, 7..16);
+    for_all(150, (places, hdbscan_settings(), 0..16u32), |(places, settings, halves)| {
+        let size = 2 + settings.min_cluster_size % 3;
+        let mut settings = settings.epsilon(f64::from(halves) / 2.0);
+        (settings.min_cluster_size, settings.min_samples) = (size, 1 + settings.min_samples % 3);
+        // The same numbers are points on a line, and the weights of a path with gaps.
+        let edges = (1..).zip(&places).filter(|&(_, weight)| weight % 4 > 0);
+        let edges = edges.map(|(end, weight)| format!("a {end} {} {}\n", end + 1, weight / 5));
+        let edges = Vec::from_iter(edges);
+        let graph = format!("p sp {} {}\n{}", places.len() + 1, edges.len(), edges.concat());
+        let folder = Folder::with("in.gr", graph);
+        folder.write("in.txt", String::from_iter(places.iter().map(|it| format!("{it}.5\n"))));
+        for input in ["in.txt", "in.gr"] {
+            labels(&folder, &format!("{input} --cpu {}", flags_of(settings)));
+        }
+    });
+}
+
+#[test]
+fn pieces_that_no_edge_joins_are_no_cluster_together() {
+    let folder = Folder::with("in.csv", "source,target,weight\n0,1,1\n2,3,1\n4,5,1\n");
+    let of = |flags: &str| labels(&folder, &format!("in.csv --cpu --allow-single-cluster {flags}"));
+    assert_eq!(of("--min-cluster-size 3"), [-1; 6]);
+    assert_eq!(of("--min-cluster-size 3 --epsilon 5"), [-1; 6]);
+    assert_eq!(of("--min-cluster-size 2"), [0, 0, 1, 1, 2, 2]);
+}
+
+#[test]
+fn a_saved_setting_can_be_turned_off_again() {
+    let folder = Folder::with("in.txt", "0\n1\n2\n3\n");
+    folder.summary("cluster in.txt --cpu --min-cluster-size 2 --allow-single-cluster -o one.h5");
+    assert_eq!(labels(&folder, "one.h5"), [0; 4]);
+    assert_eq!(labels(&folder, "one.h5 --allow-single-cluster=no"), [-1; 4]);
+}
+
+#[test]
+fn settings_of_two_methods_get_advice_that_ends_the_matter() {
+    let folder = Folder::with("in.txt", "0\n1\n3\n100\n101\n103\n");
+    for (kept, others, advice) in [
+        ("--height 0.1", "--min-samples 5", "--min-samples"),
+        ("--clusters 2", "--min-cluster-size 3 --epsilon 1", "--min-cluster-size --epsilon"),
+        ("--method hdbscan --min-samples 5", "--height 0.1", "--height"),
+        ("--method mst-knn", "--clusters 2", "--clusters"),
+    ] {
+        let advice = format!("; leave out {advice}\n");
+        folder.assert_fails(&format!("cluster in.txt {kept} {others}"), 2, &[&advice]);
+        folder.summary(&format!("cluster in.txt --cpu {kept}"));
+    }
+}
+
 fn every_method_verifies_on_tied_data(backend: Backend) {
     let runs = if backend == Backend::Cpu { 100 } else { 3 };
     for_all(runs, (tied_points(), hdbscan_settings()), |(rows, settings)| {
         let text = String::from_iter(rows.iter().map(|[x, y]| format!("{x}.5,{y}.5\n")));
-        let Hdbscan { min_cluster_size, min_samples, epsilon, .. } = settings;
-        let mut flags = format!(
-            "--min-cluster-size {min_cluster_size} --min-samples {min_samples} --epsilon {epsilon}"
-        );
-        flags += if settings.selection == Selection::Leaf { " --selection leaf" } else { "" };
-        flags += if settings.allow_single_cluster { " --allow-single-cluster" } else { "" };
-        flags += &settings
-            .max_cluster_size
-            .map_or(String::new(), |most| format!(" --max-cluster-size {most}"));
+        let flags = flags_of(settings);
         let (folder, metric) =
             (Folder::with("in.csv", text), ["euclidean", "manhattan", "cosine"][rows.len() % 3]);
         for flags in [&flags, "--method mst-knn"] {

@@ -9,6 +9,8 @@ use crate::support::{Backend, Folder, for_all};
 
 on_cpu_and_gpu!([
     small_cases_that_other_tools_get_wrong,
+    a_value_for_no_data_swamps_no_distance,
+    a_side_that_does_not_wrap_rounds_nothing,
     neighbours_equal_a_plain_sort,
     queries_find_what_a_plain_sort_does,
     trees_equal_prim,
@@ -50,6 +52,54 @@ fn small_cases_that_other_tools_get_wrong(backend: Backend) {
     assert_near(tree("0 179, 0 -179", "--metric haversine")[0], 2f64.to_radians(), 1e-12);
     assert_near(tree("1 2 3, 1 3 2", "--metric pearson")[0], 0.5, 1e-12);
     assert_near(tree("1 2 2 90, 1 5 7 8", "--metric spearman")[0], 1.0 - 0.9f64.sqrt(), 1e-12);
+}
+
+fn a_value_for_no_data_swamps_no_distance(backend: Backend) {
+    let stops = |value: f64, flags: &str| {
+        let folder = Folder::with("in.csv", format!("name,x\na,0\nb,1\nc,5\nd,{value:e}\n"));
+        let command = format!("mst in.csv --points {flags} {}", backend.flags());
+        folder.assert_fails(&command, 1, &["row 3", "`d`", "no data"]);
+    };
+    for flags in ["", "--metric manhattan", "--metric chebyshev", "--box 10"] {
+        [f64::MIN, f64::MAX, 1e300].into_iter().for_each(|value| stops(value, flags));
+    }
+    stops(f32::MIN.into(), "--box 10");
+
+    // Lesser ones leave the other distances exact, in a k-d tree and in tiles.
+    let engine = backend.engine();
+    for (dimensions, value) in
+        [(1, -9999.0), (3, f32::MIN.into()), (40, f32::MAX.into()), (40, 1e200)]
+    {
+        let mut values = vec![0.0; 400 * dimensions];
+        (0..400).for_each(|row| values[row * dimensions] = (row * row) as f64);
+        values[399 * dimensions] = value;
+        let narrow = Vec::from_iter(values.iter().map(|&it| it as f32));
+        let all = [Points::new(&values, dimensions, None), Points::new(narrow, dimensions, None)];
+        for points in all.into_iter().flatten() {
+            let tree = engine.load(&points).unwrap().minimum_spanning_tree().unwrap();
+            points.verify_tree(&tree).unwrap();
+            let mut weights = tree.weights.to_f64();
+            weights.sort_by(f64::total_cmp);
+            assert!(weights[..398].iter().copied().eq((0..398).map(|row| f64::from(2 * row + 1))));
+        }
+    }
+}
+
+fn a_side_that_does_not_wrap_rounds_nothing(backend: Backend) {
+    for side in ["1e30", "1e12", "inf", "0"] {
+        let flags = format!("mst --box 10,{side}");
+        assert_eq!(weights_of(backend, "0 -1, 0 -3", &flags), [2.0]);
+        assert_eq!(weights_of(backend, "-1 -0.1, 21 -0.1, 1 0.2", &flags), [0.2 + 0.1, 2.0]);
+        let folder = Folder::with("in.txt", "0 -1\n9 -1\n0 -3\n");
+        folder.summary(&format!("mst in.txt --box 10,{side} -o out.h5 {}", backend.flags()));
+        assert_eq!(folder.summary("verify out.h5 in.txt")["verified"], true);
+        let again = format!("cluster out.h5 --box 10,{side} --height 1");
+        assert_eq!(folder.summary(&again)["clusters"], 2);
+    }
+    let values = Vec::from_iter((0..6000).map(|at| (mix(at) % 2000) as f32 / 100.0 - 10.0));
+    let points = Points::new(values, 3, None).unwrap().in_box(&[7.0, 0.0, f64::INFINITY]);
+    let tree = backend.engine().load(&points).unwrap().minimum_spanning_tree().unwrap();
+    points.verify_tree(&tree).unwrap();
 }
 
 #[derive(Clone, Copy, Debug)]

@@ -5,7 +5,7 @@ use std::os::unix::process::CommandExt;
 use mst_cluster::{Forest, Goal, Graph, Labels, Weights};
 
 use crate::graphs::{self, forest_of, kruskal};
-use crate::support::{Folder, assert_failed, for_all};
+use crate::support::{Folder, assert_failed, for_all, summary_of};
 
 /// Two components, with a mirror copy and a self-loop among the records.
 pub const SMALL: &str = "p sp 5 6\na 1 2 4\na 2 1 4\na 3 3 0\na 3 2 -1\na 1 3 9\na 4 5 2\n";
@@ -140,6 +140,60 @@ fn no_writer_replaces_what_its_input_was_made_from() {
     std::fs::rename(folder.path("g.csv"), folder.path("moved.csv")).unwrap();
     folder.assert_fails("convert g.h5 -o moved.csv", 1, &["what the input was made from"]);
     assert_eq!(folder.text("moved.csv"), TABLE);
+}
+
+#[test]
+fn no_writer_replaces_any_other_file_that_a_job_read() {
+    let folder = Folder::with("job/s.csv", "x,y\n0,0.5\n3,4.5\n");
+    folder.write("job/q.csv", "x,y\n1,1.5\n");
+    folder.write("job/in.gr", SMALL);
+    folder.write("job/parts.part", "0\n0\n1\n1\n1\n");
+    folder.write("job/job.toml", "[input]\npath = 'in.gr'\n[mst]\n");
+    folder.link("job/config.csv", &folder.path("job/job.toml"));
+    for job in [
+        "knn s.csv --queries q.csv -k 1 -o k.h5",
+        "mst in.gr --partition-file parts.part -o split.h5",
+        "run job.toml -o tree.h5",
+        "cluster tree.h5 --clusters 3 -o cut.h5",
+    ] {
+        let mut command = folder.command(&format!("{job} --json"));
+        summary_of(&command.current_dir(folder.path("job")).output().unwrap());
+    }
+    let assert_refused = |command: &str, name: &str| {
+        let before = std::fs::read(folder.path(name)).unwrap();
+        folder.assert_fails(&format!("{command} -o {name}"), 1, &["it is the input"]);
+        assert_eq!(std::fs::read(folder.path(name)).unwrap(), before);
+    };
+    assert_refused("export job/k.h5", "job/q.csv");
+    assert_refused("export job/split.h5 --table parts", "job/parts.part");
+    assert_refused("run job/job.toml", "job/config.csv");
+    assert_refused("export job/cut.h5", "job/config.csv");
+    assert_refused("cluster job/cut.h5", "job/tree.h5");
+    std::fs::rename(folder.path("job/q.csv"), folder.path("moved.csv")).unwrap();
+    assert_refused("export job/k.h5", "moved.csv");
+}
+
+#[test]
+fn a_tsv_file_has_tabs_and_reads_back() {
+    let folder = Folder::with("in.csv", "source,target,weight\n\"a,b\",c,1\nc,d,2\n");
+    folder.summary("mst in.csv --cpu -o out.tsv");
+    let rows = "source\ttarget\tweight\tedge\n\"a,b\"\t\"c\"\t1\t0\n\"c\"\t\"d\"\t2\t1\n";
+    assert_eq!(folder.text("out.tsv"), rows);
+    folder.summary("convert in.csv -o edges.tsv.gz");
+    assert_eq!(folder.summary("mst edges.tsv.gz --cpu")["total_weight"], 3);
+    folder.summary("generate blobs --points 9 --dimensions 3 -o points.tsv");
+    assert!(folder.text("points.tsv").starts_with("x0\tx1\tx2\n"));
+}
+
+#[test]
+fn newick_has_one_tree_and_only_the_quotes_that_it_needs() {
+    let folder = Folder::with("in.csv", "source,target,weight\n5299_1#12,a/b,1\na_b,c d,3\n");
+    folder.summary("mst in.csv --cpu -o forest.nwk");
+    let forest = "((5299_1#12:0,a/b:1):6.0,(a_b:0,'c d':3):6.0);\n";
+    assert_eq!(folder.text("forest.nwk"), forest);
+    folder.summary("cluster in.csv --cpu --height 1 -o merges.nwk");
+    let merges = "((5299_1#12:1.0,a/b:1.0):5.0,(a_b:3.0,'c d':3.0):3.0);\n";
+    assert_eq!(folder.text("merges.nwk"), merges);
 }
 
 #[test]

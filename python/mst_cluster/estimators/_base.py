@@ -9,6 +9,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import validate_data
 
 from .._api import solve
+from .._arrays import is_padded
 from .._devices import on_host
 from .._results import Result
 
@@ -36,6 +37,9 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         accept_sparse = ["csr"] if self.metric == "precomputed" else False
         if self.metric == "precomputed":
             checks["ensure_all_finite"] = False
+        if is_padded(X):
+            X = X.tocsr(copy=True)
+            X.eliminate_zeros()
         X = validate_data(
             self, on_host(X), accept_sparse=accept_sparse, dtype=[np.float64, np.float32], **checks
         )
@@ -44,6 +48,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
     def _metric(self) -> str:
         parameters = dict(getattr(self, "metric_params", None) or {})
         p = parameters.pop("p", getattr(self, "p", 2))
+        parameters.pop("box", None)
         if parameters:
             raise ValueError(f"the metrics take no parameter {min(parameters)!r}")
         if not isinstance(self.metric, str):
@@ -52,11 +57,18 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
             raise ValueError(f"the Minkowski distance takes p=1, p=2 or p=inf, not {p}")
         return MINKOWSKI[p] if self.metric == "minkowski" else self.metric
 
+    def _box(self) -> Any:
+        """The sides of a periodic box, if `options` or `metric_params` give any."""
+        parameters = getattr(self, "metric_params", None) or {}
+        return (self.options or {}).get("box", parameters.get("box"))
+
     def _solve(self, tasks: list[str], data: Any, **keywords: Any) -> Result:
         threads = self.n_jobs if self.n_jobs is not None and self.n_jobs > 0 else None
         options = {"threads": threads, **(self.options or {})}
         if "output" in options:
             raise ValueError("an estimator writes no file; pickle it, or call mst_cluster.cluster")
+        options.pop("box", None)
+        keywords["box"] = self._box()
         # scikit-learn's Hamming distance is a share.
         keywords["unit"] = "share" if self.metric == "hamming" else None
         try:

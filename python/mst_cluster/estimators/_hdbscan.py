@@ -142,6 +142,8 @@ class HDBSCAN(ClusterMixin, Estimator):  # type: ignore[misc]
             raise ValueError('`store_centers` is None, "centroid", "medoid" or "both"')
         if self.store_centers and self.metric in ("precomputed", "spearman"):
             raise ValueError(f"`store_centers` does not work with the metric {self.metric!r}")
+        if self.store_centers and self._box() is not None:
+            raise ValueError("`store_centers` does not work in a periodic box")
         copies = bool(self.copy) and not is_distances
         X = self._checked(X, ensure_all_finite=False, ensure_min_samples=2, copy=copies, order="C")
         rows = Rows(X, is_distances)

@@ -124,6 +124,8 @@ fn select(clusters: &[Cluster], settings: Hdbscan, labels: &[i64]) -> Vec<Option
             }
         }
     }
+    // The whole set is no cluster if it falls apart at an infinite height.
+    picks[0] &= clusters[0].death > 0.0;
     owners(clusters, &picks)
 }
 
@@ -135,6 +137,9 @@ pub fn check_hdbscan(
     labels: &[i64],
     scores: Option<(&[f64], &[f64])>,
 ) -> Result<(), String> {
+    if labels.len() != linkage.len() + 1 {
+        return Err(format!("there are {} labels for {} points", labels.len(), linkage.len() + 1));
+    }
     if scores.is_some_and(|(probabilities, outliers)| {
         [probabilities.len(), outliers.len()] != [labels.len(); 2]
     }) {

@@ -11,7 +11,7 @@ use crate::model::{Forest, Goal, Weight};
 use crate::mst::verify::Merges;
 use crate::with_weights;
 
-/// The forest is already known to be one. Every method's clusters are connected pieces of it.
+/// The forest is already known to be one. The clusters of a cut, and MST-kNN's, are connected pieces of it.
 pub fn check_labels(forest: &Forest, labels: &[i64]) -> Result<(), String> {
     let points = forest.components.len();
     if labels.len() != points {

@@ -67,7 +67,8 @@ pub fn read_entries(bytes: &[u8]) -> Result<Entries, Message> {
         }
         other => {
             return Err(format!(
-                "the layout {} is not read; save it as csr, csc or coo",
+                "the layout {} is not read; save it as csr, csc or coo, after `eliminate_zeros()` \
+                 if its zeros are padding",
                 quoted(other)
             )
             .into());

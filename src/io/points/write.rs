@@ -14,11 +14,11 @@ use crate::{Error, Result, with_coordinates};
 
 pub fn format_of_output(path: &Path) -> Result<Format> {
     match content_extension(path).as_deref() {
-        Some("csv") => Ok(Format::Table),
+        Some("csv" | "tsv") => Ok(Format::Table),
         Some("npy") => Ok(Format::Npy),
         Some("parquet") if Compression::of_name(path).is_none() => Ok(Format::Parquet),
         _ => Err(Error::usage(format!(
-            "points are written as .csv, .parquet or .npy, and {} is none of those",
+            "points are written as .csv, .tsv, .parquet or .npy, and {} is none of those",
             path.display()
         ))),
     }

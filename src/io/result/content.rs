@@ -2,6 +2,8 @@
 
 use std::path::PathBuf;
 
+use mst_cluster_partition::MAX_PARTS;
+
 use crate::io::source::Fingerprint;
 use crate::model::{Forest, Goal, Labels, Measure, Metric, Neighbours, Partition};
 
@@ -80,13 +82,41 @@ impl Results {
         Some(Vec::from_iter(tables)).filter(|it| !it.is_empty()).unwrap_or(vec![Table::Partition])
     }
 
-    pub(super) fn vertex_count(&self) -> usize {
+    /// Whether all is in range for so many vertices, and the forest is one.
+    pub(crate) fn is_consistent(&self, vertices: usize) -> bool {
+        let fits = |values: &[u32], bound: usize| {
+            values.len() == vertices && values.iter().all(|&value| (value as usize) < bound)
+        };
+        let lists_fit = |near: &Neighbours| {
+            let rows = match &self.query_labels {
+                Some(labels) => labels.count().or(near.index.len().checked_div(near.k)),
+                None => Some(vertices),
+            };
+            near.k > 0
+                && [near.index.len(), near.distance.len()].map(Some)
+                    == [rows.and_then(|it| it.checked_mul(near.k)); 2]
+                && near.index.iter().all(|&other| (other as usize) < vertices)
+        };
+        let scores = [&self.probabilities, &self.outlier_scores, &self.cores];
+        self.labels.count().is_none_or(|count| count == vertices)
+            && self.forest.iter().all(|it| fits(&it.components, vertices) && it.is_well_formed())
+            && self.colors.iter().all(|colors| fits(colors, vertices))
+            && self.partition.iter().all(|parts| fits(&parts.part, MAX_PARTS as usize))
+            && scores.into_iter().flatten().all(|it| it.len() == vertices)
+            && self.neighbours.iter().all(lists_fit)
+            && self.clusters.iter().all(|labels| {
+                labels.len() == vertices
+                    && labels.iter().all(|label| (-1..vertices as i64).contains(label))
+            })
+    }
+
+    pub(crate) fn vertex_count(&self) -> usize {
         let lengths = [
             self.forest.as_ref().map(|it| it.components.len()),
             self.colors.as_ref().map(Vec::len),
             self.partition.as_ref().map(|it| it.part.len()),
             self.clusters.as_ref().map(Vec::len),
-            self.neighbours.as_ref().map(|it| it.index.len() / it.k),
+            self.neighbours.as_ref().map(|it| it.index.len() / it.k.max(1)),
         ];
         lengths.into_iter().flatten().next().unwrap_or(0)
     }
@@ -116,6 +146,9 @@ pub struct Provenance {
     pub(crate) configuration: serde_json::Value,
     pub(crate) summary: serde_json::Value,
     pub(crate) input: Fingerprint,
+    /// The other files that were read for it: queries, a partition, a config or an earlier result.
+    #[serde(default)]
+    pub(crate) other_inputs: Vec<Fingerprint>,
 }
 
 impl Provenance {
@@ -143,6 +176,12 @@ impl Provenance {
     /// Where the queries were.
     pub(crate) fn queries_path(&self) -> Option<PathBuf> {
         self.configuration["knn"]["queries"].as_str().map(PathBuf::from)
+    }
+
+    /// Where the files that its settings name were.
+    pub(crate) fn paths(&self) -> impl Iterator<Item = PathBuf> {
+        let partition = self.configuration["devices"]["partition_file"].as_str().map(PathBuf::from);
+        [self.input_path(), self.queries_path(), partition].into_iter().flatten()
     }
 
     /// Where the input was.

@@ -11,12 +11,26 @@ use crate::io::hdf5::{
     put_attribute, put_fingerprint, put_labels, put_labels_at, text, write_file,
 };
 use crate::io::output::Destination;
+use crate::io::source::Fingerprint;
 use crate::io::url;
 use crate::model::{Forest, Goal, Neighbours, Partition, Weights};
 use crate::progress::{Amount, Progress};
 use crate::{Error, Result, with_weights};
 
 const FORMAT_VERSION: u32 = 1;
+const CHECKSUM: &str = "description_checksum";
+/// Those that a result may have, or one of each group that is only read whole.
+const DATASETS: [&str; 9] = [
+    "forest/u",
+    "knn/index",
+    "linkage",
+    "core_distance",
+    "clusters/label",
+    "clusters/probability",
+    "clusters/outlier_score",
+    "coloring/color",
+    "partition/part",
+];
 
 pub fn write(
     results: &Results,
@@ -67,14 +81,42 @@ fn put_rows<T: H5Type>(file: &File, name: &str, values: &[T], width: usize) -> h
 fn put_provenance(file: &File, provenance: &Provenance) -> hdf5::Result<()> {
     put_attribute(file, "format_version", &FORMAT_VERSION)?;
     put_fingerprint(file, &provenance.input)?;
+    let other_inputs = serde_json::json!(provenance.other_inputs).to_string();
     for (name, value) in [
         ("version", &provenance.version),
+        ("other_inputs", &other_inputs),
         ("configuration", &provenance.configuration.to_string()),
         ("summary", &provenance.summary.to_string()),
     ] {
         put_attribute(file, name, &text(value)?)?;
     }
-    Ok(())
+    put_attribute(file, CHECKSUM, &text(&checksum_of_description(file)?)?)
+}
+
+/// Of the settings, the summary and the names of the datasets, much of which no check can derive again.
+fn checksum_of_description(file: &File) -> hdf5::Result<String> {
+    let mut parts = vec![get_text(file, "configuration")?, get_text(file, "summary")?];
+    parts.extend(DATASETS.into_iter().filter(|it| file.dataset(it).is_ok()).map(String::from));
+    Ok(Fingerprint::of(String::new(), parts.join("\n").as_bytes()).checksum)
+}
+
+/// Whether a result has the settings, the summary and the datasets that it was written with.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Integrity {
+    Intact,
+    Changed,
+    /// It is from a release that stored no checksum of them.
+    Unknown,
+}
+
+pub fn integrity(path: &Path) -> Result<Integrity> {
+    read_with(path, |file| {
+        Ok(match get_text(file, CHECKSUM) {
+            Ok(stored) if stored == checksum_of_description(file)? => Integrity::Intact,
+            Ok(_) => Integrity::Changed,
+            Err(_) => Integrity::Unknown,
+        })
+    })
 }
 
 pub fn read_provenance(path: &Path) -> Result<Provenance> {
@@ -111,7 +153,10 @@ fn get_provenance(file: &File) -> hdf5::Result<Provenance> {
         *url = url::without_secrets(url);
     }
     let (version, input) = (get_text(file, "version")?, get_fingerprint(file)?);
-    Ok(Provenance { version, configuration, summary: json("summary")?, input })
+    // Results of earlier releases have none.
+    let other_inputs = json("other_inputs").ok().and_then(|it| serde_json::from_value(it).ok());
+    let (summary, other_inputs) = (json("summary")?, other_inputs.unwrap_or_default());
+    Ok(Provenance { version, configuration, summary, input, other_inputs })
 }
 
 fn get_results(file: &File, goal: Goal) -> hdf5::Result<Results> {

@@ -11,7 +11,7 @@ use std::cell::LazyCell;
 use std::path::Path;
 
 pub use content::{Provenance, Results, Table};
-pub use h5::{read, read_provenance};
+pub use h5::{Integrity, integrity, read, read_provenance};
 
 use super::compression::{Compression, content_extension};
 use super::output::Destination;
@@ -37,14 +37,14 @@ impl Format {
     pub fn of(path: &Path) -> Result<Self> {
         match content_extension(path).as_deref() {
             Some("h5" | "hdf5") if Compression::of_name(path).is_none() => Ok(Self::Hdf5),
-            Some("csv") => Ok(Self::Csv),
+            Some("csv" | "tsv") => Ok(Self::Csv),
             Some("parquet") if Compression::of_name(path).is_none() => Ok(Self::Parquet),
             Some("graphml") => Ok(Self::Graphml),
             Some("nwk" | "newick") => Ok(Self::Newick),
             Some("mtx") => Ok(Self::MatrixMarket),
             Some("part") => Ok(Self::PartitionFile),
             _ => Err(Error::usage(format!(
-                "cannot tell a result format from the name {}; end it in .h5, .csv, .parquet, \
+                "cannot tell a result format from the name {}; end it in .h5, .csv, .tsv, .parquet, \
                  .graphml, .nwk, .mtx or .part",
                 path.display()
             ))),
@@ -64,7 +64,7 @@ impl Format {
             (Self::Graphml, _) if has_forest && !tables.contains(&Table::Neighbours) => {
                 return Ok(());
             }
-            (Self::Csv, _) => "a .csv file holds one result",
+            (Self::Csv, _) => "a .csv or .tsv file holds one result",
             (Self::Parquet, _) => "a .parquet file holds one result",
             (Self::Graphml, _) => "a .graphml file holds a forest or neighbours",
             (Self::Newick, _) => "an .nwk file holds a forest or a dendrogram alone",
@@ -77,52 +77,18 @@ impl Format {
 impl Results {
     /// Reads an `.h5` result, and its summary.
     pub fn read(path: impl AsRef<Path>) -> Result<(Self, serde_json::Value)> {
-        read(path.as_ref()).map(|(results, provenance)| (results, provenance.summary))
+        read_consistent(path.as_ref()).map(|(results, provenance)| (results, provenance.summary))
     }
 }
 
-/// [`read`], for work that indexes with what it finds: all is in range, and the forest is one.
+/// [`read`], for work that indexes with what it finds.
 pub fn read_consistent(path: &Path) -> Result<(Results, Provenance)> {
     let (results, provenance) = read(path)?;
-    let vertices = provenance.vertices();
-    let fits = |values: &[u32], bound: usize| {
-        values.len() == vertices && values.iter().all(|&value| (value as usize) < bound)
-    };
-    let is_consistent = results.labels.count().is_none_or(|count| count == vertices)
-        && results
-            .forest
-            .iter()
-            .all(|forest| fits(&forest.components, vertices) && forest.is_well_formed())
-        && results.colors.iter().all(|colors| fits(colors, vertices))
-        && results
-            .partition
-            .iter()
-            .all(|parts| fits(&parts.part, mst_cluster_partition::MAX_PARTS as usize))
-        && [&results.probabilities, &results.outlier_scores, &results.cores]
-            .iter()
-            .copied()
-            .flatten()
-            .all(|it| it.len() == vertices)
-        && results.neighbours.iter().all(|near| {
-            let of_queries = results.query_labels.as_ref().map(|labels| labels.count());
-            let rows = of_queries
-                .map_or(Some(vertices), |count| count.or(near.index.len().checked_div(near.k)));
-            near.k > 0
-                && [near.index.len(), near.distance.len()].map(Some)
-                    == [rows.and_then(|it| it.checked_mul(near.k)); 2]
-                && near.index.iter().all(|&other| (other as usize) < vertices)
-        })
-        && results.clusters.iter().all(|labels| {
-            labels.len() == vertices
-                && labels.iter().all(|label| (-1..vertices as i64).contains(label))
-        });
-    match is_consistent {
-        true => Ok((results, provenance)),
-        false => Err(Error::input(
-            path,
-            "its datasets do not agree with each other; make the result again",
-        )),
+    if !results.is_consistent(provenance.vertices()) {
+        let cause = "its datasets do not agree with each other; make the result again";
+        return Err(Error::input(path, cause));
     }
+    Ok((results, provenance))
 }
 
 /// The format [holds](Format::holds) these tables. `provenance` is asked for last, so that its summary can include the time spent writing.

@@ -1,5 +1,5 @@
-//! A forest or its dendrogram as Newick, one tree a line. Every vertex is a leaf, since many programs
-//! drop the name of an inner node or take it for a confidence.
+//! A forest or its dendrogram as one Newick tree, since many programs read no more than one. Every
+//! vertex is a leaf, since they drop the name of an inner node or take it for a confidence.
 
 use crate::io::listing::Value;
 use crate::io::output::Destination;
@@ -54,7 +54,9 @@ pub fn write_forest(
     let mut trees = 0..;
     let is_lowest = |&(_, &tree): &(usize, &u32)| tree == trees.start && trees.next().is_some();
     let roots = forest.components.iter().enumerate().filter(is_lowest).map(|(vertex, _)| vertex);
-    write(roots, spell, labels, destination, progress)
+    let weights = forest.weights.to_f64();
+    let length = beyond(weights.into_iter().map(f64::abs));
+    write(roots.map(|root| (root, length)).collect(), spell, labels, destination, progress)
 }
 
 /// A branch's length is the difference of the heights at its ends, and leaves are at 0.
@@ -94,12 +96,21 @@ pub fn write_dendrogram(
         .filter(|row| row[2].is_infinite())
         .flat_map(|row| [row[0] as usize, row[1] as usize]);
     let roots = joins.chain([2 * points - 2]).filter(|&node| height(node).is_finite());
-    write(roots, spell, labels, destination, progress)
+    let top = beyond(linkage.iter().map(|row| row[2]));
+    let roots = roots.map(|root| (root, top - height(root)));
+    write(roots.collect(), spell, labels, destination, progress)
 }
 
-/// `spell` gives a node's tokens. There is no recursion, since a tree may be a path.
+/// Twice the greatest finite one of these lengths, or 1 if none is above 0.
+fn beyond(lengths: impl Iterator<Item = f64>) -> f64 {
+    let greatest = lengths.filter(|it| it.is_finite()).fold(0.0, f64::max);
+    if greatest > 0.0 { (2.0 * greatest).min(f64::MAX) } else { 1.0 }
+}
+
+/// Several `roots` hang from a common one, by branches of their lengths. `spell` gives a node's tokens.
+/// There is no recursion, since a tree may be a path.
 fn write(
-    roots: impl Iterator<Item = usize>,
+    roots: Vec<(usize, f64)>,
     spell: impl Fn(usize, usize, &mut Vec<Token>),
     labels: &Labels,
     destination: &Destination,
@@ -111,17 +122,29 @@ fn write(
         let cause = format!("Newick cannot hold the line break in the name {}", quoted(name));
         return Err(Error::refused(cause + "; write .graphml instead"));
     }
-    let (mut tokens, mut pending, mut spelt) = (Vec::new(), Vec::new(), Vec::new());
-    for root in roots {
-        pending.extend([Token::End, Token::Node(root, root)]);
-        while let Some(token) = pending.pop() {
-            let Token::Node(node, above) = token else {
-                tokens.push(token);
-                continue;
+    let mut spelt = match roots[..] {
+        [] => Vec::new(),
+        [(root, _)] => vec![Token::Node(root, root), Token::End],
+        _ => {
+            progress.say(format!(
+                "no edge joins the {} trees, so in Newick they hang from one root by long branches",
+                roots.len()
+            ));
+            let branch = |&(root, length): &(usize, f64)| {
+                [Token::Comma, Token::Node(root, usize::MAX), Token::Length(Value::Decimal(length))]
             };
-            spell(node, above, &mut spelt);
-            pending.extend(spelt.drain(..).rev());
+            let branches = roots.iter().flat_map(branch).skip(1);
+            [Token::Open].into_iter().chain(branches).chain([Token::Close, Token::End]).collect()
         }
+    };
+    let (mut tokens, mut pending) = (Vec::new(), Vec::from_iter(spelt.drain(..).rev()));
+    while let Some(token) = pending.pop() {
+        let Token::Node(node, above) = token else {
+            tokens.push(token);
+            continue;
+        };
+        spell(node, above, &mut spelt);
+        pending.extend(spelt.drain(..).rev());
     }
     write_pieces(destination, b"", tokens.len(), progress, |places, out| {
         for token in &tokens[places] {
@@ -141,9 +164,12 @@ fn write(
     })
 }
 
-/// Quotes are left off where they can be, since some programs keep them as part of the name.
+/// Quotes are left off where they can be, since GrapeTree and ete3 keep them as part of the name. That
+/// goes for `_` too, which DendroPy then reads as a blank unless it is told to preserve it.
 fn push_name(out: &mut Vec<u8>, name: &str) {
-    let is_plain = |letter: char| letter.is_alphanumeric() || "_.-".contains(letter);
+    let is_plain = |letter: char| {
+        !(letter.is_whitespace() || letter.is_control() || "()[]{}':;,=\"\\".contains(letter))
+    };
     match !name.is_empty() && name.chars().all(is_plain) {
         true => out.extend_from_slice(name.as_bytes()),
         false => out.extend_from_slice(format!("'{}'", name.replace('\'', "''")).as_bytes()),

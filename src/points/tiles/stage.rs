@@ -5,9 +5,9 @@ use bytemuck::{Pod, Zeroable};
 use crate::Result;
 use crate::device::{Pointer, View};
 use crate::points::Space;
+use crate::points::magnitudes::sample;
 use crate::points::rows::HeldRows;
 use crate::points::searcher::FilterView;
-use crate::points::space::sample;
 
 pub const TILE: usize = 128;
 const HOME_TURNS: usize = 9;

@@ -36,8 +36,14 @@ impl Geometry {
             Coordinates::F32(values) => values.iter().map(|&value| value.into()).collect(),
             Coordinates::F64(values) => values.to_vec(),
         };
+        // No pair is nearer around a side that is so long, and wrapping would round.
+        for (axis, side) in sides.iter_mut().enumerate() {
+            if rows[axis..].iter().step_by(width).all(|value| 4.0 * value.abs() <= *side) {
+                *side = f64::INFINITY;
+            }
+        }
         for (value, &side) in rows.iter_mut().zip(sides.iter().cycle()) {
-            *value = value.rem_euclid(side);
+            *value = if side.is_finite() { value.rem_euclid(side) } else { *value };
         }
         let largest = rows.iter().fold(0.0, |largest: f64, value| largest.max(value.abs()));
         let is_extreme =
@@ -46,6 +52,10 @@ impl Geometry {
         match metric {
             Metric::Euclidean | Metric::Manhattan | Metric::Chebyshev if is_extreme => {
                 unit = 2f64.powi((largest.log2() as i32 - 380).max(-1000));
+                if largest >= 1e120 && rows.iter().any(|&it| it != 0.0 && it.abs() < 1e-143 * unit)
+                {
+                    return Err(format!("beside a coordinate of {largest:e}, small gaps are lost"));
+                }
                 rows.iter_mut().chain(&mut sides).for_each(|value| *value /= unit);
             }
             Metric::Hamming if measure.unit == Some(Unit::Share) => unit = 1.0 / width as f64,
