@@ -1,10 +1,10 @@
 // Every step, as a function for the CPU. See common/steps.h.
 
 #include "cluster/hierarchy.cu"
-#include "color/fronts.cu"
+#include "color/worklists.cu"
 #include "device/arrays.cu"
 #include "engine/multilevel.cu"
-#include "mst/pieces.cu"
+#include "mst/filters.cu"
 #include "points/cells.cu"
 #include "points/recasting.cu"
 #include "points/spanning.cu"

@@ -18,11 +18,11 @@ SECOND_TARGETS = {"tiles": 80}
 HEADER_PACKAGES = ("cuda_runtime", "cuda_nvcc", "cuda_cccl")
 
 
-def compile_ptx(source: Path, target: int, appended: str = "") -> bytes:
+def compile_ptx(source: Path, target: int) -> bytes:
     ctypes.CDLL(str(NVIDIA / "cuda_nvrtc/lib/libnvrtc-builtins.so.12.0"))
     nvrtc = ctypes.CDLL(str(NVIDIA / "cuda_nvrtc/lib/libnvrtc.so.12"))
     program = ctypes.c_void_p()
-    code = source.read_bytes() + appended.encode()
+    code = source.read_bytes() 
     nvrtc.nvrtcCreateProgram(ctypes.byref(program), code, source.name.encode(), 0, None, None)
     includes = [KERNELS, *(NVIDIA / package / "include" for package in HEADER_PACKAGES)]
     options = [

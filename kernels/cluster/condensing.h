@@ -17,7 +17,7 @@ struct Candidate {
 };
 
 // What selection made of a candidate.
-struct Verdict {
+struct Choice {
     // Of the selected cluster that it lies in, if any.
     double death;
     // The greatest density below it.
@@ -29,7 +29,7 @@ struct Verdict {
     u32 lowest_point;
 };
 
-struct Condensing {
+struct CondenseArgs {
     struct Merges merges;
     // For each merge: its split, the candidate that it lies in, and the split at which it leaves that.
     u32* splits;
@@ -38,36 +38,35 @@ struct Condensing {
     // For each split: its children that are large enough, and their points.
     u32* large_children;
     u32* staying;
-    u64* flags;
     struct Ranked starts;
     struct Ranked lowest_points;
     struct Candidate* candidates;
-    struct Verdict* verdicts;
+    struct Choice* choices;
     i64* labels;
     double* probabilities;
     double* outlier_scores;
     u64 min_cluster_size;
 };
 
-DEVICE double density_at(const struct Condensing a, u32 merge) { return 1 / fabs(a.merges.heights[merge]); }
+DEVICE double density_at(const struct CondenseArgs a, u32 merge) { return 1 / fabs(a.merges.heights[merge]); }
 
-DEVICE bool is_large_split(const struct Condensing a, u32 merge) {
+DEVICE bool is_large_split(const struct CondenseArgs a, u32 merge) {
     return a.splits[merge] == merge && (a.merges.sizes[merge] >= a.min_cluster_size || a.merges.parents[merge] == NONE);
 }
 
-STEP(link_ties, Condensing) {
+STEP(link_ties, CondenseArgs) {
     const u32 parent = a.merges.parents[item];
     a.splits[item] = parent != NONE && a.merges.heights[parent] == a.merges.heights[item] ? parent : item;
 }
 
-STEP(count_large_children, Condensing) {
+STEP(count_large_children, CondenseArgs) {
     const u32 parent = a.merges.parents[item];
     if (parent == NONE || !is_large_split(a, item)) return;
     atomic_add(&a.large_children[a.splits[parent]], 1);
     atomic_add(&a.staying[a.splits[parent]], a.merges.sizes[item]);
 }
 
-FLAG_STEP(flag_candidates, Condensing) {
+FLAG_STEP(flag_candidates, CondenseArgs) {
     const u32 parent = a.merges.parents[item];
     const bool is_large = is_large_split(a, item), is_start = is_large && (parent == NONE || a.large_children[a.splits[parent]] > 1);
     a.exits[item] = is_large ? item : parent;
@@ -75,9 +74,9 @@ FLAG_STEP(flag_candidates, Condensing) {
     return is_start;
 }
 
-DEVICE u32 candidate_of(const struct Condensing a, u32 merge) { return rank_of(a.starts, a.homes[merge]); }
+DEVICE u32 candidate_of(const struct CondenseArgs a, u32 merge) { return rank_of(a.starts, a.homes[merge]); }
 
-STEP(describe_candidates, Condensing) {
+STEP(describe_candidates, CondenseArgs) {
     if (!is_large_split(a, item)) return;
     struct Candidate* candidate = &a.candidates[candidate_of(a, item)];
     if (a.large_children[item] != 1) candidate->death = density_at(a, item);
@@ -88,7 +87,7 @@ STEP(describe_candidates, Condensing) {
     candidate->size = a.merges.sizes[item];
 }
 
-STEP(add_stabilities, Condensing) {
+STEP(add_stabilities, CondenseArgs) {
     if (!is_large_split(a, item)) return;
     struct Candidate* candidate = &a.candidates[candidate_of(a, item)];
     if (candidate->death == candidate->birth || candidate->death == ENDLESS) return;
@@ -99,19 +98,19 @@ STEP(add_stabilities, Condensing) {
 }
 
 // Until `number_labels`, a label is the selected candidate.
-STEP(score_points, Condensing) {
+STEP(score_points, CondenseArgs) {
     const u32 exit = a.exits[a.merges.point_parents[item]];
-    const struct Verdict* verdict = &a.verdicts[candidate_of(a, exit)];
+    const struct Choice* choice = &a.choices[candidate_of(a, exit)];
     const double density = density_at(a, exit);
-    const bool is_noise = verdict->cluster == NONE || density < verdict->least;
-    a.labels[item] = is_noise ? -1 : (i64)verdict->cluster;
-    a.probabilities[item] = is_noise ? 0 : density >= verdict->death ? 1 : density / verdict->death;
-    a.outlier_scores[item] = density >= verdict->peak ? 0 : verdict->peak == ENDLESS ? 1 : (verdict->peak - density) / verdict->peak;
-    if (!is_noise && atomic_load(&a.verdicts[verdict->cluster].lowest_point) > item) atomic_lower(&a.verdicts[verdict->cluster].lowest_point, item);
+    const bool is_noise = choice->cluster == NONE || density < choice->least;
+    a.labels[item] = is_noise ? -1 : (i64)choice->cluster;
+    a.probabilities[item] = is_noise ? 0 : density >= choice->death ? 1 : density / choice->death;
+    a.outlier_scores[item] = density >= choice->peak ? 0 : choice->peak == ENDLESS ? 1 : (choice->peak - density) / choice->peak;
+    if (!is_noise && atomic_load(&a.choices[choice->cluster].lowest_point) > item) atomic_lower(&a.choices[choice->cluster].lowest_point, item);
 }
 
-FLAG_STEP(flag_lowest_points, Condensing) { return a.labels[item] >= 0 && a.verdicts[a.labels[item]].lowest_point == item; }
+FLAG_STEP(flag_lowest_points, CondenseArgs) { return a.labels[item] >= 0 && a.choices[a.labels[item]].lowest_point == item; }
 
-STEP(number_labels, Condensing) {
-    if (a.labels[item] >= 0) a.labels[item] = rank_of(a.lowest_points, a.verdicts[a.labels[item]].lowest_point);
+STEP(number_labels, CondenseArgs) {
+    if (a.labels[item] >= 0) a.labels[item] = rank_of(a.lowest_points, a.choices[a.labels[item]].lowest_point);
 }

@@ -1,60 +1,59 @@
 // The dendrogram of a tree, by contracting it again and again, after PANDORA (Sao, Prokopenko and
 // Lebrun-Grandie 2024). An edge goes by its rank in the order of merging.
 //
-// Each vertex picks its first edge, and the picked edges make the pieces that are the next level's
-// vertices. An edge's chain is the smallest piece around it that no earlier edge leaves. In the
+// Each vertex picks its first edge, and the picked edges make the supervertices that are the next level's
+// vertices. An edge's chain is the smallest supervertex around it that no earlier edge leaves. In the
 // dendrogram, each edge of a chain is the parent of the one before, and the last one's parent is the first
-// edge that leaves the piece.
+// edge that leaves the supervertex.
 #pragma once
 
 #include "common/steps.h"
 
-// One level. Pieces are numbered through all levels, and the next level's start at `first_piece`.
-struct Contracting {
+// One level. Supervertices are numbered through all levels, and the next level's start at `first_super`.
+struct ContractArgs {
     const u32* u;
     const u32* v;
     const u32* ranks;
-    // For each vertex: its first edge, as a place in this level until `number_pieces`, and then a rank.
+    // For each vertex: its first edge, as a place in this level until `number_supervertices`, and then a rank.
     u32* firsts;
     u32* links;
     // Null on the lowest level.
-    u32* pieces_above;
-    u32* edge_pieces;
-    u64* flags;
+    u32* supers_above;
+    u32* edge_supers;
     struct Ranked roots;
     struct Ranked unpicked;
     u32* next_u;
     u32* next_v;
     u32* next_ranks;
-    u64 first_piece;
+    u64 first_super;
 };
 
-STEP(forget_firsts, Contracting) { a.firsts[item] = NONE; }
+STEP(forget_firsts, ContractArgs) { a.firsts[item] = NONE; }
 
-STEP(pick_first_edges, Contracting) {
+STEP(pick_first_edges, ContractArgs) {
     atomic_lower(&a.firsts[a.u[item]], item);
     atomic_lower(&a.firsts[a.v[item]], item);
 }
 
 // Of two vertices that pick each other, the lower is the root.
-FLAG_STEP(link_vertices, Contracting) {
+FLAG_STEP(link_vertices, ContractArgs) {
     const u32 edge = a.firsts[item], other = a.u[edge] ^ a.v[edge] ^ item;
     const bool is_root = a.firsts[other] == edge && item < other;
     a.links[item] = is_root ? item : other;
     return is_root;
 }
 
-FLAG_STEP(flag_unpicked, Contracting) { return a.firsts[a.u[item]] != item && a.firsts[a.v[item]] != item; }
+FLAG_STEP(flag_unpicked, ContractArgs) { return a.firsts[a.u[item]] != item && a.firsts[a.v[item]] != item; }
 
-STEP(number_pieces, Contracting) {
+STEP(number_supervertices, ContractArgs) {
     a.links[item] = rank_of(a.roots, a.links[item]);
     a.firsts[item] = a.ranks[a.firsts[item]];
-    if (a.pieces_above) a.pieces_above[item] = a.first_piece + a.links[item];
+    if (a.supers_above) a.supers_above[item] = a.first_super + a.links[item];
 }
 
-STEP(contract_edges, Contracting) {
+STEP(contract_edges, ContractArgs) {
     if (!has_flag(a.unpicked.flags, item)) {
-        a.edge_pieces[a.ranks[item]] = a.first_piece + a.links[a.u[item]];
+        a.edge_supers[a.ranks[item]] = a.first_super + a.links[a.u[item]];
         return;
     }
     const u32 place = rank_of(a.unpicked, item);
@@ -62,10 +61,10 @@ STEP(contract_edges, Contracting) {
 }
 
 // `chains` and `order` are sorted by chain, and a level's chains take the places from `first` on.
-struct Chaining {
-    const u32* edge_pieces;
-    const u32* piece_firsts;
-    const u32* pieces_above;
+struct ChainArgs {
+    const u32* edge_supers;
+    const u32* super_firsts;
+    const u32* supers_above;
     const u32* point_parents;
     u64* chains;
     const u32* order;
@@ -78,25 +77,25 @@ struct Chaining {
     u64 count;
 };
 
-STEP(find_chains, Chaining) {
-    u32 piece = a.edge_pieces[item];
-    while (a.piece_firsts[piece] < item) piece = a.pieces_above[piece];
-    a.chains[item] = piece;
+STEP(find_chains, ChainArgs) {
+    u32 supervertex = a.edge_supers[item];
+    while (a.super_firsts[supervertex] < item) supervertex = a.supers_above[supervertex];
+    a.chains[item] = supervertex;
 }
 
-DEVICE bool ends_chain(const struct Chaining a, u64 place) { return place + 1 == a.count || a.chains[place + 1] != a.chains[place]; }
+DEVICE bool ends_chain(const struct ChainArgs a, u64 place) { return place + 1 == a.count || a.chains[place + 1] != a.chains[place]; }
 
-STEP(link_chains, Chaining) {
-    a.parents[a.order[item]] = ends_chain(a, item) ? a.piece_firsts[a.chains[item]] : a.order[item + 1];
+STEP(link_chains, ChainArgs) {
+    a.parents[a.order[item]] = ends_chain(a, item) ? a.super_firsts[a.chains[item]] : a.order[item + 1];
     if (item == 0 || ends_chain(a, item - 1)) a.chain_starts[a.chains[item]] = item;
 }
 
-STEP(count_points, Chaining) { atomic_add(&a.sizes[a.point_parents[item]], 1); }
+STEP(count_points, ChainArgs) { atomic_add(&a.sizes[a.point_parents[item]], 1); }
 
-STEP(fetch_sizes, Chaining) { a.sums[item] = a.sizes[a.order[a.first + item]]; }
+STEP(fetch_sizes, ChainArgs) { a.sums[item] = a.sizes[a.order[a.first + item]]; }
 
 // `sums` is now scanned. A chain's parent is in a chain of a higher level.
-STEP(add_up_chains, Chaining) {
+STEP(add_up_chains, ChainArgs) {
     const u64 place = a.first + item;
     const u32 edge = a.order[place];
     a.sizes[edge] += a.sums[item] - a.sums[a.chain_starts[a.chains[place]] - a.first];
@@ -113,18 +112,18 @@ struct Merges {
 };
 
 // SciPy's linkage, which starts as zeros. Its nodes are the points, and then the merges.
-struct Tabulating {
+struct LinkageArgs {
     struct Merges merges;
     u64* rows;
 };
 
-DEVICE u64* row_above(const struct Tabulating a, u64 node) {
+DEVICE u64* row_above(const struct LinkageArgs a, u64 node) {
     return a.rows + 4 * (u64)(node < a.merges.points ? a.merges.point_parents[node] : a.merges.parents[node - a.merges.points]);
 }
 
-STEP(enter_later_children, Tabulating) { atomic_raise(&row_above(a, item)[1], double_bits((double)item)); }
+STEP(enter_later_children, LinkageArgs) { atomic_raise(&row_above(a, item)[1], double_bits((double)item)); }
 
-STEP(finish_rows, Tabulating) {
+STEP(finish_rows, LinkageArgs) {
     u64* row = row_above(a, item);
     if (row[1] == double_bits((double)item)) return;
     row[0] = double_bits((double)item);

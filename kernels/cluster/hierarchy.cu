@@ -3,4 +3,4 @@
 #include "cluster/condensing.h"
 #include "cluster/cuts.h"
 #include "cluster/dendrogram.h"
-#include "cluster/neighbourly.h"
+#include "cluster/mst_knn.h"

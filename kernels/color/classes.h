@@ -7,7 +7,7 @@
 enum { VALUES_AN_ITEM = 256, CACHED_BINS = 32 };
 
 // The values are the lists' lengths if there are no others. The last bin gets the greatest of them.
-struct Binning {
+struct HistogramArgs {
     struct Csr lists;
     const u32* values;
     u64* bins;
@@ -17,7 +17,7 @@ struct Binning {
 };
 
 // Most values fall into a few bins, so an item counts those by itself.
-STEP(count_values, Binning) {
+STEP(count_values, HistogramArgs) {
     u32 bins[CACHED_BINS] = {0}, counts[CACHED_BINS] = {0}, greatest = 0;
     for (u64 index = item * VALUES_AN_ITEM; index < lower_of(a.count, (item + 1) * VALUES_AN_ITEM); index++) {
         const u32 value = a.values ? a.values[index] : list_length(a.lists, index);
@@ -33,13 +33,12 @@ STEP(count_values, Binning) {
     atomic_raise(&a.bins[a.last_bin], greatest);
 }
 
-struct Probing {
+struct ProbeArgs {
     struct Conflicts graph;
-    u64* flags;
     u64 least_length;
 };
 
-FLAG_STEP(flag_long_lists, Probing) { return list_length(a.graph.lists, item) >= a.least_length; }
+FLAG_STEP(flag_long_lists, ProbeArgs) { return list_length(a.graph.lists, item) >= a.least_length; }
 
 enum { SAMPLED_ONE_IN = 61, NEAR_NUMBERS = 64 };
 
@@ -53,7 +52,7 @@ DEVICE bool has_near_number(const struct Conflicts graph, const struct Csr lists
 }
 
 // Flags the sampled vertices that conflict with one whose number is near their own.
-FLAG_STEP(flag_structured, Probing) {
+FLAG_STEP(flag_structured, ProbeArgs) {
     const u32 id = id_in_graph(a.graph, item);
     if (id % SAMPLED_ONE_IN != 0 || list_length(a.graph.lists, item) >= LONG_LIST) return false;
     if (!a.graph.has_nets) return has_near_number(a.graph, a.graph.lists, item, id);
@@ -67,26 +66,25 @@ enum { MOST_TARGETS = 32 };
 
 // Vertices of the class `source` move to smaller classes. No two of them conflict, so any may move at once.
 // Each item has its share of the vertices, of the `surplus` and of the room in each target.
-struct Balancing {
+struct BalanceArgs {
     struct Conflicts graph;
     u32* colors;
-    u64* flags;
     const u32* vertices;
     // For each colour, its bit among the targets, or 0.
     const u32* target_bits;
     u32* moved;
     u32 targets[MOST_TARGETS];
-    u32 rooms[MOST_TARGETS];
+    u32 capacities[MOST_TARGETS];
     u32 source;
     u32 surplus;
     u32 vertex_count;
     u32 item_count;
 };
 
-FLAG_STEP(flag_class, Balancing) { return a.colors[item] == a.source; }
+FLAG_STEP(flag_class, BalanceArgs) { return a.colors[item] == a.source; }
 
 // Those of the `free` targets that no vertex of a list has. A hub soon has none left.
-DEVICE u32 still_free(const struct Balancing a, const struct Csr lists, u32 owner, u32 free) {
+DEVICE u32 still_free(const struct BalanceArgs a, const struct Csr lists, u32 owner, u32 free) {
     FOR_LIST(arc, lists, owner) {
         if (!(free &= ~a.target_bits[a.colors[lists.ends[arc]]])) break;
     }
@@ -95,11 +93,11 @@ DEVICE u32 still_free(const struct Balancing a, const struct Csr lists, u32 owne
 
 DEVICE u32 share_of(u64 total, u64 item, u64 items) { return total * (item + 1) / items - total * item / items; }
 
-STEP(move_to_smaller, Balancing) {
-    u32 rooms[MOST_TARGETS], moved[MOST_TARGETS], open = 0, surplus = share_of(a.surplus, item, a.item_count);
+STEP(move_to_smaller, BalanceArgs) {
+    u32 capacities[MOST_TARGETS], moved[MOST_TARGETS], open = 0, surplus = share_of(a.surplus, item, a.item_count);
     for (u32 target = 0; target < MOST_TARGETS; target++) {
-        rooms[target] = share_of(a.rooms[target], (item + scramble(target)) % a.item_count, a.item_count);
-        moved[target] = 0, open |= (u32)(rooms[target] > 0) << target;
+        capacities[target] = share_of(a.capacities[target], (item + scramble(target)) % a.item_count, a.item_count);
+        moved[target] = 0, open |= (u32)(capacities[target] > 0) << target;
     }
     for (u64 index = item; index < a.vertex_count && surplus > 0 && open != 0; index += a.item_count) {
         const u32 vertex = a.vertices[index];
@@ -110,10 +108,10 @@ STEP(move_to_smaller, Balancing) {
         }
         if (free == 0) continue;
         u32 best = lowest_one(free);
-        for (; free != 0; free &= free - 1) best = rooms[lowest_one(free)] > rooms[best] ? (u32)lowest_one(free) : best;
+        for (; free != 0; free &= free - 1) best = capacities[lowest_one(free)] > capacities[best] ? (u32)lowest_one(free) : best;
         a.colors[vertex] = a.targets[best];
         moved[best]++, surplus--;
-        if (--rooms[best] == 0) open ^= 1u << best;
+        if (--capacities[best] == 0) open ^= 1u << best;
     }
     for (u32 target = 0; target < MOST_TARGETS; target++) {
         if (moved[target] > 0) atomic_add(&a.moved[target], moved[target]);

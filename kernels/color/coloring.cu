@@ -7,7 +7,7 @@ constexpr u32 PEEL_BLOCK = 1024;
 
 // Sets every rank and state to the degree, as peeling or ranking by degree begins, and counts the
 // degrees into bins.
-KERNEL __launch_bounds__(FIT_BLOCK) measure_degrees(const Problem p) {
+KERNEL __launch_bounds__(FIT_BLOCK) measure_degrees(const ColoringArgs p) {
     __shared__ u32 in_bin[DEGREE_BINS];
     const bool by_degree = p.ranking == BY_DEGREE;
     if (threadIdx.x < DEGREE_BINS) in_bin[threadIdx.x] = 0;
@@ -28,7 +28,7 @@ KERNEL __launch_bounds__(FIT_BLOCK) measure_degrees(const Problem p) {
 }
 
 // A counting sort of the large vertices by their degree's bin.
-KERNEL __launch_bounds__(FIT_BLOCK) order_by_degree(const Problem p) {
+KERNEL __launch_bounds__(FIT_BLOCK) order_by_degree(const ColoringArgs p) {
     __shared__ u32 starts[DEGREE_BINS];
     if (threadIdx.x < WARP) {
         for (u32 bin = lane(), before = 0; bin < DEGREE_BINS; bin += WARP) {
@@ -45,7 +45,7 @@ KERNEL __launch_bounds__(FIT_BLOCK) order_by_degree(const Problem p) {
 }
 
 // Lists the vertices for ranks that were given. `counters` starts as zeros.
-KERNEL __launch_bounds__(FIT_BLOCK) order_by_size(const Problem p) {
+KERNEL __launch_bounds__(FIT_BLOCK) order_by_size(const ColoringArgs p) {
     for (u32 first = grid_thread() - lane(); first < p.vertex_count; first += grid_threads()) {
         const u32 vertex = first + lane();
         const bool is_there = vertex < p.vertex_count, is_large = is_there && degree_of(p, vertex) >= LARGE_DEGREE;
@@ -56,9 +56,9 @@ KERNEL __launch_bounds__(FIT_BLOCK) order_by_size(const Problem p) {
 }
 
 // Cooperative.
-KERNEL __launch_bounds__(PEEL_BLOCK, 1) allocate_priorities(const Problem p) { peel(p); }
+KERNEL __launch_bounds__(PEEL_BLOCK, 1) allocate_priorities(const ColoringArgs p) { peel(p); }
 
-KERNEL __launch_bounds__(FIT_BLOCK) open_states(const Problem p) {
+KERNEL __launch_bounds__(FIT_BLOCK) open_states(const ColoringArgs p) {
 #pragma unroll 4
     for (u32 vertex = grid_thread(); vertex < p.vertex_count; vertex += grid_threads()) {
         p.states[vertex] = open_state(__ldg(&p.ranks[vertex]));
@@ -66,4 +66,4 @@ KERNEL __launch_bounds__(FIT_BLOCK) open_states(const Problem p) {
 }
 
 // Cooperative.
-KERNEL __launch_bounds__(FIT_BLOCK, FIT_BLOCKS_PER_SM) allocate_colors(const Problem p) { first_fit(p); }
+KERNEL __launch_bounds__(FIT_BLOCK, FIT_BLOCKS_PER_SM) allocate_colors(const ColoringArgs p) { first_fit(p); }

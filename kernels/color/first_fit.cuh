@@ -32,7 +32,7 @@ DEVICE u32 lowest_free(u32 taken, u32 pending) {
 // One thread looks at a small vertex's pending neighbours, and returns whether it is now coloured.
 // The first look is at all neighbours, and sorts out those of lower rank.
 template <bool FIRST>
-DEVICE bool poll_small(const Problem& p, Waiting& own, u32 rank) {
+DEVICE bool poll_small(const ColoringArgs& p, Waiting& own, u32 rank) {
     const u32 possible = FIRST ? ~0u : lowest_free(own.taken, own.pending);
     u32 contested = 0;
     for (u32 unseen = own.pending; unseen != 0;) {
@@ -76,9 +76,9 @@ DEVICE u32 lowest_clear(u32 word, const u32* bitmap, u32 words) {
 }
 
 // The same for a warp and a large vertex. Its pending neighbours are listed in `awaited`, and the
-// colours around it are in its stretch of `bitmaps`, whose start is worked on in shared memory.
+// colours around it are in its range of `bitmaps`, whose start is worked on in shared memory.
 template <bool FIRST>
-DEVICE bool poll_large(const Problem& p, Waiting& own, u32 rank) {
+DEVICE bool poll_large(const ColoringArgs& p, Waiting& own, u32 rank) {
     __shared__ u32 windows[FIT_BLOCK];
     u32* const window = windows + threadIdx.x - lane();
     const u32 vertex = own.vertex & ~LARGE, degree = own.taken, words = degree / 32 + 1;
@@ -144,7 +144,7 @@ struct Arrival {
     u32 vertex, rank, first_arc, degree;
 };
 
-DEVICE void admit_small(const Problem& p, Queue& queue, const Arrival& arrival) {
+DEVICE void admit_small(const ColoringArgs& p, Queue& queue, const Arrival& arrival) {
     Waiting own = {arrival.vertex, arrival.first_arc, 0, 0};
     bool waits = arrival.degree < LARGE_DEGREE;
     if (waits) {
@@ -157,7 +157,7 @@ DEVICE void admit_small(const Problem& p, Queue& queue, const Arrival& arrival) 
     queue.push(waits, own);
 }
 
-DEVICE void admit_large(const Problem& p, Queue& queue, u32 vertex, u32 rank) {
+DEVICE void admit_large(const ColoringArgs& p, Queue& queue, u32 vertex, u32 rank) {
     const u32 degree = degree_of(p, vertex);
     Waiting own = {vertex | LARGE, p.offsets[vertex], degree, degree};
     const bool waits = !poll_large<true>(p, own, rank);
@@ -165,7 +165,7 @@ DEVICE void admit_large(const Problem& p, Queue& queue, u32 vertex, u32 rank) {
 }
 
 // Polls every waiting vertex, and closes up the queue.
-DEVICE void poll_queue(const Problem& p, Queue& queue, bool is_near_front) {
+DEVICE void poll_queue(const ColoringArgs& p, Queue& queue, bool is_near_front) {
     const u32 size = queue.size, looks = size <= WARP && is_near_front ? LOOKS_IN_A_ROW : 1;
     queue.size = 0;
     for (u32 first = 0; first < size; first += WARP) {
@@ -188,7 +188,7 @@ DEVICE void poll_queue(const Problem& p, Queue& queue, bool is_near_front) {
 }
 
 // From 1; 0 stands for no vertex.
-DEVICE u32 class_of(const Problem& p, u32 rank) {
+DEVICE u32 class_of(const ColoringArgs& p, u32 rank) {
     if (p.ranking == IN_ORDER) return min(rank >> p.class_shift, ~0u - 1) + 1;
     return p.ranking == BY_DEGREE && rank >= LARGE_DEGREE ? degree_bin(rank) : 1;
 }
@@ -196,7 +196,7 @@ DEVICE u32 class_of(const Problem& p, u32 rank) {
 // Each warp goes through its share of the order, highest class first, and never blocks on one
 // vertex. It admits every vertex whose class is not below that of its oldest waiting one, so the
 // highest open vertex of all is always being polled. All blocks must be running at once.
-DEVICE void first_fit(const Problem& p) {
+DEVICE void first_fit(const ColoringArgs& p) {
     // By degree, the small vertices are one class, and are taken in the order of their numbers.
     const bool is_listed = p.ranking != BY_DEGREE;
     const u32 small_count = p.vertex_count - (is_listed ? p.large_count : 0);

@@ -11,7 +11,9 @@
 constexpr u32 REMOVED = 0xC0000000u;
 constexpr u32 NO_DEGREE = 0x7fffffffu;
 
-// The bumping controller; these mirror src/color/order.rs.
+// The bumping controller decides every BUMP_EVERY rounds. Theta rises if the end is more than SLOW_WINDOWS
+// decisions away at the latest pace, and falls back if it is fewer than FAST_WINDOWS away. Its cap grows
+// with the least degree, from LEAST_CAP: on roads and meshes, more than that costs colours.
 constexpr u32 BUMP_EVERY = 4;
 constexpr u32 SLOW_WINDOWS = 64;
 constexpr u32 FAST_WINDOWS = 16;
@@ -66,7 +68,7 @@ DEVICE void list_vertex(const Round& round, u32 vertex) {
     (place < STAGED ? round.block->vertices[place] : round.next_list[atomicAdd(&round.counters->listed, 1)]) = vertex;
 }
 
-DEVICE u32 scan_least_degree(const Problem& p) {
+DEVICE u32 scan_least_degree(const ColoringArgs& p) {
     u32 least = NO_DEGREE;
 #pragma unroll 8
     for (u32 vertex = grid_thread(); vertex < p.vertex_count; vertex += grid_threads()) {
@@ -75,7 +77,7 @@ DEVICE u32 scan_least_degree(const Problem& p) {
     return least;
 }
 
-DEVICE void remove_large(const Problem& p, const Round& round, u32 vertex, u32 degree) {
+DEVICE void remove_large(const ColoringArgs& p, const Round& round, u32 vertex, u32 degree) {
     // One atomic for both, so that arc starts ascend with the vertices' places.
     const u64 before = atomicAdd(&round.counters->large, 1ull << 32 | degree);
     large_slot(p, round.large_before + u32(before >> 32)) = vertex;
@@ -86,7 +88,7 @@ DEVICE void remove_large(const Problem& p, const Round& round, u32 vertex, u32 d
 // Ranks and removes the vertices up to the threshold, and lists the others up to the horizon.
 // `list` is null for all vertices. Returns the least degree that stays.
 template <u32 ITEMS>
-DEVICE u32 select_lowest(const Problem& p, const Round& round, const u32* list, u32 count) {
+DEVICE u32 select_lowest(const ColoringArgs& p, const Round& round, const u32* list, u32 count) {
     u32 least_left = NO_DEGREE;
     for (u32 first = (list ? spread_thread() / WARP : grid_warp()) * WARP * ITEMS; first < count; first += grid_threads() * ITEMS) {
         u32 vertices[ITEMS], left[ITEMS], least = NO_DEGREE;
@@ -133,7 +135,7 @@ DEVICE u32 select_lowest(const Problem& p, const Round& round, const u32* list, 
 
 // Decrements the far ends of the arcs `first`, `first + stride` and so on, and returns the least
 // degree that it leaves. Exactly one decrement brings a vertex to the horizon, and lists it.
-DEVICE u32 decrement_arcs(const Problem& p, const Round& round, u32 first, u32 stop, u32 stride) {
+DEVICE u32 decrement_arcs(const ColoringArgs& p, const Round& round, u32 first, u32 stop, u32 stride) {
     u32 least = NO_DEGREE;
     for (; first < stop; first += stride * ARCS_IN_FLIGHT) {
         u32 ends[ARCS_IN_FLIGHT], left[ARCS_IN_FLIGHT];
@@ -154,7 +156,7 @@ DEVICE u32 decrement_arcs(const Problem& p, const Round& round, u32 first, u32 s
 
 // `lanes` threads to a vertex.
 template <class VertexAt>
-DEVICE u32 decrement_by_vertex(const Problem& p, const Round& round, u32 count, u32 lanes, VertexAt vertex_at) {
+DEVICE u32 decrement_by_vertex(const ColoringArgs& p, const Round& round, u32 count, u32 lanes, VertexAt vertex_at) {
     u32 least = NO_DEGREE;
     for (u32 index = spread_thread() / lanes; index < count; index += grid_threads() / lanes) {
         const u32 vertex = vertex_at(index);
@@ -164,7 +166,7 @@ DEVICE u32 decrement_by_vertex(const Problem& p, const Round& round, u32 count, 
 }
 
 // All blocks share the large vertices' arcs evenly, in slices.
-DEVICE u32 decrement_by_slice(const Problem& p, const Round& round, u32 count, u32 arcs) {
+DEVICE u32 decrement_by_slice(const ColoringArgs& p, const Round& round, u32 count, u32 arcs) {
     u32 least = NO_DEGREE;
     for (u32 slice = spread_thread() / WARP; slice < (arcs + SLICE - 1) / SLICE; slice += grid_warps()) {
         const u32 first = slice * SLICE, stop = min(first + SLICE, arcs);
@@ -188,7 +190,7 @@ DEVICE u32 decrement_by_slice(const Problem& p, const Round& round, u32 count, u
 
 // Adaptive workload-balanced decrement: the dispatch follows the size of the round's work. Without
 // `adaptive`, every vertex gets a warp.
-DEVICE u32 decrement_neighbours(const Problem& p, const Round& round, u32 small, u32 large, u32 large_arcs, u32 widest) {
+DEVICE u32 decrement_neighbours(const ColoringArgs& p, const Round& round, u32 small, u32 large, u32 large_arcs, u32 widest) {
     const u32 lanes = !p.adaptive ? WARP : small > grid_threads() / 8 ? 1 : 8;
     u32 least = decrement_by_vertex(p, round, small, lanes, [&](u32 index) { return p.order[round.small_before + index]; });
     const bool is_uneven = widest > 2 * SLICE + 2 * (large_arcs / grid_warps());
@@ -203,7 +205,7 @@ DEVICE u32 decrement_neighbours(const Problem& p, const Round& round, u32 small,
 
 // Online bumping: theta rises while the end is far at the pace of the last few rounds, and returns
 // as it nears, because the last vertices decide the count of colours.
-DEVICE u32 bumped(const Problem& p, u32 theta, u32 level, u32 rounds, u32 removed, u32 remaining) {
+DEVICE u32 bumped(const ColoringArgs& p, u32 theta, u32 level, u32 rounds, u32 removed, u32 remaining) {
     const u32 cap = max(p.theta, min(max(level / LEVELS_PER_CAP, LEAST_CAP) + rounds / p.rounds_a_raise, HIGHEST_CAP));
     if (u64(removed) * SLOW_WINDOWS < remaining) return min(theta + 1, cap);
     if (u64(removed) * FAST_WINDOWS > remaining) return max(theta / 2, p.theta);
@@ -211,7 +213,7 @@ DEVICE u32 bumped(const Problem& p, u32 theta, u32 level, u32 rounds, u32 remove
 }
 
 // Every thread follows the same course, from the same tallies.
-DEVICE void peel(const Problem& p) {
+DEVICE void peel(const ColoringArgs& p) {
     u32* const scratch = reinterpret_cast<u32*>(p.queues);
     __shared__ BlockCounters block;
     if (threadIdx.x == 0) block.least = NO_DEGREE, block.listed = 0;

@@ -1,4 +1,4 @@
-// What the colouring kernels share. `Problem` and `Counters` mirror src/color/kernels.rs.
+// What the colouring kernels share.
 #pragma once
 
 #include "color/order.h"
@@ -8,7 +8,7 @@
 constexpr u32 LARGE_DEGREE = 32;
 static_assert(LARGE_DEGREE == EXACT_BINS, "a bin tells small from large");
 
-enum Ranking : u32 { BY_DEGREE, IN_ORDER, UNSORTED };
+enum RankOrder { BY_DEGREE, IN_ORDER, UNSORTED };
 
 // What one round of peeling counts; zero before it.
 struct RoundCounters {
@@ -39,9 +39,9 @@ struct __align__(16) Waiting {
 };
 
 // `order` lists the small vertices from its start and the large ones from its end, lowest class
-// first. A class is a stretch of ranks that is in no particular order. While peeling, `states` has
+// first. A class is a range of ranks that is in no particular order. While peeling, `states` has
 // the remaining degrees, and `queues` serves as three arrays of a word a vertex.
-struct Problem {
+struct ColoringArgs {
     const u32* offsets;
     const u32* neighbours;
     u32* ranks;
@@ -55,16 +55,15 @@ struct Problem {
     Counters* counters;
     u32 vertex_count;
     u32 large_count;
-    Ranking ranking;
+    u32 ranking;
     u32 class_shift;
     u32 salt;
     u32 theta;
     u32 bumping;
     u32 adaptive;
     u32 rounds_a_raise;
-    u32 unused;
 };
 
-DEVICE u32 degree_of(const Problem& p, u32 vertex) { return p.offsets[vertex + 1] - p.offsets[vertex]; }
+DEVICE u32 degree_of(const ColoringArgs& p, u32 vertex) { return p.offsets[vertex + 1] - p.offsets[vertex]; }
 
-DEVICE u32& large_slot(const Problem& p, u32 index) { return p.order[p.vertex_count - 1 - index]; }
+DEVICE u32& large_slot(const ColoringArgs& p, u32 index) { return p.order[p.vertex_count - 1 - index]; }

@@ -23,11 +23,12 @@ enum { ARCS_A_WORD = 32, MEMBERS_A_WORD = 16 };
 
 // Without `ranks`, lower numbers go first. Only the first `count` vertices are coloured. The peak is the
 // number of colours, and the waves stop once that exceeds `most_colors`.
-struct Painting {
+struct WaveArgs {
     struct Conflicts graph;
     struct Queues queues;
-    struct Stretch stretch;
-    const u32* ranks;
+    struct Frontier frontier;
+    // These may be the same words as `taken`, which is cleared after the counting.
+    u32* ranks;
     u32* states;
     // The first 32 colours that each vertex's neighbours have.
     u32* taken;
@@ -35,6 +36,8 @@ struct Painting {
     u64* bitmaps;
     // How many of each net's first words have no free colour, at the place of its first word.
     u32* full_words;
+    // The ends of `graph.members`, for `order_members` to sort.
+    u32* members;
     u32 count;
     u32 salt;
     u32 most_colors;
@@ -44,39 +47,39 @@ struct Painting {
     u32 least_shift;
 };
 
-DEVICE u64 priority(const struct Painting a, u32 vertex) {
+DEVICE u64 priority(const struct WaveArgs a, u32 vertex) {
     const u32 id = id_in_graph(a.graph, vertex);
     return a.ranks ? (u64)a.ranks[vertex] << 32 | tie_break(a.salt, id) : ~id;
 }
 
-DEVICE void release(const struct Painting a, struct Pen* pen, u32 vertex) {
-    if (atomic_add(&a.states[vertex], ~0u) == UNCOLORED + 1) push_by_length(a.queues, pen, SMALL_ONES, a.graph.lists, vertex);
+DEVICE void release(const struct WaveArgs a, struct QueueWriter* writer, u32 vertex) {
+    if (atomic_add(&a.states[vertex], ~0u) == UNCOLORED + 1) push_by_length(a.queues, writer, SMALL_VERTICES, a.graph.lists, vertex);
 }
 
-DEVICE u32 count_outranking(const struct Painting a, u32 vertex, const struct Stretch stretch, u64 item) {
+DEVICE u32 count_outranking(const struct WaveArgs a, u32 vertex, const struct Frontier frontier, u64 item) {
     const u64 own = priority(a, vertex);
     u32 count = 0;
-    FOR_SHARE(arc, a.graph.lists, vertex, stretch, item) count += priority(a, a.graph.lists.ends[arc]) > own;
+    FOR_SHARE(arc, a.graph.lists, vertex, frontier, item) count += priority(a, a.graph.lists.ends[arc]) > own;
     return count;
 }
 
 // Every vertex also waits for `start_waves`. The large ones are queued for `count_for_large`.
-QUEUE_STEP(open_vertices, Painting) {
-    const struct Stretch alone = {0, 0};
+QUEUE_STEP(open_vertices, WaveArgs) {
+    const struct Frontier alone = {0, 0};
     const u32 length = list_length(a.graph.lists, item);
     const bool is_large = length >= LONG_LIST && !a.graph.has_nets;
-    if (is_large) push(a.queues, pen, LARGE_ONES, item);
+    if (is_large) push(a.queues, writer, LARGE_VERTICES, item);
     a.states[item] = UNCOLORED + 1 + (a.graph.has_nets ? length : is_large ? 0 : count_outranking(a, item, alone, 0));
 }
 
-STEP(count_for_large, Painting) {
-    const u32 vertex = entry_of(a.stretch, item), count = count_outranking(a, vertex, a.stretch, item);
+STEP(count_for_large, WaveArgs) {
+    const u32 vertex = entry_of(a.frontier, item), count = count_outranking(a, vertex, a.frontier, item);
     if (count) atomic_add(&a.states[vertex], count);
 }
 
 enum { SHORT_NET = 32 };
 
-DEVICE void sort_short_net(const struct Painting a, u32* members, u32 size) {
+DEVICE void sort_short_net(const struct WaveArgs a, u32* members, u32 size) {
     u64 priorities[SHORT_NET];
     u32 given[SHORT_NET];
     for (u32 i = 0; i < size; i++) priorities[i] = priority(a, given[i] = members[i]);
@@ -88,7 +91,7 @@ DEVICE void sort_short_net(const struct Painting a, u32* members, u32 size) {
 }
 
 // Shellsort.
-DEVICE void sort_long_net(const struct Painting a, u32* members, u32 size) {
+DEVICE void sort_long_net(const struct WaveArgs a, u32* members, u32 size) {
     for (u32 gap = size; gap > 1;) {
         gap = gap < 5 ? 1 : (5 * (u64)gap - 1) / 11;
         for (u32 i = gap, place; i < size; i++) {
@@ -100,9 +103,9 @@ DEVICE void sort_long_net(const struct Painting a, u32* members, u32 size) {
     }
 }
 
-STEP(order_members, Painting) {
+STEP(order_members, WaveArgs) {
     const u32 first = list_start(a.graph.members, item), size = list_length(a.graph.members, item);
-    u32* const members = a.graph.members.ends + first;
+    u32* const members = a.members + first;
     if (size <= SHORT_NET) sort_short_net(a, members, size);
     else sort_long_net(a, members, size);
     const struct Net net = {0, first + 1, first + size};
@@ -110,8 +113,8 @@ STEP(order_members, Painting) {
     if (size > 0) atomic_add(&a.states[members[0]], ~0u);
 }
 
-QUEUE_STEP(start_waves, Painting) {
-    if (--a.states[item] == UNCOLORED) push_by_length(a.queues, pen, SMALL_ONES, a.graph.lists, item);
+QUEUE_STEP(start_waves, WaveArgs) {
+    if (--a.states[item] == UNCOLORED) push_by_length(a.queues, writer, SMALL_VERTICES, a.graph.lists, item);
 }
 
 DEVICE u32 word_count(const struct Csr lists, u32 owner, u32 arcs_each) {
@@ -119,7 +122,7 @@ DEVICE u32 word_count(const struct Csr lists, u32 owner, u32 arcs_each) {
 }
 
 // The colours from 64 * (`word` + 1) on that a net's members have.
-DEVICE u64 taken_in_net(const struct Painting a, u32 net, u32 word) {
+DEVICE u64 taken_in_net(const struct WaveArgs a, u32 net, u32 word) {
     if (word < word_count(a.graph.members, net, MEMBERS_A_WORD)) return a.bitmaps[list_start(a.graph.members, net) / MEMBERS_A_WORD + word];
     u64 taken = 0;
     FOR_LIST(arc, a.graph.members, net) {
@@ -129,7 +132,7 @@ DEVICE u64 taken_in_net(const struct Painting a, u32 net, u32 word) {
     return taken;
 }
 
-DEVICE u32 first_fit_in_nets(const struct Painting a, u32 vertex) {
+DEVICE u32 first_fit_in_nets(const struct WaveArgs a, u32 vertex) {
     u64 taken = 0;
     FOR_LIST(arc, a.graph.lists, vertex) taken |= a.nets[a.graph.lists.ends[arc]].taken;
     if (~taken) return lowest_of_wide(~taken);
@@ -149,7 +152,7 @@ DEVICE u32 first_fit_in_nets(const struct Painting a, u32 vertex) {
 }
 
 // One vertex at a time works on a net.
-DEVICE void take_in_net(const struct Painting a, u32 net, u32 color) {
+DEVICE void take_in_net(const struct WaveArgs a, u32 net, u32 color) {
     if (color < 64) {
         a.nets[net].taken |= 1ull << color;
         return;
@@ -160,9 +163,9 @@ DEVICE void take_in_net(const struct Painting a, u32 net, u32 color) {
     while (a.full_words[first] < words && !~a.bitmaps[first + a.full_words[first]]) a.full_words[first]++;
 }
 
-DEVICE u64* bitmap_of(const struct Painting a, u32 vertex) { return a.bitmaps + list_start(a.graph.lists, vertex) / ARCS_A_WORD; }
+DEVICE u64* bitmap_of(const struct WaveArgs a, u32 vertex) { return a.bitmaps + list_start(a.graph.lists, vertex) / ARCS_A_WORD; }
 
-DEVICE u32 first_fit(const struct Painting a, u32 vertex) {
+DEVICE u32 first_fit(const struct WaveArgs a, u32 vertex) {
     if (a.graph.has_nets) return first_fit_in_nets(a, vertex);
     if (~a.taken[vertex]) return lowest_one(~a.taken[vertex]);
     const u64* const bitmap = bitmap_of(a, vertex);
@@ -172,82 +175,84 @@ DEVICE u32 first_fit(const struct Painting a, u32 vertex) {
 }
 
 // First-fit never passes a vertex's degree, so a higher colour need not be kept.
-DEVICE void take_beside(const struct Painting a, u32 vertex, u32 color) {
+DEVICE void take_beside(const struct WaveArgs a, u32 vertex, u32 color) {
     if (color < 32) atomic_or(&a.taken[vertex], 1u << color);
     else if (color < list_length(a.graph.lists, vertex)) set_flag(bitmap_of(a, vertex), color - 32);
 }
 
-DEVICE void choose(const struct Painting a, struct Pen* pen, u32 vertex) {
+DEVICE void choose(const struct WaveArgs a, struct QueueWriter* writer, u32 vertex) {
     if (vertex >= a.graph.own_count) return;
     const u32 color = a.states[vertex] = first_fit(a, vertex);
-    note(pen, color + 1);
-    tell_others(a.graph, a.queues, pen, vertex);
+    raise_peak(writer, color + 1);
+    queue_for_sending(a.graph, a.queues, writer, vertex);
 }
 
 // Every neighbour that has no colour yet is of lower rank.
-DEVICE void spread(const struct Painting a, struct Pen* pen, const struct Stretch stretch, u64 item) {
-    const u32 vertex = entry_of(stretch, item), color = a.states[vertex];
-    FOR_SHARE(arc, a.graph.lists, vertex, stretch, item) {
+DEVICE void spread(const struct WaveArgs a, struct QueueWriter* writer, const struct Frontier frontier, u64 item) {
+    const u32 vertex = entry_of(frontier, item), color = a.states[vertex];
+    FOR_SHARE(arc, a.graph.lists, vertex, frontier, item) {
         const u32 end = a.graph.lists.ends[arc];
         if (a.graph.has_nets) {
             const struct Net net = a.nets[end];
             if (net.next == net.stop) continue;
             take_in_net(a, end, color);
             a.nets[end].next = net.next + 1;
-            release(a, pen, a.graph.members.ends[net.next]);
+            release(a, writer, a.graph.members.ends[net.next]);
         } else if (end < a.count && atomic_load(&a.states[end]) & UNCOLORED) {
             take_beside(a, end, color);
-            release(a, pen, end);
+            release(a, writer, end);
         }
     }
 }
 
-QUEUE_STEP(choose_colors, Painting) { choose(a, pen, a.stretch.entries[item]); }
-QUEUE_STEP(spread_colors, Painting) { spread(a, pen, a.stretch, item); }
+QUEUE_STEP(choose_colors, WaveArgs) { choose(a, writer, a.frontier.entries[item]); }
+QUEUE_STEP(spread_colors, WaveArgs) { spread(a, writer, a.frontier, item); }
 
 // Runs waves until none is left, with threads that can all wait for each other.
-DEVICE void run_waves(const struct Painting a, u32 thread, u32 threads) {
+DEVICE void run_waves(const struct WaveArgs a, u32 thread, u32 threads) {
     struct Counts* const counts = a.queues.counts;
     u32 done[2] = {counts->done[0], counts->done[1]}, waves = counts->waves;
-    struct Pen pen;
-    open_pen(&pen);
+    struct QueueWriter writer;
+    open_writer(&writer);
     for (; waves < a.most_waves; waves++) {
-        const u32 sizes[2] = {counts->queued[SMALL_ONES] - done[0], counts->queued[LARGE_ONES] - done[1]};
+        const u32 sizes[2] = {counts->queued[SMALL_VERTICES] - done[0], counts->queued[LARGE_VERTICES] - done[1]};
         if (sizes[0] + sizes[1] == 0 || sizes[0] + (u64)LONG_LIST * sizes[1] > a.widest) break;
         UNROLLED for (u32 queue = 0; queue < 2; queue++) {
-            for (u64 item = thread; item < sizes[queue]; item += threads) choose(a, &pen, a.queues.items[queue][done[queue] + item]);
+            for (u64 item = thread; item < sizes[queue]; item += threads) choose(a, &writer, a.queues.items[queue][done[queue] + item]);
         }
-        close_pen(a.queues, &pen);
-        open_pen(&pen);
+        close_writer(a.queues, &writer);
+        open_writer(&writer);
         wait_for_all_threads();
         if (counts->peak > a.most_colors) break;
         UNROLLED for (u32 queue = 0; queue < 2; queue++) {
-            struct Stretch stretch = {a.queues.items[queue] + done[queue], threads == 1 ? 0 : queue ? 5 : a.least_shift};
-            while (stretch.shift < (queue ? 12 : 5) && (u64)sizes[queue] << (stretch.shift + 1) <= threads / 2) stretch.shift++;
-            for (u64 item = thread; item < (u64)sizes[queue] << stretch.shift; item += threads) spread(a, &pen, stretch, item);
+            struct Frontier frontier = {a.queues.items[queue] + done[queue], threads == 1 ? 0 : queue ? 5 : a.least_shift};
+            while (frontier.shift < (queue ? 12 : 5) && (u64)sizes[queue] << (frontier.shift + 1) <= threads / 2) frontier.shift++;
+            for (u64 item = thread; item < (u64)sizes[queue] << frontier.shift; item += threads) spread(a, &writer, frontier, item);
             done[queue] += sizes[queue];
         }
-        close_pen(a.queues, &pen);
-        open_pen(&pen);
+        close_writer(a.queues, &writer);
+        open_writer(&writer);
         wait_for_all_threads();
     }
     if (thread == 0) counts->done[0] = done[0], counts->done[1] = done[1], counts->waves = waves;
 }
 
-#ifdef __CUDACC__
+#if ON_GPU
 
 enum { WAVE_BLOCK = 1024 };
 
 // Cooperative.
-KERNEL __launch_bounds__(WAVE_BLOCK, 1) run_waves_together(const Painting a) { run_waves(a, spread_thread(), grid_threads()); }
+KERNEL __launch_bounds__(WAVE_BLOCK, 1) run_waves_together(const WaveArgs a) { run_waves(a, spread_thread(), grid_threads()); }
 
-#else
+#endif
 
-STEP(run_waves_alone, Painting) { run_waves(a, item, 1); }
+#if ON_CPU
+
+STEP(run_waves_alone, WaveArgs) { run_waves(a, item, 1); }
 
 // Natural order for one thread, which needs no counting. The states start as 0, which no scan
 // of a net takes for a further colour.
-STEP(color_in_sequence, Painting) {
+STEP(color_in_sequence, WaveArgs) {
     u32 colors = item;
     for (u32 vertex = 0; vertex < a.count && colors <= a.most_colors; vertex++) {
         const u32 color = a.states[vertex] = first_fit(a, vertex);

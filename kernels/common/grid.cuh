@@ -1,14 +1,17 @@
 // Where a thread stands in its grid, and the barrier across all of it.
 #pragma once
 
+// build/headers.rs reads the kernels without CUDA's headers, and finds them by the word KERNEL.
+#ifndef BINDINGS
 #include <cooperative_groups.h>
+#define KERNEL extern "C" __global__ void
+#endif
 
 using u8 = unsigned char;
 using u32 = unsigned int;
 using u64 = unsigned long long;
 using i64 = long long;
 
-#define KERNEL extern "C" __global__ void
 #define DEVICE __device__ __forceinline__
 
 constexpr u32 WARP = 32;

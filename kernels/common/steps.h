@@ -1,29 +1,38 @@
 // Steps: loops over independent items, written once in the C that CUDA shares. NVRTC makes each a
-// kernel with a thread an item. build.rs makes it a function over a range of items, for the CPU.
-// The items of a step may run in any order, and no result depends on that order.
+// kernel with a thread an item. The build makes it a function over a range of items for the CPU, and
+// writes its Rust binding. The items of a step may run in any order, and no result depends on that order.
 #pragma once
 
-#ifdef __CUDACC__
+#if defined(BINDINGS)
+
+// build/headers.rs reads the steps of both back ends, with their macros unexpanded.
+#define ON_GPU 1
+#define ON_CPU 1
+
+#elif defined(__CUDACC__)
+
+#define ON_GPU 1
+#define ON_CPU 0
 
 #include "common/grid.cuh"
 
 // STEP(name, Arguments) { ... } is run for each `item`, with the arguments as `a`.
-#define STEP(name, Arguments)                                       \
-    DEVICE void name##_item(const struct Arguments a, u64 item);    \
-    KERNEL name(const struct Arguments a, u64 count) {              \
+#define STEP(name, Arguments)                                        \
+    DEVICE void name##_item(const struct Arguments a, u64 item);     \
+    KERNEL name(const struct Arguments a, u64 count) {               \
         const u64 item = u64(blockIdx.x) * blockDim.x + threadIdx.x; \
-        if (item < count) name##_item(a, item);                     \
-    }                                                               \
+        if (item < count) name##_item(a, item);                      \
+    }                                                                \
     DEVICE void name##_item(const struct Arguments a, u64 item)
 
-// The same for a body that returns the item's flag, which goes into `a.flags`.
-#define FLAG_STEP(name, Arguments)                                                             \
-    DEVICE bool name##_item(const struct Arguments a, u64 item);                               \
-    KERNEL name(const struct Arguments a, u64 count) {                                         \
-        const u64 item = u64(blockIdx.x) * blockDim.x + threadIdx.x;                           \
-        const u32 ballot = __ballot_sync(ALL_LANES, item < count && name##_item(a, item));     \
-        if (lane() == 0 && item / 64 * 64 < count) ((u32*)a.flags)[item / WARP] = ballot;      \
-    }                                                                                          \
+// The same for a body that returns the item's flag, which `Device::flag` collects.
+#define FLAG_STEP(name, Arguments)                                                         \
+    DEVICE bool name##_item(const struct Arguments a, u64 item);                           \
+    KERNEL name(const struct Arguments a, u64 count, u32* flags) {                         \
+        const u64 item = u64(blockIdx.x) * blockDim.x + threadIdx.x;                       \
+        const u32 ballot = __ballot_sync(ALL_LANES, item < count && name##_item(a, item)); \
+        if (lane() == 0 && item / 64 * 64 < count) flags[item / WARP] = ballot;            \
+    }                                                                                      \
     DEVICE bool name##_item(const struct Arguments a, u64 item)
 
 // A step that is worth the CPU's widest vectors.
@@ -57,6 +66,12 @@ DEVICE void fetch(T (&to)[COUNT], const T* from) {
 #define exact_sum(a, b) __dadd_rn(a, b)
 #define exact_product(a, b) __dmul_rn(a, b)
 
+// For a word that other items write meanwhile, where any of its values will do. A GPU never tears
+// an aligned word, and its cache may serve the load.
+#define relaxed_load(at) (*(at))
+#define relaxed_store(at, value) (*(at) = (value))
+#define stop_program() __trap()
+
 #define atomic_load(at) load_fresh(at)
 #define atomic_add(at, value) atomicAdd(at, value)
 #define atomic_or(at, value) atomicOr(at, value)
@@ -80,6 +95,9 @@ DEVICE void atomic_raise(u64* at, u64 value) {
 
 #else
 
+#define ON_GPU 0
+#define ON_CPU 1
+
 #include <math.h>
 #include <stdbool.h>
 
@@ -89,10 +107,14 @@ typedef long long i64;
 
 #define DEVICE static inline __attribute__((always_inline, unused))
 
-#define OVER_RANGE(function, name, Arguments)                                        \
-    void mst_cluster_##function(const struct Arguments* given, u64 first, u64 end) { \
-        const struct Arguments a = *given;                                           \
-        for (u64 item = first; item < end; item++) name##_item(a, item);             \
+// What src/device/step.rs calls. Only a flag step uses `flags`.
+#define CPU_ENTRY(name, Arguments) \
+    void mst_cluster_##name(const struct Arguments* given, u64 first, u64 end, __attribute__((unused)) u64* flags)
+
+#define OVER_RANGE(function, name, Arguments)                            \
+    CPU_ENTRY(function, Arguments) {                                     \
+        const struct Arguments a = *given;                               \
+        for (u64 item = first; item < end; item++) name##_item(a, item); \
     }
 
 #define STEP(name, Arguments)                                    \
@@ -112,18 +134,18 @@ typedef long long i64;
     STEP(name, Arguments)
 
 // `first` is a multiple of 64.
-#define FLAG_STEP(name, Arguments)                                               \
-    DEVICE bool name##_item(const struct Arguments a, u64 item);                 \
-    void mst_cluster_##name(const struct Arguments* given, u64 first, u64 end) { \
-        const struct Arguments a = *given;                                       \
-        for (; first < end; first += 64) {                                       \
-            u64 word = 0;                                                        \
-            for (u64 bit = 0; bit < 64 && first + bit < end; bit++) {            \
-                word |= (u64)name##_item(a, first + bit) << bit;                 \
-            }                                                                    \
-            a.flags[first / 64] = word;                                          \
-        }                                                                        \
-    }                                                                            \
+#define FLAG_STEP(name, Arguments)                                    \
+    DEVICE bool name##_item(const struct Arguments a, u64 item);      \
+    CPU_ENTRY(name, Arguments) {                                      \
+        const struct Arguments a = *given;                            \
+        for (; first < end; first += 64) {                            \
+            u64 word = 0;                                             \
+            for (u64 bit = 0; bit < 64 && first + bit < end; bit++) { \
+                word |= (u64)name##_item(a, first + bit) << bit;      \
+            }                                                         \
+            flags[first / 64] = word;                                 \
+        }                                                             \
+    }                                                                 \
     DEVICE bool name##_item(const struct Arguments a, u64 item)
 
 #define SWEEP(index, count) for (u64 index = item * SWEPT_RUN; index < lower_of((item + 1) * SWEPT_RUN, count); index++)
@@ -137,10 +159,15 @@ typedef long long i64;
 #define exact_sum(a, b) ((a) + (b))
 #define exact_product(a, b) ((a) * (b))
 
-#define atomic_load(at) __atomic_load_n(at, __ATOMIC_RELAXED)
+#define relaxed_load(at) __atomic_load_n(at, __ATOMIC_RELAXED)
+#define relaxed_store(at, value) __atomic_store_n(at, value, __ATOMIC_RELAXED)
+#define stop_program() __builtin_abort()
+
+#define atomic_load(at) relaxed_load(at)
 #define atomic_add(at, value) __atomic_fetch_add(at, value, __ATOMIC_RELAXED)
 #define atomic_or(at, value) __atomic_fetch_or(at, value, __ATOMIC_RELAXED)
-#define atomic_swap_if(at, expected, value) __sync_val_compare_and_swap(at, expected, value)
+#define atomic_swap_if(at, expected, value) \
+    ({ __typeof__(*(at)) found = (expected); __atomic_compare_exchange_n(at, &found, value, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED); found; })
 #define count_ones(word) __builtin_popcountll(word)
 #define lowest_one(word) __builtin_ctz(word)
 #define lowest_of_wide(word) __builtin_ctzll(word)
@@ -162,7 +189,7 @@ DEVICE void atomic_raise(u64* at, u64 value) {
 
 #endif
 
-// A sweep has at most the first as its items on a GPU, and an item takes the second on the CPU.
+// On a GPU, a sweep has at most SWEEPERS items. On the CPU, each item takes SWEPT_RUN indices.
 enum { SWEEPERS = 1 << 18, SWEPT_RUN = 1 << 14 };
 
 // No point, edge or place.
@@ -172,6 +199,15 @@ enum { SWEEPERS = 1 << 18, SWEPT_RUN = 1 << 14 };
 // One instruction each, unlike `fmin` and `fmax`; no value is NaN.
 #define lower_of(a, b) ((a) < (b) ? (a) : (b))
 #define higher_of(a, b) ((a) > (b) ? (a) : (b))
+
+// Stops the program at an index that is out of range.
+DEVICE u64 checked(u64 index, u64 length) {
+    if (index >= length) stop_program();
+    return index;
+}
+
+// An element of an array whose struct also has the field `u64 ARRAY_length`, which the launch fills in.
+#define AT(array, index) array[checked(index, array##_length)]
 
 // 32 well-mixed bits.
 DEVICE u32 scramble(u64 value) {
@@ -199,13 +235,22 @@ DEVICE u32 rank_of(const struct Ranked ranked, u64 item) {
 // A column that the edges lack is null. `ids` has an entry for each block of 2^`id_shift` edges,
 // which is that block's number; without it, the ids count from `first_id`.
 struct EdgeColumns {
+    const u32* u;
+    const u32* v;
+    const u32* narrow;
+    const u64* wide;
+    const u64* ids;
+    u64 first_id;
+    u64 id_shift;
+};
+
+// Edges that a step writes. Each has an id of its own, if they have any.
+struct EdgeOutput {
     u32* u;
     u32* v;
     u32* narrow;
     u64* wide;
     u64* ids;
-    u64 first_id;
-    u64 id_shift;
 };
 
 DEVICE u64 id_of(const struct EdgeColumns edges, u64 edge) {

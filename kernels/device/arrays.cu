@@ -1,80 +1,103 @@
-// Steps on flags, indices, lists of edges and disjoint sets, which every algorithm builds on.
+// Steps on flags, indices, lists of edges and disjoint sets, which every algorithm builds on. They check
+// each index that comes from their caller's data, so that src/device can offer them as safe functions.
 
 #include "common/steps.h"
 #include "device/numbers.h"
 
 enum { SCAN_GROUP = 32 };
 
-struct Scanning {
+struct CountFlagsArgs {
     const u64* flags;
-    u32* values;
-    u32* sums;
-    u64 value_count;
+    u64 flags_length;
+    u32* counts;
 };
 
-STEP(count_flags, Scanning) { a.values[item] = count_ones(a.flags[item]); }
+STEP(count_flags, CountFlagsArgs) { a.counts[item] = count_ones(a.flags[item]); }
 
-STEP(add_up_flags, Scanning) {
-    const u64 groups = (a.value_count + SCAN_GROUP - 1) / SCAN_GROUP;
+// There is one count, which starts as 0.
+STEP(add_up_flags, CountFlagsArgs) {
+    const u64 groups = (a.flags_length + SCAN_GROUP - 1) / SCAN_GROUP;
     u32 sum = 0;
-    for (u64 at = item; at < a.value_count; at += groups) sum += count_ones(a.flags[at]);
-    atomic_add(a.sums, sum);
+    for (u64 at = item; at < a.flags_length; at += groups) sum += count_ones(a.flags[at]);
+    atomic_add(a.counts, sum);
 }
 
-STEP(sum_groups, Scanning) {
+struct ScanArgs {
+    u32* values;
+    u64 values_length;
+    u32* sums;
+};
+
+STEP(sum_groups, ScanArgs) {
     u32 sum = 0;
-    for (u64 at = item * SCAN_GROUP; at < (item + 1) * SCAN_GROUP && at < a.value_count; at++) sum += a.values[at];
+    for (u64 at = item * SCAN_GROUP; at < (item + 1) * SCAN_GROUP && at < a.values_length; at++) sum += a.values[at];
     a.sums[item] = sum;
 }
 
 // `sums` now has the total before each group.
-STEP(scan_groups, Scanning) {
+STEP(scan_groups, ScanArgs) {
     u32 before = a.sums[item];
-    for (u64 at = item * SCAN_GROUP; at < (item + 1) * SCAN_GROUP && at < a.value_count; at++) {
+    for (u64 at = item * SCAN_GROUP; at < (item + 1) * SCAN_GROUP && at < a.values_length; at++) {
         const u32 value = a.values[at];
         a.values[at] = before;
         before += value;
     }
 }
 
+struct ListIndicesArgs {
+    struct Ranked ranked;
+    u32* indices;
+    u64 indices_length;
+};
+
+STEP(count_up, ListIndicesArgs) { a.indices[item] = item; }
+
+STEP(list_flagged, ListIndicesArgs) {
+    if (has_flag(a.ranked.flags, item)) AT(a.indices, rank_of(a.ranked, item)) = item;
+}
+
+// A wide value is two words.
+struct GatherArgs {
+    const u32* indices;
+    const u32* from;
+    u64 from_length;
+    u32* to;
+    u64 to_length;
+};
+
+STEP(gather_narrow, GatherArgs) { a.to[item] = AT(a.from, a.indices[item]); }
+
+STEP(gather_wide, GatherArgs) { ((u64*)a.to)[item] = ((const u64*)a.from)[checked(a.indices[item], a.from_length / 2)]; }
+
+STEP(invert, GatherArgs) { relaxed_store(&AT(a.to, a.indices[item]), item); }
+
 enum { LONGEST_CLIMB = 32 };
 
-struct Indexing {
-    const void* from;
-    void* to;
-    u32* indices;
+struct ClimbArgs {
+    u32* links;
+    u64 links_length;
+    u32* is_unfinished;
+};
+
+// Pointer jumping. Racing readers see an ancestor either way. The last go first, since parents often come later.
+STEP(climb, ClimbArgs) {
+    const u32 start = a.links_length - 1 - item, before = relaxed_load(&a.links[start]);
+    u32 at = before, above = relaxed_load(&AT(a.links, at));
+    for (u32 step = 0; step < LONGEST_CLIMB && above != at; step++) at = above, above = relaxed_load(&AT(a.links, at));
+    if (above != before) relaxed_store(&a.links[start], above);
+    if (above != at) relaxed_store(a.is_unfinished, 1);
+}
+
+struct CopyEdgesArgs {
+    struct EdgeColumns from;
+    struct EdgeOutput to;
     struct Ranked ranked;
+    // The places of `to`.
     u64 count;
 };
 
-STEP(count_up, Indexing) { a.indices[item] = item; }
-
-STEP(list_flagged, Indexing) {
-    if (has_flag(a.ranked.flags, item)) a.indices[rank_of(a.ranked, item)] = item;
-}
-
-STEP(gather_narrow, Indexing) { ((u32*)a.to)[item] = ((const u32*)a.from)[a.indices[item]]; }
-
-STEP(gather_wide, Indexing) { ((u64*)a.to)[item] = ((const u64*)a.from)[a.indices[item]]; }
-
-STEP(invert, Indexing) { ((u32*)a.to)[a.indices[item]] = item; }
-
-// Racing readers see an ancestor either way. The last go first, since parents often come later.
-STEP(climb, Indexing) {
-    const u32 start = a.count - 1 - item, before = a.indices[start];
-    u32 at = before, above = a.indices[at];
-    for (u32 step = 0; step < LONGEST_CLIMB && above != at; step++) at = above, above = a.indices[at];
-    if (above != before) a.indices[start] = above;
-    if (above != at) *(u32*)a.to = 1;
-}
-
-struct Placing {
-    struct EdgeColumns from;
-    struct EdgeColumns to;
-    struct Ranked ranked;
-};
-
-DEVICE void copy_edge(const struct Placing a, u64 from, u64 to) {
+DEVICE void copy_edge(const struct CopyEdgesArgs a, u64 from, u64 to) {
+    checked(to, a.count);
     a.to.u[to] = a.from.u[from];
     a.to.v[to] = a.from.v[from];
     if (a.to.narrow) a.to.narrow[to] = a.from.narrow[from];
@@ -82,78 +105,83 @@ DEVICE void copy_edge(const struct Placing a, u64 from, u64 to) {
     if (a.to.ids) a.to.ids[to] = id_of(a.from, from);
 }
 
-STEP(copy_edges, Placing) { copy_edge(a, item, item); }
+STEP(copy_edges, CopyEdgesArgs) { copy_edge(a, item, item); }
 
-STEP(select_edges, Placing) {
+STEP(select_edges, CopyEdgesArgs) {
     if (has_flag(a.ranked.flags, item)) copy_edge(a, item, rank_of(a.ranked, item));
 }
 
 // The flags are those of the edges' ids.
-STEP(order_edges, Placing) { copy_edge(a, item, rank_of(a.ranked, id_of(a.from, item))); }
+STEP(order_edges, CopyEdgesArgs) { copy_edge(a, item, rank_of(a.ranked, id_of(a.from, item))); }
 
-struct Marking {
+struct MarkArgs {
     struct EdgeColumns edges;
     // Null stands for all edges.
     const u64* among;
-    u64* flags;
+    u64* marks;
+    u64 marks_length;
 };
 
-STEP(mark_ids, Marking) {
-    if (!a.among || has_flag(a.among, item)) set_flag(a.flags, id_of(a.edges, item));
+DEVICE void mark(const struct MarkArgs a, u64 index) { set_flag(a.marks, checked(index, 64 * a.marks_length)); }
+
+STEP(mark_ids, MarkArgs) {
+    if (!a.among || has_flag(a.among, item)) mark(a, id_of(a.edges, item));
 }
 
-STEP(mark_ends, Marking) {
-    set_flag(a.flags, a.edges.u[item]);
-    set_flag(a.flags, a.edges.v[item]);
+STEP(mark_ends, MarkArgs) {
+    mark(a, a.edges.u[item]);
+    mark(a, a.edges.v[item]);
 }
 
-struct Dividing {
+struct DivideFlagsArgs {
     u64* first;
     u64* rest;
 };
 
 // `rest` starts with all the vertices, and `first` with any that should lead.
-STEP(divide_flags, Dividing) {
+STEP(divide_flags, DivideFlagsArgs) {
     a.first[item] &= a.rest[item];
     a.rest[item] &= ~a.first[item];
 }
 
-struct Renaming {
-    struct EdgeColumns edges;
+// Every end is flagged in `first` or in `rest`.
+struct RenumberArgs {
+    struct EdgeOutput edges;
     struct Ranked first;
     struct Ranked rest;
-    u32* vertices;
+    u32* originals;
     u64 first_count;
 };
 
-// All who write a place of `vertices` write the same.
-DEVICE u32 dense_number(const struct Renaming a, u32 vertex) {
+// All who write a place of `originals` write the same.
+DEVICE u32 dense_number(const struct RenumberArgs a, u32 vertex) {
     const u32 number = has_flag(a.rest.flags, vertex) ? a.first_count + rank_of(a.rest, vertex) : rank_of(a.first, vertex);
-    a.vertices[number] = vertex;
+    relaxed_store(&a.originals[number], vertex);
     return number;
 }
 
-STEP(renumber_ends, Renaming) {
+STEP(renumber_ends, RenumberArgs) {
     a.edges.u[item] = dense_number(a, a.edges.u[item]);
     a.edges.v[item] = dense_number(a, a.edges.v[item]);
 }
 
-struct Mapping {
-    struct EdgeColumns edges;
-    u32* vertices;
+struct MapEndsArgs {
+    struct EdgeOutput edges;
+    const u32* vertices;
+    u64 vertices_length;
 };
 
-STEP(map_ends, Mapping) {
-    a.edges.u[item] = a.vertices[a.edges.u[item]];
-    a.edges.v[item] = a.vertices[a.edges.v[item]];
+STEP(map_ends, MapEndsArgs) {
+    a.edges.u[item] = AT(a.vertices, a.edges.u[item]);
+    a.edges.v[item] = AT(a.vertices, a.edges.v[item]);
 }
 
 // A parent is lower than its child and only ever falls, so a set's root is its lowest member.
-struct Joining {
+struct UnionFindArgs {
     struct EdgeColumns edges;
     u32* parents;
-    u64* flags;
-    const u32* before;
+    u64 parents_length;
+    struct Ranked roots;
 };
 
 DEVICE u32 root_of(u32* parents, u32 member) {
@@ -165,8 +193,8 @@ DEVICE u32 root_of(u32* parents, u32 member) {
     }
 }
 
-STEP(join_sets, Joining) {
-    for (u32 u = a.edges.u[item], v = a.edges.v[item];;) {
+STEP(join_sets, UnionFindArgs) {
+    for (u32 u = checked(a.edges.u[item], a.parents_length), v = checked(a.edges.v[item], a.parents_length);;) {
         u = root_of(a.parents, u);
         v = root_of(a.parents, v);
         const u32 low = u < v ? u : v, high = u ^ v ^ low;
@@ -174,15 +202,12 @@ STEP(join_sets, Joining) {
     }
 }
 
-STEP(flatten_sets, Joining) {
+STEP(flatten_sets, UnionFindArgs) {
     const u32 root = root_of(a.parents, item);
     if (atomic_load(&a.parents[item]) != root) atomic_lower(&a.parents[item], root);
 }
 
-FLAG_STEP(flag_roots, Joining) { return a.parents[item] == item; }
+FLAG_STEP(flag_roots, UnionFindArgs) { return a.parents[item] == item; }
 
 // The sets are flat, and end as their numbers.
-STEP(number_sets, Joining) {
-    const struct Ranked roots = {a.flags, a.before};
-    a.parents[item] = rank_of(roots, a.parents[item]);
-}
+STEP(number_sets, UnionFindArgs) { a.parents[item] = rank_of(a.roots, a.parents[item]); }

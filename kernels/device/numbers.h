@@ -41,7 +41,7 @@ DEVICE double real_at(const struct Numbers numbers, u64 index) {
 
 enum { HAS_NEGATIVE = 1, HAS_FRACTION = 2, HAS_QUARTER = 4, IS_INEXACT = 8 };
 
-// It starts as zeros, and only rises. So what is least is kept inverted.
+// Every field starts as 0 and only rises, so a minimum is kept inverted.
 struct Findings {
     // The bits of magnitudes. The smallest is above 0.
     u64 largest;
@@ -51,12 +51,12 @@ struct Findings {
     u64 marks;
 };
 
-struct Surveying {
+struct SurveyArgs {
     struct Numbers numbers;
     struct Findings* findings;
 };
 
-STEP(survey_integers, Surveying) {
+STEP(survey_integers, SurveyArgs) {
     u64 largest = 0, marks = 0;
     SWEEP(index, a.numbers.count) {
         const i64 value = integer_at(a.numbers, index);
@@ -69,7 +69,7 @@ STEP(survey_integers, Surveying) {
     if (marks & ~atomic_load(&a.findings->marks)) atomic_or(&a.findings->marks, marks);
 }
 
-STEP(survey_reals, Surveying) {
+STEP(survey_reals, SurveyArgs) {
     struct Findings own = {0, 0, 0, 0, 0};
     SWEEP(index, a.numbers.count) {
         const double value = real_at(a.numbers, index), size = fabs(value);
@@ -93,14 +93,14 @@ STEP(survey_reals, Surveying) {
 }
 
 // To integers or floats of 4 or 8 bytes, without gaps.
-struct Converting {
+struct ConvertArgs {
     struct Numbers numbers;
     void* to;
     u32 kind;
     u32 size;
 };
 
-STEP(convert_numbers, Converting) {
+STEP(convert_numbers, ConvertArgs) {
     if (a.kind == FLOAT && a.size == 8) ((double*)a.to)[item] = real_at(a.numbers, item);
     else if (a.kind == FLOAT) ((float*)a.to)[item] = real_at(a.numbers, item);
     else if (a.size == 8) ((i64*)a.to)[item] = integer_at(a.numbers, item);

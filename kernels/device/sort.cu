@@ -6,7 +6,7 @@ constexpr u32 SORT_BLOCK = 512;
 constexpr u32 SORT_ITEMS = 8;
 constexpr u32 DIGITS = 256;
 
-struct Sorting {
+struct SortArgs {
     const u64* from;
     u64* to;
     // They go with the entries, and may be null.
@@ -20,7 +20,7 @@ struct Sorting {
 };
 
 // The entries are distinct.
-KERNEL sort_runs(const Sorting p) {
+KERNEL __launch_bounds__(256) sort_runs(const SortArgs p) {
     if (grid_thread() >= p.count) return;
     const u32 first = grid_thread() / p.run * p.run, end = min(u64(first) + p.run, p.count);
     const u64 own = p.from[grid_thread()];
@@ -30,12 +30,12 @@ KERNEL sort_runs(const Sorting p) {
     p.to[place] = own;
 }
 
-DEVICE u32 sort_blocks(const Sorting& p) { return (p.count + SORT_BLOCK * SORT_ITEMS - 1) / (SORT_BLOCK * SORT_ITEMS); }
+DEVICE u32 sort_blocks(const SortArgs& p) { return (p.count + SORT_BLOCK * SORT_ITEMS - 1) / (SORT_BLOCK * SORT_ITEMS); }
 
 // A warp's entries are consecutive.
 DEVICE u32 sort_position(u32 item) { return (grid_warp() * SORT_ITEMS + item) * WARP + lane(); }
 
-KERNEL __launch_bounds__(SORT_BLOCK) count_digits(const Sorting p) {
+KERNEL __launch_bounds__(SORT_BLOCK) count_digits(const SortArgs p) {
     __shared__ u32 counts[DIGITS];
     if (threadIdx.x < DIGITS) counts[threadIdx.x] = 0;
     __syncthreads();
@@ -60,13 +60,13 @@ DEVICE u32 warp_scan(const u32* counts, u32* starts, u32 length) {
 }
 
 // A warp to a digit.
-KERNEL scan_digits(const Sorting p) {
+KERNEL __launch_bounds__(64) scan_digits(const SortArgs p) {
     u32* const counts = p.counts + grid_warp() * sort_blocks(p);
     const u32 total = warp_scan(counts, counts, sort_blocks(p));
     if (lane() == 0) p.counts[DIGITS * sort_blocks(p) + grid_warp()] = total;
 }
 
-KERNEL __launch_bounds__(SORT_BLOCK) scatter_by_digit(const Sorting p) {
+KERNEL __launch_bounds__(SORT_BLOCK) scatter_by_digit(const SortArgs p) {
     __shared__ u32 in_warp[SORT_BLOCK / WARP][DIGITS], digit_starts[DIGITS];
     u32* const own = in_warp[threadIdx.x / WARP];
     for (u32 digit = lane(); digit < DIGITS; digit += WARP) own[digit] = 0;

@@ -9,7 +9,7 @@ enum { TREE_DEPTH = 4 };
 // Light vertices that can join no tree gather in runs of this many numbers.
 enum { LONE_RUN = 16 };
 
-struct Clustering {
+struct CoarsenArgs {
     struct EdgeColumns edges;
     const u64* loads;
     const u32* sizes;
@@ -18,8 +18,9 @@ struct Clustering {
     u32* parents;
     // A root, or from `vertex_count` on a run; in the end, the cluster's number.
     u32* clusters;
-    u64* flags;
-    const u32* before;
+    // The numbers in `clusters` that are in use, and then their ranks.
+    u64* marks;
+    struct Ranked marked;
     u64* cluster_loads;
     u32* cluster_sizes;
     u64 vertex_count;
@@ -28,7 +29,7 @@ struct Clustering {
 
 // Heavy edges between light vertices go first, which keeps clusters compact and even. Noise keeps
 // the trees shallow. Both ends rate an edge alike, so the only cycles are mutual pairs.
-STEP(rate_edges, Clustering) {
+STEP(rate_edges, CoarsenArgs) {
     const u64 u = a.edges.u[item], v = a.edges.v[item], u_load = a.loads[u], v_load = a.loads[v];
     if (u == v || u_load + v_load > a.most_load) return;
     const u64 noise = 4096 + scramble((u << 32 | v) ^ a.vertex_count) % 1024;
@@ -39,12 +40,12 @@ STEP(rate_edges, Clustering) {
 }
 
 // Of a mutual pair, the lower is the root. A vertex without a choice has no parent.
-STEP(choose_parents, Clustering) {
+STEP(choose_parents, CoarsenArgs) {
     const u32 chosen = a.best[item];
     a.parents[item] = a.best[item] == 0 ? ~0u : (u32)a.best[chosen] == item && item < chosen ? item : chosen;
 }
 
-STEP(find_trees, Clustering) {
+STEP(find_trees, CoarsenArgs) {
     u32 root = item;
     if (a.parents[item] != ~0u) {
         for (u32 step = 0; step < TREE_DEPTH; step++) root = a.parents[root];
@@ -52,22 +53,19 @@ STEP(find_trees, Clustering) {
     a.clusters[item] = root;
 }
 
-STEP(weigh_trees, Clustering) { atomic_add(&a.best[a.clusters[item]], a.loads[item]); }
+STEP(weigh_trees, CoarsenArgs) { atomic_add(&a.best[a.clusters[item]], a.loads[item]); }
 
 // A tree that is too heavy, such as a star, falls apart.
-STEP(mark_clusters, Clustering) {
+STEP(mark_clusters, CoarsenArgs) {
     if (a.parents[item] == ~0u || a.best[a.clusters[item]] > a.most_load) {
         a.clusters[item] = a.loads[item] <= a.most_load / LONE_RUN ? a.vertex_count + item / LONE_RUN : item;
     }
-    set_flag(a.flags, a.clusters[item]);
+    set_flag(a.marks, a.clusters[item]);
 }
 
-STEP(number_clusters, Clustering) {
-    const struct Ranked marked = {a.flags, a.before};
-    a.clusters[item] = rank_of(marked, a.clusters[item]);
-}
+STEP(number_clusters, CoarsenArgs) { a.clusters[item] = rank_of(a.marked, a.clusters[item]); }
 
-STEP(weigh_clusters, Clustering) {
+STEP(weigh_clusters, CoarsenArgs) {
     atomic_add(&a.cluster_loads[a.clusters[item]], a.loads[item]);
     atomic_add(&a.cluster_sizes[a.clusters[item]], a.sizes[item]);
 }

@@ -14,14 +14,12 @@ struct Slot {
     u64 weight;
 };
 
-struct Table {
+struct EnterEdgesArgs {
     struct EdgeColumns edges;
     struct Slot* slots;
     // Each vertex's group. Without it a group is a run of 2^`run_shift`, and keeps its inner edges.
     const u32* groups;
     u32* has_overflowed;
-    u64* flags;
-    const u32* before;
     u64 edge_count;
     u64 slot_count;
     // Slots for each group, times 2^16.
@@ -31,7 +29,7 @@ struct Table {
     u64 sampled_below;
 };
 
-DEVICE void enter(const struct Table a, u64 key, u64 weight) {
+DEVICE void enter(const struct EnterEdgesArgs a, u64 key, u64 weight) {
     if (weight == 0) return;
     const u64 near = ((key >> 32) * a.stride >> 16) + scramble(key) % (1 + (a.stride >> 16));
     for (u64 probe = 0; probe < MOST_PROBES; probe++) {
@@ -48,9 +46,9 @@ DEVICE void enter(const struct Table a, u64 key, u64 weight) {
     atomic_or(a.has_overflowed, 1u);
 }
 
-DEVICE u32 group_of(const struct Table a, u32 vertex) { return a.groups ? a.groups[vertex] : vertex >> a.run_shift; }
+DEVICE u32 group_of(const struct EnterEdgesArgs a, u32 vertex) { return a.groups ? a.groups[vertex] : vertex >> a.run_shift; }
 
-DEVICE void add_to(const struct Table a, struct Slot* pending, u64 key, u64 weight) {
+DEVICE void add_to(const struct EnterEdgesArgs a, struct Slot* pending, u64 key, u64 weight) {
     if (pending->key != key) {
         enter(a, pending->key, pending->weight);
         pending->key = key;
@@ -59,7 +57,7 @@ DEVICE void add_to(const struct Table a, struct Slot* pending, u64 key, u64 weig
     pending->weight += weight;
 }
 
-STEP(enter_edges, Table) {
+STEP(enter_edges, EnterEdgesArgs) {
     // Fetched before any atomic, so that the cache misses overlap.
     u64 keys[EDGES_AN_ITEM];
     for (u64 at = 0; at < EDGES_AN_ITEM; at++) {
@@ -81,20 +79,25 @@ STEP(enter_edges, Table) {
     enter(a, crossing.key, crossing.weight);
 }
 
-FLAG_STEP(flag_used_slots, Table) { return a.slots[item].key != 0; }
+struct ListSlotsArgs {
+    const struct Slot* slots;
+    struct Ranked used;
+    struct EdgeOutput edges;
+};
 
-STEP(list_slots, Table) {
+FLAG_STEP(flag_used_slots, ListSlotsArgs) { return a.slots[item].key != 0; }
+
+STEP(list_slots, ListSlotsArgs) {
     const struct Slot slot = a.slots[item];
     if (slot.key == 0) return;
-    const struct Ranked used = {a.flags, a.before};
-    const u32 edge = rank_of(used, item);
+    const u32 edge = rank_of(a.used, item);
     a.edges.u[edge] = (slot.key - 1) >> 32;
     a.edges.v[edge] = slot.key - 1;
     a.edges.wide[edge] = slot.weight;
 }
 
 // The loads and sizes of the runs that make the first level.
-struct Weighing {
+struct WeighArgs {
     struct EdgeColumns edges;
     u64* loads;
     u32* sizes;
@@ -104,13 +107,13 @@ struct Weighing {
     u64 per_edge_end;
 };
 
-STEP(weigh_runs, Weighing) {
+STEP(weigh_runs, WeighArgs) {
     const u64 left = a.vertex_count - (item << a.run_shift), whole = 1ull << a.run_shift;
     a.sizes[item] = left < whole ? left : whole;
     a.loads[item] = a.sizes[item] * a.per_vertex;
 }
 
-STEP(weigh_edges, Weighing) {
+STEP(weigh_edges, WeighArgs) {
     atomic_add(&a.loads[a.edges.u[item]], a.edges.wide[item] * a.per_edge_end);
     atomic_add(&a.loads[a.edges.v[item]], a.edges.wide[item] * a.per_edge_end);
 }

@@ -5,14 +5,14 @@
 
 #define ROUND_KERNEL KERNEL __launch_bounds__(BLOCK, BLOCKS_PER_SM)
 
-DEVICE u32 sampled_id(const Problem& p, u32 sample) {
+DEVICE u32 sampled_id(const BoruvkaArgs& p, u32 sample) {
     const u64 scattered = (sample + 1) * 0x9E3779B97F4A7C15ull >> 32;
     return ((u64(sample) << 32 | scattered) / SAMPLES * p.edge_count) >> 32;
 }
 
 // A warp ranks one sample, and the one of `light_rank` becomes the threshold. Neither it nor the
 // scale of summaries can change the answer.
-ROUND_KERNEL sample_weights(const Problem p) {
+ROUND_KERNEL sample_weights(const BoruvkaArgs p) {
     __shared__ u64 keys[SAMPLES];
     for (u32 sample = threadIdx.x; sample < SAMPLES; sample += BLOCK) {
         const u32 id = sampled_id(p, sample);
@@ -44,24 +44,24 @@ ROUND_KERNEL sample_weights(const Problem p) {
 }
 
 // The first round of a sparse graph reads the input where it lies; these four kernels make it.
-ROUND_KERNEL propose_input(const Problem p) {
+ROUND_KERNEL propose_input(const BoruvkaArgs p) {
     const auto propose = [&](const Edge (&edges)[ITEMS], const u32 (&ids)[ITEMS]) { propose_lightest(p, edges, ids); };
     p.weight_type == U32 ? for_input_edges<false>(p, propose) : for_input_edges<true>(p, propose);
 }
 
-ROUND_KERNEL settle_input_ties(const Problem p) {
+ROUND_KERNEL settle_input_ties(const BoruvkaArgs p) {
     for_input_edges<true>(p, [&](const Edge (&edges)[ITEMS], const u32 (&ids)[ITEMS]) {
         settle_ties<InputEdges>(p, edges, ids);
     });
 }
 
-ROUND_KERNEL hook_input(const Problem p) { hook_components<InputEdges>(p, 0, p.links, false); }
+ROUND_KERNEL hook_input(const BoruvkaArgs p) { hook_components<InputEdges>(p, 0, p.links, false); }
 
 // Cooperative.
-ROUND_KERNEL find_input_roots(const Problem p) { find_roots(p, 0, p.links); }
+ROUND_KERNEL find_input_roots(const BoruvkaArgs p) { find_roots(p, 0, p.links); }
 
 template <bool WIDE>
-DEVICE void list_light(const Problem& p) {
+DEVICE void list_light(const BoruvkaArgs& p) {
     const Summariser<WIDE> summarise(p);
     const u64 threshold_key = p.counters->threshold_key;
     const u32 threshold_id = p.counters->threshold_id;
@@ -79,10 +79,10 @@ DEVICE void list_light(const Problem& p) {
 }
 
 // Lists the edges up to the threshold, and offers them.
-ROUND_KERNEL list_light_edges(const Problem p) { p.weight_type == U32 ? list_light<false>(p) : list_light<true>(p); }
+ROUND_KERNEL list_light_edges(const BoruvkaArgs p) { p.weight_type == U32 ? list_light<false>(p) : list_light<true>(p); }
 
 template <bool WIDE>
-DEVICE void list_crossing(const Problem& p) {
+DEVICE void list_crossing(const BoruvkaArgs& p) {
     const Summariser<WIDE> summarise(p);
     fill_list(p, [&](Edge (&edges)[ITEMS], u32 stop) {
 #pragma unroll
@@ -100,10 +100,10 @@ DEVICE void list_crossing(const Problem& p) {
 }
 
 // Lists the input edges that join two of the components that `links` gives, and offers them.
-ROUND_KERNEL list_crossing_edges(const Problem p) { p.weight_type == U32 ? list_crossing<false>(p) : list_crossing<true>(p); }
+ROUND_KERNEL list_crossing_edges(const BoruvkaArgs p) { p.weight_type == U32 ? list_crossing<false>(p) : list_crossing<true>(p); }
 
 // Flags the edges that are left between boundary vertices, and gives them those ends in the input.
-DEVICE void flag_leftover(const Problem& p, u32 stride) {
+DEVICE void flag_leftover(const BoruvkaArgs& p, u32 stride) {
     for_listed_edges(p, stride, [&](const Edge (&edges)[ITEMS], const u32 (&)[ITEMS]) {
 #pragma unroll
         for (u32 i = 0; i < ITEMS; i++) {
@@ -119,7 +119,7 @@ DEVICE void flag_leftover(const Problem& p, u32 stride) {
 // Runs rounds on the list until no component can pick an edge. The light pass stacks the links of
 // its rounds and ends by labelling the vertices.
 template <bool LIGHT>
-DEVICE void run_rounds(const Problem& p, u32 round) {
+DEVICE void run_rounds(const BoruvkaArgs& p, u32 round) {
     u32* links = p.links;
     u32 stride = 1;
     for (u32 live; (live = live_components(p, round)) > 0; round++) {
@@ -149,6 +149,6 @@ DEVICE void run_rounds(const Problem& p, u32 round) {
 }
 
 // All three are cooperative.
-ROUND_KERNEL run_light_rounds(const Problem p) { run_rounds<true>(p, 0); }
-ROUND_KERNEL run_heavy_rounds(const Problem p) { run_rounds<false>(p, FIRST_HEAVY_ROUND); }
-ROUND_KERNEL run_later_rounds(const Problem p) { run_rounds<false>(p, 1); }
+ROUND_KERNEL run_light_rounds(const BoruvkaArgs p) { run_rounds<true>(p, 0); }
+ROUND_KERNEL run_heavy_rounds(const BoruvkaArgs p) { run_rounds<false>(p, FIRST_HEAVY_ROUND); }
+ROUND_KERNEL run_later_rounds(const BoruvkaArgs p) { run_rounds<false>(p, 1); }

@@ -5,7 +5,7 @@
 #include "mst/problem.cuh"
 
 // Gives the warp's flagged items consecutive numbers from `counter`, as links with `marks`.
-DEVICE void renumber(const Problem& p, u32* counter, const bool (&flagged)[ITEMS], u32 marks, u32 (&links)[ITEMS]) {
+DEVICE void renumber(const BoruvkaArgs& p, u32* counter, const bool (&flagged)[ITEMS], u32 marks, u32 (&links)[ITEMS]) {
     u32 ballots[ITEMS], count = 0;
 #pragma unroll
     for (u32 i = 0; i < ITEMS; i++) {
@@ -24,7 +24,7 @@ DEVICE void renumber(const Problem& p, u32* counter, const bool (&flagged)[ITEMS
 // pick each other, the lower is a root and gets a number for the next round. One without an edge
 // is finished, and gets a number only with `number_finished`.
 template <class Edges>
-DEVICE void hook_components(const Problem& p, u32 round, u32* links, bool number_finished) {
+DEVICE void hook_components(const BoruvkaArgs& p, u32 round, u32* links, bool number_finished) {
     const u32 live = live_components(p, round);
     for (u32 tile = blockIdx.x * BLOCK * ITEMS; tile < live; tile += grid_threads() * ITEMS) {
         const u32 first = tile + threadIdx.x / WARP * WARP * ITEMS + lane();
@@ -66,13 +66,13 @@ DEVICE void hook_components(const Problem& p, u32 round, u32* links, bool number
     }
 }
 
-DEVICE void clear_bids(const Problem& p, u32 count) {
+DEVICE void clear_bids(const BoruvkaArgs& p, u32 count) {
     for (u32 index = grid_thread(); index < count; index += grid_threads()) p.bids[index] = NO_BID;
 }
 
 // Pointer jumping, until every link is its root's. Racing readers see an ancestor either way.
 // Walks are short and repeated, so that a chain of any length takes few passes.
-DEVICE void find_roots(const Problem& p, u32 round, u32* links) {
+DEVICE void find_roots(const BoruvkaArgs& p, u32 round, u32* links) {
     const u32 live = live_components(p, round);
     clear_bids(p, live_components(p, round + 1));
     for (u32 pass = 1;; pass++) {
@@ -105,7 +105,7 @@ DEVICE void find_roots(const Problem& p, u32 round, u32* links) {
 
 // Carries finished numbers down the stacked links of `rounds` rounds, which end at `links`. The
 // lowest level then gives each vertex its component.
-DEVICE void label_vertices(const Problem& p, u32 rounds, u32* links) {
+DEVICE void label_vertices(const BoruvkaArgs& p, u32 rounds, u32* links) {
     if (rounds == 0) return;
     links -= live_components(p, rounds - 1);
     for (u32 round = rounds - 1; round > 0; round--) {

@@ -6,18 +6,18 @@
 
 // Where the edges of a round lie: the input in the first round of a sparse graph, else the list.
 struct InputEdges {
-    static DEVICE Edge at(const Problem& p, u32 position) {
+    static DEVICE Edge at(const BoruvkaArgs& p, u32 position) {
         return {p.u[position], p.v[position], 0, position};
     }
 };
 
 struct ListedEdges {
-    static DEVICE Edge at(const Problem& p, u32 position) { return p.list[position]; }
+    static DEVICE Edge at(const BoruvkaArgs& p, u32 position) { return p.list[position]; }
 };
 
 // Offers a warp's edges to both their ends. An edge with equal ends is not offered. A stale look at
 // the standing bid only costs an atomic, and looking first spares hubs most of theirs.
-DEVICE void propose_lightest(const Problem& p, const Edge (&edges)[ITEMS], const u32 (&positions)[ITEMS]) {
+DEVICE void propose_lightest(const BoruvkaArgs& p, const Edge (&edges)[ITEMS], const u32 (&positions)[ITEMS]) {
     u64 at_u[ITEMS], at_v[ITEMS];
 #pragma unroll
     for (u32 i = 0; i < ITEMS; i++) {
@@ -36,7 +36,7 @@ DEVICE void propose_lightest(const Problem& p, const Edge (&edges)[ITEMS], const
 // Replaces a standing bid that has this edge's summary but a worse full weight. Bids of one
 // summary replace each other only, so the summary of a standing bid never changes here.
 template <class Edges>
-DEVICE void settle_tie(const Problem& p, u32 component, u64 standing, u64 bid, u32 id) {
+DEVICE void settle_tie(const BoruvkaArgs& p, u32 component, u64 standing, u64 bid, u32 id) {
     if (standing >> 32 != bid >> 32 || standing == bid) return;
     const u64 key = order_key<true>(p, id);
     while (true) {
@@ -49,7 +49,7 @@ DEVICE void settle_tie(const Problem& p, u32 component, u64 standing, u64 bid, u
 }
 
 template <class Edges>
-DEVICE void settle_ties(const Problem& p, const Edge (&edges)[ITEMS], const u32 (&positions)[ITEMS]) {
+DEVICE void settle_ties(const BoruvkaArgs& p, const Edge (&edges)[ITEMS], const u32 (&positions)[ITEMS]) {
     u64 at_u[ITEMS], at_v[ITEMS];
 #pragma unroll
     for (u32 i = 0; i < ITEMS; i++) {
@@ -68,7 +68,7 @@ DEVICE void settle_ties(const Problem& p, const Edge (&edges)[ITEMS], const u32 
 
 // Calls `step` on the whole input, a warp's worth at a time.
 template <bool WIDE, class Step>
-DEVICE void for_input_edges(const Problem& p, Step step) {
+DEVICE void for_input_edges(const BoruvkaArgs& p, Step step) {
     const Summariser<WIDE> summarise(p);
     for (u32 first = grid_warp() * WARP * ITEMS; first < p.edge_count; first += grid_threads() * ITEMS) {
         Edge edges[ITEMS] = {};
@@ -83,11 +83,11 @@ DEVICE void for_input_edges(const Problem& p, Step step) {
     }
 }
 
-DEVICE u32 next_number(const Problem& p, const u32* links, u32 component) {
+DEVICE u32 next_number(const BoruvkaArgs& p, const u32* links, u32 component) {
     return component < p.boundary ? component : links[component - p.boundary] & NUMBER;
 }
 
-DEVICE void relabel(const Problem& p, const u32* links, Edge (&edges)[ITEMS]) {
+DEVICE void relabel(const BoruvkaArgs& p, const u32* links, Edge (&edges)[ITEMS]) {
 #pragma unroll
     for (u32 i = 0; i < ITEMS; i++) {
         if (edges[i].u == edges[i].v) continue;
@@ -98,7 +98,7 @@ DEVICE void relabel(const Problem& p, const u32* links, Edge (&edges)[ITEMS]) {
 
 // Lists, from `end` on, a warp's edges that join two components, and offers them for the next
 // round. Returns the new end.
-DEVICE u32 keep_and_propose(const Problem& p, const Edge (&edges)[ITEMS], u32 end) {
+DEVICE u32 keep_and_propose(const BoruvkaArgs& p, const Edge (&edges)[ITEMS], u32 end) {
     u32 positions[ITEMS];
     __syncwarp();
 #pragma unroll
@@ -113,10 +113,10 @@ DEVICE u32 keep_and_propose(const Problem& p, const Edge (&edges)[ITEMS], u32 en
     return end;
 }
 
-// Fills each segment of the list from the same stretch of the input. `load` gives the edges with
+// Fills each segment of the list from the same range of the input. `load` gives the edges with
 // these ids, with equal ends for those that it leaves out.
 template <class Load>
-DEVICE void fill_list(const Problem& p, Load load) {
+DEVICE void fill_list(const BoruvkaArgs& p, Load load) {
     for (u32 segment = grid_warp(); segment < p.segment_count; segment += grid_warps()) {
         const u32 start = segment * p.segment_length;
         const u32 stop = min(start + p.segment_length, p.edge_count);
@@ -135,7 +135,7 @@ DEVICE void fill_list(const Problem& p, Load load) {
 // Contraction: renames the ends of every listed edge and drops those inside a component. Segments
 // stand `stride` apart; with `join`, each takes in the next, so that shrinking ones still fill a
 // warp. Writes never pass reads, and one warp owns a segment.
-DEVICE void contract_edges(const Problem& p, const u32* links, u32 stride, bool join) {
+DEVICE void contract_edges(const BoruvkaArgs& p, const u32* links, u32 stride, bool join) {
     const u32 step = join ? 2 * stride : stride;
     for (u32 segment = grid_warp() * step; segment < p.segment_count; segment += grid_warps() * step) {
         const u32 start = segment * p.segment_length;
@@ -160,7 +160,7 @@ DEVICE void contract_edges(const Problem& p, const u32* links, u32 stride, bool 
 
 // Calls `step` on the whole list, a warp's worth at a time.
 template <class Step>
-DEVICE void for_listed_edges(const Problem& p, u32 stride, Step step) {
+DEVICE void for_listed_edges(const BoruvkaArgs& p, u32 stride, Step step) {
     for (u32 segment = grid_warp() * stride; segment < p.segment_count; segment += grid_warps() * stride) {
         const u32 start = segment * p.segment_length, stop = start + p.segment_sizes[segment];
         for (u32 first = start; first < stop; first += WARP * ITEMS) {

@@ -1,8 +1,8 @@
-// What the forest kernels share. `Problem` and `Counters` mirror src/mst/kernels.rs.
+// What the forest kernels share.
 #pragma once
 
 #include "common/grid.cuh"
-#include "mst/keys.h"
+#include "common/keys.h"
 
 constexpr u32 BLOCK = 512;
 constexpr u32 BLOCKS_PER_SM = 3;
@@ -45,10 +45,11 @@ struct Counters {
 
 // Vertices below `boundary` keep their number and pick no edge; `bids` and `links` skip them.
 // `list` is cut into segments that are compacted in place, so positions keep the input's order.
-struct Problem {
+struct BoruvkaArgs {
+    // Only `flag_leftover` writes the ends.
     u32* u;
     u32* v;
-    void* weights;
+    const void* weights;
     Edge* list;
     u32* segment_sizes;
     u64* bids;
@@ -70,13 +71,13 @@ struct Problem {
 
 DEVICE u64 make_bid(u32 summary, u32 position) { return u64(summary) << 32 | position; }
 
-DEVICE u32 live_components(const Problem& p, u32 round) {
+DEVICE u32 live_components(const BoruvkaArgs& p, u32 round) {
     return round == 0 ? p.vertex_count - p.boundary : p.counters->live[round];
 }
 
 // An integer that is less for the preferred weight.
 template <bool WIDE>
-DEVICE u64 order_key(const Problem& p, u32 id) {
+DEVICE u64 order_key(const BoruvkaArgs& p, u32 id) {
     if (!WIDE) return __ldcs(static_cast<const u32*>(p.weights) + id) ^ (p.maximum ? ~0u : 0u);
     const u64 key = key_of_wide(__ldcs(static_cast<const u64*>(p.weights) + id), p.weight_type);
     return p.maximum ? ~key : key;
@@ -88,7 +89,7 @@ struct Summariser {
     u64 least;
     u32 shift;
 
-    DEVICE explicit Summariser(const Problem& p)
+    DEVICE explicit Summariser(const BoruvkaArgs& p)
         : least(WIDE ? p.counters->least_key : 0), shift(WIDE ? p.counters->summary_shift : 0) {}
 
     DEVICE u32 operator()(u64 key) const {

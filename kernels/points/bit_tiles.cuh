@@ -3,22 +3,22 @@
 #pragma once
 
 // A packed tile has each word of all its points together: each group's layers, and last the tallies.
-DEVICE u32 packed_words(const Stage& p) { return chunks(p) * p.rows.layers + 1; }
+DEVICE u32 packed_words(const TileArgs& p) { return chunks(p) * p.rows.layers + 1; }
 
 // Four threads to a point.
 template <bool QUERIES>
-DEVICE void pack_bit_rows(const Stage& p) {
+DEVICE void pack_bit_rows(const TileArgs& p) {
     const u32 tile = grid_thread() / (4 * TILE), place = grid_thread() % TILE, point = tile * TILE + place, words = packed_words(p);
     const u32 last = (QUERIES ? p.queries.count : p.reference_count) - 1;
     const u32* const row = static_cast<const u32*>(QUERIES ? p.queries.coordinates : p.rows.values) + (QUERIES ? p.queries.ids : p.ids)[min(point, last)] * (p.rows.row_bytes / 4);
-    u32* const to = reinterpret_cast<u32*>((QUERIES ? p.packed_queries : p.packed_references).fragments) + u64(tile) * words * TILE + place;
+    u32* const to = reinterpret_cast<u32*>(p.packed.fragments) + u64(tile) * words * TILE + place;
     for (u32 word = grid_thread() / TILE % 4; word < words; word += 4) {
         to[u64(word) * TILE] = row[word + 1 == words ? 0 : word_of_group(p.rows.layers, word / p.rows.layers) + BLOCK_GROUPS * (word % p.rows.layers)];
     }
 }
 
-KERNEL __launch_bounds__(BLOCK) pack_query_bits(const Stage p) { pack_bit_rows<true>(p); }
-KERNEL __launch_bounds__(BLOCK) pack_reference_bits(const Stage p) { pack_bit_rows<false>(p); }
+KERNEL __launch_bounds__(BLOCK) pack_query_bits(const TileArgs p) { pack_bit_rows<true>(p); }
+KERNEL __launch_bounds__(BLOCK) pack_reference_bits(const TileArgs p) { pack_bit_rows<false>(p); }
 
 // One word of a thread's eight queries and eight references.
 struct Words {
@@ -39,12 +39,12 @@ COLD bool enters_list(const Queries queries, u32 query, double key, u32 id) {
 }
 
 // A block takes two tiles, and a warp stops once all its pairs have counted too far.
-KERNEL __launch_bounds__(BLOCK, 1) shortlist_by_bits(const Stage p) {
+KERNEL __launch_bounds__(BLOCK, 1) shortlist_by_bits(const TileArgs p) {
     const u32 query_tile = blockIdx.x / p.order.turns, turn = blockIdx.x % p.order.turns;
     if (!(near_turns(p, query_tile, turn) >> turn % 32 & 1)) return;
     const u32 tile = tile_of_turn(p.order, query_tile, turn), words = packed_words(p), layers = p.rows.layers;
     const u32 first_query = query_tile * TILE + threadIdx.x / 16 * 8, first_reference = tile * TILE + threadIdx.x % 16 * 8;
-    const u32* const own_tile = reinterpret_cast<const u32*>(p.packed_queries.fragments) + u64(query_tile) * words * TILE;
+    const u32* const own_tile = reinterpret_cast<const u32*>(p.packed.fragments) + u64(query_tile) * words * TILE;
     const u32* const other_tile = reinterpret_cast<const u32*>(p.packed_references.fragments) + u64(tile) * words * TILE;
     const u32 *const own = own_tile + first_query % TILE, *const other = other_tile + first_reference % TILE;
     const bool is_of_sets = p.rows.norm == SETS;
@@ -119,7 +119,7 @@ DEVICE u32 differing(u32 layers, const u32* a, const u32* b) {
 }
 
 // Eight lanes to a pair of rows, one for each group of a block.
-DEVICE double key_of_bit_rows(const Stage& p, u32 query, u32 reference) {
+DEVICE double key_of_bit_rows(const TileArgs& p, u32 query, u32 reference) {
     const u32* const own = static_cast<const u32*>(p.queries.coordinates) + query * (p.rows.row_bytes / 4);
     const u32* const other = static_cast<const u32*>(p.rows.values) + reference * (p.rows.row_bytes / 4);
     u32 count = 0;

@@ -11,15 +11,26 @@ DEVICE double length_of(u32 norm, double key) { return (norm == SQUARES ? sqrt(k
 
 DEVICE u32 pivot_of(u64 cell) { return cell % (1 << PIVOT_BITS); }
 
-// A run is consecutive points of one tile with one pivot.
-struct Celling {
-    struct Rows pivots;
-    u64* cells;
-    // Each point's key to its pivot.
-    double* offsets;
+struct AssignCellsArgs {
+    struct Rows points;
+    // Each point's nearest pivot, and its key to that.
     const u32* nearest;
-    u64* flags;
-    const u32* before;
+    double* offsets;
+    u64* cells;
+};
+
+// The triangle inequality holds with missing values if each counts as a difference from the pivot.
+STEP(assign_cells, AssignCellsArgs) {
+    if (a.points.norm == MISMATCHES) a.offsets[item] += *(const u32*)row_at(a.points, item).values;
+    a.cells[item] = double_bits(a.offsets[item]) >> (a.points.norm == SQUARES ? 53 : 52) << PIVOT_BITS | a.nearest[item];
+}
+
+// A run is consecutive points of one tile with one pivot.
+struct MeasureCellsArgs {
+    struct Rows pivots;
+    const u64* cells;
+    const double* offsets;
+    struct Ranked run_starts;
     u32* run_pivots;
     u64* run_offsets;
     u32* first_runs;
@@ -27,33 +38,25 @@ struct Celling {
     u64 pivot_count;
 };
 
-// `pivots` are here the points themselves. The triangle inequality holds with missing values if each
-// counts as a difference from the pivot.
-STEP(name_cells, Celling) {
-    if (a.pivots.norm == MISMATCHES) a.offsets[item] += *(const u32*)row_at(a.pivots, item).values;
-    a.cells[item] = double_bits(a.offsets[item]) >> (a.pivots.norm == SQUARES ? 53 : 52) << PIVOT_BITS | a.nearest[item];
-}
+FLAG_STEP(flag_run_starts, MeasureCellsArgs) { return item % TILE == 0 || pivot_of(a.cells[item]) != pivot_of(a.cells[item - 1]); }
 
-FLAG_STEP(flag_run_starts, Celling) { return item % TILE == 0 || pivot_of(a.cells[item]) != pivot_of(a.cells[item - 1]); }
-
-STEP(measure_runs, Celling) {
-    const struct Ranked starts = {a.flags, a.before};
-    const u32 run = rank_of(starts, item) + has_flag(a.flags, item) - 1;
+STEP(measure_runs, MeasureCellsArgs) {
+    const u32 run = rank_of(a.run_starts, item) + has_flag(a.run_starts.flags, item) - 1;
     atomic_raise(&a.run_offsets[run], double_bits(length_of(a.pivots.norm, a.offsets[item])));
-    if (has_flag(a.flags, item)) a.run_pivots[run] = pivot_of(a.cells[item]);
+    if (has_flag(a.run_starts.flags, item)) a.run_pivots[run] = pivot_of(a.cells[item]);
     if (item % TILE == 0) a.first_runs[item / TILE] = run;
 }
 
 // Rounded down.
-VECTOR_STEP(space_pivots, Celling) {
+VECTOR_STEP(space_pivots, MeasureCellsArgs) {
     const struct Strided one = row_at(a.pivots, item / a.pivot_count), other = row_at(a.pivots, item % a.pivot_count);
     const double key = a.pivots.layers ? key_of_bits(a.pivots, (const u32*)one.values, (const u32*)other.values, ENDLESS) : exact_key(a.pivots.norm, 0, a.pivots.dimensions, one, other);
     a.spacing[item] = length_of(a.pivots.norm, key) * (1 - 3e-9) - 2e-150;
 }
 
 // The lists hold ids until `finish_lists`. Without pivots, every tile is near.
-struct Pruning {
-    struct Turns turns;
+struct PruneArgs {
+    struct TileOrder turns;
     const u64* cells;
     const u32* run_pivots;
     const double* run_offsets;
@@ -67,7 +70,7 @@ struct Pruning {
     double* reaches;
     double* keys;
     u32* others;
-    u64* flags;
+    u32* homes;
     u64 count;
     u64 run_count;
     u64 pivot_count;
@@ -79,22 +82,22 @@ struct Pruning {
     u64 most_tests;
 };
 
-STEP(start_lists, Pruning) { a.keys[item] = a.bounds ? a.bounds[item / a.k] : ENDLESS, a.others[item] = NONE; }
+STEP(start_lists, PruneArgs) { a.keys[item] = a.bounds ? a.bounds[item / a.k] : ENDLESS, a.others[item] = NONE; }
 
-STEP(find_homes, Pruning) {
+STEP(find_homes, PruneArgs) {
     u64 home = a.is_own ? a.positions[item * 2 * TILE] : 0;
     for (u64 end = a.count - 1; !a.is_own && a.pivot_count > 0 && home < end;) {
         const u64 middle = (home + end) / 2;
         if (a.cells[middle] < a.query_cells[item * 2 * TILE]) home = middle + 1;
         else end = middle;
     }
-    a.turns.homes[item] = home / TILE;
+    a.homes[item] = home / TILE;
 }
 
 // How far from its pivot a query's neighbours can be.
-STEP(measure_reaches, Pruning) { a.reaches[item] = length_of(a.norm, a.query_offsets[item]) + length_of(a.norm, a.keys[(item + 1) * a.k - 1]); }
+STEP(measure_reaches, PruneArgs) { a.reaches[item] = length_of(a.norm, a.query_offsets[item]) + length_of(a.norm, a.keys[(item + 1) * a.k - 1]); }
 
-FLAG_STEP(flag_near_tiles, Pruning) {
+FLAG_STEP(flag_near_tiles, PruneArgs) {
     const u32 query_tile = item / a.turns.padded_turns, turn = item % a.turns.padded_turns;
     if (turn >= a.turns.turns) return false;
     const u32 tile = tile_of_turn(a.turns, query_tile, turn);
@@ -115,7 +118,20 @@ FLAG_STEP(flag_near_tiles, Pruning) {
     return false;
 }
 
-STEP(finish_lists, Pruning) {
+#if ON_CPU
+struct ListTilesArgs {
+    struct TileOrder turns;
+    u32* tiles;
+};
+
+// An item is a turn of a tile of queries. It gets its tile of points, or NONE if that is ruled out.
+STEP(list_near_tiles, ListTilesArgs) {
+    const u32 query_tile = item / a.turns.turns, turn = item % a.turns.turns;
+    a.tiles[item] = has_flag(a.turns.near, (u64)query_tile * a.turns.padded_turns + turn) ? tile_of_turn(a.turns, query_tile, turn) : NONE;
+}
+#endif
+
+STEP(finish_lists, PruneArgs) {
     if (a.others[item] == NONE) a.keys[item] = just_above(a.keys[item]);
     else a.others[item] = a.positions_of_ids[a.others[item]];
 }

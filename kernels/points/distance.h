@@ -4,11 +4,12 @@
 
 #include "common/steps.h"
 
-// The last two are of rows of bits: Hamming's count, and Jaccard's share.
-enum { SQUARES, ABSOLUTE, LARGEST, MISMATCHES, SETS };
+// How gaps make a key: the sum of their squares, their sum, or the largest. MISMATCHES is Hamming's count
+// and SETS is Jaccard's share, both of rows of bits.
+enum Norm { SQUARES, ABSOLUTE, LARGEST, MISMATCHES, SETS };
 
 // Of a periodic box. The two floats add up to the length, and neither is negative.
-struct Side {
+struct BoxSide {
     double length;
     float most;
     float rest;
@@ -17,7 +18,7 @@ struct Side {
 // Points, row after row. With `sides`, they lie within those.
 struct Rows {
     const void* values;
-    const struct Side* sides;
+    const struct BoxSide* sides;
     u64 dimensions;
     u64 row_bytes;
     u64 is_f64;
@@ -25,8 +26,8 @@ struct Rows {
     u64 layers;
 };
 
-// For each point; either may be null. Only points of different groups count for each other, and a key
-// is at least both points' cores.
+// Which pairs count. Each array has a value for each position, or is null. Only points of different groups
+// count for each other, and a key is at least both points' cores. There are cores only beside groups.
 struct Filter {
     const u32* groups;
     const double* cores;
@@ -48,7 +49,7 @@ DEVICE struct Strided row_at(const struct Rows rows, u64 row) {
     return point;
 }
 
-DEVICE double gap_between(const struct Side* sides, u32 axis, double a, double b) {
+DEVICE double gap_between(const struct BoxSide* sides, u32 axis, double a, double b) {
     if (!sides) return fabs(a - b);
     const double around = sides[axis].length - higher_of(a, b) + lower_of(a, b);
     return lower_of(fabs(a - b), around);
@@ -56,7 +57,7 @@ DEVICE double gap_between(const struct Side* sides, u32 axis, double a, double b
 
 DEVICE double term(u32 norm, double gap) { return norm == SQUARES ? exact_product(gap, gap) : gap; }
 
-DEVICE double exact_key(u32 norm, const struct Side* sides, u32 dimensions, const struct Strided a, const struct Strided b) {
+DEVICE double exact_key(u32 norm, const struct BoxSide* sides, u32 dimensions, const struct Strided a, const struct Strided b) {
 #define TERM(axis) term(norm, gap_between(sides, axis, value_at(a, axis), value_at(b, axis)))
     if (norm == LARGEST) {
         double largest = 0;
@@ -108,11 +109,12 @@ DEVICE double key_of_bits(const struct Rows rows, const u32* a, const u32* b, do
     return key_of_count(rows.norm, count, a[0] + b[0]);
 }
 
-#ifndef __CUDACC__
+#if ON_CPU
 WITH_AVX2 static double key_of_bits_avx2(const struct Rows* rows, const u32* a, const u32* b, double bound) { return key_of_bits(*rows, a, b, bound); }
 
-double mst_cluster_key_of_bits(const struct Rows* rows, const u32* a, const u32* b, double bound, bool has_avx2) {
-    return has_avx2 ? key_of_bits_avx2(rows, a, b, bound) : key_of_bits(*rows, a, b, bound);
+double mst_cluster_key_of_bits(const u32* a, const u32* b, u64 row_bytes, u32 layers, u32 norm, double bound, bool has_avx2) {
+    const struct Rows rows = {.row_bytes = row_bytes, .norm = norm, .layers = layers};
+    return has_avx2 ? key_of_bits_avx2(&rows, a, b, bound) : key_of_bits(rows, a, b, bound);
 }
 #endif
 

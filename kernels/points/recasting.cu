@@ -2,7 +2,7 @@
 
 #include "points/distance.h"
 
-struct Recasting {
+struct RecastArgs {
     struct Rows from;
     // Doubles, but for `pick_rows` and `pack_bits`.
     void* to;
@@ -17,24 +17,24 @@ struct Recasting {
     double scale;
 };
 
-STEP(pick_rows, Recasting) {
+STEP(pick_rows, RecastArgs) {
     const u64 words = a.from.row_bytes / 4;
     const u32* from = (const u32*)a.from.values + a.members[item] * words;
     for (u64 word = 0; word < words; word++) ((u32*)a.to)[item * words + word] = from[word];
 }
 
-DEVICE double value_of_item(const struct Recasting a, u64 item) { return value_at(row_at(a.from, item / a.from.dimensions), item % a.from.dimensions); }
+DEVICE double value_of_item(const struct RecastArgs a, u64 item) { return value_at(row_at(a.from, item / a.from.dimensions), item % a.from.dimensions); }
 
-STEP(scale_values, Recasting) { ((double*)a.to)[item] = ldexp(value_of_item(a, item), a.exponent); }
+STEP(scale_values, RecastArgs) { ((double*)a.to)[item] = ldexp(value_of_item(a, item), a.exponent); }
 
-STEP(find_outside, Recasting) {
+STEP(find_outside, RecastArgs) {
     for (u32 axis = 0; axis < a.from.dimensions; axis++) {
         const double value = value_at(row_at(a.from, item), axis), length = a.from.sides[axis].length;
         if (length < ENDLESS && (value < 0 || value > length)) atomic_lower(a.fault, item);
     }
 }
 
-STEP(find_empty, Recasting) {
+STEP(find_empty, RecastArgs) {
     for (u32 axis = 0; axis < a.from.dimensions; axis++) {
         const double value = value_at(row_at(a.from, item), axis);
         if (value == value) return;
@@ -42,7 +42,7 @@ STEP(find_empty, Recasting) {
     atomic_lower(a.fault, item);
 }
 
-STEP(wrap_values, Recasting) {
+STEP(wrap_values, RecastArgs) {
     const double length = a.from.sides[item % a.from.dimensions].length, rest = fmod(value_of_item(a, item), length);
     ((double*)a.to)[item] = rest < 0 && length < ENDLESS ? rest + length : rest;
 }
@@ -57,7 +57,7 @@ DEVICE void scale_near_one(double* row, u32 dimensions) {
     for (u32 axis = 0; axis < dimensions; axis++) row[axis] = exact_product(exact_product(row[axis], factor), rest);
 }
 
-STEP(to_unit_length, Recasting) {
+STEP(to_unit_length, RecastArgs) {
     const u32 dimensions = a.from.dimensions;
     double* row = (double*)a.to + item * dimensions;
     bool varies = false;
@@ -85,7 +85,7 @@ STEP(to_unit_length, Recasting) {
 }
 
 // An item is 32 columns of a row. The rows start as zeros.
-VECTOR_STEP(pack_bits, Recasting) {
+VECTOR_STEP(pack_bits, RecastArgs) {
     const u32 groups = (a.from.dimensions + 31) / 32, group = item % groups, columns = lower_of(a.from.dimensions - 32 * group, 32);
     const struct Strided from = row_at(a.from, item / groups);
     u32 *row = (u32*)a.to + item / groups * (a.packed.row_bytes / 4), *words = row + word_of_group(a.packed.layers, group);

@@ -7,7 +7,7 @@
 #include "points/distance.h"
 
 // A root that joins another leaves its edge in its own `least_keys` and `least_pairs` for good.
-struct Spanning {
+struct SpanArgs {
     const u32* ids;
     const double* cores;
     double* list_keys;
@@ -25,22 +25,21 @@ struct Spanning {
     u64* waiting;
     // The largest component's size above its root.
     u64* largest;
-    u64* flags;
     // A search: its queries, and the `found_k` places of each.
-    const u32* searchers;
+    const u32* queries;
     double* bounds;
     const double* found_keys;
     const u32* found_others;
     u64 found_k;
     u64 k;
     // Only one in so many runs of points takes part.
-    u64 scout_one_in;
+    u64 sampled_one_in;
     double reach;
 };
 
-enum { SCOUT_RUN = 32 };
+enum { SAMPLED_RUN = 32 };
 
-DEVICE void take_best_listed(const struct Spanning a, u32 point) {
+DEVICE void take_best_listed(const struct SpanArgs a, u32 point) {
     u32 best = NONE;
     double best_key = ENDLESS;
     for (u64 place = point * a.k; place < (point + 1) * a.k && a.list_others[place] != NONE; place++) {
@@ -55,7 +54,7 @@ DEVICE void take_best_listed(const struct Spanning a, u32 point) {
 }
 
 // The components are already the points themselves.
-STEP(start_spanning, Spanning) {
+STEP(start_spanning, SpanArgs) {
     const double last = a.list_keys[(item + 1) * a.k - 1];
     a.floors[item] = a.cores ? higher_of(last, a.cores[item]) : last;
     a.least_keys[item] = a.least_pairs[item] = ~0ull;
@@ -64,7 +63,7 @@ STEP(start_spanning, Spanning) {
 }
 
 // A floor just above the nearest's key marks that a search found it, and others may tie with it.
-STEP(propose_listed, Spanning) {
+STEP(propose_listed, SpanArgs) {
     if (a.nearest[item] != NONE && a.components[a.nearest[item]] == a.components[item]) {
         a.floors[item] = a.floors[item] == just_above(a.keys[item]) ? a.keys[item] : a.floors[item];
         take_best_listed(a, item);
@@ -72,25 +71,25 @@ STEP(propose_listed, Spanning) {
     if (a.nearest[item] != NONE) atomic_lower_wide(&a.least_keys[a.components[item]], double_bits(a.keys[item]));
 }
 
-DEVICE bool casts_doubt(const struct Spanning a, u32 point) { return double_bits(a.floors[point]) <= a.least_keys[a.components[point]]; }
+DEVICE bool casts_doubt(const struct SpanArgs a, u32 point) { return double_bits(a.floors[point]) <= a.least_keys[a.components[point]]; }
 
-STEP(mark_doubts, Spanning) {
+STEP(mark_doubts, SpanArgs) {
     if (casts_doubt(a, item)) set_flag(a.waiting, a.components[item]);
 }
 
-STEP(rest_largest, Spanning) { set_flag(a.waiting, (u32)a.largest[item]); }
+STEP(skip_largest, SpanArgs) { set_flag(a.waiting, (u32)a.largest[item]); }
 
-FLAG_STEP(flag_searchers, Spanning) {
-    return (item / SCOUT_RUN & (a.scout_one_in - 1)) == 0 && casts_doubt(a, item) && !has_flag(a.waiting, a.components[item]);
+FLAG_STEP(flag_queries, SpanArgs) {
+    return (item / SAMPLED_RUN & (a.sampled_one_in - 1)) == 0 && casts_doubt(a, item) && !has_flag(a.waiting, a.components[item]);
 }
 
-STEP(bound_searches, Spanning) {
-    const u64 best = a.least_keys[a.components[a.searchers[item]]];
+STEP(bound_searches, SpanArgs) {
+    const u64 best = a.least_keys[a.components[a.queries[item]]];
     a.bounds[item] = best == ~0ull ? ENDLESS : double_of(best) * a.reach;
 }
 
-STEP(keep_found, Spanning) {
-    const u32 point = a.searchers[item], *others = a.found_others + item * a.found_k;
+STEP(keep_found, SpanArgs) {
+    const u32 point = a.queries[item], *others = a.found_others + item * a.found_k;
     const double* keys = a.found_keys + item * a.found_k;
     if (keys[0] < 0) {
         set_flag(a.waiting, a.components[point]);
@@ -104,34 +103,34 @@ STEP(keep_found, Spanning) {
     atomic_lower_wide(&a.least_keys[a.components[point]], double_bits(keys[0]));
 }
 
-DEVICE u64 pair_of(const struct Spanning a, u32 point) {
+DEVICE u64 pair_of(const struct SpanArgs a, u32 point) {
     const u64 own = a.ids[point], other = a.ids[a.nearest[point]];
     return lower_of(own, other) << 32 | higher_of(own, other);
 }
 
-DEVICE bool holds_least_key(const struct Spanning a, u32 point) {
+DEVICE bool holds_least_key(const struct SpanArgs a, u32 point) {
     return a.nearest[point] != NONE && double_bits(a.keys[point]) == a.least_keys[a.components[point]] && !has_flag(a.waiting, a.components[point]);
 }
 
 // Among a component's edges of least key, the lowest pair of ids wins.
-STEP(break_ties, Spanning) {
+STEP(break_ties, SpanArgs) {
     if (holds_least_key(a, item)) atomic_lower_wide(&a.least_pairs[a.components[item]], pair_of(a, item));
 }
 
 // Of two components that pick each other, the lower stays a root.
-STEP(hook_components, Spanning) {
+STEP(hook_components, SpanArgs) {
     if (!holds_least_key(a, item)) return;
     const u32 own = a.components[item], other = a.components[a.nearest[item]];
     const u64 pair = pair_of(a, item);
     if (a.least_pairs[own] == pair && (a.least_pairs[other] != pair || other < own)) a.hooks[own] = other;
 }
 
-FLAG_STEP(follow_hooks, Spanning) {
+FLAG_STEP(follow_hooks, SpanArgs) {
     if (a.hooks[item] != NONE) a.components[item] = a.hooks[item];
     return a.hooks[item] != NONE;
 }
 
-STEP(close_round, Spanning) {
+STEP(close_round, SpanArgs) {
     const u32 root = a.components[item];
     if (root == item) a.least_keys[item] = a.least_pairs[item] = ~0ull;
     if (a.hooks[item] == NONE) return;
@@ -140,7 +139,7 @@ STEP(close_round, Spanning) {
 }
 
 // The root sorts last, and the pairs are packed so that the sort has fewer digits.
-struct Listing {
+struct ListPairsArgs {
     const u32* components;
     u64* pairs;
     u32* u;
@@ -150,19 +149,19 @@ struct Listing {
     u64 id_bits;
 };
 
-STEP(pack_pairs, Listing) {
+STEP(pack_pairs, ListPairsArgs) {
     const u64 pair = a.components[item] == item ? (a.count - 1) << 32 | (a.count - 1) : a.pairs[item];
     a.pairs[item] = pair >> 32 << a.id_bits | (u32)pair;
 }
 
 // A record is the pair's position in SciPy's condensed distance matrix.
-STEP(unpack_pairs, Listing) {
+STEP(unpack_pairs, ListPairsArgs) {
     const u64 u = a.pairs[item] >> a.id_bits, v = a.pairs[item] & ((1ull << a.id_bits) - 1);
     a.u[item] = u, a.v[item] = v;
     a.records[item] = u * a.count - u * (u + 1) / 2 + (v - u - 1);
 }
 
-struct Exporting {
+struct ExportArgs {
     const u32* query_ids;
     const u32* ids;
     const double* keys;
@@ -175,19 +174,19 @@ struct Exporting {
 };
 
 // From positions to ids.
-STEP(name_neighbours, Exporting) {
+STEP(name_neighbours, ExportArgs) {
     const u64 row = item / a.k, to = a.query_ids[row] * a.k + (item - row * a.k);
     a.to_keys[to] = a.keys[item], a.to_others[to] = a.ids[a.others[item]];
 }
 
-STEP(take_column, Exporting) {
+STEP(take_column, ExportArgs) {
     if (a.to_keys) a.to_keys[item] = a.keys[item * a.k + a.column];
     if (a.to_others) a.to_others[item] = a.others[item * a.k + a.column];
 }
 
-STEP(take_roots, Exporting) { a.to_keys[item] = sqrt(a.to_keys[item]); }
+STEP(take_roots, ExportArgs) { a.to_keys[item] = sqrt(a.to_keys[item]); }
 
-STEP(take_shares, Exporting) { a.to_keys[item] /= a.divisor; }
+STEP(take_shares, ExportArgs) { a.to_keys[item] /= a.divisor; }
 
 // Between unit vectors, the squared distance is twice one less their product.
-STEP(take_halves, Exporting) { a.to_keys[item] = lower_of(a.to_keys[item] / 2, 2.0); }
+STEP(take_halves, ExportArgs) { a.to_keys[item] = lower_of(a.to_keys[item] / 2, 2.0); }

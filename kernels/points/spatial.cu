@@ -5,17 +5,17 @@
 enum { AXIS_SAMPLES = 32, MEDIAN_SAMPLES = 7 };
 
 // Where and along what one run of points is divided.
-struct Cutting {
+struct Split {
     double middle;
     double scale;
     u64 axis;
 };
 
 // An entry is, from the top, perhaps its run's number, a key, and a point.
-struct Halving {
+struct KdOrderArgs {
     struct Rows rows;
     u64* entries;
-    struct Cutting* cuttings;
+    struct Split* splits;
     u32* order;
     u64 count;
     u64 run;
@@ -24,17 +24,17 @@ struct Halving {
     u64 numbers_runs;
 };
 
-DEVICE u32 point_of_entry(const struct Halving a, u64 position) { return a.entries[position] & ((1ull << a.point_bits) - 1); }
+DEVICE u32 point_of_entry(const struct KdOrderArgs a, u64 position) { return a.entries[position] & ((1ull << a.point_bits) - 1); }
 
-STEP(start_entries, Halving) { a.entries[item] = item; }
+STEP(start_entries, KdOrderArgs) { a.entries[item] = item; }
 
-// The axis along which a sample of the run varies most. Any cutting would give the same neighbours.
-STEP(choose_cuttings, Halving) {
+// The axis along which a sample of the run varies most. Any split would give the same neighbours.
+STEP(choose_splits, KdOrderArgs) {
     const u64 first = item * a.run, len = lower_of(a.run, a.count - first);
     const u32 samples = lower_of(len, (u64)AXIS_SAMPLES), apart = len / samples;
     u32 points[AXIS_SAMPLES];
     for (u32 sample = 0; sample < samples; sample++) points[sample] = point_of_entry(a, first + (u64)sample * apart);
-    struct Cutting cutting = {0, 1, 0};
+    struct Split split = {0, 1, 0};
     double most = 0;
     for (u32 axis = 0; axis < a.rows.dimensions; axis++) {
         const double origin = value_at(row_at(a.rows, points[0]), axis);
@@ -44,44 +44,44 @@ STEP(choose_cuttings, Halving) {
             sum += offset, squares += offset * offset;
         }
         const double variation = squares - sum * sum / samples;
-        if (variation > most) most = variation, cutting.axis = axis;
+        if (variation > most) most = variation, split.axis = axis;
     }
-    if (most > 0) cutting.scale = 1 / sqrt(most);
-    else cutting.axis = scramble(first ^ a.run) % a.rows.dimensions;
+    if (most > 0) split.scale = 1 / sqrt(most);
+    else split.axis = scramble(first ^ a.run) % a.rows.dimensions;
 
     double values[MEDIAN_SAMPLES];
-    for (u32 i = 0; i < MEDIAN_SAMPLES; i++) values[i] = value_at(row_at(a.rows, points[i * samples / MEDIAN_SAMPLES]), cutting.axis);
+    for (u32 i = 0; i < MEDIAN_SAMPLES; i++) values[i] = value_at(row_at(a.rows, points[i * samples / MEDIAN_SAMPLES]), split.axis);
     for (u32 i = 0; i < MEDIAN_SAMPLES; i++) {
         u32 below = 0;
         for (u32 j = 0; j < MEDIAN_SAMPLES; j++) below += is_nearer(values[j], j, values[i], i);
-        if (below == MEDIAN_SAMPLES / 2) cutting.middle = values[i];
+        if (below == MEDIAN_SAMPLES / 2) split.middle = values[i];
     }
-    a.cuttings[item] = cutting;
+    a.splits[item] = split;
 }
 
 // A float's leading bits are finest near 0, which is where the run will be divided.
-STEP(key_entries, Halving) {
+STEP(key_entries, KdOrderArgs) {
     const u64 run = a.run < a.count ? (u32)item / (u32)a.run : 0;
-    const struct Cutting cutting = a.cuttings[run];
+    const struct Split split = a.splits[run];
     const u32 point = point_of_entry(a, item);
-    const u32 bits = float_bits((float)((value_at(row_at(a.rows, point), cutting.axis) - cutting.middle) * cutting.scale));
+    const u32 bits = float_bits((float)((value_at(row_at(a.rows, point), split.axis) - split.middle) * split.scale));
     const u64 key = (bits >> 31 ? ~bits : bits | 1u << 31) >> (32 - a.key_bits);
     a.entries[item] = ((a.numbers_runs ? run << a.key_bits : 0) | key) << a.point_bits | point;
 }
 
-STEP(finish_order, Halving) { a.order[item] = point_of_entry(a, item); }
+STEP(finish_order, KdOrderArgs) { a.order[item] = point_of_entry(a, item); }
 
 enum { LEAF = 16, FAN = 8, MOST_LEVELS = 10, MOST_TREE_DIMENSIONS = 16 };
 
 // A leaf has its points' coordinates axis by axis. A node has the boxes of its FAN branches: for each
 // axis their lows, then their highs. Node 0 is the root, and branch b leads to node b + 1 or, from
 // `first_leaf` on, to a leaf. An empty branch has an inverted box, and NONE as its lowest id.
-struct Tree {
-    void* leaves;
+struct TreeView {
+    const void* leaves;
     const u32* ids;
-    void* boxes;
-    u32* lowest_ids;
-    const struct Side* sides;
+    const void* boxes;
+    const u32* lowest_ids;
+    const struct BoxSide* sides;
     u64 count;
     u64 dimensions;
     u64 norm;
@@ -90,42 +90,61 @@ struct Tree {
 
 // A filter for each position and each branch. Cores are quick keys, and a branch has its least.
 // A branch whose points are of several groups has NONE.
-struct Labels {
+struct TreeLabels {
+    const u32* groups;
+    const u32* cores;
+    const u32* branch_groups;
+    const u32* branch_cores;
+};
+
+struct FillLeavesArgs {
+    struct Rows rows;
+    const u32* ids;
+    u64 ids_length;
+    void* leaves;
+};
+
+// The tree does not have its boxes and lowest ids yet.
+struct BoundBranchesArgs {
+    struct TreeView tree;
+    void* boxes;
+    u32* lowest_ids;
+    u64 first_branch;
+    // Only so many of the level's branches are not empty.
+    u64 filled;
+};
+
+// These steps make the tree's labels from a filter.
+struct LabelTreeArgs {
+    struct TreeView tree;
+    struct Filter filter;
     u32* groups;
     u32* cores;
     u32* branch_groups;
     u32* branch_cores;
-};
-
-// Work on one level's branches, of which the first `filled` are not empty.
-struct Growing {
-    struct Tree tree;
-    struct Rows rows;
-    struct Filter filter;
-    struct Labels labels;
     u64 first_branch;
     u64 filled;
 };
 
-STEP(label_branches, Growing) {
+STEP(label_branches, LabelTreeArgs) {
     const u32 branch = a.first_branch + item;
     const bool is_leaf = branch >= a.tree.first_leaf;
     const u32 members = item >= a.filled ? 0 : is_leaf ? LEAF : FAN, first = is_leaf ? item * LEAF : FAN * (branch + 1);
-    const u32 *groups = is_leaf ? a.labels.groups : a.labels.branch_groups, *cores = is_leaf ? a.labels.cores : a.labels.branch_cores;
+    const u32 *groups = is_leaf ? a.groups : a.branch_groups, *cores = is_leaf ? a.cores : a.branch_cores;
     u32 group = members ? groups[first] : NONE, core = NONE;
     for (u32 member = first; member < first + members; member++) {
         if (groups[member] != group && cores[member] != NONE) group = NONE;
         core = lower_of(core, cores[member]);
     }
-    a.labels.branch_groups[branch] = group, a.labels.branch_cores[branch] = core;
+    a.branch_groups[branch] = group, a.branch_cores[branch] = core;
 }
 
 // The query at each of `positions` gets `k` places, nearest first. An empty place has a floor under the
-// keys that were left out. A query that would enter more than `patience` branches gets keys of -1.
-struct Walking {
-    struct Tree tree;
+// keys that were left out. A query that would enter more than `most_branches` branches gets keys of -1.
+struct WalkArgs {
+    struct TreeView tree;
     struct Filter filter;
-    struct Labels labels;
+    struct TreeLabels labels;
     const void* query_leaves;
     struct Filter query_filter;
     const u32* positions;
@@ -135,7 +154,7 @@ struct Walking {
     u32* others;
     u64 query_count;
     u64 k;
-    u64 patience;
+    u64 most_branches;
 };
 
 // Longer lists are not kept in a GPU's shared memory.

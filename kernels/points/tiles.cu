@@ -26,6 +26,12 @@ struct Packed {
     float* margins;
 };
 
+// The same for the points that are searched, once they are packed.
+struct PackedReferences {
+    const uint4* fragments;
+    const float* margins;
+};
+
 // Points that look for neighbours, and the `k` best ids that each has so far, nearest first. An empty
 // place has NONE, and the key beyond which nothing is wanted.
 struct Queries {
@@ -40,11 +46,12 @@ struct Queries {
     u32 k;
 };
 
-struct Stage {
+struct TileArgs {
     Queries queries;
-    Turns order;
-    Packed packed_queries;
-    Packed packed_references;
+    TileOrder order;
+    // The queries, except in the kernels that pack the references.
+    Packed packed;
+    PackedReferences packed_references;
     Rows rows;
     // For each position, its row of the references, its component and its core.
     const u32* ids;
@@ -59,10 +66,10 @@ struct Stage {
     u32 is_own;
 };
 
-DEVICE u32 chunks(const Stage& p) { return (u32(p.rows.dimensions) + CHUNK - 1) / CHUNK; }
+DEVICE u32 chunks(const TileArgs& p) { return (u32(p.rows.dimensions) + CHUNK - 1) / CHUNK; }
 
 // A bit for each of 32 turns that is not ruled out.
-DEVICE u32 near_turns(const Stage& p, u32 query_tile, u32 first_turn) {
+DEVICE u32 near_turns(const TileArgs& p, u32 query_tile, u32 first_turn) {
     return reinterpret_cast<const u32*>(p.order.near)[(u64(query_tile) * p.order.padded_turns + first_turn) / 32];
 }
 
@@ -70,18 +77,18 @@ DEVICE u32 near_turns(const Stage& p, u32 query_tile, u32 first_turn) {
 DEVICE u32 point_of_slot(u32 slot) { return slot / TILE * TILE + slot % 8 / 2 * 32 + slot % TILE / 8 * 2 + slot % 2; }
 DEVICE u32 slot_of_point(u32 point) { return point / TILE * TILE + point % 32 / 2 * 8 + point % TILE / 32 * 2 + point % 2; }
 
-DEVICE u64 fragment_index(const Stage& p, u32 slot, u32 chunk) { return (u64(slot / 8) * chunks(p) + chunk) * WARP + slot % 8 * 4; }
+DEVICE u64 fragment_index(const TileArgs& p, u32 slot, u32 chunk) { return (u64(slot / 8) * chunks(p) + chunk) * WARP + slot % 8 * 4; }
 
-DEVICE double coordinate(const Stage& p, const void* rows, u64 index) {
+DEVICE double coordinate(const TileArgs& p, const void* rows, u64 index) {
     return p.rows.is_f64 ? static_cast<const double*>(rows)[index] : static_cast<const float*>(rows)[index];
 }
 
-DEVICE double combined(const Stage& p, double a, double b) { return p.rows.norm == LARGEST ? fmax(a, b) : __dadd_rn(a, b); }
+DEVICE double combined(const TileArgs& p, double a, double b) { return p.rows.norm == LARGEST ? fmax(a, b) : __dadd_rn(a, b); }
 
 // Tensor cores truncate: each of the 1.25 additions a dimension may be off by 2^-23 of the largest value.
 // This allows twice as much, and more for single products that outweigh the sum. Between points q and r
 // at distance d, no partial sum exceeds half of the greater of |q|^2 and |r|^2 + d^2.
-DEVICE double sum_error(const Stage& p) { return 2.5 * (u32(p.rows.dimensions) + 32.0) / (1 << 23); }
+DEVICE double sum_error(const TileArgs& p) { return 2.5 * (u32(p.rows.dimensions) + 32.0) / (1 << 23); }
 
 // For any s, (a + b)^2 <= (1 + 1/s) a^2 + (1 + s) b^2 parts a query's reach from a reference's
 // error. It is tightest when s is their ratio, and other components lie much further than neighbours.
@@ -89,23 +96,26 @@ constexpr double NEAR_SPLIT = 256;
 constexpr double APART_SPLIT = 2048;
 
 // Each tile has its margins for neighbours, and then those for other components.
-DEVICE float* reference_margins(const Stage& p, u32 reference, bool apart) {
-    return p.packed_references.margins + u64(reference) / TILE * 2 * TILE + apart * TILE + reference % TILE;
+template <class Float>
+DEVICE Float* margin_in(Float* margins, u32 reference, bool apart) {
+    return margins + u64(reference) / TILE * 2 * TILE + apart * TILE + reference % TILE;
 }
 
-DEVICE float reference_margin(const Stage& p, double norm, double error, double split) {
+DEVICE const float* reference_margins(const TileArgs& p, u32 reference, bool apart) { return margin_in(p.packed_references.margins, reference, apart); }
+
+DEVICE float reference_margin(const TileArgs& p, double norm, double error, double split) {
     if (p.rows.norm != SQUARES) return __double2float_rd(-error * (1 + sum_error(p)));
     return __double2float_rd((norm * (1 - 1e-12) - (2 + split) * (1 + 2 * sum_error(p)) * error * error) / 2);
 }
 
-DEVICE float query_margin(const Stage& p, u32 query, double bound) {
+DEVICE float query_margin(const TileArgs& p, u32 query, double bound) {
     // With room for the rounding and underflow of the exact key.
     const double distance = (p.rows.norm != SQUARES ? bound : sqrt(bound)) * (1 + 1e-9) + 1e-150;
-    const double reach = distance * p.scale + p.packed_queries.errors[query];
+    const double reach = distance * p.scale + p.packed.errors[query];
     if (p.rows.norm != SQUARES) return __double2float_rd(-reach * (1 + sum_error(p)));
     const double split = p.components ? APART_SPLIT : NEAR_SPLIT;
     // Only a reference within reach matters. Its own margin covers what its error adds to this.
-    const double norm = p.packed_queries.norms[query], longest = sqrt(norm) + reach;
+    const double norm = p.packed.norms[query], longest = sqrt(norm) + reach;
     const double rounding = sum_error(p) * (1.125 * longest * longest + 2 * reach * reach);
     return __double2float_rd((norm - rounding - (1 + 1 / split) * reach * reach) / 2);
 }
@@ -113,8 +123,8 @@ DEVICE float query_margin(const Stage& p, u32 query, double bound) {
 // Four lanes to a point. Slots past the last point are zero. Values beyond half precision are
 // clamped, which the measured error then covers.
 template <bool QUERIES>
-DEVICE void pack(const Stage& p) {
-    const Packed& packed = QUERIES ? p.packed_queries : p.packed_references;
+DEVICE void pack(const TileArgs& p) {
+    const Packed& packed = p.packed;
     const void* rows = QUERIES ? p.queries.coordinates : p.rows.values;
     const u32 slot = blockIdx.x * (BLOCK / 4) + threadIdx.x / 4, point = point_of_slot(slot);
     const bool exists = point < (QUERIES ? p.queries.count : p.reference_count);
@@ -149,8 +159,8 @@ DEVICE void pack(const Stage& p) {
     if (lane() % 4 != 0) return;
     error = (p.rows.norm != SQUARES ? error : sqrt(error)) * (1 + 1e-9);
     if (!QUERIES) {
-        *reference_margins(p, point, false) = reference_margin(p, norm, error, NEAR_SPLIT);
-        *reference_margins(p, point, true) = reference_margin(p, norm, error, APART_SPLIT);
+        *margin_in(packed.margins, point, false) = reference_margin(p, norm, error, NEAR_SPLIT);
+        *margin_in(packed.margins, point, true) = reference_margin(p, norm, error, APART_SPLIT);
     } else if (exists) {
         packed.norms[point] = norm;
         packed.errors[point] = error;
@@ -158,10 +168,10 @@ DEVICE void pack(const Stage& p) {
     }
 }
 
-KERNEL __launch_bounds__(BLOCK) pack_queries(const Stage p) { pack<true>(p); }
-KERNEL __launch_bounds__(BLOCK) pack_references(const Stage p) { pack<false>(p); }
+KERNEL __launch_bounds__(BLOCK) pack_queries(const TileArgs p) { pack<true>(p); }
+KERNEL __launch_bounds__(BLOCK) pack_references(const TileArgs p) { pack<false>(p); }
 
-DEVICE u32 component_of_reference(const Stage& p, u32 reference) {
+DEVICE u32 component_of_reference(const TileArgs& p, u32 reference) {
     return p.components[min(reference, p.reference_count - 1)];
 }
 
@@ -169,21 +179,21 @@ DEVICE u32 word_of(const uint4& fragment, u32 i) { return i == 0 ? fragment.x : 
 
 // A warp multiplies 64 queries by half a tile at a time. The score is the dot product.
 template <bool APART>
-DEVICE void shortlist_squares(const Stage& p) {
+DEVICE void shortlist_squares(const TileArgs& p) {
     const u32 query_blocks = (p.queries.count + BLOCK_QUERIES - 1) / BLOCK_QUERIES;
     const u32 first_slot = blockIdx.x % query_blocks * BLOCK_QUERIES + threadIdx.x / WARP * WARP_QUERIES;
     const u32 first_turn = blockIdx.x / query_blocks * SPAN, stride = chunks(p) * WARP;
     const u32 query_tile = first_slot / TILE;
     u32 near = query_tile * TILE < p.queries.count ? near_turns(p, query_tile, first_turn) : 0;
     if (near == 0) return;
-    const uint4* const query_fragments = p.packed_queries.fragments + fragment_index(p, first_slot, 0) + lane();
+    const uint4* const query_fragments = p.packed.fragments + fragment_index(p, first_slot, 0) + lane();
     const auto query_of = [&](u32 row) { return point_of_slot(first_slot + 8 * row + lane() / 4); };
     float margins[8];
     u32 components[8];
 #pragma unroll
     for (u32 row = 0; row < 8; row++) {
         const u32 query = min(query_of(row), p.queries.count - 1);
-        margins[row] = p.packed_queries.margins[query];
+        margins[row] = p.packed.margins[query];
         components[row] = APART ? p.queries.components[query] : 0;
     }
 
@@ -244,12 +254,12 @@ DEVICE void shortlist_squares(const Stage& p) {
     }
 }
 
-KERNEL __launch_bounds__(SHORTLIST_BLOCK, 2) shortlist_by_products(const Stage p) { shortlist_squares<false>(p); }
-KERNEL __launch_bounds__(SHORTLIST_BLOCK, 2) shortlist_apart_by_products(const Stage p) { shortlist_squares<true>(p); }
+KERNEL __launch_bounds__(SHORTLIST_BLOCK, 2) shortlist_by_products(const TileArgs p) { shortlist_squares<false>(p); }
+KERNEL __launch_bounds__(SHORTLIST_BLOCK, 2) shortlist_apart_by_products(const TileArgs p) { shortlist_squares<true>(p); }
 
 // A thread takes a query and 32 references at a time. The score is minus the distance.
 template <u32 NORM>
-DEVICE void shortlist_differences(const Stage& p) {
+DEVICE void shortlist_differences(const TileArgs& p) {
     const u32 query_blocks = (p.queries.count + BLOCK_QUERIES - 1) / BLOCK_QUERIES;
     const u32 slot = blockIdx.x % query_blocks * BLOCK_QUERIES + threadIdx.x, query = point_of_slot(slot);
     const u32 first_turn = blockIdx.x / query_blocks * SPAN;
@@ -259,7 +269,7 @@ DEVICE void shortlist_differences(const Stage& p) {
         const u32 first = tile_of_turn(p.order, query / TILE, word / 4) * TILE + word % 4 * 32;
         float sums[32] = {};
         for (u32 part = 0; part < (u32(p.rows.dimensions) + 7) / 8; part++) {
-            const uint4 own = p.packed_queries.fragments[fragment_index(p, slot, part / 4) + part % 4];
+            const uint4 own = p.packed.fragments[fragment_index(p, slot, part / 4) + part % 4];
 #pragma unroll
             for (u32 bit = 0; bit < 32; bit++) {
                 const uint4 other = __ldg(&p.packed_references.fragments[fragment_index(p, slot_of_point(first + bit), part / 4) + part % 4]);
@@ -274,20 +284,20 @@ DEVICE void shortlist_differences(const Stage& p) {
 #pragma unroll
         for (u32 bit = 0; bit < 32; bit++) {
             const bool is_own = p.components && component_of_reference(p, first + bit) == p.queries.components[query];
-            cleared |= u32(is_own || -sums[bit] < p.packed_queries.margins[query] + reference_margins(p, first, false)[bit]) << bit;
+            cleared |= u32(is_own || -sums[bit] < p.packed.margins[query] + reference_margins(p, first, false)[bit]) << bit;
         }
         p.cleared[u64(query) * p.order.turns * 4 + word] = cleared;
     }
 }
 
-KERNEL __launch_bounds__(BLOCK_QUERIES) shortlist_by_differences(const Stage p) { shortlist_differences<ABSOLUTE>(p); }
-KERNEL __launch_bounds__(BLOCK_QUERIES) shortlist_by_largest_difference(const Stage p) { shortlist_differences<LARGEST>(p); }
+KERNEL __launch_bounds__(BLOCK_QUERIES) shortlist_by_differences(const TileArgs p) { shortlist_differences<ABSOLUTE>(p); }
+KERNEL __launch_bounds__(BLOCK_QUERIES) shortlist_by_largest_difference(const TileArgs p) { shortlist_differences<LARGEST>(p); }
 
 #include "points/bit_tiles.cuh"
 
 // Eight lanes to a pair of rows, one for each partial sum.
 template <class T>
-DEVICE double key_of_rows(const Stage& p, u32 query, u32 reference) {
+DEVICE double key_of_rows(const TileArgs& p, u32 query, u32 reference) {
     const T* const own = static_cast<const T*>(p.queries.coordinates) + u64(query) * u32(p.rows.dimensions);
     const T* const other = static_cast<const T*>(p.rows.values) + u64(reference) * u32(p.rows.dimensions);
     double sum = 0;
@@ -328,7 +338,7 @@ struct WarpList {
 };
 
 // Gives each group of eight lanes its reference's exact key, and lists those that are near enough.
-DEVICE void consider(const Stage& p, u32 query, WarpList& list, u32 reference) {
+DEVICE void consider(const TileArgs& p, u32 query, WarpList& list, u32 reference) {
     const u32 readable = min(reference, p.reference_count - 1), id = p.ids[readable], own_id = p.queries.ids[query];
     const double core = p.cores ? fmax(p.cores[readable], p.queries.cores[query]) : 0;
     const bool is_other = p.components ? p.components[readable] != p.queries.components[query] : !p.is_own || id != own_id;
@@ -343,7 +353,7 @@ DEVICE void consider(const Stage& p, u32 query, WarpList& list, u32 reference) {
 }
 
 // A warp takes its query's flagged references four at a time, then sets its next margin.
-DEVICE void refine_query(const Stage& p, u32 query) {
+DEVICE void refine_query(const TileArgs& p, u32 query) {
     if (!any_lane(lane() * SPAN < p.order.turns && near_turns(p, query / TILE, lane() * SPAN) != 0)) return;
     const u32 k = p.queries.k;
     WarpList list = {p.queries.best_keys + u64(query) * k, p.queries.best_ids + u64(query) * k, k};
@@ -372,11 +382,11 @@ DEVICE void refine_query(const Stage& p, u32 query) {
     }
     if (gathered > 0) consider(p, query, list, own_reference);
     if (lane() == 0 && list.last_key != first_bound && !p.rows.layers) {
-        p.packed_queries.margins[query] = query_margin(p, query, list.last_key);
+        p.packed.margins[query] = query_margin(p, query, list.last_key);
     }
 }
 
 // Warps stride over the queries, because a few of those have most of the flags.
-KERNEL __launch_bounds__(BLOCK, 4) refine(const Stage p) {
+KERNEL __launch_bounds__(BLOCK, 4) refine(const TileArgs p) {
     for (u32 query = grid_warp(); query < p.queries.count; query += grid_warps()) refine_query(p, query);
 }

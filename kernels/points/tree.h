@@ -10,23 +10,25 @@ DEVICE real* TYPED(point_in)(const void* leaves, u32 dimensions, u32 position) {
     return (real*)leaves + (u64)(position / LEAF) * dimensions * LEAF + position % LEAF;
 }
 
-DEVICE real* TYPED(box_of)(const struct Tree tree, u32 branch) {
-    return (real*)tree.boxes + (u64)(branch / FAN) * tree.dimensions * 2 * FAN + branch % FAN;
+DEVICE real* TYPED(box_in)(const void* boxes, u64 dimensions, u32 branch) {
+    return (real*)boxes + (u64)(branch / FAN) * dimensions * 2 * FAN + branch % FAN;
 }
+
+DEVICE const real* TYPED(box_of)(const struct TreeView tree, u32 branch) { return TYPED(box_in)(tree.boxes, tree.dimensions, branch); }
 
 // The last leaf is filled up with its last point.
-TYPED_STEP(TYPED(fill_leaves), Growing) {
-    const real* row = (const real*)a.rows.values + a.tree.ids[lower_of(item, a.tree.count - 1)] * a.tree.dimensions;
-    real* point = TYPED(point_in)(a.tree.leaves, a.tree.dimensions, item);
-    for (u32 axis = 0; axis < a.tree.dimensions; axis++) point[axis * LEAF] = row[axis];
+TYPED_STEP(TYPED(fill_leaves), FillLeavesArgs) {
+    const real* row = (const real*)a.rows.values + a.ids[lower_of(item, a.ids_length - 1)] * a.rows.dimensions;
+    real* point = TYPED(point_in)(a.leaves, a.rows.dimensions, item);
+    for (u32 axis = 0; axis < a.rows.dimensions; axis++) point[axis * LEAF] = row[axis];
 }
 
-TYPED_STEP(TYPED(bound_branches), Growing) {
+TYPED_STEP(TYPED(bound_branches), BoundBranchesArgs) {
     const u32 branch = a.first_branch + item;
     const bool is_leaf = branch >= a.tree.first_leaf;
     const u32 members = item >= a.filled ? 0 : is_leaf ? LEAF : FAN;
-    const real* below = is_leaf ? TYPED(point_in)(a.tree.leaves, a.tree.dimensions, item * LEAF) : TYPED(box_of)(a.tree, FAN * (branch + 1));
-    real* box = TYPED(box_of)(a.tree, branch);
+    const real* below = is_leaf ? TYPED(point_in)(a.tree.leaves, a.tree.dimensions, item * LEAF) : TYPED(box_in)(a.boxes, a.tree.dimensions, FAN * (branch + 1));
+    real* box = TYPED(box_in)(a.boxes, a.tree.dimensions, branch);
     for (u32 axis = 0; axis < a.tree.dimensions; axis++, below += is_leaf ? LEAF : 2 * FAN, box += 2 * FAN) {
         real low = ENDLESS, high = -ENDLESS;
         for (u32 i = 0; i < members; i++) {
@@ -37,24 +39,24 @@ TYPED_STEP(TYPED(bound_branches), Growing) {
     }
     u32 lowest_id = NONE;
     for (u32 i = 0; i < members; i++) {
-        const u32 id = is_leaf ? a.tree.ids[lower_of(item * LEAF + i, a.tree.count - 1)] : a.tree.lowest_ids[FAN * (branch + 1) + i];
+        const u32 id = is_leaf ? a.tree.ids[lower_of(item * LEAF + i, a.tree.count - 1)] : a.lowest_ids[FAN * (branch + 1) + i];
         lowest_id = lower_of(lowest_id, id);
     }
-    a.tree.lowest_ids[branch] = lowest_id;
+    a.lowest_ids[branch] = lowest_id;
 }
 
-TYPED_STEP(TYPED(label_points), Growing) {
+TYPED_STEP(TYPED(label_points), LabelTreeArgs) {
     const u64 position = lower_of(item, a.tree.count - 1);
-    a.labels.groups[item] = a.filter.groups[position];
-    a.labels.cores[item] = a.filter.cores ? quick_key(a.filter.cores[position]) : 0;
+    a.groups[item] = a.filter.groups[position];
+    a.cores[item] = a.filter.cores ? quick_key(a.filter.cores[position]) : 0;
 }
 
 #define IS_GENERAL false
-#define WALKING(name) TYPED(name)
+#define VARIANT(name) TYPED(name)
 #include "points/walk.h"
 
 #define IS_GENERAL true
-#define WALKING(name) TYPED(name##_general)
+#define VARIANT(name) TYPED(name##_general)
 #include "points/walk.h"
 
 #undef real

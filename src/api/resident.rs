@@ -6,14 +6,14 @@ use super::Engine;
 use crate::cluster::{DeviceForest, Found};
 use crate::color::{self, ColorOptions};
 use crate::device::{
-    Buffer, Device, DeviceArray, EdgeView, ForeignArray, Imported, Number, NumberKind, Shape, View,
-    WeightType,
+    Buffer, Device, DeviceArray, EdgeView, ForeignArray, Imported, Number, NumberKind, Shape,
+    SharedBytes, WeightType,
 };
 use crate::engine::{Run, timed};
 use crate::model::{
     Goal, Labels, MAX_VERTICES, Measure, Metric, PointArray, check_lengths, not_finite,
 };
-use crate::points::{self, Array, Cells, Space, Tree};
+use crate::points::{self, Array, Encoding, Space, Tree};
 use crate::{Clustering, Error, Result, cluster, mst};
 
 /// Arrays on a device, each under the name that it has in a result file.
@@ -246,9 +246,7 @@ impl<'a> HeldEdges<'a> {
     }
 
     fn view(&self) -> EdgeView<'_> {
-        // SAFETY: `new` checked the ends.
-        let ends =
-            unsafe { EdgeView::of_ends(self.vertices, self.ends[0].view(), self.ends[1].view()) };
+        let ends = EdgeView::of_ends(self.vertices, self.ends[0].view(), self.ends[1].view());
         let (weights, edges) = match &self.weights {
             None => return ends,
             Some(HeldWeights::U32(all)) => {
@@ -322,28 +320,31 @@ fn rows_of<'a>(
     }
     PointArray::count_of(all.iter().map(|rows| rows.len()).sum(), width).map_err(Error::refused)?;
     match all.iter().all(|rows| !rows.are_integers() && rows.number().1 <= 4) {
-        true => joined::<f32>(device, &all, Cells::F32),
-        false => joined::<f64>(device, &all, Cells::F64),
+        true => joined::<f32>(device, &all, Encoding::F32),
+        false => joined::<f64>(device, &all, Encoding::F64),
     }
 }
 
 fn joined<'a, T: Number>(
     device: &Device,
     all: &[ForeignArray<'a>],
-    cells: Cells,
+    encoding: Encoding,
 ) -> Result<Array<'a>> {
     let width = all[0].shape()[1];
     if let [only] = all {
         let rows = Arc::new(only.imported::<T>(device)?);
-        // SAFETY: the array keeps the rows alive.
-        return Ok(unsafe { Array::lent(device, rows.view(), width, rows.clone()) });
+        return Ok(Array::new(
+            device,
+            SharedBytes::new(rows, |it| it.view().bytes()),
+            encoding,
+            width,
+        ));
     }
-    let both: Buffer<T> = device.allocate(all.iter().map(|rows| rows.len()).sum())?;
-    let mut rest: View<T> = both.view();
+    let mut both: Buffer<T> = device.allocate(all.iter().map(|rows| rows.len()).sum())?;
+    let mut rest = both.view_mut();
     for rows in all {
-        // SAFETY: the buffer is new.
-        unsafe { rows.convert(device, rest.slice(0..rows.len())) }?;
+        rows.convert(device, rest.slice(0..rows.len()))?;
         rest = rest.slice(rows.len()..rest.len());
     }
-    Ok(Array::own(device, both, cells, width))
+    Ok(Array::new(device, SharedBytes::of(both), encoding, width))
 }

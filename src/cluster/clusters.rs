@@ -158,8 +158,7 @@ pub fn cut_tree(
     let (device, seconds) = (tree.device.clone(), &mut run.statistics.seconds);
     let roomy = device.or_host_for(DeviceForest::bytes(space.count()));
     let tree = timed(&mut seconds.download, || tree.moved_to(roomy))?;
-    // SAFETY: it is a tree.
-    let forest = unsafe { DeviceForest::new(&tree.device, tree.edges(), Goal::Minimum) };
+    let forest = DeviceForest::new(&tree.device, tree.edges(), Goal::Minimum);
     let found = timed(seconds.cluster.get_or_insert(0.0), || {
         forest.cut_unchecked(clustering, wants_linkage)
     })?;

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
-use super::condensed::{Candidate, Exit, Verdict};
+use super::condensed::{Candidate, Choice, Exit};
 use super::hdbscan::candidates_and_exits;
 use super::selection::select;
 use super::{Clustering, Dendrogram, Hdbscan, NOISE};
@@ -15,7 +15,7 @@ use crate::{Error, Result};
 /// The hierarchy from which HDBSCAN chooses its clusters. Density is the inverse of distance.
 pub struct CondensedTree {
     candidates: Vec<Candidate>,
-    verdicts: Vec<Verdict>,
+    choices: Vec<Choice>,
     exits: Vec<Exit>,
     /// The label of each selected candidate.
     labels: Vec<i64>,
@@ -53,7 +53,7 @@ impl CondensedTree {
         })?;
         let (candidates, exits) = candidates_and_exits(&dendrogram, settings)?;
         let mut tree = Self {
-            verdicts: select(&candidates, settings),
+            choices: select(&candidates, settings),
             labels: vec![NOISE; candidates.len()],
             candidates,
             exits,
@@ -95,7 +95,7 @@ impl CondensedTree {
     pub fn exemplars(&self) -> Vec<Vec<u32>> {
         let mut exemplars = vec![Vec::new(); self.selected.len()];
         for (point, &exit) in (0..).zip(&self.exits) {
-            let is_last = exit.density == self.verdicts[exit.candidate].peak;
+            let is_last = exit.density == self.choices[exit.candidate].peak;
             if let Some(cluster) = self.cluster_of(exit).filter(|_| is_last) {
                 exemplars[self.labels[cluster] as usize].push(point);
             }
@@ -182,7 +182,7 @@ impl CondensedTree {
     }
 
     fn cluster_of(&self, exit: Exit) -> Option<usize> {
-        let Verdict { cluster, least, .. } = self.verdicts[exit.candidate];
+        let Choice { cluster, least, .. } = self.choices[exit.candidate];
         (cluster != NONE && exit.density >= least).then_some(cluster as usize)
     }
 
@@ -193,7 +193,7 @@ impl CondensedTree {
 
     /// Each candidate above a point, and the density up to which the point is connected to all of it.
     fn ancestry(&self, exit: Exit) -> impl Iterator<Item = Exit> {
-        let start = match self.verdicts[exit.candidate].cluster {
+        let start = match self.choices[exit.candidate].cluster {
             NONE => exit,
             cluster => Exit { candidate: cluster as usize, ..exit },
         };

@@ -1,63 +1,9 @@
 //! A tree's merges, from the first to the last, by kernels/cluster/dendrogram.h.
 
-use bytemuck::{Pod, Zeroable};
-
-use super::forest::{DeviceForest, HIERARCHY, labels_of};
+use super::forest::{DeviceForest, labels_of};
+use super::kernels::{self, ChainArgs, ContractArgs, LinkageArgs, Merges};
 use crate::Result;
-use crate::device::{Buffer, Device, EdgeView, Flags, Pointer, Ranked, Sets, View, scan, step};
-
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-struct Contracting {
-    u: Pointer<u32>,
-    v: Pointer<u32>,
-    ranks: Pointer<u32>,
-    firsts: Pointer<u32>,
-    links: Pointer<u32>,
-    pieces_above: Pointer<u32>,
-    edge_pieces: Pointer<u32>,
-    flags: Pointer<u64>,
-    roots: Ranked,
-    unpicked: Ranked,
-    next_u: Pointer<u32>,
-    next_v: Pointer<u32>,
-    next_ranks: Pointer<u32>,
-    first_piece: u64,
-}
-
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-struct Chaining {
-    edge_pieces: Pointer<u32>,
-    piece_firsts: Pointer<u32>,
-    pieces_above: Pointer<u32>,
-    point_parents: Pointer<u32>,
-    chains: Pointer<u64>,
-    order: Pointer<u32>,
-    chain_starts: Pointer<u32>,
-    parents: Pointer<u32>,
-    sizes: Pointer<u32>,
-    sums: Pointer<u32>,
-    first: u64,
-    count: u64,
-}
-
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-pub struct Merges {
-    point_parents: Pointer<u32>,
-    parents: Pointer<u32>,
-    heights: Pointer<f64>,
-    sizes: Pointer<u32>,
-    points: u64,
-}
-
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-struct Tabulating {
-    merges: Merges,
-    rows: Pointer<[f64; 4]>,
-}
+use crate::device::{Buffer, Device, EdgeView, Sets, View, scan};
 
 /// Equal weights merge in the forest's order.
 pub struct Dendrogram {
@@ -70,11 +16,11 @@ pub struct Dendrogram {
 }
 
 /// The levels of contraction.
-struct Pieces {
-    edge_pieces: Buffer<u32>,
+struct Supervertices {
+    edge_supers: Buffer<u32>,
     firsts: Buffer<u32>,
     above: Buffer<u32>,
-    /// Each level's first piece.
+    /// Each level's first supervertex.
     starts: Vec<usize>,
 }
 
@@ -84,45 +30,40 @@ impl Dendrogram {
         let (DeviceForest { device, edges, .. }, (keys, heights)) = (forest, forest.weigh()?);
         let (count, merges) = (edges.len(), keys.len());
         if count == merges {
-            // SAFETY: it is a tree.
-            return unsafe { Self::new(device, [edges.u, edges.v], heights.view(), keys) };
+            return Self::new(device, [edges.u, edges.v], heights.view(), keys);
         }
         let mut sets = Sets::new(device, edges.vertices)?;
         sets.join(edges)?;
-        let (roots, u, v) =
-            ({ sets }.lowest_members()?, device.zeros(merges)?, device.allocate(merges)?);
-        // SAFETY: the buffers are new. With an edge from vertex 0 to each other root, it is a tree.
-        unsafe {
-            device.copy(u.view().slice(0..count), edges.u)?;
-            device.copy(v.view().slice(0..count), edges.v)?;
-            device.copy(v.view().slice(count..merges), roots.view().slice(1..roots.len()))?;
-            drop(roots);
-            Self::new(device, [u.view(), v.view()], heights.view(), keys)
-        }
+        let (roots, mut u, mut v) =
+            (sets.lowest_members()?, device.zeros(merges)?, device.allocate(merges)?);
+        // With an edge from vertex 0 to each other root, it is a tree.
+        device.copy(u.view_mut().slice(0..count), edges.u)?;
+        device.copy(v.view_mut().slice(0..count), edges.v)?;
+        device.copy(v.view_mut().slice(count..merges), roots.view().slice(1..roots.len()))?;
+        drop(roots);
+        Self::new(device, [u.view(), v.view()], heights.view(), keys)
     }
 
-    /// # Safety
-    /// The edges are on the device, and are a tree on the vertices from 0.
-    unsafe fn new(
+    /// The edges are a tree on the vertices from 0.
+    fn new(
         device: &Device,
         [u, v]: [View<u32>; 2],
         heights: View<f64>,
         mut keys: Buffer<u64>,
     ) -> Result<Self> {
         let (count, order) = (keys.len(), device.sort(&mut keys, 64)?);
-        let dendrogram = unsafe {
-            Self {
-                device: device.clone(),
-                ends: [device.gather(u, order.view())?, device.gather(v, order.view())?],
-                heights: device.gather(heights, order.view())?,
-                point_parents: device.allocate(count + 1)?,
-                parents: device.allocate(count)?,
-                sizes: device.zeros(count)?,
-            }
+        let mut dendrogram = Self {
+            device: device.clone(),
+            ends: [device.gather(u, order.view())?, device.gather(v, order.view())?],
+            heights: device.gather(heights, order.view())?,
+            point_parents: device.allocate(count + 1)?,
+            parents: device.allocate(count)?,
+            sizes: device.zeros(count)?,
         };
         drop(order);
         if count > 0 {
-            unsafe { dendrogram.link(dendrogram.contract()?, keys) }?;
+            let supervertices = dendrogram.contract()?;
+            dendrogram.link(supervertices, keys)?;
         }
         device.synchronize().map(|()| dendrogram)
     }
@@ -131,11 +72,11 @@ impl Dendrogram {
         self.point_parents.len()
     }
 
-    unsafe fn contract(&self) -> Result<Pieces> {
+    fn contract(&mut self) -> Result<Supervertices> {
         let (device, points) = (&self.device, self.points());
         // Each level has at most half the vertices of the one before.
-        let mut pieces = Pieces {
-            edge_pieces: device.allocate(points - 1)?,
+        let mut supervertices = Supervertices {
+            edge_supers: device.allocate(points - 1)?,
             firsts: device.allocate(points)?,
             above: device.allocate(points)?,
             starts: Vec::new(),
@@ -143,113 +84,102 @@ impl Dendrogram {
         let [u, v] = &self.ends;
         let mut level =
             [device.copy_of(u.view())?, device.copy_of(v.view())?, device.counting(points - 1)?];
-        let mut arguments = Contracting {
-            firsts: self.point_parents.pointer(),
-            edge_pieces: pieces.edge_pieces.pointer(),
-            ..Zeroable::zeroed()
+        let (all_firsts, all_above) =
+            (supervertices.firsts.view_mut(), supervertices.above.view_mut());
+        let mut numbering = ContractArgs {
+            firsts: self.point_parents.view_mut(),
+            edge_supers: supervertices.edge_supers.view_mut(),
+            ..Default::default()
         };
         loop {
             let (edges, vertices) = (level[0].len(), level[0].len() + 1);
-            unsafe { device.run(step!(HIERARCHY, forget_firsts), vertices, arguments) }?;
+            device.run(kernels::forget_firsts, vertices, numbering)?;
             if edges == 0 {
-                return Ok(pieces);
+                return Ok(supervertices);
             }
-            let (links, roots, unpicked) = (
-                device.allocate(vertices)?,
-                Flags::unset(device, vertices)?,
-                Flags::unset(device, edges)?,
-            );
-            [arguments.u, arguments.v, arguments.ranks] = level.each_ref().map(Buffer::pointer);
-            arguments.links = links.pointer();
-            unsafe {
-                device.run(step!(HIERARCHY, pick_first_edges), edges, arguments)?;
-                device.run(
-                    step!(HIERARCHY, link_vertices),
-                    vertices,
-                    Contracting { flags: roots.pointer(), ..arguments },
-                )?;
-                device.run(
-                    step!(HIERARCHY, flag_unpicked),
-                    edges,
-                    Contracting { flags: unpicked.pointer(), ..arguments },
-                )?;
-                device.climb(&links)?;
-            }
+            let (mut links, [u, v, ranks]) =
+                (device.allocate(vertices)?, level.each_ref().map(Buffer::view));
+            let arguments = ContractArgs { u, v, ranks, links: links.view_mut(), ..numbering };
+            device.run(kernels::pick_first_edges, edges, arguments)?;
+            let roots = device.flag(kernels::link_vertices, vertices, arguments)?;
+            let unpicked = device.flag(kernels::flag_unpicked, edges, arguments)?;
+            device.climb(arguments.links)?;
             let (roots, unpicked) = (roots.ranks(device)?, unpicked.ranks(device)?);
-            let next = [
-                device.allocate(unpicked.count)?,
-                device.allocate(unpicked.count)?,
-                device.allocate(unpicked.count)?,
-            ];
-            [arguments.next_u, arguments.next_v, arguments.next_ranks] =
-                next.each_ref().map(Buffer::pointer);
-            (arguments.roots, arguments.unpicked) = (roots.ranked(), unpicked.ranked());
-            unsafe {
-                device.run(step!(HIERARCHY, number_pieces), vertices, arguments)?;
-                device.run(step!(HIERARCHY, contract_edges), edges, arguments)?;
-            }
-            let first = *pieces.starts.push_mut(arguments.first_piece as usize);
-            (arguments.firsts, arguments.pieces_above) =
-                (pieces.firsts.pointer_at(first), pieces.above.pointer_at(first));
-            arguments.first_piece += roots.count as u64;
+            let column = || device.allocate(unpicked.count);
+            let mut next = [column()?, column()?, column()?];
+            let [next_u, next_v, next_ranks] = next.each_mut().map(Buffer::view_mut);
+            let arguments = ContractArgs {
+                roots: roots.ranked(),
+                unpicked: unpicked.ranked(),
+                next_u,
+                next_v,
+                next_ranks,
+                ..arguments
+            };
+            device.run(kernels::number_supervertices, vertices, arguments)?;
+            device.run(kernels::contract_edges, edges, arguments)?;
+            let first = *supervertices.starts.push_mut(numbering.first_super as usize);
+            numbering.firsts = all_firsts.slice(first..first + roots.count);
+            numbering.supers_above = all_above.slice(first..first + roots.count);
+            numbering.first_super += roots.count as u64;
             level = next;
         }
     }
 
     /// `chains` is room for a number for each merge.
-    unsafe fn link(&self, pieces: Pieces, mut chains: Buffer<u64>) -> Result<()> {
+    fn link(&mut self, supervertices: Supervertices, mut chains: Buffer<u64>) -> Result<()> {
         let (device, count) = (&self.device, self.parents.len());
-        let piece_count = pieces.starts[pieces.starts.len() - 1] + 1;
-        let chain_starts = device.allocate(piece_count)?;
-        let mut arguments = Chaining {
-            edge_pieces: pieces.edge_pieces.pointer(),
-            piece_firsts: pieces.firsts.pointer(),
-            pieces_above: pieces.above.pointer(),
-            point_parents: self.point_parents.pointer(),
-            chains: chains.pointer(),
-            chain_starts: chain_starts.pointer(),
-            parents: self.parents.pointer(),
-            sizes: self.sizes.pointer(),
+        let super_count = supervertices.starts[supervertices.starts.len() - 1] + 1;
+        let mut chain_starts = device.allocate(super_count)?;
+        let tree = ChainArgs {
+            edge_supers: supervertices.edge_supers.view(),
+            super_firsts: supervertices.firsts.view(),
+            supers_above: supervertices.above.view(),
+            point_parents: self.point_parents.view(),
+            parents: self.parents.view_mut(),
+            sizes: self.sizes.view_mut(),
             count: count as u64,
-            ..Zeroable::zeroed()
+            ..Default::default()
         };
-        unsafe { device.run(step!(HIERARCHY, find_chains), count, arguments) }?;
-        let order = device.sort(&mut chains, piece_count.next_power_of_two().ilog2())?;
-        (arguments.chains, arguments.order) = (chains.pointer(), order.pointer());
-        unsafe {
-            device.run(step!(HIERARCHY, link_chains), count, arguments)?;
-            device.run(step!(HIERARCHY, count_points), count + 1, arguments)?;
-        }
-        let starts = device.adopt(pieces.starts.iter().map(|&piece| piece as u32).collect())?;
-        let mut places =
-            device.release(unsafe { device.gather(chain_starts.view(), starts.view()) }?)?;
+        device.run(kernels::find_chains, count, ChainArgs { chains: chains.view_mut(), ..tree })?;
+        let order = device.sort(&mut chains, super_count.next_power_of_two().ilog2())?;
+        let arguments = ChainArgs { chains: chains.view_mut(), order: order.view(), ..tree };
+        device.run(
+            kernels::link_chains,
+            count,
+            ChainArgs { chain_starts: chain_starts.view_mut(), ..arguments },
+        )?;
+        device.run(kernels::count_points, count + 1, arguments)?;
+        let starts = device
+            .adopt(supervertices.starts.iter().map(|&supervertex| supervertex as u32).collect())?;
+        let mut places = device.release(device.gather(chain_starts.view(), starts.view())?)?;
         places.push(count as u32);
-        places.windows(2).try_for_each(|level| unsafe {
-            let sums = device.allocate((level[1] - level[0]) as usize)?;
-            let arguments = Chaining { sums: sums.pointer(), first: level[0].into(), ..arguments };
-            device.run(step!(HIERARCHY, fetch_sizes), sums.len(), arguments)?;
-            scan(device, &sums)?;
-            device.run(step!(HIERARCHY, add_up_chains), sums.len(), arguments)
+        places.windows(2).try_for_each(|level| {
+            let mut sums = device.allocate((level[1] - level[0]) as usize)?;
+            let (sums, chain_starts) = (sums.view_mut(), chain_starts.view_mut());
+            let arguments = ChainArgs { sums, chain_starts, first: level[0].into(), ..arguments };
+            device.run(kernels::fetch_sizes, sums.len(), arguments)?;
+            scan(device, sums)?;
+            device.run(kernels::add_up_chains, sums.len(), arguments)
         })
     }
 
-    pub fn merges(&self) -> Merges {
+    pub fn merges(&self) -> Merges<'_> {
         Merges {
-            point_parents: self.point_parents.pointer(),
-            parents: self.parents.pointer(),
-            heights: self.heights.pointer(),
-            sizes: self.sizes.pointer(),
+            point_parents: self.point_parents.view(),
+            parents: self.parents.view(),
+            heights: self.heights.view(),
+            sizes: self.sizes.view(),
             points: self.points() as u64,
         }
     }
 
     /// As SciPy's `linkage` returns it.
     pub fn linkage(&self) -> Result<Buffer<[f64; 4]>> {
-        let (device, rows) = (&self.device, self.device.zeros(self.parents.len())?);
-        let arguments = Tabulating { merges: self.merges(), rows: rows.pointer() };
-        for step in [step!(HIERARCHY, enter_later_children), step!(HIERARCHY, finish_rows)] {
-            // SAFETY: every node but the last has a parent, and that has a row.
-            unsafe { device.run(step, 2 * rows.len(), arguments) }?;
+        let (device, mut rows) = (&self.device, self.device.zeros::<[f64; 4]>(self.parents.len())?);
+        let arguments = LinkageArgs { merges: self.merges(), rows: rows.view_mut().cast() };
+        for step in [kernels::enter_later_children, kernels::finish_rows] {
+            device.run(step, 2 * self.parents.len(), arguments)?;
         }
         Ok(rows)
     }
@@ -257,8 +187,7 @@ impl Dendrogram {
     /// Each point's cluster after the first `merges`, numbered in order of lowest point.
     pub fn labels_after(&self, merges: usize) -> Result<Buffer<i64>> {
         let [u, v] = &self.ends;
-        // SAFETY: the ends are points.
-        let edges = unsafe { EdgeView::of_ends(self.points() as u32, u.view(), v.view()) };
+        let edges = EdgeView::of_ends(self.points() as u32, u.view(), v.view());
         labels_of(&self.device, edges.slice(0..merges), 1)
     }
 }

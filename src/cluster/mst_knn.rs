@@ -1,31 +1,19 @@
 //! MST-kNN clustering (Inostroza-Ponta 2008): keep the tree edges that join near neighbours, and
-//! do the same again in each piece that this leaves.
+//! do the same again in each subtree that this leaves.
 
-use bytemuck::{Pod, Zeroable};
 use rayon::prelude::*;
 
-use super::forest::HIERARCHY;
-use super::tuning::LEAST_PIECE_FOR_WORKERS;
+use super::kernels::{self, KnnEdgesArgs};
+use super::tuning::LEAST_SUBTREE_FOR_WORKERS;
 use crate::Result;
-use crate::device::{EdgeView, Flags, Pointer, Sets, View, step};
+use crate::device::{EdgeView, Sets, View};
 use crate::engine::{Run, Statistics};
 use crate::model::Forest;
 use crate::points::{Lists, Space, lists_by_id, lists_on_host};
 
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-struct Neighbourly {
-    u: Pointer<u32>,
-    v: Pointer<u32>,
-    others: Pointer<u32>,
-    flags: Pointer<u64>,
-    width: u64,
-    k: u64,
-}
-
 /// Points, ascending, and the tree on them in terms of their places among those.
 #[derive(Default)]
-struct Piece {
+struct Subtree {
     members: Vec<u32>,
     u: Vec<u32>,
     v: Vec<u32>,
@@ -33,24 +21,29 @@ struct Piece {
 
 pub fn mst_knn(space: &Space, tree: &Forest, run: &Run) -> Result<Vec<i64>> {
     let (mut open, mut whole) = (
-        vec![Piece { members: (0..space.count()).collect(), u: tree.u.clone(), v: tree.v.clone() }],
+        vec![Subtree {
+            members: (0..space.count()).collect(),
+            u: tree.u.clone(),
+            v: tree.v.clone(),
+        }],
         Vec::new(),
     );
     let (progress, mut untimed) =
         (run.progress, Run { statistics: &mut Statistics::default(), repeat: 0, ..*run });
     while !open.is_empty() {
         progress.check()?;
-        let (large, small): (Vec<_>, Vec<_>) =
-            open.into_iter().partition(|piece| piece.members.len() >= LEAST_PIECE_FOR_WORKERS);
+        let (large, small): (Vec<_>, Vec<_>) = open
+            .into_iter()
+            .partition(|subtree| subtree.members.len() >= LEAST_SUBTREE_FOR_WORKERS);
         let on_host =
-            |piece: Piece| piece.divide(space, |space, k| lists_on_host(space, k, progress));
+            |subtree: Subtree| subtree.divide(space, |space, k| lists_on_host(space, k, progress));
         let mut divided = small.into_par_iter().map(on_host).collect::<Result<Vec<_>>>()?;
-        for piece in large {
-            divided.push(piece.divide(space, |space, k| lists_by_id(space, k, &mut untimed))?);
+        for subtree in large {
+            divided.push(subtree.divide(space, |space, k| lists_by_id(space, k, &mut untimed))?);
         }
         let (ended, split): (Vec<_>, Vec<_>) =
-            divided.into_iter().partition(|pieces| pieces.len() == 1);
-        whole.extend(ended.into_iter().flatten().map(|piece| piece.members));
+            divided.into_iter().partition(|subtrees| subtrees.len() == 1);
+        whole.extend(ended.into_iter().flatten().map(|subtree| subtree.members));
         open = split.into_iter().flatten().collect();
     }
     whole.par_sort_unstable_by_key(|members| members[0]);
@@ -61,7 +54,7 @@ pub fn mst_knn(space: &Space, tree: &Forest, run: &Run) -> Result<Vec<i64>> {
     Ok(labels)
 }
 
-impl Piece {
+impl Subtree {
     fn divide(
         self,
         space: &Space,
@@ -80,25 +73,13 @@ impl Piece {
         let device = &lists.device.clone();
         // The keys make room for all that follows.
         lists.keys = device.allocate(0)?;
-        let (u, v, listed) = (
-            device.copy_of(View::of(&self.u))?,
-            device.copy_of(View::of(&self.v))?,
-            Flags::unset(device, self.u.len())?,
-        );
-        let k = least_connecting_k(&lists, count)? as u64;
-        let arguments = Neighbourly {
-            u: u.pointer(),
-            v: v.pointer(),
-            others: lists.others.pointer(),
-            flags: listed.pointer(),
-            width: lists.k as u64,
-            k,
-        };
-        // SAFETY: the ends are members, and each has a list.
-        let kept = unsafe {
-            device.run(step!(HIERARCHY, flag_listed_edges), u.len(), arguments)?;
-            EdgeView::of_ends(count as u32, u.view(), v.view()).selected(device, &listed, false)?
-        };
+        let (u, v) = (device.copy_of(View::of(&self.u))?, device.copy_of(View::of(&self.v))?);
+        let (k, width) = (least_connecting_k(&lists, count)? as u64, lists.k as u64);
+        let arguments =
+            KnnEdgesArgs { u: u.view(), v: v.view(), others: lists.others.view(), width, k };
+        let listed = device.flag(kernels::flag_listed_edges, u.len(), arguments)?;
+        let kept =
+            EdgeView::of_ends(count as u32, u.view(), v.view()).selected(device, &listed, false)?;
         if kept.len() + 1 == count {
             return Ok(vec![self]);
         }
@@ -106,18 +87,18 @@ impl Piece {
         sets.join(kept.view())?;
         let (labels, [u, v]) = (device.release(sets.into_numbers()?)?, kept.into_columns()?.0);
 
-        let mut pieces: Vec<Self> = (0..count - u.len()).map(|_| Self::default()).collect();
+        let mut subtrees: Vec<Self> = (0..count - u.len()).map(|_| Self::default()).collect();
         let mut places = Vec::with_capacity(count);
         for (&label, member) in labels.iter().zip(self.members) {
-            places.push(pieces[label as usize].members.len() as u32);
-            pieces[label as usize].members.push(member);
+            places.push(subtrees[label as usize].members.len() as u32);
+            subtrees[label as usize].members.push(member);
         }
         for (u, v) in u.into_iter().zip(v) {
-            let piece = &mut pieces[labels[u as usize] as usize];
-            piece.u.push(places[u as usize]);
-            piece.v.push(places[v as usize]);
+            let subtree = &mut subtrees[labels[u as usize] as usize];
+            subtree.u.push(places[u as usize]);
+            subtree.v.push(places[v as usize]);
         }
-        Ok(pieces)
+        Ok(subtrees)
     }
 }
 
@@ -127,8 +108,7 @@ fn least_connecting_k(lists: &Lists, count: usize) -> Result<usize> {
         (Sets::new(&lists.device, count as u32)?, lists.device.counting(count)?);
     for k in 1..lists.k {
         let others = lists.others_at(k - 1)?;
-        // SAFETY: the lists are full.
-        sets.join(unsafe { EdgeView::of_ends(count as u32, points.view(), others.view()) })?;
+        sets.join(EdgeView::of_ends(count as u32, points.view(), others.view()))?;
         if sets.count()? == 1 {
             return Ok(k);
         }

@@ -2,11 +2,11 @@
 
 use rayon::prelude::*;
 
-use super::condensed::{Candidate, Verdict};
+use super::condensed::{Candidate, Choice};
 use super::{Hdbscan, Selection};
 use crate::device::NONE;
 
-pub fn select(candidates: &[Candidate], settings: Hdbscan) -> Vec<Verdict> {
+pub fn select(candidates: &[Candidate], settings: Hdbscan) -> Vec<Choice> {
     let root = candidates.len() - 1;
     let mut is_selected = match settings.selection {
         Selection::Eom => by_excess_of_mass(candidates, settings),
@@ -21,32 +21,32 @@ pub fn select(candidates: &[Candidate], settings: Hdbscan) -> Vec<Verdict> {
         join_within_epsilon(candidates, &mut is_selected, settings);
     }
 
-    let verdict = |it: &Candidate| Verdict {
+    let choice = |it: &Candidate| Choice {
         death: it.death,
         peak: it.death,
         least: 0.0,
         cluster: NONE,
         lowest_point: NONE,
     };
-    let mut verdicts = Vec::from_iter(candidates.iter().map(verdict));
+    let mut choices = Vec::from_iter(candidates.iter().map(choice));
     for (index, Candidate { parent, .. }) in candidates[..root].iter().enumerate() {
-        verdicts[*parent as usize].peak = verdicts[*parent as usize].peak.max(verdicts[index].peak);
+        choices[*parent as usize].peak = choices[*parent as usize].peak.max(choices[index].peak);
     }
     // Pieces that no edge joins part at density 0, and are no cluster together.
     if is_selected[root] && candidates[root].death > 0.0 {
         let least =
             if settings.epsilon > 0.0 { 1.0 / settings.epsilon } else { candidates[root].death };
-        (verdicts[root].cluster, verdicts[root].least) = (root as u32, least);
+        (choices[root].cluster, choices[root].least) = (root as u32, least);
     }
     for index in (0..root).rev() {
-        let (above, own) = (verdicts[candidates[index].parent as usize], &mut verdicts[index]);
+        let (above, own) = (choices[candidates[index].parent as usize], &mut choices[index]);
         if above.cluster != NONE {
-            *own = Verdict { peak: own.peak, ..above };
+            *own = Choice { peak: own.peak, ..above };
         } else if is_selected[index] {
             own.cluster = index as u32;
         }
     }
-    verdicts
+    choices
 }
 
 /// Flags each cluster that beats what lies below it. The highest of those are the result.

@@ -1,4 +1,4 @@
 //! Constants that set the speed. None of them changes a label.
 
-/// Smaller pieces of MST-kNN are searched on the host, many at once.
-pub const LEAST_PIECE_FOR_WORKERS: usize = 4096;
+/// Smaller subtrees of MST-kNN are searched on the host, many at once.
+pub const LEAST_SUBTREE_FOR_WORKERS: usize = 4096;

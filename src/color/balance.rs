@@ -1,14 +1,10 @@
 //! Evening out the classes, by moving vertices from one class at a time to smaller ones.
 
-use bytemuck::{Pod, Zeroable};
-
-use super::conflicts::{Conflicts, Share};
-use super::lists::FRONTS;
+use super::conflicts::Share;
+use super::kernels::{self, BalanceArgs, MOST_TARGETS};
 use crate::Result;
-use crate::device::{Buffer, Flags, Pointer, step};
+use crate::device::ViewMut;
 use crate::progress::Progress;
-
-const MOST_TARGETS: usize = 32;
 
 // These decide the colours, so they are the same on every device.
 /// A class that is this close to the mean is left as it is.
@@ -20,27 +16,10 @@ const LEAST_MOVES: u64 = 4;
 /// A class stops offering its vertices after so many groups of targets have taken none.
 const MOST_FAILURES: u32 = 4;
 
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-struct Balancing {
-    graph: Conflicts,
-    colors: Pointer<u32>,
-    flags: Pointer<u64>,
-    vertices: Pointer<u32>,
-    target_bits: Pointer<u32>,
-    moved: Pointer<u32>,
-    targets: [u32; MOST_TARGETS],
-    rooms: [u32; MOST_TARGETS],
-    source: u32,
-    surplus: u32,
-    vertex_count: u32,
-    item_count: u32,
-}
-
 /// The share is a whole graph, and `sizes` are those of its classes.
 pub fn balance(
     share: &Share,
-    colors: &Buffer<u32>,
+    colors: ViewMut<u32>,
     sizes: &mut [u64],
     progress: &dyn Progress,
 ) -> Result<()> {
@@ -76,24 +55,20 @@ pub fn balance(
 /// Brings the class down towards `level`, and no other above it.
 fn drain(
     share: &Share,
-    colors: &Buffer<u32>,
+    colors: ViewMut<u32>,
     sizes: &mut [u64],
     source: usize,
     level: u64,
 ) -> Result<()> {
     let device = &share.device;
-    let flags = Flags::unset(device, colors.len())?;
-    let mut arguments = Balancing {
+    let class = BalanceArgs {
         graph: share.conflicts(),
-        colors: colors.pointer(),
-        flags: flags.pointer(),
+        colors,
         source: source as u32,
-        ..Zeroable::zeroed()
+        ..Default::default()
     };
-    // SAFETY: there is a flag for each vertex.
-    unsafe { device.run(step!(FRONTS, flag_class), colors.len(), arguments) }?;
+    let flags = device.flag(kernels::flag_class, colors.len(), class)?;
     let vertices = device.flagged(&flags.ranks(device)?, colors.len())?;
-    (arguments.vertices, arguments.vertex_count) = (vertices.pointer(), vertices.len() as u32);
 
     let mut smaller = Vec::from_iter((0..sizes.len()).filter(|&class| sizes[class] < level));
     smaller.sort_by_key(|&class| sizes[class]);
@@ -103,19 +78,19 @@ fn drain(
         if surplus == 0 || failures == MOST_FAILURES {
             break;
         }
-        arguments.rooms.fill(0);
+        let mut arguments =
+            BalanceArgs { vertices: vertices.view(), vertex_count: vertices.len() as u32, ..class };
         for (place, &class) in targets.iter().enumerate() {
-            (arguments.targets[place], arguments.rooms[place]) =
+            (arguments.targets[place], arguments.capacities[place]) =
                 (class as u32, (level - sizes[class]) as u32);
             bits[class] = 1 << place;
         }
-        let moves = surplus.min(arguments.rooms.iter().map(|&room| u64::from(room)).sum());
+        let moves = surplus.min(arguments.capacities.iter().map(|&room| u64::from(room)).sum());
         let items = (vertices.len() / VERTICES_AN_ITEM).min((moves / LEAST_MOVES) as usize).max(1);
-        let (bits, moved) = (device.adopt(bits)?, device.zeros(targets.len())?);
-        (arguments.target_bits, arguments.moved) = (bits.pointer(), moved.pointer());
+        let (bits, mut moved) = (device.adopt(bits)?, device.zeros(targets.len())?);
+        (arguments.target_bits, arguments.moved) = (bits.view(), moved.view_mut());
         (arguments.surplus, arguments.item_count) = (surplus as u32, items as u32);
-        // SAFETY: every colour has its bits, and only a target has room.
-        unsafe { device.run_in_tasks(step!(FRONTS, move_to_smaller), items, 256, arguments) }?;
+        device.run_in_tasks(kernels::move_to_smaller, items, 256, arguments)?;
         let moved = device.release(moved)?;
         failures += u32::from(moved.iter().all(|&count| count == 0));
         for (&class, count) in targets.iter().zip(moved) {

@@ -154,10 +154,9 @@ impl Job<'_> {
             .filter(|_| self.is_shard)
             .map(|own| ghosts::deal(member, self.edges, own))
             .transpose()?;
-        // SAFETY: all ranks' shards are of the same vertices.
-        let edges = dealt.as_ref().map_or(self.edges, |(u, v)| unsafe {
-            EdgeView::of_ends(vertices, View::of(u), View::of(v))
-        });
+        let edges = dealt
+            .as_ref()
+            .map_or(self.edges, |(u, v)| EdgeView::of_ends(vertices, View::of(u), View::of(v)));
         let own = own.map(|own| (ghosts::count_edges(edges, &own), own));
         let footprint = match &own {
             None => Footprint::whole(self.shape, edges.len(), problem),
@@ -177,8 +176,7 @@ impl Job<'_> {
         builder.synchronize()?;
         seconds.upload = start.elapsed().as_secs_f64();
 
-        // SAFETY: the graph has that shape, and the place has room for it.
-        let source = unsafe { Source::new(builder, held.view(), self.shape, problem) };
+        let source = Source::new(builder, held.view(), self.shape, problem);
         let share = timed(seconds.build.insert(0.0), || {
             let share = placed(source.build(ghosts)?, place, member.device(), footprint)?;
             share.device.synchronize().map(|()| share)
@@ -209,12 +207,8 @@ impl Job<'_> {
             colors.values = share.device.copy_of(colors.values.view())?;
         }
         if self.options.balance {
-            balance::balance(
-                share,
-                &colors.values,
-                &mut solver.class_sizes(&colors)?,
-                member.progress(),
-            )?;
+            let mut sizes = solver.class_sizes(&colors)?;
+            balance::balance(share, colors.values.view_mut(), &mut sizes, member.progress())?;
         }
         Ok((colors, ranking))
     }
@@ -238,8 +232,8 @@ fn gather(member: &Member, share: &Share, colors: Colors) -> Result<Option<(Buff
     let (device, host, own) = (&share.device, Device::host(), 0..share.own_count());
     let Some(ghosts) = &share.ghosts else { return Ok(Some((colors.values, device.clone()))) };
     let (ids, colors) = (ghosts.ids.view().slice(own.clone()), colors.values.view().slice(own));
-    // SAFETY: there are fewer colours than vertices, so an id and its colour pass for an edge.
-    let pairs = unsafe { EdgeView::of_ends(share.total_count as u32, ids, colors) };
+    // There are fewer colours than vertices, so an id and its colour pass for an edge.
+    let pairs = EdgeView::of_ends(share.total_count as u32, ids, colors);
     let mut own = DeviceEdges::new(host, pairs.vertices, pairs.shape, pairs.len())?;
     own.load(device, pairs)?;
     let Some(all) = member.reduce(own, Ok)? else { return Ok(None) };

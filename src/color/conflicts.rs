@@ -1,23 +1,11 @@
 //! Which vertices may not share a colour, as one worker holds it. kernels/color/queues.h explains the terms.
 
-use bytemuck::{Pod, Zeroable};
-
 use super::ghosts::Ghosts;
-use super::lists::{Arcs, Csr, Direction, Lists};
+use super::kernels::{Conflicts, Csr, Direction};
+use super::lists::{Arcs, Lists};
 use super::{ColorProblem, classes, footprint};
 use crate::Result;
-use crate::device::{Buffer, Device, EdgeView, Pointer, View};
-
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-pub struct Conflicts {
-    lists: Csr,
-    members: Csr,
-    ids: Pointer<u32>,
-    boundary: Pointer<u64>,
-    own_count: u32,
-    has_nets: u32,
-}
+use crate::device::{Buffer, Device, EdgeView, View};
 
 pub struct Share {
     pub device: Device,
@@ -59,9 +47,8 @@ pub struct Source<'a> {
 }
 
 impl<'a> Source<'a> {
-    /// # Safety
     /// `shape` bounds a matrix's entries, or is twice the whole graph's vertices. A GPU has room for it whole.
-    pub unsafe fn new(
+    pub fn new(
         device: &'a Device,
         edges: EdgeView<'a>,
         shape: [u32; 2],
@@ -73,8 +60,7 @@ impl<'a> Source<'a> {
 
     pub fn build(self, ghosts: Option<Ghosts>) -> Result<Share> {
         let Self { arcs, problem, total_count } = self;
-        // SAFETY (both): `new` was promised that the ends are in range.
-        let first = unsafe { Lists::new(arcs) }?;
+        let first = Lists::new(arcs)?;
         let largest_net = (problem != ColorProblem::Vertices)
             .then(|| classes::longest(arcs.device, &first))
             .transpose()?
@@ -82,7 +68,7 @@ impl<'a> Source<'a> {
         let (lists, members) = match problem.is_of_matrix() {
             true => {
                 let reversed = Arcs { u: arcs.v, v: arcs.u, owners: total_count, ..arcs };
-                (unsafe { Lists::new(reversed) }?, Some(first))
+                (Lists::new(reversed)?, Some(first))
             }
             false => (first, None),
         };
@@ -98,13 +84,10 @@ impl<'a> Source<'a> {
             .then(|| device.copy_from(&share.device, colors))
             .transpose()?;
         let colors = copy.as_ref().map_or(colors, Buffer::view);
-        // SAFETY: every end has a colour on the edges' device.
-        unsafe {
-            Ok(match share.nets() {
-                None => !self.arcs.have_clash(colors)?,
-                Some(members) => self.arcs.count_colors(colors)? == members.ends.len(),
-            })
-        }
+        Ok(match share.nets() {
+            None => !self.arcs.have_clash(colors)?,
+            Some(members) => self.arcs.count_colors(colors)? == members.ends.len(),
+        })
     }
 }
 
@@ -123,13 +106,13 @@ impl Share {
         self.largest_net.is_none() && self.ghosts.is_none() && !self.is_streamed
     }
 
-    pub fn conflicts(&self) -> Conflicts {
+    pub fn conflicts(&self) -> Conflicts<'_> {
         let ghosts = self.ghosts.as_ref();
         Conflicts {
             lists: self.lists.csr(),
-            members: self.nets().map_or(Csr::zeroed(), Lists::csr),
-            ids: ghosts.map_or(Pointer::NULL, |it| it.ids.pointer()),
-            boundary: ghosts.map_or(Pointer::NULL, |it| it.boundary.pointer()),
+            members: self.nets().map_or(Csr::default(), Lists::csr),
+            ids: ghosts.map_or(View::default(), |it| it.ids.view()),
+            boundary: ghosts.map_or(View::default(), |it| it.boundary.view()),
             own_count: self.own_count() as u32,
             has_nets: self.largest_net.is_some().into(),
         }

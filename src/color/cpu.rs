@@ -15,7 +15,7 @@ use crate::model::atomic_zeros;
 pub fn first_fit(device: &Device, lists: &Lists, ranks: &[u32], salt: u32) -> Result<Buffer<u32>> {
     let _priorities = device.budget().reserve_items::<u64>(ranks.len())?;
     let (priorities, states) = (order::priorities(ranks, salt), atomic_zeros(ranks.len()));
-    let painter = || Painter {
+    let colorer = || GreedyColorer {
         neighbours: lists.reader(),
         priorities: &priorities,
         states: &states,
@@ -25,7 +25,7 @@ pub fn first_fit(device: &Device, lists: &Lists, ranks: &[u32], salt: u32) -> Re
     (0..ranks.len() as u32)
         .into_par_iter()
         .with_min_len(CPU_TASK)
-        .for_each_init(painter, Painter::color);
+        .for_each_init(colorer, GreedyColorer::color);
     device.adopt(states.into_iter().map(|state| state.into_inner() - 1).collect())
 }
 
@@ -34,7 +34,7 @@ const OPEN: u32 = 0;
 
 /// Jones-Plassmann without waiting: a thread that meets an open neighbour of higher priority
 /// colours that one first. Two threads may colour one vertex, and then give it the same colour.
-struct Painter<'a, Neighbours> {
+struct GreedyColorer<'a, Neighbours> {
     neighbours: Neighbours,
     priorities: &'a [u64],
     states: &'a [AtomicU32],
@@ -44,7 +44,7 @@ struct Painter<'a, Neighbours> {
     seen_by: Vec<u32>,
 }
 
-impl<'a, Neighbours: Fn(u32) -> &'a [u32]> Painter<'a, Neighbours> {
+impl<'a, Neighbours: Fn(u32) -> &'a [u32]> GreedyColorer<'a, Neighbours> {
     fn state(&self, vertex: u32) -> u32 {
         self.states[vertex as usize].load(Relaxed)
     }

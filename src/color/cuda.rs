@@ -1,93 +1,103 @@
 //! A whole graph on one GPU, by the kernels of kernels/color/coloring.cu.
 
-use super::kernels::{self, Counters, Kernels, Problem, Step, Waiting};
+use super::kernels::{self, ColoringArgs, Counters, DEGREE_BINS, RankOrder, Waiting};
 use super::lists::Lists;
 use super::order::{Bumping, Order, Peeling, Ranking};
-use super::predict::{DEGREE_BINS, Histogram};
+use super::predict::Histogram;
 use crate::Result;
-use crate::device::{Buffer, Gpu};
+use crate::device::{Buffer, Device, Kernel};
 
 /// A graph whose vertices have their ranks.
-pub struct Ranked<'a> {
-    gpu: &'a Gpu,
-    lists: &'a Lists,
-    kernels: Kernels,
-    problem: Problem,
+pub struct RankedGraph<'a> {
+    device: &'a Device,
+    /// The lists and the settings. Each launch adds the arrays below.
+    problem: ColoringArgs<'a>,
+    ranks: Buffer<u32>,
     states: Buffer<u32>,
+    order: Buffer<u32>,
+    queues: Buffer<Waiting>,
+    awaited: Buffer<u32>,
+    bitmaps: Buffer<u32>,
     bins: Buffer<u32>,
     counters: Buffer<Counters>,
-    _rest: ([Buffer<u32>; 4], Buffer<Waiting>),
 }
 
 /// Priority allocation. `large_count` of the lists have [`kernels::LARGE_DEGREE`] arcs or more.
 pub fn rank<'a>(
-    gpu: &'a Gpu,
+    device: &'a Device,
     lists: &'a Lists,
     large_count: usize,
     order: Order,
     salt: u32,
-) -> Result<(Ranked<'a>, Ranking)> {
+) -> Result<(RankedGraph<'a>, Ranking)> {
     let vertices = lists.count();
     let large_arcs = if large_count > 0 { lists.ends.len() } else { 0 };
-    let (ranking, peeling, ranks) = match order {
-        Order::LargestFirst => (kernels::BY_DEGREE, None, gpu.allocate(vertices)?),
-        Order::SmallestLast(peeling) => (kernels::IN_ORDER, Some(peeling), gpu.allocate(vertices)?),
-        Order::Given(ranks) => (kernels::UNSORTED, None, ranks),
+    let (rank_order, peeling, ranks) = match order {
+        Order::LargestFirst => (RankOrder::ByDegree, None, device.allocate(vertices)?),
+        Order::SmallestLast(peeling) => {
+            (RankOrder::InOrder, Some(peeling), device.allocate(vertices)?)
+        }
+        Order::Given(ranks) => (RankOrder::Unsorted, None, ranks),
     };
     assert!(ranks.len() == vertices && lists.wide.len() == 0);
-    let (states, order) = (gpu.allocate(vertices)?, gpu.allocate(vertices)?);
-    let queues = gpu.allocate(vertices.next_multiple_of(32) + large_count)?;
-    let (awaited, bitmaps) = (gpu.allocate(large_arcs)?, gpu.allocate(large_arcs / 16)?);
-    let (bins, counters) = (gpu.allocate(2 * DEGREE_BINS)?, gpu.allocate(1)?);
-    gpu.fill(&counters, 0)?;
-    gpu.fill(&bins, 0)?;
-    let problem = Problem {
-        offsets: lists.narrow.pointer(),
-        neighbours: lists.ends.pointer(),
-        ranks: ranks.pointer(),
-        states: states.pointer(),
-        order: order.pointer(),
-        queues: queues.pointer(),
-        awaited: awaited.pointer(),
-        bitmaps: bitmaps.pointer(),
-        bins: bins.pointer(),
-        counters: counters.pointer(),
-        vertex_count: vertices as u32,
-        large_count: large_count as u32,
-        ranking,
-        salt,
-        ..bytemuck::Zeroable::zeroed()
+    let mut ranked = RankedGraph {
+        device,
+        problem: ColoringArgs {
+            offsets: lists.narrow.view(),
+            neighbours: lists.ends.view(),
+            vertex_count: vertices as u32,
+            large_count: large_count as u32,
+            ranking: rank_order as u32,
+            salt,
+            ..Default::default()
+        },
+        ranks,
+        states: device.allocate(vertices)?,
+        order: device.allocate(vertices)?,
+        queues: device.allocate(vertices.next_multiple_of(32) + large_count)?,
+        awaited: device.allocate(large_arcs)?,
+        bitmaps: device.allocate(large_arcs / 16)?,
+        bins: device.zeros(2 * DEGREE_BINS)?,
+        counters: device.zeros(1)?,
     };
-    let kernels = Kernels::new(gpu, vertices.max(32 * large_count))?;
-    let _rest = ([ranks, order, awaited, bitmaps], queues);
-    let mut ranked = Ranked { gpu, lists, kernels, problem, states, bins, counters, _rest };
-    ranked.launch(if ranking == kernels::UNSORTED {
-        Step::OrderBySize
-    } else {
-        Step::MeasureDegrees
-    })?;
-    if ranking == kernels::BY_DEGREE && large_count > 0 {
-        ranked.launch(Step::OrderByDegree)?;
+    match rank_order {
+        RankOrder::Unsorted => ranked.launch(kernels::order_by_size)?,
+        _ => ranked.launch(kernels::measure_degrees)?,
+    }
+    if rank_order == RankOrder::ByDegree && large_count > 0 {
+        ranked.launch(kernels::order_by_degree)?;
     }
     let ranking = peeling
-        .map_or_else(|| gpu.synchronize().map(|()| Ranking::default()), |it| ranked.peel(it))?;
+        .map_or_else(|| device.synchronize().map(|()| Ranking::default()), |it| ranked.peel(it))?;
     Ok((ranked, ranking))
 }
 
-impl Ranked<'_> {
-    fn launch(&self, step: Step) -> Result<()> {
-        // SAFETY: `rank` sized the arrays, and this file launches the steps in their order.
-        unsafe { self.kernels.launch(self.gpu, step, self.problem) }
+impl RankedGraph<'_> {
+    fn launch(&mut self, kernel: Kernel<ColoringArgs<'static>>) -> Result<()> {
+        let Device::Gpu(gpu) = self.device else { unreachable!("only a GPU runs these kernels") };
+        let problem = ColoringArgs {
+            ranks: self.ranks.view_mut(),
+            states: self.states.view_mut(),
+            order: self.order.view_mut(),
+            queues: self.queues.view_mut(),
+            awaited: self.awaited.view_mut(),
+            bitmaps: self.bitmaps.view_mut(),
+            bins: self.bins.view_mut(),
+            counters: self.counters.view_mut(),
+            ..self.problem
+        };
+        let threads = problem.ranks.len().max(32 * problem.large_count as usize);
+        let kernel = gpu.kernel(kernel)?;
+        kernel.launch_cooperative(kernel.blocks_for(threads), problem)
     }
 
     fn peel(&mut self, peeling: Peeling) -> Result<Ranking> {
         let ranking = Ranking::begin(peeling.theta, false, || {
-            let mut in_bin = [0; DEGREE_BINS];
-            self.gpu.read(&self.bins, 0, &mut in_bin)?;
+            let bins = self.device.read(self.bins.view().slice(0..DEGREE_BINS))?;
             Ok(Histogram {
-                in_bin,
+                in_bin: std::array::from_fn(|bin| bins[bin]),
                 highest_degree: self.read_counters()?.highest_degree,
-                arcs: self.lists.ends.len(),
+                arcs: self.problem.neighbours.len(),
             })
         })?;
         let bumping = Bumping {
@@ -100,20 +110,20 @@ impl Ranked<'_> {
         self.problem.rounds_a_raise = bumping.rounds_a_raise();
         self.problem.bumping = peeling.bumping.into();
         self.problem.adaptive = peeling.adaptive.into();
-        self.launch(Step::AllocatePriorities)?;
+        self.launch(kernels::allocate_priorities)?;
         let Counters { rounds, highest_theta, .. } = self.read_counters()?;
         Ok(Ranking { rounds, highest_theta, ..ranking })
     }
 
     fn read_counters(&self) -> Result<Counters> {
-        Ok(self.gpu.download(&self.counters, 1)?[0])
+        Ok(self.device.read(self.counters.view())?[0])
     }
 
     /// Colour allocation.
-    pub fn color(self) -> Result<Buffer<u32>> {
-        if self.problem.ranking != kernels::BY_DEGREE {
-            self.launch(Step::OpenStates)?;
+    pub fn color(mut self) -> Result<Buffer<u32>> {
+        if self.problem.ranking != RankOrder::ByDegree as u32 {
+            self.launch(kernels::open_states)?;
         }
-        self.launch(Step::AllocateColors).map(|()| self.states)
+        self.launch(kernels::allocate_colors).map(|()| self.states)
     }
 }

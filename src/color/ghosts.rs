@@ -1,28 +1,13 @@
 //! A worker's share of a graph: its own vertices, their edges, and the ghosts at those edges' far ends.
 
-use bytemuck::{Pod, Zeroable};
 use rayon::prelude::*;
 
-use super::lists::FRONTS;
+use super::kernels::{self, GhostArgs, OwnEdgesArgs};
 use super::tuning::{CPU_TASK, DEALT_EDGES, LARGEST_CHUNK};
 use crate::Result;
-use crate::device::{
-    Buffer, Device, DeviceEdges, EdgeView, Flags, Pointer, Ranked, RankedFlags, for_each_chunk,
-    step,
-};
+use crate::device::{Buffer, Device, DeviceEdges, EdgeView, Flags, RankedFlags, for_each_chunk};
 use crate::engine::Member;
 use crate::model::Bits;
-
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-struct Sharing {
-    u: Pointer<u32>,
-    v: Pointer<u32>,
-    own: Ranked,
-    ghosts: Ranked,
-    flags: Pointer<u64>,
-    own_count: u64,
-}
 
 /// How a worker's vertices stand to the whole graph's.
 pub struct Ghosts {
@@ -84,36 +69,32 @@ pub fn select(
     let vertices = edges.vertices as usize;
     assert_eq!(own.words().len(), vertices.div_ceil(64));
     let own = Flags::of_bits(device, own)?.with_ranks(device)?;
-    let with = |edges: EdgeView, flags: &Flags| Sharing {
-        u: edges.u.pointer(),
-        v: edges.v.pointer(),
-        own: own.ranked(),
-        flags: flags.pointer(),
-        own_count: own.count as u64,
-        ..Zeroable::zeroed()
-    };
     let mut kept = DeviceEdges::new(device, edges.vertices, edges.shape, count)?;
     let chunk = (device.budget().available() as usize / 32).min(LARGEST_CHUNK);
     for_each_chunk(device, edges, None, chunk, |chunk| {
-        let flags = Flags::unset(device, chunk.len())?;
-        // SAFETY: there is a flag for each edge and for each vertex.
-        unsafe { device.run(step!(FRONTS, flag_own_edges), chunk.len(), with(chunk, &flags)) }?;
+        let arguments = OwnEdgesArgs { edges: chunk.columns(), own: own.flags.view() };
+        let flags = device.flag(kernels::flag_own_edges, chunk.len(), arguments)?;
         kept.extend(chunk, &flags.ranks(device)?)
     })?;
 
-    let (ghosts, boundary) = (Flags::zeros(device, vertices)?, Flags::zeros(device, own.count)?);
-    // SAFETY: every end is an own vertex or becomes a ghost, and an edge has at most one ghost.
-    unsafe {
-        device.run(step!(FRONTS, mark_ghosts), kept.len(), with(kept.view(), &ghosts))?;
-        let among_all = ghosts.with_ranks(device)?;
-        let arguments = Sharing { ghosts: among_all.ranked(), ..with(kept.view(), &boundary) };
-        device.run(step!(FRONTS, number_locally), kept.len(), arguments)?;
-        let ids = device.allocate(own.count + among_all.count)?;
-        for (flags, places) in [(&own, 0..own.count), (&among_all, own.count..ids.len())] {
-            let listed = device.flagged(&flags.flags.ranks(device)?, vertices)?;
-            device.copy(ids.view().slice(places), listed.view())?;
-        }
-        kept.set_vertex_count(ids.len() as u32);
-        Ok((kept, Ghosts { ids, boundary, among_all }))
+    let (mut ghosts, mut boundary) =
+        (Flags::zeros(device, vertices)?, Flags::zeros(device, own.count)?);
+    let count = kept.len();
+    let share = GhostArgs {
+        edges: kept.output(0..count),
+        own: own.ranked(),
+        own_count: own.count as u64,
+        ..Default::default()
+    };
+    device.run(kernels::mark_ghosts, count, GhostArgs { marks: ghosts.view_mut(), ..share })?;
+    let among_all = ghosts.with_ranks(device)?;
+    let arguments = GhostArgs { ghosts: among_all.ranked(), marks: boundary.view_mut(), ..share };
+    device.run(kernels::number_locally, count, arguments)?;
+    let mut ids = device.allocate(own.count + among_all.count)?;
+    for (flags, places) in [(&own, 0..own.count), (&among_all, own.count..ids.len())] {
+        let listed = device.flagged(&flags.flags.ranks(device)?, vertices)?;
+        device.copy(ids.view_mut().slice(places), listed.view())?;
     }
+    kept.set_vertex_count(ids.len() as u32);
+    Ok((kept, Ghosts { ids, boundary, among_all }))
 }

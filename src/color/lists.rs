@@ -3,48 +3,13 @@
 use std::iter::once;
 use std::ops::Range;
 
-use bytemuck::{Pod, Zeroable};
 use rayon::prelude::*;
 
+use super::kernels::{self, BuildListsArgs, Csr, Direction};
 use super::tuning::CPU_TASK;
 use crate::Result;
-use crate::device::{Buffer, Device, Flags, Module, Pointer, Ranked, View, scan, step};
+use crate::device::{Buffer, Device, Flags, View, scan};
 use crate::model::{self, tasks};
-
-pub const FRONTS: Module =
-    Module { name: "fronts", ptx: include_str!("../../kernels/ptx/fronts.ptx"), ptx_80: None };
-
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-pub struct Csr {
-    pub narrow: Pointer<u32>,
-    wide: Pointer<u64>,
-    pub ends: Pointer<u32>,
-}
-
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-struct Building {
-    u: Pointer<u32>,
-    v: Pointer<u32>,
-    colors: Pointer<u32>,
-    counts: Pointer<u32>,
-    slots: Pointer<u32>,
-    flags: Pointer<u64>,
-    filled: Ranked,
-    ends: Pointer<u32>,
-    edge_count: u64,
-    direction: u64,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum Direction {
-    OneWay,
-    /// Without self-loops.
-    BothWays,
-    /// Every owner is in its own list.
-    BothWaysAndLoops,
-}
 
 /// Edges on a device, each of which puts its `v` in the list of its `u`.
 #[derive(Clone, Copy)]
@@ -64,9 +29,8 @@ pub struct Lists {
 }
 
 impl Lists {
-    /// # Safety
     /// Whatever owns a list is below `arcs.owners`. On a GPU, there are at most `footprint::MOST_ARCS`.
-    pub unsafe fn new(arcs: Arcs) -> Result<Self> {
+    pub fn new(arcs: Arcs) -> Result<Self> {
         let device = arcs.device;
         if !device.is_gpu() {
             let (starts, ends) = arcs.sorted(|end| end).packed(|arc| arc as u32);
@@ -80,20 +44,18 @@ impl Lists {
             let (narrow, wide) = (device.adopt(narrow)?, device.adopt(wide)?);
             return Ok(Self { narrow, wide, ends: device.adopt(ends)? });
         }
-        let Tables { counts, slots, filled } = unsafe { arcs.hashed(Pointer::NULL) }?;
+        let HashedLists { mut counts, mut slots, filled } = arcs.hashed(View::default())?;
         let filled = filled.ranks(device)?;
-        let ends = device.allocate(filled.count)?;
-        let arguments = Building {
-            counts: counts.pointer(),
-            slots: slots.pointer(),
+        let mut ends = device.allocate(filled.count)?;
+        let arguments = BuildListsArgs {
+            counts: counts.view_mut(),
+            slots: slots.view_mut(),
             filled: filled.ranked(),
-            ends: ends.pointer(),
-            ..Zeroable::zeroed()
+            ends: ends.view_mut(),
+            ..Default::default()
         };
-        unsafe {
-            device.run(step!(FRONTS, pack_ends), slots.len(), arguments)?;
-            device.run(step!(FRONTS, pack_starts), counts.len(), arguments)?;
-        }
+        device.run(kernels::pack_ends, arguments.slots.len(), arguments)?;
+        device.run(kernels::pack_starts, arguments.counts.len(), arguments)?;
         Ok(Self { narrow: counts, wide: device.allocate(0)?, ends })
     }
 
@@ -101,9 +63,8 @@ impl Lists {
         self.narrow.len() + self.wide.len() - 1
     }
 
-    pub fn csr(&self) -> Csr {
-        let (narrow, wide) = (self.narrow.view().pointer(), self.wide.view().pointer());
-        Csr { narrow, wide, ends: self.ends.pointer() }
+    pub fn csr(&self) -> Csr<'_> {
+        Csr { narrow: self.narrow.view(), wide: self.wide.view(), ends: self.ends.view() }
     }
 
     /// The arcs in the lists before this one.
@@ -124,31 +85,25 @@ impl Lists {
     }
 }
 
-struct Tables {
+struct HashedLists {
     counts: Buffer<u32>,
     slots: Buffer<u32>,
     filled: Flags,
 }
 
-impl Arcs<'_> {
+impl<'a> Arcs<'a> {
     /// Whether an edge joins two vertices of one colour.
-    ///
-    /// # Safety
-    /// The colours are on the device, and every end has one.
-    pub unsafe fn have_clash(self, colors: View<u32>) -> Result<bool> {
-        let found = self.device.zeros(1)?;
-        let arguments = Building { ends: found.pointer(), ..self.arguments(colors.pointer()) };
-        unsafe { self.device.run(step!(FRONTS, find_clashes), self.u.len(), arguments) }?;
+    pub fn have_clash(self, colors: View<u32>) -> Result<bool> {
+        let mut found = self.device.zeros(1)?;
+        let arguments = BuildListsArgs { ends: found.view_mut(), ..self.arguments(colors) };
+        self.device.run(kernels::find_clashes, self.u.len(), arguments)?;
         Ok(self.device.release(found)? != [0])
     }
 
     /// The distinct colours in each list, added up.
-    ///
-    /// # Safety
-    /// As for [`Lists::new`] and [`Self::have_clash`].
-    pub unsafe fn count_colors(self, colors: View<u32>) -> Result<usize> {
+    pub fn count_colors(self, colors: View<u32>) -> Result<usize> {
         if self.device.is_gpu() {
-            return unsafe { self.hashed(colors.pointer()) }?.filled.count(self.device);
+            return self.hashed(colors)?.filled.count(self.device);
         }
         let colors = colors.on_host();
         Ok(self.sorted(|end| colors[end as usize]).arc_count())
@@ -158,32 +113,30 @@ impl Arcs<'_> {
         if self.direction == Direction::BothWaysAndLoops { self.owners } else { 0 }
     }
 
-    fn arguments(self, colors: Pointer<u32>) -> Building {
-        Building {
-            u: self.u.pointer(),
-            v: self.v.pointer(),
+    fn arguments(self, colors: View<'a, u32>) -> BuildListsArgs<'a> {
+        BuildListsArgs {
+            u: self.u,
+            v: self.v,
             colors,
             edge_count: self.u.len() as u64,
             direction: self.direction as u64,
-            ..Zeroable::zeroed()
+            ..Default::default()
         }
     }
 
-    unsafe fn hashed(self, colors: Pointer<u32>) -> Result<Tables> {
+    fn hashed(self, colors: View<u32>) -> Result<HashedLists> {
         let (device, items) = (self.device, self.u.len() + self.loop_count());
-        let counts = device.zeros(self.owners + 1)?;
-        let arguments = Building { counts: counts.pointer(), ..self.arguments(colors) };
-        unsafe { device.run(step!(FRONTS, count_arcs), items, arguments) }?;
-        let arcs = scan(device, &counts)?;
+        let mut counts = device.zeros(self.owners + 1)?;
+        let arguments = BuildListsArgs { counts: counts.view_mut(), ..self.arguments(colors) };
+        device.run(kernels::count_arcs, items, arguments)?;
+        let arcs = scan(device, arguments.counts)?;
         // One more, so that the end of the last table has a rank.
-        let slots = device.zeros(arcs + arcs / 2 + 1)?;
-        let filled = Flags::unset(device, slots.len())?;
-        let arguments = Building { slots: slots.pointer(), flags: filled.pointer(), ..arguments };
-        unsafe {
-            device.run(step!(FRONTS, insert_arcs), items, arguments)?;
-            device.run(step!(FRONTS, flag_filled_slots), slots.len(), arguments)?;
-        }
-        Ok(Tables { counts, slots, filled })
+        let mut slots = device.zeros(arcs + arcs / 2 + 1)?;
+
+        let arguments = BuildListsArgs { slots: slots.view_mut(), ..arguments };
+        device.run(kernels::insert_arcs, items, arguments)?;
+        let filled = device.flag(kernels::flag_filled_slots, arguments.slots.len(), arguments)?;
+        Ok(HashedLists { counts, slots, filled })
     }
 
     /// The CPU sorts by buckets, since it would wait for memory at every slot of a table.

@@ -1,70 +1,50 @@
 //! Sending the states of boundary vertices to the workers that have them as ghosts.
 
-use bytemuck::{Pod, Zeroable};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::conflicts::Conflicts;
 use super::footprint;
-use super::lists::FRONTS;
-use super::queues::{Fronts, Queues, TO_SEND};
+use super::kernels::{self, MessageArgs, TO_SEND};
+use super::queues::Worklists;
 use crate::Result;
-use crate::device::{Buffer, Pointer, Ranked, step};
+use crate::device::{Ranked, ViewMut};
 use crate::engine::Member;
 
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-struct Messaging {
-    graph: Conflicts,
-    queues: Queues,
-    ghosts: Ranked,
-    senders: Pointer<u32>,
-    states: Pointer<u32>,
-    messages: Pointer<u64>,
-}
-
-fn arguments(fronts: &Fronts, states: &Buffer<u32>) -> Messaging {
-    assert_eq!(states.len(), fronts.share.lists.count());
-    let ghosts = fronts.share.ghosts.as_ref().map_or(Ranked::zeroed(), |it| it.among_all.ranked());
-    let (graph, queues) = (fronts.share.conflicts(), fronts.queues());
-    Messaging { graph, queues, ghosts, states: states.pointer(), ..Zeroable::zeroed() }
+fn arguments<'a>(worklists: &Worklists<'a>, states: ViewMut<'a, u32>) -> MessageArgs<'a> {
+    assert_eq!(states.len(), worklists.share.lists.count());
+    let ghosts =
+        worklists.share.ghosts.as_ref().map_or(Ranked::default(), |it| it.among_all.ranked());
+    let (graph, queues) = (worklists.share.conflicts(), worklists.queues);
+    MessageArgs { graph, queues, ghosts, states, ..Default::default() }
 }
 
 /// Sends the states of the `count` vertices that are queued for it, and queues the ghosts that get theirs.
 /// Returns whether any worker sent any, and every worker's `note`.
 pub fn exchange<T: Serialize + DeserializeOwned + Copy>(
     member: &Member,
-    fronts: &Fronts,
-    states: &Buffer<u32>,
+    worklists: &Worklists,
+    states: ViewMut<u32>,
     count: u32,
     note: T,
 ) -> Result<(bool, Vec<T>)> {
-    let (share, device) = (fronts.share, &fronts.share.device);
+    let (share, device) = (worklists.share, &worklists.share.device);
     if share.ghosts.is_none() {
         return Ok((false, vec![note]));
     }
     let at_once = footprint::messages_at_once(share.total_count as u64, member.size());
     let mut sent = 0;
     loop {
-        let senders = fronts.entries(TO_SEND, sent..sent + at_once.min(count - sent));
-        sent += senders.len() as u32;
-        let own = device.allocate(senders.len())?;
-        let writing = Messaging {
-            senders: senders.pointer(),
-            messages: own.pointer(),
-            ..arguments(fronts, states)
+        let mut own = device.allocate(at_once.min(count - sent) as usize)?;
+        let writing = MessageArgs {
+            messages: own.view_mut(),
+            first_sender: sent.into(),
+            ..arguments(worklists, states)
         };
-        // SAFETY: the senders are own vertices, and each has a message.
-        unsafe { device.run(step!(FRONTS, write_messages), own.len(), writing) }?;
-        let (all, notes) = member.all_gather(device, own.view(), (sent < count, note))?;
-        // SAFETY: a ghost's owner sends its state once, so it is queued once.
-        unsafe {
-            device.run(
-                step!(FRONTS, read_messages),
-                all.len(),
-                Messaging { messages: all.pointer(), ..writing },
-            )
-        }?;
+        device.run(kernels::write_messages, writing.messages.len(), writing)?;
+        sent += own.len() as u32;
+        let (mut all, notes) = member.all_gather(device, own.view(), (sent < count, note))?;
+        let reading = MessageArgs { messages: all.view_mut(), ..arguments(worklists, states) };
+        device.run(kernels::read_messages, reading.messages.len(), reading)?;
         if notes.iter().all(|(has_more, _)| !has_more) {
             return Ok((all.len() > 0, notes.into_iter().map(|(_, note)| note).collect()));
         }
@@ -72,15 +52,8 @@ pub fn exchange<T: Serialize + DeserializeOwned + Copy>(
 }
 
 /// Gives every ghost its owner's state.
-pub fn exchange_all(member: &Member, fronts: &Fronts, states: &Buffer<u32>) -> Result<()> {
-    let share = fronts.share;
-    // SAFETY: the queue has room for every own vertex.
-    unsafe {
-        share.device.run(
-            step!(FRONTS, queue_boundary),
-            share.own_count(),
-            arguments(fronts, states),
-        )
-    }?;
-    exchange(member, fronts, states, fronts.counts()?.queued[TO_SEND], ()).map(drop)
+pub fn exchange_all(member: &Member, worklists: &Worklists, states: ViewMut<u32>) -> Result<()> {
+    let share = worklists.share;
+    share.device.run(kernels::queue_boundary, share.own_count(), arguments(worklists, states))?;
+    exchange(member, worklists, states, worklists.counts()?.queued[TO_SEND], ()).map(drop)
 }

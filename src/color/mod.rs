@@ -8,7 +8,7 @@ mod cpu;
 mod cuda;
 pub mod footprint;
 mod ghosts;
-pub mod kernels;
+mod kernels;
 mod lists;
 mod messages;
 mod options;
@@ -25,7 +25,7 @@ mod waves;
 
 pub use classes::class_sizes;
 pub use coloring::{Coloring, color, in_place};
-pub use lists::FRONTS;
+pub use kernels::{COLORING, WORKLISTS};
 pub use options::{ColorOptions, ColorProblem, Effort};
 pub use order::{Ranking, Theta};
 pub use predict::DegreeFeatures;

@@ -5,6 +5,9 @@ use std::str::FromStr;
 use rayon::prelude::*;
 use serde::{Serialize, Serializer};
 
+use super::kernels::{
+    FAST_WINDOWS, HIGHEST_CAP, HIGHEST_RANK, LEAST_CAP, LEVELS_PER_CAP, SLOW_WINDOWS,
+};
 use super::predict::{self, DegreeFeatures, Histogram};
 use crate::device::Buffer;
 
@@ -103,19 +106,8 @@ impl Ranking {
     }
 }
 
-/// Rounds between two decisions of the bumping controller.
-pub const BUMP_EVERY: u32 = 4;
-/// Theta rises if the end is more decisions away than this, at the latest pace.
-const SLOW_WINDOWS: u64 = 64;
-/// It falls back if the end is fewer away than this.
-const FAST_WINDOWS: u64 = 16;
-/// Its cap grows with the least degree. On roads and meshes, more than 2 costs colours.
-const LEAST_CAP: u32 = 2;
-const HIGHEST_CAP: u32 = 63;
-const LEVELS_PER_CAP: u32 = 8;
 /// With nets, degrees are high and far apart, so theta doubles, up to this.
 const HIGHEST_NET_CAP: u32 = 65535;
-const HIGHEST_RANK: u32 = 0x7fffffff;
 
 #[derive(Clone, Copy)]
 pub struct Bumping {
@@ -133,11 +125,11 @@ impl Bumping {
     /// The next theta. `level` is the highest least degree so far.
     pub fn next(self, theta: u32, level: u32, rounds: u32, removed: u64, remaining: u64) -> u32 {
         let cap = (level / LEVELS_PER_CAP).max(LEAST_CAP) + rounds / self.rounds_a_raise();
-        if removed * SLOW_WINDOWS < remaining && self.has_nets {
+        if removed * u64::from(SLOW_WINDOWS) < remaining && self.has_nets {
             HIGHEST_NET_CAP.min(2 * theta + 1)
-        } else if removed * SLOW_WINDOWS < remaining {
+        } else if removed * u64::from(SLOW_WINDOWS) < remaining {
             self.first_theta.max(cap.min(HIGHEST_CAP)).min(theta + 1)
-        } else if removed * FAST_WINDOWS > remaining {
+        } else if removed * u64::from(FAST_WINDOWS) > remaining {
             self.first_theta.max(theta / 2)
         } else {
             theta

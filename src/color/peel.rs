@@ -1,53 +1,34 @@
-//! Priority allocation, a round at a time by the steps of kernels/color/removing.h. All workers follow the
+//! Priority allocation, a round at a time by the steps of kernels/color/peeling.h. All workers follow the
 //! same course, from the sums of their counts. kernels/color/peel.cuh is the same in one kernel.
 
-use bytemuck::{Pod, Zeroable};
-
-use super::conflicts::{Conflicts, Share};
-use super::lists::{FRONTS, Lists};
-use super::messages::{exchange, exchange_all};
-use super::order::{self, BUMP_EVERY, Bumping, Peeling, Ranking};
-use super::predict::Histogram;
-use super::queues::{
-    Fronts, LARGE_NETS, LARGE_ONES, LISTED, Queues, SMALL_NETS, SMALL_ONES, Stretch, TO_SEND,
+use super::conflicts::Share;
+use super::kernels::{
+    self, BUMP_EVERY, Frontier, GHOST, LARGE_NETS, LARGE_VERTICES, LISTED, PeelArgs, SMALL_NETS,
+    SMALL_VERTICES, TO_SEND,
 };
+use super::lists::Lists;
+use super::messages::{exchange, exchange_all};
+use super::order::{self, Bumping, Peeling, Ranking};
+use super::predict::Histogram;
+use super::queues::{QueueBuffers, Worklists};
 use super::{classes, tuning};
 use crate::Result;
-use crate::device::{Buffer, Pointer, step};
+use crate::device::{Buffer, ViewMut};
 use crate::engine::Member;
 
-/// No degree reaches it.
-const GHOST: u32 = 0x7fffffff;
-
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-struct Removing {
-    graph: Conflicts,
-    queues: Queues,
-    stretch: Stretch,
-    states: Pointer<u32>,
-    lost: Pointer<u32>,
-    least: u32,
-    threshold: u32,
-    horizon: u32,
-    first_rank: u32,
-}
-
 /// Those of the own vertices.
-fn own_degrees(share: &Share) -> Result<(Buffer<u32>, Removing)> {
-    let states = share.device.allocate(share.lists.count())?;
+fn own_degrees(share: &Share) -> Result<Buffer<u32>> {
+    let mut states = share.device.allocate(share.lists.count())?;
     let arguments =
-        Removing { graph: share.conflicts(), states: states.pointer(), ..Zeroable::zeroed() };
-    // SAFETY: each vertex has a state.
-    unsafe { share.device.run(step!(FRONTS, start_degrees), states.len(), arguments) }?;
-    Ok((states, arguments))
+        PeelArgs { graph: share.conflicts(), states: states.view_mut(), ..Default::default() };
+    share.device.run(kernels::start_degrees, share.lists.count(), arguments).map(|()| states)
 }
 
 /// Of every vertex, ghosts included.
 pub fn degrees(share: &Share, member: &Member) -> Result<Buffer<u32>> {
-    let (degrees, _) = own_degrees(share)?;
+    let mut degrees = own_degrees(share)?;
     if share.ghosts.is_some() {
-        exchange_all(member, &Fronts::new(share, false)?, &degrees)?;
+        exchange_all(member, &QueueBuffers::new(share, false)?.worklists(), degrees.view_mut())?;
     }
     Ok(degrees)
 }
@@ -64,20 +45,26 @@ fn histogram(share: &Share, member: &Member, degrees: &Buffer<u32>) -> Result<Hi
 
 /// Returns the rank of every vertex, ghosts included.
 pub fn peel(share: &Share, member: &Member, peeling: Peeling) -> Result<(Buffer<u32>, Ranking)> {
-    let (states, arguments) = own_degrees(share)?;
+    let mut states = own_degrees(share)?;
     let has_nets = share.nets().is_some();
     let mut ranking =
         Ranking::begin(peeling.theta, has_nets, || histogram(share, member, &states))?;
     let bumping =
         Bumping { first_theta: ranking.theta, vertices: share.total_count as u32, has_nets };
     let shift = bumping.round_shift(peeling.bumping);
-    let lost = share.device.zeros(share.nets().map_or(0, Lists::count))?;
+    let mut lost = share.device.zeros(share.nets().map_or(0, Lists::count))?;
+    let (mut queues, mut list) =
+        (QueueBuffers::new(share, true)?, share.scratch(share.own_count())?);
     let mut peel = Peel {
         member,
-        fronts: Fronts::new(share, true)?,
-        states: &states,
-        arguments: Removing { lost: lost.pointer(), ..arguments },
-        list: share.scratch(share.own_count())?,
+        worklists: queues.worklists(),
+        arguments: PeelArgs {
+            graph: share.conflicts(),
+            states: states.view_mut(),
+            lost: lost.view_mut(),
+            ..Default::default()
+        },
+        list: list.view_mut(),
         listed: 0,
     };
 
@@ -101,7 +88,7 @@ pub fn peel(share: &Share, member: &Member, peeling: Peeling) -> Result<(Buffer<
         horizon = Some(reach);
         let first_rank = order::first_rank(ranking.rounds, shift);
         peel.arguments =
-            Removing { least, threshold, horizon: reach, first_rank, ..peel.arguments };
+            PeelArgs { least, threshold, horizon: reach, first_rank, ..peel.arguments };
         let Round { removed, listed, least } = peel.round(scans_all)?;
 
         // A vertex that was neither scanned nor decremented is beyond the horizon.
@@ -120,17 +107,16 @@ pub fn peel(share: &Share, member: &Member, peeling: Peeling) -> Result<(Buffer<
             remaining_at_bump = remaining;
         }
     }
-    drop(peel);
+
     Ok((states, ranking))
 }
 
 struct Peel<'a, 'm> {
     member: &'a Member<'m>,
-    fronts: Fronts<'a>,
-    states: &'a Buffer<u32>,
-    arguments: Removing,
+    worklists: Worklists<'a>,
+    arguments: PeelArgs<'a>,
     /// Its first `listed` are the remaining own vertices whose degrees are within the horizon.
-    list: Buffer<u32>,
+    list: ViewMut<'a, u32>,
     listed: usize,
 }
 
@@ -142,64 +128,52 @@ struct Round {
     least: u32,
 }
 
-impl Peel<'_, '_> {
-    fn with(&self, stretch: Stretch) -> Removing {
-        Removing { queues: self.fronts.queues(), stretch, ..self.arguments }
+impl<'a> Peel<'a, '_> {
+    fn with(&self, frontier: Frontier<'a>) -> PeelArgs<'a> {
+        PeelArgs { queues: self.worklists.queues, frontier, ..self.arguments }
     }
 
     fn find_least(&self) -> Result<u32> {
-        let (share, arguments) = (self.fronts.share, self.with(Stretch::zeroed()));
-        self.fronts.clear()?;
-        // SAFETY: each vertex has a state.
-        unsafe {
-            share.device.run(step!(FRONTS, find_least_degree), share.own_count(), arguments)
-        }?;
-        Ok(!self.member.share(self.fronts.counts()?.peak)?.into_iter().max().unwrap_or(0))
+        let (share, arguments) = (self.worklists.share, self.with(Frontier::default()));
+        self.worklists.clear()?;
+        share.device.run(kernels::find_least_degree, share.own_count(), arguments)?;
+        Ok(!self.member.share(self.worklists.counts()?.peak)?.into_iter().max().unwrap_or(0))
     }
 
     fn round(&mut self, scans_all: bool) -> Result<Round> {
-        let (fronts, share) = (&self.fronts, self.fronts.share);
-        let (stretch, items) = match scans_all {
-            true => (Stretch::zeroed(), share.own_count()),
-            false => (Stretch::of(self.list.view()), self.listed),
+        let (worklists, share) = (&self.worklists, self.worklists.share);
+        let (frontier, items) = match scans_all {
+            true => (Frontier::default(), share.own_count()),
+            false => (Frontier { entries: self.list, shift: 0 }, self.listed),
         };
-        fronts.clear()?;
-        // SAFETY (all): a round removes or lists a vertex once, and queues a net once.
-        unsafe { share.device.run(step!(FRONTS, remove_lowest), items, self.with(stretch)) }?;
-        let mut queued = fronts.counts()?.queued;
-        let removed = queued[SMALL_ONES] + queued[LARGE_ONES];
-        if exchange(self.member, fronts, self.states, queued[TO_SEND], ())?.0 {
-            queued = fronts.counts()?.queued;
+        worklists.clear()?;
+        share.device.run(kernels::remove_lowest, items, self.with(frontier))?;
+        let mut queued = worklists.counts()?.queued;
+        let removed = queued[SMALL_VERTICES] + queued[LARGE_VERTICES];
+        if exchange(self.member, worklists, self.arguments.states, queued[TO_SEND], ())?.0 {
+            queued = worklists.counts()?.queued;
         }
-        for queue in [SMALL_ONES, LARGE_ONES] {
-            unsafe {
-                fronts.run_on_lists(step!(FRONTS, leave_lists), queue, 0..queued[queue], |it| {
-                    self.with(it)
-                })
-            }?;
+        for queue in [SMALL_VERTICES, LARGE_VERTICES] {
+            worklists
+                .run_on_lists(kernels::leave_lists, queue, 0..queued[queue], |it| self.with(it))?;
         }
         if share.nets().is_some() {
-            let queued = fronts.counts()?.queued;
+            let queued = worklists.counts()?.queued;
             for queue in [SMALL_NETS, LARGE_NETS] {
-                let nets = fronts.entries(queue, 0..queued[queue]);
-                unsafe {
-                    fronts.run_on_lists(
-                        step!(FRONTS, report_losses),
-                        queue,
-                        0..queued[queue],
-                        |it| self.with(it),
-                    )?;
-                    share.device.run(
-                        step!(FRONTS, forget_losses),
-                        nets.len(),
-                        self.with(Stretch::of(nets)),
-                    )?;
-                }
+                let nets = worklists.entries(queue, 0..queued[queue]);
+                worklists.run_on_lists(kernels::report_losses, queue, 0..queued[queue], |it| {
+                    self.with(it)
+                })?;
+                share.device.run(
+                    kernels::forget_losses,
+                    nets.len(),
+                    self.with(Frontier { entries: nets, shift: 0 }),
+                )?;
             }
         }
-        let counts = fronts.counts()?;
+        let counts = worklists.counts()?;
         self.listed = counts.queued[LISTED] as usize;
-        std::mem::swap(&mut self.list, &mut self.fronts.items[LISTED]);
+        std::mem::swap(&mut self.list, &mut self.worklists.queues.items[LISTED]);
         let all = self.member.share([removed, counts.queued[LISTED], counts.peak])?;
         let sum = |index: usize| all.iter().map(|it| u64::from(it[index])).sum();
         Ok(Round {

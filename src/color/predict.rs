@@ -5,8 +5,7 @@ use std::sync::LazyLock;
 
 use serde::{Deserialize, Serialize};
 
-pub const DEGREE_BINS: usize = 256;
-const EXACT_BINS: usize = 32;
+use super::kernels::{DEGREE_BINS, EXACT_BINS};
 
 /// The bins are those of kernels/color/order.h.
 pub fn middle_degree(bin: usize) -> f64 {

@@ -2,68 +2,36 @@
 
 use std::ops::Range;
 
-use bytemuck::{NoUninit, Pod, Zeroable};
-
 use super::conflicts::Share;
+use super::kernels::{
+    Counts, Frontier, LARGE_NETS, LARGE_VERTICES, LONG_LIST, QUEUE_COUNT, Queues,
+};
 use super::lists::Lists;
 use super::tuning;
 use crate::Result;
-use crate::device::{Buffer, Pointer, Step, View};
-
-pub const LONG_LIST: usize = 256;
-pub const SMALL_ONES: usize = 0;
-pub const LARGE_ONES: usize = 1;
-pub const SMALL_NETS: usize = 2;
-pub const LARGE_NETS: usize = 3;
-pub const LISTED: usize = 4;
-pub const TO_SEND: usize = 5;
-const QUEUE_COUNT: usize = 6;
-
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-pub struct Counts {
-    pub queued: [u32; QUEUE_COUNT],
-    pub peak: u32,
-    pub waves: u32,
-    pub done: [u32; 2],
-}
-
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-pub struct Queues {
-    items: [Pointer<u32>; QUEUE_COUNT],
-    counts: Pointer<Counts>,
-}
-
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-pub struct Stretch {
-    pub entries: Pointer<u32>,
-    shift: u64,
-}
-
-impl Stretch {
-    /// An item for each entry.
-    pub fn of(entries: View<u32>) -> Self {
-        Self { entries: entries.pointer(), shift: 0 }
-    }
-}
+use crate::device::{Arguments, Buffer, Step, View, ViewMut};
 
 /// Each queue has room for all that may enter it once.
-pub struct Fronts<'a> {
-    pub share: &'a Share,
-    pub items: [Buffer<u32>; QUEUE_COUNT],
+pub struct QueueBuffers<'a> {
+    share: &'a Share,
+    items: [Buffer<u32>; QUEUE_COUNT],
     counts: Buffer<Counts>,
 }
 
-impl<'a> Fronts<'a> {
+/// A share's queues, while steps fill them.
+pub struct Worklists<'a> {
+    pub share: &'a Share,
+    pub queues: Queues<'a>,
+}
+
+impl<'a> QueueBuffers<'a> {
     /// Only peeling queues nets, and lists vertices.
     pub fn new(share: &'a Share, is_for_peeling: bool) -> Result<Self> {
-        let rooms =
+        let capacities =
             |lists: &Lists| [lists.count(), lists.count().min(lists.ends.len() / LONG_LIST)];
-        let [small, large] = rooms(&share.lists);
+        let [small, large] = capacities(&share.lists);
         let [small_nets, large_nets] =
-            share.nets().filter(|_| is_for_peeling).map_or([0, 0], rooms);
+            share.nets().filter(|_| is_for_peeling).map_or([0, 0], capacities);
         let own_if = |is_needed: bool| share.scratch(if is_needed { share.own_count() } else { 0 });
         let counts = share.device.zeros(1)?;
         let (large, large_nets) = (share.scratch(large)?, share.scratch(large_nets)?);
@@ -72,29 +40,28 @@ impl<'a> Fronts<'a> {
         Ok(Self { share, items: [small, large, small_nets, large_nets, listed, to_send], counts })
     }
 
-    pub fn queues(&self) -> Queues {
-        Queues { items: self.items.each_ref().map(Buffer::pointer), counts: self.counts.pointer() }
+    pub fn worklists(&mut self) -> Worklists<'_> {
+        let items = self.items.each_mut().map(Buffer::view_mut);
+        Worklists { share: self.share, queues: Queues { items, counts: self.counts.view_mut() } }
     }
+}
 
+impl<'a> Worklists<'a> {
     /// This waits for the device.
     pub fn counts(&self) -> Result<Counts> {
-        let mut counts = [Counts::zeroed()];
-        // SAFETY: the view is of a mutable slice.
-        unsafe { self.share.device.copy(View::of_mut(&mut counts), self.counts.view()) }?;
-        Ok(counts[0])
+        Ok(self.share.device.read(self.queues.counts)?[0])
     }
 
     pub fn clear(&self) -> Result<()> {
-        self.share.device.clear(&self.counts)
+        self.share.device.clear(self.queues.counts)
     }
 
     pub fn set_counts(&self, counts: Counts) -> Result<()> {
-        // SAFETY: the buffer is our own.
-        unsafe { self.share.device.copy(self.counts.view(), View::of(&[counts])) }
+        self.share.device.copy(self.queues.counts, View::of(&[counts]))
     }
 
-    pub fn entries(&self, queue: usize, range: Range<u32>) -> View<'_, u32> {
-        self.items[queue].view().slice(range.start as usize..range.end as usize)
+    pub fn entries(&self, queue: usize, range: Range<u32>) -> ViewMut<'a, u32> {
+        self.queues.items[queue].slice(range.start as usize..range.end as usize)
     }
 
     /// A GPU gives a short list at least 2 to the power of this many threads, so that they read it at once.
@@ -104,25 +71,23 @@ impl<'a> Fronts<'a> {
     }
 
     /// Runs a step that goes through the lists of some of a queue's entries.
-    ///
-    /// # Safety
-    /// As for [`Device::run`](crate::device::Device::run).
-    pub unsafe fn run_on_lists<A: NoUninit + Sync>(
+    pub fn run_on_lists<A: Arguments>(
         &self,
-        step: Step,
+        step: Step<A>,
         queue: usize,
         range: Range<u32>,
-        arguments: impl FnOnce(Stretch) -> A,
+        arguments: impl FnOnce(Frontier<'a>) -> A::Borrowing<'a>,
     ) -> Result<()> {
         let (device, entries) = (&self.share.device, self.entries(queue, range));
         let filling = (tuning::GPU_THREADS / entries.len().max(1)).max(1).ilog2();
-        let (shift, task) = match (device.is_gpu(), queue == LARGE_ONES || queue == LARGE_NETS) {
+        let (shift, task) = match (device.is_gpu(), queue == LARGE_VERTICES || queue == LARGE_NETS)
+        {
             (true, true) => (filling.clamp(5, 12), 1),
             (true, false) => (filling.clamp(self.least_shift(), 5), 1),
             (false, true) => (0, tuning::CPU_TASK / LONG_LIST / 4),
             (false, false) => (0, tuning::CPU_TASK >> self.least_shift()),
         };
-        let arguments = arguments(Stretch { entries: entries.pointer(), shift: shift.into() });
-        unsafe { device.run_in_tasks(step, entries.len() << shift, task, arguments) }
+        let arguments = arguments(Frontier { entries, shift: shift.into() });
+        device.run_in_tasks(step, entries.len() << shift, task, arguments)
     }
 }

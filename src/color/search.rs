@@ -103,8 +103,7 @@ fn recolor(best: &mut Best, passes: u32, progress: &dyn Progress) -> Result<()> 
             break;
         }
         let of_classes = device.adopt(class_ranks(&solver.class_sizes(&best.colors)?, pass))?;
-        // SAFETY: every colour has a rank.
-        let ranks = unsafe { device.gather(of_classes.view(), best.colors.values.view()) }?;
+        let ranks = device.gather(of_classes.view(), best.colors.values.view())?;
         drop(of_classes);
         best.colors = solver.put_aside(solver.solve(Order::Given(ranks), 0)?.0)?;
         progress.advance(1);

@@ -2,26 +2,14 @@
 
 use std::cell::Cell;
 
-use bytemuck::{Pod, Zeroable};
-
-use super::conflicts::{Conflicts, Share};
-use super::lists::FRONTS;
+use super::conflicts::Share;
+use super::kernels::{ProbeArgs, SAMPLED_ONE_IN};
 use super::order::{self, Order, Ranking};
 use super::waves::{self, Colors, Outcome};
 use super::{classes, cpu, cuda, kernels, peel, tuning};
 use crate::Result;
-use crate::device::{Buffer, Device, Flags, Pointer, Step, step};
+use crate::device::{Buffer, FlagStep};
 use crate::engine::{Member, timed};
-
-const SAMPLED_ONE_IN: usize = 61;
-
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-struct Probing {
-    graph: Conflicts,
-    flags: Pointer<u64>,
-    least_length: u64,
-}
 
 pub struct Solver<'a, 'm> {
     pub share: &'a Share,
@@ -39,7 +27,7 @@ impl<'a, 'm> Solver<'a, 'm> {
         let arcs: u64 =
             member.share(share.lists.start(&share.device, share.own_count())?)?.iter().sum();
         let large_count = (share.is_plain() && share.device.is_gpu())
-            .then(|| count_flagged(share, step!(FRONTS, flag_long_lists), kernels::LARGE_DEGREE))
+            .then(|| count_flagged(share, kernels::flag_long_lists, kernels::LARGE_DEGREE))
             .transpose()?;
         Ok(Self {
             share,
@@ -64,9 +52,10 @@ impl<'a, 'm> Solver<'a, 'm> {
         let counted = |values: Buffer<u32>| -> Result<Colors> {
             Ok(Colors { count: classes::color_count(&share.device, values.view())?, values })
         };
-        if let (Device::Gpu(gpu), Some(large_count)) = (&share.device, self.large_count) {
-            let (ranked, ranking) =
-                self.time_ranking(|| cuda::rank(gpu, &share.lists, large_count, order, salt))?;
+        if let Some(large_count) = self.large_count {
+            let (ranked, ranking) = self.time_ranking(|| {
+                cuda::rank(&share.device, &share.lists, large_count, order, salt)
+            })?;
             return Ok((counted(ranked.color()?)?, ranking));
         }
         let (ranks, ranking) = self.time_ranking(|| match order {
@@ -89,7 +78,7 @@ impl<'a, 'm> Solver<'a, 'm> {
         if self.size <= order::SMALL_SIZE {
             return Ok(true);
         }
-        let own = count_flagged(self.share, step!(FRONTS, flag_structured), 0)?;
+        let own = count_flagged(self.share, kernels::flag_structured, 0)?;
         Ok(2 * SAMPLED_ONE_IN * self.member.share(own)?.iter().sum::<usize>()
             >= self.share.total_count)
     }
@@ -97,22 +86,22 @@ impl<'a, 'm> Solver<'a, 'm> {
     /// First-fit by rising number, unless that takes more than `most_colors`.
     pub fn solve_in_natural_order(&self, most_colors: u32) -> Result<Option<Colors>> {
         let Self { share, member, .. } = *self;
-        let paint =
+        let color_in_waves =
             |share: &Share, is_probe| waves::in_natural_order(share, member, most_colors, is_probe);
         let mut outcome = Outcome::TooNarrow;
         // Workers leave their GPUs together, so a CPU among them goes through the same motions.
         if self.size > tuning::SMALLEST_FOR_GPU_WAVES {
             // The first vertices usually show that this order loses.
             if self.large_count.is_some()
-                && let Outcome::TooManyColors = paint(share, true)?
+                && let Outcome::TooManyColors = color_in_waves(share, true)?
             {
                 return Ok(None);
             }
-            outcome = paint(share, false)?;
+            outcome = color_in_waves(share, false)?;
         }
         if let Outcome::TooNarrow = outcome {
             let copy = share.device.is_gpu().then(|| share.on_host()).transpose()?;
-            outcome = paint(copy.as_ref().unwrap_or(share), false)?;
+            outcome = color_in_waves(copy.as_ref().unwrap_or(share), false)?;
             if let (Outcome::Colored(colors), Some(_)) = (&mut outcome, copy) {
                 colors.values = share.device.copy_of(colors.values.view())?;
             }
@@ -138,14 +127,11 @@ impl<'a, 'm> Solver<'a, 'm> {
     }
 }
 
-fn count_flagged(share: &Share, step: Step, least_length: u32) -> Result<usize> {
-    let flags = Flags::unset(&share.device, share.own_count())?;
-    let arguments = Probing {
-        graph: share.conflicts(),
-        flags: flags.pointer(),
-        least_length: least_length.into(),
-    };
-    // SAFETY: there is a flag for each own vertex.
-    unsafe { share.device.run(step, share.own_count(), arguments) }?;
-    flags.count(&share.device)
+fn count_flagged(
+    share: &Share,
+    step: FlagStep<ProbeArgs<'static>>,
+    least_length: u32,
+) -> Result<usize> {
+    let arguments = ProbeArgs { graph: share.conflicts(), least_length: least_length.into() };
+    share.device.flag(step, share.own_count(), arguments)?.count(&share.device)
 }

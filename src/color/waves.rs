@@ -1,48 +1,16 @@
 //! Colour allocation by the waves of kernels/color/waves.h. Each worker goes on until all its open vertices
 //! wait for ghosts, and then they exchange their boundary colours.
 
-use bytemuck::{Pod, Zeroable};
-
-use super::conflicts::{Conflicts, Share};
-use super::lists::FRONTS;
+use super::conflicts::Share;
+use super::kernels::{
+    self, ARCS_A_WORD, Counts, LARGE_VERTICES, MEMBERS_A_WORD, SMALL_VERTICES, TO_SEND, WaveArgs,
+};
 use super::messages::exchange;
-use super::queues::{Counts, Fronts, LARGE_ONES, Queues, SMALL_ONES, Stretch, TO_SEND};
+use super::queues::{QueueBuffers, Worklists};
 use super::tuning;
 use crate::Result;
-use crate::device::{Buffer, Device, Pointer, step};
+use crate::device::{Buffer, Device, View, ViewMut};
 use crate::engine::Member;
-
-const WAVE_BLOCK: u32 = 1024;
-const ARCS_A_WORD: usize = 32;
-const MEMBERS_A_WORD: usize = 16;
-
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-struct Net {
-    taken: u64,
-    next: u32,
-    stop: u32,
-}
-
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-struct Painting {
-    graph: Conflicts,
-    queues: Queues,
-    stretch: Stretch,
-    ranks: Pointer<u32>,
-    states: Pointer<u32>,
-    taken: Pointer<u32>,
-    nets: Pointer<Net>,
-    bitmaps: Pointer<u64>,
-    full_words: Pointer<u32>,
-    count: u32,
-    salt: u32,
-    most_colors: u32,
-    most_waves: u32,
-    widest: u32,
-    least_shift: u32,
-}
 
 /// A colour for every vertex of a share, ghosts included.
 pub struct Colors {
@@ -62,7 +30,7 @@ pub enum Outcome {
 pub fn by_rank(share: &Share, member: &Member, ranks: Buffer<u32>, salt: u32) -> Result<Colors> {
     assert_eq!(ranks.len(), share.lists.count());
     let limits = Limits { count: share.own_count(), most_colors: u32::MAX, most_waves: u32::MAX };
-    match paint(share, member, Some((ranks, salt)), limits)? {
+    match color_in_waves(share, member, Some((ranks, salt)), limits)? {
         Outcome::Colored(colors) => Ok(colors),
         _ => unreachable!("there is no limit"),
     }
@@ -83,7 +51,7 @@ pub fn in_natural_order(
         }
         (false, false) => (share.own_count(), u32::MAX),
     };
-    paint(share, member, None, Limits { count, most_colors, most_waves })
+    color_in_waves(share, member, None, Limits { count, most_colors, most_waves })
 }
 
 struct Limits {
@@ -92,7 +60,7 @@ struct Limits {
     most_waves: u32,
 }
 
-fn paint(
+fn color_in_waves(
     share: &Share,
     member: &Member,
     ranks: Option<(Buffer<u32>, u32)>,
@@ -102,59 +70,57 @@ fn paint(
     let is_in_sequence = ranks.is_none() && !device.is_gpu() && share.ghosts.is_none();
     let (net_count, net_words) =
         share.nets().map_or((0, 0), |it| (it.count(), it.ends.len() / MEMBERS_A_WORD));
-    let (states, nets) = (device.zeros(share.lists.count())?, device.zeros(net_count)?);
+    let (mut states, mut nets) = (device.zeros(share.lists.count())?, device.zeros(net_count)?);
     let (words, taken_count) = match share.nets() {
         Some(_) => (net_words, 0),
         None => (share.lists.ends.len() / ARCS_A_WORD, share.own_count()),
     };
-    let (bitmaps, full_words) = (device.zeros(words)?, device.zeros(net_words)?);
+    let (mut bitmaps, mut full_words) = (device.zeros(words)?, device.zeros(net_words)?);
     // The ranks are needed only for counting, so the colours around each vertex take their place.
     let salt = ranks.as_ref().map(|(_, salt)| *salt);
-    let taken = ranks.map_or_else(|| device.zeros(taken_count), |(ranks, _)| Ok(ranks))?;
-    let fronts = Fronts::new(share, false)?;
-    let arguments = Painting {
+    let mut taken = ranks.map_or_else(|| device.zeros(taken_count), |(ranks, _)| Ok(ranks))?;
+    let mut queues = QueueBuffers::new(share, false)?;
+    let (worklists, taken) = (queues.worklists(), taken.view_mut());
+    // SAFETY: only the worker's own thread uses its share, and it holds no slice of the members while a
+    // step sorts them. Their order within a net matters to no other step.
+    let members = unsafe { share.nets().map_or(View::default(), |it| it.ends.view()).assume_mut() };
+    let arguments = WaveArgs {
         graph: share.conflicts(),
-        queues: fronts.queues(),
-        ranks: salt.map_or(Pointer::NULL, |_| taken.pointer()),
-        states: states.pointer(),
-        taken: taken.pointer(),
-        nets: nets.pointer(),
-        bitmaps: bitmaps.pointer(),
-        full_words: full_words.pointer(),
+        queues: worklists.queues,
+        members,
+        ranks: salt.map_or(ViewMut::default(), |_| taken),
+        states: states.view_mut(),
+        taken,
+        nets: nets.view_mut(),
+        bitmaps: bitmaps.view_mut(),
+        full_words: full_words.view_mut(),
         count: count as u32,
         salt: salt.unwrap_or(0),
         most_colors,
         widest: if device.is_gpu() { u32::MAX } else { tuning::WIDEST_LONE_WAVE },
-        least_shift: fronts.least_shift(),
-        ..Zeroable::zeroed()
+        least_shift: worklists.least_shift(),
+        ..Default::default()
     };
-    // SAFETY (all): the arrays are sized as the steps take them to be, and a vertex is queued once.
     if is_in_sequence {
-        unsafe { device.run(step!(FRONTS, color_in_sequence), 1, arguments) }?;
+        device.run(kernels::color_in_sequence, 1, arguments)?;
     } else {
-        unsafe {
-            device.run(step!(FRONTS, open_vertices), count, arguments)?;
-            let large = 0..fronts.counts()?.queued[LARGE_ONES];
-            fronts.run_on_lists(step!(FRONTS, count_for_large), LARGE_ONES, large, |stretch| {
-                Painting { stretch, ..arguments }
-            })?;
-            device.run_in_tasks(
-                step!(FRONTS, order_members),
-                net_count,
-                tuning::CPU_TASK / 16,
-                arguments,
-            )?;
-            fronts.clear()?;
-            device.run(step!(FRONTS, start_waves), count, arguments)?;
-        }
+        device.run(kernels::open_vertices, count, arguments)?;
+        let large = 0..worklists.counts()?.queued[LARGE_VERTICES];
+        worklists.run_on_lists(kernels::count_for_large, LARGE_VERTICES, large, |frontier| {
+            WaveArgs { frontier, ..arguments }
+        })?;
+        device.run_in_tasks(kernels::order_members, net_count, tuning::CPU_TASK / 16, arguments)?;
+        worklists.clear()?;
+        device.run(kernels::start_waves, count, arguments)?;
     }
     if salt.is_some() && share.nets().is_none() {
-        device.clear(&taken)?;
+        device.clear(taken)?;
     }
     loop {
-        let counts = unsafe { run_until_stuck(&fronts, member, arguments, most_waves) }?;
+        let counts = run_until_stuck(&worklists, member, arguments, most_waves)?;
         let own = (counts.peak, counts.waves >= most_waves);
-        let (has_sent, all) = exchange(member, &fronts, &states, counts.queued[TO_SEND], own)?;
+        let (has_sent, all) =
+            exchange(member, &worklists, arguments.states, counts.queued[TO_SEND], own)?;
         let count = all.iter().map(|(count, _)| *count).max().unwrap_or(0);
         if count > most_colors {
             return Ok(Outcome::TooManyColors);
@@ -167,33 +133,30 @@ fn paint(
 }
 
 /// Also stops at either limit.
-unsafe fn run_until_stuck(
-    fronts: &Fronts,
+fn run_until_stuck<'a>(
+    worklists: &Worklists<'a>,
     member: &Member,
-    arguments: Painting,
+    arguments: WaveArgs<'a>,
     most_waves: u32,
 ) -> Result<Counts> {
-    let (device, mut pause) = (&fronts.share.device, 0);
+    let (device, mut pause) = (&worklists.share.device, 0);
     loop {
         member.progress().check()?;
         let arguments =
-            Painting { most_waves: most_waves.min(pause + tuning::WAVES_A_LAUNCH), ..arguments };
+            WaveArgs { most_waves: most_waves.min(pause + tuning::WAVES_A_LAUNCH), ..arguments };
         match device {
             Device::Gpu(gpu) => {
-                let kernel = gpu.kernel(FRONTS, "run_waves_together", WAVE_BLOCK)?;
-                unsafe {
-                    kernel.launch_cooperative(
-                        gpu,
-                        kernel.blocks_for(fronts.share.lists.ends.len()),
-                        arguments,
-                    )
-                }?
+                let kernel = gpu.kernel(kernels::run_waves_together)?;
+                kernel.launch_cooperative(
+                    kernel.blocks_for(worklists.share.lists.ends.len()),
+                    arguments,
+                )?
             }
-            Device::Cpu(_) => unsafe { device.run(step!(FRONTS, run_waves_alone), 1, arguments) }?,
+            Device::Cpu(_) => device.run(kernels::run_waves_alone, 1, arguments)?,
         }
-        let counts = fronts.counts()?;
-        let wave =
-            [SMALL_ONES, LARGE_ONES].map(|queue| (queue, counts.done[queue]..counts.queued[queue]));
+        let counts = worklists.counts()?;
+        let wave = [SMALL_VERTICES, LARGE_VERTICES]
+            .map(|queue| (queue, counts.done[queue]..counts.queued[queue]));
         if wave.iter().all(|(_, range)| range.is_empty())
             || counts.peak > arguments.most_colors
             || counts.waves >= most_waves
@@ -206,22 +169,20 @@ unsafe fn run_until_stuck(
         }
         // The wave is wide enough for all the CPU's threads.
         for (queue, range) in wave.clone() {
-            unsafe {
-                fronts.run_on_lists(step!(FRONTS, choose_colors), queue, range, |stretch| {
-                    Painting { stretch, ..arguments }
-                })
-            }?;
+            worklists.run_on_lists(kernels::choose_colors, queue, range, |frontier| WaveArgs {
+                frontier,
+                ..arguments
+            })?;
         }
-        fronts.set_counts(Counts {
+        worklists.set_counts(Counts {
             done: wave.clone().map(|(_, range)| range.end),
-            ..fronts.counts()?
+            ..worklists.counts()?
         })?;
         for (queue, range) in wave {
-            unsafe {
-                fronts.run_on_lists(step!(FRONTS, spread_colors), queue, range, |stretch| {
-                    Painting { stretch, ..arguments }
-                })
-            }?;
+            worklists.run_on_lists(kernels::spread_colors, queue, range, |frontier| WaveArgs {
+                frontier,
+                ..arguments
+            })?;
         }
     }
 }

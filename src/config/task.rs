@@ -123,12 +123,12 @@ impl Settings {
             (
                 forest.is_some() && !is_of_points,
                 mst::Footprint::FIXED,
-                &[mst::kernels::MODULE, device::ARRAYS][..],
+                &[mst::BORUVKA, device::ARRAYS][..],
             ),
             (
                 task.colors.is_some(),
                 color::footprint::LEAST,
-                &[color::kernels::MODULE, color::FRONTS, device::ARRAYS],
+                &[color::COLORING, color::WORKLISTS, device::ARRAYS],
             ),
             (task.clustering.is_some(), 0, &[device::ARRAYS, device::SORT, cluster::HIERARCHY]),
             (task.tables != [Table::Partition], LEAST_FOR_POINTS, &[]),

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use super::mapped::Mapped;
 use super::staging::Fill;
-use super::{Budget, Buffer, CallersContext, Gpu, View};
+use super::{Budget, Buffer, CallersContext, Gpu, Span, View, ViewMut};
 use crate::Result;
 
 /// What one task of the CPU copies.
@@ -48,7 +48,7 @@ impl Device {
     }
 
     /// The same device and budget, with copies that overlap this one's kernels.
-    pub fn second_stream(&self) -> Result<Self> {
+    pub(super) fn second_stream(&self) -> Result<Self> {
         match self {
             Self::Cpu(_) => Ok(self.clone()),
             Self::Gpu(gpu) => gpu.second_stream().map(Self::Gpu),
@@ -71,7 +71,7 @@ impl Device {
         if let Self::Gpu(gpu) = self { gpu.wait_for_default_stream() } else { Ok(()) }
     }
 
-    /// The contents are arbitrary.
+    /// The values are arbitrary: zeros on the CPU, and on a GPU whatever its memory held.
     pub fn allocate<T: Pod>(&self, len: usize) -> Result<Buffer<T>> {
         match self {
             Self::Cpu(budget) => budget
@@ -82,22 +82,26 @@ impl Device {
     }
 
     pub fn zeros<T: Pod>(&self, len: usize) -> Result<Buffer<T>> {
-        let buffer = self.allocate(len)?;
+        let mut buffer = self.allocate(len)?;
         if self.is_gpu() {
-            self.clear(&buffer)?;
+            self.fill_bytes(buffer.view_mut(), 0)?;
         }
         Ok(buffer)
     }
 
-    /// Sets every byte to 0.
-    pub fn clear<T: Pod>(&self, buffer: &Buffer<T>) -> Result<()> {
+    /// Sets every byte of values that are on this device.
+    pub fn fill_bytes<T: Pod>(&self, values: ViewMut<T>, byte: u8) -> Result<()> {
         match self {
-            // SAFETY: the view is of a buffer.
-            Self::Cpu(_) => unsafe {
-                self.fill_with(buffer.view().bytes(), &|_, bytes| bytes.fill(0))
+            Self::Gpu(gpu) if values.is_on_gpu() => gpu.fill(values.bytes(), byte),
+            // SAFETY: the view is writable, and this thread waits.
+            _ => unsafe {
+                Self::host().fill_with(values.bytes().for_threads(), &|_, bytes| bytes.fill(byte))
             },
-            Self::Gpu(gpu) => gpu.fill(buffer, 0),
         }
+    }
+
+    pub fn clear<T: Pod>(&self, values: ViewMut<T>) -> Result<()> {
+        self.fill_bytes(values, 0)
     }
 
     /// # Safety
@@ -111,13 +115,18 @@ impl Device {
         Ok(())
     }
 
-    /// Each view is on this device or on the host.
-    ///
+    /// Each view is on this device or on the host. They have one length, and do not overlap.
+    pub fn copy<T: Pod, Access>(&self, to: ViewMut<T>, from: Span<T, Access>) -> Result<()> {
+        // SAFETY: `to` is writable, and this thread waits.
+        unsafe { self.copy_bytes(to.bytes().for_threads(), from.bytes().for_threads()) }
+    }
+
     /// # Safety
     /// `to` is of a buffer or a mutable slice, which nothing else uses meanwhile.
-    pub unsafe fn copy<T>(&self, to: View<T>, from: View<T>) -> Result<()> {
-        let (to, from) = (to.bytes(), from.bytes());
-        assert_eq!(to.len(), from.len());
+    pub(super) unsafe fn copy_bytes(&self, to: View<u8>, from: View<u8>) -> Result<()> {
+        let is_apart = to.is_on_gpu() != from.is_on_gpu()
+            || to.address().abs_diff(from.address()) >= to.len() as u64;
+        assert!(to.len() == from.len() && is_apart);
         match self {
             Self::Gpu(gpu) if to.is_on_gpu() || from.is_on_gpu() => unsafe { gpu.copy(to, from) },
             _ => unsafe {
@@ -150,10 +159,9 @@ impl Device {
     }
 
     /// A buffer with these values, which are on this device or on the host.
-    pub fn copy_of<T: Pod>(&self, values: View<T>) -> Result<Buffer<T>> {
-        let buffer = self.allocate(values.len())?;
-        // SAFETY: the buffer is new.
-        unsafe { self.copy(buffer.view(), values) }.map(|()| buffer)
+    pub fn copy_of<T: Pod, Access>(&self, values: Span<T, Access>) -> Result<Buffer<T>> {
+        let mut buffer = self.allocate(values.len())?;
+        self.copy(buffer.view_mut(), values).map(|()| buffer)
     }
 
     /// A buffer with these values of the device `from`. One of the two is the host's CPU, or they are the same.
@@ -175,28 +183,28 @@ impl Device {
                 to.copy_from_slice(&bytes.on_host()[at..at + to.len()])
             });
         }
-        let buffer = self.allocate_on_host(values.len())?;
-        // SAFETY: the buffer is new.
-        unsafe { self.copy(buffer.view(), values) }.map(|()| buffer)
+        let mut buffer = self.allocate_on_host(values.len())?;
+        self.copy(buffer.view_mut(), values).map(|()| buffer)
     }
 
     fn on_host_with<T: Pod>(&self, len: usize, fill: &Fill) -> Result<Buffer<T>> {
-        // SAFETY: the views are of new memory.
-        let fill = |bytes: View<u8>| unsafe { Self::host().fill_with(bytes, fill) };
+        // SAFETY: the views are of new memory, and this thread waits.
+        let fill =
+            |bytes: ViewMut<u8>| unsafe { Self::host().fill_with(bytes.for_threads(), fill) };
         let Self::Gpu(gpu) = self else {
-            let buffer = Self::host().allocate(len)?;
-            return fill(buffer.view().bytes()).map(|()| buffer);
+            let mut buffer = Self::host().allocate::<T>(len)?;
+            return fill(buffer.view_mut().bytes()).map(|()| buffer);
         };
-        let (memory, address) = Mapped::new(gpu.stream.clone(), len * size_of::<T>(), |bytes| {
-            fill(View::of_mut(bytes))
-        })?;
+        let (memory, address) =
+            Mapped::new(gpu.stream.clone(), len.strict_mul(size_of::<T>()), |bytes| {
+                fill(ViewMut::of_mut(bytes))
+            })?;
         Ok(Buffer::mapped(memory, address, len, gpu.budget().reserve(0)?))
     }
 
-    pub fn read<T: Pod>(&self, from: View<T>) -> Result<Vec<T>> {
+    pub fn read<T: Pod, Access>(&self, from: Span<T, Access>) -> Result<Vec<T>> {
         let mut values = bytemuck::zeroed_vec(from.len());
-        // SAFETY: the view is of a mutable slice.
-        unsafe { self.copy(View::of_mut(&mut values), from) }.map(|()| values)
+        self.copy(ViewMut::of_mut(&mut values), from).map(|()| values)
     }
 
     /// The CPU copies nothing.

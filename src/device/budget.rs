@@ -54,7 +54,7 @@ impl Budget {
     }
 
     pub fn reserve_items<T>(&self, count: usize) -> Result<Reservation> {
-        self.reserve((count * size_of::<T>()) as u64)
+        self.reserve(count.checked_mul(size_of::<T>()).map_or(u64::MAX, |bytes| bytes as u64))
     }
 }
 

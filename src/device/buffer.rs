@@ -1,32 +1,13 @@
 //! Arrays in a device's memory, which for the CPU is the host's.
 
-use std::marker::PhantomData;
-use std::ops::Range;
+use std::sync::Arc;
 
-use bytemuck::{Pod, Zeroable};
 use cudarc::driver::CudaSlice;
 
-use super::Reservation;
 use super::mapped::Mapped;
+use super::{Reservation, View, ViewMut};
 
-/// A device address, as a kernel's argument.
-#[derive(Clone, Copy, Debug, Pod, Zeroable)]
-#[repr(transparent)]
-pub struct Pointer<T>(u64, PhantomData<T>);
-
-impl<T> Pointer<T> {
-    pub const NULL: Self = Self(0, PhantomData);
-
-    pub fn address(self) -> u64 {
-        self.0
-    }
-
-    pub fn cast<U>(self) -> Pointer<U> {
-        Pointer(self.0, PhantomData)
-    }
-}
-
-/// Steps write to it through its pointer.
+/// An array that a device owns. A GPU frees it after the work that is queued on its stream.
 pub struct Buffer<T> {
     address: u64,
     len: usize,
@@ -85,101 +66,51 @@ impl<T> Buffer<T> {
         self.address
     }
 
-    pub fn pointer(&self) -> Pointer<T> {
-        self.pointer_at(0)
-    }
-
-    pub fn pointer_at(&self, index: usize) -> Pointer<T> {
-        Pointer(self.view().slice(index..index).address, PhantomData)
-    }
-
     pub fn view(&self) -> View<'_, T> {
-        let is_on_gpu = !matches!(self.memory, Memory::Host(_));
-        View { address: self.address, len: self.len, is_on_gpu, values: PhantomData }
-    }
-}
-
-/// Borrowed values, on a GPU or on the host.
-#[derive(Clone, Copy)]
-pub struct View<'a, T> {
-    pub(super) address: u64,
-    len: usize,
-    is_on_gpu: bool,
-    values: PhantomData<&'a [T]>,
-}
-
-impl<'a, T> View<'a, T> {
-    pub fn of(values: &'a [T]) -> Self {
-        let address = values.as_ptr().expose_provenance() as u64;
-        Self { address, len: values.len(), is_on_gpu: false, values: PhantomData }
+        // SAFETY: the values are ours, and writing them takes a mutable borrow.
+        unsafe { View::at(self.address, self.len, !matches!(self.memory, Memory::Host(_))) }
     }
 
-    pub fn of_mut(values: &'a mut [T]) -> Self {
-        let address = values.as_mut_ptr().expose_provenance() as u64;
-        Self { address, ..Self::of(values) }
-    }
-
-    /// # Safety
-    /// The values are there for as long as the view is used.
-    pub unsafe fn at(address: u64, len: usize, is_on_gpu: bool) -> Self {
-        Self { address, len, is_on_gpu, values: PhantomData }
-    }
-
-    pub fn len(&self) -> usize {
-        self.len
-    }
-
-    pub fn is_on_gpu(&self) -> bool {
-        self.is_on_gpu
-    }
-
-    /// Null if there are no values.
-    pub fn pointer(&self) -> Pointer<T> {
-        Pointer(if self.len == 0 { 0 } else { self.address }, PhantomData)
-    }
-
-    pub fn slice(&self, range: Range<usize>) -> Self {
-        assert!(range.start <= range.end && range.end <= self.len);
-        Self {
-            address: self.address + (range.start * size_of::<T>()) as u64,
-            len: range.len(),
-            ..*self
-        }
-    }
-
-    pub fn bytes(&self) -> View<'a, u8> {
-        let Self { address, is_on_gpu, .. } = *self;
-        View { address, len: self.len * size_of::<T>(), is_on_gpu, values: PhantomData }
-    }
-
-    /// The same bits, as another type of the same size.
-    pub fn cast<U: Pod>(&self) -> View<'a, U>
-    where
-        T: Pod,
-    {
-        const { assert!(size_of::<T>() == size_of::<U>() && align_of::<T>() == align_of::<U>()) };
-        let Self { address, len, is_on_gpu, .. } = *self;
-        View { address, len, is_on_gpu, values: PhantomData }
+    pub fn view_mut(&mut self) -> ViewMut<'_, T> {
+        // SAFETY: the values are ours, and are borrowed mutably.
+        unsafe { self.view().assume_mut() }
     }
 
     /// Panics if the values are on a GPU.
-    pub fn on_host(&self) -> &'a [T] {
-        // SAFETY: the values are borrowed for as long, and a step has ended when its call returns.
-        unsafe { std::slice::from_raw_parts(self.host_pointer(), self.len) }
+    pub fn on_host_mut(&mut self) -> &mut [T] {
+        // SAFETY: the values are ours, and are borrowed mutably.
+        unsafe { self.view().on_host_mut() }
+    }
+}
+
+/// Bytes that keep their owner alive. A clone shares them.
+#[derive(Clone)]
+pub struct SharedBytes<'a> {
+    bytes: View<'a, u8>,
+    _owner: Arc<dyn Send + Sync + 'a>,
+}
+
+impl<'a> SharedBytes<'a> {
+    pub fn new<Owner: Send + Sync + 'a>(
+        owner: Arc<Owner>,
+        bytes_of: impl FnOnce(&Owner) -> View<u8>,
+    ) -> Self {
+        let bytes = bytes_of(&owner);
+        // SAFETY: the owner neither moves nor is lent mutably while we hold it, and the view is lent
+        // only for as long as we are.
+        let bytes = unsafe { View::at(bytes.address(), bytes.len(), bytes.is_on_gpu()) };
+        Self { bytes, _owner: owner }
     }
 
-    /// # Safety
-    /// The view is of a buffer or a mutable slice, and nothing else uses these values meanwhile.
-    pub unsafe fn on_host_mut(&self) -> &'a mut [T] {
-        unsafe { std::slice::from_raw_parts_mut(self.host_pointer(), self.len) }
+    pub fn of<T: bytemuck::Pod + Send + Sync>(buffer: Buffer<T>) -> Self {
+        Self::new(buffer.into(), |it: &Buffer<T>| it.view().bytes())
     }
 
-    fn host_pointer(&self) -> *mut T {
-        assert!(!self.is_on_gpu, "the values are on the host");
-        if self.len == 0 {
-            std::ptr::dangling_mut()
-        } else {
-            std::ptr::with_exposed_provenance_mut(self.address as usize)
-        }
+    pub fn view(&self) -> View<'_, u8> {
+        self.bytes
+    }
+
+    pub fn slice(&self, range: std::ops::Range<usize>) -> Self {
+        Self { bytes: self.bytes.slice(range), ..self.clone() }
     }
 }

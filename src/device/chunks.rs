@@ -94,23 +94,16 @@ impl Slot {
         let missing = numbers
             .last()
             .map_or(0, |&last| ((last as usize + 1) * block).saturating_sub(edges.len()));
-        // SAFETY: the buffers are the slot's own, and every edge is filled in from the input.
-        unsafe {
-            self.edges.set_len(numbers.len() * block - missing);
-            stream.copy(self.numbers.view().slice(0..numbers.len()), View::of(numbers))?;
-            stream.for_columns(
-                self.edges.view().column_bytes(),
-                edges.column_bytes(),
-                |to, from| {
-                    let Some(width) = (from.len() / edges.len()).checked_ilog2() else {
-                        return Ok(());
-                    };
-                    stream.fill_with(to, &|at, bytes| {
-                        gather(from.on_host(), numbers, self.shift + width, at, bytes)
-                    })
-                },
-            )
-        }
+        self.edges.set_len(numbers.len() * block - missing);
+        stream.copy(self.numbers.view_mut().slice(0..numbers.len()), View::of(numbers))?;
+        let shift = self.shift;
+        stream.for_columns(self.edges.view().column_bytes(), edges.column_bytes(), |to, from| {
+            let Some(width) = (from.len() / edges.len()).checked_ilog2() else { return Ok(()) };
+            let fill =
+                |at, bytes: &mut _| gather(from.on_host(), numbers, shift + width, at, bytes);
+            // SAFETY: the columns are the slot's own, which is borrowed mutably.
+            unsafe { stream.fill_with(to, &fill) }
+        })
     }
 }
 

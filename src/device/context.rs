@@ -11,15 +11,6 @@ use super::gate::not_during_a_collective;
 use super::staging::Staging;
 use crate::Result;
 
-/// A file of kernels/ptx.
-#[derive(Clone, Copy)]
-pub struct Module {
-    pub name: &'static str,
-    pub ptx: &'static str,
-    /// The same kernels for compute capability 8.0 and later, where its instructions pay.
-    pub ptx_80: Option<&'static str>,
-}
-
 pub(super) type LoadedModules = Mutex<HashMap<(&'static str, bool), Arc<CudaModule>>>;
 
 const KEPT_FOR: Duration = Duration::from_secs(1);

@@ -2,19 +2,10 @@
 
 use std::ops::Range;
 
-use bytemuck::{Pod, Zeroable};
-
-use super::{Buffer, Device, DeviceArray, NumberKind, Pointer, Reservation, View};
+use super::common::{EdgeColumns, EdgeOutput, WeightType};
+use super::{Buffer, Device, DeviceArray, NumberKind, Reservation, View, ViewMut};
 use crate::Result;
 use crate::model::{Edges, Weights};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[repr(u32)]
-pub enum WeightType {
-    U32,
-    I64,
-    F64,
-}
 
 /// The columns that edges have besides their ends. An id is an edge's position in the input.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -41,18 +32,6 @@ impl Shape {
     }
 }
 
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-pub struct EdgeColumns {
-    pub u: Pointer<u32>,
-    pub v: Pointer<u32>,
-    pub narrow: Pointer<u32>,
-    pub wide: Pointer<u64>,
-    ids: Pointer<u64>,
-    first_id: u64,
-    id_shift: u64,
-}
-
 /// Borrowed edges, whose ends are below `vertices`. A column that they lack is empty.
 #[derive(Clone, Copy)]
 pub struct EdgeView<'a> {
@@ -70,18 +49,11 @@ pub struct EdgeView<'a> {
 
 impl<'a> EdgeView<'a> {
     pub fn of(edges: &'a Edges) -> Self {
-        // SAFETY: such edges have been checked.
-        unsafe { Self::of_columns(edges.vertex_count(), edges.u(), edges.v(), edges.weights()) }
+        Self::of_columns(edges.vertex_count(), edges.u(), edges.v(), edges.weights())
     }
 
-    /// # Safety
     /// The columns have one length, and the ends are below `vertices`.
-    pub unsafe fn of_columns(
-        vertices: u32,
-        u: &'a [u32],
-        v: &'a [u32],
-        weights: &'a Weights,
-    ) -> Self {
+    pub fn of_columns(vertices: u32, u: &'a [u32], v: &'a [u32], weights: &'a Weights) -> Self {
         let (weights, narrow, wide): (_, &[u32], &[u64]) = match weights {
             Weights::U32(all) => (WeightType::U32, all, &[]),
             Weights::I64(all) => (WeightType::I64, &[], bytemuck::cast_slice(all)),
@@ -100,9 +72,8 @@ impl<'a> EdgeView<'a> {
         }
     }
 
-    /// # Safety
     /// The ends are below `vertices`.
-    pub unsafe fn of_ends(vertices: u32, u: View<'a, u32>, v: View<'a, u32>) -> Self {
+    pub fn of_ends(vertices: u32, u: View<'a, u32>, v: View<'a, u32>) -> Self {
         assert_eq!(u.len(), v.len());
         let (shape, none) = (Shape { weights: None, has_ids: false }, View::of(&[]));
         Self {
@@ -149,13 +120,13 @@ impl<'a> EdgeView<'a> {
 
     pub fn slice(self, range: Range<usize>) -> Self {
         assert_eq!(self.id_shift, 0);
-        let of = |len: usize| if len == 0 { 0..0 } else { range.clone() };
+
         Self {
             u: self.u.slice(range.clone()),
             v: self.v.slice(range.clone()),
-            narrow: self.narrow.slice(of(self.narrow.len())),
-            wide: self.wide.slice(of(self.wide.len())),
-            ids: self.ids.slice(of(self.ids.len())),
+            narrow: self.narrow.slice_if_any(range.clone()),
+            wide: self.wide.slice_if_any(range.clone()),
+            ids: self.ids.slice_if_any(range.clone()),
             first_id: self.first_id + range.start as u64,
             ..self
         }
@@ -165,28 +136,15 @@ impl<'a> EdgeView<'a> {
         [self.u.bytes(), self.v.bytes(), self.narrow.bytes(), self.wide.bytes(), self.ids.bytes()]
     }
 
-    /// Each is on `device` or on the host, and they have one shape and length.
-    ///
-    /// # Safety
-    /// `to` is of buffers that nothing else uses meanwhile, and has at least our vertices.
-    pub unsafe fn copy_to(self, device: &Device, to: EdgeView) -> Result<()> {
-        device.for_columns(to.column_bytes(), self.column_bytes(), |to, from| unsafe {
-            device.copy(to, from)
-        })
-    }
-
-    /// For a step on `device`, where the edges must be.
-    pub fn columns(&self, device: &Device) -> EdgeColumns {
-        assert_eq!(self.u.is_on_gpu(), device.is_gpu());
-        EdgeColumns {
-            u: self.u.pointer(),
-            v: self.v.pointer(),
-            narrow: self.narrow.pointer(),
-            wide: self.wide.pointer(),
-            ids: self.ids.pointer(),
-            first_id: self.first_id,
-            id_shift: self.id_shift.into(),
-        }
+    /// For a step.
+    pub fn columns(&self) -> EdgeColumns<'a> {
+        let Self { u, v, narrow, wide, ids, first_id, id_shift, .. } = *self;
+        let has_all = |(column, width): (View<u8>, usize)| column.len() == u.len() * width;
+        assert!(
+            self.column_bytes().into_iter().zip(self.shape.widths()).take(4).all(has_all)
+                && (ids.len() == 0 || ids.len() >= u.len().div_ceil(1usize.strict_shl(id_shift)))
+        );
+        EdgeColumns { u, v, narrow, wide, ids, first_id, id_shift: id_shift.into() }
     }
 
     /// Puts edges on `device`, unless they are there. The CPU uses them where they lie, and is charged for them.
@@ -218,6 +176,20 @@ impl Held<'_> {
     }
 }
 
+/// Places for edges, which it alone may write.
+pub struct EdgeSink<'a>(EdgeView<'a>);
+
+impl EdgeSink<'_> {
+    /// Copies edges of the same shape to the next places. Each side is on `device` or on the host.
+    pub fn push(&mut self, device: &Device, edges: EdgeView) -> Result<()> {
+        let to = self.0.slice(0..edges.len());
+        self.0 = self.0.slice(edges.len()..self.0.len());
+        // SAFETY: the places are of buffers that were borrowed mutably for this sink.
+        let copy = |to, from| unsafe { device.copy_bytes(to, from) };
+        device.for_columns(to.column_bytes(), edges.column_bytes(), copy)
+    }
+}
+
 /// Edges that a device holds, with room for more.
 pub struct DeviceEdges {
     pub(super) device: Device,
@@ -233,7 +205,7 @@ pub struct DeviceEdges {
 }
 
 impl DeviceEdges {
-    /// None yet.
+    /// An empty list with room for `capacity` edges.
     pub fn new(device: &Device, vertices: u32, shape: Shape, capacity: usize) -> Result<Self> {
         let [u, v, narrow, wide, ids] =
             shape.widths().map(|width| if width == 0 { 0 } else { capacity });
@@ -267,9 +239,8 @@ impl DeviceEdges {
         self.len = 0;
     }
 
-    /// # Safety
-    /// Before the edges are used, the caller fills in those that this adds, with ends in range.
-    pub unsafe fn set_len(&mut self, len: usize) {
+    /// The edges that this adds are arbitrary until the caller fills them in.
+    pub fn set_len(&mut self, len: usize) {
         assert!(len <= self.capacity());
         self.len = len;
     }
@@ -289,6 +260,39 @@ impl DeviceEdges {
         whole.slice(0..self.len)
     }
 
+    /// Some of the edges, for a step to write.
+    pub fn output(&mut self, range: Range<usize>) -> EdgeOutput<'_> {
+        assert!(range.end <= self.len);
+        EdgeOutput {
+            u: self.u.view_mut().slice(range.clone()),
+            v: self.v.view_mut().slice(range.clone()),
+            narrow: self.narrow.view_mut().slice_if_any(range.clone()),
+            wide: self.wide.view_mut().slice_if_any(range.clone()),
+            ids: self.ids.view_mut().slice_if_any(range),
+        }
+    }
+
+    /// The same, for a copy to write.
+    pub fn column_bytes_mut(&mut self, range: Range<usize>) -> [ViewMut<'_, u8>; 5] {
+        let EdgeOutput { u, v, narrow, wide, ids } = self.output(range);
+        [u.bytes(), v.bytes(), narrow.bytes(), wide.bytes(), ids.bytes()]
+    }
+
+    /// Of edges on the host.
+    pub fn ends_mut(&mut self) -> [&mut [u32]; 2] {
+        [&mut self.u, &mut self.v].map(|ends| &mut ends.on_host_mut()[..self.len])
+    }
+
+    /// Cuts the edges into consecutive slices of these lengths, which threads can fill side by side.
+    pub fn split_mut(&mut self, lengths: impl Iterator<Item = usize>) -> Vec<EdgeSink<'_>> {
+        let (all, mut end) = (self.view(), 0);
+        let next = |len| {
+            end += len;
+            EdgeSink(all.slice(end - len..end))
+        };
+        lengths.map(next).collect()
+    }
+
     /// Becomes a copy of `edges`, of the host or of its device, through any `stream` of that device.
     pub fn load(&mut self, stream: &Device, edges: EdgeView) -> Result<()> {
         assert!(
@@ -297,8 +301,7 @@ impl DeviceEdges {
                 && edges.vertices <= self.vertices
         );
         (self.len, self.first_id) = (edges.len(), edges.first_id);
-        // SAFETY: the buffers are our own.
-        unsafe { edges.copy_to(stream, self.view()) }
+        EdgeSink(self.view()).push(stream, edges)
     }
 
     /// Makes room for `more`.

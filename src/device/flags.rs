@@ -1,33 +1,13 @@
 //! A flag for each of many items on a device, and the ranks of those that are set.
 
-use bytemuck::{Pod, Zeroable};
-
-use super::{Buffer, Device, Module, Pointer, View, step};
+use super::common::Ranked;
+use super::kernels::{self, CountFlagsArgs, SCAN_GROUP, ScanArgs};
+use super::{Buffer, Device, View, ViewMut};
 use crate::Result;
 use crate::model::Bits;
 
-pub const ARRAYS: Module =
-    Module { name: "arrays", ptx: include_str!("../../kernels/ptx/arrays.ptx"), ptx_80: None };
-
-const SCAN_GROUP: usize = 32;
 /// The CPU scans so few values in one go.
 const FEW_VALUES: usize = 2048;
-
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-struct Scanning {
-    flags: Pointer<u64>,
-    values: Pointer<u32>,
-    sums: Pointer<u32>,
-    value_count: u64,
-}
-
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-pub struct Ranked {
-    pub flags: Pointer<u64>,
-    pub before: Pointer<u32>,
-}
 
 /// Laid out as [`Bits`] are.
 pub struct Flags(pub(super) Buffer<u64>);
@@ -47,8 +27,8 @@ pub struct RankedFlags {
 }
 
 impl RankedFlags {
-    pub fn ranked(&self) -> Ranked {
-        Ranked { flags: self.flags.pointer(), before: self.before.pointer() }
+    pub fn ranked(&self) -> Ranked<'_> {
+        Ranked { flags: self.flags.view(), before: self.before.view() }
     }
 }
 
@@ -60,11 +40,6 @@ impl Flags {
 
     pub fn zeros(device: &Device, items: usize) -> Result<Self> {
         device.zeros(items.div_ceil(64)).map(Self)
-    }
-
-    /// For a flag step to fill.
-    pub fn unset(device: &Device, items: usize) -> Result<Self> {
-        device.allocate(items.div_ceil(64)).map(Self)
     }
 
     pub fn of_words(device: &Device, words: &[u64]) -> Result<Self> {
@@ -92,12 +67,12 @@ impl Flags {
         Ok(RankedFlags { flags: self, before, count })
     }
 
-    pub fn clear(&self, device: &Device) -> Result<()> {
-        device.clear(&self.0)
+    pub fn view(&self) -> View<'_, u64> {
+        self.0.view()
     }
 
-    pub fn pointer(&self) -> Pointer<u64> {
-        self.0.pointer()
+    pub fn view_mut(&mut self) -> ViewMut<'_, u64> {
+        self.0.view_mut()
     }
 
     pub fn covers(&self, items: usize) -> bool {
@@ -106,57 +81,43 @@ impl Flags {
 
     /// How many are set, which is fewer than 2^32. This waits for the device.
     pub fn count(&self, device: &Device) -> Result<usize> {
-        let (total, words) = (device.zeros(1)?, self.0.len());
-        let arguments = Scanning {
-            flags: self.pointer(),
-            sums: total.pointer(),
-            value_count: words as u64,
-            ..Zeroable::zeroed()
-        };
-        // SAFETY: the step keeps within the words.
-        unsafe { device.run(step!(ARRAYS, add_up_flags), words.div_ceil(SCAN_GROUP), arguments) }?;
+        let mut total = device.zeros(1)?;
+        let arguments = CountFlagsArgs { flags: self.view(), counts: total.view_mut() };
+        device.run(kernels::add_up_flags, self.0.len().div_ceil(SCAN_GROUP), arguments)?;
         Ok(device.release(total)?[0] as usize)
     }
 
     /// Fewer than 2^32 are set. This waits for the device.
     pub fn ranks(&self, device: &Device) -> Result<Ranks<'_>> {
-        let before = device.allocate(self.0.len())?;
-        let arguments =
-            Scanning { flags: self.pointer(), values: before.pointer(), ..Zeroable::zeroed() };
-        // SAFETY: there is a value for each word.
-        unsafe { device.run(step!(ARRAYS, count_flags), before.len(), arguments) }?;
-        Ok(Ranks { flags: self, count: scan(device, &before)?, before })
+        let mut before = device.allocate(self.0.len())?;
+        let arguments = CountFlagsArgs { flags: self.view(), counts: before.view_mut() };
+        device.run(kernels::count_flags, self.0.len(), arguments)?;
+        Ok(Ranks { flags: self, count: scan(device, before.view_mut())?, before })
     }
 }
 
 impl Ranks<'_> {
-    pub fn ranked(&self) -> Ranked {
-        Ranked { flags: self.flags.pointer(), before: self.before.pointer() }
+    pub fn ranked(&self) -> Ranked<'_> {
+        Ranked { flags: self.flags.view(), before: self.before.view() }
     }
 }
 
 /// Replaces each value by the sum of those before it, and returns the total.
-pub fn scan(device: &Device, values: &Buffer<u32>) -> Result<usize> {
+pub fn scan(device: &Device, values: ViewMut<u32>) -> Result<usize> {
     if values.len() <= if device.is_gpu() { 1 } else { FEW_VALUES } {
-        let mut few = device.read(values.view())?;
-        let total = few.iter_mut().fold(0, |sum, value| sum + std::mem::replace(value, sum));
-        if device.is_gpu() {
-            return device.clear(values).map(|()| total as usize);
-        }
-        // SAFETY: the view is of a buffer.
-        return unsafe { device.copy(values.view(), View::of(&few)) }.map(|()| total as usize);
+        let mut few = device.read(values)?;
+        let total =
+            few.iter_mut().fold(0u32, |sum, value| sum.strict_add(std::mem::replace(value, sum)));
+        let written = if device.is_gpu() {
+            device.clear(values)
+        } else {
+            device.copy(values, View::of(&few))
+        };
+        return written.map(|()| total as usize);
     }
-    let sums = device.allocate(values.len().div_ceil(SCAN_GROUP))?;
-    let arguments = Scanning {
-        flags: Pointer::NULL,
-        values: values.pointer(),
-        sums: sums.pointer(),
-        value_count: values.len() as u64,
-    };
-    // SAFETY: there is a sum for each group.
-    unsafe {
-        device.run(step!(ARRAYS, sum_groups), sums.len(), arguments)?;
-        let total = scan(device, &sums)?;
-        device.run(step!(ARRAYS, scan_groups), sums.len(), arguments).map(|()| total)
-    }
+    let mut sums = device.allocate(values.len().div_ceil(SCAN_GROUP))?;
+    let (groups, arguments) = (sums.len(), ScanArgs { values, sums: sums.view_mut() });
+    device.run(kernels::sum_groups, groups, arguments)?;
+    let total = scan(device, arguments.sums)?;
+    device.run(kernels::scan_groups, groups, arguments).map(|()| total)
 }

@@ -1,11 +1,11 @@
 //! Arrays that other libraries lend us, and those that we hand to them.
 
 use std::any::Any;
-use std::marker::PhantomData;
 
 use bytemuck::Pod;
 
-use super::{Buffer, CallersContext, Device, Findings, Number, NumberKind, Numbers, View, context};
+use super::kernels::{Findings, Numbers};
+use super::{Buffer, CallersContext, Device, Number, NumberKind, View, ViewMut, context};
 use crate::{Error, Result};
 
 /// Kernels load this many bytes at a time.
@@ -17,8 +17,8 @@ pub struct ForeignArray<'a> {
     gpu: Option<usize>,
     kind: NumberKind,
     shape: [usize; 2],
-    numbers: Numbers,
-    values: PhantomData<&'a ()>,
+    /// Its view is of the first number alone, since strides may lead either way from that.
+    numbers: Numbers<'a>,
 }
 
 /// Numbers of our type on a device.
@@ -40,8 +40,8 @@ impl<'a> ForeignArray<'a> {
     /// `number` is the kind and the bytes of one. `strides` count numbers, and a column has the width 1.
     ///
     /// # Safety
-    /// The numbers are there, and do not change, for as long as this is used. On a GPU, they are
-    /// complete once the work that is queued on its default stream is.
+    /// The numbers are there, and do not change, until the device has run all work that was given this
+    /// array. On a GPU, they are complete once the work that is queued on its default stream is.
     pub unsafe fn new(
         gpu: Option<usize>,
         address: u64,
@@ -64,8 +64,8 @@ impl<'a> ForeignArray<'a> {
             [_, width] => (width, strides[1]),
         };
         let numbers = Numbers {
-            // SAFETY: the view ends here.
-            values: unsafe { View::at(address, count, gpu.is_some()) }.pointer(),
+            // SAFETY: the first number is there, if there is any.
+            values: unsafe { View::at(address, count.min(1) * size, gpu.is_some()) },
             count: count as u64,
             width: width as u64,
             row_stride: strides[0],
@@ -73,7 +73,7 @@ impl<'a> ForeignArray<'a> {
             kind: kind as u32,
             size: size as u32,
         };
-        Ok(Self { gpu, kind, shape, numbers, values: PhantomData })
+        Ok(Self { gpu, kind, shape, numbers })
     }
 
     /// A column that has the first of these values `count` times.
@@ -81,7 +81,7 @@ impl<'a> ForeignArray<'a> {
         let (first, all) = (Numbers::of(values.slice(0..1)), count as u64);
         let numbers = Numbers { count: all, width: all, column_stride: 0, ..first };
         let gpu = values.is_on_gpu().then_some(0);
-        Self { gpu, kind: T::KIND, shape: [count, 1], numbers, values: PhantomData }
+        Self { gpu, kind: T::KIND, shape: [count, 1], numbers }
     }
 
     /// The number of the GPU that holds it.
@@ -105,26 +105,22 @@ impl<'a> ForeignArray<'a> {
         self.numbers.are_integers()
     }
 
-    fn on(&self, device: &Device) -> Numbers {
+    fn on(&self, device: &Device) -> Numbers<'a> {
         assert_eq!(self.gpu.is_some(), device.is_gpu());
         self.numbers
     }
 
     pub(crate) fn survey(&self, device: &Device) -> Result<Findings> {
-        // SAFETY: `new` was promised the numbers.
-        unsafe { device.survey(self.on(device)) }
+        device.survey_strided(self.on(device))
     }
 
-    /// # Safety
-    /// As for [`Device::convert`].
-    pub(crate) unsafe fn convert<T: Number>(&self, device: &Device, to: View<T>) -> Result<()> {
-        unsafe { device.convert(self.on(device), to) }
+    pub(crate) fn convert<T: Number>(&self, device: &Device, to: ViewMut<T>) -> Result<()> {
+        device.convert(self.on(device), to)
     }
 
     pub(crate) fn copy<T: Number>(&self, device: &Device) -> Result<Buffer<T>> {
-        let copy = device.allocate(self.len())?;
-        // SAFETY: the buffer is new.
-        unsafe { self.convert(device, copy.view()) }.map(|()| copy)
+        let mut copy = device.allocate(self.len())?;
+        self.convert(device, copy.view_mut()).map(|()| copy)
     }
 
     /// Where they lie, if they are laid out as ours are. Integers must be within the range of `T`.

@@ -9,7 +9,7 @@ use cudarc::driver::{CudaStream, DevicePtr, result, sys};
 use super::context::{LoadedModules, Shared, idle_bytes};
 use super::gate::not_during_a_collective;
 use super::staging::{Fill, Staging};
-use super::{Budget, Buffer, GpuInfo, View};
+use super::{Budget, Buffer, GpuInfo, View, ViewMut};
 use crate::Result;
 
 /// Free memory left to the driver, which allocates for kernels and rounds our allocations up.
@@ -51,7 +51,7 @@ impl Gpu {
     }
 
     /// A second stream under the same budget, whose copies overlap this one's kernels.
-    pub fn second_stream(&self) -> Result<Self> {
+    pub(super) fn second_stream(&self) -> Result<Self> {
         Ok(Self { stream: self.stream.context().new_stream()?, ..self.clone() })
     }
 
@@ -93,7 +93,7 @@ impl Gpu {
     }
 
     /// The contents are arbitrary.
-    pub fn allocate<T: Pod>(&self, len: usize) -> Result<Buffer<T>> {
+    pub(super) fn allocate<T: Pod>(&self, len: usize) -> Result<Buffer<T>> {
         let reservation = self.budget.reserve_items::<T>(len)?;
         let _not_now = not_during_a_collective();
         // SAFETY: any bytes are a valid `Pod`.
@@ -103,11 +103,10 @@ impl Gpu {
     }
 
     /// Queues setting every byte.
-    pub fn fill<T: Pod>(&self, buffer: &Buffer<T>, byte: u8) -> Result<()> {
-        let bytes = buffer.view().bytes();
+    pub(super) fn fill(&self, bytes: ViewMut<u8>, byte: u8) -> Result<()> {
         if bytes.len() > 0 {
-            // SAFETY: the range is the buffer's own.
-            unsafe { result::memset_d8_async(bytes.address, byte, bytes.len(), self.bind()?) }?;
+            // SAFETY: the view is writable, and of that many bytes.
+            unsafe { result::memset_d8_async(bytes.address(), byte, bytes.len(), self.bind()?) }?;
         }
         Ok(())
     }
@@ -138,7 +137,7 @@ impl Gpu {
             _ if to.len() == 0 => Ok(()),
             // SAFETY: both views are of that many bytes.
             (true, true) => Ok(unsafe {
-                result::memcpy_dtod_async(to.address, from.address, to.len(), self.bind()?)
+                result::memcpy_dtod_async(to.address(), from.address(), to.len(), self.bind()?)
             }?),
             (true, false) => self.fill_with(to, &|at, bytes| {
                 bytes.copy_from_slice(&from.on_host()[at..at + bytes.len()])
@@ -149,33 +148,5 @@ impl Gpu {
                 self.staging.to_host(&self.stream, from, unsafe { to.on_host_mut() })
             }
         }
-    }
-
-    pub fn upload<T: Pod>(&self, values: &[T]) -> Result<Buffer<T>> {
-        let buffer = self.allocate(values.len())?;
-        self.write(&buffer, 0, values)?;
-        Ok(buffer)
-    }
-
-    /// Returns when the values are on the device.
-    pub fn write<T: Pod>(&self, buffer: &Buffer<T>, first: usize, values: &[T]) -> Result<()> {
-        let to = buffer.view().slice(first..first + values.len());
-        // SAFETY: the view is of a buffer.
-        unsafe { self.copy(to.bytes(), View::of(values).bytes()) }?;
-        self.synchronize()
-    }
-
-    /// Waits for the work queued so far.
-    pub fn read<T: Pod>(&self, buffer: &Buffer<T>, first: usize, values: &mut [T]) -> Result<()> {
-        let from = buffer.view().slice(first..first + values.len());
-        // SAFETY: the view is of a mutable slice.
-        unsafe { self.copy(View::of_mut(values).bytes(), from.bytes()) }?;
-        self.synchronize()
-    }
-
-    pub fn download<T: Pod>(&self, buffer: &Buffer<T>, count: usize) -> Result<Vec<T>> {
-        let mut values = bytemuck::zeroed_vec(count);
-        self.read(buffer, 0, &mut values)?;
-        Ok(values)
     }
 }

@@ -1,30 +1,28 @@
-//! Embedded PTX, and launches of kernels that take their arguments as one struct.
+//! Loading the embedded PTX, and launching its kernels.
 
 use std::collections::hash_map::Entry;
 use std::marker::PhantomData;
 use std::sync::{Arc, PoisonError};
 
-use bytemuck::NoUninit;
 use cudarc::driver::{CudaFunction, CudaModule, DeviceRepr, LaunchConfig, PushKernelArg};
 use cudarc::nvrtc::Ptx;
 
+use super::Gpu;
 use super::gate::not_during_a_collective;
-use super::{Gpu, Module};
+use super::step::{Arguments, Kernel, Module, Parameter};
 use crate::Result;
 
-/// A kernel whose one parameter is an `A`.
-pub struct Kernel<A> {
+/// A kernel that a GPU is ready to run.
+pub struct LoadedKernel<'a, A> {
+    gpu: &'a Gpu,
     function: CudaFunction,
     block: u32,
-    resident_blocks: u32,
-    argument: PhantomData<fn(A)>,
+    resident_blocks: usize,
+    arguments: PhantomData<fn(A)>,
 }
 
-#[repr(transparent)]
-struct ByValue<A>(A);
-
-// SAFETY: `NoUninit` types are plain bytes with a defined layout.
-unsafe impl<A: NoUninit> DeviceRepr for ByValue<A> {}
+// SAFETY: it starts with the bytes of a kernel's parameter, and the driver reads only those.
+unsafe impl DeviceRepr for Parameter {}
 
 impl Gpu {
     /// Runs the kernels that a T4 would, so that a newer GPU can test them.
@@ -52,41 +50,40 @@ impl Gpu {
     /// Queues a kernel of common/steps.h, with a thread for each item.
     ///
     /// # Safety
-    /// As for [`Kernel::launch`].
-    pub(super) unsafe fn run_step<A: NoUninit>(
+    /// The parameter is that kernel's. If it returns flags, `flags` is the address of one for each item.
+    pub(super) unsafe fn run_step(
         &self,
         module: Module,
         name: &str,
+        parameter: &Parameter,
         items: usize,
+        flags: u64,
         (block, shared_bytes_each): (u32, u32),
-        argument: A,
     ) -> Result<()> {
         self.bind()?;
-        let function = self.load(module)?.load_function(name)?;
-        let (argument, count) = (ByValue(argument), items as u64);
+        let (function, count) = (self.load(module)?.load_function(name)?, items as u64);
+        let shared_mem_bytes = block * shared_bytes_each;
+        let config =
+            LaunchConfig { shared_mem_bytes, ..config(items.div_ceil(block as usize), block) };
+        // The driver reads only as many parameters as the kernel has.
         let mut launch = self.stream.launch_builder(&function);
-        unsafe {
-            launch.arg(&argument).arg(&count).launch(LaunchConfig {
-                shared_mem_bytes: block * shared_bytes_each,
-                ..config(items.div_ceil(block as usize) as u32, block)
-            })
-        }?;
+        unsafe { launch.arg(parameter).arg(&count).arg(&flags).launch(config) }?;
         Ok(())
     }
 
-    /// `block` is the number of threads in a block that the kernel was written for.
-    pub fn kernel<A>(&self, module: Module, name: &str, block: u32) -> Result<Kernel<A>> {
+    pub fn kernel<A>(&self, kernel: Kernel<A>) -> Result<LoadedKernel<'_, A>> {
         self.bind()?;
-        let function = self.load(module)?.load_function(name)?;
+        let (function, block) =
+            (self.load(kernel.module)?.load_function(kernel.name)?, kernel.block);
         let on_each = function.occupancy_max_active_blocks_per_multiprocessor(block, 0, None)?;
-        let resident_blocks = on_each * self.info().multiprocessors;
-        Ok(Kernel { function, block, resident_blocks, argument: PhantomData })
+        let resident_blocks = (on_each * self.info().multiprocessors) as usize;
+        Ok(LoadedKernel { gpu: self, function, block, resident_blocks, arguments: PhantomData })
     }
 }
 
-impl<A: NoUninit> Kernel<A> {
+impl<A: Arguments> LoadedKernel<'_, A> {
     /// How many blocks the GPU runs at once.
-    pub fn resident_blocks(&self) -> u32 {
+    pub fn resident_blocks(&self) -> usize {
         self.resident_blocks
     }
 
@@ -94,42 +91,35 @@ impl<A: NoUninit> Kernel<A> {
         threads.div_ceil(self.block as usize)
     }
 
-    /// Queues the kernel; no blocks, no launch.
-    ///
-    /// # Safety
-    /// `argument` has the layout of the kernel's parameter and meets the kernel's conditions, and
-    /// the memory that it points to lives until the stream has run the kernel.
-    pub unsafe fn launch(&self, gpu: &Gpu, blocks: usize, argument: A) -> Result<()> {
+    /// Queues the kernel, unless there are no blocks.
+    pub fn launch(&self, blocks: usize, arguments: A::Borrowing<'_>) -> Result<()> {
         if blocks > 0 {
-            let config = config(blocks as u32, self.block);
-            let argument = ByValue(argument);
-            unsafe { gpu.stream.launch_builder(&self.function).arg(&argument).launch(config) }?;
+            let parameter = Parameter::of(&arguments, true);
+            let mut launch = self.gpu.stream.launch_builder(&self.function);
+            // SAFETY: the parameter is the kernel's, and its arrays are freed in the stream's order.
+            unsafe { launch.arg(&parameter).launch(config(blocks, self.block)) }?;
         }
         Ok(())
     }
 
     /// Queues the kernel with at least this many threads.
-    ///
-    /// # Safety
-    /// As for [`Kernel::launch`].
-    pub unsafe fn launch_threads(&self, gpu: &Gpu, threads: usize, argument: A) -> Result<()> {
-        unsafe { self.launch(gpu, self.blocks_for(threads), argument) }
+    pub fn launch_threads(&self, threads: usize, arguments: A::Borrowing<'_>) -> Result<()> {
+        self.launch(self.blocks_for(threads), arguments)
     }
 
     /// Queues a kernel that strides over its work and may use grid barriers, with at most
     /// `blocks` blocks, all running at once.
-    ///
-    /// # Safety
-    /// As for [`Kernel::launch`].
-    pub unsafe fn launch_cooperative(&self, gpu: &Gpu, blocks: usize, argument: A) -> Result<()> {
-        let config = config(blocks.clamp(1, self.resident_blocks as usize) as u32, self.block);
-        let argument = ByValue(argument);
-        let mut launch = gpu.stream.launch_builder(&self.function);
-        unsafe { launch.arg(&argument).launch_cooperative(config) }?;
+    pub fn launch_cooperative(&self, blocks: usize, arguments: A::Borrowing<'_>) -> Result<()> {
+        let config = config(blocks.clamp(1, self.resident_blocks), self.block);
+        let parameter = Parameter::of(&arguments, true);
+        let mut launch = self.gpu.stream.launch_builder(&self.function);
+        // SAFETY: as in `launch`.
+        unsafe { launch.arg(&parameter).launch_cooperative(config) }?;
         Ok(())
     }
 }
 
-fn config(blocks: u32, block: u32) -> LaunchConfig {
+fn config(blocks: usize, block: u32) -> LaunchConfig {
+    let blocks = u32::try_from(blocks).unwrap_or(u32::MAX);
     LaunchConfig { grid_dim: (blocks, 1, 1), block_dim: (block, 1, 1), shared_mem_bytes: 0 }
 }

@@ -1,27 +1,23 @@
 //! Numbers of any type and strides on a device, by kernels/device/numbers.h.
 
-use bytemuck::{Pod, Zeroable};
+use bytemuck::Pod;
 
-use super::{ARRAYS, Device, Pointer, View, step};
+use super::kernels::{self, ConvertArgs, Findings, Numbers, SurveyArgs};
+use super::{Device, View, ViewMut};
 use crate::Result;
-
-const HAS_NEGATIVE: u64 = 1;
-const HAS_FRACTION: u64 = 2;
-const HAS_QUARTER: u64 = 4;
-const IS_INEXACT: u64 = 8;
 
 /// What the bits of a number mean.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(u32)]
 pub enum NumberKind {
     /// An integer in two's complement.
-    Signed,
+    Signed = kernels::SIGNED as u32,
     /// An integer from 0.
-    Unsigned,
+    Unsigned = kernels::UNSIGNED as u32,
     /// An IEEE float.
-    Float,
+    Float = kernels::FLOAT as u32,
     /// A `bfloat16`.
-    Brain,
+    Brain = kernels::BRAIN as u32,
 }
 
 /// A type that numbers can be converted to.
@@ -38,49 +34,11 @@ macro_rules! numbers {
 }
 numbers!(u32: Unsigned, u64: Unsigned, i64: Signed, f32: Float, f64: Float);
 
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-pub struct Numbers {
-    pub values: Pointer<u8>,
-    pub count: u64,
-    pub width: u64,
-    pub row_stride: i64,
-    pub column_stride: i64,
-    pub kind: u32,
-    pub size: u32,
-}
-
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-pub struct Findings {
-    largest: u64,
-    inverted_smallest: u64,
-    inverted_first_nan: u64,
-    inverted_first_infinite: u64,
-    marks: u64,
-}
-
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-struct Surveying {
-    numbers: Numbers,
-    findings: Pointer<Findings>,
-}
-
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-struct Converting {
-    numbers: Numbers,
-    to: Pointer<u8>,
-    kind: u32,
-    size: u32,
-}
-
-impl Numbers {
-    pub fn of<T: Number>(values: View<T>) -> Self {
+impl<'a> Numbers<'a> {
+    pub(super) fn of<T: Number>(values: View<'a, T>) -> Self {
         let count = values.len() as u64;
         Self {
-            values: values.pointer().cast(),
+            values: values.bytes(),
             count,
             width: count,
             row_stride: 0,
@@ -90,7 +48,7 @@ impl Numbers {
         }
     }
 
-    pub fn are_integers(self) -> bool {
+    pub(super) fn are_integers(self) -> bool {
         self.kind < NumberKind::Float as u32
     }
 }
@@ -115,49 +73,60 @@ impl Findings {
     }
 
     pub fn has_negative(self) -> bool {
-        self.marks & HAS_NEGATIVE != 0
+        self.marks & kernels::HAS_NEGATIVE as u64 != 0
     }
 
     /// Whether an integer is beyond those that `f64` holds without gaps.
     pub fn is_inexact(self) -> bool {
-        self.marks & IS_INEXACT != 0
+        self.marks & kernels::IS_INEXACT as u64 != 0
     }
 
     /// 1 if the numbers are whole, 2 if their doubles are, and otherwise none.
     pub fn denominator(self) -> Option<f64> {
-        (self.marks & HAS_QUARTER == 0).then_some(if self.marks & HAS_FRACTION == 0 {
-            1.0
-        } else {
-            2.0
-        })
+        (self.marks & kernels::HAS_QUARTER as u64 == 0)
+            .then_some(if self.marks & kernels::HAS_FRACTION as u64 == 0 { 1.0 } else { 2.0 })
     }
 }
 
 impl Device {
-    /// # Safety
-    /// The numbers are on this device.
-    pub unsafe fn survey(&self, numbers: Numbers) -> Result<Findings> {
-        let findings = self.zeros(1)?;
-        let step = match numbers.are_integers() {
-            true => step!(ARRAYS, survey_integers),
-            false => step!(ARRAYS, survey_reals),
-        };
-        let arguments = Surveying { numbers, findings: findings.pointer() };
-        unsafe { self.sweep(step, numbers.count as usize, arguments) }?;
+    pub fn survey<T: Number>(&self, values: View<T>) -> Result<Findings> {
+        self.survey_every(values, 1)
+    }
+
+    /// Of the first value, and each that is `stride` after another.
+    pub fn survey_every<T: Number>(&self, values: View<T>, stride: usize) -> Result<Findings> {
+        let count = values.len().div_ceil(stride) as u64;
+        self.survey_strided(Numbers {
+            count,
+            width: count,
+            column_stride: stride as i64,
+            ..Numbers::of(values)
+        })
+    }
+
+    pub(super) fn survey_strided(&self, numbers: Numbers) -> Result<Findings> {
+        let mut findings = self.zeros(1)?;
+        let step =
+            if numbers.are_integers() { kernels::survey_integers } else { kernels::survey_reals };
+        self.sweep(
+            step,
+            numbers.count as usize,
+            SurveyArgs { numbers, findings: findings.view_mut() },
+        )?;
         Ok(self.release(findings)?[0])
     }
 
     /// Floats become only floats.
-    ///
-    /// # Safety
-    /// Both are on this device, and `to` is of a buffer that nothing else uses meanwhile.
-    pub unsafe fn convert<T: Number>(&self, numbers: Numbers, to: View<T>) -> Result<()> {
+    pub(super) fn convert<T: Number>(&self, numbers: Numbers, to: ViewMut<T>) -> Result<()> {
         assert!(
             numbers.count == to.len() as u64
                 && (numbers.are_integers() || T::KIND == NumberKind::Float || to.len() == 0)
         );
-        let Numbers { values, kind, size, .. } = Numbers::of(to);
-        let arguments = Converting { numbers, to: values, kind, size };
-        unsafe { self.run(step!(ARRAYS, convert_numbers), to.len(), arguments) }
+        let (kind, size) = (T::KIND as u32, size_of::<T>() as u32);
+        self.run(
+            kernels::convert_numbers,
+            to.len(),
+            ConvertArgs { numbers, to: to.bytes(), kind, size },
+        )
     }
 }

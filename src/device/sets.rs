@@ -1,18 +1,8 @@
 //! Disjoint sets of vertices on a device.
 
-use bytemuck::{Pod, Zeroable};
-
-use super::{ARRAYS, Buffer, Device, EdgeColumns, EdgeView, Flags, Numbering, Pointer, step};
+use super::kernels::{self, UnionFindArgs};
+use super::{Buffer, Device, EdgeView, Flags, Numbering};
 use crate::Result;
-
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-struct Joining {
-    edges: EdgeColumns,
-    parents: Pointer<u32>,
-    flags: Pointer<u64>,
-    before: Pointer<u32>,
-}
 
 /// A set's root is its lowest member.
 pub struct Sets<'a> {
@@ -37,37 +27,35 @@ impl<'a> Sets<'a> {
         self.parents.originals.len()
     }
 
-    fn arguments(&self) -> Joining {
-        Joining { parents: self.parents.originals.pointer(), ..Zeroable::zeroed() }
+    fn arguments(&mut self) -> UnionFindArgs<'_> {
+        UnionFindArgs { parents: self.parents.originals.view_mut(), ..Default::default() }
     }
 
     pub fn join(&mut self, edges: EdgeView) -> Result<()> {
-        assert!(edges.vertices as usize <= self.len());
-        let arguments = Joining { edges: edges.columns(self.device), ..self.arguments() };
-        // SAFETY: there is a parent for each end.
-        unsafe { self.device.run(step!(ARRAYS, join_sets), edges.len(), arguments) }
+        let device = self.device;
+        device.run(
+            kernels::join_sets,
+            edges.len(),
+            UnionFindArgs { edges: edges.columns(), ..self.arguments() },
+        )
     }
 
     /// Each vertex's root.
     pub fn roots(&mut self) -> Result<&Numbering> {
-        // SAFETY: there is a parent for each vertex.
-        unsafe { self.device.run(step!(ARRAYS, flatten_sets), self.len(), self.arguments()) }?;
+        self.device.run(kernels::flatten_sets, self.len(), self.arguments())?;
         Ok(&self.parents)
     }
 
-    fn flag_roots(&self) -> Result<Flags> {
-        let roots = Flags::unset(self.device, self.len())?;
-        let arguments = Joining { flags: roots.pointer(), ..self.arguments() };
-        // SAFETY: there is a flag for each vertex.
-        unsafe { self.device.run(step!(ARRAYS, flag_roots), self.len(), arguments) }.map(|()| roots)
+    fn flag_roots(&mut self) -> Result<Flags> {
+        self.device.flag(kernels::flag_roots, self.len(), self.arguments())
     }
 
-    pub fn count(&self) -> Result<usize> {
+    pub fn count(&mut self) -> Result<usize> {
         self.flag_roots()?.count(self.device)
     }
 
     /// Each set's root, ascending.
-    pub fn lowest_members(&self) -> Result<Buffer<u32>> {
+    pub fn lowest_members(mut self) -> Result<Buffer<u32>> {
         self.device.flagged(&self.flag_roots()?.ranks(self.device)?, self.len())
     }
 
@@ -76,10 +64,12 @@ impl<'a> Sets<'a> {
         self.roots()?;
         let roots = self.flag_roots()?;
         let ranks = roots.ranks(self.device)?;
-        let arguments =
-            Joining { flags: roots.pointer(), before: ranks.ranked().before, ..self.arguments() };
-        // SAFETY: there is a flag for each vertex, and a rank for each word.
-        unsafe { self.device.run(step!(ARRAYS, number_sets), self.len(), arguments) }?;
+        let roots = ranks.ranked();
+        self.device.run(
+            kernels::number_sets,
+            self.len(),
+            UnionFindArgs { roots, ..self.arguments() },
+        )?;
         Ok(self.parents.originals)
     }
 }

@@ -2,33 +2,15 @@
 
 use std::ops::Range;
 
-use bytemuck::{Pod, Zeroable};
 use rayon::prelude::*;
 
-use super::{Buffer, Device, Gpu, Module, Pointer};
+use super::kernels::{self, SortArgs};
+use super::{Buffer, Device};
 use crate::Result;
 
-pub const SORT: Module =
-    Module { name: "sort", ptx: include_str!("../../kernels/ptx/sort.ptx"), ptx_80: None };
-
-const SORT_BLOCK: u32 = 512;
-const SORT_ITEMS: usize = 8;
-const DIGITS: usize = 256;
+const DIGITS: usize = kernels::DIGITS as usize;
 /// Runs up to this length are sorted by comparing all their entries.
 const SHORT_RUN: usize = 256;
-
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-struct Sorting {
-    from: Pointer<u64>,
-    to: Pointer<u64>,
-    values: Pointer<u32>,
-    moved_values: Pointer<u32>,
-    counts: Pointer<u32>,
-    count: u64,
-    shift: u32,
-    run: u32,
-}
 
 impl Device {
     /// Beyond 13 bytes an entry besides the keys and their order.
@@ -37,11 +19,10 @@ impl Device {
     /// Sorts keys that are below `1 << bits`, and returns where each was. Equal ones keep their order.
     pub fn sort(&self, keys: &mut Buffer<u64>, bits: u32) -> Result<Buffer<u32>> {
         let mut order = self.counting(keys.len())?;
-        if let Self::Gpu(gpu) = self {
-            return gpu.sort_by_digits(keys, &mut order, 0..bits).map(|()| order);
+        if self.is_gpu() {
+            return self.sort_by_digits(keys, &mut order, 0..bits).map(|()| order);
         }
-        // SAFETY: the buffers are ours alone.
-        let (keys, places) = unsafe { (keys.view().on_host_mut(), order.view().on_host_mut()) };
+        let (keys, places) = (keys.on_host_mut(), order.on_host_mut());
         let mut pairs: Vec<_> = keys.par_iter().copied().zip(places.par_iter().copied()).collect();
         pairs.par_sort_unstable_by_key(|&(key, place)| u128::from(key) << 32 | u128::from(place));
         (keys, places, pairs).into_par_iter().for_each(|(key, place, pair)| (*key, *place) = pair);
@@ -63,8 +44,7 @@ impl Device {
         bits: Range<u32>,
     ) -> Result<()> {
         let Self::Gpu(gpu) = self else {
-            // SAFETY: the buffer is ours alone.
-            unsafe { entries.view().on_host_mut() }.par_chunks_mut(run).for_each(|mut rest| {
+            entries.on_host_mut().par_chunks_mut(run).for_each(|mut rest| {
                 while rest.len() > piece {
                     rest.select_nth_unstable(piece);
                     rest = &mut rest[piece..];
@@ -73,56 +53,45 @@ impl Device {
             return Ok(());
         };
         if self.sorts_across(run) {
-            return gpu.sort_by_digits(entries, &mut gpu.allocate(0)?, bits);
+            return self.sort_by_digits(entries, &mut self.allocate(0)?, bits);
         }
-        let sorted = gpu.allocate(entries.len())?;
-        let (count, run) = (entries.len() as u64, run as u32);
-        let sorting = Sorting {
-            from: entries.pointer(),
-            to: sorted.pointer(),
-            count,
-            run,
-            ..Zeroable::zeroed()
-        };
-        // SAFETY: an entry stays within its run.
-        unsafe { gpu.kernel(SORT, "sort_runs", 256)?.launch_threads(gpu, entries.len(), sorting) }?;
+        let mut sorted = self.allocate(entries.len())?;
+        let (from, to, count) = (entries.view(), sorted.view_mut(), entries.len() as u64);
+        let arguments = SortArgs { from, to, count, run: run as u32, ..Default::default() };
+        gpu.kernel(kernels::sort_runs)?.launch_threads(from.len(), arguments)?;
         *entries = sorted;
         Ok(())
     }
-}
 
-impl Gpu {
-    /// There is a value for each entry, or none at all.
+    /// On a GPU. There is a value for each entry, or none at all.
     fn sort_by_digits(
         &self,
         entries: &mut Buffer<u64>,
         values: &mut Buffer<u32>,
         bits: Range<u32>,
     ) -> Result<()> {
-        let blocks = entries.len().div_ceil(SORT_BLOCK as usize * SORT_ITEMS);
+        let Self::Gpu(gpu) = self else { unreachable!("the CPU sorts by comparing") };
+        let blocks = entries.len().div_ceil((kernels::SORT_BLOCK * kernels::SORT_ITEMS) as usize);
         let (mut spare, mut spare_values) =
             (self.allocate(entries.len())?, self.allocate(values.len())?);
-        let counts = self.allocate(DIGITS * (blocks + 1))?;
-        let count_digits = self.kernel(SORT, "count_digits", SORT_BLOCK)?;
-        let scan_digits = self.kernel(SORT, "scan_digits", 64)?;
-        let scatter = self.kernel(SORT, "scatter_by_digit", SORT_BLOCK)?;
+        let mut counts = self.allocate(DIGITS * (blocks + 1))?;
+        let count_digits = gpu.kernel(kernels::count_digits)?;
+        let scan_digits = gpu.kernel(kernels::scan_digits)?;
+        let scatter = gpu.kernel(kernels::scatter_by_digit)?;
         for shift in bits.step_by(8) {
-            let sorting = Sorting {
-                from: entries.pointer(),
-                to: spare.pointer(),
-                values: values.view().pointer(),
-                moved_values: spare_values.pointer(),
-                counts: counts.pointer(),
+            let arguments = SortArgs {
+                from: entries.view(),
+                to: spare.view_mut(),
+                values: values.view(),
+                moved_values: spare_values.view_mut(),
+                counts: counts.view_mut(),
                 count: entries.len() as u64,
                 shift,
                 run: 0,
             };
-            // SAFETY: the arrays are sized for these grids.
-            unsafe {
-                count_digits.launch(self, blocks, sorting)?;
-                scan_digits.launch_threads(self, 32 * DIGITS, sorting)?;
-                scatter.launch(self, blocks, sorting)?;
-            }
+            count_digits.launch(blocks, arguments)?;
+            scan_digits.launch_threads(32 * DIGITS, arguments)?;
+            scatter.launch(blocks, arguments)?;
             std::mem::swap(entries, &mut spare);
             std::mem::swap(values, &mut spare_values);
         }

@@ -80,7 +80,7 @@ impl Staging {
         // and a slot is not used again before its event.
         let queue = |at: usize, bytes: &[u8]| unsafe {
             result::memcpy_htod_async(
-                to.slice(at..at + bytes.len()).address,
+                to.slice(at..at + bytes.len()).address(),
                 bytes,
                 stream.cu_stream(),
             )
@@ -108,7 +108,7 @@ impl Staging {
         let queue = |at: usize, bytes: &mut [u8]| unsafe {
             result::memcpy_dtoh_async(
                 bytes,
-                from.slice(at..at + bytes.len()).address,
+                from.slice(at..at + bytes.len()).address(),
                 stream.cu_stream(),
             )
         };

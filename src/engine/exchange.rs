@@ -34,7 +34,7 @@ struct Offer {
 impl Offer {
     fn of(device: &Device, columns: &[View<u8>]) -> Self {
         let gpu = if let Device::Gpu(gpu) = device { Some(gpu.info().ordinal) } else { None };
-        Self { gpu, columns: columns.iter().map(|it| (it.pointer().address(), it.len())).collect() }
+        Self { gpu, columns: columns.iter().map(|it| (it.address(), it.len())).collect() }
     }
 }
 
@@ -64,8 +64,7 @@ impl Member<'_> {
             if let (Role::Receive { from }, Some(edges)) = (role, &mut own) {
                 edges.reserve(lens[from])?;
                 first = edges.len();
-                // SAFETY: the exchange below fills them in, with the sender's edges.
-                unsafe { edges.set_len(first + lens[from]) };
+                edges.set_len(first + lens[from]);
             }
             let columns = own.as_ref().map(|it| it.view().slice(first..it.len()).column_bytes());
             // SAFETY: the columns are of the buffers of `own`.
@@ -101,7 +100,7 @@ impl Member<'_> {
                     if let Some((bytes, &to)) =
                         link.pass_down(step, bytes)?.zip(columns.get(column))
                     {
-                        unsafe { device.copy(to, View::of(&bytes)) }?;
+                        unsafe { device.copy(to.assume_mut(), View::of(&bytes)) }?;
                     }
                 }
                 Ok(())
@@ -125,7 +124,7 @@ impl Member<'_> {
             Role::Receive { from } => columns
                 .iter()
                 .zip(&offers[from])
-                .try_for_each(|(&to, &from)| unsafe { device.copy(to, from) }),
+                .try_for_each(|(&to, &from)| unsafe { device.copy(to.assume_mut(), from) }),
             _ => Ok(()),
         })
     }
@@ -180,20 +179,20 @@ impl Member<'_> {
         match (self.worker.nccl.as_ref().filter(|_| device.is_gpu()), &self.control) {
             _ if all.len() == 0 => {}
             (Some(nccl), _) => unsafe {
-                device.copy(parts[self.rank()], own[0])?;
+                device.copy(parts[self.rank()].assume_mut(), own[0])?;
                 self.collective(nccl, Some(Operation::Broadcast { parts: &parts }))?
                     .map_err(|error| self.failed(error))?
             },
             (None, Control::Ranks(link)) => {
                 for (&to, bytes) in parts.iter().zip(link.all_gather(device.read(own[0])?)?) {
-                    unsafe { device.copy(to, View::of(&bytes)) }?;
+                    unsafe { device.copy(to.assume_mut(), View::of(&bytes)) }?;
                 }
             }
             (None, _) => self.borrow(device, &own, offers, |offers| {
                 parts
                     .iter()
                     .zip(offers)
-                    .try_for_each(|(&to, from)| unsafe { device.copy(to, from[0]) })
+                    .try_for_each(|(&to, from)| unsafe { device.copy(to.assume_mut(), from[0]) })
             })?,
         }
         Ok((all, notes))
@@ -221,14 +220,14 @@ impl Member<'_> {
                 // SAFETY: the piece is our own buffer, and the part a mutable slice.
                 unsafe {
                     if root == self.rank() {
-                        device.copy(bytes, View::of(part))?;
+                        device.copy(bytes.assume_mut(), View::of(part))?;
                     }
                     self.collective(
                         nccl,
                         Some(Operation::Broadcast { parts: &from_one(root, bytes) }),
                     )?
                     .map_err(|error| self.failed(error))?;
-                    device.copy(View::of_mut(part), bytes)?;
+                    device.copy(crate::device::ViewMut::of_mut(part), bytes)?;
                 }
             }
         }

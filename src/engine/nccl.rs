@@ -120,8 +120,7 @@ impl Communicator {
     /// The views are on this worker's GPU, and those that receive are of buffers that nothing else uses.
     pub unsafe fn run(&self, operation: Operation) -> Result<()> {
         self.complete(|&mut comm, stream| unsafe {
-            let (address, stream) =
-                (|it: &View<u8>| it.pointer().address() as *mut _, stream.cast());
+            let (address, stream) = (|it: &View<u8>| it.address() as *mut _, stream.cast());
             let filled = |it: &&View<u8>| it.len() > 0;
             result::group_start()?;
             let queued = match operation {

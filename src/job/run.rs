@@ -21,7 +21,7 @@ use crate::io::output::Destination;
 use crate::io::result::{self, Format, Provenance, Table};
 use crate::io::source::Fingerprint;
 use crate::io::{self, Data, Input, Wanted, guard, is_result, url};
-use crate::mst::PIECES;
+use crate::mst::FILTERS;
 use crate::{Engine, Error, Metric, Points, Progress, Result, Results, Seconds};
 
 /// Runs a job, with the other ranks if it names a rendezvous. Only rank 0 gets the summary.
@@ -152,7 +152,7 @@ impl<'a> Job<'a> {
         let mut builder = self.task.engine.clone();
         builder.selector.expects_large_input = is_large;
         if is_large && matches!(self.task.input, Wanted::Graph(_)) {
-            builder.selector.modules.extend([ARRAYS, MULTILEVEL, PIECES]);
+            builder.selector.modules.extend([ARRAYS, MULTILEVEL, FILTERS]);
         }
         let names_gpus = settings.devices.gpus.is_some();
         let opening =

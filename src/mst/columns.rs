@@ -1,5 +1,7 @@
 //! From a forest's flags or its edges on a device to its columns on the host.
 
+use std::sync::{Mutex, PoisonError};
+
 use super::tuning;
 use crate::Result;
 use crate::device::{Buffer, Device, DeviceEdges, EdgeView, Flags, Sets, for_each_chunk};
@@ -18,21 +20,24 @@ pub fn select(team: &Team, edges: EdgeView, chosen: Bits) -> Result<DeviceEdges>
     }
     let (shape, count) = (edges.shape.with_ids(), chosen.count());
     let mut forest = DeviceEdges::new(host, edges.vertices, shape, count)?;
-    // SAFETY: the workers fill in every edge.
-    unsafe { forest.set_len(count) };
+    forest.set_len(count);
     let chunk = (tuning::chunk_bytes(team.memory()) / shape.bytes_each()) as usize / 64 * 64;
+    let words_of = |rank| team.share_of(rank, chosen.words().len());
+    let count_of =
+        |rank| chosen.words()[words_of(rank)].iter().map(|it| it.count_ones() as usize).sum();
+    let sinks = forest.split_mut((0..team.size()).map(count_of));
+    let sinks = Vec::from_iter(sinks.into_iter().map(Mutex::new));
     team.each(|member| {
-        let (device, words) = (member.device(), team.share_of(member.rank(), chosen.words().len()));
+        let (device, words) = (member.device(), words_of(member.rank()));
         let share = edges.slice(edges.len().min(64 * words.start)..edges.len().min(64 * words.end));
-        let mut place = chosen.count_before_word(words.start);
+        let mut sink = sinks[member.rank()].lock().unwrap_or_else(PoisonError::into_inner);
         for_each_chunk(device, share, None, chunk, |chunk| {
             member.progress().check()?;
             let words = &chosen.words()[chunk.first_id as usize / 64..][..chunk.len().div_ceil(64)];
-            let picked = chunk.selected(device, &Flags::of_words(device, words)?, true)?;
-            let to = forest.view().slice(place..place + picked.len());
-            place += picked.len();
-            // SAFETY: no two chunks have a place in common.
-            unsafe { picked.view().copy_to(device, to) }
+            sink.push(
+                device,
+                chunk.selected(device, &Flags::of_words(device, words)?, true)?.view(),
+            )
         })
     })?;
     Ok(forest)

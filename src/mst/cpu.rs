@@ -4,17 +4,12 @@ use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
 
 use rayon::prelude::*;
 
+use super::kernels::{FINISHED, NUMBER, RENUMBERED};
 use super::tuning::{self, CPU_TASK, SAMPLES};
 use super::{Answer, ForestOptions};
 use crate::Result;
-use crate::device::{Device, EdgeView, Flags, WeightType};
+use crate::device::{Device, DeviceEdges, EdgeView, Flags, WeightType};
 use crate::model::{AtomicBits, Bits, Goal, Weight, atomic_zeros};
-
-/// A link is a component's parent in this round or, with `RENUMBERED`, its number in the next.
-/// `FINISHED` marks a number among the components that have no edge left.
-const RENUMBERED: u32 = 1 << 31;
-const FINISHED: u32 = 1 << 30;
-const NUMBER: u32 = FINISHED - 1;
 
 /// Bids are stored inverted, so that fresh, zeroed memory holds none.
 const NO_BID: u64 = 0;
@@ -28,9 +23,7 @@ pub struct Solver<'a> {
 }
 
 impl<'a> Solver<'a> {
-    /// # Safety
-    /// With boundary vertices, the edges' ends may be overwritten.
-    pub unsafe fn new(device: &'a Device, edges: EdgeView<'a>, options: ForestOptions) -> Self {
+    pub fn new(device: &'a Device, edges: EdgeView<'a>, options: ForestOptions) -> Self {
         Self { device, edges, options, found: None }
     }
 
@@ -54,24 +47,32 @@ impl<'a> Solver<'a> {
             .run()
     }
 
-    pub fn into_answer(mut self) -> Result<Answer> {
+    fn into_found(mut self) -> Result<(Bits, Vec<Edge>)> {
         if self.found.is_none() {
             self.solve()?;
         }
-        let (chosen, left) = self.found.unwrap_or_default();
-        let mut leftover =
-            Bits::zeros(if self.options.boundary > 0 { self.edges.len() } else { 0 });
-        for edge in left {
-            // SAFETY: only boundary vertices leave edges over, and the caller of `new` allowed this.
-            let [u, v] = [self.edges.u, self.edges.v].map(|ends| unsafe { ends.on_host_mut() });
-            (u[edge.id as usize], v[edge.id as usize]) = (edge.u, edge.v);
-            leftover.set(edge.id as usize);
-        }
-        Ok(Answer {
-            chosen: Flags::of_bits(self.device, chosen)?,
-            leftover: Flags::of_bits(self.device, leftover)?,
-        })
+        Ok(self.found.unwrap_or_default())
     }
+
+    /// Without boundary vertices.
+    pub fn into_answer(self) -> Result<Answer> {
+        let device = self.device;
+        let chosen = Flags::of_bits(device, self.into_found()?.0)?;
+        Ok(Answer { chosen, leftover: Flags::zeros(device, 0)? })
+    }
+}
+
+/// Solves around boundary vertices, and gives each leftover edge its new ends.
+pub fn contract(edges: &mut DeviceEdges, options: ForestOptions) -> Result<Answer> {
+    let (chosen, left) = Solver::new(edges.device(), edges.view(), options).into_found()?;
+    let mut leftover = Bits::zeros(if options.boundary > 0 { edges.len() } else { 0 });
+    let [u, v] = edges.ends_mut();
+    for edge in left {
+        (u[edge.id as usize], v[edge.id as usize]) = (edge.u, edge.v);
+        leftover.set(edge.id as usize);
+    }
+    let flags = |bits| Flags::of_bits(edges.device(), bits);
+    Ok(Answer { chosen: flags(chosen)?, leftover: flags(leftover)? })
 }
 
 /// `summary` orders as the weight does, but two 64-bit weights may share one.
@@ -89,7 +90,7 @@ impl Edge {
     }
 }
 
-/// The edges still in play: the first `sizes[i]` of the `i`-th stretch of `CPU_TASK`.
+/// The edges still in play: the first `sizes[i]` of the `i`-th range of `CPU_TASK`.
 struct List {
     edges: Vec<Edge>,
     sizes: Vec<usize>,

@@ -40,7 +40,7 @@ impl Footprint {
     }
 
     /// One solve of edges with ids, beside a second list as long: its leftovers, or a copy as it grows.
-    pub fn piece(self, vertices: u64, edges: u64) -> u64 {
+    pub fn subgraph(self, vertices: u64, edges: u64) -> u64 {
         let (with_ids, originals) = (Self(self.0.with_ids()), 4 * vertices);
         let second_list = edges * (with_ids.0.bytes_each() + 1 - SCRATCH_PER_EDGE);
         with_ids.whole(vertices, edges).saturating_add(second_list + originals)
@@ -48,23 +48,24 @@ impl Footprint {
 
     /// Merging forests two at a time, if all have these many edges together.
     pub fn merge(self, vertices: u64, edges: u64) -> u64 {
-        self.piece(vertices, edges.min(2 * vertices))
+        self.subgraph(vertices, edges.min(2 * vertices))
     }
 
-    /// How many edges a piece may have, once the vertices that they miss are left out.
-    pub fn piece_capacity(self, vertices: u64, memory: u64) -> usize {
-        let room = |vertices| memory.saturating_sub(self.piece(vertices, 0));
-        let each = |vertices| self.piece(vertices, 1) - Self::FIXED;
-        (room(vertices) / each(0)).max(room(0) / each(2)).min(MOST_VERTICES / 2) as usize
+    /// How many edges a subgraph may have, once the vertices that they miss are left out.
+    pub fn subgraph_capacity(self, vertices: u64, memory: u64) -> usize {
+        let free_bytes = |vertices| memory.saturating_sub(self.subgraph(vertices, 0));
+        let each = |vertices| self.subgraph(vertices, 1) - Self::FIXED;
+        (free_bytes(vertices) / each(0)).max(free_bytes(0) / each(2)).min(MOST_VERTICES / 2)
+            as usize
     }
 
     /// The most edges of a chunk that fit beside the forest so far and the next chunk, if that is
     /// enough for streaming to pay.
     pub fn chunk(self, vertices: u64, edges: u64, memory: u64) -> Option<u64> {
         let (forest, each) =
-            (vertices.min(edges), self.piece(0, 1) - Self::FIXED + 2 * self.0.bytes_each());
+            (vertices.min(edges), self.subgraph(0, 1) - Self::FIXED + 2 * self.0.bytes_each());
         let chunk =
-            (memory.checked_sub(self.piece(vertices, forest))? / each).min(MOST_EDGES - forest);
+            (memory.checked_sub(self.subgraph(vertices, forest))? / each).min(MOST_EDGES - forest);
         (chunk > forest / 4).then_some(chunk)
     }
 

@@ -17,7 +17,7 @@ pub enum Holding<'a> {
     /// Every process has all of it.
     #[default]
     Whole,
-    /// The ranks have consecutive stretches of its edges, with these ids, or with ids from the first.
+    /// The ranks have consecutive ranges of its edges, with these ids, or with ids from the first.
     Shard { first_id: u64, ids: &'a [u64] },
     /// These edges, which the other ranks know nothing of.
     Own,
@@ -113,13 +113,13 @@ pub fn spanning_forest(
         .then(|| timed_repeatedly(&mut run.statistics.seconds.solve, run.repeat, reduce))
         .transpose()?;
     Ok(found.map(|(forest, solves)| {
-        note_pieces(run, solves);
+        note_subgraphs(run, solves);
         forest
     }))
 }
 
-/// Pieces stand for parts in the summary, unless the vertices were partitioned.
-fn note_pieces(run: &mut Run, count: u32) {
+/// Subgraphs stand for parts in the summary, unless the vertices were partitioned.
+fn note_subgraphs(run: &mut Run, count: u32) {
     if run.statistics.imbalance.is_none() {
         run.statistics.parts = count;
     }
@@ -153,7 +153,7 @@ fn merge_shares<'a>(
 ) -> Result<Option<DeviceEdges>> {
     let team = run.team;
     run.progress.begin("Solving", Amount::Unknown);
-    note_pieces(run, team.size() as u32);
+    note_subgraphs(run, team.size() as u32);
     let mut all = timed_repeatedly(&mut run.statistics.seconds.solve, run.repeat, || {
         team.each(|member| {
             let (reducer, edges) = (Reducer::new(member, goal), share(member.rank()));

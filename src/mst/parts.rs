@@ -6,8 +6,8 @@
 
 use std::ops::Range;
 
+use super::filters::PartFilter;
 use super::reducer::Reducer;
-use super::steps::Sieve;
 use super::{Footprint, ForestOptions, Solver, tuning};
 use crate::Result;
 use crate::device::{Blocks, Device, DeviceEdges, EdgeView, Flags, for_each_chunk};
@@ -16,14 +16,14 @@ use crate::model::{Bits, Goal};
 use crate::progress::{Amount, Progress};
 
 /// Consecutive parts that are solved as one.
-struct Turn {
+struct Batch {
     parts: Range<u32>,
     edges: PartEdges,
     /// Otherwise all its edges stay undecided.
     fits: bool,
 }
 
-impl Turn {
+impl Batch {
     fn most_edges(&self) -> u64 {
         self.edges.inner + self.edges.cut
     }
@@ -40,10 +40,10 @@ impl Turn {
 pub struct Schedule<'a> {
     edges: EdgeView<'a>,
     parts: &'a Parts,
-    turns: Vec<Turn>,
+    batches: Vec<Batch>,
     block_shift: u32,
     chunk: usize,
-    /// Whether the workers have room for what is kept between turns. Otherwise the host keeps it.
+    /// Whether the workers have room for what is kept between batches. Otherwise the host keeps it.
     is_on_workers: bool,
 }
 
@@ -64,18 +64,18 @@ impl<'a> Schedule<'a> {
     ) -> Option<Self> {
         let (footprint, vertices, count) =
             (Footprint(edges.shape), u64::from(edges.vertices), edges.len() as u64);
-        let schedule = |room, chunk_bytes: u64, is_on_workers| Self {
+        let schedule = |free_bytes, chunk_bytes: u64, is_on_workers| Self {
             edges,
             parts,
-            turns: turns(&survey.parts, |it| {
-                footprint.piece(it.vertices, it.inner + it.cut) <= room
+            batches: batches(&survey.parts, |it| {
+                footprint.subgraph(it.vertices, it.inner + it.cut) <= free_bytes
             }),
             block_shift: survey.block_shift,
             chunk: (chunk_bytes / (2 * (edges.shape.bytes_each() + 8) + 1)) as usize,
             is_on_workers,
         };
         let undecided =
-            |schedule: &Self| schedule.turns.iter().map(Turn::most_undecided).sum::<u64>();
+            |schedule: &Self| schedule.batches.iter().map(Batch::most_undecided).sum::<u64>();
         let chunk_bytes = tuning::chunk_bytes(memory).max(64 << survey.block_shift);
         let state = 4 * parts.runs.part.len() as u64
             + 2 * Flags::bytes(vertices)
@@ -84,21 +84,23 @@ impl<'a> Schedule<'a> {
         let for_undecided = memory / 8;
         let on_workers = schedule(memory.saturating_sub(state + for_undecided), chunk_bytes, true);
         let most = undecided(&on_workers);
-        if on_workers.turns.iter().all(|turn| turn.fits)
+        if on_workers.batches.iter().all(|batch| batch.fits)
             && most * edges.shape.with_ids().bytes_each() <= for_undecided
-            && footprint.piece(vertices.min(2 * most), most).saturating_add(state + for_undecided)
+            && footprint
+                .subgraph(vertices.min(2 * most), most)
+                .saturating_add(state + for_undecided)
                 <= memory
         {
             return Some(on_workers);
         }
         Some(schedule(memory, 256 << 20, false))
-            .filter(|it| it.turns.iter().any(|turn| turn.fits) && undecided(it) < 1 << 31)
+            .filter(|it| it.batches.iter().any(|batch| batch.fits) && undecided(it) < 1 << 31)
     }
 
     pub fn solve(&self, team: &Team, goal: Goal, progress: &dyn Progress) -> Result<Settled> {
-        progress.begin("Solving parts", Amount::Items(self.turns.len() as u64));
+        progress.begin("Solving parts", Amount::Items(self.batches.len() as u64));
         let mut all = team.each(|member| {
-            let own = &self.turns[team.share_of(member.rank(), self.turns.len())];
+            let own = &self.batches[team.share_of(member.rank(), self.batches.len())];
             let (chosen, merged_edges) = self.solve_share(member, own, goal)?;
             if team.is_one_process() {
                 return Ok(Settled { chosen, merged_edges });
@@ -117,78 +119,76 @@ impl<'a> Schedule<'a> {
     }
 
     /// Flags what this worker has settled. Worker 0 also settles and counts the undecided edges of all.
-    fn solve_share(&self, member: &Member, turns: &[Turn], goal: Goal) -> Result<(Bits, usize)> {
+    fn solve_share(&self, member: &Member, batches: &[Batch], goal: Goal) -> Result<(Bits, usize)> {
         let (edges, reducer) = (self.edges, Reducer::new(member, goal));
-        let keeper = if self.is_on_workers { member.device() } else { Device::host() };
-        let (sieve, chosen) = (Sieve::new(keeper, self.parts)?, Flags::zeros(keeper, edges.len())?);
-        let room = turns.iter().map(Turn::most_undecided).sum::<u64>() as usize;
-        let mut undecided = DeviceEdges::new(keeper, edges.vertices, edges.shape.with_ids(), room)?;
-        for turn in turns {
-            let room = if turn.fits { turn.most_edges() as usize } else { 0 };
-            let mut piece = DeviceEdges::new(keeper, edges.vertices, edges.shape.with_ids(), room)?;
-            let boundary = Flags::zeros(keeper, edges.vertices as usize)?;
-            let blocks = Blocks { numbers: &turn.edges.blocks, shift: self.block_shift };
-            for_each_chunk(keeper, edges, Some(blocks), self.chunk, |chunk| {
+        // The store is the device that holds what is kept between batches.
+        let store = if self.is_on_workers { member.device() } else { Device::host() };
+        let (filter, mut chosen) =
+            (PartFilter::new(store, self.parts)?, Flags::zeros(store, edges.len())?);
+        let capacity = batches.iter().map(Batch::most_undecided).sum::<u64>() as usize;
+        let mut undecided =
+            DeviceEdges::new(store, edges.vertices, edges.shape.with_ids(), capacity)?;
+        for batch in batches {
+            let capacity = if batch.fits { batch.most_edges() as usize } else { 0 };
+            let mut subgraph =
+                DeviceEdges::new(store, edges.vertices, edges.shape.with_ids(), capacity)?;
+            let mut boundary = Flags::zeros(store, edges.vertices as usize)?;
+            let blocks = Blocks { numbers: &batch.edges.blocks, shift: self.block_shift };
+            for_each_chunk(store, edges, Some(blocks), self.chunk, |chunk| {
                 member.progress().check()?;
-                let [inner, cut] = sieve.sift(chunk, &turn.parts, &boundary)?;
-                if turn.fits { &mut piece } else { &mut undecided }
-                    .extend(chunk, &inner.ranks(keeper)?)?;
-                undecided.extend(chunk, &cut.ranks(keeper)?)
+                let [inner, cut] = filter.flag(chunk, &batch.parts, &mut boundary)?;
+                if batch.fits { &mut subgraph } else { &mut undecided }
+                    .extend(chunk, &inner.ranks(store)?)?;
+                undecided.extend(chunk, &cut.ranks(store)?)
             })?;
-            if piece.len() > 0 {
-                // SAFETY: the ids are positions among the edges.
+            if subgraph.len() > 0 {
                 undecided
-                    .extend_by_all(unsafe { settle(&reducer, piece, boundary, &chosen) }?.view())?;
+                    .extend_by_all(settle(&reducer, subgraph, boundary, &mut chosen)?.view())?;
             }
             member.progress().advance(1);
         }
 
         let mut merged_edges = 0;
         if let Some(all) = member.reduce(undecided, Ok)? {
-            // SAFETY: an edge belongs to one turn, and the ids are positions among the edges.
-            unsafe {
-                let mut ordered = all.view().ordered(keeper, edges.len())?;
-                merged_edges = { all }.len();
-                ordered.renumber(None)?;
-                reducer.reduce_in_place(&ordered)?.view().mark_ids(keeper, None, &chosen)?;
-            }
+            let mut ordered = all.view().ordered(store, edges.len())?;
+            merged_edges = all.len();
+            drop(all);
+            ordered.renumber(None)?;
+            reducer.reduce_in_place(&ordered)?.view().mark_ids(store, None, &mut chosen)?;
         }
-        Ok((chosen.into_bits(keeper)?, merged_edges))
+        Ok((chosen.into_bits(store)?, merged_edges))
     }
 }
 
-/// Flags the ids of the piece's edges that are certain, and returns the forest of the undecided ones.
-///
-/// # Safety
-/// `chosen` has a flag for every id, on the piece's device.
-unsafe fn settle(
+/// Flags the ids of the subgraph's edges that are certain, and returns the forest of the undecided ones.
+fn settle(
     reducer: &Reducer,
-    mut piece: DeviceEdges,
+    mut subgraph: DeviceEdges,
     boundary: Flags,
-    chosen: &Flags,
+    chosen: &mut Flags,
 ) -> Result<DeviceEdges> {
-    let (keeper, worker) = (&piece.device().clone(), reducer.worker);
-    let numbering = piece.renumber(Some(boundary))?;
-    let mut piece = piece.moved_to(worker)?;
+    let (store, worker) = (&subgraph.device().clone(), reducer.worker);
+    let numbering = subgraph.renumber(Some(boundary))?;
+    let mut subgraph = subgraph.moved_to(worker)?;
     let answer = Solver::contract(
-        &mut piece,
+        &mut subgraph,
         ForestOptions { goal: reducer.goal, boundary: numbering.first_count },
     )?;
     let mut leftover = match numbering.first_count {
-        0 => DeviceEdges::new(worker, 0, piece.view().shape, 0)?,
-        _ => piece.view().selected(worker, &answer.leftover, true)?,
+        0 => DeviceEdges::new(worker, 0, subgraph.view().shape, 0)?,
+        _ => subgraph.view().selected(worker, &answer.leftover, true)?,
     };
-    let (piece, certain) = (piece.moved_to(keeper)?, answer.chosen.moved(worker, keeper)?);
-    unsafe { piece.view().mark_ids(keeper, Some(&certain), chosen) }?;
-    drop((piece, certain, answer.leftover));
-    // SAFETY: a leftover edge joins two boundary vertices, which come first.
-    unsafe { leftover.set_vertex_count(numbering.first_count) };
-    let mut undecided = reducer.reduce_in_place(&leftover)?.moved_to(keeper)?;
+    let (subgraph, certain) = (subgraph.moved_to(store)?, answer.chosen.moved(worker, store)?);
+    subgraph.view().mark_ids(store, Some(&certain), chosen)?;
+    drop((subgraph, certain, answer.leftover));
+    leftover.set_vertex_count(numbering.first_count);
+    let mut undecided = reducer.reduce_in_place(&leftover)?.moved_to(store)?;
     undecided.restore(&numbering).map(|()| undecided)
 }
 
-fn turns(parts: &[PartEdges], fits: impl Fn(&PartEdges) -> bool) -> Vec<Turn> {
-    let (most_parts, mut turns) = (parts.len().div_ceil(tuning::MOST_TURNS), Vec::<Turn>::new());
+fn batches(parts: &[PartEdges], fits: impl Fn(&PartEdges) -> bool) -> Vec<Batch> {
+    let (most_parts, mut batches) =
+        (parts.len().div_ceil(tuning::MOST_BATCHES), Vec::<Batch>::new());
     for (number, part) in (0..).zip(parts) {
         let with = |it: &PartEdges| PartEdges {
             vertices: it.vertices + part.vertices,
@@ -196,7 +196,7 @@ fn turns(parts: &[PartEdges], fits: impl Fn(&PartEdges) -> bool) -> Vec<Turn> {
             cut: it.cut + part.cut,
             blocks: Vec::new(),
         };
-        match turns
+        match batches
             .last_mut()
             .filter(|last| last.parts.len() < most_parts && fits(&with(&last.edges)))
         {
@@ -206,16 +206,16 @@ fn turns(parts: &[PartEdges], fits: impl Fn(&PartEdges) -> bool) -> Vec<Turn> {
                 last.edges = PartEdges { blocks, ..with(&last.edges) };
                 last.edges.blocks.extend(&part.blocks);
             }
-            None => turns.push(Turn {
+            None => batches.push(Batch {
                 parts: number..number + 1,
                 edges: part.clone(),
                 fits: fits(part),
             }),
         }
     }
-    for Turn { edges, .. } in &mut turns {
+    for Batch { edges, .. } in &mut batches {
         edges.blocks.sort();
         edges.blocks.dedup();
     }
-    turns
+    batches
 }

@@ -15,31 +15,27 @@ enum Backend<'a> {
 
 impl<'a> Solver<'a> {
     pub fn new(device: &'a Device, edges: EdgeView<'a>, goal: Goal) -> Result<Self> {
-        // SAFETY: without boundary vertices, the edges are only read.
-        unsafe { Self::with(device, edges, goal.into()) }
+        Self::with(device, edges, goal.into())
     }
 
     /// Solves around boundary vertices. Each leftover edge gets the two that it now joins as its ends.
     pub fn contract(edges: &mut DeviceEdges, options: ForestOptions) -> Result<Answer> {
-        // SAFETY: the edges are ours to change.
-        unsafe { Solver::with(edges.device(), edges.view(), options) }?.into_answer()
+        match Solver::with(edges.device(), edges.view(), options)?.0 {
+            Backend::Cpu(_) => {}
+            Backend::Cuda(solver) => return solver.into_answer(),
+        }
+        cpu::contract(edges, options)
     }
 
-    unsafe fn with(
-        device: &'a Device,
-        edges: EdgeView<'a>,
-        options: ForestOptions,
-    ) -> Result<Self> {
+    fn with(device: &'a Device, edges: EdgeView<'a>, options: ForestOptions) -> Result<Self> {
         assert!(
             u64::from(edges.vertices) <= MOST_VERTICES
                 && edges.len() as u64 <= MOST_EDGES
                 && options.boundary <= edges.vertices
         );
         Ok(Self(match device {
-            Device::Cpu(_) => Backend::Cpu(unsafe { cpu::Solver::new(device, edges, options) }),
-            Device::Gpu(_) => {
-                Backend::Cuda(unsafe { cuda::Solver::new(device, edges, options) }?.into())
-            }
+            Device::Cpu(_) => Backend::Cpu(cpu::Solver::new(device, edges, options)),
+            Device::Gpu(_) => Backend::Cuda(cuda::Solver::new(device, edges, options)?.into()),
         }))
     }
 

@@ -9,7 +9,7 @@ const LIGHT_EDGES_PER_VERTEX: f64 = 1.15;
 /// Weights sampled to find the light edges.
 pub const SAMPLES: usize = 1024;
 
-/// A warp's stretch of the edge list is at most this long at first. Short ones keep the part of the
+/// A warp's range of the edge list is at most this long at first. Short ones keep the part of the
 /// graph that is being worked on within the L2 cache.
 pub const LONGEST_GPU_SEGMENT: usize = 1024;
 
@@ -27,7 +27,7 @@ pub fn light_rank(vertices: u32, edges: usize) -> Option<usize> {
 pub const PARTS_UP_TO_EDGES_PER_VERTEX: u64 = 4;
 
 /// More parts than this are solved several at a time, where they fit.
-pub const MOST_TURNS: usize = 256;
+pub const MOST_BATCHES: usize = 256;
 
 /// The edges of a streamed chunk. Each solve goes over the forest again, so a chunk outweighs that,
 /// but the first chunk's copy and the last one's solve overlap with nothing.
@@ -35,7 +35,7 @@ pub fn streamed_chunk(forest: u64) -> u64 {
     (3 * forest).max(1 << 23)
 }
 
-/// What the two chunks of a pass that only sifts edges may take of a device's memory.
+/// What the two chunks of a pass that only filters edges may take of a device's memory.
 pub fn chunk_bytes(memory: u64) -> u64 {
     (memory / 6).min(256 << 20)
 }

@@ -1,12 +1,12 @@
 //! The forest of a graph that has too many vertices for a worker to stream it.
 //!
-//! A window is a stretch of the order of preference, found by one pass over the edges. It lacks the
+//! A window is a range of the order of preference, found by one pass over the edges. It lacks the
 //! edges that lighter windows put inside a component, and its vertices are numbered densely. So a
 //! worker needs room for a window and a label a vertex, and the host can even keep the labels.
 
 use std::ops::Range;
 
-use super::steps::{Order, flag_open};
+use super::filters::{Order, flag_open};
 use super::{Footprint, tuning};
 use crate::Result;
 use crate::device::{
@@ -30,8 +30,8 @@ pub fn solve(
         (worker.budget().available(), u64::from(edges.vertices), Footprint(edges.shape));
     require(memory, Footprint::LEAST)?;
     let samples = edges.len().min(tuning::WINDOW_SAMPLES);
-    let passes = |keeper, chunk, capacity, window| Passes {
-        keeper,
+    let solver = |store, chunk, capacity, window| WindowSolver {
+        store,
         edges,
         goal,
         progress,
@@ -47,25 +47,25 @@ pub fn solve(
         + Flags::bytes(edges.len() as u64)
         + 9 * few_samples as u64
         + chunk_bytes;
-    let capacity = footprint.piece_capacity(vertices, memory.saturating_sub(state));
+    let capacity = footprint.subgraph_capacity(vertices, memory.saturating_sub(state));
     if state <= memory / 3 * 2 && capacity >= 1000 {
         let (chunk, window) =
             (chunk_bytes / (2 * edges.shape.bytes_each() + 1), capacity - capacity / 8);
-        if let Some(chosen) = passes(worker, chunk as usize, capacity, window).run(few_samples)? {
+        if let Some(chosen) = solver(worker, chunk as usize, capacity, window).run(few_samples)? {
             return chosen.moved(worker, Device::host());
         }
     }
     // Such a window may still not fit the worker, and is then cut into windows itself.
     let window =
-        (edges.len() / tuning::HOST_WINDOWS).max(footprint.piece_capacity(vertices, memory) / 2);
-    Ok(passes(Device::host(), 1 << 24, usize::MAX, window)
+        (edges.len() / tuning::HOST_WINDOWS).max(footprint.subgraph_capacity(vertices, memory) / 2);
+    Ok(solver(Device::host(), 1 << 24, usize::MAX, window)
         .run(samples)?
         .expect("the host has room for any window"))
 }
 
-struct Passes<'a> {
-    /// The device that has the labels and sifts the edges.
-    keeper: &'a Device,
+struct WindowSolver<'a> {
+    /// The device that has the labels and filters the edges.
+    store: &'a Device,
     edges: EdgeView<'a>,
     goal: Goal,
     progress: &'a dyn Progress,
@@ -76,10 +76,10 @@ struct Passes<'a> {
     window: usize,
 }
 
-impl Passes<'_> {
+impl WindowSolver<'_> {
     /// None if the samples are too far apart for windows of this capacity.
     fn run(&self, samples: usize) -> Result<Option<Flags>> {
-        let Self { keeper, edges, .. } = *self;
+        let Self { store, edges, .. } = *self;
         let mut samples =
             Vec::from_iter(spread_sample(edges.len(), samples).map(|edge| self.order(edge)));
         samples.sort_unstable();
@@ -87,24 +87,24 @@ impl Passes<'_> {
         let [u, v] = [edges.u, edges.v]
             .map(|ends| Vec::from_iter(samples.iter().map(|it| ends.on_host()[it.1 as usize])));
         let sampled =
-            EdgeView { u: View::of(&u), v: View::of(&v), ..edges.ends() }.held_by(keeper)?;
+            EdgeView { u: View::of(&u), v: View::of(&v), ..edges.ends() }.held_by(store)?;
         let window = self.window.min(tuning::useful_window(edges.vertices));
         let mut open_samples =
             ((window as f64 * samples.len() as f64 / edges.len() as f64) as usize).max(1);
 
-        let (mut sets, chosen) =
-            (Sets::new(keeper, edges.vertices)?, Flags::zeros(keeper, edges.len())?);
+        let (mut sets, mut chosen) =
+            (Sets::new(store, edges.vertices)?, Flags::zeros(store, edges.len())?);
         let (mut start, mut joins) = (Some((0, 0)), 0);
         while let Some(first) = start.filter(|_| joins + 1 < edges.vertices as usize) {
             let roots = sets.roots()?;
-            let open = flag_open(keeper, sampled.view(), roots, None)?.into_bits(keeper)?;
+            let open = flag_open(store, sampled.view(), roots, None)?.into_bits(store)?;
             let end = open
                 .ones()
                 .map(|index| samples[index])
                 .filter(|&order| order >= first)
                 .nth(open_samples);
             let Some(mut window) =
-                self.sift(roots, &(first..end.unwrap_or((u64::MAX, u64::MAX))))?
+                self.select(roots, &(first..end.unwrap_or((u64::MAX, u64::MAX))))?
             else {
                 open_samples /= 2;
                 if open_samples == 0 {
@@ -116,8 +116,7 @@ impl Passes<'_> {
             let numbering = window.renumber(None)?;
             let mut forest = (self.reduce)(&window)?;
             forest.restore(&numbering)?;
-            // SAFETY: the ids are positions among the edges.
-            unsafe { forest.view().mark_ids(keeper, None, &chosen) }?;
+            forest.view().mark_ids(store, None, &mut chosen)?;
             sets.join(forest.view())?;
             (start, joins) = (end, joins + forest.len());
         }
@@ -135,15 +134,15 @@ impl Passes<'_> {
     }
 
     /// The window's open edges; none if they are too many.
-    fn sift(&self, roots: &Numbering, window: &Range<Order>) -> Result<Option<DeviceEdges>> {
-        let Self { keeper, edges, .. } = *self;
-        let room = self.capacity.min(edges.len()).min(2 * self.window);
+    fn select(&self, roots: &Numbering, window: &Range<Order>) -> Result<Option<DeviceEdges>> {
+        let Self { store, edges, .. } = *self;
+        let capacity = self.capacity.min(edges.len()).min(2 * self.window);
         let mut found =
-            Some(DeviceEdges::new(keeper, edges.vertices, edges.shape.with_ids(), room)?);
-        for_each_chunk(keeper, edges, None, self.chunk, |chunk| {
+            Some(DeviceEdges::new(store, edges.vertices, edges.shape.with_ids(), capacity)?);
+        for_each_chunk(store, edges, None, self.chunk, |chunk| {
             self.progress.check()?;
-            let flags = flag_open(keeper, chunk, roots, Some((self.goal, window)))?;
-            let ranks = flags.ranks(keeper)?;
+            let flags = flag_open(store, chunk, roots, Some((self.goal, window)))?;
+            let ranks = flags.ranks(store)?;
             found.take_if(|found| found.len() + ranks.count > self.capacity);
             found.as_mut().map_or(Ok(()), |found| found.extend(chunk, &ranks))
         })?;

@@ -3,25 +3,14 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use bytemuck::{Pod, Zeroable};
-
 use super::distance::Norm;
+use super::kernels::{BLOCK_GROUPS, BoxSide, Rows};
 use crate::Result;
-use crate::device::{Buffer, Device, Number, Numbers, Pointer, View};
-use crate::model::PointArray;
+use crate::device::{Device, Findings, SharedBytes, View};
+use crate::model::{Coordinates, PointArray};
 use crate::with_coordinates;
 
-pub const BLOCK_GROUPS: usize = 8;
-
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-pub struct Side {
-    pub length: f64,
-    most: f32,
-    rest: f32,
-}
-
-impl Side {
+impl BoxSide {
     /// An axis that does not wrap has an infinite length.
     pub fn new(length: f64) -> Self {
         if length == f64::INFINITY {
@@ -33,20 +22,9 @@ impl Side {
     }
 }
 
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-pub struct Rows {
-    pub values: Pointer<u8>,
-    pub sides: Pointer<Side>,
-    pub dimensions: u64,
-    pub row_bytes: u64,
-    pub is_f64: u64,
-    pub norm: u64,
-    pub layers: u64,
-}
-
+/// How a row holds its values.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Cells {
+pub enum Encoding {
     F32,
     F64,
     /// As kernels/points/distance.h lays them out.
@@ -55,7 +33,7 @@ pub enum Cells {
     },
 }
 
-impl Cells {
+impl Encoding {
     pub fn row_bytes(self, dimensions: usize) -> usize {
         match self {
             Self::F32 => 4 * dimensions,
@@ -75,63 +53,47 @@ impl Cells {
 #[derive(Clone)]
 pub struct Array<'a> {
     pub device: Device,
-    pub cells: Cells,
+    pub encoding: Encoding,
     pub dimensions: usize,
     pub count: u32,
-    bytes: View<'a, u8>,
-    _owner: Arc<dyn Send + Sync + 'a>,
+    bytes: SharedBytes<'a>,
 }
 
 impl<'a> Array<'a> {
     pub fn of_points(points: &Arc<PointArray<'a>>) -> Self {
-        // SAFETY: the array keeps the points alive.
-        with_coordinates!(points.coordinates(), all => unsafe {
-            Self::lent(Device::host(), View::of(all), points.dimensions(), points.clone())
-        })
+        let encoding = if let Coordinates::F32(_) = points.coordinates() {
+            Encoding::F32
+        } else {
+            Encoding::F64
+        };
+        let bytes = SharedBytes::new(
+            points.clone(),
+            |it| with_coordinates!(it.coordinates(), all => View::of(all).bytes()),
+        );
+        Self::new(Device::host(), bytes, encoding, points.dimensions())
     }
 
-    /// # Safety
-    /// The values are floats on that device, and stay there for as long as `owner` lives.
-    pub unsafe fn lent<T: Number>(
+    /// The bytes are whole rows on that device, aligned for their values.
+    pub fn new(
         device: &Device,
-        values: View<T>,
+        bytes: SharedBytes<'a>,
+        encoding: Encoding,
         dimensions: usize,
-        owner: Arc<dyn Send + Sync + 'a>,
     ) -> Self {
-        let cells = if size_of::<T>() == 4 { Cells::F32 } else { Cells::F64 };
-        unsafe { Self::at(device, values.bytes(), cells, dimensions, owner) }
+        let count = (bytes.view().len() / encoding.row_bytes(dimensions)) as u32;
+        Self { device: device.clone(), encoding, dimensions, count, bytes }
     }
 
-    /// Rows in a buffer of that device.
-    pub fn own<T: Pod + Send + Sync>(
-        device: &Device,
-        buffer: Buffer<T>,
-        cells: Cells,
-        dimensions: usize,
-    ) -> Self {
-        let buffer = Arc::new(buffer);
-        // SAFETY: the array keeps the buffer alive.
-        unsafe { Self::at(device, buffer.view().bytes(), cells, dimensions, buffer.clone()) }
-    }
-
-    unsafe fn at(
-        device: &Device,
-        bytes: View<u8>,
-        cells: Cells,
-        dimensions: usize,
-        _owner: Arc<dyn Send + Sync + 'a>,
-    ) -> Self {
-        let count = (bytes.len() / cells.row_bytes(dimensions)) as u32;
-        let bytes = unsafe { View::at(bytes.pointer().address(), bytes.len(), device.is_gpu()) };
-        Self { device: device.clone(), cells, dimensions, count, bytes, _owner }
+    pub fn has_rows_like(&self, other: &Array) -> bool {
+        (self.encoding, self.dimensions) == (other.encoding, other.dimensions)
     }
 
     pub fn row_bytes(&self) -> usize {
-        self.cells.row_bytes(self.dimensions)
+        self.encoding.row_bytes(self.dimensions)
     }
 
     pub fn bytes(&self) -> View<'_, u8> {
-        self.bytes
+        self.bytes.view()
     }
 
     pub fn slice(&self, rows: Range<u32>) -> Self {
@@ -145,54 +107,49 @@ impl<'a> Array<'a> {
             return Ok(self.clone());
         }
         let host = Device::host();
-        let words = host.allocate::<u64>(self.bytes.len().div_ceil(8))?;
-        // SAFETY: the buffer is new, and the array keeps it alive.
-        unsafe {
-            let bytes = View::at(words.pointer().address(), self.bytes.len(), false);
-            self.device.copy(bytes, self.bytes)?;
-            Ok(Self::at(host, bytes, self.cells, self.dimensions, Arc::new(words)))
-        }
+        let len = self.bytes().len();
+        let mut words = host.allocate::<u64>(len.div_ceil(8))?;
+        self.device.copy(words.view_mut().bytes().slice(0..len), self.bytes())?;
+        Ok(Self::new(host, SharedBytes::of(words).slice(0..len), self.encoding, self.dimensions))
     }
 
-    pub fn rows(&self, norm: Norm) -> Rows {
+    pub fn rows(&self, norm: Norm) -> Rows<'_> {
         Rows {
-            values: self.bytes.pointer(),
-            sides: Pointer::NULL,
+            values: self.bytes.view(),
+            sides: Default::default(),
             dimensions: self.dimensions as u64,
             row_bytes: self.row_bytes() as u64,
-            is_f64: (self.cells == Cells::F64).into(),
+            is_f64: (self.encoding == Encoding::F64).into(),
             norm: norm as u64,
-            layers: self.cells.layers() as u64,
+            layers: self.encoding.layers() as u64,
         }
     }
 
     /// Of floats.
-    pub fn numbers(&self) -> Numbers {
-        let (address, len) =
-            (self.bytes.pointer().address(), self.count as usize * self.dimensions);
-        // SAFETY: the views end here.
-        unsafe {
-            match self.cells {
-                Cells::F64 => Numbers::of::<f64>(View::at(address, len, self.device.is_gpu())),
-                _ => Numbers::of::<f32>(View::at(address, len, self.device.is_gpu())),
-            }
-        }
+    pub fn survey(&self) -> Result<Findings> {
+        self.survey_every(0, 1)
     }
 
-    /// The floats of one column.
-    pub fn numbers_along(&self, axis: usize) -> Numbers {
-        let (all, size) = (self.numbers(), self.row_bytes() / self.dimensions);
-        let values = self.bytes.slice(axis * size..self.bytes.len()).pointer();
-        let (count, column_stride) = (self.count.into(), self.dimensions as i64);
-        Numbers { values, count, width: count, column_stride, ..all }
+    /// Of the floats of one column.
+    pub fn survey_along(&self, axis: usize) -> Result<Findings> {
+        self.survey_every(axis, self.dimensions)
+    }
+
+    fn survey_every(&self, first: usize, stride: usize) -> Result<Findings> {
+        let (bytes, size) = (self.bytes(), self.encoding.row_bytes(1));
+        let values = bytes.slice(first * size..bytes.len());
+        match self.encoding {
+            Encoding::F64 => self.device.survey_every::<f64>(values.cast(), stride),
+            _ => self.device.survey_every::<f32>(values.cast(), stride),
+        }
     }
 
     /// Of floats on the host.
     #[inline]
     pub fn value(&self, row: u32, column: usize) -> f64 {
-        let (bytes, at) = (self.bytes.on_host(), row as usize * self.dimensions + column);
-        match self.cells {
-            Cells::F64 => f64::from_ne_bytes(bytes.as_chunks().0[at]),
+        let (bytes, at) = (self.bytes().on_host(), row as usize * self.dimensions + column);
+        match self.encoding {
+            Encoding::F64 => f64::from_ne_bytes(bytes.as_chunks().0[at]),
             _ => f32::from_ne_bytes(bytes.as_chunks().0[at]).into(),
         }
     }

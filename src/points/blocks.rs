@@ -13,8 +13,8 @@ use super::footprint::Footprint;
 use super::index::{Index, Visitors, arranged};
 use super::list::{List, rows_of};
 use super::rows::HeldRows;
-use super::searcher::{FilterView, Request, Searcher};
-use super::tuning::{CPU_TASK, Habits};
+use super::searcher::{Filter, Request, Searcher};
+use super::tuning::{CPU_TASK, SearchTuning};
 use super::{Lists, Space, kd_order};
 use crate::Result;
 use crate::device::{Buffer, Device, NONE, View, require};
@@ -27,7 +27,7 @@ pub struct Blocks<'a> {
     progress: &'a dyn Progress,
     footprint: Footprint,
     ids: Buffer<u32>,
-    blocks: Vec<Group>,
+    blocks: Vec<Region>,
     /// The block that each worker had last.
     resident: Vec<Mutex<Option<Resident<'a>>>>,
 }
@@ -40,14 +40,14 @@ struct Resident<'a> {
 }
 
 /// Some of a list of points, and the box around them.
-struct Group {
+struct Region {
     /// Their places in that list, ascending.
     places: Vec<u32>,
     low: Vec<f64>,
     high: Vec<f64>,
 }
 
-impl Group {
+impl Region {
     fn all_of(
         space: &Space,
         points: &[u32],
@@ -108,7 +108,7 @@ impl<'a> Blocks<'a> {
             Device::host().counting(count)?,
             footprint.block_and_visitors(team.memory(), count, 1).0,
         );
-        let blocks = Group::all_of(space, ids.view().on_host(), size, progress)?;
+        let blocks = Region::all_of(space, ids.view().on_host(), size, progress)?;
         Ok(Self {
             space,
             team,
@@ -130,7 +130,7 @@ impl<'a> Blocks<'a> {
         device: &Device,
         resident: &mut Option<Resident<'a>>,
         request: Request,
-        group: &Group,
+        group: &Region,
     ) -> Result<Payload> {
         let (Request { k, filter, .. }, space) = (request, self.space);
         let queries = Vec::from_iter(
@@ -146,7 +146,7 @@ impl<'a> Blocks<'a> {
         let middle = Vec::from_iter(
             group.low.iter().zip(&group.high).map(|(low, high)| low.midpoint(*high)),
         );
-        let rank = |(number, block): (usize, &Group)| {
+        let rank = |(number, block): (usize, &Region)| {
             let keys = [
                 block.key_to(space, &group.low, &group.high),
                 block.key_to(space, &middle, &middle),
@@ -219,26 +219,22 @@ impl<'a> Blocks<'a> {
         };
         let (device, (groups, cores)) =
             (&index.device().clone(), columns_of(&self.blocks[*block].places));
-        // SAFETY: the columns are those of the block's rows.
-        let (groups, cores) = unsafe {
-            (
-                arranged(device, View::of(&groups), index.ids())?,
-                arranged(device, View::of(&cores), index.ids())?,
-            )
-        };
-        let of_block = FilterView { groups: groups.view(), cores: cores.view() };
+        let (groups, cores) = (
+            arranged(device, View::of(&groups), index.ids())?,
+            arranged(device, View::of(&cores), index.ids())?,
+        );
+        let of_block = Filter { groups: groups.view(), cores: cores.view() };
         index.prepare(of_block)?;
 
         let visitors = Vec::from_iter(rows.iter().map(|&row| queries[row]));
         let (bounds, (groups, cores)) =
             (Vec::from_iter(rows.iter().map(|&row| lists[row].last().0)), columns_of(&visitors));
-        let filter = FilterView { groups: View::of(&groups), cores: View::of(&cores) };
+        let filter = Filter { groups: View::of(&groups), cores: View::of(&cores) };
         let visitors = Visitors {
             points: HeldRows::new(device, self.space.subset(&visitors)?)?,
             request: Request { bounds: View::of(&bounds), filter, ..request },
         };
-        // SAFETY: both are of one space and one filter.
-        let (order, found) = unsafe { index.search_for(visitors, of_block) }?;
+        let (order, found) = index.search_for(visitors, of_block)?;
         let (order, (keys, others)) = (device.release(order)?, found.into_host()?);
         let mut found_at = vec![NONE; lists.len()];
         (0..).zip(order).for_each(|(at, visitor)| found_at[rows[visitor as usize]] = at);
@@ -264,22 +260,22 @@ impl Searcher for Blocks<'_> {
         &self.ids
     }
 
-    fn habits(&self) -> Habits {
+    fn tuning(&self) -> SearchTuning {
         // Each pass loads the blocks again, so there are as few as on a GPU.
         if self.space.has_few_axes() {
-            Habits::of_tree(self.space.axes(), true)
+            SearchTuning::of_tree(self.space.axes(), true)
         } else {
-            Habits::of_tiles(true)
+            SearchTuning::of_tiles(true)
         }
     }
 
-    unsafe fn search(&self, request: Request) -> Result<Lists> {
+    fn search(&self, request: Request) -> Result<Lists> {
         let (team, queries, k) = (self.team, request.positions.on_host(), request.k);
         let fitting = self.footprint.block_and_visitors(team.memory(), self.ids.len(), k).1;
         if fitting == 0 {
             require(team.memory(), self.footprint.least(k).max(team.memory() + 1))?;
         }
-        let groups = Group::all_of(
+        let groups = Region::all_of(
             self.space,
             queries,
             fitting.min(queries.len().div_ceil(team.size())).max(1),

@@ -1,19 +1,9 @@
 //! The keys that decide between neighbours, bit for bit as kernels/points/distance.h has them:
 //! f64, no fused multiply-add, and dimension i in partial sum i % 8, with those added in pairs.
 
-const LANES: usize = 8;
+pub use super::kernels::Norm;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[repr(u32)]
-pub enum Norm {
-    /// The sum of squared differences.
-    Squares,
-    Absolute,
-    Largest,
-    /// This and the next are of rows of bits.
-    Mismatches,
-    Sets,
-}
+const LANES: usize = 8;
 
 /// None if it surely exceeds `bound`. Sums only grow, so giving up early is exact.
 #[inline(always)]

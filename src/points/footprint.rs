@@ -1,6 +1,7 @@
 //! The device memory that searches take, on either back end.
 
-use super::tiles::{TILE, gpu_bytes_per_point};
+use super::kernels::TILE;
+use super::tiles::gpu_bytes_per_point;
 use super::{Space, tuning};
 use crate::engine::Team;
 

@@ -1,11 +1,12 @@
 //! Points on one device, ready to be searched: in a k-d tree if that prunes well, and otherwise in tiles.
 
 use super::Lists;
-use super::kd_tree::{KdTree, LEAF, Leaves};
+use super::kd_tree::{KdTree, Leaves};
+use super::kernels::LEAF;
 use super::rows::HeldRows;
-use super::searcher::{FilterView, Request, Searcher};
+use super::searcher::{Filter, Request, Searcher};
 use super::tiles::Tiles;
-use super::tuning::{self, Habits};
+use super::tuning::{self, SearchTuning};
 use crate::Result;
 use crate::device::{Buffer, Device, View};
 use crate::model::spread_sample;
@@ -18,7 +19,7 @@ pub struct Index<'a> {
 }
 
 enum Kind<'a> {
-    Tree(Box<KdTree>),
+    Tree(Box<KdTree<'a>>),
     Tiles(Box<Tiles<'a>>),
 }
 
@@ -42,27 +43,19 @@ impl<'a> Index<'a> {
     }
 
     /// Returns the row of each list, and the lists. `filter` is the one that was last prepared.
-    ///
-    /// # Safety
-    /// The visitors are of the points' type and dimensions, and have the same columns in their filter.
-    pub unsafe fn search_for(
-        &self,
-        visitors: Visitors,
-        filter: FilterView,
-    ) -> Result<(Buffer<u32>, Lists)> {
+    /// The visitors have the same columns in theirs.
+    pub fn search_for(&self, visitors: Visitors, filter: Filter) -> Result<(Buffer<u32>, Lists)> {
         let (device, Visitors { points, request }) = (self.device(), visitors);
+        assert!(points.space.array.has_rows_like(&self.points.space.array));
         let search = |ids: &Buffer<u32>, search: &dyn Fn(Request) -> Result<Lists>| {
-            // SAFETY: the ids are the visitors' rows.
-            let (groups, cores, bounds) = unsafe {
-                (
-                    arranged(device, request.filter.groups, ids)?,
-                    arranged(device, request.filter.cores, ids)?,
-                    arranged(device, request.bounds, ids)?,
-                )
-            };
+            let (groups, cores, bounds) = (
+                arranged(device, request.filter.groups, ids)?,
+                arranged(device, request.filter.cores, ids)?,
+                arranged(device, request.bounds, ids)?,
+            );
             let (positions, filter) = (
                 device.counting(ids.len())?,
-                FilterView { groups: groups.view(), cores: cores.view() },
+                Filter { groups: groups.view(), cores: cores.view() },
             );
             search(Request {
                 positions: positions.view(),
@@ -74,14 +67,14 @@ impl<'a> Index<'a> {
         match &self.kind {
             Kind::Tree(tree) => {
                 let leaves = Leaves::new(&points, self.progress)?;
-                let lists = search(&leaves.ids, &|request| unsafe {
+                let lists = search(&leaves.ids, &|request| {
                     tree.search(&leaves, request, filter, self.progress)
                 })?;
                 Ok((leaves.ids, lists))
             }
             Kind::Tiles(tiles) => {
                 let queries = tiles.arrange(points, self.progress)?;
-                let lists = search(&queries.ids, &|request| unsafe {
+                let lists = search(&queries.ids, &|request| {
                     tiles.search(&queries, request, filter, self.progress)
                 })?;
                 Ok((queries.ids, lists))
@@ -91,15 +84,13 @@ impl<'a> Index<'a> {
 }
 
 /// A column of the host, on the device in the order of `ids`.
-///
-/// # Safety
 /// It has a value for each id, or none at all.
-pub unsafe fn arranged<T: bytemuck::Pod>(
+pub fn arranged<T: bytemuck::Pod>(
     device: &Device,
     column: View<T>,
     ids: &Buffer<u32>,
 ) -> Result<Buffer<T>> {
-    unsafe { device.gather(device.copy_of(column)?.view(), ids.view()) }
+    device.gather(device.copy_of(column)?.view(), ids.view())
 }
 
 fn prunes_well(tree: &KdTree, points: &HeldRows, progress: &dyn Progress) -> Result<bool> {
@@ -116,11 +107,9 @@ fn prunes_well(tree: &KdTree, points: &HeldRows, progress: &dyn Progress) -> Res
     let runs = spread_sample(count / RUN, tuning::TRIAL_RUNS);
     let sample = device
         .adopt(runs.flat_map(|run| (RUN * run) as u32..(RUN * (run + 1)) as u32).collect())?;
-    let patience = (count / LEAF / one_in).max(128) as u32;
-    let request = Request { patience, ..Request::nearest(sample.view(), 8) };
-    // SAFETY: the sample is of the tree's own positions.
-    let keys =
-        unsafe { tree.search(&tree.leaves, request, request.filter, progress) }?.into_host()?.0;
+    let most_branches = (count / LEAF / one_in).max(128) as u32;
+    let request = Request { most_branches, ..Request::nearest(sample.view(), 8) };
+    let keys = tree.search(&tree.leaves, request, request.filter, progress)?.into_host()?.0;
     Ok(2 * keys.iter().filter(|&&key| key < 0.0).count() < keys.len())
 }
 
@@ -136,28 +125,26 @@ impl Searcher for Index<'_> {
         }
     }
 
-    fn habits(&self) -> Habits {
+    fn tuning(&self) -> SearchTuning {
         match self.kind {
             Kind::Tree(_) => {
-                Habits::of_tree(self.points.space.dimensions(), self.device().is_gpu())
+                SearchTuning::of_tree(self.points.space.dimensions(), self.device().is_gpu())
             }
-            Kind::Tiles(_) if self.points.space.array.cells.layers() > 0 => Habits::OF_BITS,
-            Kind::Tiles(_) => Habits::of_tiles(self.device().is_gpu()),
+            Kind::Tiles(_) if self.points.space.array.encoding.layers() > 0 => {
+                SearchTuning::OF_BITS
+            }
+            Kind::Tiles(_) => SearchTuning::of_tiles(self.device().is_gpu()),
         }
     }
 
-    fn prepare(&mut self, filter: FilterView) -> Result<()> {
+    fn prepare(&mut self, filter: Filter) -> Result<()> {
         if let Kind::Tree(tree) = &mut self.kind { tree.label(filter) } else { Ok(()) }
     }
 
-    unsafe fn search(&self, request: Request) -> Result<Lists> {
+    fn search(&self, request: Request) -> Result<Lists> {
         match &self.kind {
-            Kind::Tree(tree) => unsafe {
-                tree.search(&tree.leaves, request, request.filter, self.progress)
-            },
-            Kind::Tiles(tiles) => unsafe {
-                tiles.search(&tiles.own, request, request.filter, self.progress)
-            },
+            Kind::Tree(tree) => tree.search(&tree.leaves, request, request.filter, self.progress),
+            Kind::Tiles(tiles) => tiles.search(&tiles.own, request, request.filter, self.progress),
         }
     }
 }

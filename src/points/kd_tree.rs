@@ -1,77 +1,23 @@
 //! The k-d tree of kernels/points/spatial.cu.
 
-use bytemuck::{Pod, Zeroable};
-
 use super::Lists;
-use super::array::{Rows, Side};
+use super::kernels::{
+    self, BoundBranchesArgs, FAN, FillLeavesArgs, LEAF, LONGEST_SHARED, LabelTreeArgs, TreeLabels,
+    TreeView, WalkArgs,
+};
+
 use super::distance::Norm;
-use super::kd_order::{SPATIAL, order};
+use super::kd_order::order;
 use super::rows::HeldRows;
-use super::searcher::{Filter, FilterView, Request};
+use super::searcher::{Filter, Request};
 use crate::Result;
-use crate::device::{Buffer, Device, Pointer, Step, step};
+use crate::device::Buffer;
 use crate::progress::Progress;
-
-pub const LEAF: usize = 16;
-const FAN: usize = 8;
-const LONGEST_SHARED: usize = 64;
-
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-struct Tree {
-    leaves: Pointer<u64>,
-    ids: Pointer<u32>,
-    boxes: Pointer<u64>,
-    lowest_ids: Pointer<u32>,
-    sides: Pointer<Side>,
-    count: u64,
-    dimensions: u64,
-    norm: u64,
-    first_leaf: u64,
-}
-
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-struct Labels {
-    groups: Pointer<u32>,
-    cores: Pointer<u32>,
-    branch_groups: Pointer<u32>,
-    branch_cores: Pointer<u32>,
-}
-
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-struct Growing {
-    tree: Tree,
-    rows: Rows,
-    filter: Filter,
-    labels: Labels,
-    first_branch: u64,
-    filled: u64,
-}
-
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-struct Walking {
-    tree: Tree,
-    filter: Filter,
-    labels: Labels,
-    query_leaves: Pointer<u64>,
-    query_filter: Filter,
-    positions: Pointer<u32>,
-    bounds: Pointer<f64>,
-    keys: Pointer<f64>,
-    others: Pointer<u32>,
-    query_count: u64,
-    k: u64,
-    patience: u64,
-}
 
 /// Points in the tree's order and layout.
 pub struct Leaves {
     pub ids: Buffer<u32>,
     values: Buffer<u64>,
-    rows: Rows,
 }
 
 /// Room for so many rows of coordinates, which is an even number.
@@ -82,44 +28,42 @@ fn coordinates(points: &HeldRows, rows: usize) -> Result<Buffer<u64>> {
 impl Leaves {
     pub fn new(points: &HeldRows, progress: &dyn Progress) -> Result<Self> {
         let (ids, places) = (order(points, LEAF, progress)?, points.len().next_multiple_of(LEAF));
-        let leaves = Self { ids, values: coordinates(points, places)?, rows: points.rows() };
-        let step = leaves.typed(step!(SPATIAL, fill_leaves_f32), step!(SPATIAL, fill_leaves_f64));
-        let arguments = Growing { tree: leaves.as_tree(), rows: leaves.rows, ..Zeroable::zeroed() };
-        // SAFETY: the leaves have that many places.
-        unsafe { points.device.run(step, places, arguments) }.map(|()| leaves)
+        let (mut values, rows) = (coordinates(points, places)?, points.rows());
+        let step =
+            if rows.is_f64 == 0 { kernels::fill_leaves_f32 } else { kernels::fill_leaves_f64 };
+        let arguments = FillLeavesArgs { rows, ids: ids.view(), leaves: values.view_mut().bytes() };
+        points.device.run(step, places, arguments).map(|()| Self { ids, values })
     }
 
-    fn typed(&self, for_f32: Step, for_f64: Step) -> Step {
-        if self.rows.is_f64 == 0 { for_f32 } else { for_f64 }
-    }
-
-    fn as_tree(&self) -> Tree {
-        let Rows { dimensions, norm, sides, .. } = self.rows;
-        Tree {
-            leaves: self.values.pointer(),
-            ids: self.ids.pointer(),
+    /// A tree without its branches.
+    fn as_tree<'a>(&'a self, points: &'a HeldRows, first_leaf: usize) -> TreeView<'a> {
+        let rows = points.rows();
+        TreeView {
+            leaves: self.values.view().bytes(),
+            ids: self.ids.view(),
             count: self.ids.len() as u64,
-            sides,
-            dimensions,
-            norm,
-            ..Zeroable::zeroed()
+            sides: rows.sides,
+            dimensions: rows.dimensions,
+            norm: rows.norm,
+            first_leaf: first_leaf as u64,
+            ..Default::default()
         }
     }
 }
 
-pub struct KdTree {
-    device: Device,
+pub struct KdTree<'a> {
+    points: HeldRows<'a>,
     pub leaves: Leaves,
     boxes: Buffer<u64>,
     lowest_ids: Buffer<u32>,
     /// For each level from the leaves up, its first branch and how many are not empty.
     levels: Vec<(usize, usize)>,
-    /// The arrays of [`Labels`], once there is a filter.
-    labels: Vec<Buffer<u32>>,
+    /// The arrays of [`TreeLabels`], once there is a filter.
+    labels: Option<[Buffer<u32>; 4]>,
 }
 
-impl KdTree {
-    pub fn new(points: &HeldRows, progress: &dyn Progress) -> Result<Self> {
+impl<'a> KdTree<'a> {
+    pub fn new(points: &HeldRows<'a>, progress: &dyn Progress) -> Result<Self> {
         assert!(points.space.has_few_axes());
         let above = |&filled: &usize| (filled > FAN).then(|| filled.div_ceil(FAN));
         let counts =
@@ -127,106 +71,103 @@ impl KdTree {
         let first_branch = |depth: usize| (FAN.pow(depth as u32) - 1) / (FAN - 1) * FAN;
         let levels = Vec::from_iter((0..counts.len()).rev().map(first_branch).zip(counts));
         let branches = levels[0].0 + levels[0].1.next_multiple_of(FAN);
-        let tree = Self {
-            device: points.device.clone(),
-            leaves: Leaves::new(points, progress)?,
-            boxes: coordinates(points, 2 * branches)?,
-            lowest_ids: points.device.allocate(branches)?,
-            levels,
-            labels: Vec::new(),
-        };
-        let step = tree
-            .leaves
-            .typed(step!(SPATIAL, bound_branches_f32), step!(SPATIAL, bound_branches_f64));
-        tree.on_each_level(step, tree.arguments()).map(|()| tree)
-    }
-
-    fn arguments(&self) -> Growing {
-        let label = |index| self.labels.get(index).map_or(Pointer::NULL, Buffer::pointer);
-        Growing {
-            tree: Tree {
-                boxes: self.boxes.pointer(),
-                lowest_ids: self.lowest_ids.pointer(),
-                first_leaf: self.levels[0].0 as u64,
-                ..self.leaves.as_tree()
-            },
-            labels: Labels {
-                groups: label(0),
-                cores: label(1),
-                branch_groups: label(2),
-                branch_cores: label(3),
-            },
-            ..Zeroable::zeroed()
+        let (device, leaves) = (&points.device, Leaves::new(points, progress)?);
+        let (mut boxes, mut lowest_ids) =
+            (coordinates(points, 2 * branches)?, device.allocate(branches)?);
+        for &(first, filled) in &levels {
+            let step = if points.rows().is_f64 == 0 {
+                kernels::bound_branches_f32
+            } else {
+                kernels::bound_branches_f64
+            };
+            let arguments = BoundBranchesArgs {
+                tree: leaves.as_tree(points, levels[0].0),
+                boxes: boxes.view_mut().bytes(),
+                lowest_ids: lowest_ids.view_mut(),
+                first_branch: first as u64,
+                filled: filled as u64,
+            };
+            device.run(step, filled.next_multiple_of(FAN), arguments)?;
         }
+        Ok(Self { points: points.clone(), leaves, boxes, lowest_ids, levels, labels: None })
     }
 
-    fn on_each_level(&self, step: Step, arguments: Growing) -> Result<()> {
+    pub fn label(&mut self, filter: Filter) -> Result<()> {
+        let (device, count) = (&self.points.device, self.leaves.ids.len());
+        assert!(filter.groups.len() == count && [0, count].contains(&filter.cores.len()));
+        let (places, branches) = (count.next_multiple_of(LEAF), self.lowest_ids.len());
+        let new = |len| device.allocate(len);
+        let labels = match &mut self.labels {
+            Some(labels) => labels,
+            none => none.insert([new(places)?, new(places)?, new(branches)?, new(branches)?]),
+        };
+        let [groups, cores, branch_groups, branch_cores] = labels.each_mut().map(Buffer::view_mut);
+        let tree = self.leaves.as_tree(&self.points, self.levels[0].0);
+        let arguments = LabelTreeArgs {
+            tree,
+            filter,
+            groups,
+            cores,
+            branch_groups,
+            branch_cores,
+            ..Default::default()
+        };
+        let step = if self.points.rows().is_f64 == 0 {
+            kernels::label_points_f32
+        } else {
+            kernels::label_points_f64
+        };
+        device.run(step, places, arguments)?;
         self.levels.iter().try_for_each(|&(first, filled)| {
-            let arguments =
-                Growing { first_branch: first as u64, filled: filled as u64, ..arguments };
-            // SAFETY: the level has whole nodes, and the one below is done.
-            unsafe { self.device.run(step, filled.next_multiple_of(FAN), arguments) }
+            let level =
+                LabelTreeArgs { first_branch: first as u64, filled: filled as u64, ..arguments };
+            device.run(kernels::label_branches, filled.next_multiple_of(FAN), level)
         })
     }
 
-    pub fn label(&mut self, filter: FilterView) -> Result<()> {
-        let count = self.leaves.ids.len();
-        assert!(filter.groups.len() == count && [0, count].contains(&filter.cores.len()));
-        let (places, branches) = (count.next_multiple_of(LEAF), self.lowest_ids.len());
-        if self.labels.is_empty() {
-            let lens = [places, places, branches, branches].into_iter();
-            self.labels = lens.map(|len| self.device.allocate(len)).collect::<Result<_>>()?;
-        }
-        let arguments = Growing { filter: filter.pointers(), ..self.arguments() };
-        let step =
-            self.leaves.typed(step!(SPATIAL, label_points_f32), step!(SPATIAL, label_points_f64));
-        // SAFETY: each place has a label.
-        unsafe { self.device.run(step, places, arguments) }?;
-        self.on_each_level(step!(SPATIAL, label_branches), arguments)
-    }
-
-    /// `request` is of the `queries`, and `filter` of the tree's own points.
-    ///
-    /// # Safety
-    /// As for [`Searcher::search`](super::searcher::Searcher::search). The queries are of the tree's
-    /// type and dimensions, and the two filters have the same columns.
-    pub unsafe fn search(
+    /// `request` is of the `queries`, and `filter` of the tree's own points. The queries are of the
+    /// tree's type and dimensions, and the two filters have the same columns.
+    pub fn search(
         &self,
         queries: &Leaves,
         request: Request,
-        filter: FilterView,
+        filter: Filter,
         progress: &dyn Progress,
     ) -> Result<Lists> {
-        assert!(filter.groups.len() == 0 || !self.labels.is_empty());
-        let (count, k) = (request.positions.len(), request.k);
-        let (lists, Growing { tree, labels, .. }) =
-            (Lists::new(&self.device, count, k)?, self.arguments());
-        let arguments = Walking {
+        assert!(filter.groups.len() == 0 || self.labels.is_some());
+        let (device, count, k) = (&self.points.device, request.positions.len(), request.k);
+        let tree = TreeView {
+            boxes: self.boxes.view().bytes(),
+            lowest_ids: self.lowest_ids.view(),
+            ..self.leaves.as_tree(&self.points, self.levels[0].0)
+        };
+        let [groups, cores, branch_groups, branch_cores] = self
+            .labels
+            .as_ref()
+            .map_or_else(Default::default, |it| it.each_ref().map(Buffer::view));
+        let mut lists = Lists::new(device, count, k)?;
+        let arguments = WalkArgs {
             tree,
-            filter: filter.pointers(),
-            labels,
-            query_leaves: queries.values.pointer(),
-            query_filter: request.filter.pointers(),
-            positions: request.positions.pointer(),
-            bounds: request.bounds.pointer(),
-            keys: lists.keys.pointer(),
-            others: lists.others.pointer(),
+            filter,
+            labels: TreeLabels { groups, cores, branch_groups, branch_cores },
+            query_leaves: queries.values.view().bytes(),
+            query_filter: request.filter,
+            positions: request.positions,
+            bounds: request.bounds,
+            keys: lists.keys.view_mut(),
+            others: lists.others.view_mut(),
             query_count: count as u64,
             k: k as u64,
-            patience: request.patience.into(),
+            most_branches: request.most_branches.into(),
         };
-        let step = match tree.sides.address() == 0 && tree.norm != Norm::Largest as u64 {
-            true => self.leaves.typed(
-                step!(SPATIAL, walk_tree_f32 or walk_tree_f32_avx2),
-                step!(SPATIAL, walk_tree_f64 or walk_tree_f64_avx2),
-            ),
-            false => self.leaves.typed(
-                step!(SPATIAL, walk_tree_general_f32 or walk_tree_general_f32_avx2),
-                step!(SPATIAL, walk_tree_general_f64 or walk_tree_general_f64_avx2),
-            ),
+        let is_general = tree.sides.len() > 0 || tree.norm == Norm::Largest as u64;
+        let step = match (is_general, self.points.rows().is_f64 != 0) {
+            (false, false) => kernels::walk_tree_f32,
+            (false, true) => kernels::walk_tree_f64,
+            (true, false) => kernels::walk_tree_general_f32,
+            (true, true) => kernels::walk_tree_general_f64,
         };
         let heap_bytes = if k <= LONGEST_SHARED { 8 * k as u32 } else { 0 };
-        unsafe { self.device.run_long(step, count, heap_bytes, arguments, progress) }
-            .map(|()| lists)
+        device.run_long(step, count, heap_bytes, arguments, progress).map(|()| lists)
     }
 }

@@ -1,35 +1,13 @@
 //! Each query's nearest points, on a device.
 
-use bytemuck::{Pod, Zeroable};
+use std::ops::Range;
 
+use super::kernels::{self, ExportArgs};
 use crate::Result;
-use crate::device::{Buffer, Device, Module, Pointer, step};
-
-pub const SPANNING: Module =
-    Module { name: "spanning", ptx: include_str!("../../kernels/ptx/spanning.ptx"), ptx_80: None };
-
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-pub struct Exporting {
-    query_ids: Pointer<u32>,
-    ids: Pointer<u32>,
-    keys: Pointer<f64>,
-    others: Pointer<u32>,
-    to_keys: Pointer<f64>,
-    to_others: Pointer<u32>,
-    k: u64,
-    column: u64,
-    divisor: f64,
-}
-
-impl Exporting {
-    pub fn in_place(keys: &Buffer<f64>, divisor: f64) -> Self {
-        Self { to_keys: keys.pointer(), divisor, ..Zeroable::zeroed() }
-    }
-}
+use crate::device::{Buffer, Device, ViewMut};
 
 /// `k` places for each query, by key and then id. An empty place has `NONE`, and a floor under the
-/// keys that were left out. A query that ran out of patience has negative keys.
+/// keys that were left out. A query that reached its `most_branches` has negative keys.
 pub struct Lists {
     pub device: Device,
     pub k: usize,
@@ -57,54 +35,55 @@ impl Lists {
         Ok((self.device.release(self.keys)?, self.device.release(self.others)?))
     }
 
+    /// The keys and the points in these places, for a step to write.
+    pub fn places_mut(&mut self, places: &Range<usize>) -> (ViewMut<'_, f64>, ViewMut<'_, u32>) {
+        (self.keys.view_mut().slice(places.clone()), self.others.view_mut().slice(places.clone()))
+    }
+
     fn len(&self) -> usize {
         self.others.len() / self.k
     }
 
-    fn arguments(&self) -> Exporting {
-        Exporting {
-            keys: self.keys.pointer(),
-            others: self.others.pointer(),
+    fn arguments(&self) -> ExportArgs<'_> {
+        ExportArgs {
+            keys: self.keys.view(),
+            others: self.others.view(),
             k: self.k as u64,
-            ..Zeroable::zeroed()
+            ..Default::default()
         }
     }
 
     /// Goes from positions to ids, for the queries and their neighbours alike.
-    ///
-    /// # Safety
     /// There is a full list for each query, `query_ids` has each number below their count once, and
     /// `ids` has one for each position.
-    pub unsafe fn by_id(self, query_ids: &Buffer<u32>, ids: &Buffer<u32>) -> Result<Self> {
-        let named = Self::new(&self.device, query_ids.len(), self.k)?;
-        let arguments = Exporting {
-            query_ids: query_ids.pointer(),
-            ids: ids.pointer(),
-            to_keys: named.keys.pointer(),
-            to_others: named.others.pointer(),
+    pub fn by_id(self, query_ids: &Buffer<u32>, ids: &Buffer<u32>) -> Result<Self> {
+        let mut named = Self::new(&self.device, query_ids.len(), self.k)?;
+        let arguments = ExportArgs {
+            query_ids: query_ids.view(),
+            ids: ids.view(),
+            to_keys: named.keys.view_mut(),
+            to_others: named.others.view_mut(),
             ..self.arguments()
         };
-        unsafe { self.device.run(step!(SPANNING, name_neighbours), self.keys.len(), arguments) }
-            .map(|()| named)
+        self.device.run(kernels::name_neighbours, self.keys.len(), arguments).map(|()| named)
     }
 
     /// Puts each list's key in this place into `to`, from `first` on.
-    pub fn copy_keys_at(&self, place: usize, to: &Buffer<f64>, first: usize) -> Result<()> {
-        let to_keys = to.view().slice(first..first + self.len()).pointer();
-        self.take_column(place, Exporting { to_keys, ..self.arguments() })
+    pub fn copy_keys_at(&self, place: usize, to: &mut Buffer<f64>, first: usize) -> Result<()> {
+        let to_keys = to.view_mut().slice(first..first + self.len());
+        self.take_column(place, ExportArgs { to_keys, ..self.arguments() })
     }
 
     /// Each list's point in this place.
     pub fn others_at(&self, place: usize) -> Result<Buffer<u32>> {
-        let found = self.device.allocate(self.len())?;
-        self.take_column(place, Exporting { to_others: found.pointer(), ..self.arguments() })
+        let mut found = self.device.allocate(self.len())?;
+        self.take_column(place, ExportArgs { to_others: found.view_mut(), ..self.arguments() })
             .map(|()| found)
     }
 
-    fn take_column(&self, place: usize, arguments: Exporting) -> Result<()> {
+    fn take_column(&self, place: usize, arguments: ExportArgs) -> Result<()> {
         assert!(place < self.k);
-        let arguments = Exporting { column: place as u64, ..arguments };
-        // SAFETY: the callers have a place for each list.
-        unsafe { self.device.run(step!(SPANNING, take_column), self.len(), arguments) }
+        let arguments = ExportArgs { column: place as u64, ..arguments };
+        self.device.run(kernels::take_column, self.len(), arguments)
     }
 }

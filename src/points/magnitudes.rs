@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use super::array::{Array, Cells, Side};
+use super::array::{Array, Encoding};
+use super::kernels::BoxSide;
 use super::tuning::SAMPLES;
 use crate::message::quoted;
 use crate::model::{Labels, spread_sample};
@@ -34,7 +35,7 @@ pub fn sample(array: &Array) -> Result<Array<'static>> {
 /// The points within the box. A side that is too long for any pair to be nearer around it becomes
 /// infinite, since wrapping would round small negative coordinates away.
 pub fn wrap<'a>(array: Array<'a>, lengths: &mut [f64], labels: &Labels) -> Result<Array<'a>> {
-    let sides = |lengths: &[f64]| Vec::from_iter(lengths.iter().copied().map(Side::new));
+    let sides = |lengths: &[f64]| Vec::from_iter(lengths.iter().copied().map(BoxSide::new));
     if lengths.is_empty() || array.is_within(&sides(lengths))? {
         return Ok(array);
     }
@@ -52,7 +53,7 @@ pub fn wrap<'a>(array: Array<'a>, lengths: &mut [f64], labels: &Labels) -> Resul
 
 /// The power of two by which the points become doubles, if they have to. That scaling is exact.
 pub fn rescaling(array: &Array, labels: &Labels) -> Result<Option<i32>> {
-    if array.cells == Cells::F32 {
+    if array.encoding == Encoding::F32 {
         // Squares of typical gaps must stay within the range of f32, or it could prune nothing.
         let largest = sample(array)?.survey()?.largest();
         return Ok((largest != 0.0 && !(1e-10..1e17).contains(&largest)).then_some(0));

@@ -4,7 +4,7 @@ use rayon::prelude::*;
 
 use super::list::rows_of;
 use super::searcher::{Request, Searcher};
-use super::tuning::Habits;
+use super::tuning::SearchTuning;
 use super::{Lists, Space};
 use crate::Result;
 use crate::device::{Buffer, Device};
@@ -31,11 +31,11 @@ impl Searcher for Matrix<'_> {
         &self.ids
     }
 
-    fn habits(&self) -> Habits {
-        Habits { reach: f64::MAX, ..Habits::of_tiles(true) }
+    fn tuning(&self) -> SearchTuning {
+        SearchTuning { reach: f64::MAX, ..SearchTuning::of_tiles(true) }
     }
 
-    unsafe fn search(&self, request: Request) -> Result<Lists> {
+    fn search(&self, request: Request) -> Result<Lists> {
         let (Request { k, filter, .. }, queries) = (request, request.positions.on_host());
         let (mut keys, mut others) = (vec![0.0; queries.len() * k], vec![0; queries.len() * k]);
         let rows = rows_of(k, &mut keys, &mut others).zip(queries).enumerate();

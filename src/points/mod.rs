@@ -9,6 +9,7 @@ mod footprint;
 mod index;
 mod kd_order;
 mod kd_tree;
+mod kernels;
 mod list;
 mod lists;
 mod magnitudes;
@@ -26,7 +27,7 @@ mod tree;
 mod tuning;
 pub mod verify;
 
-pub use array::{Array, Cells};
+pub use array::{Array, Encoding};
 pub use footprint::fits;
 pub use lists::Lists;
 pub use neighbours::{

@@ -4,7 +4,7 @@ use rayon::prelude::*;
 
 use super::index::{Index, Visitors};
 use super::rows::HeldRows;
-use super::searcher::{FilterView, Request, Searcher};
+use super::searcher::{Filter, Request, Searcher};
 use super::searching::{in_blocks, is_for_one_worker, on_host, with_searcher};
 use super::{Lists, Space};
 use crate::device::View;
@@ -21,8 +21,7 @@ fn ensure_room(queries: usize, k: usize) -> Result<()> {
 
 fn by_id(searcher: &dyn Searcher, k: usize) -> Result<Lists> {
     assert!(k < searcher.ids().len());
-    // SAFETY: each point has `k` others.
-    unsafe { searcher.nearest(k)?.by_id(searcher.ids(), searcher.ids()) }
+    searcher.nearest(k)?.by_id(searcher.ids(), searcher.ids())
 }
 
 /// Each point's `k` nearest others, where `k` is from 1 and below the number of points.
@@ -40,9 +39,9 @@ fn too_many(k: usize, there_are: String) -> Error {
     Error::Refused(format!("{k} neighbours are asked for, and {there_are}").advise("lower", "k"))
 }
 
-fn with_distances(space: &Space, lists: Lists, run: &mut Run) -> Result<Lists> {
+fn with_distances(space: &Space, mut lists: Lists, run: &mut Run) -> Result<Lists> {
     timed(&mut run.statistics.seconds.solve, || {
-        space.to_distances(&lists.device, &lists.keys).and(lists.device.synchronize())
+        space.to_distances(&lists.device, &mut lists.keys).and(lists.device.synchronize())
     })
     .map(|()| lists)
 }
@@ -66,8 +65,7 @@ pub fn neighbours_of_queries(space: &Space, count: u32, k: usize, run: &mut Run)
     let bytes_each = ((24 * k + 8) as f64 * share_of_queries).ceil() as u64;
     if !is_for_one_worker(run.team, space, bytes_each) {
         let queries = Vec::from_iter(count..space.count());
-        // SAFETY: in blocks, any point of the space may search.
-        let lists = in_blocks(space, count as usize, run, &|blocks| unsafe {
+        let lists = in_blocks(space, count as usize, run, &|blocks| {
             blocks.search(Request::nearest(View::of(&queries), k))
         })?;
         return with_distances(space, lists, run);
@@ -77,11 +75,8 @@ pub fn neighbours_of_queries(space: &Space, count: u32, k: usize, run: &mut Run)
         let [points, queries] = space.split_at(count).map(|it| HeldRows::new(member.device(), it));
         let index = Index::new(points?, member.progress())?;
         let visitors = Visitors { points: queries?, request: Request::nearest(View::of(&[]), k) };
-        // SAFETY: both are of one space, and there are `k` points.
-        unsafe {
-            let (query_ids, lists) = index.search_for(visitors, FilterView::none())?;
-            lists.by_id(&query_ids, index.ids())
-        }
+        let (query_ids, lists) = index.search_for(visitors, Filter::default())?;
+        lists.by_id(&query_ids, index.ids())
     };
     let lists =
         timed_repeatedly(&mut run.statistics.seconds.solve, run.repeat, || run.team.first(search))?;

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::Space;
-use super::array::{Rows, Side};
+use super::kernels::{BoxSide, Rows};
 use crate::Result;
 use crate::device::{Buffer, Device, Reservation, View};
 
@@ -12,7 +12,7 @@ use crate::device::{Buffer, Device, Reservation, View};
 pub struct HeldRows<'a> {
     pub device: Device,
     pub space: Space<'a>,
-    memory: Arc<(Memory, Buffer<Side>)>,
+    memory: Arc<(Memory, Buffer<BoxSide>)>,
 }
 
 enum Memory {
@@ -43,10 +43,9 @@ impl<'a> HeldRows<'a> {
         self.space.count() as usize
     }
 
-    pub fn rows(&self) -> Rows {
+    pub fn rows(&self) -> Rows<'_> {
         let (rows, (memory, sides)) = (self.space.array.rows(self.space.norm()), &*self.memory);
-        let values =
-            if let Memory::Copied(values) = memory { values.pointer() } else { rows.values };
-        Rows { values, sides: sides.view().pointer(), ..rows }
+        let values = if let Memory::Copied(values) = memory { values.view() } else { rows.values };
+        Rows { values, sides: sides.view(), ..rows }
     }
 }

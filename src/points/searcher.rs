@@ -1,36 +1,12 @@
 //! What every way of searching offers.
 
-use bytemuck::{Pod, Zeroable};
-
 use super::Lists;
-use super::tuning::Habits;
+pub use super::kernels::Filter;
+use super::tuning::SearchTuning;
 use crate::Result;
-use crate::device::{Buffer, Device, Pointer, View};
+use crate::device::{Buffer, Device, View};
 
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-pub struct Filter {
-    groups: Pointer<u32>,
-    cores: Pointer<f64>,
-}
-
-/// A value for each position, or none at all. Only points of different groups count for each other,
-/// and a key is at least both points' cores. There are cores only beside groups.
-#[derive(Clone, Copy)]
-pub struct FilterView<'a> {
-    pub groups: View<'a, u32>,
-    pub cores: View<'a, f64>,
-}
-
-impl FilterView<'_> {
-    pub fn none() -> Self {
-        Self { groups: View::of(&[]), cores: View::of(&[]) }
-    }
-
-    pub fn pointers(self) -> Filter {
-        Filter { groups: self.groups.pointer(), cores: self.cores.pointer() }
-    }
-
+impl Filter<'_> {
     /// On the host. Without groups, each point is its own.
     #[inline]
     pub fn group(self, position: u32) -> u32 {
@@ -53,14 +29,20 @@ pub struct Request<'a> {
     pub k: usize,
     /// For each query, or for none, the greatest key that is wanted.
     pub bounds: View<'a, f64>,
-    pub filter: FilterView<'a>,
+    pub filter: Filter<'a>,
     /// The branches of a tree that a query may enter before it gives up.
-    pub patience: u32,
+    pub most_branches: u32,
 }
 
 impl<'a> Request<'a> {
     pub fn nearest(positions: View<'a, u32>, k: usize) -> Self {
-        Self { positions, k, bounds: View::of(&[]), filter: FilterView::none(), patience: u32::MAX }
+        Self {
+            positions,
+            k,
+            bounds: View::of(&[]),
+            filter: Filter::default(),
+            most_branches: u32::MAX,
+        }
     }
 
     /// On the host.
@@ -77,23 +59,19 @@ pub trait Searcher {
     /// The point at each position.
     fn ids(&self) -> &Buffer<u32>;
 
-    fn habits(&self) -> Habits;
+    fn tuning(&self) -> SearchTuning;
 
     /// Must come between a change of the filter and the next search with it.
-    fn prepare(&mut self, _filter: FilterView) -> Result<()> {
+    fn prepare(&mut self, _filter: Filter) -> Result<()> {
         Ok(())
     }
 
-    /// The lists have positions.
-    ///
-    /// # Safety
-    /// Every position is a point's, and the filter is complete.
-    unsafe fn search(&self, request: Request) -> Result<Lists>;
+    /// The lists have positions. Every position of the request is a point's.
+    fn search(&self, request: Request) -> Result<Lists>;
 
     /// Each point's `k` nearest others.
     fn nearest(&self, k: usize) -> Result<Lists> {
         let all = self.device().counting(self.ids().len())?;
-        // SAFETY: those are the positions.
-        unsafe { self.search(Request::nearest(all.view(), k)) }
+        self.search(Request::nearest(all.view(), k))
     }
 }

@@ -4,12 +4,11 @@ use super::Space;
 use super::blocks::Blocks;
 use super::footprint::Footprint;
 use super::index::Index;
-use super::kd_order::SPATIAL;
-use super::lists::SPANNING;
+use super::kernels::{CELLS, SPANNING, SPATIAL, TILES};
 use super::matrix::Matrix;
 use super::rows::HeldRows;
 use super::searcher::Searcher;
-use super::tiles::{CELLS, TILES};
+
 use crate::Result;
 use crate::device::{ARRAYS, Device, Module, SORT};
 use crate::engine::{Run, Team, timed, timed_repeatedly};

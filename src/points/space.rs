@@ -4,23 +4,26 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::array::{Array, Cells, Rows, Side};
+use super::array::{Array, Encoding};
 use super::distance::{Norm, key_within};
-use super::lists::{Exporting, SPANNING};
+use super::kernels::{self, BoxSide, ExportArgs, MOST_TREE_DIMENSIONS};
 use super::magnitudes::{refuse_row, rescaling, wrap};
 use super::recasting::{Recast, to_ranks, to_sphere};
-use super::tuning::MOST_TREE_DIMENSIONS;
-use crate::device::{Buffer, Device, View, has_avx2, step};
+
+use crate::device::{Buffer, Device, SharedBytes, View, has_avx2};
 use crate::message::Advise;
 use crate::model::{Coordinates, Labels, Measure, Metric, NO_LINK, PointArray, Points, Unit};
 use crate::{Error, Result};
 
+// SAFETY: this is its signature in kernels/points/distance.h.
 unsafe extern "C" {
-    /// Of kernels/points/distance.h.
+
     fn mst_cluster_key_of_bits(
-        rows: &Rows,
         a: *const u8,
         b: *const u8,
+        row_bytes: u64,
+        layers: u32,
+        norm: Norm,
         bound: f64,
         has_avx2: bool,
     ) -> f64;
@@ -33,7 +36,7 @@ pub struct Space<'a> {
     metric: Metric,
     unit: Option<Unit>,
     /// One for each axis, or none at all.
-    pub(super) sides: Arc<[Side]>,
+    pub(super) sides: Arc<[BoxSide]>,
     /// The power of two that the coordinates were multiplied by.
     exponent: i32,
 }
@@ -122,7 +125,7 @@ impl<'a> Space<'a> {
             )?,
             Metric::Jaccard | Metric::Precomputed => array,
         };
-        let sides = lengths.into_iter().map(Side::new).collect();
+        let sides = lengths.into_iter().map(BoxSide::new).collect();
         Ok(Self { array, metric, unit, sides, exponent })
     }
 
@@ -138,7 +141,12 @@ impl<'a> Space<'a> {
         }
         let row = |&row: &u32| members.iter().map(move |&column| self.value(row, column as usize));
         let (host, values) = (Device::host(), members.par_iter().flat_map_iter(row).collect());
-        Ok(self.with(Array::own(host, host.adopt::<f64>(values)?, Cells::F64, members.len())))
+        Ok(self.with(Array::new(
+            host,
+            SharedBytes::of(host.adopt::<f64>(values)?),
+            Encoding::F64,
+            members.len(),
+        )))
     }
 
     /// The first `count` points, and the others.
@@ -174,27 +182,23 @@ impl<'a> Space<'a> {
     }
 
     /// Replaces keys on a device by their distances.
-    pub(super) fn to_distances(&self, device: &Device, keys: &Buffer<f64>) -> Result<()> {
+    pub(super) fn to_distances(&self, device: &Device, keys: &mut Buffer<f64>) -> Result<()> {
         let step = match (self.metric, self.exponent) {
-            (Metric::Hamming, _) if self.unit == Some(Unit::Share) => step!(SPANNING, take_shares),
+            (Metric::Hamming, _) if self.unit == Some(Unit::Share) => kernels::take_shares,
             (Metric::Manhattan | Metric::Chebyshev | Metric::Hamming | Metric::Jaccard, 0) => {
                 return Ok(());
             }
-            (Metric::Euclidean, 0) => step!(SPANNING, take_roots),
-            (Metric::Cosine | Metric::Pearson | Metric::Spearman, _) => {
-                step!(SPANNING, take_halves)
-            }
+            (Metric::Euclidean, 0) => kernels::take_roots,
+            (Metric::Cosine | Metric::Pearson | Metric::Spearman, _) => kernels::take_halves,
             // Only the host's library rounds these alike everywhere.
             _ => {
                 let mut values = device.read(keys.view())?;
                 values.par_iter_mut().for_each(|key| *key = self.distance(*key));
-                // SAFETY: the view is of a buffer.
-                return unsafe { device.copy(keys.view(), View::of(&values)) };
+                return device.copy(keys.view_mut(), View::of(&values));
             }
         };
-        let arguments = Exporting::in_place(keys, self.dimensions() as f64);
-        // SAFETY: there are that many keys.
-        unsafe { device.run(step, keys.len(), arguments) }
+        let (to_keys, divisor) = (keys.view_mut(), self.dimensions() as f64);
+        device.run(step, to_keys.len(), ExportArgs { to_keys, divisor, ..Default::default() })
     }
 
     /// Then each point is its row of a square matrix of keys.
@@ -210,8 +214,8 @@ impl<'a> Space<'a> {
             }
             plain => plain,
         };
-        let coordinates: Coordinates = match self.array.cells {
-            Cells::F64 => bytemuck::cast_slice::<_, f64>(self.array.bytes().on_host()).into(),
+        let coordinates: Coordinates = match self.array.encoding {
+            Encoding::F64 => bytemuck::cast_slice::<_, f64>(self.array.bytes().on_host()).into(),
             _ => bytemuck::cast_slice::<_, f32>(self.array.bytes().on_host()).into(),
         };
         let sides = self.sides.iter().map(|side| side.length).collect();
@@ -225,7 +229,7 @@ impl<'a> Space<'a> {
 
     /// The dimensions along which points have a place. Rows of bits have none.
     pub(super) fn axes(&self) -> usize {
-        if self.array.cells.layers() > 0 || self.is_matrix() { 0 } else { self.dimensions() }
+        if self.array.encoding.layers() > 0 || self.is_matrix() { 0 } else { self.dimensions() }
     }
 
     /// Whether a k-d tree can hold them.
@@ -281,14 +285,23 @@ impl<'a> Space<'a> {
                 _ => key_within(Norm::Absolute, a, b, bound),
             }
         }
-        match self.array.cells {
-            Cells::F32 => of::<f32>(self.norm(), a, b, bound),
-            Cells::F64 => of::<f64>(self.norm(), a, b, bound),
-            Cells::Bits { .. } => {
-                let rows = self.array.rows(self.norm());
-                // SAFETY: both are whole rows.
+        match self.array.encoding {
+            Encoding::F32 => of::<f32>(self.norm(), a, b, bound),
+            Encoding::F64 => of::<f64>(self.norm(), a, b, bound),
+            Encoding::Bits { layers } => {
+                assert_eq!(a.len(), b.len());
+                let (row_bytes, layers, norm) = (a.len() as u64, layers as u32, self.norm());
+                // SAFETY: both are whole rows of that many bytes and layers, aligned as words.
                 let key = unsafe {
-                    mst_cluster_key_of_bits(&rows, a.as_ptr(), b.as_ptr(), bound, has_avx2())
+                    mst_cluster_key_of_bits(
+                        a.as_ptr(),
+                        b.as_ptr(),
+                        row_bytes,
+                        layers,
+                        norm,
+                        bound,
+                        has_avx2(),
+                    )
                 };
                 Some(key).filter(|&key| key <= bound)
             }

@@ -1,52 +1,22 @@
 //! The rounds of kernels/points/spanning.cu, which serve every searcher.
 //!
 //! While enough components are proven by their members' lists, they are joined. Otherwise the members
-//! that cast doubt search again, among other components only. The largest component rests, since the
+//! that cast doubt search again, among other components only. The largest component is skipped, since the
 //! others will reach it. A component whose search takes too long waits, as the same edge is often easy
 //! to find from its other end.
 
-use bytemuck::{Pod, Zeroable};
-
-use super::lists::SPANNING;
-use super::searcher::{FilterView, Request, Searcher};
+use super::kernels::{self, SpanArgs};
+use super::searcher::{Filter, Request, Searcher};
 use super::{Lists, tuning};
 use crate::Result;
-use crate::device::{Buffer, Device, Flags, Pointer, Step, View, step};
+use crate::device::{Buffer, Device, Flags, View};
 use crate::progress::Progress;
 
 /// What the rounds take for each point, besides its list and its core.
-pub const BYTES_PER_POINT: u64 = 48 + 13 + 12 * tuning::Habits::TILES_K as u64;
-
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-struct Spanning {
-    ids: Pointer<u32>,
-    cores: Pointer<f64>,
-    list_keys: Pointer<f64>,
-    list_others: Pointer<u32>,
-    components: Pointer<u32>,
-    nearest: Pointer<u32>,
-    keys: Pointer<f64>,
-    floors: Pointer<f64>,
-    least_keys: Pointer<f64>,
-    least_pairs: Pointer<u64>,
-    hooks: Pointer<u32>,
-    sizes: Pointer<u32>,
-    waiting: Pointer<u64>,
-    largest: Pointer<u64>,
-    flags: Pointer<u64>,
-    searchers: Pointer<u32>,
-    bounds: Pointer<f64>,
-    found_keys: Pointer<f64>,
-    found_others: Pointer<u32>,
-    found_k: u64,
-    k: u64,
-    scout_one_in: u64,
-    reach: f64,
-}
+pub const BYTES_PER_POINT: u64 = 48 + 13 + 12 * tuning::SearchTuning::TILES_K as u64;
 
 /// Each position but the one that is its own component has an edge of the tree.
-pub struct Spanned {
+pub struct TreeEdges {
     pub components: Buffer<u32>,
     pub keys: Buffer<f64>,
     /// The lower id above the higher.
@@ -60,147 +30,159 @@ pub fn span(
     lists: Lists,
     cores: View<f64>,
     progress: &dyn Progress,
-) -> Result<Spanned> {
-    let (device, count, habits) = (&lists.device, searcher.ids().len(), searcher.habits());
+) -> Result<TreeEdges> {
+    let (device, count, tuning) = (&lists.device, searcher.ids().len(), searcher.tuning());
     assert!(lists.keys.len() == count * lists.k && [0, count].contains(&cores.len()));
-    let found = Spanned {
-        components: device.counting(count)?,
+    let mut state = State {
+        found: TreeEdges {
+            components: device.counting(count)?,
+            keys: device.allocate(count)?,
+            pairs: device.allocate(count)?,
+        },
+        nearest: device.allocate(count)?,
         keys: device.allocate(count)?,
-        pairs: device.allocate(count)?,
+        floors: device.allocate(count)?,
+        hooks: device.allocate(count)?,
+        sizes: device.allocate(count)?,
+        waiting: Flags::zeros(device, count)?,
+        largest: device.zeros(1)?,
+        cores,
+        lists,
     };
-    let (nearest, hooks, sizes) =
-        (device.allocate(count)?, device.allocate(count)?, device.allocate(count)?);
-    let (keys, floors, largest) =
-        (device.allocate(count)?, device.allocate(count)?, device.zeros(1)?);
-    let (waiting, flags) = (Flags::unset(device, count)?, Flags::unset(device, count)?);
-    let arguments = Spanning {
-        ids: searcher.ids().pointer(),
-        cores: cores.pointer(),
-        list_keys: lists.keys.pointer(),
-        list_others: lists.others.pointer(),
-        components: found.components.pointer(),
-        nearest: nearest.pointer(),
-        keys: keys.pointer(),
-        floors: floors.pointer(),
-        least_keys: found.keys.pointer(),
-        least_pairs: found.pairs.pointer(),
-        hooks: hooks.pointer(),
-        sizes: sizes.pointer(),
-        waiting: waiting.pointer(),
-        largest: largest.pointer(),
-        flags: flags.pointer(),
-        found_k: habits.k.min(lists.k) as u64,
-        k: lists.k as u64,
-        reach: habits.reach,
-        ..Zeroable::zeroed()
-    };
-    let filter = FilterView { groups: found.components.view(), cores };
+    let device = &searcher.device().clone();
+    device.run(kernels::start_spanning, count, state.arguments(searcher))?;
     let mut rounds = Rounds {
         device,
         searcher,
-        filter,
-        arguments,
-        waiting,
-        flags,
+        state,
         count,
         components: count,
-        patience: habits.patience,
-        largest_rests: true,
+        most_branches: tuning.most_branches,
+        skips_largest: true,
     };
-    rounds.on_all(step!(SPANNING, start_spanning))?;
     while rounds.components > 1 {
         progress.check()?;
         rounds.prove()?;
-        rounds.join(&found.components)?;
+        rounds.join()?;
     }
-    Ok(found)
+    Ok(rounds.state.found)
+}
+
+/// The arrays of [`SpanArgs`] that last through all rounds.
+struct State<'a> {
+    found: TreeEdges,
+    lists: Lists,
+    cores: View<'a, f64>,
+    nearest: Buffer<u32>,
+    keys: Buffer<f64>,
+    floors: Buffer<f64>,
+    hooks: Buffer<u32>,
+    sizes: Buffer<u32>,
+    waiting: Flags,
+    largest: Buffer<u64>,
+}
+
+impl State<'_> {
+    fn arguments<'a>(&'a mut self, searcher: &'a dyn Searcher) -> SpanArgs<'a> {
+        SpanArgs {
+            ids: searcher.ids().view(),
+            cores: self.cores,
+            list_keys: self.lists.keys.view_mut(),
+            list_others: self.lists.others.view_mut(),
+            components: self.found.components.view_mut(),
+            nearest: self.nearest.view_mut(),
+            keys: self.keys.view_mut(),
+            floors: self.floors.view_mut(),
+            least_keys: self.found.keys.view_mut().cast(),
+            least_pairs: self.found.pairs.view_mut(),
+            hooks: self.hooks.view_mut(),
+            sizes: self.sizes.view_mut(),
+            waiting: self.waiting.view_mut(),
+            largest: self.largest.view_mut(),
+            found_k: searcher.tuning().k.min(self.lists.k) as u64,
+            k: self.lists.k as u64,
+            reach: searcher.tuning().reach,
+            ..Default::default()
+        }
+    }
+
+    fn filter(&self) -> Filter<'_> {
+        Filter { groups: self.found.components.view(), cores: self.cores }
+    }
 }
 
 struct Rounds<'a> {
     device: &'a Device,
     searcher: &'a mut dyn Searcher,
-    filter: FilterView<'a>,
-    arguments: Spanning,
-    waiting: Flags,
-    flags: Flags,
+    state: State<'a>,
     count: usize,
     components: usize,
-    patience: u32,
-    largest_rests: bool,
+    most_branches: u32,
+    skips_largest: bool,
 }
 
 impl Rounds<'_> {
-    fn on_all(&self, step: Step) -> Result<()> {
-        // SAFETY: each array has a place for each position, and the lists have positions.
-        unsafe { self.device.run(step, self.count, self.arguments) }
-    }
-
     /// Finds the best edge of each component that is not left waiting.
     fn prove(&mut self) -> Result<()> {
-        let device = self.device;
-        self.on_all(step!(SPANNING, propose_listed))?;
-        self.waiting.clear(device)?;
-        self.on_all(step!(SPANNING, mark_doubts))?;
-        if (self.components - self.waiting.count(device)?) * tuning::PROVEN_ONE_IN
-            >= self.components
-        {
+        let (device, arguments) = (self.device, self.state.arguments(self.searcher));
+        device.run(kernels::propose_listed, self.count, arguments)?;
+        device.clear(arguments.waiting)?;
+        device.run(kernels::mark_doubts, self.count, arguments)?;
+        let proven = self.components - self.state.waiting.count(device)?;
+        if proven * tuning::PROVEN_ONE_IN >= self.components {
             return Ok(());
         }
-        self.waiting.clear(device)?;
-        let resting = usize::from(self.largest_rests);
-        // SAFETY: there is one largest.
-        unsafe { device.run(step!(SPANNING, rest_largest), resting, self.arguments) }?;
-        self.searcher.prepare(self.filter)?;
-        for &scout_one_in in self.searcher.habits().passes {
-            self.arguments.scout_one_in = scout_one_in;
-            self.search()?;
+        let (skipped, arguments) =
+            (usize::from(self.skips_largest), self.state.arguments(self.searcher));
+        device.clear(arguments.waiting)?;
+        device.run(kernels::skip_largest, skipped, arguments)?;
+        self.searcher.prepare(self.state.filter())?;
+        for &sampled_one_in in self.searcher.tuning().passes {
+            self.search(sampled_one_in)?;
         }
         let are_most_stuck =
-            2 * (self.waiting.count(device)? - resting) > self.components - resting;
-        if are_most_stuck && !self.largest_rests {
-            self.patience = self.patience.saturating_mul(4);
+            2 * (self.state.waiting.count(device)? - skipped) > self.components - skipped;
+        if are_most_stuck && !self.skips_largest {
+            self.most_branches = self.most_branches.saturating_mul(4);
         }
-        self.largest_rests = !are_most_stuck;
+        self.skips_largest = !are_most_stuck;
         Ok(())
     }
 
-    fn search(&self) -> Result<()> {
-        let device = self.device;
-        self.on_all(step!(SPANNING, flag_searchers))?;
-        let searchers = device.flagged(&self.flags.ranks(device)?, self.count)?;
-        if searchers.len() == 0 {
+    fn search(&mut self, sampled_one_in: u64) -> Result<()> {
+        let (device, arguments) = (self.device, self.state.arguments(self.searcher));
+        let flags = device.flag(
+            kernels::flag_queries,
+            self.count,
+            SpanArgs { sampled_one_in, ..arguments },
+        )?;
+        let queries = device.flagged(&flags.ranks(device)?, self.count)?;
+        if queries.len() == 0 {
             return Ok(());
         }
-        let bounds = device.allocate(searchers.len())?;
-        let arguments =
-            Spanning { searchers: searchers.pointer(), bounds: bounds.pointer(), ..self.arguments };
-        let request = Request {
-            positions: searchers.view(),
+        let (queries, mut bounds) = (queries.view(), device.allocate(queries.len())?);
+        let bounding = SpanArgs { queries, bounds: bounds.view_mut(), ..arguments };
+        device.run(kernels::bound_searches, queries.len(), bounding)?;
+        let found = self.searcher.search(Request {
+            positions: queries,
             k: arguments.found_k as usize,
             bounds: bounds.view(),
-            filter: self.filter,
-            patience: self.patience,
-        };
-        // SAFETY: each searcher is a position, and has a bound and then a list.
-        unsafe {
-            device.run(step!(SPANNING, bound_searches), searchers.len(), arguments)?;
-            let found = self.searcher.search(request)?;
-            let arguments = Spanning {
-                found_keys: found.keys.pointer(),
-                found_others: found.others.pointer(),
-                ..arguments
-            };
-            device.run(step!(SPANNING, keep_found), searchers.len(), arguments)
-        }
+            filter: self.state.filter(),
+            most_branches: self.most_branches,
+        })?;
+        let (found_keys, found_others) = (found.keys.view(), found.others.view());
+        let keeping =
+            SpanArgs { queries, found_keys, found_others, ..self.state.arguments(self.searcher) };
+        device.run(kernels::keep_found, queries.len(), keeping)
     }
 
-    fn join(&mut self, components: &Buffer<u32>) -> Result<()> {
-        self.on_all(step!(SPANNING, break_ties))?;
-        self.on_all(step!(SPANNING, hook_components))?;
-        self.on_all(step!(SPANNING, follow_hooks))?;
-        self.components -= self.flags.count(self.device)?;
-        // SAFETY: no two edges tie, so the hooks close no cycle.
-        unsafe { self.device.climb(components) }?;
-        self.on_all(step!(SPANNING, close_round))
+    fn join(&mut self) -> Result<()> {
+        let (device, arguments) = (self.device, self.state.arguments(self.searcher));
+        device.run(kernels::break_ties, self.count, arguments)?;
+        device.run(kernels::hook_components, self.count, arguments)?;
+        self.components -=
+            device.flag(kernels::follow_hooks, self.count, arguments)?.count(device)?;
+        device.climb(arguments.components)?;
+        device.run(kernels::close_round, self.count, arguments)
     }
 }

@@ -1,29 +1,15 @@
 //! The exact tree of a point set, where it was found.
 
-use bytemuck::{Pod, Zeroable};
-
 use super::kd_order::bits_for;
-use super::lists::SPANNING;
+use super::kernels::{self, ListPairsArgs};
 use super::searcher::{Request, Searcher};
 use super::searching::with_searcher;
-use super::spanning::{self, Spanned, span};
+use super::spanning::{self, TreeEdges, span};
 use super::{Space, tuning};
 use crate::Result;
-use crate::device::{Buffer, Device, EdgeView, Pointer, Shape, View, WeightType, step};
+use crate::device::{Buffer, Device, EdgeView, Shape, View, WeightType};
 use crate::engine::{Run, timed};
 use crate::model::{Forest, Goal, Weights};
-
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-struct Listing {
-    components: Pointer<u32>,
-    pairs: Pointer<u64>,
-    u: Pointer<u32>,
-    v: Pointer<u32>,
-    records: Pointer<u64>,
-    count: u64,
-    id_bits: u64,
-}
 
 /// Its edges are in the order of their pairs. It lacks those that a matrix does not link.
 pub struct Tree {
@@ -65,80 +51,70 @@ pub fn exact_tree(
     let for_cores = Some(min_samples).filter(|&k| k <= tuning::LONGEST_KEPT_FOR_CORES);
     let (k, progress) =
         (k.unwrap_or(usual).max(for_cores.unwrap_or(0)).min(count - 1), run.progress);
-    let (device, spanned, cores) =
+    let (device, edges, cores) =
         with_searcher(space, 12 * k as u64 + 24 + spanning::BYTES_PER_POINT, run, &|searcher| {
             let device = &searcher.device().clone();
-            let cores = device.allocate(if min_samples > 1 { count } else { 0 })?;
+            let mut cores = device.allocate(if min_samples > 1 { count } else { 0 })?;
             if min_samples - 1 > k {
-                find_cores(searcher, min_samples - 1, &cores)?;
+                find_cores(searcher, min_samples - 1, &mut cores)?;
             }
             let lists = searcher.nearest(k)?;
             if (1..=k).contains(&(min_samples - 1)) {
-                lists.copy_keys_at(min_samples - 2, &cores, 0)?;
+                lists.copy_keys_at(min_samples - 2, &mut cores, 0)?;
             }
-            let spanned = span(searcher, lists, cores.view(), progress)?;
-            // SAFETY: the ids are an order of the points.
-            let cores =
-                unsafe { device.gather(cores.view(), device.inverse(searcher.ids())?.view()) }?;
-            Ok((device.clone(), spanned, cores))
+            let edges = span(searcher, lists, cores.view(), progress)?;
+            let cores = device.gather(cores.view(), device.inverse(searcher.ids())?.view())?;
+            Ok((device.clone(), edges, cores))
         })?;
     timed(&mut run.statistics.seconds.extract, || {
-        let tree = Tree::new(&device, spanned, cores)?;
-        space.to_distances(&device, &tree.distances)?;
-        space.to_distances(&device, &tree.cores)?;
+        let mut tree = Tree::new(&device, edges, cores)?;
+        space.to_distances(&device, &mut tree.distances)?;
+        space.to_distances(&device, &mut tree.cores)?;
         device.synchronize()?;
         if space.is_matrix() { tree.without_gaps() } else { Ok(tree) }
     })
 }
 
 /// Each position's key to its `k`-th nearest other, without keeping the lists.
-fn find_cores(searcher: &dyn Searcher, k: usize, cores: &Buffer<f64>) -> Result<()> {
+fn find_cores(searcher: &dyn Searcher, k: usize, cores: &mut Buffer<f64>) -> Result<()> {
     let (device, count) = (searcher.device(), cores.len());
     let all = device.counting(count)?;
     let batch =
         (tuning::CORE_BATCH_PLACES.min(device.budget().available() as usize / 24) / k).max(1);
     (0..count).step_by(batch).try_for_each(|first| {
         let request = Request::nearest(all.view().slice(first..count.min(first + batch)), k);
-        // SAFETY: those are positions.
-        unsafe { searcher.search(request) }?.copy_keys_at(k - 1, cores, first)
+        searcher.search(request)?.copy_keys_at(k - 1, cores, first)
     })
 }
 
 impl Tree {
-    fn new(device: &Device, spanned: Spanned, cores: Buffer<f64>) -> Result<Self> {
-        let Spanned { components, keys, mut pairs } = spanned;
+    fn new(device: &Device, edges: TreeEdges, cores: Buffer<f64>) -> Result<Self> {
+        let TreeEdges { components, keys, mut pairs } = edges;
         let (count, id_bits) = (pairs.len(), bits_for(pairs.len()));
-        let (u, v, records) =
+        let (mut u, mut v, mut records) =
             (device.allocate(count - 1)?, device.allocate(count - 1)?, device.allocate(count - 1)?);
-        let arguments = Listing {
-            components: components.pointer(),
-            pairs: pairs.pointer(),
-            u: u.pointer(),
-            v: v.pointer(),
-            records: records.pointer(),
+        let arguments = ListPairsArgs {
+            components: components.view(),
+            pairs: Default::default(),
+            u: u.view_mut(),
+            v: v.view_mut(),
+            records: records.view_mut(),
             count: count as u64,
             id_bits: id_bits.into(),
         };
-        // SAFETY: each position but the root, which sorts last, has an edge.
-        unsafe {
-            device.run(step!(SPANNING, pack_pairs), count, arguments)?;
-            let order = device.sort(&mut pairs, 2 * id_bits)?;
-            device.run(
-                step!(SPANNING, unpack_pairs),
-                count - 1,
-                Listing { pairs: pairs.pointer(), ..arguments },
-            )?;
-            let distances = device.gather(keys.view(), order.view().slice(0..count - 1))?;
-            Ok(Self {
-                device: device.clone(),
-                points: count as u32,
-                u,
-                v,
-                distances,
-                records,
-                cores,
-            })
-        }
+        device.run(
+            kernels::pack_pairs,
+            count,
+            ListPairsArgs { pairs: pairs.view_mut(), ..arguments },
+        )?;
+        let order = device.sort(&mut pairs, 2 * id_bits)?;
+        device.run(
+            kernels::unpack_pairs,
+            count - 1,
+            ListPairsArgs { pairs: pairs.view_mut(), ..arguments },
+        )?;
+        let distances = device.gather(keys.view(), order.view().slice(0..count - 1))?;
+        Ok(Self { device: device.clone(), points: count as u32, u, v, distances, records, cores })
     }
 
     /// On the host.
@@ -146,22 +122,18 @@ impl Tree {
         let (host, distances) = (Device::host(), self.distances.view().on_host());
         let linked = (0..).zip(distances).filter(|(_, it)| it.is_finite()).map(|(edge, _)| edge);
         let linked = Vec::from_iter(linked);
-        // SAFETY: those are edges.
-        unsafe {
-            Ok(Self {
-                u: host.gather(self.u.view(), View::of(&linked))?,
-                v: host.gather(self.v.view(), View::of(&linked))?,
-                distances: host.gather(self.distances.view(), View::of(&linked))?,
-                records: host.gather(self.records.view(), View::of(&linked))?,
-                ..self
-            })
-        }
+        Ok(Self {
+            u: host.gather(self.u.view(), View::of(&linked))?,
+            v: host.gather(self.v.view(), View::of(&linked))?,
+            distances: host.gather(self.distances.view(), View::of(&linked))?,
+            records: host.gather(self.records.view(), View::of(&linked))?,
+            ..self
+        })
     }
 
     pub fn edges(&self) -> EdgeView<'_> {
         let shape = Shape { weights: Some(WeightType::F64), has_ids: false };
-        // SAFETY: the ends are points.
-        let ends = unsafe { EdgeView::of_ends(self.points, self.u.view(), self.v.view()) };
+        let ends = EdgeView::of_ends(self.points, self.u.view(), self.v.view());
         EdgeView { shape, wide: self.distances.view().cast(), ..ends }
     }
 

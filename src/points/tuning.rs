@@ -1,8 +1,8 @@
 //! Constants that set the speed. None of them changes an answer.
 
-/// Up to this many dimensions a k-d tree is always used. Up to the second, it is tried on a sample.
+/// Up to this many dimensions a k-d tree is always used. With more, it is first tried on a sample.
 pub const SURE_TREE_DIMENSIONS: usize = 4;
-pub const MOST_TREE_DIMENSIONS: usize = 16;
+
 /// The tree is used if most of the sample's searches enter at most one in this many of its leaves.
 pub const GPU_TREE_ONE_IN: usize = 64;
 pub const CPU_TREE_ONE_IN: usize = 3;
@@ -22,18 +22,18 @@ pub const PROVEN_ONE_IN: usize = 4;
 
 /// How the rounds of an exact tree search.
 #[derive(Clone, Copy)]
-pub struct Habits {
+pub struct SearchTuning {
     /// The neighbours that a search keeps, for the rounds after its own.
     pub k: usize,
     /// A search reaches this far past its component's best key, so that its result lasts.
     pub reach: f64,
     /// The branches that a search may enter at first.
-    pub patience: u32,
+    pub most_branches: u32,
     /// One in so many points searches in each pass, and gives the later ones a bound. These are powers of two.
     pub passes: &'static [u64],
 }
 
-impl Habits {
+impl SearchTuning {
     pub const TILES_K: usize = 4;
 
     /// Passes are dear on a GPU, where a small one takes nearly as long as a large one.
@@ -41,23 +41,24 @@ impl Habits {
         Self {
             k: Self::TILES_K,
             reach: 1.5,
-            patience: u32::MAX,
+            most_branches: u32::MAX,
             passes: if are_passes_dear { &[1] } else { &[16, 1] },
         }
     }
 
     /// A comparison of bits stops at its bound, so the tightest bounds pay on any device.
-    pub const OF_BITS: Self = Self { k: 1, reach: 1.0, patience: u32::MAX, passes: &[256, 16, 1] };
+    pub const OF_BITS: Self =
+        Self { k: 1, reach: 1.0, most_branches: u32::MAX, passes: &[256, 16, 1] };
 
     pub fn of_tree(dimensions: usize, are_passes_dear: bool) -> Self {
-        let (reach, patience) =
+        let (reach, most_branches) =
             (2f64.powf(2.0 / dimensions.max(2) as f64), 64 * dimensions.max(2).pow(2) as u32);
         let passes: &[u64] = match are_passes_dear {
             true if dimensions <= SURE_TREE_DIMENSIONS => &[1],
             true => &[32, 1],
             false => &[256, 16, 1],
         };
-        Self { k: 1, reach, patience, passes }
+        Self { k: 1, reach, most_branches, passes }
     }
 }
 

@@ -1,41 +1,9 @@
 //! One level of the hierarchy, and making the next coarser.
 
-use bytemuck::{Pod, Zeroable};
-
-use super::quotient::{Grouping, MULTILEVEL, Quotient};
+use super::kernels::{self, CoarsenArgs, LONE_RUN, WeighArgs};
+use super::quotient::{Grouping, Quotient};
 use crate::Result;
-use crate::device::{Buffer, DeviceEdges, EdgeColumns, Flags, Pointer, step};
-
-const LONE_RUN: usize = 16;
-
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-struct Weighing {
-    edges: EdgeColumns,
-    loads: Pointer<u64>,
-    sizes: Pointer<u32>,
-    vertex_count: u64,
-    run_shift: u64,
-    per_vertex: u64,
-    per_edge_end: u64,
-}
-
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-struct Clustering {
-    edges: EdgeColumns,
-    loads: Pointer<u64>,
-    sizes: Pointer<u32>,
-    best: Pointer<u64>,
-    parents: Pointer<u32>,
-    clusters: Pointer<u32>,
-    flags: Pointer<u64>,
-    before: Pointer<u32>,
-    cluster_loads: Pointer<u64>,
-    cluster_sizes: Pointer<u32>,
-    vertex_count: u64,
-    most_load: u64,
-}
+use crate::device::{Buffer, DeviceEdges, Flags};
 
 pub struct Level {
     pub edges: DeviceEdges,
@@ -53,21 +21,18 @@ impl Level {
         [per_vertex, per_edge_end]: [u64; 2],
     ) -> Result<Self> {
         let (device, runs) = (edges.device(), edges.view().vertices as usize);
-        let (loads, sizes) = (device.allocate(runs)?, device.allocate(runs)?);
-        let arguments = Weighing {
-            edges: edges.view().columns(device),
-            loads: loads.pointer(),
-            sizes: sizes.pointer(),
+        let (mut loads, mut sizes) = (device.allocate(runs)?, device.allocate(runs)?);
+        let arguments = WeighArgs {
+            edges: edges.view().columns(),
+            loads: loads.view_mut(),
+            sizes: sizes.view_mut(),
             vertex_count: vertices.into(),
             run_shift: run_shift.into(),
             per_vertex,
             per_edge_end,
         };
-        // SAFETY: there is a load and a size for each run.
-        unsafe {
-            device.run(step!(MULTILEVEL, weigh_runs), runs, arguments)?;
-            device.run(step!(MULTILEVEL, weigh_edges), edges.len(), arguments)?;
-        }
+        device.run(kernels::weigh_runs, runs, arguments)?;
+        device.run(kernels::weigh_edges, edges.len(), arguments)?;
         Ok(Self { edges, loads, sizes })
     }
 
@@ -78,47 +43,47 @@ impl Level {
     /// The coarser level, and the vertex of it that each of ours went into.
     pub fn coarsen(&self, most_load: u64) -> Result<(Self, Buffer<u32>)> {
         let (device, vertices) = (self.edges.device(), self.vertex_count());
-        let (clusters, best, parents) =
+        let (mut clusters, mut best, mut parents) =
             (device.allocate(vertices)?, device.zeros(vertices)?, device.allocate(vertices)?);
-        let marked = Flags::zeros(device, vertices + vertices.div_ceil(LONE_RUN))?;
-        let arguments = Clustering {
-            edges: self.edges.view().columns(device),
-            loads: self.loads.pointer(),
-            sizes: self.sizes.pointer(),
-            best: best.pointer(),
-            parents: parents.pointer(),
-            clusters: clusters.pointer(),
-            flags: marked.pointer(),
+        let mut marked = Flags::zeros(device, vertices + vertices.div_ceil(LONE_RUN))?;
+        let level = CoarsenArgs {
+            edges: self.edges.view().columns(),
+            loads: self.loads.view(),
+            sizes: self.sizes.view(),
+            clusters: clusters.view_mut(),
             vertex_count: vertices as u64,
             most_load,
-            ..Zeroable::zeroed()
+            ..Default::default()
         };
-        // SAFETY: each array has a place for each vertex, flag or cluster, as its name says.
-        unsafe {
-            device.run(step!(MULTILEVEL, rate_edges), self.edges.len(), arguments)?;
-            device.run(step!(MULTILEVEL, choose_parents), vertices, arguments)?;
-            device.run(step!(MULTILEVEL, find_trees), vertices, arguments)?;
-            device.clear(&best)?;
-            device.run(step!(MULTILEVEL, weigh_trees), vertices, arguments)?;
-            device.run(step!(MULTILEVEL, mark_clusters), vertices, arguments)?;
-            drop((best, parents));
-            let ranks = marked.ranks(device)?;
-            let (loads, sizes) = (device.zeros(ranks.count)?, device.zeros(ranks.count)?);
-            let arguments = Clustering {
-                before: ranks.ranked().before,
-                cluster_loads: loads.pointer(),
-                cluster_sizes: sizes.pointer(),
-                ..arguments
-            };
-            device.run(step!(MULTILEVEL, number_clusters), vertices, arguments)?;
-            device.run(step!(MULTILEVEL, weigh_clusters), vertices, arguments)?;
-            let edges = Quotient::of(
-                device,
-                self.edges.view(),
-                Grouping::Clusters(&clusters),
-                ranks.count as u32,
-            )?;
-            Ok((Self { edges, loads, sizes }, clusters))
-        }
+        let arguments = CoarsenArgs {
+            best: best.view_mut(),
+            parents: parents.view_mut(),
+            marks: marked.view_mut(),
+            ..level
+        };
+        device.run(kernels::rate_edges, self.edges.len(), arguments)?;
+        device.run(kernels::choose_parents, vertices, arguments)?;
+        device.run(kernels::find_trees, vertices, arguments)?;
+        device.clear(arguments.best)?;
+        device.run(kernels::weigh_trees, vertices, arguments)?;
+        device.run(kernels::mark_clusters, vertices, arguments)?;
+        drop((best, parents));
+        let ranks = marked.ranks(device)?;
+        let (mut loads, mut sizes) = (device.zeros(ranks.count)?, device.zeros(ranks.count)?);
+        let arguments = CoarsenArgs {
+            marked: ranks.ranked(),
+            cluster_loads: loads.view_mut(),
+            cluster_sizes: sizes.view_mut(),
+            ..level
+        };
+        device.run(kernels::number_clusters, vertices, arguments)?;
+        device.run(kernels::weigh_clusters, vertices, arguments)?;
+        let edges = Quotient::of(
+            device,
+            self.edges.view(),
+            Grouping::Clusters(&clusters),
+            ranks.count as u32,
+        )?;
+        Ok((Self { edges, loads, sizes }, clusters))
     }
 }

@@ -163,10 +163,8 @@ impl<'a> FirstLevel<'a> {
     fn quotient(&self, team: &Team, device: &Device) -> Result<Option<DeviceEdges>> {
         let (edges, runs) = (EdgeView::of(self.request.graph).ends(), self.runs());
         let of_range = |device: &Device, range: Range<usize>, progress: &dyn Progress| {
-            // SAFETY: there are that many runs.
-            let mut quotient = unsafe {
-                Quotient::new(device, Grouping::Runs { shift: self.run_shift }, runs, self.slots)
-            }?;
+            let mut quotient =
+                Quotient::new(device, Grouping::Runs { shift: self.run_shift }, runs, self.slots)?;
             for_each_chunk(device, edges.slice(range), None, self.chunk(), |chunk| {
                 progress.check().and_then(|()| quotient.enter(chunk, self.share))
             })?;
@@ -187,8 +185,7 @@ impl<'a> FirstLevel<'a> {
             )?;
             let have_all_fitted =
                 member.share(own.is_some())?.into_iter().all(|has_fitted| has_fitted);
-            // SAFETY: the ends are runs already.
-            let add_up = |both: DeviceEdges| unsafe {
+            let add_up = |both: DeviceEdges| {
                 Quotient::of(both.device(), both.view(), Grouping::Runs { shift: 0 }, runs)
             };
             own.filter(|_| have_all_fitted).map_or(Ok(None), |own| member.reduce(own, add_up))

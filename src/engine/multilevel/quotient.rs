@@ -1,47 +1,13 @@
 //! The edges between groups of vertices, summed in a hash table.
 
-use bytemuck::{Pod, Zeroable};
-
+use super::kernels::{self, EDGES_AN_ITEM, EnterEdgesArgs, ListSlotsArgs, Slot};
 use crate::Result;
-use crate::device::{
-    Buffer, Device, DeviceEdges, EdgeColumns, EdgeView, Flags, Module, Pointer, Shape, WeightType,
-    step,
-};
+use crate::device::{Buffer, Device, DeviceEdges, EdgeView, Shape, View, WeightType};
 
-pub const MULTILEVEL: Module = Module {
-    name: "multilevel",
-    ptx: include_str!("../../../kernels/ptx/multilevel.ptx"),
-    ptx_80: None,
-};
-
-const EDGES_AN_ITEM: usize = 8;
 /// A weight counts the input's edges that the edge stands for.
 const COUNTED: Shape = Shape { weights: Some(WeightType::I64), has_ids: false };
 /// Slots are numbered by a 32-bit hash.
 pub const MOST_SLOTS: usize = u32::MAX as usize;
-
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-struct Slot {
-    key: u64,
-    weight: u64,
-}
-
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-struct Table {
-    edges: EdgeColumns,
-    slots: Pointer<Slot>,
-    groups: Pointer<u32>,
-    has_overflowed: Pointer<u32>,
-    flags: Pointer<u64>,
-    before: Pointer<u32>,
-    edge_count: u64,
-    slot_count: u64,
-    stride: u64,
-    run_shift: u64,
-    sampled_below: u64,
-}
 
 #[derive(Clone, Copy)]
 pub enum Grouping<'a> {
@@ -65,9 +31,8 @@ pub fn slots_for(edges: usize) -> usize {
 }
 
 impl<'a> Quotient<'a> {
-    /// # Safety
     /// `grouping` gives every vertex a group below `groups`.
-    pub unsafe fn new(
+    pub fn new(
         device: &'a Device,
         grouping: Grouping<'a>,
         groups: u32,
@@ -84,78 +49,52 @@ impl<'a> Quotient<'a> {
     }
 
     /// All of some edges, for which there is always room.
-    ///
-    /// # Safety
-    /// As for [`Quotient::new`].
-    pub unsafe fn of(
+    pub fn of(
         device: &'a Device,
         edges: EdgeView,
         grouping: Grouping<'a>,
         groups: u32,
     ) -> Result<DeviceEdges> {
-        let mut quotient = unsafe { Self::new(device, grouping, groups, slots_for(edges.len())) }?;
+        let mut quotient = Self::new(device, grouping, groups, slots_for(edges.len()))?;
         quotient.enter(edges, 1.0)?;
         Ok(quotient.into_edges()?.expect("a third of the slots is free"))
     }
 
-    fn arguments(&self) -> Table {
+    /// Enters that `share` of the edges, chosen by their ids.
+    pub fn enter(&mut self, edges: EdgeView, share: f64) -> Result<()> {
         let slot_count = self.slots.len() as u64;
         let (groups, run_shift) = match self.grouping {
-            Grouping::Runs { shift } => (Pointer::NULL, shift.into()),
-            Grouping::Clusters(clusters) => (clusters.pointer(), 0),
+            Grouping::Runs { shift } => (View::default(), shift.into()),
+            Grouping::Clusters(clusters) => (clusters.view(), 0),
         };
-        Table {
-            slots: self.slots.pointer(),
+        let arguments = EnterEdgesArgs {
+            edges: edges.columns(),
+            slots: self.slots.view_mut(),
             groups,
-            has_overflowed: self.has_overflowed.pointer(),
+            has_overflowed: self.has_overflowed.view_mut(),
+            edge_count: edges.len() as u64,
             slot_count,
             stride: (slot_count << 16) / u64::from(self.groups.max(1)),
             run_shift,
-            ..Zeroable::zeroed()
-        }
-    }
-
-    /// Enters that `share` of the edges, chosen by their ids.
-    pub fn enter(&mut self, edges: EdgeView, share: f64) -> Result<()> {
-        let (edge_count, sampled_below) = (edges.len() as u64, (share * 2f64.powi(32)) as u64);
-        let arguments = Table {
-            edges: edges.columns(self.device),
-            edge_count,
-            sampled_below,
-            ..self.arguments()
+            sampled_below: (share * 2f64.powi(32)) as u64,
         };
-        // SAFETY: every end has a group, and the step keeps within the slots.
-        unsafe {
-            self.device.run(
-                step!(MULTILEVEL, enter_edges),
-                edges.len().div_ceil(EDGES_AN_ITEM),
-                arguments,
-            )
-        }
+        self.device.run(kernels::enter_edges, edges.len().div_ceil(EDGES_AN_ITEM), arguments)
     }
 
     /// None if the table got too full. No probe fails before that, so it does not depend on chance.
     pub fn into_edges(self) -> Result<Option<DeviceEdges>> {
         let (device, slots) = (self.device, self.slots.len());
-        let used = Flags::unset(device, slots)?;
-        let arguments = Table { flags: used.pointer(), ..self.arguments() };
-        // SAFETY: there is a flag for each slot.
-        unsafe { device.run(step!(MULTILEVEL, flag_used_slots), slots, arguments) }?;
+        let table = ListSlotsArgs { slots: self.slots.view(), ..Default::default() };
+        let used = device.flag(kernels::flag_used_slots, slots, table)?;
         let ranks = used.ranks(device)?;
         if slots_for(ranks.count) > slots || device.read(self.has_overflowed.view())? != [0] {
             return Ok(None);
         }
         let mut edges = DeviceEdges::new(device, self.groups, COUNTED, ranks.count)?;
-        // SAFETY: each used slot fills the edge of its rank, with two groups.
-        unsafe {
-            edges.set_len(ranks.count);
-            let arguments = Table {
-                edges: edges.view().columns(device),
-                before: ranks.ranked().before,
-                ..arguments
-            };
-            device.run(step!(MULTILEVEL, list_slots), slots, arguments)?;
-        }
+        edges.set_len(ranks.count);
+        let arguments =
+            ListSlotsArgs { used: ranks.ranked(), edges: edges.output(0..ranks.count), ..table };
+        device.run(kernels::list_slots, slots, arguments)?;
         Ok(Some(edges))
     }
 }

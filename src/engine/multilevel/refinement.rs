@@ -1,54 +1,12 @@
 //! Carrying a partition to a finer level, and lowering its cut there.
 
-use bytemuck::{Pod, Zeroable};
-
+use super::kernels::{self, BandArgs, CopyPartsArgs, Move, MoveArgs, QUEUES};
 use super::level::Level;
-use super::quotient::MULTILEVEL;
 use super::tuning::{BAND_WIDTH, FRUITLESS_ROUNDS, REFINE_ROUNDS, SLACK_PERMILLE};
 use crate::Result;
-use crate::device::{Buffer, Device, DeviceEdges, EdgeColumns, Flags, Pointer, View, step};
+use crate::device::{Buffer, Device, DeviceEdges, Flags, View};
 
 use crate::engine::Quality;
-
-const QUEUES: usize = 16;
-
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-struct Banding {
-    edges: EdgeColumns,
-    parts: Pointer<u32>,
-    loads: Pointer<u64>,
-    vertices: Pointer<u32>,
-    item_parts: Pointer<u32>,
-    item_loads: Pointer<u64>,
-    near: Pointer<u64>,
-    flags: Pointer<u64>,
-}
-
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-struct Mover {
-    wish: u64,
-    toward: u64,
-    inner: u64,
-    confirmed_gain: u64,
-}
-
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-struct Moving {
-    edges: EdgeColumns,
-    parts: Pointer<u32>,
-    loads: Pointer<u64>,
-    movers: Pointer<Mover>,
-    moved_in: Pointer<u32>,
-    part_loads: Pointer<u64>,
-    queues: Pointer<u64>,
-    cut: Pointer<u64>,
-    movable: u64,
-    round: u64,
-    most_load: u64,
-}
 
 /// A partition of one level.
 pub struct Assignment<'a> {
@@ -77,15 +35,13 @@ impl<'a> Assignment<'a> {
     }
 
     /// Becomes the same partition of the finer level whose vertices went into these `clusters`.
-    pub fn project(&mut self, clusters: Buffer<u32>) -> Result<()> {
-        let arguments = Banding {
-            parts: self.parts.pointer(),
-            vertices: clusters.pointer(),
-            item_parts: clusters.pointer(),
-            ..Zeroable::zeroed()
+    pub fn project(&mut self, mut clusters: Buffer<u32>) -> Result<()> {
+        let arguments = CopyPartsArgs {
+            from: self.parts.view(),
+            to: clusters.view_mut(),
+            vertices: View::default(),
         };
-        // SAFETY: each cluster has a part, which takes its place.
-        unsafe { self.device.run(step!(MULTILEVEL, fetch_parts), clusters.len(), arguments) }?;
+        self.device.run(kernels::project_parts, arguments.to.len(), arguments)?;
         self.parts = clusters;
         Ok(())
     }
@@ -101,47 +57,31 @@ impl<'a> Assignment<'a> {
         assert_eq!(self.parts.len(), level.vertex_count());
         let (device, (mut band, near)) = (self.device, self.band(level)?);
         let numbering = band.renumber(Some(near))?;
-        let vertices = numbering.originals.len();
-        let (parts, loads) = (device.allocate(vertices)?, device.allocate(vertices)?);
-        let arguments = Banding {
-            parts: self.parts.pointer(),
-            loads: level.loads.pointer(),
-            vertices: numbering.originals.pointer(),
-            item_parts: parts.pointer(),
-            item_loads: loads.pointer(),
-            ..Zeroable::zeroed()
-        };
-        // SAFETY: each of the band's vertices is one of the level's, and has a part and a load.
-        unsafe {
-            device.run(step!(MULTILEVEL, fetch_parts), vertices, arguments)?;
-            let best =
-                self.move_in_rounds(&band, numbering.first_count as usize, &parts, &loads)?;
-            device.run(
-                step!(MULTILEVEL, store_parts),
-                vertices,
-                Banding { item_parts: best.pointer(), ..arguments },
-            )
-        }
+        let vertices = numbering.originals.view();
+        let parts = device.gather(self.parts.view(), vertices)?;
+        let loads = device.gather(level.loads.view(), vertices)?;
+        let best = self.move_in_rounds(&band, numbering.first_count as usize, parts, &loads)?;
+        let arguments = CopyPartsArgs { from: best.view(), to: self.parts.view_mut(), vertices };
+        device.run(kernels::store_parts, vertices.len(), arguments)
     }
 
     /// The vertices near the cut, and all their edges.
     fn band(&self, level: &Level) -> Result<(DeviceEdges, Flags)> {
         let (device, edges) = (self.device, level.edges.view());
-        let (mut near, touching) =
-            (Flags::zeros(device, level.vertex_count())?, Flags::unset(device, edges.len())?);
-        let arguments = Banding {
-            edges: edges.columns(device),
-            parts: self.parts.pointer(),
-            flags: near.pointer(),
-            ..Zeroable::zeroed()
-        };
-        // SAFETY: there is a part and a flag for each vertex.
-        unsafe { device.run(step!(MULTILEVEL, mark_cut_ends), edges.len(), arguments) }?;
+        let mut near = Flags::zeros(device, level.vertex_count())?;
+        let cut =
+            BandArgs { edges: edges.columns(), parts: self.parts.view(), ..Default::default() };
+        device.run(
+            kernels::mark_cut_ends,
+            edges.len(),
+            BandArgs { near: near.view_mut(), ..cut },
+        )?;
         for width in 0.. {
-            let arguments =
-                Banding { near: near.pointer(), flags: touching.pointer(), ..arguments };
-            // SAFETY: there is also a flag for each edge.
-            unsafe { device.run(step!(MULTILEVEL, flag_near_edges), edges.len(), arguments) }?;
+            let touching = device.flag(
+                kernels::flag_near_edges,
+                edges.len(),
+                BandArgs { near: near.view_mut(), ..cut },
+            )?;
             let band = edges.selected(device, &touching, false)?;
             if width == BAND_WIDTH {
                 return Ok((band, near));
@@ -156,50 +96,49 @@ impl<'a> Assignment<'a> {
         &mut self,
         band: &DeviceEdges,
         movable: usize,
-        parts: &Buffer<u32>,
+        mut parts: Buffer<u32>,
         loads: &Buffer<u64>,
     ) -> Result<Buffer<u32>> {
         let (device, count) = (self.device, self.part_loads.len());
-        let (best_parts, part_loads) =
+        let (mut best_parts, mut part_loads) =
             (device.copy_of(parts.view())?, device.copy_of(self.part_loads.view())?);
-        let (movers, moved_in) = (device.allocate::<Mover>(parts.len())?, device.zeros(movable)?);
+        let (mut movers, mut moved_in) =
+            (device.allocate::<Move>(parts.len())?, device.zeros(movable)?);
         // The cut comes last.
-        let sums = device.allocate::<u64>(count * QUEUES + 1)?;
-        let arguments = Moving {
-            edges: band.view().columns(device),
-            parts: parts.pointer(),
-            loads: loads.pointer(),
-            movers: movers.pointer(),
-            moved_in: moved_in.pointer(),
-            part_loads: part_loads.pointer(),
-            queues: sums.pointer(),
-            cut: sums.pointer_at(count * QUEUES),
+        let mut sums = device.allocate::<u64>(count * QUEUES + 1)?;
+        let sums = sums.view_mut();
+        let arguments = MoveArgs {
+            edges: band.view().columns(),
+            parts: parts.view_mut(),
+            loads: loads.view(),
+            movers: movers.view_mut(),
+            moved_in: moved_in.view_mut(),
+            part_loads: part_loads.view_mut(),
+            queues: sums,
+            cut: sums.slice(count * QUEUES..sums.len()),
             movable: movable as u64,
             round: 0,
             most_load: self.most_load,
         };
         let (mut best_cut, mut best_round) = (u64::MAX, 0);
         for round in 2..2 + REFINE_ROUNDS {
-            device.clear(&movers).and(device.clear(&sums))?;
-            let arguments = Moving { round, ..arguments };
-            // SAFETY: the arrays are our own, with a place for each of the band's vertices or each part.
-            unsafe {
-                device.run(step!(MULTILEVEL, draw_wishes), band.len(), arguments)?;
-                let cut = device.read(sums.view().slice(count * QUEUES..sums.len()))?[0];
-                if cut < best_cut {
-                    (best_cut, best_round) = (cut, round);
-                    device.copy(best_parts.view(), parts.view())?;
-                    device.copy(self.part_loads.view(), part_loads.view())?;
-                }
-                if round == best_round + FRUITLESS_ROUNDS {
-                    break;
-                }
-                device.run(step!(MULTILEVEL, weigh_wishes), band.len(), arguments)?;
-                device.run(step!(MULTILEVEL, confirm_wishes), band.len(), arguments)?;
-                device.run(step!(MULTILEVEL, queue_movers), movable, arguments)?;
-                device.run(step!(MULTILEVEL, admit_queues), count, arguments)?;
-                device.run(step!(MULTILEVEL, move_vertices), movable, arguments)?;
+            device.clear(arguments.movers).and(device.clear(sums))?;
+            let arguments = MoveArgs { round, ..arguments };
+            device.run(kernels::draw_proposals, band.len(), arguments)?;
+            let cut = device.read(arguments.cut)?[0];
+            if cut < best_cut {
+                (best_cut, best_round) = (cut, round);
+                device.copy(best_parts.view_mut(), arguments.parts)?;
+                device.copy(self.part_loads.view_mut(), arguments.part_loads)?;
             }
+            if round == best_round + FRUITLESS_ROUNDS {
+                break;
+            }
+            device.run(kernels::weigh_proposals, band.len(), arguments)?;
+            device.run(kernels::confirm_proposals, band.len(), arguments)?;
+            device.run(kernels::queue_movers, movable, arguments)?;
+            device.run(kernels::admit_queues, count, arguments)?;
+            device.run(kernels::move_vertices, movable, arguments)?;
         }
         self.cut = Some(best_cut);
         Ok(best_parts)

@@ -1,39 +1,16 @@
 //! The cells of kernels/points/cells.cu.
 
-use bytemuck::{Pod, Zeroable};
-
-use super::stage::TILE;
 use crate::Result;
-use crate::device::{Buffer, Flags, Module, Pointer, step};
+use crate::device::Buffer;
 use crate::points::Lists;
-use crate::points::array::Rows;
+use crate::points::kernels::{self, AssignCellsArgs, MeasureCellsArgs, PIVOT_BITS, TILE};
 use crate::points::rows::HeldRows;
 
-pub const CELLS: Module =
-    Module { name: "cells", ptx: include_str!("../../../kernels/ptx/cells.ptx"), ptx_80: None };
-
-pub const PIVOT_BITS: u32 = 11;
 /// A cell has up to the bits of an exponent above its pivot.
-const CELL_BITS: u32 = PIVOT_BITS + 11;
-
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-struct Celling {
-    pivots: Rows,
-    cells: Pointer<u64>,
-    offsets: Pointer<f64>,
-    nearest: Pointer<u32>,
-    flags: Pointer<u64>,
-    before: Pointer<u32>,
-    run_pivots: Pointer<u32>,
-    run_offsets: Pointer<f64>,
-    first_runs: Pointer<u32>,
-    spacing: Pointer<f64>,
-    pivot_count: u64,
-}
+const CELL_BITS: u32 = PIVOT_BITS as u32 + 11;
 
 /// Points in the order of their cells. Without pivots, they keep their order and have no cells.
-pub struct Arranged<'a> {
+pub struct CellOrder<'a> {
     pub points: HeldRows<'a>,
     pub ids: Buffer<u32>,
     pub cells: Buffer<u64>,
@@ -41,7 +18,7 @@ pub struct Arranged<'a> {
     pub offsets: Buffer<f64>,
 }
 
-impl<'a> Arranged<'a> {
+impl<'a> CellOrder<'a> {
     pub fn as_given(points: HeldRows<'a>) -> Result<Self> {
         let device = &points.device;
         Ok(Self {
@@ -53,27 +30,18 @@ impl<'a> Arranged<'a> {
     }
 
     /// `nearest` has each row's nearest pivot.
-    pub fn by_cell(points: HeldRows<'a>, nearest: Lists) -> Result<Self> {
+    pub fn by_cell(points: HeldRows<'a>, mut nearest: Lists) -> Result<Self> {
         assert_eq!(nearest.keys.len(), points.len());
         let (device, mut cells) = (&points.device, points.device.allocate(points.len())?);
-        let arguments = Celling {
-            pivots: points.rows(),
-            cells: cells.pointer(),
-            offsets: nearest.keys.pointer(),
-            nearest: nearest.others.pointer(),
-            ..Zeroable::zeroed()
+        let arguments = AssignCellsArgs {
+            points: points.rows(),
+            nearest: nearest.others.view(),
+            offsets: nearest.keys.view_mut(),
+            cells: cells.view_mut(),
         };
-        // SAFETY: each array has a place for each row.
-        unsafe {
-            device.run(step!(CELLS, name_cells), cells.len(), arguments)?;
-            let ids = device.sort(&mut cells, CELL_BITS)?;
-            Ok(Self {
-                offsets: device.gather(nearest.keys.view(), ids.view())?,
-                ids,
-                cells,
-                points,
-            })
-        }
+        device.run(kernels::assign_cells, points.len(), arguments)?;
+        let ids = device.sort(&mut cells, CELL_BITS)?;
+        Ok(Self { offsets: device.gather(nearest.keys.view(), ids.view())?, ids, cells, points })
     }
 }
 
@@ -87,43 +55,36 @@ pub struct Extents {
 }
 
 impl Extents {
-    /// # Safety
     /// The points' cells are of these pivots.
-    pub unsafe fn new(own: &Arranged, pivots: &HeldRows) -> Result<Self> {
+    pub fn new(own: &CellOrder, pivots: &HeldRows) -> Result<Self> {
         let (device, count) = (&pivots.device, own.cells.len());
-        let starts = Flags::unset(device, count)?;
-        let arguments = Celling {
+
+        let arguments = MeasureCellsArgs {
             pivots: pivots.rows(),
-            cells: own.cells.pointer(),
-            offsets: own.offsets.pointer(),
-            flags: starts.pointer(),
+            cells: own.cells.view(),
+            offsets: own.offsets.view(),
+
             pivot_count: pivots.len() as u64,
-            ..Zeroable::zeroed()
+            ..Default::default()
         };
-        unsafe { device.run(step!(CELLS, flag_run_starts), count, arguments) }?;
+        let starts = device.flag(kernels::flag_run_starts, count, arguments)?;
         let runs = starts.ranks(device)?;
-        let extents = Self {
+        let mut extents = Self {
             run_pivots: device.allocate(runs.count)?,
             run_offsets: device.zeros(runs.count)?,
             first_runs: device.allocate(count.div_ceil(TILE))?,
             spacing: device.allocate(pivots.len().pow(2))?,
         };
-        let arguments = Celling {
-            before: runs.ranked().before,
-            run_pivots: extents.run_pivots.pointer(),
-            run_offsets: extents.run_offsets.pointer(),
-            first_runs: extents.first_runs.pointer(),
-            spacing: extents.spacing.pointer(),
+        let arguments = MeasureCellsArgs {
+            run_starts: runs.ranked(),
+            run_pivots: extents.run_pivots.view_mut(),
+            run_offsets: extents.run_offsets.view_mut().cast(),
+            first_runs: extents.first_runs.view_mut(),
+            spacing: extents.spacing.view_mut(),
             ..arguments
         };
-        unsafe {
-            device.run(step!(CELLS, measure_runs), count, arguments)?;
-            device.run(
-                step!(CELLS, space_pivots or space_pivots_avx2),
-                extents.spacing.len(),
-                arguments,
-            )?;
-        }
+        device.run(kernels::measure_runs, count, arguments)?;
+        device.run(kernels::space_pivots, arguments.spacing.len(), arguments)?;
         Ok(extents)
     }
 }

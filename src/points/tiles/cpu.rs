@@ -2,18 +2,14 @@
 
 use rayon::prelude::*;
 
-use super::stage::{Batch, Frame, Side, TILE, Turns};
+use super::stage::{Batch, Frame, TilePoints};
 use crate::Result;
-use crate::device::{Budget, NONE, Reservation};
+use crate::device::{Budget, Device, NONE, Reservation};
 use crate::points::Space;
 use crate::points::distance::Norm;
+use crate::points::kernels::{self, ListTilesArgs, TILE, TileOrder};
 use crate::points::list::{List, rows_of};
 use crate::progress::Progress;
-
-unsafe extern "C" {
-    /// Of kernels/points/turns.h.
-    fn mst_cluster_near_tile(turns: *const Turns, query_tile: u32, turn: u32) -> u32;
-}
 
 /// Points, moved and scaled, a tile at a time and in that axis by axis.
 /// Half a pair's key is at least the sum of their margins less their product.
@@ -63,35 +59,41 @@ pub struct References {
 }
 
 impl References {
-    pub fn new(budget: &Budget, side: Side, frame: Frame) -> Result<Self> {
+    pub fn new(budget: &Budget, tiled: TilePoints, frame: Frame) -> Result<Self> {
         let _charge =
-            budget.reserve_items::<f32>(side.ids.len() * (side.points.space.axes() + 1))?;
+            budget.reserve_items::<f32>(tiled.ids.len() * (tiled.points.space.axes() + 1))?;
         Ok(Self {
-            packed: Packed::new(&side.points.space, side.ids.on_host(), &frame),
+            packed: Packed::new(&tiled.points.space, tiled.ids.on_host(), &frame),
             frame,
             _charge,
         })
     }
 
-    /// # Safety
-    /// The batch's references are these, the turns are of that batch, and nothing else uses its lists.
-    pub unsafe fn compare(
+    /// The batch's references are these. `keys` and `others` are its lists.
+    pub fn compare(
         &self,
         batch: Batch,
-        turns: Turns,
+        keys: &mut [f64],
+        others: &mut [u32],
+        turns: TileOrder,
         progress: &dyn Progress,
     ) -> Result<()> {
-        let lists =
-            unsafe { rows_of(batch.k, batch.keys.on_host_mut(), batch.others.on_host_mut()) };
-        lists.chunks(TILE).enumerate().with_max_len(1).for_each(|(query_tile, mut lists)| {
-            let near_tile =
-                |turn| unsafe { mst_cluster_near_tile(&turns, query_tile as u32, turn) };
-            let tiles =
-                Vec::from_iter((0..turns.turns).map(near_tile).filter(|&tile| tile != NONE));
+        let (host, each) = (Device::host(), turns.turns as usize);
+        let mut tiles = host.allocate(batch.queries.ids.len().div_ceil(TILE) * each)?;
+        host.run(
+            kernels::list_near_tiles,
+            tiles.len(),
+            ListTilesArgs { turns, tiles: tiles.view_mut() },
+        )?;
+        let tasks = rows_of(batch.k, keys, others)
+            .chunks(TILE)
+            .zip(tiles.view().on_host().par_chunks(each));
+        tasks.enumerate().with_max_len(1).for_each(|(query_tile, (mut lists, tiles))| {
+            let tiles = Vec::from_iter(tiles.iter().copied().filter(|&tile| tile != NONE));
             if tiles.is_empty() || progress.is_cancelled() {
                 return;
             }
-            let mut meeting = Meeting {
+            let mut scan = TileScan {
                 references: self,
                 batch,
                 first_query: query_tile * TILE,
@@ -100,23 +102,23 @@ impl References {
             #[cfg(target_arch = "x86_64")]
             if crate::device::has_avx2() {
                 // SAFETY: the processor has AVX2.
-                return unsafe { meeting.run_with_avx2(&tiles) };
+                return unsafe { scan.run_with_avx2(&tiles) };
             }
-            meeting.run(&tiles);
+            scan.run(&tiles);
         });
         progress.check()
     }
 }
 
 /// A tile of queries, and the references.
-struct Meeting<'a, 'b> {
+struct TileScan<'a, 'b> {
     references: &'a References,
     batch: Batch<'a>,
     first_query: usize,
     lists: &'a mut [List<'b>],
 }
 
-impl Meeting<'_, '_> {
+impl TileScan<'_, '_> {
     #[cfg(target_arch = "x86_64")]
     #[target_feature(enable = "avx2")]
     fn run_with_avx2(&mut self, tiles: &[u32]) {
@@ -125,7 +127,7 @@ impl Meeting<'_, '_> {
 
     #[inline(always)]
     fn run(&mut self, tiles: &[u32]) {
-        const STRETCH: usize = 32;
+        const GROUP_OF_PRODUCTS: usize = 32;
         let (References { frame, packed, .. }, Batch { queries, references, .. }) =
             (self.references, self.batch);
         let (space, count) = (&queries.points.space, self.lists.len());
@@ -141,7 +143,7 @@ impl Meeting<'_, '_> {
             }
             let (theirs, margins) =
                 (&packed.values[first * width..][..len * width], &packed.margins[first..][..len]);
-            // SAFETY: the three matrices have these shapes.
+            // SAFETY: the matrices have `count` by `width`, `width` by `len`, and `count` by `TILE` values.
             unsafe {
                 let (a, b, c) = (own.values.as_ptr(), theirs.as_ptr(), products.as_mut_ptr());
                 matrixmultiply::sgemm(
@@ -163,8 +165,8 @@ impl Meeting<'_, '_> {
             }
             for (query, products) in products.chunks(TILE).enumerate() {
                 for (start, (products, margins)) in (first..)
-                    .step_by(STRETCH)
-                    .zip(products.chunks(STRETCH).zip(margins.chunks(STRETCH)))
+                    .step_by(GROUP_OF_PRODUCTS)
+                    .zip(products.chunks(GROUP_OF_PRODUCTS).zip(margins.chunks(GROUP_OF_PRODUCTS)))
                 {
                     let reach = (self.lists[query].last().0 + 1e-300)
                         * frame.scale

@@ -1,69 +1,17 @@
 //! Tiles on a GPU's tensor cores, by kernels/points/tiles.cu.
 
-use bytemuck::{Pod, Zeroable};
-
-use super::stage::{Batch, Frame, Side, TILE, Turns};
+use super::stage::{Batch, Frame, TilePoints};
 use crate::Result;
-use crate::device::{Buffer, Gpu, Kernel, Module, Pointer};
-use crate::points::array::Rows;
+use crate::device::{Buffer, Gpu, LoadedKernel, ViewMut};
 use crate::points::distance::Norm;
+use crate::points::kernels::{self, Packed, PackedReferences, Queries, TILE, TileArgs, TileOrder};
 use crate::points::{Space, tuning};
 
-pub const TILES: Module = Module {
-    name: "tiles",
-    ptx: include_str!("../../../kernels/ptx/tiles.ptx"),
-    ptx_80: Some(include_str!("../../../kernels/ptx/tiles_80.ptx")),
-};
-
-const CHUNK: usize = 32;
-const BLOCK: u32 = 256;
-const SHORTLIST_BLOCK: u32 = 128;
-const BLOCK_QUERIES: usize = 256;
-const SPAN: usize = 32;
-
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-struct Packed {
-    fragments: Pointer<u16>,
-    norms: Pointer<f64>,
-    errors: Pointer<f64>,
-    margins: Pointer<f32>,
-}
-
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-struct Queries {
-    coordinates: Pointer<u8>,
-    ids: Pointer<u32>,
-    components: Pointer<u32>,
-    cores: Pointer<f64>,
-    best_keys: Pointer<f64>,
-    best_ids: Pointer<u32>,
-    count: u32,
-    k: u32,
-}
-
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-struct Stage {
-    queries: Queries,
-    order: Turns,
-    packed_queries: Packed,
-    packed_references: Packed,
-    rows: Rows,
-    ids: Pointer<u32>,
-    components: Pointer<u32>,
-    cores: Pointer<f64>,
-    centre: Pointer<f64>,
-    cleared: Pointer<[u32; 4]>,
-    scale: f64,
-    reference_count: u32,
-    is_own: u32,
-}
+const CHUNK: usize = kernels::CHUNK as usize;
 
 /// A point in half precision, or the words of its bits and its tally, as so many halves.
 fn packed_len(space: &Space) -> usize {
-    match space.array.cells.layers() {
+    match space.array.encoding.layers() {
         0 => space.dimensions().next_multiple_of(CHUNK),
         layers => 2 * (space.dimensions().div_ceil(CHUNK) * layers + 1),
     }
@@ -75,142 +23,157 @@ pub fn bytes_per_point(space: &Space) -> usize {
 }
 
 struct PackedBuffers {
-    fragments: Buffer<u16>,
+    fragments: Buffer<[u32; 4]>,
+    /// The norms, and then the errors.
     measures: Buffer<f64>,
     margins: Buffer<f32>,
 }
 
 impl PackedBuffers {
     /// Only queries keep their norms and errors, and references have two margins each.
-    fn new(gpu: &Gpu, side: Side, are_queries: bool) -> Result<Self> {
-        let slots = side.ids.len().next_multiple_of(TILE);
+    fn new(tiled: TilePoints, are_queries: bool) -> Result<Self> {
+        let (device, slots) = (&tiled.points.device, tiled.ids.len().next_multiple_of(TILE));
         Ok(Self {
-            fragments: gpu.allocate(slots * packed_len(&side.points.space))?,
-            measures: gpu.allocate(if are_queries { 2 * side.ids.len() } else { 0 })?,
-            margins: gpu.allocate(if are_queries { slots } else { 2 * slots })?,
+            fragments: device.allocate(slots * packed_len(&tiled.points.space) / 8)?,
+            measures: device.allocate(if are_queries { 2 * tiled.ids.len() } else { 0 })?,
+            margins: device.allocate(if are_queries { slots } else { 2 * slots })?,
         })
     }
 
-    fn pointers(&self) -> Packed {
-        let (norms, errors) =
-            (self.measures.pointer(), self.measures.pointer_at(self.measures.len() / 2));
+    fn view_mut(&mut self) -> Packed<'_> {
+        let (count, measures) = (self.measures.len() / 2, self.measures.view_mut());
         Packed {
-            fragments: self.fragments.pointer(),
-            norms,
-            errors,
-            margins: self.margins.pointer(),
+            fragments: self.fragments.view_mut(),
+            norms: measures.slice(0..count),
+            errors: measures.slice(count..2 * count),
+            margins: self.margins.view_mut(),
         }
     }
 }
 
 pub struct References {
     gpu: Gpu,
-    stage: Stage,
-    _memory: (PackedBuffers, Buffer<f64>),
+    packed: PackedBuffers,
+    centre: Buffer<f64>,
+    scale: f64,
+}
+
+fn stage_of<'a>(references: TilePoints<'a>, centre: &'a Buffer<f64>, scale: f64) -> TileArgs<'a> {
+    TileArgs {
+        rows: references.points.rows(),
+        ids: references.ids,
+        components: references.filter.groups,
+        cores: references.filter.cores,
+        centre: centre.view(),
+        scale,
+        reference_count: references.ids.len() as u32,
+        ..Default::default()
+    }
 }
 
 impl References {
-    pub fn new(gpu: &Gpu, side: Side, frame: Frame) -> Result<Self> {
-        let (packed, centre, rows) =
-            (PackedBuffers::new(gpu, side, false)?, gpu.upload(&frame.centre)?, side.points.rows());
-        let stage = Stage {
-            packed_references: packed.pointers(),
-            rows,
-            ids: side.ids.pointer(),
-            centre: centre.pointer(),
-            scale: frame.scale,
-            reference_count: side.ids.len() as u32,
-            ..Zeroable::zeroed()
+    pub fn new(gpu: &Gpu, tiled: TilePoints, Frame { centre, scale }: Frame) -> Result<Self> {
+        let (mut packed, centre) =
+            (PackedBuffers::new(tiled, false)?, tiled.points.device.adopt(centre)?);
+        let stage = TileArgs { packed: packed.view_mut(), ..stage_of(tiled, &centre, scale) };
+        let pack = if stage.rows.layers > 0 {
+            kernels::pack_reference_bits
+        } else {
+            kernels::pack_references
         };
-        let pack = if rows.layers > 0 { "pack_reference_bits" } else { "pack_references" };
-        // SAFETY: four threads for each slot, and the arrays have whole tiles of slots.
-        unsafe {
-            gpu.kernel(TILES, pack, BLOCK)?.launch_threads(
-                gpu,
-                4 * side.ids.len().next_multiple_of(TILE),
-                stage,
-            )
-        }?;
-        Ok(Self { gpu: gpu.clone(), stage, _memory: (packed, centre) })
+        gpu.kernel(pack)?.launch_threads(4 * tiled.ids.len().next_multiple_of(TILE), stage)?;
+        Ok(Self { gpu: gpu.clone(), packed, centre, scale })
     }
 
-    /// # Safety
-    /// The batch's references are these, and its lists have been started.
-    pub unsafe fn queries(&self, batch: Batch, most_turns: usize) -> Result<PackedQueries<'_>> {
-        let (gpu, Batch { queries, references, .. }, count) =
-            (&self.gpu, batch, batch.queries.ids.len());
+    /// The batch's references are these, and its lists have been started. A stage has at most `most_turns`.
+    pub fn queries<'a>(
+        &'a self,
+        batch: Batch<'a>,
+        keys: ViewMut<f64>,
+        others: ViewMut<u32>,
+        most_turns: usize,
+    ) -> Result<PackedQueries<'a>> {
+        let (gpu, queries, count) = (&self.gpu, batch.queries, batch.queries.ids.len());
         let shortlist = match (queries.points.space.norm(), queries.filter.groups.len()) {
-            (Norm::Absolute, _) => {
-                gpu.kernel(TILES, "shortlist_by_differences", BLOCK_QUERIES as u32)
-            }
-            (Norm::Largest, _) => {
-                gpu.kernel(TILES, "shortlist_by_largest_difference", BLOCK_QUERIES as u32)
-            }
-            (Norm::Mismatches | Norm::Sets, _) => gpu.kernel(TILES, "shortlist_by_bits", BLOCK),
-            (Norm::Squares, 0) => gpu.kernel(TILES, "shortlist_by_products", SHORTLIST_BLOCK),
-            (Norm::Squares, _) => gpu.kernel(TILES, "shortlist_apart_by_products", SHORTLIST_BLOCK),
-        }?;
-        let (packed, cleared) =
-            (PackedBuffers::new(gpu, queries, true)?, gpu.allocate(count * most_turns)?);
-        let stage = Stage {
+            (Norm::Absolute, _) => kernels::shortlist_by_differences,
+            (Norm::Largest, _) => kernels::shortlist_by_largest_difference,
+            (Norm::Mismatches | Norm::Sets, _) => kernels::shortlist_by_bits,
+            (Norm::Squares, 0) => kernels::shortlist_by_products,
+            (Norm::Squares, _) => kernels::shortlist_apart_by_products,
+        };
+        let mut packed = PackedQueries {
+            references: self,
+            batch,
+            packed: PackedBuffers::new(queries, true)?,
+            cleared: queries.points.device.allocate(count * most_turns)?,
+            shortlist: gpu.kernel(shortlist)?,
+            refine: gpu.kernel(kernels::refine)?,
+        };
+        let stage = self.stage(batch, &mut packed.packed, keys, others);
+        let pack =
+            if stage.rows.layers > 0 { kernels::pack_query_bits } else { kernels::pack_queries };
+        gpu.kernel(pack)?.launch_threads(4 * count.next_multiple_of(TILE), stage).map(|()| packed)
+    }
+
+    fn stage<'a>(
+        &'a self,
+        batch: Batch<'a>,
+        packed: &'a mut PackedBuffers,
+        keys: ViewMut<'a, f64>,
+        others: ViewMut<'a, u32>,
+    ) -> TileArgs<'a> {
+        let (queries, PackedBuffers { fragments, margins, .. }) = (batch.queries, &self.packed);
+        TileArgs {
             queries: Queries {
                 coordinates: queries.points.rows().values,
-                ids: queries.ids.pointer(),
-                components: queries.filter.groups.pointer(),
-                cores: queries.filter.cores.pointer(),
-                best_keys: batch.keys.pointer(),
-                best_ids: batch.others.pointer(),
-                count: count as u32,
+                ids: queries.ids,
+                components: queries.filter.groups,
+                cores: queries.filter.cores,
+                best_keys: keys,
+                best_ids: others,
+                count: queries.ids.len() as u32,
                 k: batch.k as u32,
             },
-            packed_queries: packed.pointers(),
-            components: references.filter.groups.pointer(),
-            cores: references.filter.cores.pointer(),
-            cleared: cleared.pointer(),
+            packed: packed.view_mut(),
+            packed_references: PackedReferences {
+                fragments: fragments.view(),
+                margins: margins.view(),
+            },
             is_own: batch.is_own.into(),
-            ..self.stage
-        };
-        let pack = if stage.rows.layers > 0 { "pack_query_bits" } else { "pack_queries" };
-        unsafe {
-            gpu.kernel(TILES, pack, BLOCK)?.launch_threads(
-                gpu,
-                4 * count.next_multiple_of(TILE),
-                stage,
-            )
-        }?;
-        Ok(PackedQueries {
-            gpu,
-            stage,
-            shortlist,
-            refine: gpu.kernel(TILES, "refine", BLOCK)?,
-            _memory: (packed, cleared),
-        })
+            ..stage_of(batch.references, &self.centre, self.scale)
+        }
     }
 }
 
 pub struct PackedQueries<'a> {
-    gpu: &'a Gpu,
-    stage: Stage,
-    shortlist: Kernel<Stage>,
-    refine: Kernel<Stage>,
-    _memory: (PackedBuffers, Buffer<[u32; 4]>),
+    references: &'a References,
+    batch: Batch<'a>,
+    packed: PackedBuffers,
+    cleared: Buffer<[u32; 4]>,
+    shortlist: LoadedKernel<'a, TileArgs<'static>>,
+    refine: LoadedKernel<'a, TileArgs<'static>>,
 }
 
 impl PackedQueries<'_> {
-    /// # Safety
-    /// The turns are of this batch, and no more than it was made for.
-    pub unsafe fn compare(&self, order: Turns) -> Result<()> {
-        let (stage, count) = (Stage { order, ..self.stage }, self.stage.queries.count as usize);
-        let refine_blocks = self
-            .refine
-            .blocks_for(32 * count)
-            .min(tuning::REFINE_WAVES * self.refine.resident_blocks() as usize);
-        let (queries_each, turns_each) =
-            if stage.rows.layers > 0 { (TILE, 1) } else { (BLOCK_QUERIES, SPAN) };
-        let blocks = count.div_ceil(queries_each) * (order.turns as usize).div_ceil(turns_each);
-        unsafe {
-            self.shortlist.launch(self.gpu, blocks, stage)?;
-            self.refine.launch(self.gpu, refine_blocks, stage)
-        }
+    /// `keys` and `others` are the batch's lists.
+    pub fn compare(
+        &mut self,
+        keys: ViewMut<f64>,
+        others: ViewMut<u32>,
+        order: TileOrder,
+    ) -> Result<()> {
+        let count = self.batch.queries.ids.len();
+        assert!(count * order.turns as usize <= self.cleared.len());
+        let stage = self.references.stage(self.batch, &mut self.packed, keys, others);
+        let stage = TileArgs { order, cleared: self.cleared.view_mut().cast(), ..stage };
+        let (queries_each, turns_each) = if stage.rows.layers > 0 {
+            (TILE, 1)
+        } else {
+            (kernels::BLOCK_QUERIES as usize, kernels::SPAN)
+        };
+        let blocks = count.div_ceil(queries_each) * order.turns.div_ceil(turns_each) as usize;
+        self.shortlist.launch(blocks, stage)?;
+        let most_blocks = tuning::REFINE_WAVES * self.refine.resident_blocks();
+        self.refine.launch(self.refine.blocks_for(32 * count).min(most_blocks), stage)
     }
 }

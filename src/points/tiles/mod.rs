@@ -7,7 +7,5 @@ mod cuda;
 mod search;
 mod stage;
 
-pub use cells::CELLS;
-pub use cuda::{TILES, bytes_per_point as gpu_bytes_per_point};
+pub use cuda::bytes_per_point as gpu_bytes_per_point;
 pub use search::Tiles;
-pub use stage::TILE;

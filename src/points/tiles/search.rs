@@ -3,49 +3,20 @@
 
 use std::ops::Range;
 
-use bytemuck::{Pod, Zeroable};
-
-use super::cells::{Arranged, CELLS, Extents, PIVOT_BITS};
-use super::stage::{Batch, Frame, Side, TILE, Turns};
+use super::cells::{CellOrder, Extents};
+use super::stage::{Batch, Frame, TilePoints};
 use super::{cpu, cuda};
 use crate::Result;
-use crate::device::{Buffer, Device, Flags, Pointer, step};
+use crate::device::{Buffer, Device};
 use crate::model::spread_sample;
+use crate::points::kernels::{self, PIVOT_BITS, PruneArgs, TILE, TileOrder};
 use crate::points::rows::HeldRows;
-use crate::points::searcher::{FilterView, Request};
+use crate::points::searcher::{Filter, Request};
 use crate::points::{Lists, tuning};
 use crate::progress::Progress;
 
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-struct Pruning {
-    turns: Turns,
-    cells: Pointer<u64>,
-    run_pivots: Pointer<u32>,
-    run_offsets: Pointer<f64>,
-    first_runs: Pointer<u32>,
-    spacing: Pointer<f64>,
-    positions_of_ids: Pointer<u32>,
-    positions: Pointer<u32>,
-    query_cells: Pointer<u64>,
-    query_offsets: Pointer<f64>,
-    bounds: Pointer<f64>,
-    reaches: Pointer<f64>,
-    keys: Pointer<f64>,
-    others: Pointer<u32>,
-    flags: Pointer<u64>,
-    count: u64,
-    run_count: u64,
-    pivot_count: u64,
-    query_count: u64,
-    k: u64,
-    norm: u64,
-    is_own: u64,
-    most_tests: u64,
-}
-
 pub struct Tiles<'a> {
-    pub own: Arranged<'a>,
+    pub own: CellOrder<'a>,
     positions_of_ids: Buffer<u32>,
     pivots: Option<(Box<Self>, Extents)>,
     packed: Packed,
@@ -60,7 +31,7 @@ impl<'a> Tiles<'a> {
     pub fn new(points: HeldRows<'a>, progress: &dyn Progress) -> Result<Self> {
         let (count, dimensions) = (points.len(), points.space.dimensions());
         if count < tuning::LEAST_POINTS_FOR_PIVOTS {
-            return Self::of(Arranged::as_given(points)?, None);
+            return Self::of(CellOrder::as_given(points)?, None);
         }
         // Their spacing takes at most two bytes a coordinate.
         let pivots = (count / tuning::POINTS_PER_PIVOT)
@@ -69,36 +40,37 @@ impl<'a> Tiles<'a> {
         let pivots = points
             .space
             .subset(&Vec::from_iter(spread_sample(count, pivots).map(|it| it as u32)))?;
-        let pivots = Self::of(Arranged::as_given(HeldRows::new(&points.device, pivots)?)?, None)?;
+        let pivots = Self::of(CellOrder::as_given(HeldRows::new(&points.device, pivots)?)?, None)?;
         let own = pivots.as_pivots_of(points, progress)?;
-        // SAFETY: those are its pivots.
-        let extents = unsafe { Extents::new(&own, &pivots.own.points) }?;
+        let extents = Extents::new(&own, &pivots.own.points)?;
         Self::of(own, Some((pivots.into(), extents)))
     }
 
-    fn of(own: Arranged<'a>, pivots: Option<(Box<Self>, Extents)>) -> Result<Self> {
+    fn of(own: CellOrder<'a>, pivots: Option<(Box<Self>, Extents)>) -> Result<Self> {
         let (device, frame) = (&own.points.device, Frame::of(&own.points.space)?);
-        let side = Side { points: &own.points, ids: own.ids.view(), filter: FilterView::none() };
+        let tiled =
+            TilePoints { points: &own.points, ids: own.ids.view(), filter: Filter::default() };
         let packed = match device {
-            Device::Cpu(budget) => Packed::Cpu(cpu::References::new(budget, side, frame)?),
-            Device::Gpu(gpu) => Packed::Gpu(cuda::References::new(gpu, side, frame)?.into()),
+            Device::Cpu(budget) => Packed::Cpu(cpu::References::new(budget, tiled, frame)?),
+            Device::Gpu(gpu) => Packed::Gpu(cuda::References::new(gpu, tiled, frame)?.into()),
         };
-        // SAFETY: the ids are an order of the rows.
-        Ok(Self { positions_of_ids: unsafe { device.inverse(&own.ids) }?, own, pivots, packed })
+        Ok(Self { positions_of_ids: device.inverse(&own.ids)?, own, pivots, packed })
     }
 
     fn as_pivots_of<'b>(
         &self,
         points: HeldRows<'b>,
         progress: &dyn Progress,
-    ) -> Result<Arranged<'b>> {
-        let given = Arranged::as_given(points.clone())?;
-        // SAFETY: points that keep their order have their ids as positions.
-        let nearest = unsafe {
-            self.search(&given, Request::nearest(given.ids.view(), 1), FilterView::none(), progress)
-        }?;
+    ) -> Result<CellOrder<'b>> {
+        let given = CellOrder::as_given(points.clone())?;
+        let nearest = self.search(
+            &given,
+            Request::nearest(given.ids.view(), 1),
+            Filter::default(),
+            progress,
+        )?;
         drop(given);
-        Arranged::by_cell(points, nearest)
+        CellOrder::by_cell(points, nearest)
     }
 
     /// Other points of the same type and dimensions, ready to be queries.
@@ -106,10 +78,10 @@ impl<'a> Tiles<'a> {
         &self,
         points: HeldRows<'b>,
         progress: &dyn Progress,
-    ) -> Result<Arranged<'b>> {
+    ) -> Result<CellOrder<'b>> {
         match &self.pivots {
             Some((pivots, _)) => pivots.as_pivots_of(points, progress),
-            None => Arranged::as_given(points),
+            None => CellOrder::as_given(points),
         }
     }
 
@@ -118,19 +90,16 @@ impl<'a> Tiles<'a> {
     }
 
     /// `request` is of the `queries`, and `filter` of our own points.
-    ///
-    /// # Safety
-    /// As for [`Searcher::search`](crate::points::searcher::Searcher::search). The queries were arranged
-    /// by these tiles, and the two filters have the same columns.
-    pub unsafe fn search(
+    /// The queries were arranged by these tiles, and the two filters have the same columns.
+    pub fn search(
         &self,
-        queries: &Arranged,
+        queries: &CellOrder,
         request: Request,
-        filter: FilterView,
+        filter: Filter,
         progress: &dyn Progress,
     ) -> Result<Lists> {
         let (points, count) = (&self.own.points, request.positions.len());
-        let lists = Lists::new(&points.device, count, request.k)?;
+        let mut lists = Lists::new(&points.device, count, request.k)?;
         let (packed, stage_tiles) =
             (cuda::bytes_per_point(&points.space), self.tile_count().min(tuning::MOST_STAGE_TILES));
         // Its row, group, core, cell, offset and reach, and on a GPU its packed form and its flags.
@@ -142,136 +111,130 @@ impl<'a> Tiles<'a> {
         let room = (points.device.budget().available() as usize).saturating_sub(fixed + 64);
         let batch = (room / each).clamp(1, tuning::MOST_TILED_QUERIES);
         for first in (0..count).step_by(batch) {
-            unsafe {
-                self.search_batch(
-                    queries,
-                    request,
-                    filter,
-                    first..count.min(first + batch),
-                    &lists,
-                    progress,
-                )
-            }?;
+            self.search_batch(
+                queries,
+                request,
+                filter,
+                first..count.min(first + batch),
+                &mut lists,
+                progress,
+            )?;
         }
         Ok(lists)
     }
 
-    unsafe fn search_batch(
+    fn search_batch(
         &self,
-        from: &Arranged,
+        from: &CellOrder,
         request: Request,
-        filter: FilterView,
+        filter: Filter,
         range: Range<usize>,
-        lists: &Lists,
+        lists: &mut Lists,
         progress: &dyn Progress,
     ) -> Result<()> {
-        let (device, k, count) = (&lists.device, lists.k, range.len());
+        let (device, k, count) = (&self.own.points.device, lists.k, range.len());
         let positions = request.positions.slice(range.clone());
-        let bounds = if request.bounds.len() == 0 {
-            request.bounds
-        } else {
-            request.bounds.slice(range.clone())
-        };
-        let (ids, groups, cores, cells, offsets) = unsafe {
-            (
-                device.gather(from.ids.view(), positions)?,
-                device.gather(request.filter.groups, positions)?,
-                device.gather(request.filter.cores, positions)?,
-                device.gather(from.cells.view(), positions)?,
-                device.gather(from.offsets.view(), positions)?,
-            )
-        };
+        let bounds = request.bounds.slice_if_any(range.clone());
+        let (ids, groups, cores, cells, offsets) = (
+            device.gather(from.ids.view(), positions)?,
+            device.gather(request.filter.groups, positions)?,
+            device.gather(request.filter.cores, positions)?,
+            device.gather(from.cells.view(), positions)?,
+            device.gather(from.offsets.view(), positions)?,
+        );
         let batch = Batch {
-            queries: Side {
+            queries: TilePoints {
                 points: &from.points,
                 ids: ids.view(),
-                filter: FilterView { groups: groups.view(), cores: cores.view() },
+                filter: Filter { groups: groups.view(), cores: cores.view() },
             },
-            references: Side { points: &self.own.points, ids: self.own.ids.view(), filter },
+            references: TilePoints { points: &self.own.points, ids: self.own.ids.view(), filter },
             is_own: std::ptr::eq(&from.ids, &self.own.ids),
             k,
-            keys: lists.keys.view().slice(range.start * k..range.end * k),
-            others: lists.others.view().slice(range.start * k..range.end * k),
         };
+        let places = range.start * k..range.end * k;
         let (query_tiles, tile_count) = (count.div_ceil(TILE), self.tile_count());
         let most_turns = tile_count.min(tuning::MOST_STAGE_TILES);
-        let (homes, reaches) =
+        let (mut homes, mut reaches) =
             (device.allocate(query_tiles.div_ceil(2))?, device.allocate(cells.len())?);
-        let near = Flags::unset(device, query_tiles * most_turns.next_multiple_of(64))?;
-        let mut arguments = Pruning {
-            turns: Turns {
-                homes: homes.pointer(),
-                near: near.pointer(),
-                tile_count: tile_count as u32,
-                stride: Turns::scattering_stride(tile_count),
-                ..Zeroable::zeroed()
-            },
-            positions: positions.pointer(),
-            query_cells: cells.pointer(),
-            query_offsets: offsets.pointer(),
-            bounds: bounds.pointer(),
-            reaches: reaches.pointer(),
-            keys: batch.keys.pointer(),
-            others: batch.others.pointer(),
-            flags: near.pointer(),
+        let pruning = PruneArgs {
+            positions,
+            query_cells: cells.view(),
+            query_offsets: offsets.view(),
+            bounds,
+            reaches: reaches.view_mut(),
             query_count: count as u64,
             k: k as u64,
             is_own: batch.is_own.into(),
             most_tests: if device.is_gpu() { tuning::MOST_GPU_CELL_TESTS } else { u64::MAX },
             ..self.arguments()
         };
-        unsafe {
-            device.run(step!(CELLS, start_lists), count * k, arguments)?;
-            device.run(step!(CELLS, find_homes), homes.len(), arguments)?;
-        }
-        let compare: Box<dyn Fn(Turns) -> Result<()>> = match &self.packed {
-            Packed::Cpu(packed) => {
-                Box::new(|turns| unsafe { packed.compare(batch, turns, progress) })
-            }
-            Packed::Gpu(packed) => {
-                let queries = unsafe { packed.queries(batch, most_turns) }?;
-                Box::new(move |turns| unsafe { queries.compare(turns) })
-            }
+        let (keys, others) = lists.places_mut(&places);
+        device.run(kernels::start_lists, count * k, PruneArgs { keys, others, ..pruning })?;
+        device.run(
+            kernels::find_homes,
+            homes.len(),
+            PruneArgs { homes: homes.view_mut(), ..pruning },
+        )?;
+        let mut on_gpu = match &self.packed {
+            Packed::Cpu(_) => None,
+            Packed::Gpu(packed) => Some(packed.queries(batch, keys, others, most_turns)?),
         };
-        let mut done = 0;
-        while done < Turns::count(tile_count) {
+        let (mut done, stride) = (0, TileOrder::scattering_stride(tile_count));
+        while done < TileOrder::count(tile_count) {
             progress.check()?;
-            let turns = (done * tuning::STAGE_GROWTH)
+            let turn_count = (done * tuning::STAGE_GROWTH)
                 .clamp(1, most_turns)
-                .min(Turns::count(tile_count) - done);
-            let padded = turns.next_multiple_of(64);
-            arguments.turns = Turns {
+                .min(TileOrder::count(tile_count) - done);
+            let padded = turn_count.next_multiple_of(64);
+            let turns = TileOrder {
+                homes: homes.view(),
+                near: Default::default(),
+                tile_count: tile_count as u32,
+                stride,
                 first_turn: done as u32,
-                turns: turns as u32,
+                turns: turn_count as u32,
                 padded_turns: padded as u32,
-                ..arguments.turns
             };
-            unsafe {
-                device.run(step!(CELLS, measure_reaches), reaches.len(), arguments)?;
-                device.run(step!(CELLS, flag_near_tiles), query_tiles * padded, arguments)?;
+            let (keys, others) = lists.places_mut(&places);
+            let arguments = PruneArgs { turns, keys, ..pruning };
+            device.run(kernels::measure_reaches, cells.len(), arguments)?;
+            let near = device.flag(kernels::flag_near_tiles, query_tiles * padded, arguments)?;
+            let turns = TileOrder { near: near.view(), ..turns };
+            if let Some(queries) = &mut on_gpu {
+                queries.compare(keys, others, turns)?;
+            } else if let Packed::Cpu(packed) = &self.packed {
+                let (keys, others) = (lists.keys.on_host_mut(), lists.others.on_host_mut());
+                packed.compare(
+                    batch,
+                    &mut keys[places.clone()],
+                    &mut others[places.clone()],
+                    turns,
+                    progress,
+                )?;
             }
-            compare(arguments.turns)?;
-            done += turns;
+            done += turn_count;
         }
-        unsafe { device.run(step!(CELLS, finish_lists), count * k, arguments) }?;
+        let (keys, others) = lists.places_mut(&places);
+        device.run(kernels::finish_lists, count * k, PruneArgs { keys, others, ..pruning })?;
         // Otherwise the host would run ahead of a cancellation.
         device.synchronize()
     }
 
-    fn arguments(&self) -> Pruning {
-        let plain = Pruning {
-            cells: self.own.cells.pointer(),
-            positions_of_ids: self.positions_of_ids.pointer(),
+    fn arguments(&self) -> PruneArgs<'_> {
+        let plain = PruneArgs {
+            cells: self.own.cells.view(),
+            positions_of_ids: self.positions_of_ids.view(),
             count: self.own.ids.len() as u64,
             norm: self.own.points.rows().norm,
-            ..Zeroable::zeroed()
+            ..Default::default()
         };
         let Some((pivots, extents)) = &self.pivots else { return plain };
-        Pruning {
-            run_pivots: extents.run_pivots.pointer(),
-            run_offsets: extents.run_offsets.pointer(),
-            first_runs: extents.first_runs.pointer(),
-            spacing: extents.spacing.pointer(),
+        PruneArgs {
+            run_pivots: extents.run_pivots.view(),
+            run_offsets: extents.run_offsets.view(),
+            first_runs: extents.first_runs.view(),
+            spacing: extents.spacing.view(),
             run_count: extents.run_pivots.len() as u64,
             pivot_count: pivots.own.ids.len() as u64,
             ..plain

@@ -1,34 +1,17 @@
 //! What both back ends get for their part of a search.
 
-use bytemuck::{Pod, Zeroable};
-
 use crate::Result;
-use crate::device::{Pointer, View};
+use crate::device::View;
 use crate::points::Space;
+use crate::points::kernels::{HOME_TURNS, TileOrder};
 use crate::points::magnitudes::sample;
 use crate::points::rows::HeldRows;
-use crate::points::searcher::FilterView;
-
-pub const TILE: usize = 128;
-const HOME_TURNS: usize = 9;
+use crate::points::searcher::Filter;
 
 /// The sample's furthest coordinate is scaled to this, which leaves half precision room for others.
 const SCALED_REACH: f64 = 2048.0;
 
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-pub struct Turns {
-    pub homes: Pointer<u32>,
-    pub near: Pointer<u64>,
-    pub tile_count: u32,
-    pub stride: u32,
-    pub first_turn: u32,
-    pub turns: u32,
-    pub padded_turns: u32,
-    pub unused: u32,
-}
-
-impl Turns {
+impl TileOrder<'_> {
     /// Of all stages together.
     pub fn count(tiles: usize) -> usize {
         if tiles <= HOME_TURNS { tiles } else { HOME_TURNS + tiles }
@@ -50,22 +33,20 @@ impl Turns {
 
 /// Some points on the device, each with its row and its part of a filter.
 #[derive(Clone, Copy)]
-pub struct Side<'a> {
+pub struct TilePoints<'a> {
     pub points: &'a HeldRows<'a>,
     pub ids: View<'a, u32>,
-    pub filter: FilterView<'a>,
+    pub filter: Filter<'a>,
 }
 
 /// Queries whose lists are being filled with the ids of references.
 #[derive(Clone, Copy)]
 pub struct Batch<'a> {
-    pub queries: Side<'a>,
-    pub references: Side<'a>,
+    pub queries: TilePoints<'a>,
+    pub references: TilePoints<'a>,
     /// Whether the queries are among the references.
     pub is_own: bool,
     pub k: usize,
-    pub keys: View<'a, f64>,
-    pub others: View<'a, u32>,
 }
 
 /// A centre and a scale that suit most points. Any would give the same neighbours.

@@ -3,17 +3,16 @@
 
 #include "common/steps.h"
 
-struct Neighbourly {
+struct KnnEdgesArgs {
     const u32* u;
     const u32* v;
     const u32* others;
-    u64* flags;
     // Of each list's `width` places, the first `k` count.
     u64 width;
     u64 k;
 };
 
-FLAG_STEP(flag_listed_edges, Neighbourly) {
+FLAG_STEP(flag_listed_edges, KnnEdgesArgs) {
     const u32 u = a.u[item], v = a.v[item];
     for (u64 place = 0; place < a.k; place++) {
         if (a.others[u * a.width + place] == v || a.others[v * a.width + place] == u) return true;

@@ -2,5 +2,5 @@
 
 #include "color/classes.h"
 #include "color/ghosts.h"
-#include "color/removing.h"
+#include "color/peeling.h"
 #include "color/waves.h"

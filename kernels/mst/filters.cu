@@ -1,40 +1,38 @@
-// Steps that pick, from a chunk of edges, those of one piece of a graph.
+// Steps that pick, from a chunk of edges, those of one subgraph of a graph.
 
 #include "common/steps.h"
-#include "mst/keys.h"
+#include "common/keys.h"
 
-// The piece is the parts from `first_part` up to `end_part`.
-struct Sifting {
+// The subgraph is the parts from `first_part` up to `end_part`.
+struct PartFilterArgs {
     struct EdgeColumns edges;
     // The part of each run of 2^`run_shift` vertices.
     const u32* parts;
     u64* boundary;
-    u64* flags;
     u64 run_shift;
     u64 first_part;
     u64 end_part;
 };
 
-DEVICE bool is_inside(const struct Sifting a, u32 vertex) {
+DEVICE bool is_inside(const struct PartFilterArgs a, u32 vertex) {
     return a.parts[vertex >> a.run_shift] - a.first_part < a.end_part - a.first_part;
 }
 
-// Also marks the piece's end of each cut edge as on the boundary.
-FLAG_STEP(flag_inner_edges, Sifting) {
+// Also marks the subgraph's end of each cut edge as on the boundary.
+FLAG_STEP(flag_inner_edges, PartFilterArgs) {
     const u32 u = a.edges.u[item], v = a.edges.v[item];
     const bool has_u = is_inside(a, u), has_v = is_inside(a, v);
     if (has_u != has_v) set_flag(a.boundary, has_u ? u : v);
     return has_u & has_v;
 }
 
-// A cut edge belongs to the piece of its first end.
-FLAG_STEP(flag_cut_edges, Sifting) { return is_inside(a, a.edges.u[item]) & !is_inside(a, a.edges.v[item]); }
+// A cut edge belongs to the subgraph of its first end.
+FLAG_STEP(flag_cut_edges, PartFilterArgs) { return is_inside(a, a.edges.u[item]) & !is_inside(a, a.edges.v[item]); }
 
-// A stretch of the order of preference, which is by key and then by id.
-struct Window {
+// A range of the order of preference, which is by key and then by id.
+struct WindowFilterArgs {
     struct EdgeColumns edges;
     const u32* roots;
-    u64* flags;
     u64 weight_type;
     // All ones for a maximum forest.
     u64 key_flip;
@@ -44,10 +42,12 @@ struct Window {
     u64 end_id;
 };
 
-FLAG_STEP(flag_open_edges, Window) { return a.roots[a.edges.u[item]] != a.roots[a.edges.v[item]]; }
+FLAG_STEP(flag_open_edges, WindowFilterArgs) { return a.roots[a.edges.u[item]] != a.roots[a.edges.v[item]]; }
 
-FLAG_STEP(flag_window, Window) {
-    const u64 key = (a.edges.wide ? key_of_wide(a.edges.wide[item], a.weight_type) : a.edges.narrow[item]) ^ a.key_flip;
+DEVICE u64 weight_key(const struct WindowFilterArgs a, u64 edge) { return a.edges.wide ? key_of_wide(a.edges.wide[edge], a.weight_type) : a.edges.narrow[edge]; }
+
+FLAG_STEP(flag_window, WindowFilterArgs) {
+    const u64 key = weight_key(a, item) ^ a.key_flip;
     const u64 id = id_of(a.edges, item);
     const bool has_begun = (key > a.first_key) | ((key == a.first_key) & (id >= a.first_id));
     const bool has_ended = (key > a.end_key) | ((key == a.end_key) & (id >= a.end_id));

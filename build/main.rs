@@ -1,4 +1,8 @@
-//! Compiles the steps for the CPU, and builds the libraries of src/device/alias.rs.
+//! Compiles the steps for the CPU, writes their Rust bindings, and builds the libraries of
+//! src/device/alias.rs.
+
+mod bindings;
+mod headers;
 
 use std::path::PathBuf;
 
@@ -13,6 +17,8 @@ fn main() {
         .compile("mst_cluster_steps");
 
     let out = PathBuf::from(std::env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
+    bindings::write(&headers::Headers::read(), &out);
+
     // In a folder of their own, since `cargo run` puts this one on the library path.
     let out = out.join("aliases");
     std::fs::create_dir_all(&out).expect("the build folder is writable");

@@ -1,0 +1,129 @@
+//! Running a step on either back end.
+
+use rayon::prelude::*;
+
+use super::common::{SWEEPERS, SWEPT_RUN, WARP};
+use super::step::{Arguments, FlagStep, Step};
+use super::{Device, Flags, ViewMut};
+use crate::Result;
+use crate::progress::{Progress, Silent};
+
+/// How a step's items are shared out among threads.
+struct Schedule<'a> {
+    /// The items of one task of the CPU.
+    task: usize,
+    /// The threads of a GPU's block, and the shared memory of each.
+    block: u32,
+    shared_bytes: u32,
+    progress: &'a dyn Progress,
+}
+
+/// Its task is a multiple of 64 items, so that no two share a word of flags.
+const USUAL: Schedule = Schedule { task: 1 << 13, block: 256, shared_bytes: 0, progress: &Silent };
+
+#[inline]
+pub fn has_avx2() -> bool {
+    #[cfg(target_arch = "x86_64")]
+    return is_x86_feature_detected!("avx2");
+    #[cfg(not(target_arch = "x86_64"))]
+    false
+}
+
+impl Device {
+    /// Runs `step` for each of `items`. An empty array is null to the step. This panics if an array is
+    /// on the other back end, or has no value for an item that indexes it.
+    pub fn run<A: Arguments>(
+        &self,
+        step: Step<A>,
+        items: usize,
+        arguments: A::Borrowing<'_>,
+    ) -> Result<()> {
+        self.start(step, items, arguments, ViewMut::default(), USUAL)
+    }
+
+    /// The same for a step that returns a flag for each item.
+    pub fn flag<A: Arguments>(
+        &self,
+        step: FlagStep<A>,
+        items: usize,
+        arguments: A::Borrowing<'_>,
+    ) -> Result<Flags> {
+        let mut words = self.allocate(items.div_ceil(64))?;
+        self.start(step, items, arguments, words.view_mut(), USUAL).map(|()| Flags(words))
+    }
+
+    /// The same as [`Self::run`], where a task of the CPU takes so many items.
+    pub fn run_in_tasks<A: Arguments>(
+        &self,
+        step: Step<A>,
+        items: usize,
+        task: usize,
+        arguments: A::Borrowing<'_>,
+    ) -> Result<()> {
+        self.start(step, items, arguments, ViewMut::default(), Schedule { task, ..USUAL })
+    }
+
+    /// The same for a step that sweeps over `count` indices.
+    pub fn sweep<A: Arguments>(
+        &self,
+        step: Step<A>,
+        count: usize,
+        arguments: A::Borrowing<'_>,
+    ) -> Result<()> {
+        let items = if self.is_gpu() { count.min(SWEEPERS) } else { count.div_ceil(SWEPT_RUN) };
+        self.run_in_tasks(step, items, 1, arguments)
+    }
+
+    /// The same for items that each take long. On a GPU, all lanes of the last warp run, and each has
+    /// `shared_bytes`. The CPU stops early if the work is cancelled.
+    pub fn run_long<A: Arguments>(
+        &self,
+        step: Step<A>,
+        items: usize,
+        shared_bytes: u32,
+        arguments: A::Borrowing<'_>,
+        progress: &dyn Progress,
+    ) -> Result<()> {
+        let items = if self.is_gpu() { items.next_multiple_of(WARP as usize) } else { items };
+        let schedule = Schedule { task: 64, block: 64, shared_bytes, progress };
+        self.start(step, items, arguments, ViewMut::default(), schedule)?;
+        progress.check()
+    }
+
+    fn start<A: Arguments, const RETURNS_FLAGS: bool>(
+        &self,
+        step: Step<A, RETURNS_FLAGS>,
+        items: usize,
+        arguments: A::Borrowing<'_>,
+        flags: ViewMut<u64>,
+        Schedule { task, block, shared_bytes, progress }: Schedule,
+    ) -> Result<()> {
+        if items == 0 {
+            return Ok(());
+        }
+        let (parameter, flags) =
+            (step.parameter(items, &arguments, self.is_gpu()), flags.address());
+        if let Self::Gpu(gpu) = self {
+            // SAFETY: the parameter is the step's, and there are flags for the items if it returns any.
+            return unsafe {
+                gpu.run_step(
+                    step.module,
+                    step.name,
+                    &parameter,
+                    items,
+                    flags,
+                    (block, shared_bytes),
+                )
+            };
+        }
+        let function = step.on_cpu[usize::from(has_avx2())];
+        let firsts = (0..items).into_par_iter().step_by(task).with_max_len(16);
+        firsts.filter(|_| !progress.is_cancelled()).for_each(|first| {
+            let flags = std::ptr::with_exposed_provenance_mut(flags as usize);
+            let end = items.min(first + task);
+            // SAFETY: as above, and the arguments borrow their arrays until every task has ended.
+            unsafe { function(parameter.words.as_ptr(), first as u64, end as u64, flags) }
+        });
+        Ok(())
+    }
+}

@@ -1,0 +1,20 @@
+//! The bindings of kernels/points.
+
+use crate::device::Module;
+
+include!(concat!(env!("OUT_DIR"), "/points.rs"));
+
+// SAFETY: `Rows` describes whole rows of an `Array`, a box has a side for each axis, and the result has
+// room for the rows of its encoding.
+pub const RECASTING: Module = unsafe { trust_recasting() };
+// SAFETY: a tree's ids are an order of its rows, and each level is built after the one below. Queries
+// have the tree's type and dimensions, and a filter has a value for each position or none.
+pub const SPATIAL: Module = unsafe { trust_spatial() };
+// SAFETY: every cell names one of the pivots, every turn one of the tiles, and every query has `k` places.
+pub const CELLS: Module = unsafe { trust_cells() };
+// SAFETY: every id is a row, the packed arrays have whole tiles, and `cleared` has a place for each
+// query and turn of a stage.
+pub const TILES: Module = unsafe { trust_tiles() };
+// SAFETY: lists hold positions or `NONE`, and every array has a place for each position. No two edges
+// tie, so the hooks close no cycle.
+pub const SPANNING: Module = unsafe { trust_spanning() };
