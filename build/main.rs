@@ -34,8 +34,6 @@ fn main() {
             .status();
         assert!(status.is_ok_and(|status| status.success()), "the C compiler cannot link {name}");
     };
-    for (alias, library) in [("libcuda.so", "libcuda.so.1"), ("libnccl.so", "libnccl.so.2")] {
-        link(library, &[]);
-        link(alias, &[library]);
-    }
+    link("libcuda.so.1", &[]);
+    link("libcuda.so", &["libcuda.so.1"]);
 }

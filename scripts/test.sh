@@ -7,9 +7,10 @@ source "$(dirname "$0")/environment.sh"
 require test kernels
 
 left_out=()
-if [ "${1:-}" = --gpu ]; then shift; else left_out+=(--skip ::gpu::); fi
+markers="not gpu"
+if [ "${1:-}" = --gpu ]; then shift; markers=""; else left_out+=(--skip ::gpu::); fi
 [ -n "${MST_CLUSTER_DATA:-}" ] || left_out+=(--skip real_data)
 
 build_everything "$@"
 cargo test --release --locked --workspace "$@" -- --include-ignored "${left_out[@]}"
-PYTHONPATH="$PWD/python" pytest --quiet tests/python
+PYTHONPATH="$PWD/python" pytest --quiet -m "$markers" tests/python

@@ -3,16 +3,39 @@
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::fs;
 use std::sync::LazyLock;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use bytesize::ByteSize;
 
-/// The most this process can hold: the machine's memory, or a lower limit of its own.
-pub fn host_limit() -> u64 {
-    limits().map(|(limit, _)| limit).into_iter().min().unwrap_or(u64::MAX)
+/// The processes of this job on this machine.
+static RANKS_HERE: AtomicU64 = AtomicU64::new(1);
+
+/// From now on, this process plans for an even share of the machine's memory among so many.
+pub fn share_among(ranks: usize) {
+    RANKS_HERE.store(ranks.max(1) as u64, Relaxed);
 }
 
-/// Each limit, and the line of /proc/self/status that says how much of it is used.
-fn limits() -> [(u64, &'static str); 3] {
+/// The most this process can hold: the machine's memory, or a lower limit of its own.
+pub fn host_limit() -> u64 {
+    least_of(1, |limit, _| limit)
+}
+
+/// The part of that which it may plan for.
+pub fn host_share() -> u64 {
+    least_of(RANKS_HERE.load(Relaxed), |limit, _| limit)
+}
+
+fn least_of(sharers: u64, bytes: impl Fn(u64, &str) -> u64) -> u64 {
+    limits(sharers).into_iter().map(|(limit, name)| bytes(limit, name)).fold(u64::MAX, u64::min)
+}
+
+fn unused(limit: u64, name: &str) -> u64 {
+    limit.saturating_sub(used(name))
+}
+
+/// Each limit, and the line of /proc/self/status that says how much of it is used. The machine and
+/// the control group are divided among `sharers`.
+fn limits(sharers: u64) -> [(u64, &'static str); 3] {
     // SAFETY: sysconf has no preconditions.
     let machine =
         unsafe { libc::sysconf(libc::_SC_PHYS_PAGES) * libc::sysconf(libc::_SC_PAGESIZE) };
@@ -23,18 +46,19 @@ fn limits() -> [(u64, &'static str); 3] {
         limit.rlim_cur
     });
     let resident = GROUP_LIMITS.iter().copied().fold(machine as u64, u64::min);
-    [(resident, "RssAnon:"), (address_space, "VmSize:"), (data, "VmData:")]
+    [(resident / sharers, "RssAnon:"), (address_space, "VmSize:"), (data, "VmData:")]
 }
 
 /// How much more this process can take.
 pub fn host_room() -> u64 {
-    let room = limits().map(|(limit, name)| limit.saturating_sub(used(name)));
-    room.into_iter().min().unwrap_or(u64::MAX)
+    least_of(1, unused)
 }
 
-/// How much more it can take without pushing other processes out.
+/// How much more of its share it can take without pushing other processes out.
 pub fn host_available() -> u64 {
-    kibibytes_in("/proc/meminfo", "MemAvailable:").unwrap_or(u64::MAX).min(host_room())
+    let sharers = RANKS_HERE.load(Relaxed);
+    let available = kibibytes_in("/proc/meminfo", "MemAvailable:").unwrap_or(u64::MAX);
+    (available / sharers).min(least_of(sharers, unused))
 }
 
 /// Gives the system what the allocator has kept of freed blocks.

@@ -173,7 +173,7 @@ impl Engine {
             let mut team = if fits(&team) { team } else { self.selector.larger_team(team)? };
             team.measure_memory();
             let outcome = work(&mut Run { team: &team, statistics, repeat: self.repeat, progress });
-            self.team.set(Some(team).filter(|team| !team.has_failed()));
+            self.team.set(team.after_call());
             outcome
         })
     }

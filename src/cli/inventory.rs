@@ -37,11 +37,10 @@ pub fn report() -> Report {
             report.json["why_no_gpu"] = json!(why.to_string());
         }
     }
-    match nccl::load() {
+    match nccl::load(nccl::Network::Any) {
         Ok(nccl) => {
-            report.add_row("nccl", format_args!("{} ({})", nccl.version, nccl.library.display()));
-            report.json["nccl"] =
-                json!({ "version": nccl.version, "library": nccl.library.to_string_lossy() });
+            report.add_row("nccl", format_args!("{} ({})", nccl.version, nccl.path.display()));
+            report.json["nccl"] = json!({ "version": nccl.version.to_string(), "library": nccl.path.to_string_lossy() });
         }
         Err(why) => {
             report.add_row("nccl", format_args!("none: {why}"));

@@ -31,6 +31,7 @@ pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
         }
     };
     exit::watch_signals_and_panics();
+    crate::device::nccl::own_the_process();
     let terminal = Arc::new(terminal::Terminal::new());
     let outcome = panic::catch_unwind(AssertUnwindSafe(|| {
         commands::execute(arguments.command, terminal.clone())

@@ -149,10 +149,8 @@ impl Job<'_> {
         let start = std::time::Instant::now();
         let own =
             self.owners.as_ref().map(|it| it.own(self.team, member.rank(), vertices as usize));
-        let dealt = own
-            .as_ref()
-            .filter(|_| self.is_shard)
-            .map(|own| ghosts::deal(member, self.edges, own))
+        let dealt = (self.owners.as_ref().filter(|_| self.is_shard))
+            .map(|it| ghosts::deal(member, self.edges, it.of_vertex(self.team, vertices as usize)))
             .transpose()?;
         let edges = dealt
             .as_ref()

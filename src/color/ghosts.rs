@@ -5,9 +5,11 @@ use rayon::prelude::*;
 use super::kernels::{self, GhostArgs, OwnEdgesArgs};
 use super::tuning::{CPU_TASK, DEALT_EDGES, LARGEST_CHUNK};
 use crate::Result;
-use crate::device::{Buffer, Device, DeviceEdges, EdgeView, Flags, RankedFlags, for_each_chunk};
+use crate::device::{
+    Buffer, Device, DeviceEdges, EdgeView, Flags, NONE, RankedFlags, View, for_each_chunk,
+};
 use crate::engine::Member;
-use crate::model::Bits;
+use crate::model::{Bits, Groups};
 
 /// How a worker's vertices stand to the whole graph's.
 pub struct Ghosts {
@@ -41,20 +43,25 @@ pub fn count_edges(edges: EdgeView, own: &Bits) -> [usize; 2] {
     tasks.map(count).reduce(|| [0, 0], |a, b| [a[0] + b[0], a[1] + b[1]])
 }
 
-/// The edges of all ranks' shards that have an own end.
-pub fn deal(member: &Member, shard: EdgeView, own: &Bits) -> Result<(Vec<u32>, Vec<u32>)> {
+/// Sends each edge of this rank's shard to the owners of its ends, and returns those that arrive.
+pub fn deal(
+    member: &Member,
+    shard: EdgeView,
+    owner: impl Fn(u32) -> u32 + Sync,
+) -> Result<(Vec<u32>, Vec<u32>)> {
     let (u, v, mut kept) = (shard.u.on_host(), shard.v.on_host(), (Vec::new(), Vec::new()));
     let longest = member.share(u.len())?.into_iter().max().unwrap_or(0);
     for first in (0..longest).step_by(DEALT_EDGES) {
-        let ends = u.iter().zip(v).skip(first).take(DEALT_EDGES);
-        let piece = Vec::from_iter(ends.map(|(u, v)| [u.to_ne_bytes(), v.to_ne_bytes()]));
-        for piece in member.all_gather_among_ranks(piece.into_flattened().into_flattened())? {
-            let edges = piece.par_chunks_exact(8).with_min_len(CPU_TASK);
-            let edges = edges.map(|bytes| bytemuck::pod_read_unaligned::<[u32; 2]>(bytes).into());
-            kept.par_extend(
-                edges.filter(|&(u, v): &(u32, u32)| own.get(u as usize) || own.get(v as usize)),
-            );
-        }
+        let edge = |end: usize| [u[first + end / 2], v[first + end / 2]];
+        let ends = 2 * u.len().saturating_sub(first).min(DEALT_EDGES);
+        let by_owner = Groups::new(ends, member.size(), |end| {
+            let owners = edge(end).map(&owner);
+            if end % 2 == 1 && owners[0] == owners[1] { NONE } else { owners[end % 2] }
+        });
+        let dealt = Vec::from_iter((0..member.size()).map(|rank| by_owner.gather(rank, edge)));
+        let counts = Vec::from_iter(dealt.iter().map(Vec::len));
+        let (edges, _) = member.all_to_all(Device::host(), View::of(&dealt.concat()), &counts)?;
+        kept.par_extend(edges.view().on_host().par_iter().map(|&[u, v]| (u, v)));
     }
     Ok(kept)
 }

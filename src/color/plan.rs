@@ -75,6 +75,15 @@ impl Owners {
         Ok(Self(splitting.latest.borrow().clone()))
     }
 
+    /// The rank that owns a vertex.
+    pub fn of_vertex(&self, team: &Team, vertices: usize) -> impl Fn(u32) -> u32 + Sync + use<'_> {
+        let ends = Vec::from_iter((0..team.size()).map(|rank| team.share_of(rank, vertices).end));
+        move |vertex| match &self.0 {
+            None => ends.partition_point(|&end| end <= vertex as usize) as u32,
+            Some(parts) => parts.of(vertex) % ends.len() as u32,
+        }
+    }
+
     pub fn own(&self, team: &Team, rank: usize, vertices: usize) -> Bits {
         let (range, workers) = (team.share_of(rank, vertices), team.size() as u32);
         match &self.0 {

@@ -58,6 +58,34 @@ fn pool_of(context: &CudaContext) -> Option<sys::CUmemoryPool> {
         .then(|| unsafe { result::device::get_default_mem_pool(context.cu_device()) }.ok())?
 }
 
+/// Lets each of these GPUs read and write our buffers on the others, where they can reach each other.
+/// The peer access that NCCL turns on does not cover a memory pool.
+pub fn open_to_peers(contexts: &[&CudaContext]) -> Result<()> {
+    let _not_now = not_during_a_collective();
+    for owner in contexts.iter().filter(|owner| owner.has_async_alloc()) {
+        owner.bind_to_thread()?;
+        for peer in contexts.iter().filter(|peer| peer.ordinal() != owner.ordinal()) {
+            let location = sys::CUmemLocation {
+                type_: sys::CUmemLocationType::CU_MEM_LOCATION_TYPE_DEVICE,
+                id: peer.ordinal() as i32,
+            };
+            let flags = sys::CUmemAccess_flags::CU_MEM_ACCESS_FLAGS_PROT_READWRITE;
+            let mut can_reach = 0;
+            // SAFETY: the devices are the contexts', and the pointers are to live values.
+            unsafe {
+                sys::cuDeviceCanAccessPeer(&mut can_reach, peer.cu_device(), owner.cu_device())
+                    .result()?;
+                if can_reach != 0 {
+                    let pool = result::device::get_mem_pool(owner.cu_device())?;
+                    sys::cuMemPoolSetAccess(pool, &sys::CUmemAccessDesc { location, flags }, 1)
+                        .result()?;
+                }
+            }
+        }
+    }
+    Ok(())
+}
+
 /// What the pool holds and nothing uses.
 pub(super) fn idle_bytes(context: &CudaContext) -> u64 {
     use sys::CUmemPool_attribute::*;

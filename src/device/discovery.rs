@@ -33,8 +33,7 @@ pub fn driver_version() -> Result<(i32, i32)> {
     let load = || {
         alias::keep_loaded("libcuda.so.1".as_ref())
             .map_err(|_| "no NVIDIA driver is installed (libcuda.so.1 not found)")?;
-        alias::load(alias::CUDA)
-            .map_err(|error| format!("the NVIDIA driver cannot be used: {error}"))
+        alias::load().map_err(|error| format!("the NVIDIA driver cannot be used: {error}"))
     };
     LOADED.get_or_init(load).clone().map_err(Error::device)?;
     let mut version = 0;
@@ -62,10 +61,18 @@ pub fn gpu_count() -> Result<usize> {
 pub struct GpuInfo {
     pub ordinal: usize,
     pub name: String,
+    /// Each MIG slice of a card has its own.
     pub uuid: String,
+    /// The UUID of the whole card.
+    #[serde(skip)]
+    pub card: String,
     pub compute_capability: (i32, i32),
     pub multiprocessors: u32,
     pub memory_bytes: u64,
+}
+
+fn hexadecimal(uuid: sys::CUuuid) -> String {
+    format!("{:032x}", u128::from_be_bytes(bytemuck::cast(uuid.bytes)))
 }
 
 impl GpuInfo {
@@ -77,16 +84,16 @@ impl GpuInfo {
             )));
         }
         let device = result::device::get(ordinal as i32)?;
-        // SAFETY (both calls): the driver has just given out this device.
+        let mut uuid = sys::CUuuid { bytes: [0; _] };
+        // SAFETY (three calls): the driver has just given out this device, and `uuid` is live.
+        unsafe { sys::cuDeviceGetUuid_v2(&mut uuid, device) }.result()?;
         let attribute = |which| unsafe { result::device::get_attribute(device, which) };
         let memory_bytes = unsafe { result::device::total_mem(device) }? as u64;
         Ok(Self {
             ordinal,
             name: result::device::get_name(device)?,
-            uuid: format!(
-                "{:032x}",
-                u128::from_be_bytes(bytemuck::cast(result::device::get_uuid(device)?.bytes))
-            ),
+            uuid: hexadecimal(uuid),
+            card: hexadecimal(result::device::get_uuid(device)?),
             compute_capability: (
                 attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)?,
                 attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?,
@@ -98,9 +105,9 @@ impl GpuInfo {
 
     /// As NVML tells it, since CUDA would first make a context, which takes time and memory.
     pub fn free_bytes(&self) -> Option<u64> {
-        let id = &self.uuid;
+        let (id, kind) = (&self.uuid, if self.uuid == self.card { "GPU" } else { "MIG" });
         let id = format!(
-            "GPU-{}-{}-{}-{}-{}",
+            "{kind}-{}-{}-{}-{}-{}",
             &id[..8],
             &id[8..12],
             &id[12..16],

@@ -4,9 +4,9 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use bytemuck::Pod;
-use cudarc::driver::{CudaStream, DevicePtr, result, sys};
+use cudarc::driver::{CudaContext, CudaStream, DevicePtr, result, sys};
 
-use super::context::{LoadedModules, Shared, idle_bytes};
+use super::context::{LoadedModules, Shared, idle_bytes, open_to_peers};
 use super::gate::not_during_a_collective;
 use super::staging::{Fill, Staging};
 use super::{Budget, Buffer, GpuInfo, View, ViewMut};
@@ -21,6 +21,8 @@ const LEAST_DRIVER_BYTES: u64 = 256 << 20;
 pub struct Gpu {
     info: GpuInfo,
     budget: Budget,
+    /// The workers on this GPU.
+    sharers: usize,
     staging: Arc<Staging>,
     /// Bytes copied up and down.
     traffic: Arc<[AtomicU64; 2]>,
@@ -29,25 +31,46 @@ pub struct Gpu {
     pub(super) prefers_newer_kernels: bool,
 }
 
+fn share_of_free(context: &CudaContext, sharers: usize) -> Result<u64> {
+    let free = context.mem_get_info()?.0 as u64 + idle_bytes(context);
+    Ok(free.saturating_sub((free / DRIVER_SHARE).max(LEAST_DRIVER_BYTES)) / sharers as u64)
+}
+
 impl Gpu {
     /// The budget is `cap` or, if that is less, an even share of the free memory among `sharers`.
     pub fn open(ordinal: usize, cap: Option<u64>, sharers: usize) -> Result<Self> {
         let info = GpuInfo::query(ordinal)?;
         info.ensure_supported()?;
         let Shared { context, modules, staging } = Shared::of(ordinal)?;
-        let free = context.mem_get_info()?.0 as u64 + idle_bytes(&context);
-        let usable = free.saturating_sub((free / DRIVER_SHARE).max(LEAST_DRIVER_BYTES));
-        let budget = Budget::new((usable / sharers as u64).min(cap.unwrap_or(u64::MAX)));
+        let budget = Budget::new(share_of_free(&context, sharers)?.min(cap.unwrap_or(u64::MAX)));
         let stream = context.new_stream()?;
         Ok(Self {
             info,
             budget,
+            sharers,
             staging,
             traffic: Arc::default(),
             stream,
             modules,
             prefers_newer_kernels: true,
         })
+    }
+
+    /// The same stream under another budget.
+    pub fn with_budget(&self, limit: u64) -> Self {
+        Self { budget: Budget::new(limit), ..self.clone() }
+    }
+
+    /// The same stream, with no more budget than leaves `bytes` of what is free now. Nothing may
+    /// be allocated under the old budget.
+    pub fn leaving(&self, bytes: u64) -> Result<Self> {
+        let share = share_of_free(self.stream.context(), self.sharers)?;
+        Ok(self.with_budget(self.budget.available().min(share.saturating_sub(bytes))))
+    }
+
+    /// Lets each of these GPUs read and write our buffers on the others.
+    pub fn open_to_each_other(gpus: &[&Self]) -> Result<()> {
+        open_to_peers(&Vec::from_iter(gpus.iter().map(|gpu| &**gpu.stream.context())))
     }
 
     /// A second stream under the same budget, whose copies overlap this one's kernels.

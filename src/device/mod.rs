@@ -49,6 +49,7 @@ mod sort;
 mod staging;
 pub mod step;
 mod threads;
+mod transfer;
 pub mod view;
 
 pub use backend::Device;
@@ -70,5 +71,6 @@ pub use numbers::{Number, NumberKind};
 pub use running::has_avx2;
 pub use sets::Sets;
 pub use step::{Arguments, FlagStep, Kernel, Module, Step};
-pub use threads::within_share;
+pub use threads::{receive_soon, within_share};
+pub use transfer::{Loan, Reduction};
 pub use view::{Span, View, ViewMut};

@@ -1,4 +1,8 @@
-//! Keeping the engine's own threads within the caller's thread pool.
+//! The engine's own threads: keeping them within the caller's thread pool, and waking them soon.
+
+use std::time::{Duration, Instant};
+
+use crossbeam_channel::{Receiver, RecvError};
 
 /// `work`, for a thread of its own. New threads use rayon's global pool, which ignores a cap on the
 /// caller's pool and does not survive a fork. So under another pool, `work` gets one too, of that
@@ -9,4 +13,14 @@ pub fn within_share(sharers: usize, work: impl FnOnce() + Send) -> impl FnOnce()
         Some(pool) => pool.build().expect("threads can be started").install(work),
         None => work(),
     }
+}
+
+/// Waking a thread takes longer than a round of a split colouring, so this looks for a while before it sleeps.
+pub fn receive_soon<T>(channel: &Receiver<T>) -> Result<T, RecvError> {
+    const PATIENCE: Duration = Duration::from_micros(500);
+    let start = Instant::now();
+    while channel.is_empty() && start.elapsed() < PATIENCE {
+        std::thread::yield_now();
+    }
+    channel.recv()
 }

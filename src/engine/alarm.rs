@@ -19,6 +19,11 @@ impl Alarm {
         Self { cause: Arc::default(), relay: Arc::default(), progress }
     }
 
+    /// One that has not been raised, and tells no other process.
+    pub(super) fn renewed(&self) -> Self {
+        Self::new(self.progress.clone())
+    }
+
     /// `relay` tells the other processes.
     pub(super) fn set_relay(&self, relay: Relay) {
         let _ = self.relay.set(relay);

@@ -1,33 +1,45 @@
 //! Running the workers of one process, each on a thread, and hearing from them as they go.
 
-use std::sync::Mutex;
-
 use super::Alarm;
-use super::member::{Control, Event, Member, receive_soon};
+use super::channels::{Channels, Event};
+use super::clock::Turns;
+use super::control::Peers;
+use super::member::Member;
+use super::nccl::Nccl;
 use super::worker::Worker;
 use crate::Result;
-use crate::device::within_share;
+use crate::device::{Device, receive_soon, within_share};
 
 /// Returns each worker's result. The first failure raises the alarm, which stops the others.
 pub fn run_threads<T: Send>(
     workers: &[Worker],
     alarm: &Alarm,
-    turns: Option<&Mutex<()>>,
+    nccl: Option<&Nccl>,
+    turns: Option<&Turns>,
     work: &(dyn Fn(&Member) -> Result<T> + Sync),
 ) -> Result<Vec<T>> {
     let mut results = Vec::from_iter(workers.iter().map(|_| None));
     let sharers = if turns.is_some() { 1 } else { workers.len() };
+    let gpu = |worker: &Worker| match &worker.device {
+        Device::Gpu(gpu) => Some(gpu.info().ordinal),
+        Device::Cpu(_) => None,
+    };
+    let share_one_gpu = workers.iter().all(|worker| gpu(worker) == gpu(&workers[0]));
+    let (inboxes, letters): (Vec<_>, Vec<_>) =
+        workers.iter().map(|_| crossbeam_channel::unbounded()).unzip();
     std::thread::scope(|scope| {
         let (events, heard) = crossbeam_channel::unbounded();
         let mut answers = Vec::new();
-        for (worker, result) in workers.iter().zip(&mut results) {
+        for ((worker, result), inbox) in workers.iter().zip(&mut results).zip(letters) {
             let (events, (answer, values)) = (events.clone(), crossbeam_channel::unbounded());
             answers.push(answer);
+            let (rank, inboxes) = (worker.rank, &inboxes[..]);
+            let channels = Channels { rank, events, values, inbox, inboxes, share_one_gpu };
             scope.spawn(within_share(sharers, move || {
-                let control = Control::Threads { events: events.clone(), values };
-                let outcome = worker
-                    .guarded(|| work(&Member::new(worker, workers.len(), control, alarm, turns)));
-                let _ = events.send(Event::Ended(outcome.as_ref().err().cloned()));
+                let peers = Peers::Threads(&channels);
+                let outcome =
+                    worker.guarded(|| work(&Member::new(worker, peers, nccl, alarm, turns)));
+                let _ = channels.events.send(Event::Ended(outcome.as_ref().err().cloned()));
                 *result = Some(outcome);
             }));
         }
@@ -40,7 +52,8 @@ pub fn run_threads<T: Send>(
                 Event::Shared { rank, value } => shared.push((rank, value)),
                 Event::Ended(failure) => {
                     failure.into_iter().for_each(|failure| _ = alarm.raise(failure));
-                    answers.clear();
+                    // Whoever waits for the others from now on would wait in vain.
+                    answers.drain(..).zip(&inboxes).for_each(|(_, inbox)| _ = inbox.send(None));
                 }
             }
             if shared.len() == workers.len() {

@@ -1,5 +1,5 @@
-//! The control connection between the processes of a job: a star around rank 0. It carries small
-//! facts and failures, and notices a dead rank, which NCCL would wait for without end.
+//! The sockets between the processes of a job, one for each pair. They carry small facts, failures
+//! and whatever NCCL does not, and notice a dead rank, which NCCL would wait for without end.
 
 use std::io::{self, Read, Write};
 use std::net::{Shutdown, TcpStream};
@@ -14,7 +14,7 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::{Alarm, Rank, rendezvous};
-use crate::{Error, Result};
+use crate::{Error, Result, memory};
 
 const HEARTBEAT: Duration = Duration::from_secs(1);
 /// A rank that says nothing for this long is taken for dead.
@@ -28,6 +28,8 @@ const DONE: u8 = 3;
 #[derive(Clone)]
 pub struct Link {
     rank: Rank,
+    is_on_one_machine: bool,
+    /// The other ranks, in order.
     peers: Arc<Vec<Peer>>,
     alarm: Alarm,
 }
@@ -58,17 +60,18 @@ impl Drop for Outgoing {
 
 impl Link {
     pub fn open(rank: Rank, file: &Path, patience: Duration, alarm: Alarm) -> Result<Self> {
-        let streams = rendezvous::meet(rank, file, patience)?;
+        let meeting = rendezvous::meet(rank, file, patience)?;
+        memory::share_among(rank.local_size.unwrap_or(meeting.ranks_on_this_host));
+        let is_on_one_machine = rank.is_on_loopback || meeting.ranks_on_this_host == rank.size;
         let mut listeners = Vec::new();
         let connect = |(peer, stream): (usize, TcpStream)| -> io::Result<Peer> {
-            stream.set_nodelay(true)?;
             stream.set_write_timeout(Some(SILENCE))?;
             let (deliver, incoming) = crossbeam_channel::unbounded();
             listeners.push((stream.try_clone()?, deliver));
             Ok(Peer { rank: peer, outgoing: Arc::new(Outgoing(stream.into())), incoming })
         };
-        let peers = (usize::from(rank.index == 0)..)
-            .zip(streams)
+        let peers = ((0..).filter(|&peer| peer != rank.index))
+            .zip(meeting.streams)
             .map(connect)
             .collect::<io::Result<Vec<_>>>();
         let peers = peers.map_err(Error::io("connect through", file))?;
@@ -90,7 +93,7 @@ impl Link {
                 }
             });
             thread::spawn(move || {
-                // Rank 0 is silent until the last rank has arrived.
+                // A rank is silent until it has met all the others.
                 let cause = listen(&stream, &deliver, patience + SILENCE)
                     .unwrap_or_else(|_| Some(lost(from)));
                 if let Some(cause) = cause.filter(|_| outgoing.strong_count() > 0) {
@@ -99,7 +102,7 @@ impl Link {
                 }
             });
         }
-        Ok(Self { rank, peers: peers.into(), alarm })
+        Ok(Self { rank, is_on_one_machine, peers: peers.into(), alarm })
     }
 
     pub fn rank(&self) -> usize {
@@ -111,7 +114,7 @@ impl Link {
     }
 
     pub fn is_on_one_machine(&self) -> bool {
-        self.rank.on_one_machine
+        self.is_on_one_machine
     }
 
     pub fn local_rank(&self) -> usize {
@@ -124,41 +127,24 @@ impl Link {
 
     /// Every rank's bytes, by rank.
     pub fn all_gather(&self, own: Vec<u8>) -> Result<Vec<Vec<u8>>> {
-        let receive = |peer| self.receive(peer);
-        if self.rank.index > 0 {
-            self.send(&self.peers[0], DATA, &own);
-            return (0..self.rank.size).map(|_| receive(&self.peers[0])).collect();
-        }
-        let all: Vec<_> = std::iter::once(Ok(own))
-            .chain(self.peers.iter().map(receive))
-            .collect::<Result<_>>()?;
-        for peer in self.peers.iter() {
-            all.iter().for_each(|bytes| self.send(peer, DATA, bytes));
-        }
+        self.peers.iter().for_each(|peer| self.send(peer, DATA, &own));
+        let others = self.peers.iter().map(|peer| self.receive_from(peer.rank));
+        let mut all = others.collect::<Result<Vec<_>>>()?;
+        all.insert(self.rank.index, own);
         Ok(all)
     }
 
-    /// Each rank that is an odd multiple of `step` has `bytes` for the rank `step` below it.
-    pub(super) fn pass_down(&self, step: usize, bytes: Option<Vec<u8>>) -> Result<Option<Vec<u8>>> {
-        let Rank { index, size, .. } = self.rank;
-        if index == 0 {
-            for from in (3 * step..size).step_by(2 * step) {
-                self.send(
-                    &self.peers[from - step - 1],
-                    DATA,
-                    &self.receive(&self.peers[from - 1])?,
-                );
-            }
-            return self.receive(&self.peers[step - 1]).map(Some);
-        }
-        bytes.iter().for_each(|bytes| self.send(&self.peers[0], DATA, bytes));
-        (index.is_multiple_of(2 * step) && index + step < size)
-            .then(|| self.receive(&self.peers[0]))
-            .transpose()
+    fn peer(&self, rank: usize) -> &Peer {
+        &self.peers[rank - usize::from(rank > self.rank.index)]
     }
 
-    fn receive(&self, peer: &Peer) -> Result<Vec<u8>> {
-        peer.incoming.recv().ok().flatten().ok_or_else(|| self.alarm.raise(lost(peer.rank)))
+    /// Does not wait for that rank to ask for them.
+    pub(super) fn send_to(&self, rank: usize, bytes: &[u8]) {
+        self.send(self.peer(rank), DATA, bytes);
+    }
+
+    pub(super) fn receive_from(&self, rank: usize) -> Result<Vec<u8>> {
+        self.peer(rank).incoming.recv().ok().flatten().ok_or_else(|| self.alarm.raise(lost(rank)))
     }
 
     /// A failure to send is left to the listener, which may know the cause.

@@ -1,68 +1,43 @@
 //! A worker while it runs a function together with the others.
 
-use std::cell::RefCell;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::{Mutex, MutexGuard, PoisonError};
-use std::time::{Duration, Instant};
 
-use crossbeam_channel::{Receiver, RecvError, Sender};
+use bytemuck::Pod;
+use crossbeam_channel::Sender;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+use super::Alarm;
+use super::channels::{Event, Threads};
+use super::clock::{Clock, Turns};
+use super::communicator::{Alone, Communicator, Outgoing};
+use super::control::{Control, Peers};
+use super::nccl::Nccl;
+use super::sockets::Sockets;
 use super::worker::Worker;
-use super::{Alarm, Link};
-use crate::device::Device;
+use crate::Result;
+use crate::device::{Buffer, Device, DeviceEdges, Reduction, View, ViewMut};
+use crate::model::starts;
 use crate::progress::Progress;
-use crate::{Error, Result};
 
-/// What a worker's thread tells the coordinator.
-pub enum Event {
-    Advanced(u64),
-    /// It waits for every worker's value.
-    Shared {
-        rank: usize,
-        value: Vec<u8>,
-    },
-    Ended(Option<Error>),
-}
-
-/// Waking a thread takes longer than a round of a split colouring, so this looks for a while before it sleeps.
-pub fn receive_soon<T>(channel: &Receiver<T>) -> Result<T, RecvError> {
-    const PATIENCE: Duration = Duration::from_micros(500);
-    let start = Instant::now();
-    while channel.is_empty() && start.elapsed() < PATIENCE {
-        std::thread::yield_now();
-    }
-    channel.recv()
-}
-
-/// How a worker reaches the others.
-pub enum Control<'a> {
-    Alone,
-    Ranks(&'a Link),
-    Threads { events: Sender<Event>, values: Receiver<Vec<Vec<u8>>> },
-}
-
+/// Every worker calls the same collectives in the same order. In each, the `device` is a GPU for all
+/// workers or for none, and the buffers are that device's.
 pub struct Member<'a> {
-    pub(super) worker: &'a Worker,
-    pub(super) size: usize,
+    worker: &'a Worker,
     pub(super) control: Control<'a>,
-    pub(super) alarm: &'a Alarm,
+    nccl: Option<&'a Nccl>,
     progress: Reporter<'a>,
-    /// If the workers take turns, whoever holds this may work.
-    turns: Option<&'a Mutex<()>>,
-    work: RefCell<Option<(Instant, Option<MutexGuard<'a, ()>>)>>,
 }
 
 /// A worker's progress. It counts as cancelled once any worker has failed.
 struct Reporter<'a> {
     alarm: &'a Alarm,
-    events: Option<Sender<Event>>,
+    events: Option<&'a Sender<Event>>,
 }
 
 impl Progress for Reporter<'_> {
     fn advance(&self, done: u64) {
-        match &self.events {
+        match self.events {
             Some(events) => _ = events.send(Event::Advanced(done)),
             None => self.alarm.progress().advance(done),
         }
@@ -76,27 +51,16 @@ impl Progress for Reporter<'_> {
 impl<'a> Member<'a> {
     pub(super) fn new(
         worker: &'a Worker,
-        size: usize,
-        control: Control<'a>,
+        peers: Peers<'a>,
+        nccl: Option<&'a Nccl>,
         alarm: &'a Alarm,
-        turns: Option<&'a Mutex<()>>,
+        turns: Option<&'a Turns>,
     ) -> Self {
-        let events = if let Control::Threads { events, .. } = &control {
-            Some(events.clone())
-        } else {
-            None
-        };
-        let member = Self {
-            worker,
-            size,
-            control,
-            alarm,
-            progress: Reporter { alarm, events },
-            turns,
-            work: None.into(),
-        };
-        member.resume();
-        member
+        let events =
+            if let Peers::Threads(channels) = peers { Some(&channels.events) } else { None };
+        let control =
+            Control { peers, alarm, clock: Clock::start(&worker.busy_nanoseconds, turns) };
+        Self { worker, control, nccl, progress: Reporter { alarm, events } }
     }
 
     pub fn rank(&self) -> usize {
@@ -105,7 +69,7 @@ impl<'a> Member<'a> {
 
     /// The workers that run the function.
     pub fn size(&self) -> usize {
-        self.size
+        self.control.rank_and_size().1
     }
 
     pub fn device(&self) -> &'a Device {
@@ -116,46 +80,108 @@ impl<'a> Member<'a> {
         &self.progress
     }
 
-    fn resume(&self) {
-        let turn = self.turns.map(|turns| turns.lock().unwrap_or_else(PoisonError::into_inner));
-        self.work.replace(Some((Instant::now(), turn)));
+    /// Every worker's small value, by rank. No worker returns before all have called.
+    pub fn share<T: Serialize + DeserializeOwned>(&self, own: T) -> Result<Vec<T>> {
+        self.control.share(own)
     }
 
-    fn pause(&self) {
-        if let Some((since, _turn)) = self.work.take() {
-            self.worker.busy_nanoseconds.fetch_add(since.elapsed().as_nanos() as u64, Relaxed);
+    /// The transport for buffers of `device`, over which this worker is about to offer `bytes`.
+    fn communicator(&self, device: &Device, bytes: usize) -> Box<dyn Communicator + '_> {
+        let control = &self.control;
+        if self.size() > 1 {
+            self.worker.bytes_sent.fetch_add(bytes as u64, Relaxed);
+        }
+        match (control.peers, self.nccl) {
+            (Peers::None, _) => Box::new(Alone),
+            (Peers::Ranks(_), Some(nccl)) => Box::new(nccl.communicator(control)),
+            (Peers::Ranks(link), None) => Box::new(Sockets { link, clock: &control.clock }),
+            (Peers::Threads(_), Some(nccl)) if device.is_gpu() => {
+                Box::new(nccl.communicator(control))
+            }
+            (Peers::Threads(channels), _) => Box::new(Threads { channels, clock: &control.clock }),
         }
     }
 
-    /// Runs a step that needs other workers to run meanwhile.
-    pub(super) fn out_of_turn<T>(&self, step: impl FnOnce() -> T) -> T {
-        self.pause();
-        let value = step();
-        self.resume();
-        value
+    /// Every worker's values, one after another, and every worker's `note`.
+    pub fn all_gather<T: Pod, Note: Serialize + DeserializeOwned>(
+        &self,
+        device: &Device,
+        own: View<T>,
+        note: Note,
+    ) -> Result<(Buffer<T>, Vec<Note>)> {
+        let (counts, notes): (Vec<usize>, _) = self.share((own.len(), note))?.into_iter().unzip();
+        let mut all = device.allocate(counts.iter().sum())?;
+        if all.len() > 0 {
+            let communicator = self.communicator(device, own.bytes().len());
+            communicator.all_gather(device, own.bytes(), &parts(all.view_mut(), &counts))?;
+        }
+        Ok((all, notes))
     }
 
-    /// Every worker's small value, by rank. No worker returns before all have called.
-    pub fn share<T: Serialize + DeserializeOwned>(&self, own: T) -> Result<Vec<T>> {
-        self.out_of_turn(|| match &self.control {
-            Control::Alone => Ok(vec![own]),
-            Control::Ranks(link) => link.all_gather_values(&own),
-            Control::Threads { events, values } => {
-                let value = serde_json::to_vec(&own).expect("a value is plain data");
-                let _ = events.send(Event::Shared { rank: self.rank(), value });
-                let parse =
-                    |value: Vec<u8>| serde_json::from_slice(&value).expect("all share one type");
-                // The coordinator hangs up when a worker fails.
-                receive_soon(values)
-                    .map(|all| all.into_iter().map(parse).collect())
-                    .map_err(|_| Error::Cancelled)
-            }
-        })
+    /// Deals out `values`: the first `counts[0]` to worker 0, the next `counts[1]` to worker 1, and
+    /// so on. Returns what the workers have dealt to this one, in their order, and how many each has.
+    pub fn all_to_all<T: Pod>(
+        &self,
+        device: &Device,
+        values: View<T>,
+        counts: &[usize],
+    ) -> Result<(Buffer<T>, Vec<usize>)> {
+        let ((rank, size), starts) = (self.control.rank_and_size(), starts(counts.to_vec()));
+        assert!(counts.len() == size && starts[size] == values.len());
+        let sent = Vec::from_iter(starts.windows(2).map(|it| values.slice(it[0]..it[1]).bytes()));
+        let received = Vec::from_iter(self.share(counts.to_vec())?.iter().map(|it| it[rank]));
+        let mut all = device.allocate(received.iter().sum())?;
+        let communicator = self.communicator(device, values.bytes().len() - sent[rank].len());
+        communicator.all_to_all(device, &sent, &parts(all.view_mut(), &received))?;
+        Ok((all, received))
+    }
+
+    /// Combines each word with those at its place on all other workers.
+    pub fn all_reduce(&self, device: &Device, words: ViewMut<u64>, by: Reduction) -> Result<()> {
+        if self.size() == 1 || words.len() == 0 {
+            return Ok(());
+        }
+        self.communicator(device, words.bytes().len()).all_reduce(device, words, by)
+    }
+
+    /// Brings all workers' edges to worker 0, in the order of the workers. They pair off, and each
+    /// that has received calls `reduce` on what it then has.
+    pub fn reduce(
+        &self,
+        own: DeviceEdges,
+        reduce: impl Fn(DeviceEdges) -> Result<DeviceEdges>,
+    ) -> Result<Option<DeviceEdges>> {
+        let ((rank, size), device, mut own) =
+            (self.control.rank_and_size(), own.device().clone(), Some(own));
+        for step in (0..size.next_power_of_two().ilog2()).map(|level| 1 << level) {
+            let lens = self.share(own.as_ref().map_or(0, DeviceEdges::len))?;
+            own = match own {
+                Some(edges) if rank % (2 * step) == step => {
+                    let columns = edges.view().column_bytes().into_iter().filter(|it| it.len() > 0);
+                    let to = rank - step..rank - step + 1;
+                    let sends =
+                        Vec::from_iter(columns.map(|bytes| Outgoing { to: to.clone(), bytes }));
+                    let bytes = sends.iter().map(|send| send.bytes.len()).sum();
+                    self.communicator(&device, bytes).exchange(&device, &sends, &[])?;
+                    None
+                }
+                Some(mut edges) if rank + step < size => {
+                    let (from, first) = (rank + step, edges.len());
+                    edges.reserve(lens[from])?;
+                    edges.set_len(first + lens[from]);
+                    let columns = edges.column_bytes_mut(first..first + lens[from]);
+                    let rooms = columns.into_iter().filter(|it| it.len() > 0).map(|it| (from, it));
+                    self.communicator(&device, 0).exchange(&device, &[], &Vec::from_iter(rooms))?;
+                    Some(reduce(edges)?)
+                }
+                idle => self.communicator(&device, 0).exchange(&device, &[], &[]).map(|()| idle)?,
+            };
+        }
+        Ok(own)
     }
 }
 
-impl Drop for Member<'_> {
-    fn drop(&mut self) {
-        self.pause();
-    }
+/// The bytes of consecutive stretches of `all`.
+fn parts<'a, T: Pod>(all: ViewMut<'a, T>, counts: &[usize]) -> Vec<ViewMut<'a, u8>> {
+    starts(counts.to_vec()).windows(2).map(|part| all.slice(part[0]..part[1]).bytes()).collect()
 }

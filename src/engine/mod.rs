@@ -4,8 +4,12 @@
 //! each is a [`Member`] and exchanges device buffers with the others.
 
 mod alarm;
+mod channels;
+mod clock;
+mod communicator;
+mod control;
 mod coordinator;
-mod exchange;
+mod launcher;
 mod link;
 mod member;
 mod multilevel;
@@ -15,6 +19,7 @@ mod payload;
 mod plan;
 mod rendezvous;
 mod selector;
+mod sockets;
 mod splitting;
 mod statistics;
 mod tasks;
@@ -23,13 +28,13 @@ mod transport;
 mod worker;
 
 pub use alarm::Alarm;
+pub use launcher::Rank;
 pub use link::Link;
 pub use member::Member;
 pub use multilevel::{MULTILEVEL, Request, has_local_numbers, needs_a_device};
 pub use parts::{PartEdges, Parts, PartsFrom, Quality, Survey};
 pub use payload::Payload;
 pub use plan::Plan;
-pub use rendezvous::Rank;
 pub use selector::{DeviceSelector, Devices};
 pub use splitting::{Demand, Partitioner, Splitting};
 pub use statistics::{Run, Seconds, Statistics, median, timed, timed_repeatedly};

@@ -1,13 +1,17 @@
-//! How the processes of one job find each other: rank 0 listens, and names its address in a file.
+//! How the processes of one job find each other. Rank 0 listens, and names its address in a file.
+//! It tells those who arrive where the others listen, and then each pair of ranks connects.
 
+use std::collections::BTreeMap;
 use std::io::{self, ErrorKind, Read, Write};
-use std::net::{Ipv4Addr, TcpListener, TcpStream, ToSocketAddrs};
+use std::net::{IpAddr, Ipv4Addr, TcpListener, TcpStream, ToSocketAddrs};
 use std::path::Path;
 use std::time::{Duration, Instant};
-use std::{env, fs, thread};
+use std::{fs, thread};
 
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+use super::Rank;
 use crate::message::Advise;
 use crate::{Error, Result};
 
@@ -15,125 +19,239 @@ const RETRY: Duration = Duration::from_millis(10);
 /// How long one greeting may take.
 const GREETING: Duration = Duration::from_secs(2);
 
-/// Rank, size, rank on this machine, and size on this machine: torchrun, Open MPI, MPICH, Slurm.
-const LAUNCHERS: [[&str; 4]; 4] = [
-    ["RANK", "WORLD_SIZE", "LOCAL_RANK", "LOCAL_WORLD_SIZE"],
-    [
-        "OMPI_COMM_WORLD_RANK",
-        "OMPI_COMM_WORLD_SIZE",
-        "OMPI_COMM_WORLD_LOCAL_RANK",
-        "OMPI_COMM_WORLD_LOCAL_SIZE",
-    ],
-    ["PMI_RANK", "PMI_SIZE", "MPI_LOCALRANKID", "MPI_LOCALNRANKS"],
-    ["SLURM_PROCID", "SLURM_STEP_NUM_TASKS", "SLURM_LOCALID", "SLURM_STEP_TASKS_PER_NODE"],
-];
-
-/// This process's place among those that a launcher started.
-#[derive(Clone, Copy, Debug)]
-pub struct Rank {
-    pub index: usize,
-    pub size: usize,
-    pub local_index: usize,
-    pub on_one_machine: bool,
-}
-
-impl Rank {
-    pub fn from_environment() -> Option<Self> {
-        let number = |name: &str| env::var(name).ok()?.parse::<usize>().ok();
-        let (names, index, size) = LAUNCHERS.iter().find_map(|names| {
-            // A script started by sbatch alone has only this count.
-            let size = number(names[1])
-                .or_else(|| number("SLURM_NTASKS").filter(|_| names[0] == "SLURM_PROCID"));
-            Some((names, number(names[0])?, size?))
-        })?;
-        let on_loopback =
-            env::var("NCCL_SOCKET_IFNAME").is_ok_and(|name| name.trim_start_matches('=') == "lo");
-        Some(Self {
-            index,
-            size,
-            local_index: number(names[2]).or(number("SLURM_LOCALID")).unwrap_or(index),
-            on_one_machine: number(names[3]) == Some(size) || on_loopback,
-        })
-    }
-}
+/// Known only to those who can read the file.
+type Token = [u8; 16];
 
 #[derive(Serialize, Deserialize)]
 struct Invitation {
     host: String,
     port: u16,
-    /// Known only to those who can read the file.
-    token: [u8; 16],
+    token: Token,
+}
+
+/// What a rank says of itself when it connects.
+#[derive(Clone, Serialize, Deserialize)]
+struct Greeting {
+    index: usize,
+    size: usize,
+    host: String,
+    /// Where it listens for the ranks above it.
+    port: u16,
+}
+
+/// Each rank's greeting and, unless it is on rank 0's machine, the address that it came from.
+type Roster = Vec<(Greeting, Option<IpAddr>)>;
+
+/// The ranks that have connected to this one, or the first that did not.
+type Guests = Result<Vec<(Greeting, TcpStream)>, usize>;
+
+pub struct Meeting {
+    /// A connection to each other rank, in order.
+    pub streams: Vec<TcpStream>,
+    /// The ranks whose machine has the name of ours.
+    pub ranks_on_this_host: usize,
 }
 
 pub fn host_name() -> String {
     fs::read_to_string("/proc/sys/kernel/hostname").unwrap_or_default().trim().to_owned()
 }
 
-/// Rank 0 gets a connection to each other rank, in order; the others get one, to rank 0.
-pub fn meet(rank: Rank, file: &Path, patience: Duration) -> Result<Vec<TcpStream>> {
+pub fn meet(rank: Rank, file: &Path, patience: Duration) -> Result<Meeting> {
     if rank.index >= rank.size {
         return Err(Error::usage(format!(
             "the launcher calls this rank {} of {}",
             rank.index, rank.size
         )));
     }
-    let deadline = Instant::now() + patience;
-    let outcome =
-        if rank.index == 0 { host(rank, file, deadline)? } else { join(rank, file, deadline) };
-    outcome.map_err(|absent| {
-        Error::refused(format!(
-            "{absent} did not arrive within {} s; every rank needs the same rendezvous file ({}) \
-             on a shared file system",
-            patience.as_secs(),
-            file.display()
-).advise("raise", "rendezvous_seconds").when("if ranks are slow to start"))
-    })
+    let attendee =
+        Attendee::new(rank, file, patience).map_err(Error::io("open a port for", file))?;
+    if rank.index == 0 { attendee.host() } else { attendee.join() }
 }
 
-type Meeting = Result<Vec<TcpStream>, String>;
+struct Attendee<'a> {
+    own: Greeting,
+    /// The last rank needs none.
+    listener: Option<TcpListener>,
+    is_on_loopback: bool,
+    file: &'a Path,
+    patience: Duration,
+}
 
-fn host(rank: Rank, file: &Path, deadline: Instant) -> Result<Meeting> {
-    if fs::metadata(file).is_ok_and(|file| !file.is_file() || file.len() > 0)
-        && read_invitation(file).is_none()
-    {
-        return Err(Error::input(
-            file,
-            "this file has other content".give("rendezvous", ()).when("a new name"),
-        ));
-    }
-    let failed = Error::io("open a port for", file);
-    let interface = if rank.on_one_machine { Ipv4Addr::LOCALHOST } else { Ipv4Addr::UNSPECIFIED };
-    let listener = TcpListener::bind((interface, 0)).map_err(&failed)?;
-    listener.set_nonblocking(true).map_err(&failed)?;
-    let port = listener.local_addr().map_err(&failed)?.port();
-    let mut invitation = Invitation { host: host_name(), port, token: [0; _] };
-    fs::File::open("/dev/urandom")
-        .and_then(|mut random| random.read_exact(&mut invitation.token))
-        .map_err(&failed)?;
-    publish(&invitation, file).map_err(Error::io("write", file))?;
-
-    let mut guests = std::collections::BTreeMap::new();
-    let mut confusion = None;
-    while guests.len() + 1 < rank.size && confusion.is_none() && Instant::now() < deadline {
-        match listener.accept().and_then(|(stream, _)| welcome(stream, &invitation)) {
-            Ok((stream, [index, size])) if size == rank.size && !guests.contains_key(&index) => {
-                guests.insert(index, stream);
-            }
-            Ok((_, [index, size])) => confusion = Some(format!("rank {index} of {size}")),
-            Err(_) => thread::sleep(RETRY),
+impl<'a> Attendee<'a> {
+    fn new(rank: Rank, file: &'a Path, patience: Duration) -> io::Result<Self> {
+        let Rank { index, size, is_on_loopback, .. } = rank;
+        let interface = if is_on_loopback { Ipv4Addr::LOCALHOST } else { Ipv4Addr::UNSPECIFIED };
+        let listener = (index + 1 < size).then(|| TcpListener::bind((interface, 0))).transpose()?;
+        let mut own = Greeting { index, size, host: host_name(), port: 0 };
+        if let Some(listener) = &listener {
+            listener.set_nonblocking(true)?;
+            own.port = listener.local_addr()?.port();
         }
+        Ok(Self { own, listener, is_on_loopback, file, patience })
     }
-    let _ = fs::remove_file(file);
-    if let Some(guest) = confusion {
-        return Err(Error::input(
-            file,
-            format!("{guest} is not of this job; give each job its own file"),
-        ));
+
+    fn host(self) -> Result<Meeting> {
+        let file = self.file;
+        if fs::metadata(file).is_ok_and(|file| !file.is_file() || file.len() > 0)
+            && read_invitation(file).is_none()
+        {
+            return Err(Error::input(
+                file,
+                "this file has other content".give("rendezvous", ()).when("a new name"),
+            ));
+        }
+        let mut invitation = Invitation { host: host_name(), port: self.own.port, token: [0; _] };
+        fs::File::open("/dev/urandom")
+            .and_then(|mut random| random.read_exact(&mut invitation.token))
+            .and_then(|()| publish(&invitation, file))
+            .map_err(Error::io("write", file))?;
+        let guests = self.welcome_those_above(invitation.token);
+        let _ = fs::remove_file(file);
+        let guests = guests?.map_err(|absent| self.absent(absent))?;
+
+        let mut roster = vec![(self.own.clone(), None)];
+        for (greeting, stream) in &guests {
+            let address = stream.peer_addr().ok().map(|address| address.ip());
+            roster.push((greeting.clone(), address.filter(|address| !address.is_loopback())));
+        }
+        // The link notices a rank that has left.
+        guests.iter().for_each(|(_, stream)| _ = write_value(stream, &roster));
+        Ok(self.meeting(guests.into_iter().map(|(_, stream)| stream).collect(), &roster))
     }
-    Ok(match (1..rank.size).find(|index| !guests.contains_key(index)) {
-        Some(absent) => Err(format!("rank {absent}")),
-        None => Ok(guests.into_values().collect()),
-    })
+
+    fn join(self) -> Result<Meeting> {
+        let deadline = Instant::now() + self.patience;
+        // The file may still be an earlier job's, so every failure means reading it again.
+        let (invitation, first) = loop {
+            if Instant::now() >= deadline {
+                return Err(self.absent(0));
+            }
+            if let Some(it) = read_invitation(self.file)
+                && let Ok(stream) = self.knock(&it.host, None, it.port, it.token)
+            {
+                break (it, stream);
+            }
+            thread::sleep(RETRY);
+        };
+        let roster: Roster = (first.set_read_timeout(Some(self.patience + 4 * GREETING)))
+            .and_then(|()| read_value(&first))
+            .map_err(|_| {
+                Error::device(
+                    "rank 0 has ended before all ranks met; see its own output for the cause",
+                )
+            })?;
+
+        let mut streams = vec![first];
+        for (Greeting { index, host, port, .. }, address) in &roster[1..self.own.index] {
+            let host = if address.is_some() { host } else { &invitation.host };
+            streams.push(self.knock(host, *address, *port, invitation.token).map_err(|error| {
+                Error::device(format!(
+                    "cannot reach rank {index} at port {port} of {host}: {error}"
+                ))
+            })?);
+        }
+        let guests = self.welcome_those_above(invitation.token)?.map_err(|absent| {
+            Error::device(format!(
+                "rank {absent} has ended, or cannot reach port {} of {}",
+                self.own.port, self.own.host
+            ))
+        })?;
+        streams.extend(guests.into_iter().map(|(_, stream)| stream));
+        Ok(self.meeting(streams, &roster))
+    }
+
+    fn meeting(&self, streams: Vec<TcpStream>, roster: &Roster) -> Meeting {
+        let here = roster.iter().filter(|(greeting, _)| greeting.host == self.own.host);
+        Meeting { streams, ranks_on_this_host: here.count() }
+    }
+
+    fn absent(&self, rank: usize) -> Error {
+        let cause = format!(
+            "rank {rank} did not arrive within {} s; every rank needs the same rendezvous file \
+             ({}) on a shared file system",
+            self.patience.as_secs(),
+            self.file.display()
+        );
+        Error::refused(
+            cause.advise("raise", "rendezvous_seconds").when("if ranks are slow to start"),
+        )
+    }
+
+    fn welcome_those_above(&self, token: Token) -> Result<Guests> {
+        let (expected, deadline) =
+            (self.own.index + 1..self.own.size, Instant::now() + self.patience);
+        let mut guests = BTreeMap::new();
+        while let Some(listener) = &self.listener
+            && let Some(absent) = expected.clone().find(|index| !guests.contains_key(index))
+        {
+            if Instant::now() >= deadline {
+                return Ok(Err(absent));
+            }
+            let Ok(guest) = listener.accept().and_then(|(stream, _)| welcome(stream, token)) else {
+                thread::sleep(RETRY);
+                continue;
+            };
+            let Greeting { index, size, .. } = guest.0;
+            if size != self.own.size
+                || !expected.contains(&index)
+                || guests.insert(index, guest).is_some()
+            {
+                let cause = format!(
+                    "rank {index} of {size} is not of this job; give each job its own file"
+                );
+                return Err(Error::input(self.file, cause));
+            }
+        }
+        Ok(Ok(guests.into_values().collect()))
+    }
+
+    /// Connects to a rank on `host`, by its `address` if that is known.
+    fn knock(
+        &self,
+        host: &str,
+        address: Option<IpAddr>,
+        port: u16,
+        token: Token,
+    ) -> io::Result<TcpStream> {
+        let is_here = self.is_on_loopback || host == self.own.host;
+        let addresses = match if is_here { Some(Ipv4Addr::LOCALHOST.into()) } else { address } {
+            Some(address) => vec![(address, port).into()],
+            None => (host, port).to_socket_addrs()?.collect(),
+        };
+        let mut stream = (addresses.iter())
+            .find_map(|address| TcpStream::connect_timeout(address, GREETING).ok())
+            .ok_or(ErrorKind::NotConnected)?;
+        stream.set_nodelay(true)?;
+        stream.set_read_timeout(Some(4 * GREETING))?;
+        stream.write_all(&token)?;
+        write_value(&stream, &self.own)?;
+        expect_token(&stream, token).map(|()| stream)
+    }
+}
+
+fn welcome(mut stream: TcpStream, token: Token) -> io::Result<(Greeting, TcpStream)> {
+    stream.set_nodelay(true)?;
+    stream.set_read_timeout(Some(GREETING))?;
+    expect_token(&stream, token)?;
+    let greeting = read_value(&stream)?;
+    stream.write_all(&token).map(|()| (greeting, stream))
+}
+
+fn expect_token(mut stream: &TcpStream, token: Token) -> io::Result<()> {
+    let mut given = [0; _];
+    stream.read_exact(&mut given)?;
+    if given == token { Ok(()) } else { Err(ErrorKind::PermissionDenied.into()) }
+}
+
+fn write_value(mut stream: &TcpStream, value: &impl Serialize) -> io::Result<()> {
+    let text = serde_json::to_vec(value)?;
+    stream.write_all(&[&(text.len() as u64).to_le_bytes()[..], &text].concat())
+}
+
+fn read_value<T: DeserializeOwned>(mut stream: &TcpStream) -> io::Result<T> {
+    let mut length = [0; _];
+    stream.read_exact(&mut length)?;
+    Ok(serde_json::from_reader(io::BufReader::new(stream.take(u64::from_le_bytes(length))))?)
 }
 
 /// Whole, and readable by this user alone.
@@ -145,46 +263,8 @@ fn publish(invitation: &Invitation, file: &Path) -> io::Result<()> {
     Ok(temporary.persist(file).map(drop)?)
 }
 
-/// Returns the guest's rank and size.
-fn welcome(mut stream: TcpStream, invitation: &Invitation) -> io::Result<(TcpStream, [usize; 2])> {
-    stream.set_read_timeout(Some(GREETING))?;
-    let (mut token, mut numbers) = ([0; 16], [[0; 8]; 2]);
-    stream.read_exact(&mut token)?;
-    if token != invitation.token {
-        return Err(ErrorKind::PermissionDenied.into());
-    }
-    stream.read_exact(numbers.as_flattened_mut())?;
-    stream.write_all(&token)?;
-    Ok((stream, numbers.map(|number| u64::from_le_bytes(number) as usize)))
-}
-
-/// The file may still be an earlier job's, so every failure means reading it again.
-fn join(rank: Rank, file: &Path, deadline: Instant) -> Meeting {
-    while Instant::now() < deadline {
-        if let Some(Ok(stream)) = read_invitation(file).map(|invitation| knock(rank, &invitation)) {
-            return Ok(vec![stream]);
-        }
-        thread::sleep(RETRY);
-    }
-    Err("rank 0".into())
-}
-
 fn read_invitation(file: &Path) -> Option<Invitation> {
     // NFS remembers for up to a minute that a name was absent, unless its folder is opened again.
     drop(std::path::absolute(file).and_then(|file| fs::read_dir(file.with_file_name(""))));
     serde_json::from_reader(io::BufReader::new(fs::File::open(file).ok()?)).ok()
-}
-
-fn knock(rank: Rank, invitation: &Invitation) -> io::Result<TcpStream> {
-    let is_here = rank.on_one_machine || invitation.host == host_name();
-    let host = if is_here { "127.0.0.1" } else { &invitation.host };
-    let mut stream = ((host, invitation.port).to_socket_addrs()?)
-        .find_map(|address| TcpStream::connect_timeout(&address, GREETING).ok())
-        .ok_or(ErrorKind::NotConnected)?;
-    stream.set_read_timeout(Some(4 * GREETING))?;
-    let numbers = [rank.index, rank.size].map(|number| (number as u64).to_le_bytes());
-    stream.write_all(&[&invitation.token, numbers.as_flattened()].concat())?;
-    let mut echo = [0; 16];
-    stream.read_exact(&mut echo)?;
-    if echo == invitation.token { Ok(stream) } else { Err(ErrorKind::InvalidData.into()) }
 }

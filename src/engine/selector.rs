@@ -74,14 +74,23 @@ impl DeviceSelector {
             Devices::Gpus(ordinals) => self.gpus(self.own_share(ordinals.clone()))?,
             Devices::AllGpus => self.gpus(self.own_share((0..device::gpu_count()?).collect()))?,
         };
-        Ok(Team::new(devices, self.link.clone(), self.transport, &self.progress)?
-            .in_turn(self.in_turn))
+        // One worker has nobody to reach, so NCCL's one start is kept for the larger team.
+        let may_grow = || {
+            self.is_our_choice()
+                && devices[0].is_gpu()
+                && usable_gpus().is_ok_and(|it| it.len() > 1)
+        };
+        let transport = self.transport.filter(|_| !may_grow());
+        Ok(Team::new(devices, self.link.clone(), transport, &self.progress)?.in_turn(self.in_turn))
+    }
+
+    fn is_our_choice(&self) -> bool {
+        self.devices == Devices::Automatic && self.link.is_none()
     }
 
     /// Every usable GPU, if the choice was left to us and there are several.
     pub fn larger_team(&self, team: Team) -> Result<Team> {
-        let is_our_choice = self.devices == Devices::Automatic && self.link.is_none();
-        if !is_our_choice || team.size() > 1 || !team.is_all_gpus() {
+        if !self.is_our_choice() || team.size() > 1 || !team.is_all_gpus() {
             return Ok(team);
         }
         let devices: Vec<_> = (freest_first(usable_gpus()?).into_iter())
@@ -124,7 +133,7 @@ impl DeviceSelector {
     }
 
     fn cpus(&self, workers: usize) -> Vec<Device> {
-        let limit = self.memory_limit.unwrap_or_else(|| memory::host_limit() / workers as u64);
+        let limit = self.memory_limit.unwrap_or_else(|| memory::host_share() / workers as u64);
         (0..workers).map(|_| Device::Cpu(Budget::new(limit))).collect()
     }
 

@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use super::{Payload, Team};
 use crate::Result;
-use crate::device::Device;
+use crate::device::{Device, View};
+use crate::model::split_by_counts;
 
 impl Team {
     /// Runs each task `t` of `tasks` on worker `t % size`. Every process gets all results, in order.
@@ -20,7 +21,13 @@ impl Team {
                 member.progress().check()?;
                 bundle = bundle.with(&task(member.device(), number)?.into_bytes());
             }
-            member.all_gather_among_ranks(bundle.into_bytes())
+            let bundle = bundle.into_bytes();
+            if self.is_one_process() {
+                return Ok(vec![bundle]);
+            }
+            let (all, lens) = member.all_gather(Device::host(), View::of(&bundle), bundle.len())?;
+            let mut all = Device::host().release(all)?;
+            Ok(split_by_counts(&mut all, &lens).into_iter().map(|bundle| bundle.to_vec()).collect())
         })?;
         let mut bundles = Vec::from_iter(bundles.into_iter().flatten().map(Payload::from_bytes));
         Ok(tasks.map(|task| Payload::from_bytes(bundles[task % size].take())).collect())

@@ -1,16 +1,17 @@
 //! All the workers of a job, as one process sees them.
 
-use std::collections::HashSet;
 use std::ops::Range;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::member::Control;
+use super::clock::Turns;
+use super::control::Peers;
+use super::nccl::{self, Nccl, Place};
 use super::worker::{Worker, WorkerStatistics};
-use super::{Alarm, Link, Member, Transport, coordinator, nccl};
+use super::{Alarm, Link, Member, Transport, coordinator};
 use crate::device::{Device, require};
 use crate::progress::Progress;
 use crate::{Error, Result};
@@ -18,21 +19,22 @@ use crate::{Error, Result};
 /// What each worker tells the others of itself.
 #[derive(Serialize, Deserialize)]
 struct Profile {
-    name: String,
     is_gpu: bool,
     memory: u64,
-    /// Where NCCL would see this worker, or why it cannot be used.
-    nccl_place: Result<String, String>,
 }
 
 pub struct Team {
+    /// Before the workers, so that it ends while their devices are open.
+    nccl: Option<Nccl>,
+    /// Whether NCCL has had its one start, with or without success.
+    has_started_nccl: bool,
     /// Those of this process.
     workers: Vec<Worker>,
     pub(super) link: Option<Link>,
     alarm: Alarm,
     profiles: Vec<Profile>,
-    transport: Transport,
-    turns: Option<Mutex<()>>,
+    wanted: Option<Transport>,
+    turns: Option<Turns>,
 }
 
 impl Team {
@@ -50,63 +52,87 @@ impl Team {
         let workers =
             Vec::from_iter(ranks.zip(devices).map(|(rank, device)| Worker::new(rank, device)));
         let is_alone = workers.len() == 1 && link.is_none();
-        let transport = if is_alone { Transport::None } else { Transport::Channel };
-        let mut team = Self { workers, link, alarm, profiles: Vec::new(), transport, turns: None };
-
-        let seeks_nccl = wanted.map_or(!is_alone, |wanted| wanted == Transport::Nccl);
+        let mut team = Self {
+            nccl: None,
+            has_started_nccl: false,
+            workers,
+            link,
+            alarm,
+            profiles: Vec::new(),
+            wanted,
+            turns: None,
+        };
+        if wanted.map_or(!is_alone, |wanted| wanted == Transport::Nccl) {
+            match team.start_nccl()? {
+                Ok(nccl) => team.nccl = Some(nccl),
+                Err(why) if wanted.is_some() => {
+                    return Err(Error::device(format!("cannot use NCCL: {why}")));
+                }
+                Err(why) => team.announce_channels(&why),
+            }
+        }
         team.profiles = team.ask(|worker| Profile {
-            name: worker.device.name(),
             is_gpu: worker.device.is_gpu(),
             memory: worker.device.budget().available(),
-            nccl_place: if seeks_nccl { nccl::place(&worker.device) } else { Err(String::new()) },
         })?;
-        match seeks_nccl.then(|| team.start_nccl()).transpose()?.flatten() {
-            Some(why) if wanted.is_some() => {
-                return Err(Error::device(format!("cannot use NCCL: {why}")));
-            }
-            Some(why) if team.leads() && team.device().is_gpu() => {
-                progress.say(format!("using the channel transport: {why}"))
-            }
-            _ => {}
-        }
         team.workers.iter().for_each(|worker| _ = worker.take_statistics());
         Ok(team)
     }
 
-    /// Returns why that could not be done.
-    fn start_nccl(&mut self) -> Result<Option<String>> {
-        let mut places = HashSet::new();
-        let obstacle = self.profiles.iter().find_map(|profile| match &profile.nccl_place {
-            Ok(place) if places.insert(place) => None,
-            Ok(_) => {
-                Some(format!("{} has several workers, which NCCL does not allow", profile.name))
-            }
-            Err(why) => Some(why.clone()),
-        });
-        if obstacle.is_some() {
-            return Ok(obstacle);
+    /// The inner error is why that could not be done, and is the same in every process.
+    fn start_nccl(&mut self) -> Result<Result<Nccl, String>> {
+        if let Some(why) = Place::obstacle(self.ask(|worker| Place::of(&worker.device))?) {
+            return Ok(Err(why));
         }
-        let start = || self.each(|member| member.start_nccl());
-        let is_local = self.link.as_ref().is_none_or(Link::is_on_one_machine);
-        let started = if is_local { nccl::on_loopback(start) } else { start() }?;
-        for (worker, started) in self.workers.iter_mut().zip(started) {
-            match started {
-                Ok(communicator) => worker.nccl = Some(communicator),
-                Err(why) => return Ok(Some(why)),
+        self.has_started_nccl = true;
+        let devices = Vec::from_iter(self.workers.iter().map(|worker| &worker.device));
+        let prepared = Nccl::prepare(&devices, self.link.as_ref());
+        let versions = self.ask(|_| prepared.as_ref().map(Nccl::version).map_err(String::clone))?;
+        let started = match (nccl::mismatch(versions), prepared) {
+            (Some(why), _) | (None, Err(why)) => return Ok(Err(why)),
+            (None, Ok(nccl)) => {
+                self.each(|member| nccl.start(&member.control))?.swap_remove(0).map(|()| nccl)
+            }
+        };
+        // NCCL has taken device memory since the budgets were set, and may take more.
+        for worker in &mut self.workers {
+            if let Device::Gpu(gpu) = &mut worker.device {
+                *gpu = gpu.leaving(if started.is_ok() { nccl::HEADROOM } else { 0 })?;
             }
         }
-        self.transport = Transport::Nccl;
-        Ok(None)
+        Ok(started)
+    }
+
+    fn announce_channels(&self, why: &str) {
+        if self.leads() && self.device().is_gpu() {
+            self.alarm.progress().say(format!("using the channel transport: {why}"));
+        }
+    }
+
+    /// The team for the next call, unless a new one should be made. A team that has started NCCL
+    /// outlives a failure in its one process, since a start takes seconds and its memory may be gone.
+    pub fn after_call(mut self) -> Option<Self> {
+        if self.alarm.check().is_ok() {
+            return Some(self);
+        }
+        if self.link.is_some() || !self.has_started_nccl {
+            return None;
+        }
+        self.alarm = self.alarm.renewed();
+        if self.wanted.is_none() && self.nccl.take_if(|nccl| nccl.has_failed()).is_some() {
+            self.announce_channels("NCCL has failed");
+        }
+        Some(self)
     }
 
     /// Lets one worker run at a time, so that each can be timed as if it had the machine to itself.
     pub fn in_turn(self, is_wanted: bool) -> Self {
-        Self { turns: is_wanted.then(Mutex::default), ..self }
+        Self { turns: is_wanted.then(Turns::default), ..self }
     }
 
     /// Workers in all processes.
     pub fn size(&self) -> usize {
-        self.profiles.len()
+        self.link.as_ref().map_or(self.workers.len(), Link::size)
     }
 
     pub fn is_one_process(&self) -> bool {
@@ -127,7 +153,11 @@ impl Team {
     }
 
     pub fn transport(&self) -> Transport {
-        self.transport
+        match self.nccl {
+            Some(_) => Transport::Nccl,
+            None if self.size() > 1 => Transport::Channel,
+            None => Transport::None,
+        }
     }
 
     /// What work may take on any worker.
@@ -161,10 +191,6 @@ impl Team {
         require(self.memory(), least)
     }
 
-    pub fn has_failed(&self) -> bool {
-        self.alarm.check().is_err()
-    }
-
     /// This process's first device.
     pub fn device(&self) -> &Device {
         &self.workers[0].device
@@ -183,26 +209,27 @@ impl Team {
     }
 
     /// Runs `work` on all workers at once, and returns the results of this process's. Any failure
-    /// ends the team.
+    /// stops them all.
     pub fn each<T: Send>(&self, work: impl Fn(&Member) -> Result<T> + Sync) -> Result<Vec<T>> {
         self.alarm.check()?;
+        let (alarm, nccl) = (&self.alarm, self.nccl.as_ref());
         let [worker] = &self.workers[..] else {
             return coordinator::run_threads(
                 &self.workers,
-                &self.alarm,
+                alarm,
+                nccl,
                 self.turns.as_ref(),
                 &work,
             );
         };
-        let control = self.link.as_ref().map_or(Control::Alone, Control::Ranks);
-        let outcome =
-            worker.guarded(|| work(&Member::new(worker, self.size(), control, &self.alarm, None)));
+        let peers = self.link.as_ref().map_or(Peers::None, Peers::Ranks);
+        let outcome = worker.guarded(|| work(&Member::new(worker, peers, nccl, alarm, None)));
         Ok(vec![outcome.map_err(|error| self.alarm.raise(error))?])
     }
 
     /// Runs `work` on this process's first worker alone.
     pub fn first<T>(&self, work: impl FnOnce(&Member) -> Result<T>) -> Result<T> {
-        let outcome = work(&Member::new(&self.workers[0], 1, Control::Alone, &self.alarm, None));
+        let outcome = work(&Member::new(&self.workers[0], Peers::None, None, &self.alarm, None));
         self.alarm.check().and(outcome)
     }
 

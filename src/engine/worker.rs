@@ -5,13 +5,10 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use serde::{Deserialize, Serialize};
 
-use super::nccl::Communicator;
 use crate::device::Device;
 use crate::{Error, Result, memory};
 
 pub struct Worker {
-    /// Before `device`, so that NCCL ends while that is open.
-    pub nccl: Option<Communicator>,
     pub rank: usize,
     pub device: Device,
     pub bytes_sent: AtomicU64,
@@ -40,7 +37,7 @@ pub struct WorkerStatistics {
 
 impl Worker {
     pub fn new(rank: usize, device: Device) -> Self {
-        Self { nccl: None, rank, device, bytes_sent: 0.into(), busy_nanoseconds: 0.into() }
+        Self { rank, device, bytes_sent: 0.into(), busy_nanoseconds: 0.into() }
     }
 
     /// Turns a panic into an error, and names this worker in any.

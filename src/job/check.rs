@@ -196,7 +196,7 @@ pub fn verify_saved(
             let (options, format) = (&input.options, io::format_of(source, &input.options)?);
             let reader = Reader { source, format, options, goal, progress };
             let held = std::mem::size_of_val(&forest.records[..]) as u64 * 3;
-            match Room::new(host_memory.map(|cap| cap.saturating_add(held)), 1)
+            match Room::new(host_memory.map(|cap| cap.saturating_add(held)))
                 .stretches(&reader, 1)?
             {
                 1 => io::read_source(source, options, wanted, progress).map(Some),

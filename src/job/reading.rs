@@ -51,8 +51,7 @@ impl Reading<'_> {
             // What a GPU's driver takes counts against a cap.
             self.host_memory.map(|_| self.opening.engine()).transpose()?;
         }
-        let sharers = self.link.filter(|link| link.is_on_one_machine()).map_or(1, Link::size);
-        let room = || Room::new(self.host_memory, sharers);
+        let room = || Room::new(self.host_memory);
         let sharded = |task| Sharded { link: self.link, opening: self.opening, task, room: room() };
         let leads = self.link.is_none_or(|link| link.rank() == 0);
         if let Some(task) = of_shards.filter(|_| !leads && seekable.is_none()) {

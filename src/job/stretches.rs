@@ -26,12 +26,9 @@ pub struct Room {
 }
 
 impl Room {
-    /// `sharers` are the ranks on this machine.
-    pub fn new(cap: Option<u64>, sharers: usize) -> Self {
-        let bytes = cap.map_or_else(
-            || memory::host_available() / sharers as u64,
-            |cap| cap.saturating_sub(memory::host_resident()),
-        );
+    pub fn new(cap: Option<u64>) -> Self {
+        let bytes = cap
+            .map_or_else(memory::host_available, |cap| cap.saturating_sub(memory::host_resident()));
         Self { bytes, is_capped: cap.is_some() }
     }
 

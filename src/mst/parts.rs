@@ -10,7 +10,9 @@ use super::filters::PartFilter;
 use super::reducer::Reducer;
 use super::{Footprint, ForestOptions, Solver, tuning};
 use crate::Result;
-use crate::device::{Blocks, Device, DeviceEdges, EdgeView, Flags, for_each_chunk};
+use crate::device::{
+    Blocks, Device, DeviceEdges, EdgeView, Flags, Reduction, ViewMut, for_each_chunk,
+};
 use crate::engine::{Member, PartEdges, Parts, Survey, Team};
 use crate::model::{Bits, Goal};
 use crate::progress::{Amount, Progress};
@@ -105,13 +107,10 @@ impl<'a> Schedule<'a> {
             if team.is_one_process() {
                 return Ok(Settled { chosen, merged_edges });
             }
-            let mut all = Bits::zeros(self.edges.len());
-            for words in
-                member.all_gather_among_ranks(bytemuck::pod_collect_to_vec(chosen.words()))?
-            {
-                all.include(&bytemuck::pod_collect_to_vec(&words));
-            }
-            Ok(Settled { chosen: all, merged_edges })
+            // Each edge is settled by one worker, so the sum of the words has the flags of all.
+            let mut words = chosen.into_words();
+            member.all_reduce(Device::host(), ViewMut::of_mut(&mut words), Reduction::Sum)?;
+            Ok(Settled { chosen: Bits::from_words(words), merged_edges })
         })?;
         let mut settled = all.swap_remove(0);
         all.iter().for_each(|other| settled.chosen.include(other.chosen.words()));

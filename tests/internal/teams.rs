@@ -3,9 +3,9 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use crate::device::{Device, DeviceEdges, EdgeView};
+use crate::device::Device;
 use crate::engine::{Payload, Team};
-use crate::{Devices, Engine, Error, Graph, Progress};
+use crate::{Devices, Engine, Error, Progress};
 
 fn team(workers: usize) -> Team {
     Engine::builder()
@@ -21,23 +21,6 @@ fn results_come_back_in_task_order() {
     let results = team(3).map(2..12, &|_, task| Ok(Payload::default().with(&vec![task; task])));
     let results: Vec<Vec<usize>> = results.unwrap().iter_mut().map(Payload::take).collect();
     assert!(results.into_iter().eq((2..12).map(|task| vec![task; task])));
-}
-
-#[test]
-fn a_reduction_keeps_the_order_of_the_workers() {
-    let graph = Graph::from_edges(2, &[(0, 1, 7u32); 11]).unwrap();
-    for workers in 1..=9 {
-        let team = team(workers);
-        let mut all = team
-            .each(|member| {
-                let share = EdgeView::of(&graph.edges).slice(team.share_of(member.rank(), 11));
-                let mut own = DeviceEdges::new(member.device(), 2, share.shape.with_ids(), 0)?;
-                own.extend_by_all(share).and_then(|()| member.reduce(own, Ok))
-            })
-            .unwrap();
-        assert_eq!(all.remove(0).unwrap().into_columns().unwrap().2, Vec::from_iter(0..11));
-        assert!(all.iter().all(Option::is_none));
-    }
 }
 
 #[test]

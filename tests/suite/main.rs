@@ -20,6 +20,7 @@ mod formats;
 mod graph_files;
 mod graphs;
 mod interruptions;
+mod nccl;
 mod partitions;
 mod pictures;
 mod point_files;
@@ -33,4 +34,6 @@ mod results;
 mod roles;
 mod shards;
 mod split_forest;
+#[path = "../stand_ins/mod.rs"]
+mod stand_ins;
 mod table_cases;

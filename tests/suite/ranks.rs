@@ -179,6 +179,30 @@ fn every_launchers_variables_are_understood_and_a_stale_file_is_replaced() {
 }
 
 #[test]
+fn each_rank_plans_for_its_share_of_its_own_nodes_memory() {
+    let folder = with_graph("road");
+    let memory = folder.summary("devices")["cpu"]["memory_bytes"].as_u64().unwrap();
+    // Without the launcher's word, the ranks see that they have one host name.
+    for (tasks_per_node, sharers) in [("2(x2)", 2), ("1(x4)", 1), ("4", 4), ("", 4)] {
+        let spawn = |rank: usize| {
+            let mut command = rank_command(&folder, "mst in.egr --cpu --partitioner range", rank);
+            command.envs(
+                [("SLURM_PROCID", rank), ("SLURM_NODEID", rank / sharers)]
+                    .map(|(name, value)| (name, value.to_string())),
+            );
+            command.envs([
+                ("SLURM_STEP_NUM_TASKS", "4"),
+                ("SLURM_STEP_TASKS_PER_NODE", tasks_per_node),
+            ]);
+            command.spawn().unwrap()
+        };
+        let plan = summary_of(&finish((0..4).map(spawn).collect())[0])["plan"].to_string();
+        let share = bytesize::ByteSize(memory / sharers as u64);
+        assert!(plan.contains(&format!("each worker has {share}")), "{tasks_per_node}: {plan}");
+    }
+}
+
+#[test]
 fn a_rendezvous_that_cannot_work_says_why() {
     let folder = with_graph("road");
     folder.assert_fails("mst in.egr --rendezvous meet", 2, &["launcher"]);
