@@ -126,6 +126,8 @@ fn structure(headers: &Headers, folder: &str, name: &str, alignment: &Option<Str
     )
 }
 
+/// Its check covers each array that the body indexes as `a.array[item]`. One that the body also uses
+/// whole, as in a test for null, may be empty.
 fn step(name: &str, form: &str, module: &str, arguments: &str, body: &[String]) -> String {
     let kind = if form == "FLAG_STEP" { "FlagStep" } else { "Step" };
     let avx2 = if form == "VECTOR_STEP" { "_avx2" } else { "" };
@@ -169,7 +171,7 @@ fn module(name: &str) -> String {
     };
     format!(
         "pub const unsafe fn trust_{name}() -> Module {{
-            Module {{ name: {name:?}, ptx: {}, ptx_80: {} }}
+            unsafe {{ Module::new({name:?}, {}, {}) }}
         }}",
         ptx("").expect("scripts/build_ptx.py has built every .cu file"),
         ptx("_80").map_or("None".into(), |text| format!("Some({text})"))

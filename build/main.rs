@@ -8,7 +8,14 @@ use std::path::PathBuf;
 
 fn main() {
     println!("cargo::rerun-if-changed=kernels");
-    cc::Build::new()
+    let mut steps = cc::Build::new();
+    // CFLAGS would do the same, but would also build every C library anew.
+    println!("cargo::rerun-if-env-changed=MST_CLUSTER_ASAN");
+    if std::env::var_os("MST_CLUSTER_ASAN").is_some() {
+        steps.flag("-fsanitize=address").debug(true);
+        println!("cargo::rustc-link-lib=asan");
+    }
+    steps
         .include("kernels")
         .file("kernels/cpu_steps.c")
         .flag_if_supported("-mpopcnt")

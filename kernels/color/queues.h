@@ -27,7 +27,7 @@ enum { SMALL_VERTICES, LARGE_VERTICES, SMALL_NETS, LARGE_NETS, LISTED, TO_SEND, 
 
 struct Counts {
     u32 queued[QUEUE_COUNT];
-    // The greatest value that any item has raised it to.
+    // The greatest value that any item has given to `raise_peak`.
     u32 peak;
     u32 waves;
     // How many of the small and of the large vertices the waves have coloured.

@@ -107,7 +107,7 @@ typedef long long i64;
 
 #define DEVICE static inline __attribute__((always_inline, unused))
 
-// What src/device/step.rs calls. Only a flag step uses `flags`.
+// What src/device/running.rs calls. Only a flag step uses `flags`.
 #define CPU_ENTRY(name, Arguments) \
     void mst_cluster_##name(const struct Arguments* given, u64 first, u64 end, __attribute__((unused)) u64* flags)
 
@@ -200,7 +200,7 @@ enum { SWEEPERS = 1 << 18, SWEPT_RUN = 1 << 14 };
 #define lower_of(a, b) ((a) < (b) ? (a) : (b))
 #define higher_of(a, b) ((a) > (b) ? (a) : (b))
 
-// Stops the program at an index that is out of range.
+// An index that is out of range aborts the program or, on a GPU, fails the launch.
 DEVICE u64 checked(u64 index, u64 length) {
     if (index >= length) stop_program();
     return index;

@@ -1,4 +1,4 @@
-// Steps that pick, from a chunk of edges, those of one subgraph of a graph.
+// Steps that pick, from a chunk of edges, those of one subgraph.
 
 #include "common/steps.h"
 #include "common/keys.h"

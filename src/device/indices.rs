@@ -1,5 +1,4 @@
-//! Arrays of indices on a device: counting, gathering, and following links. An index that is out of
-//! range stops the program.
+//! Arrays of indices on a device: counting, gathering, and following links. Each index is checked.
 
 use bytemuck::Pod;
 

@@ -11,8 +11,8 @@
 //!   order of one stream, so a buffer may be dropped while a kernel that uses it is still queued.
 //!   Host memory that a GPU maps waits for that stream before it is freed.
 //! - A launch panics if an array is on the other back end, or is too short for the items that index it.
-//! - The steps that this module offers check each index that comes from their caller's data, and stop
-//!   the program at one that is out of range.
+//! - The steps that this module offers check each index that comes from their caller's data. One that is
+//!   out of range aborts the program or, on a GPU, fails the launch.
 //! - Another library's memory enters only through `unsafe`: [`ForeignArray::new`] and [`View::at`].
 //!
 //! A solver's own steps are C, and do not check the indices that they compute. They trust that the ends

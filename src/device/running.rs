@@ -127,3 +127,54 @@ impl Device {
         Ok(())
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::os::unix::process::ExitStatusExt;
+    use std::process::Command;
+
+    use super::super::kernels::{ListIndicesArgs, count_up};
+    use super::super::{EdgeView, Sets, View};
+    use super::*;
+
+    #[test]
+    #[should_panic(expected = "a.indices is too short for count_up")]
+    fn more_items_than_values_do_not_run() {
+        let mut values = [0; 3];
+        let indices = ViewMut::of_mut(&mut values);
+        let _ = Device::host().run(count_up, 4, ListIndicesArgs { indices, ..Default::default() });
+    }
+
+    #[test]
+    #[should_panic(expected = "an array is on another device")]
+    fn an_array_of_the_host_is_not_given_to_a_gpu() {
+        let mut values = [0; 3];
+        let indices = ViewMut::of_mut(&mut values);
+        count_up.parameter(3, &ListIndicesArgs { indices, ..Default::default() }, true);
+    }
+
+    /// Each misuse runs in a process of its own, which is this test again.
+    #[test]
+    fn an_index_out_of_range_aborts() {
+        const VARIABLE: &str = "MST_CLUSTER_TEST_MISUSE";
+        let (host, indices) = (Device::host(), View::of(&[0, 64]));
+        let edges = EdgeView::of_ends(2, indices, indices);
+        let misuses: [&dyn Fn() -> Result<()>; 6] = [
+            &|| host.gather(View::of(&[0u32; 64]), indices).map(drop),
+            &|| host.gather(View::of(&[0u64; 64]), indices).map(drop),
+            &|| host.inverse(&host.copy_of(indices)?).map(drop),
+            &|| host.climb(host.copy_of(indices)?.view_mut()),
+            &|| edges.touched(host).map(drop),
+            &|| Sets::new(host, 2)?.join(edges),
+        ];
+        if let Ok(number) = std::env::var(VARIABLE) {
+            return misuses[number.parse::<usize>().unwrap()]().unwrap();
+        }
+        for number in 0..misuses.len() {
+            let mut test = Command::new("sh");
+            test.args(["-c", "ulimit -c 0; exec \"$0\" an_index_out_of_range_aborts"]);
+            test.arg(std::env::current_exe().unwrap()).env(VARIABLE, number.to_string());
+            assert_eq!(test.output().unwrap().status.signal(), Some(libc::SIGABRT), "{number}");
+        }
+    }
+}

@@ -51,10 +51,22 @@ use super::view::Span;
 /// A file of kernels/ptx.
 #[derive(Clone, Copy)]
 pub struct Module {
-    pub name: &'static str,
-    pub ptx: &'static str,
+    pub(super) name: &'static str,
+    pub(super) ptx: &'static str,
     /// The same kernels for compute capability 8.0 and later, where its instructions pay.
-    pub ptx_80: Option<&'static str>,
+    pub(super) ptx_80: Option<&'static str>,
+}
+
+impl Module {
+    /// # Safety
+    /// No other PTX has this name, and the callers of its steps and kernels keep their headers' conditions.
+    pub const unsafe fn new(
+        name: &'static str,
+        ptx: &'static str,
+        ptx_80: Option<&'static str>,
+    ) -> Self {
+        Self { name, ptx, ptx_80 }
+    }
 }
 
 /// The struct that a step or a kernel takes, apart from the lifetime of its arrays.
