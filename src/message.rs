@@ -33,6 +33,8 @@ pub enum Value {
     Number(u64),
     /// A word, or the name of a column.
     Text(String),
+    /// A fraction, which every front end writes as it stands.
+    Literal(&'static str),
     /// Several columns.
     List(Vec<String>),
 }
@@ -96,6 +98,7 @@ impl fmt::Display for Message {
             Value::Any => format!("`{key}`"),
             Value::Bool(value) => format!("`{key} = {value}`"),
             Value::Number(value) => format!("`{key} = {value}`"),
+            Value::Literal(value) => format!("`{key} = {value}`"),
             Value::Text(value) => format!("`{key} = {value:?}`"),
             Value::List(values) => format!("`{key} = {values:?}`"),
         }))

@@ -1,12 +1,12 @@
 """A NetworkX graph's edges as arrays, with no Python object made for any edge."""
 
 from itertools import chain, compress
-from numbers import Real
 from typing import Any
 
 import numpy as np
 
-from . import _arrays
+from . import _arrays, _native
+from ._columns import Block, Columns, Objects
 
 
 class Adjacency:
@@ -33,26 +33,26 @@ class Adjacency:
         attributes = [data for parallel in listed for data in parallel.values()]
         return self.u.repeat(counts), self.v.repeat(counts), attributes, list(chain(*listed))
 
-    def arrays(self, attribute: str | int | None, needs_weights: bool) -> _arrays.Edges:
-        """Without an `attribute`, the weights are "weight", or all 1 if no edge has a number."""
-        if not needs_weights:
-            return _arrays.edges((self.u, self.v), len(self.nodes), needs_weights)
-        (u, v, attributes, _), name = self.edges(), "weight" if attribute is None else attribute
-        weights = [data.get(name) for data in attributes]
-        missing = weights.count(None)
-        if attribute is None and missing == len(weights):
-            numeric = (key for it in attributes for key in it if isinstance(it[key], Real))
-            if (other := next(numeric, None)) is not None:
-                raise ValueError(
-                    f"{other!r} may hold the weights; give weight_column={other!r}, "
-                    'or weight_column="none" for weights of 1'
-                )
-            attribute = "none"
-        if attribute == "none":
-            return _arrays.edges((u, v), len(self.nodes), needs_weights)
-        if missing:
-            ends = tuple(self.nodes[it[weights.index(None)]] for it in (u, v))
-            raise ValueError(
-                f'the edge {ends} has no {name!r}; give weight_column="none" for weights of 1'
-            )
-        return _arrays.edges((u, v, weights), len(self.nodes), needs_weights)
+    def arrays(self, tasks: list[str], keywords: dict[str, Any]) -> tuple[_arrays.Edges, str]:
+        """Also how they were read. The edges' attributes are the columns of a table."""
+        if tasks == ["color"]:
+            return _arrays.edges((self.u, self.v), len(self.nodes), False), "NetworkX graph"
+        u, v, attributes, _ = self.edges()
+        if tasks == ["partition"] or not attributes:
+            return _arrays.edges((u, v), len(self.nodes), True), "NetworkX graph"
+        # The other attributes take long to list, and matter only if the weight is in doubt.
+        wanted = keywords.get("weight_column", "weight")
+        is_plain = wanted in attributes[0]
+        keys = [wanted] if is_plain else list(dict.fromkeys(chain.from_iterable(attributes)))
+        if is_plain and not isinstance(wanted, str):
+            keywords = keywords | {"weight_column": 0}
+
+        def column(key: Any) -> Block:
+            return Objects(lambda start, stop: [it.get(key) for it in attributes[start:stop]])
+
+        columns = Columns(list(map(str, keys)), list(map(column, keys)), len(attributes))
+        weights, read_as = _native.weights_among(
+            columns, lambda edge: str((self.nodes[u[edge]], self.nodes[v[edge]])), tasks, keywords
+        )
+        edges = _arrays.edges((u, v, np.asarray(weights)), len(self.nodes), True)
+        return edges, f"NetworkX graph: {read_as}"

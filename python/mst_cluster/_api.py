@@ -32,6 +32,7 @@ Metric = Literal[
     "haversine",
     "hamming",
     "jaccard",
+    "tanimoto",
     "precomputed",
 ]
 Unit = Literal["radians", "km", "m", "share"]

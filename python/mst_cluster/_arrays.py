@@ -25,29 +25,6 @@ class Edges(NamedTuple):
     vertices: int | None
 
 
-class EdgesById(NamedTuple):
-    source: NDArray[np.int64]
-    target: NDArray[np.int64]
-    weight: NDArray[Any]
-
-
-class EdgesByName(NamedTuple):
-    """The ends are positions among the names."""
-
-    names: list[str]
-    source: NDArray[np.uint32]
-    target: NDArray[np.uint32]
-    weight: NDArray[Any]
-
-
-class EdgesByText(NamedTuple):
-    """A chunk is the offsets and the bytes of some strings."""
-
-    source_chunks: list[tuple[NDArray[np.int64], NDArray[np.uint8]]]
-    target_chunks: list[tuple[NDArray[np.int64], NDArray[np.uint8]]]
-    weight: NDArray[Any]
-
-
 class Entries(NamedTuple):
     row: NDArray[Any]
     column: NDArray[Any]
@@ -59,15 +36,6 @@ class Points(NamedTuple):
     width: int
 
 
-class Categories(NamedTuple):
-    """As Rust's `Points::of_categories` takes them."""
-
-    cells: NDArray[np.float64]
-    width: int
-    texts: list[str]
-    missing: list[str]
-
-
 class Earlier(NamedTuple):
     """A forest to cut again."""
 
@@ -76,7 +44,7 @@ class Earlier(NamedTuple):
     provenance: str
 
 
-Arrays = Edges | EdgesById | EdgesByName | EdgesByText | Entries | Points | Categories | Earlier
+Arrays = Edges | Entries | Points | Earlier
 
 
 def numbers(values: ArrayLike, what: str) -> NDArray[Any]:

@@ -1,39 +1,130 @@
-"""Columns of pandas, Polars, NumPy or plain Python, and edges between the ids or names in them."""
+"""Columns of pandas, Polars, Arrow, NumPy or plain Python, in the forms that the library reads."""
 
-from itertools import chain
-from typing import Any
+import sys
+from collections.abc import Callable, Sequence
+from datetime import timedelta
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _arrays
-from ._naming import Naming
+
+class Numbers(NamedTuple):
+    """A matrix with any strides. Booleans and times are viewed as the integers that they are."""
+
+    values: NDArray[Any]
+    kind: str
 
 
-def is_pandas(data: object) -> bool:
-    return hasattr(data, "iloc")
+class Objects(NamedTuple):
+    """A column whose rows from a start to a stop are converted only when they are needed."""
+
+    cells: Callable[[int, int], list[Any] | Numbers]
 
 
-def is_polars(column: object) -> bool:
-    return hasattr(column, "null_count") and hasattr(column, "to_physical")
+class Stream(NamedTuple):
+    """Columns in Arrow's C stream interface."""
+
+    capsule: Any
 
 
-def complete(column: Any, what: str) -> Any:
-    """Refuses a series with a missing value."""
-    if is_pandas(column):
-        column, missing = column.infer_objects(), column.isna()
-    elif is_polars(column):
-        missing = column.is_null()
-    else:
-        return column
-    if missing.any():
-        raise ValueError(f"{what} lack a value in row {np.asarray(missing).argmax()} (from 0)")
-    return column
+Block = Numbers | Objects | Stream
+
+
+class Columns(NamedTuple):
+    headings: list[str]
+    blocks: list[Block]
+    rows: int
+    index_levels: int = 0
+    """So many of the last columns are a pandas index."""
+
+
+def of_matrix(values: NDArray[Any]) -> list[Block]:
+    kind, size = values.dtype.kind, values.dtype.itemsize
+    if kind in "mM":
+        unit = "ns" if np.datetime_data(values.dtype)[0] == "ns" else "us"
+        values = values.astype(f"{kind}8[{unit}]", copy=False)
+        return [Numbers(values.view(np.int64), values.dtype.name)]
+    if kind not in "biuf" or size > 8:
+        return [of_objects(column) for column in values.T]
+    return [numbers(values)]
+
+
+def numbers(values: NDArray[Any]) -> Numbers:
+    kind, size = values.dtype.kind, values.dtype.itemsize
+    values = np.require(values, np.dtype(f"{kind}{max(size, 4) if kind == 'f' else size}"), "A")
+    return Numbers(values.view(np.uint8) if kind == "b" else values, values.dtype.name)
+
+
+def of_objects(column: Sequence[Any] | NDArray[Any]) -> Objects:
+    has_lists = len(column) > 0 and isinstance(column[0], list | np.ndarray)
+    is_single = has_lists and all(getattr(it, "dtype", None) == np.float32 for it in column)
+
+    def cells(start: int, stop: int) -> list[Any] | Numbers:
+        some = column[start:stop]
+        listed: list[Any] = some.tolist() if isinstance(some, np.ndarray) else list(some)
+        if has_lists and len({np.shape(it) for it in listed}) == 1:
+            values = np.array(listed).reshape(-1, 1)
+            if values.size and values.dtype.kind in "biuf":
+                values = (
+                    values.astype(float) if values.dtype.kind == "f" and not is_single else values
+                )
+                return numbers(values)
+        return listed
+
+    return Objects(cells)
+
+
+def of_column(column: Any) -> Block:
+    """A pandas series or index, a Polars series, an array or a list."""
+    if isinstance(column, list | tuple):
+        return of_objects(column)
+    if hasattr(column, "to_physical"):
+        # Arrow has neither Polars' objects nor its widest integers.
+        is_arrow = hasattr(column, "__arrow_c_stream__") and str(column.dtype) not in NOT_ARROW
+        return (
+            Stream(column.to_frame().__arrow_c_stream__())
+            if is_arrow
+            else of_objects(column.to_list())
+        )
+    if np.ma.is_masked(column):
+        return of_objects(column.tolist())
+    if hasattr(column, "isna") and not isinstance(column.dtype, np.dtype):
+        pyarrow, dtype = sys.modules.get("pyarrow"), column.dtype
+        is_arrow = getattr(dtype, "storage", None) == "pyarrow" or hasattr(dtype, "numpy_dtype")
+        if pyarrow and (is_arrow or dtype == "category" and dtype.categories.dtype != object):
+            return Stream(
+                pyarrow.table(
+                    {"": pyarrow.array(getattr(column, "array", column))}
+                ).__arrow_c_stream__()
+            )
+        if hasattr(dtype, "subtype") or hasattr(dtype, "numpy_dtype") and not column.isna().any():
+            column = column.to_numpy(getattr(dtype, "numpy_dtype", None))
+        else:
+            return of_objects(column.to_numpy(object, na_value=None))
+    return of_matrix(np.asarray(column).reshape(len(column), 1))[0]
+
+
+NOT_ARROW = ("Object", "Int128", "UInt128")
+
+
+def plain_cell(cell: Any) -> str | int | float | None:
+    """For an object that is none of these already."""
+    if isinstance(cell, np.generic) and cell.dtype.kind in "biuf" and cell.itemsize <= 8:
+        cell = cell.item()
+        return str(cell) if isinstance(cell, int) and cell >= 2**63 else cell
+    if isinstance(cell, timedelta):
+        return cell.total_seconds()
+    if isinstance(cell, bytes):
+        return cell.decode("latin-1")
+    if type(cell).__name__ in ("NAType", "NaTType", "MaskedConstant"):
+        return None
+    return str(cell.tolist() if isinstance(cell, np.ndarray) else cell)
 
 
 def holds_text(column: Any) -> bool:
-    if is_pandas(column) or is_polars(column):
-        column = column.infer_objects() if is_pandas(column) else column
+    if hasattr(column, "head"):
+        column = column.infer_objects() if hasattr(column, "iloc") else column
         return np.asarray(column.head(1)).dtype.kind in "OU"
     if hasattr(column, "dtype") and np.ndim(column) == 1:
         kind = np.asarray(column[:1]).dtype.kind
@@ -44,74 +135,13 @@ def holds_text(column: Any) -> bool:
     return any(issubclass(it, str) for it in set(map(type, column)))
 
 
-def factorised(*columns: Any) -> tuple[NDArray[np.uint32], list[Any]]:
-    """Each cell's position among the distinct names, column after column, and those names."""
-    if all(map(is_pandas, columns)):
-        import pandas
-
-        codes, names = pandas.concat(columns, ignore_index=True).factorize()
-        names = names.tolist()
-    elif all(map(is_polars, columns)):
-        import polars
-
-        texts = polars.concat(column.cast(polars.String) for column in columns)
-        names = texts.unique()
-        codes, names = texts.cast(polars.Enum(names)).to_physical(), names.to_list()
-    else:
-        cells = chain(*(it.tolist() if isinstance(it, np.ndarray) else it for it in columns))
-        positions: dict[Any, int] = {}
-        codes, names = [positions.setdefault(it, len(positions)) for it in cells], list(positions)
-    return _arrays.laid_out(np.asarray(codes), np.uint32), names
-
-
-def is_arrow_text(column: Any) -> bool:
-    """As pandas 3 holds strings, if pyarrow is installed."""
-    return is_pandas(column) and column.dtype == "string" and column.dtype.storage == "pyarrow"
-
-
-def chunks_of(column: Any) -> list[tuple[NDArray[np.int64], NDArray[np.uint8]]]:
-    def buffers(chunk: Any) -> tuple[NDArray[np.int64], NDArray[np.uint8]]:
-        _, offsets, text = chunk.cast("large_string").buffers()
-        own = np.frombuffer(offsets, np.int64, len(chunk) + 1, 8 * chunk.offset)
-        return _arrays.laid_out(own, np.int64), np.frombuffer(text or b"", np.uint8)
-
-    return [buffers(chunk) for chunk in column.array.__arrow_array__().chunks if len(chunk)]
-
-
-def is_missing(cell: Any) -> bool:
-    is_nan = isinstance(cell, float | np.floating) and bool(np.isnan(cell))
-    return cell is None or type(cell).__name__ == "NAType" or is_nan
-
-
-def as_text(name: Any) -> str:
-    is_float = isinstance(name, float | np.floating)
-    if is_missing(name):
-        raise ValueError("the name of an end is missing")
-    return str(int(name) if is_float and name.is_integer() else name)
-
-
-def ids(column: Any) -> NDArray[np.int64]:
-    array = _arrays.vector(column, "vertex ids")
-    # pandas leaves integers as floats once they have stood beside a missing value.
-    if array.dtype.kind == "f" and not ((array == array.round()) & (abs(array) < 2**53)).all():
-        raise ValueError("the ends of an edge are whole numbers or names")
-    return _arrays.laid_out(array, np.int64)
-
-
-def edges(source: Any, target: Any, weight: Any) -> tuple[_arrays.Arrays, Naming]:
-    """The vertices are those that appear, as in a table."""
-    source, target = complete(source, "the sources"), complete(target, "the targets")
-    if weight is None:
-        weights: NDArray[Any] = np.ones(len(source), np.uint32)
-    else:
-        weights = _arrays.vector(complete(weight, "the weights"), "weights")
-    if is_arrow_text(source) and is_arrow_text(target):
-        return _arrays.EdgesByText(chunks_of(source), chunks_of(target), weights), Naming()
-    if not (holds_text(source) or holds_text(target)):
-        return _arrays.EdgesById(ids(source), ids(target), weights), Naming()
-    (ends, names), originals = factorised(source, target), None
-    if set(map(type, names)) - {str}:
-        texts = list(map(as_text, names))
-        names, originals = texts, dict(zip(texts, names, strict=True))
-    arrays = _arrays.EdgesByName(names, ends[: len(source)], ends[len(source) :], weights)
-    return arrays, Naming(originals=originals)
+def originals(*columns: Any) -> dict[str, Any] | None:
+    """The objects in these columns that the library knows by their text, if any are no strings."""
+    kinds = [getattr(it, "dtype", object) for it in columns]
+    if all(
+        str(it) in ("str", "string", "String") or getattr(it, "kind", "") == "U" for it in kinds
+    ):
+        return None
+    distinct = (it.unique() if hasattr(it, "unique") else set(it) for it in columns)
+    objects = [it for cells in distinct for it in cells if type(it) is not str]
+    return {str(plain_cell(it)).removesuffix(".0"): it for it in objects} or None

@@ -1,16 +1,15 @@
-"""Data frames, whose columns have the roles that they would have in a file."""
+"""Data frames, and other things with columns, which the library reads as it does a file's."""
 
-import csv
-import io
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from . import _arrays, _categories, _columns, _native
+from . import _arrays, _columns, _native
+from ._columns import Block, Columns, Stream
 from ._naming import Naming
 
-CHOICES = (
+OF_VALUES = ("missing", "min_present", "packed_bits")
+OF_COLUMNS = (
     "source_column",
     "target_column",
     "weight_column",
@@ -18,54 +17,69 @@ CHOICES = (
     "name_column",
     "ignore_columns",
 )
-SAMPLED_CELLS = 20_000
-LEAST_SAMPLED_ROWS = 30
-# As many as are sampled of a file.
-SAMPLED_ROWS = 100
+CHOICES = (*OF_COLUMNS, *OF_VALUES, "decimal_comma")
 
 
 def is_frame(data: object) -> bool:
-    """pandas' or Polars'."""
-    return hasattr(data, "columns") and hasattr(data, "dtypes")
+    """pandas', Polars', or a table of any library that speaks Arrow."""
+    return hasattr(data, "columns") and (
+        hasattr(data, "dtypes") or hasattr(data, "__arrow_c_stream__")
+    )
 
 
-def read(frame: Any, tasks: list[str], keywords: dict[str, Any]) -> tuple[Any, Naming, str]:
-    """Its arrays, its names and how it was read."""
-    cells = getattr(frame, "iloc", frame)
-    index = frame.index if _columns.is_pandas(frame) else None
-    check_choices(frame, keywords)
-    roles = _native.roles_in_frame(sample(frame), tasks, keywords)
-    if "ends" in roles:
-        columns = [None if it is None else cells[:, it] for it in (*roles["ends"], roles["weight"])]
-        arrays, naming = _columns.edges(*columns)
-        return arrays, replace(naming, edge_index=index), roles["read_as"]
-    names = index if roles["name"] is None else cells[:, roles["name"]]
-    if keywords.get("metric") == "hamming":
-        columns = [cells[:, it] for it in roles["coordinates"]]
-        arrays = _categories.of_columns(columns, keywords.get("missing", []))
-        return arrays, Naming(names, index), roles["read_as"]
-    return points(frame, roles["coordinates"]), Naming(names, index), roles["read_as"]
+def materialised(frame: Any) -> Any:
+    """Another library's table, or DuckDB's query, becomes pyarrow's."""
+    if hasattr(frame, "iloc") or hasattr(frame, "get_columns"):
+        return frame
+    import pyarrow
+
+    return pyarrow.table(frame)
 
 
-def distances(frame: Any) -> tuple[_arrays.Points, Naming]:
-    """The names are in a first column of text, or the index, or else the headings."""
-    index, headings = frame.index if _columns.is_pandas(frame) else None, list(frame.columns)
-    names, chosen = headings if index is None else index, list(range(len(headings)))
-    if headings and _columns.holds_text(first := getattr(frame, "iloc", frame)[:, 0]):
-        names, chosen = first, chosen[1:]
-    places = {headings[it]: it for it in chosen}
-    # Headings that only count the columns say nothing of their order.
-    if headings != chosen and len(places) == len(names) and places.keys() == set(names):
-        chosen = [places[name] for name in names]
-    return points(frame, chosen), Naming(names, index)
+def read(frame: Any, tasks: list[str], keywords: dict[str, Any]) -> tuple[_native.Table, Naming]:
+    frame, is_pandas = materialised(frame), hasattr(frame, "iloc")
+    columns, index = columns_of(frame), frame.index if is_pandas else None
+    check_choices(columns.headings, keywords)
+    table = _native.read_frame(columns, False, tasks, keywords)
+    named = [column_at(frame, it) for it in table.naming_columns]
+    if table.are_points:
+        return table, Naming(named[0] if named else index, index)
+    originals = _columns.originals(*named) if is_pandas and "are names" in table.read_as else None
+    return table, Naming(edge_index=index, originals=originals)
 
 
-def check_choices(frame: Any, keywords: dict[str, Any]) -> None:
-    """In a file a number is a column's position, and in pandas it is a column's label."""
+def columns_of(frame: Any) -> Columns:
+    if hasattr(frame, "column_names"):
+        return Columns(frame.column_names, [Stream(frame.__arrow_c_stream__())], len(frame))
     headings = list(map(str, frame.columns))
     if not headings:
         raise ValueError("the data frame has no columns")
-    for key in keywords.keys() & CHOICES:
+    if not hasattr(frame, "iloc"):
+        return Columns(headings, list(map(_columns.of_column, frame.get_columns())), len(frame))
+    blocks: list[Block]
+    dtypes, index = set(frame.dtypes), frame.index
+    if len(dtypes) == 1 and isinstance(dtypes.pop(), np.dtype):
+        blocks = _columns.of_matrix(frame.to_numpy())
+    else:
+        blocks = [_columns.of_column(column) for _, column in frame.items()]
+    only_counts = (getattr(index, "start", None), getattr(index, "step", None)) == (0, 1)
+    levels = range(0 if only_counts and index.name is None else index.nlevels)
+    headings += ["index" if index.names[it] is None else str(index.names[it]) for it in levels]
+    blocks += [_columns.of_column(index.get_level_values(it)) for it in levels]
+    return Columns(headings, blocks, len(frame), len(levels))
+
+
+def column_at(frame: Any, place: int) -> Any:
+    if hasattr(frame, "column_names"):
+        return frame.column(place)
+    if (level := place - len(frame.columns)) >= 0:
+        return frame.index.get_level_values(level)
+    return frame.iloc[:, place] if hasattr(frame, "iloc") else frame.to_series(place)
+
+
+def check_choices(headings: list[str], keywords: dict[str, Any]) -> None:
+    """In a file a number is a column's position, and in pandas it is a column's label."""
+    for key in keywords.keys() & OF_COLUMNS:
         for choice in set(map(str, np.atleast_1d(keywords[key]))).intersection(headings):
             if choice.isdecimal() and headings[int(choice) :][:1] not in ([], [choice]):
                 raise ValueError(
@@ -74,51 +88,49 @@ def check_choices(frame: Any, keywords: dict[str, Any]) -> None:
                 )
 
 
-def points(frame: Any, chosen: list[int]) -> _arrays.Points:
-    is_whole = chosen == list(range(len(frame.columns))) and len(set(frame.dtypes)) <= 1
-    is_whole = is_whole and len(chosen) > 1
-    if not is_whole or (values := np.asarray(frame)).dtype == object:
-        # One by one, since NumPy would round large integers that stand beside floats.
-        cells = getattr(frame, "iloc", frame)
-        columns = [_columns.complete(cells[:, it], "the coordinates") for it in chosen]
-        values = np.column_stack([_arrays.floats(unpacked(column)) for column in columns])
-    return _arrays.points(values)
+def read_named_edges(
+    columns: tuple[Any, ...], tasks: list[str], keywords: dict[str, Any]
+) -> tuple[_native.Table, Naming]:
+    """The vertices are those that appear, as in a table."""
+    if len({len(it) for it in columns}) > 1:
+        raise ValueError(f"u, v and the weights differ in length: {[len(it) for it in columns]}")
+    blocks = list(map(_columns.of_column, columns))
+    frame = Columns(["u", "v", "weight"][: len(columns)], blocks, len(columns[0]))
+    table = _native.read_frame(frame, False, tasks, keywords)
+    return table, Naming(originals=_columns.originals(*columns[:2]))
 
 
-def unpacked(column: Any) -> Any:
-    """A column of lists, such as embeddings, as a matrix."""
-    if not any(isinstance(it, list | np.ndarray) for it in column.head(1).to_list()):
-        return column
-    rows = column.to_list()
-    if len(set(map(np.shape, rows))) > 1:
-        raise ValueError(f"the lists in {column.name!r} differ in length")
-    return rows
-
-
-def sample(frame: Any) -> str:
-    """The headings and the first rows, as CSV."""
-    rows = min(max(SAMPLED_CELLS // max(len(frame.columns), 1), LEAST_SAMPLED_ROWS), SAMPLED_ROWS)
-    head, text = frame.head(rows), io.StringIO()
-    if _columns.is_pandas(head):
-        cells = head.to_numpy(object, na_value=None).tolist()
-    else:
-        cells = head.rows()
-    if any(isinstance(it, bool | np.bool_ | list | np.ndarray) for row in cells[:1] for it in row):
-        cells = [list(map(as_cell, row)) for row in cells]
-    csv.writer(text).writerows([frame.columns, *cells])
-    return text.getvalue()
+def read_array(
+    data: Any, tasks: list[str], keywords: dict[str, Any]
+) -> _arrays.Arrays | _native.Table:
+    """Points, which are used where they lie unless the meaning of their values has to be settled."""
+    metric = keywords.get("metric")
+    if metric == "hamming" and (
+        np.ma.is_masked(data) or isinstance(data, list) or np.asarray(data).dtype.kind not in "biuf"
+    ):
+        # As objects, since NumPy would write a list's None and NaN as text.
+        cells = np.array(data.tolist() if np.ma.is_masked(data) else data, object)
+        if cells.ndim == 2 and cells.size:
+            frame = Columns(
+                list(map(str, range(cells.shape[1]))), _columns.of_matrix(cells), len(cells)
+            )
+            return _native.read_frame(frame, True, tasks, keywords | {"columns": frame.headings})
+    points, dtype = _arrays.points(data), getattr(data, "dtype", np.dtype(int))
+    may_be_packed = metric in ("jaccard", "tanimoto") and points.coordinates.max(initial=0) > 1
+    if may_be_packed or keywords.keys() & OF_VALUES:
+        return _native.read_array(*points, "uint8" in str(dtype), tasks, keywords)
+    return points
 
 
 def in_order_of(points: Any, queries: Any) -> Any:
     """If both are frames, their columns are matched by name."""
     if not (is_frame(points) and is_frame(queries)):
         return queries
-    if missing := [name for name in points.columns if name not in queries.columns]:
+    queries = materialised(queries)
+    ours, theirs = (
+        list(it.column_names if hasattr(it, "column_names") else it.columns)
+        for it in (points, queries)
+    )
+    if missing := [name for name in ours if name not in theirs]:
         raise ValueError(f"the queries lack the points' column {missing[0]!r}")
-    return queries[list(points.columns)]
-
-
-def as_cell(value: Any) -> Any:
-    if isinstance(value, list | np.ndarray):
-        return "a list" if any(isinstance(it, str) for it in value[:1]) else 0.5
-    return int(value) if isinstance(value, bool | np.bool_) else value
+    return queries.select(ours) if hasattr(queries, "column_names") else queries[ours]

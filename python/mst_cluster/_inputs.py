@@ -6,7 +6,7 @@ from typing import Any, Protocol, TypeAlias
 
 from numpy.typing import ArrayLike
 
-from . import _arrays, _categories, _columns, _frames
+from . import _arrays, _columns, _frames, _native
 from ._adjacency import Adjacency
 from ._arrays import Sparse
 from ._naming import Naming
@@ -16,7 +16,7 @@ from ._results import Forest, Result
 
 class Frame(Protocol):
     @property
-    def dtypes(self) -> Any: ...
+    def columns(self) -> Any: ...
 
 
 class NetworkX(Protocol):
@@ -30,14 +30,14 @@ Points: TypeAlias = Path | ArrayLike | Frame | Sparse
 
 @dataclass(frozen=True)
 class Input:
-    arrays: _arrays.Arrays | None
+    arrays: _arrays.Arrays | _native.Table | None
     """None for a file."""
     naming: Naming = field(default_factory=Naming)
     read_as: str = "arrays"
     choices: tuple[str, ...] = ()
     """The keywords for reading that apply to it."""
 
-    def for_native(self, is_written: bool) -> tuple[_arrays.Arrays, Any, str] | None:
+    def for_native(self, is_written: bool) -> tuple[Any, Any, str] | None:
         if self.arrays is None:
             return None
         return self.arrays, self.naming.for_files() if is_written else None, self.read_as
@@ -58,28 +58,28 @@ def read(data: Any, tasks: list[str], keywords: dict[str, Any], vertices: int | 
         raise TypeError("only `cluster` and `linkage` take a Result; give its `forest`")
     if hasattr(data, "collect_schema") and hasattr(data, "collect"):
         raise TypeError("a lazy frame holds no data yet; give its collect()")
-    if _frames.is_frame(data) and keywords.get("metric") == "precomputed":
-        return Input(*_frames.distances(data), "data frame: distances")
     if _frames.is_frame(data):
-        return Input(*_frames.read(data, tasks, keywords), (*_frames.CHOICES, "missing"))
+        table, naming = _frames.read(data, tasks, keywords)
+        return Input(table, naming, table.read_as, _frames.CHOICES)
     is_points = _arrays.asks_for_points(tasks, keywords)
     is_graph = _arrays.is_sparse(data) or is_networkx(data) or isinstance(data, tuple | Forest)
     if not is_graph and (is_points or tasks == ["cluster"]):
-        if keywords.get("metric") == "hamming":
-            cells = _categories.of_array(data, keywords.get("missing", []))
-            return Input(cells, choices=("missing",))
-        return Input(_arrays.points(data))
+        points = _frames.read_array(data, tasks, keywords)
+        return Input(
+            points, read_as=getattr(points, "read_as", "arrays"), choices=_frames.OF_VALUES
+        )
     if is_points and not (_arrays.is_sparse(data) and keywords.get("metric") == "precomputed"):
         raise TypeError(
             "points are a path, a frame or a dense array with one point a row, and a graph takes "
             'no `metric`; for a sparse matrix of distances, give metric="precomputed"'
         )
-    return read_graph(data, keywords, vertices, needs_weights=tasks != ["color"])
+    return read_graph(data, tasks, keywords, vertices)
 
 
 def read_graph(
-    data: Any, keywords: dict[str, Any], vertices: int | None, needs_weights: bool
+    data: Any, tasks: list[str], keywords: dict[str, Any], vertices: int | None
 ) -> Input:
+    needs_weights = tasks != ["color"]
     if _arrays.is_sparse(data):
         return Input(_arrays.edges_of_matrix(data, needs_weights))
     if isinstance(data, Forest):
@@ -88,12 +88,11 @@ def read_graph(
         return Input(_arrays.edges(columns, len(data.components), needs_weights), naming)
     if is_networkx(data):
         graph = Adjacency(data)
-        arrays = graph.arrays(keywords.get("weight_column"), needs_weights)
-        return Input(arrays, Naming(graph.nodes), "NetworkX graph", ("weight_column",))
+        arrays, read_as = graph.arrays(tasks, keywords)
+        return Input(arrays, Naming(graph.nodes), read_as, ("weight_column", "decimal_comma"))
     if isinstance(data, tuple) and len(data) in (2, 3):
         if has_names(data):
-            weight = data[2] if len(data) == 3 and needs_weights else None
-            return Input(*_columns.edges(data[0], data[1], weight))
+            return Input(*_frames.read_named_edges(data, tasks, keywords), choices=("missing",))
         return Input(_arrays.edges(data, vertices, needs_weights))
     raise TypeError(
         "a graph is a path, a sparse matrix, a frame of edges, a NetworkX graph or a tuple "

@@ -22,8 +22,8 @@ class Naming:
         """With the library's names, if it had none."""
         if self.names is not None:
             return self
-        if self.originals is not None:
-            names = [self.originals[name] for name in names]
+        if self.originals is not None and isinstance(names, list):
+            names = [self.originals.get(name, name) for name in names]
         return Naming(names, self.point_index, self.edge_index)
 
     def of_vertices(self, count: int) -> NDArray[Any]:

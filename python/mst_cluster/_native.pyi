@@ -1,12 +1,19 @@
+from collections.abc import Callable
 from os import PathLike
 from typing import Any
 
 from ._arrays import Arrays
+from ._columns import Columns
 
 VERSION: str
 
 class DeviceArray:
     def __dlpack__(self, /, *, stream: None = None) -> Any: ...
+
+class Table:
+    read_as: str
+    are_points: bool
+    naming_columns: list[int]
 
 class Hierarchy:
     def neighbours_needed(self) -> int: ...
@@ -18,15 +25,23 @@ class Hierarchy:
 def solve(
     tasks: list[str],
     keywords: dict[str, Any],
-    input: tuple[Arrays, Any, str] | None,
-    queries: tuple[Arrays, Any, str] | None,
+    input: tuple[Arrays | Table, Any, str] | None,
+    queries: tuple[Arrays | Table, Any, str] | None,
 ) -> tuple[dict[str, Any], str]: ...
 def solve_in_place(
     tasks: list[str], keywords: dict[str, Any], input: tuple[Any, ...]
 ) -> tuple[dict[str, DeviceArray], str] | None: ...
 def copy_to(array: Any, dimensions: int, gpu: int | None) -> DeviceArray: ...
 def total_of(weights: Any) -> str: ...
-def roles_in_frame(csv: str, tasks: list[str], keywords: dict[str, Any]) -> dict[str, Any]: ...
+def read_frame(
+    columns: Columns, is_bare: bool, tasks: list[str], keywords: dict[str, Any]
+) -> Table: ...
+def read_array(
+    values: Any, width: int, are_bytes: bool, tasks: list[str], keywords: dict[str, Any]
+) -> Table: ...
+def weights_among(
+    attributes: Columns, name_edge: Callable[[int], str], tasks: list[str], keywords: dict[str, Any]
+) -> tuple[Any, str]: ...
 def condense(columns: tuple[Any, ...], cores: Any, keywords: dict[str, Any]) -> Hierarchy: ...
 def load(path: str | PathLike[str]) -> tuple[dict[str, Any], str]: ...
 def main(arguments: list[str]) -> int: ...

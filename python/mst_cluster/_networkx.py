@@ -27,7 +27,7 @@ def convert_to_nx(result: Any, **_: Any) -> Any:
 
 def forget(graph: Any) -> None:
     """NetworkX would otherwise warn of a stale copy at the next call, though there is no copy."""
-    (graph.__networkx_cache__ or {}).get("backends", {}).pop("mst_cluster", None)
+    (getattr(graph, "__networkx_cache__", None) or {}).get("backends", {}).pop("mst_cluster", None)
 
 
 def spanning_edges(maximum: bool) -> Callable[..., Iterator[tuple[Any, ...]]]:

@@ -37,6 +37,8 @@ class Reading(TypedDict, total=False):
     name_column: int | str
     ignore_columns: Sequence[int | str]
     missing: Sequence[int | str]
+    min_present: float
+    packed_bits: bool
     transpose: bool
     dataset: str
     delimiter: str

@@ -10,6 +10,8 @@ use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use rayon::prelude::*;
 
+use crate::table::Table;
+
 /// A contiguous buffer, which keeps its array alive and unresized.
 pub struct Lent<T>(PyBuffer<T>);
 
@@ -58,25 +60,6 @@ pub enum Names {
     Texts(Vec<String>),
 }
 
-/// Strings as Arrow holds them: where each starts and the last ends, and their bytes.
-#[derive(FromPyObject)]
-pub struct TextChunk(Lent<i64>, Lent<u8>);
-
-fn strings_of(chunks: &[TextChunk]) -> Result<Vec<&str>> {
-    let mut strings = Vec::new();
-    for TextChunk(offsets, bytes) in chunks {
-        let first = offsets.first().map_or(0, |&it| it as usize);
-        let text = bytes.get(first..offsets.last().map_or(0, |&it| it as usize));
-        let text = text.and_then(|it| str::from_utf8(it).ok());
-        let text = text.ok_or_else(|| Error::Refused("the names are not UTF-8".into()))?;
-        let string = |ends: &[i64]| {
-            text.get(ends[0] as usize - first..ends[1] as usize - first).unwrap_or("")
-        };
-        strings.par_extend(offsets.par_windows(2).with_min_len(TASK).map(string));
-    }
-    Ok(strings)
-}
-
 /// The columns `u`, `v`, `weight`, `edge` and `components`.
 #[derive(FromPyObject)]
 pub struct ForestColumns(Lent<u32>, Lent<u32>, Values, Lent<u64>, Lent<u32>);
@@ -86,11 +69,8 @@ pub struct ForestColumns(Lent<u32>, Lent<u32>, Values, Lent<u64>, Lent<u32>);
 pub enum Input {
     Edges { u: Ends, v: Ends, weight: Option<Values>, vertices: Option<u32> },
     Points { coordinates: Values, width: usize },
-    Categories { cells: Lent<f64>, width: usize, texts: Vec<String>, missing: Vec<String> },
     Entries { row: Ends, column: Ends, shape: [u32; 2] },
-    EdgesByName { names: Vec<String>, source: Lent<u32>, target: Lent<u32>, weight: Values },
-    EdgesByText { source_chunks: Vec<TextChunk>, target_chunks: Vec<TextChunk>, weight: Values },
-    EdgesById { source: Lent<i64>, target: Lent<i64>, weight: Values },
+    Read(Py<Table>),
     Earlier { columns: ForestColumns, cores: Option<Lent<f64>>, provenance: String },
 }
 
@@ -182,23 +162,10 @@ impl NamedInput {
                 Values::F64(all) => Points::new(&**all, *width, metric)?,
                 _ => return Err(Error::Refused("points are a matrix of floats".into())),
             }),
-            Input::Categories { cells, width, texts, missing } => {
-                Data::Points(Points::of_categories(cells.to_vec(), *width, texts, missing)?)
-            }
             Input::Entries { row, column, shape } => {
                 Data::Graph(Graph::from_matrix(*shape, row.column()?.0, column.column()?.0)?)
             }
-            Input::EdgesByName { names, source, target, weight } => {
-                let (names, ends) = (std::mem::take(names), [source.to_vec(), target.to_vec()]);
-                Data::Graph(Graph::between_names(names, ends, weight.copied_weights())?)
-            }
-            Input::EdgesByText { source_chunks, target_chunks, weight } => {
-                let (u, v) = (strings_of(source_chunks)?, strings_of(target_chunks)?);
-                Data::Graph(Graph::between_strings(&u, &v, weight.copied_weights())?)
-            }
-            Input::EdgesById { source, target, weight } => {
-                Data::Graph(Graph::between_ids(source, target, weight.copied_weights())?)
-            }
+            Input::Read(table) => table.get().0.data.clone(),
             Input::Earlier { columns, cores, provenance } => {
                 let provenance = serde_json::from_str(provenance)
                     .map_err(|error| Error::Refused(error.to_string().into()))?;

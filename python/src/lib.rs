@@ -3,8 +3,12 @@
 mod arrays;
 mod background;
 mod dlpack;
+mod frames;
 mod hierarchy;
 mod outputs;
+mod reading;
+mod settings;
+mod table;
 mod wording;
 
 use std::collections::HashMap;
@@ -13,26 +17,17 @@ use std::path::PathBuf;
 use std::sync::atomic::Ordering::Relaxed;
 
 use mst_cluster::HugePageAllocator;
-use mst_cluster::job::{self, Given, Saved, Settings};
+use mst_cluster::job::{self, Given, Saved};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
 use crate::arrays::NamedInput;
 use crate::dlpack::{Capsules, DeviceArray, Tensor};
+use crate::settings::settings_of;
 
 #[global_allocator]
 static ALLOCATOR: HugePageAllocator = HugePageAllocator { on_failure: background::out_of_memory };
-
-/// Beside the settings, `only_labels` says that the caller will look at nothing else.
-fn settings_of(tasks: &[String], keywords: &Bound<PyDict>) -> PyResult<Settings> {
-    let mut keywords: job::Keywords =
-        pythonize::depythonize(keywords).map_err(|it| PyValueError::new_err(it.to_string()))?;
-    let only_labels = keywords.remove("only_labels").is_some();
-    let settings = Settings::of_tasks(tasks).and_then(|it| it.merged(keywords));
-    let settings = settings.map_err(wording::exception)?;
-    Ok(if only_labels { settings.for_labels_alone() } else { settings })
-}
 
 fn as_json(provenance: &job::Provenance) -> PyResult<String> {
     serde_json::to_string(provenance).map_err(|it| PyValueError::new_err(it.to_string()))
@@ -99,17 +94,6 @@ fn total_of(weights: arrays::Values) -> PyResult<String> {
 }
 
 #[pyfunction]
-fn roles_in_frame<'py>(
-    py: Python<'py>,
-    csv: &str,
-    tasks: Vec<String>,
-    keywords: Bound<PyDict>,
-) -> PyResult<Bound<'py, PyAny>> {
-    let roles = job::roles_in_frame(csv, &settings_of(&tasks, &keywords)?);
-    Ok(pythonize::pythonize(py, &roles.map_err(wording::exception)?)?)
-}
-
-#[pyfunction]
 fn condense(
     py: Python,
     columns: arrays::ForestColumns,
@@ -137,9 +121,13 @@ fn main(py: Python<'_>, arguments: Vec<OsString>) -> u8 {
 #[pymodule]
 mod _native {
     #[pymodule_export]
-    use super::{
-        DeviceArray, condense, copy_to, load, main, roles_in_frame, solve, solve_in_place, total_of,
-    };
+    use super::{DeviceArray, condense, copy_to, load, main, solve, solve_in_place, total_of};
+
+    #[pymodule_export]
+    use super::reading::{read_array, read_frame, weights_among};
+
+    #[pymodule_export]
+    use super::table::Table;
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");

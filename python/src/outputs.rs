@@ -53,6 +53,14 @@ pub fn vector<T: Value>(mut values: Vec<T>) -> Memory {
     Memory { _values: Box::new(values), address, shape, type_code: T::TYPE_CODE }
 }
 
+pub fn weights(weights: Weights) -> Memory {
+    match weights {
+        Weights::U32(weights) => vector(weights.into_owned()),
+        Weights::I64(weights) => vector(weights.into_owned()),
+        Weights::F64(weights) => vector(weights.into_owned()),
+    }
+}
+
 fn matrix<T: Value>(values: Vec<T>, width: usize) -> Memory {
     Memory { shape: vec![values.len().checked_div(width).unwrap_or(0), width], ..vector(values) }
 }
@@ -61,15 +69,10 @@ fn matrix<T: Value>(values: Vec<T>, width: usize) -> Memory {
 pub fn datasets(py: Python<'_>, results: Results) -> PyResult<Bound<'_, PyDict>> {
     let mut arrays = Vec::new();
     if let Some(forest) = results.forest {
-        let weights = match forest.weights {
-            Weights::U32(weights) => vector(weights.into_owned()),
-            Weights::I64(weights) => vector(weights.into_owned()),
-            Weights::F64(weights) => vector(weights.into_owned()),
-        };
         arrays.extend([
             ("forest/u", vector(forest.u)),
             ("forest/v", vector(forest.v)),
-            ("forest/weight", weights),
+            ("forest/weight", weights(forest.weights)),
         ]);
         arrays.extend([
             ("forest/edge", vector(forest.records)),

@@ -9,6 +9,7 @@ pub fn of(message: &Message) -> String {
         Value::Any => format!("`{key}`"),
         Value::Bool(value) => format!("{key}={}", if *value { "True" } else { "False" }),
         Value::Number(value) => format!("{key}={value}"),
+        Value::Literal(value) => format!("{key}={value}"),
         Value::Text(value) => format!("{key}={value:?}"),
         Value::List(values) => format!("{key}={values:?}"),
     })

@@ -26,7 +26,7 @@ pub struct Arguments {
 
 const OF_EDGES: &[&str] = &["source_column", "target_column", "weight_column"];
 const OF_PARTS: &[&str] = &["parts", "partitioner", "partition_file"];
-const OF_POINTS: &[&str] = &["columns", "missing", "transpose"];
+const OF_POINTS: &[&str] = &["columns", "missing", "min_present", "packed_bits", "transpose"];
 
 const GRAPH_FORMATS: &str = "table, parquet, xlsx, graphml, hdf5, dimacs, egr, mtx, metis or npz";
 const POINT_FORMATS: &str = "table, parquet, xlsx, hdf5, npy, fvecs, tsplib or arff";
@@ -49,7 +49,8 @@ const OUTPUTS: [(&str, &str); 5] = [
 
 /// The parser, whose help offers only what applies to each command.
 pub fn parser() -> clap::Command {
-    let mut all = Arguments::command();
+    // Advice is pasted after the flags that are there, and may give one of them another value.
+    let mut all = Arguments::command().args_override_self(true);
     for (name, hidden, formats) in INAPPLICABLE {
         let help =
             format!("The input's format, if neither its name nor its content tells it: {formats}");

@@ -23,6 +23,8 @@ const WRONG_USAGE: u8 = 2;
 /// Runs one command, and returns its exit status. It takes over the process's signals.
 pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
     let matches = args::parser().try_get_matches_from(arguments);
+    let command =
+        matches.as_ref().ok().and_then(|it| it.subcommand_name()).unwrap_or_default().to_owned();
     let arguments = match matches.and_then(|it| args::Arguments::from_arg_matches(&it)) {
         Ok(arguments) => arguments,
         Err(error) => {
@@ -40,7 +42,10 @@ pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
     match outcome.unwrap_or_else(|_| exit::after_panic()).and_then(|it| it.print(arguments.json)) {
         Ok(()) => 0,
         Err(error) => {
-            exit::print_error(&wording::with_flags(&error.message()));
+            exit::print_error(&wording::with_flags(&wording::for_command(
+                error.message(),
+                &command,
+            )));
             if matches!(error, Error::Usage(_)) { WRONG_USAGE } else { exit::FAILURE }
         }
     }

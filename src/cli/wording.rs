@@ -14,6 +14,7 @@ pub fn with_flags(message: &Message) -> String {
             Value::Bool(value) if takes_value(key) => if *value { "yes" } else { "no" }.into(),
             Value::Any | Value::Bool(_) => return flag,
             Value::Number(number) => number.to_string(),
+            Value::Literal(text) => (*text).into(),
             Value::Text(text) => text.clone(),
             Value::List(texts) => texts.join(","),
         };
@@ -27,6 +28,21 @@ pub fn with_flags(message: &Message) -> String {
             ),
         }
     })
+}
+
+/// Without the advice that takes a flag which the command does not have.
+pub fn for_command(mut message: Message, command: &str) -> Message {
+    let all = Arguments::command();
+    let flags =
+        Vec::from_iter(all.find_subcommand(command).into_iter().flat_map(|it| it.get_arguments()));
+    let has_flag = |key: &str| {
+        flags.iter().any(|it| it.get_id() == key || it.get_long() == Some(&key.replace('_', "-")))
+    };
+    // A config may have any key.
+    message
+        .advice
+        .retain(|it| command == "run" || it.settings.iter().all(|(key, _)| has_flag(key)));
+    message
 }
 
 fn takes_value(key: &str) -> bool {

@@ -48,7 +48,13 @@ impl Settings {
         self.mst.as_ref().map(|it| if it.maximum { Goal::Maximum } else { Goal::Minimum })
     }
 
-    pub(crate) fn wanted(&self) -> Wanted {
+    /// How the input is to be read.
+    pub fn read_options(&self) -> &crate::ReadOptions {
+        &self.input.options
+    }
+
+    /// What the job can work on.
+    pub fn wanted(&self) -> Wanted {
         if self.points.is_some() || self.knn.is_some() {
             Wanted::Points(self.metric())
         } else if self.color.as_ref().is_some_and(|it| it.problem().is_of_matrix()) {

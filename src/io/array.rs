@@ -11,6 +11,8 @@ pub struct Array {
     /// Whether the first index varies fastest.
     pub is_column_major: bool,
     pub values: Values,
+    /// Whether the file stores unsigned bytes.
+    pub are_bytes: bool,
 }
 
 impl Values {

@@ -4,6 +4,7 @@ use super::format::Format;
 use super::options::ReadOptions;
 use super::source::{Source, has_egr_layout};
 use super::text::{self, Comments, Cursor};
+use crate::message::Advise;
 use crate::{Error, Result};
 
 /// By signature, then by extension, then by how the text opens. What is left is a table.
@@ -13,7 +14,7 @@ pub fn format_of(source: &Source, options: &ReadOptions) -> Result<Format> {
         return Err(Error::input(path, "the file is empty"));
     }
     let head = text::decode(&bytes[..bytes.len().min(1 << 20)]);
-    Ok(options
+    let format = options
         .format
         .or_else(|| of_signature(&head))
         .or_else(|| {
@@ -21,8 +22,31 @@ pub fn format_of(source: &Source, options: &ReadOptions) -> Result<Format> {
         })
         .or_else(|| Format::of_name(path))
         .or_else(|| has_egr_layout(bytes).then_some(Format::Egr))
-        .or_else(|| of_opening(&head))
-        .unwrap_or(Format::Table))
+        .or_else(|| of_opening(&head));
+    // A stray NUL is reported with its line. A binary file has them from its start.
+    let is_binary = options.encoding.is_none()
+        && head.iter().take(256).filter(|&&it| it == 0).count() > 3
+        && head.iter().take_while(|&&it| it != 0).last() != Some(&b'\n');
+    match format {
+        None if is_binary => Err(Error::input(
+            path,
+            "this is no text, nor any binary format that is read"
+                .give("format", ())
+                .when("if it is one"),
+        )),
+        // Sequences would pass for a table of one column.
+        None if head.starts_with(b">")
+            && !head.iter().take(1 << 12).any(|byte| b",;\t".contains(byte)) =>
+        {
+            Err(Error::input(
+                path,
+                "this looks like sequences in FASTA, which is not read"
+                    .give("format", "table")
+                    .when("if it is a table"),
+            ))
+        }
+        _ => Ok(format.unwrap_or(Format::Table)),
+    }
 }
 
 fn of_signature(head: &[u8]) -> Option<Format> {

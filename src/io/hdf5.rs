@@ -157,6 +157,7 @@ pub fn get_entries(
         shape: entries.map_or(dataset.get_shape()?, |it| vec![it.len()]),
         is_column_major: false,
         values,
+        are_bytes: matches!(descriptor(&dataset), Ok(TypeDescriptor::Unsigned(IntSize::U1))),
     })
 }
 

@@ -1,5 +1,6 @@
 //! Files: formats, over tables, over text, over sources.
 
+mod alleles;
 mod array;
 pub mod compression;
 mod detect;
@@ -13,6 +14,7 @@ pub mod graph;
 mod graphml;
 pub mod guard;
 pub mod hdf5;
+mod in_memory;
 pub mod join;
 mod limits;
 mod listing;
@@ -37,8 +39,9 @@ mod workbook;
 pub use detect::format_of;
 pub use foreign::explain;
 pub use format::Format;
-pub use frame::FrameRoles;
+pub use frame::{Frame, FrameColumn};
 pub use hdf5::is_result;
+pub use in_memory::{FrameInput, read_array};
 pub use options::{Column, CommentMarks, Delimiter, ReadOptions};
 pub use read::{Data, Input, read, read_source};
 pub use wanted::Wanted;

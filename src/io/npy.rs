@@ -83,7 +83,8 @@ impl<'a> Npy<'a> {
             (b'u', 8) => Values::of_unsigned(data.map(i64::from_le_bytes))?,
             _ => return Err(unsupported()),
         };
-        Ok(Array { shape, is_column_major: self.header.order() == Order::Fortran, values })
+        let is_column_major = self.header.order() == Order::Fortran;
+        Ok(Array { shape, is_column_major, values, are_bytes: (kind, size) == (b'u', 1) })
     }
 }
 

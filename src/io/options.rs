@@ -46,10 +46,19 @@ pub struct ReadOptions {
     #[cfg_attr(feature = "cli", arg(long, value_name = "LIST", value_delimiter = ','))]
     pub ignore_columns: Vec<Column>,
 
-    /// For Hamming's distance, further marks of a missing value, such as 0,LNF
+    /// Further marks of a missing value, such as 0,LNF; `none` makes values of those in doubt
     #[cfg_attr(feature = "cli", arg(long, value_name = "LIST", value_delimiter = ','))]
     #[cfg_attr(feature = "cli", arg(allow_hyphen_values = true))]
     pub missing: Vec<String>,
+
+    /// For Hamming's distance, set aside the rows that have less than this share of their values
+    #[cfg_attr(feature = "cli", arg(long, value_name = "S"))]
+    pub min_present: Option<f64>,
+
+    /// Whether each byte of a row holds 8 columns, as from NumPy's packbits
+    #[cfg_attr(feature = "cli", arg(long, value_name = "yes|no", hide_possible_values = true))]
+    #[cfg_attr(feature = "cli", arg(value_parser = BoolishValueParser::new()))]
+    pub packed_bits: Option<bool>,
 
     /// Each point is a column of the file
     #[cfg_attr(feature = "cli", arg(long))]
@@ -103,13 +112,33 @@ impl ReadOptions {
         self.edge_columns().next().map(|_| true).or(mean_points.then_some(false))
     }
 
+    /// Whether the user has said that no mark but those listed stands for a missing value.
+    pub(super) fn misses_none(&self) -> bool {
+        self.missing.iter().any(|mark| mark == "none")
+    }
+
+    /// Adds the advice to leave out this column, besides those that are left out already.
+    pub(super) fn without(&self, column: String, cause: Message) -> Message {
+        let all = self.ignore_columns.iter().map(|it| it.0.clone()).chain([column]);
+        cause.give("ignore_columns", Vec::from_iter(all)).when("to do without its column")
+    }
+
+    /// Refuses an option that would have no effect under this metric.
     pub(super) fn check_suit(&self, metric: Option<Metric>) -> Result<()> {
-        match self.missing.is_empty() || metric == Some(Metric::Hamming) {
-            true => Ok(()),
-            false => Err(Error::Usage(
-                "only Hamming's distance takes missing values".advise("leave out", "missing"),
-            )),
-        }
+        let [is_hamming, is_jaccard, is_matrix] =
+            [Metric::Hamming, Metric::Jaccard, Metric::Precomputed].map(|it| metric == Some(it));
+        let settles_zeros = is_matrix && (self.missing == ["0"] || self.missing == ["none"]);
+        Err(Error::Usage(if !self.missing.is_empty() && !is_hamming && !settles_zeros {
+            "only Hamming's distance takes missing values".advise("leave out", "missing")
+        } else if self.min_present.is_some() && !is_hamming {
+            "only Hamming's distance takes missing values".advise("leave out", "min_present")
+        } else if self.min_present.is_some_and(|share| !(0.0..=1.0).contains(&share)) {
+            "the share of a row's values runs from 0 to 1".advise("change", "min_present")
+        } else if self.packed_bits == Some(true) && !is_hamming && !is_jaccard {
+            "bits take the jaccard or the hamming metric".advise("leave out", "packed_bits")
+        } else {
+            return Ok(());
+        }))
     }
 
     /// Refuses an option that would have no effect.
@@ -123,8 +152,12 @@ impl ReadOptions {
             ("header", self.header.is_some(), is_table),
             ("skip_lines", self.skip_lines.is_some(), is_table),
             ("comments", self.comments.is_some(), is_text),
-            ("decimal_comma", self.decimal_comma, is_table),
-            ("encoding", self.encoding.is_some(), is_text || is_arff || is_graphml),
+            ("decimal_comma", self.decimal_comma, has_columns || is_graphml),
+            (
+                "encoding",
+                self.encoding.is_some(),
+                is_text || is_arff || is_graphml || format == Format::Tsplib,
+            ),
             ("source_column", self.source_column.is_some(), has_columns && !is_points),
             ("target_column", self.target_column.is_some(), has_columns && !is_points),
             (
@@ -139,7 +172,13 @@ impl ReadOptions {
                 (has_columns || is_arff) && is_points || is_graphml,
             ),
             ("ignore_columns", !self.ignore_columns.is_empty(), has_columns || is_points),
-            ("missing", !self.missing.is_empty(), is_points),
+            (
+                "missing",
+                !self.missing.is_empty(),
+                is_points || has_columns && self.missing == ["none"],
+            ),
+            ("min_present", self.min_present.is_some(), is_points),
+            ("packed_bits", self.packed_bits.is_some(), is_points),
             ("transpose", self.transpose, is_points),
             ("dataset", self.dataset.is_some(), is_hdf5 || format == Format::Xlsx),
         ];
@@ -272,10 +311,10 @@ impl Column {
 
     /// The coordinates among `count` columns that have no headings.
     pub(super) fn chosen(options: &ReadOptions, count: usize) -> Result<Vec<usize>, Message> {
-        match options.columns.is_empty() {
-            true => Self::all_but(&options.ignore_columns, &[], count),
-            false => Self::find_all(&options.columns, &[], count),
-        }
+        let allowed = Self::all_but(&options.ignore_columns, &[], count)?;
+        let mut chosen = Self::find_all(&options.columns, &[], count)?;
+        chosen.retain(|column| allowed.binary_search(column).is_ok());
+        Ok(if options.columns.is_empty() { allowed } else { chosen })
     }
 
     /// The positions below `count` that `ignored` does not name.

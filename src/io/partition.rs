@@ -50,8 +50,9 @@ pub fn read(
 /// The rows' names, and the last column.
 fn read_csv(path: &Path, progress: &dyn Progress) -> Result<(Labels, Vec<u32>)> {
     let options = ReadOptions { columns: vec![Column("-1".into())], ..Default::default() };
-    let read =
-        |source: &Source| points::read(source, super::Format::Table, &options, None, progress);
+    let read = |source: &Source| {
+        points::read(source, super::Format::Table, &options, super::Wanted::Points(None), progress)
+    };
     let table = Source::read(path, progress, read)?.0;
     let part = |(row, value): (usize, f64)| match f64::from(value as u32) == value {
         true => Ok(value as u32),

@@ -2,7 +2,6 @@
 
 use std::path::Path;
 
-use super::format::Format;
 use super::graph::Reader;
 use super::options::ReadOptions;
 use super::source::{Fingerprint, Source};
@@ -86,10 +85,9 @@ impl Points<'static> {
         options: &ReadOptions,
         metric: Option<Metric>,
     ) -> Result<Self> {
-        Ok(read(path.as_ref(), options, Wanted::Points(metric), &Silent)?
-            .data
-            .into_points()
-            .expect("points were wanted"))
+        let data = read(path.as_ref(), options, Wanted::Points(metric), &Silent)?.data;
+        let cause = "pairs with their distances are a graph; read them with `Graph::read`";
+        data.into_points().ok_or_else(|| crate::Error::input(path.as_ref(), cause))
     }
 }
 
@@ -140,27 +138,21 @@ fn parse(
             .read_whole()
             .map(|(graph, how)| (Data::Graph(graph), how))
     };
-    let as_points = |metric| points::read(source, format, options, metric, progress);
-    let (points, how) = match wanted {
+    match wanted {
         // Weights tell opposite arcs apart, so every job has the same edges if they can be read.
-        Wanted::Graph(None) => return as_graph(Some(Goal::Minimum)).or_else(|_| as_graph(None)),
-        Wanted::Graph(goal) => return as_graph(goal),
+        Wanted::Graph(None) => as_graph(Some(Goal::Minimum)).or_else(|_| as_graph(None)),
+        Wanted::Graph(goal) => as_graph(goal),
         Wanted::Matrix => {
             let reader = Reader { source, format, options, goal: None, progress };
-            return reader.read_matrix().map(|(matrix, how)| (Data::Graph(matrix), how));
+            reader.read_matrix().map(|(matrix, how)| (Data::Graph(matrix), how))
         }
-        Wanted::Points(metric) => as_points(metric)?,
         Wanted::Either if graph::is_plainly_one(source, format, options, progress)? => {
-            return as_graph(Some(Goal::Minimum));
+            as_graph(Some(Goal::Minimum))
         }
-        Wanted::Either => {
-            let read = as_points(None)?;
-            if (format.is_table() || format == Format::Parquet) && options.mean_graph().is_none() {
-                points::check_are_no_edges(&read.0)
-                    .map_err(|cause| crate::Error::input(source.path(), cause))?;
-            }
-            read
+        _ if wanted.takes_pairs() && options.mean_graph() == Some(true) => {
+            as_graph(Some(Goal::Minimum))
         }
-    };
-    Ok((Data::Points(points), how))
+        _ => points::read(source, format, options, wanted, progress)
+            .map(|(points, how)| (Data::Points(points), how)),
+    }
 }

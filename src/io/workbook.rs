@@ -41,6 +41,7 @@ fn too_large(most: u64) -> Message {
 fn sheet(bytes: &[u8], wanted: Option<&str>) -> Result<(String, Vec<u8>), Message> {
     let most = limits::expansion(bytes.len());
     check_expansion(bytes, most)?;
+    let may_be_stale = awaits_calculation(bytes).unwrap_or(false);
     let mut workbook: Workbook =
         unless_damaged(|| Xlsx::new(Cursor::new(bytes))).map_err(damaged)?;
     let mut names = Vec::new();
@@ -49,7 +50,7 @@ fn sheet(bytes: &[u8], wanted: Option<&str>) -> Result<(String, Vec<u8>), Messag
     {
         let mut has_cells = false;
         // A fault counts only in the sheet that is read.
-        has_cells |= for_each_cell(&mut workbook, &sheet.name, &mut |_, _| {
+        has_cells |= for_each_cell(&mut workbook, &sheet.name, false, &mut |_, _| {
             has_cells = true;
             false
         })
@@ -71,7 +72,7 @@ fn sheet(bytes: &[u8], wanted: Option<&str>) -> Result<(String, Vec<u8>), Messag
             format!("no sheet with cells is called {}; there are {listed}", quoted(wanted))
         })?,
     };
-    Ok((name.clone(), as_csv(&mut workbook, name, most)?))
+    Ok((name.clone(), as_csv(&mut workbook, name, may_be_stale, most)?))
 }
 
 /// The sizes that an archive declares may be false.
@@ -94,10 +95,27 @@ fn check_expansion(bytes: &[u8], most: u64) -> Result<(), Message> {
     Ok(())
 }
 
-/// Those that are not empty, while `visit` returns true.
+/// Whether the workbook asks to be calculated when it is opened, as those that libraries write do.
+fn awaits_calculation(bytes: &[u8]) -> Option<bool> {
+    let archive = ZipArchive::from_slice(bytes).ok()?;
+    let mut records = archive.entries();
+    let record = std::iter::from_fn(|| records.next_entry().ok()?)
+        .find(|it| it.file_path().as_bytes().ends_with(b"/workbook.xml"))?;
+    let (mut stored, mut text) =
+        (archive.get_entry(record.wayfinder()).ok()?.data(), String::new());
+    match record.compression_method() {
+        CompressionMethod::STORE => stored.read_to_string(&mut text).ok()?,
+        _ => flate2::bufread::DeflateDecoder::new(stored).read_to_string(&mut text).ok()?,
+    };
+    Some(["fullCalcOnLoad=\"1\"", "fullCalcOnLoad=\"true\""].iter().any(|it| text.contains(it)))
+}
+
+/// Those that are not empty, while `visit` returns true. If formulas `may_be_stale`, a value of 0 is
+/// what XlsxWriter stores in the place of one.
 fn for_each_cell(
     workbook: &mut Workbook,
     sheet: &str,
+    may_be_stale: bool,
     visit: &mut dyn FnMut((u32, u32), &DataRef) -> bool,
 ) -> Result<(), Message> {
     let read = || -> Result<_, XlsxError> {
@@ -105,6 +123,9 @@ fn for_each_cell(
         while let Some(cell) = cells.next_cell_with_formula_metadata()? {
             let is_empty = match &cell.value {
                 DataRef::Empty if cell.formula.is_some() => return Ok(Some(cell.pos)),
+                DataRef::Float(0.0) | DataRef::Int(0) if cell.formula.is_some() && may_be_stale => {
+                    return Ok(Some(cell.pos));
+                }
                 DataRef::String(text) => text.is_empty(),
                 value => matches!(value, DataRef::Empty | DataRef::SharedString("")),
             };
@@ -117,7 +138,7 @@ fn for_each_cell(
     match unless_damaged(read).map_err(damaged)? {
         None => Ok(()),
         Some((row, _)) => Err(format!(
-            "a formula in row {} of {} has no saved value; open the workbook in a spreadsheet program, and save it again",
+            "a formula in row {} of {} has no saved value; open the workbook in a spreadsheet program, recalculate it, and save it again",
             u64::from(row) + 1,
             quoted(sheet)
         )
@@ -126,9 +147,14 @@ fn for_each_cell(
 }
 
 /// Each row has the line of its number. Columns before the first that is used are left out.
-fn as_csv(workbook: &mut Workbook, sheet: &str, most: u64) -> Result<Vec<u8>, Message> {
+fn as_csv(
+    workbook: &mut Workbook,
+    sheet: &str,
+    may_be_stale: bool,
+    most: u64,
+) -> Result<Vec<u8>, Message> {
     let (mut texts, mut cells) = (Vec::new(), Vec::new());
-    for_each_cell(workbook, sheet, &mut |place, value| {
+    for_each_cell(workbook, sheet, may_be_stale, &mut |place, value| {
         let start = texts.len();
         push_cell(&mut texts, value);
         cells.push((place, start..texts.len()));
@@ -161,7 +187,8 @@ fn as_csv(workbook: &mut Workbook, sheet: &str, most: u64) -> Result<Vec<u8>, Me
 }
 
 fn push_cell(out: &mut Vec<u8>, value: &DataRef) {
-    let mut quote = |text: &str| write!(out, "\"{}\"", text.replace('"', "\"\""));
+    // Blanks around a cell are as hard to see here as in a CSV file.
+    let mut quote = |text: &str| write!(out, "\"{}\"", text.trim_ascii().replace('"', "\"\""));
     let _ = match value {
         DataRef::SharedString(text) => quote(text),
         DataRef::String(text) | DataRef::DateTimeIso(text) | DataRef::DurationIso(text) => {
@@ -170,16 +197,21 @@ fn push_cell(out: &mut Vec<u8>, value: &DataRef) {
         DataRef::Error(error) => quote(&error.to_string()),
         DataRef::DateTime(moment) if !moment.is_duration() => match moment.to_ymd_hms_milli() {
             (year, month, day, 0, 0, 0, 0) => write!(out, "{year}-{month:02}-{day:02}"),
-            (year, month, day, hour, minute, second, _) => {
-                write!(out, "{year}-{month:02}-{day:02} {hour:02}:{minute:02}:{second:02}")
+            (year, month, day, hour, minute, second, milli) => {
+                let fraction = if milli > 0 { format!(".{milli:03}") } else { String::new() };
+                write!(
+                    out,
+                    "{year}-{month:02}-{day:02} {hour:02}:{minute:02}:{second:02}{fraction}"
+                )
             }
         },
-        DataRef::DateTime(duration) => write!(out, "{:?}", duration.as_f64()),
+        // In seconds, to the millisecond that a workbook keeps.
+        DataRef::DateTime(days) => write!(out, "{}", (days.as_f64() * 86_400_000.0).round() / 1e3),
         // A workbook has only floats.
         DataRef::Float(value) if value.abs() < 1e18 => write!(out, "{value}"),
         DataRef::Float(value) => write!(out, "{value:?}"),
         DataRef::Int(value) => write!(out, "{value}"),
-        DataRef::Bool(value) => write!(out, "{}", u8::from(*value)),
+        DataRef::Bool(value) => write!(out, "{}", if *value { "TRUE" } else { "FALSE" }),
         DataRef::Empty => Ok(()),
     };
 }

@@ -6,7 +6,7 @@ use crate::config::{InputSettings, Settings};
 use crate::generate::Recipe;
 use crate::io::result::Provenance;
 use crate::io::source::Fingerprint;
-use crate::io::{self, Data, FrameRoles, Input, Wanted, download};
+use crate::io::{self, Data, Input, Wanted, download};
 use crate::model::Records;
 use crate::{Error, Graph, Labels, Points, Progress, Result};
 
@@ -87,9 +87,4 @@ pub fn saved_settings(saved: &Provenance) -> Settings {
         cluster: serde_json::from_value(table("cluster")).ok(),
         ..Settings::default()
     }
-}
-
-/// The roles of a data frame's columns in this job. `csv` is its headings and some of its rows.
-pub fn roles_in_frame(csv: &str, settings: &Settings) -> Result<FrameRoles> {
-    FrameRoles::of(csv, &settings.input.options, settings.wanted())
 }

@@ -13,7 +13,7 @@ use crate::io::result::{self, Provenance, Results};
 use crate::message::{Advise, Message};
 use crate::plot::{self, Groups, Page};
 use crate::progress::{Amount, Progress};
-use crate::{CondensedTree, Error, Result, color};
+use crate::{Column, CondensedTree, Error, ReadOptions, Result, color};
 
 #[derive(Args)]
 pub struct PlotSettings {
@@ -32,9 +32,27 @@ pub struct PlotSettings {
     #[arg(long, value_name = "FILE")]
     pub coordinates: Option<PathBuf>,
 
+    /// The columns of those places that hold x and y [default: as their headings tell]
+    #[arg(long, value_name = "X,Y", value_delimiter = ',', requires = "coordinates")]
+    pub columns: Vec<Column>,
+
+    /// The column of those places that holds the vertices' names
+    #[arg(long, value_name = "C", requires = "coordinates")]
+    pub name_column: Option<Column>,
+
     /// The groups that a map, a tree or the classes show [default: the first of these that the result has]
     #[arg(long, value_name = "WHAT")]
     pub color_by: Option<Grouping>,
+}
+
+impl PlotSettings {
+    fn read_options(&self) -> ReadOptions {
+        ReadOptions {
+            columns: self.columns.clone(),
+            name_column: self.name_column.clone(),
+            ..Default::default()
+        }
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
@@ -200,7 +218,7 @@ impl Subject<'_> {
             }
             _ => places::find(
                 &settings.result,
-                settings.coordinates.as_deref(),
+                settings.coordinates.as_deref().map(|path| (path, settings.read_options())),
                 provenance,
                 &results.labels,
                 progress,

@@ -11,34 +11,37 @@ use crate::io::source::Source;
 use crate::io::{self, Data, Wanted};
 use crate::message::Advise;
 use crate::plot::{self, Projection};
-use crate::{Labels, Progress, Result};
+use crate::{Labels, Metric, Progress, ReadOptions, Result};
 
 /// From the file of `coordinates`, or else from the result's input if that gives them.
 pub fn find(
     result: &Path,
-    coordinates: Option<&Path>,
+    coordinates: Option<(&Path, ReadOptions)>,
     saved: &Provenance,
     labels: &Labels,
     progress: &dyn Progress,
 ) -> Result<Option<Projection>> {
     let (vertices, metric, input) = (saved.vertices(), saved.metric(), saved_settings(saved).input);
     let measure = saved.measure().filter(|it| plot::has_places(it.metric));
-    let read = |input: &InputSettings| -> Result<_> {
-        let measure = measure.clone().unwrap_or_default();
-        let wanted = Wanted::Points(Some(measure.metric));
+    let read = |input: &InputSettings, is_the_input: bool| -> Result<_> {
+        let measure = measure.clone().filter(|it| is_the_input || it.metric == Metric::Haversine);
+        let wanted = measure.as_ref().map_or(Wanted::Places, |it| Wanted::Points(Some(it.metric)));
+        let measure = measure.unwrap_or_default();
         let read = Origin::locate(input, progress)?.read(wanted, progress)?;
         let Data::Points(points) = read.data else { unreachable!("points were wanted") };
         Ok((Projection::of(&points.array, &measure), points, read.fingerprint.checksum))
     };
     let places = match (coordinates, &input.generate) {
-        (Some(path), _) if content_extension(path).as_deref() == Some("co") => {
+        (Some((path, _)), _) if content_extension(path).as_deref() == Some("co") => {
             let places = Source::read(path, progress, |source| io::places::read(source, vertices))?;
             Some(Projection::plain(places, None))
         }
-        (Some(path), _) => {
-            let is_the_input = path.file_name().is_some_and(|name| *name == *saved.input.name);
-            let options = if is_the_input { input.options } else { Default::default() };
-            let (projection, points, _) = read(&InputSettings::file(Some(path.into()), options))?;
+        (Some((path, options)), _) => {
+            let is_the_input = options.columns.is_empty()
+                && path.file_name().is_some_and(|name| *name == *saved.input.name);
+            let options = if is_the_input { input.options } else { options };
+            let (projection, points, _) =
+                read(&InputSettings::file(Some(path.into()), options), is_the_input)?;
             let rows = Rows { path, values: projection.places, names: points.labels().clone() };
             Some(Projection {
                 places: rows.join(labels, vertices, metric.is_some())?,
@@ -49,7 +52,7 @@ pub fn find(
             recipe.places().map(|it| Projection::plain(it, None))
         }
         (None, _) if measure.is_none() => None,
-        (None, Some(_)) => Some(read(&input)?.0),
+        (None, Some(_)) => Some(read(&input, true)?.0),
         (None, None) if input.path.is_none() => None,
         (None, None) => {
             let paths =
@@ -58,7 +61,7 @@ pub fn find(
                 .filter(|path| path.is_file())
                 .map(|path| InputSettings::file(Some(path), input.options.clone()));
             let found = files
-                .filter_map(|file| read(&file).ok())
+                .filter_map(|file| read(&file, true).ok())
                 .find(|(.., checksum)| *checksum == saved.input.checksum);
             if found.is_none() {
                 progress.say(

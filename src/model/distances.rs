@@ -2,6 +2,7 @@
 
 use rayon::prelude::*;
 
+use super::{Coordinates, PointArray, spread_sample};
 use crate::message::{Advise, Message};
 
 /// What `inf` is held as, so that every entry is finite.
@@ -91,10 +92,11 @@ pub fn symmetric<T: Copy + Sync + Into<f64>>(
                 is_upper == is_lower && most < NO_LINK && most - least <= ROUNDING * most;
             return Ok(if is_rounding { upper } else { least }.clamp(0.0, NO_LINK) + 0.0);
         };
-        Err(format!(
+        let cause = format!(
             "row {low} has {upper} in column {high}, and row {high} has {lower} in column {low} \
              (all from 0); {fault}: write each distance both ways, and inf for no link"
-        ))
+        );
+        Err(if least == 0.0 { with_zero_as_no_link(cause) } else { cause.into() })
     };
     let mut matrix = vec![0.0; values.len()];
     let fault = matrix.par_chunks_mut(size).enumerate().find_map_first(|(row, distances)| {
@@ -103,5 +105,40 @@ pub fn symmetric<T: Copy + Sync + Into<f64>>(
             distance(row.min(column), row.max(column)).map(|it| *slot = it).err()
         })
     });
-    fault.map_or(Ok(matrix), |fault| Err(fault.into()))
+    fault.map_or(Ok(matrix), Err)
+}
+
+fn with_zero_as_no_link(cause: String) -> Message {
+    cause.give("missing", vec!["0".to_owned()]).when("if 0 stands for no link")
+}
+
+/// Refuses the adjacency matrix of a graph, which has 0 where there is no edge. Two points at distance
+/// 0 are copies, so their rows are alike. The matrix is as [`symmetric`] leaves it.
+pub fn check_zeros_are_copies(matrix: &PointArray) -> Result<(), Message> {
+    const SAMPLED_ROWS: usize = 200;
+    let (Coordinates::F64(all), size) = (matrix.coordinates(), matrix.dimensions()) else {
+        return Ok(());
+    };
+    let row = |at: usize| &all[at * size..][..size];
+    let (rows, mut zeros, mut pairs, mut unlike, mut far_apart) =
+        (size.min(SAMPLED_ROWS), 0, 0, 0, 0);
+    for own in spread_sample(size, rows) {
+        let mut others = (own + 1..size).chain(0..own).filter(|&other| row(own)[other] == 0.0);
+        let Some(other) = others.next() else { continue };
+        let entries = || row(own).iter().zip(row(other)).filter(|(a, b)| a.max(**b) < NO_LINK);
+        let largest = entries().map(|(a, b)| a.max(*b)).fold(0.0, f64::max);
+        let gap = entries().map(|(a, b)| (a - b).abs()).fold(0.0, f64::max);
+        (zeros, pairs) = (zeros + 1 + others.count(), pairs + 1);
+        unlike += usize::from(gap > ROUNDING.sqrt() * largest);
+        far_apart += usize::from(gap > largest / 3.0);
+    }
+    // Rounding and missing values leave the rows of copies a little unlike, so a few zeros must differ much.
+    let entries = rows * (size - 1);
+    if 2 * unlike > pairs && 2 * zeros >= entries || 2 * far_apart > pairs && 8 * zeros >= entries {
+        let cause = "many entries are 0, and the points at distance 0 are not copies of each other";
+        return Err(with_zero_as_no_link(cause.into())
+            .give("missing", vec!["none".to_owned()])
+            .when("if 0 is a distance"));
+    }
+    Ok(())
 }

@@ -31,6 +31,8 @@ pub enum Metric {
     /// The columns that differ, among those that both rows have
     Hamming,
     /// 1 - shared / all, counting the columns that are not 0
+    #[cfg_attr(feature = "cli", value(alias = "tanimoto"))]
+    #[serde(alias = "tanimoto")]
     Jaccard,
     /// The input is a square matrix of distances
     Precomputed,

@@ -7,6 +7,7 @@ mod forest;
 mod graph;
 mod labels;
 mod metric;
+mod missing;
 mod partition;
 mod point_array;
 mod points;
@@ -15,7 +16,8 @@ mod total;
 mod weights;
 
 pub use distances::{
-    NO_LINK, ROUNDING, looks_like_distances, may_be_distances, not_square, not_zero_on_diagonal,
+    NO_LINK, ROUNDING, check_zeros_are_copies, looks_like_distances, may_be_distances, not_square,
+    not_zero_on_diagonal,
 };
 pub use edges::{Edges, MAX_VERTICES, check_lengths};
 pub use flag_value::as_flag_value;
@@ -23,6 +25,7 @@ pub use forest::{Forest, Goal};
 pub use graph::{Graph, Records};
 pub use labels::{Label, Labels};
 pub use metric::{Measure, Metric, Unit};
+pub use missing::check_rows_have_half;
 pub use mst_cluster_arrays::*;
 pub use partition::Partition;
 pub(crate) use point_array::with_coordinates;

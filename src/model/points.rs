@@ -20,6 +20,8 @@ pub struct Points<'a> {
     pub(crate) texts: Arc<Texts>,
     /// Of the coordinates, if the input had any.
     pub(crate) headings: Arc<[String]>,
+    /// Whether the user has said which rows to keep, of those that lack half of their values or more.
+    pub(crate) takes_sparse_rows: bool,
 }
 
 impl<'a> Points<'a> {
@@ -34,7 +36,12 @@ impl<'a> Points<'a> {
         metric: impl Into<Option<Metric>>,
     ) -> Result<Self> {
         let labels = Labels::Consecutive { first_id: 0 };
-        Self::named(coordinates.into(), dimensions, metric.into(), labels).map_err(Error::Refused)
+        let points = Self::named(coordinates.into(), dimensions, metric.into(), labels)
+            .map_err(Error::Refused)?;
+        if points.measure.metric == Metric::Precomputed {
+            distances::check_zeros_are_copies(&points.array).map_err(Error::Refused)?;
+        }
+        Ok(points)
     }
 
     pub(crate) fn named(
@@ -64,6 +71,7 @@ impl<'a> Points<'a> {
             headings: Arc::default(),
             measure: Measure { metric, ..Measure::default() },
             texts: Arc::default(),
+            takes_sparse_rows: false,
         })
     }
 
@@ -125,7 +133,11 @@ impl<'a> Points<'a> {
             }
         };
         let both = Points::named(both, width, Some(metric), Labels::Consecutive { first_id: 0 })?;
-        Ok(Points { measure: self.measure.clone(), ..both })
+        Ok(Points {
+            measure: self.measure.clone(),
+            takes_sparse_rows: self.takes_sparse_rows,
+            ..both
+        })
     }
 
     /// The number of points.

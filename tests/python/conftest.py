@@ -1,6 +1,8 @@
 import json
 import os
+import re
 import resource
+import shlex
 import subprocess
 from pathlib import Path
 
@@ -29,9 +31,21 @@ def run(command):
     return lambda *arguments: json.loads(command(*arguments, "--json"))
 
 
+def flags_offered(error):
+    """The flags of each alternative that needs no choice."""
+    advice = error.strip().partition("; give ")[2]
+    flag = r"--[a-z-]+(?:[ =](?!(?:if|for|to|with|or|instead)\b|--)(?:'[^']*'|[^ ']*[^ ,']))?"
+    found = (re.match(rf"(?:{flag} ?)+", it) for it in advice.split(", or "))
+    lists = [shlex.split(it[0]) for it in found if it]
+    return [it for it in lists if len(it) > 1 or "=" in it[0] or it == ["--points"]]
+
+
 @pytest.fixture
 def refusal(tmp_path):
-    """Runs the program with 2 GiB of address space, and returns its error."""
+    """Runs the program with 2 GiB of address space, and returns its error.
+
+    The error's advice is pasted, and must not lead to the same cause again.
+    """
 
     def cap():
         resource.setrlimit(resource.RLIMIT_AS, (2 << 30, 2 << 30))
@@ -48,6 +62,11 @@ def refusal(tmp_path):
         )
         assert done.returncode in ((0, 1) if may_pass else (1, 2)), done.stderr
         assert "panicked" not in done.stderr
+        if not may_pass:
+            for flags in flags_offered(done.stderr):
+                after = error(*arguments, *flags, may_pass=True)
+                assert after.partition("; give ")[0] != done.stderr.partition("; give ")[0], flags
+                assert "unexpected argument" not in after and "does not apply" not in after, flags
         return done.stderr
 
     return error

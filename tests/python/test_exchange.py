@@ -106,7 +106,9 @@ def test_labels_in_drawings(run, tmp_path, label, weight):
 def test_graphml_without_a_weight_on_one_edge(refusal, tmp_path, graph):
     graph.add_edge("p", "q")
     nx.write_graphml(graph, tmp_path / "in.graphml")
-    assert "this edge has no `weight`" in refusal("mst", "in.graphml", "--cpu")
+    assert "the edge `p` to `q`, `weight`: the value is missing" in refusal(
+        "mst", "in.graphml", "--cpu"
+    )
 
 
 def test_damaged_graphml(refusal, tmp_path, graph):

@@ -39,7 +39,7 @@ def test_a_labelled_matrix_is_matched_by_name():
         assert tree.to_pandas().to_numpy().tolist() == [["a", "b", 1], ["b", "c", 3]]
     numbered = pd.DataFrame(matrix.to_numpy(), index=[2, 0, 1])
     assert mst_cluster.cluster(numbered, metric="precomputed", clusters=2).tolist() == [0, 0, 1]
-    with pytest.raises(TypeError, match="ignore_columns"):
+    with pytest.raises(ValueError, match="square"):
         mst_cluster.linkage(matrix, metric="precomputed", ignore_columns=["a"])
 
 
@@ -119,10 +119,12 @@ def test_a_networkx_graph_is_an_input():
     assert forest.to_pandas().to_numpy().tolist() == [[(0, 0), 1, 2], [1, "z", 3]]
     assert mst_cluster.color(graph).names.tolist() == list(graph)
     assert mst_cluster.minimum_spanning_tree(nx.path_graph(4)).total_weight == 3
-    with pytest.raises(ValueError, match="'km' may hold the weights"):
+    with pytest.raises(ValueError, match="`km` may hold the weights"):
         mst_cluster.minimum_spanning_tree(graph)
     graph.add_edge(1, 2, weight=7)
-    with pytest.raises(ValueError, match="has no 'weight'"):
+    with pytest.raises(
+        ValueError, match=r"the edge \(\(0, 0\), 1\), `weight`: the value is missing"
+    ):
         mst_cluster.minimum_spanning_tree(graph)
 
 
@@ -218,7 +220,7 @@ def test_help_is_short_and_explains_each_keyword():
 @pytest.mark.parametrize("kind", ["str", "string[pyarrow]", "string[python]", "category"])
 def test_names_give_one_forest_however_pandas_holds_them(kind):
     random = np.random.default_rng(1)
-    names = [f"a long street in Zürich, {it}" for it in range(3000)] + ["", "e\u0301", "\u00e9"]
+    names = [f"a long street in Zürich, {it}" for it in range(3000)] + ["NA", "e\u0301", "\u00e9"]
     columns = dict(zip("uv", random.choice(names, (2, 200_000)).tolist(), strict=True))
     plain = pd.DataFrame(columns, dtype=object).assign(weight=random.random(200_000))
     held = plain.astype({"u": kind, "v": kind})

@@ -136,7 +136,7 @@ def test_other_marks_of_missing_values():
     frame = pd.DataFrame(
         {"id": list("abc"), "x": [1, 0, 2], "y": ["3", "LNF", "3"], "z": [None, 1, 1.0]}
     )
-    with pytest.raises(ValueError, match=r'missing=\["LNF"\]'):
+    with pytest.raises(ValueError, match=r'missing=\["LNF", "0"\]'):
         mst_cluster.linkage(frame, metric="hamming")
     assert mst_cluster.linkage(frame, metric="hamming", missing=[0, "LNF"])[:, 2].tolist() == [0, 0]
     assert mst_cluster.linkage(np.array([[1, 2], [0, 3]]), metric="hamming", missing=[0])[0, 2] == 1

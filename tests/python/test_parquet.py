@@ -84,8 +84,8 @@ def test_weights_are_exact(run, tmp_path, weights, total):
     [
         ("weight", [1, None, 3], "row 1 (from 0), `weight`: the value is missing"),
         ("weight", [1.0, 2.0, np.nan], "row 2 (from 0), `weight`: the value is missing"),
-        ("weight", pa.array([1, 2, 2**63], pa.uint64()), "no weight that 64 bits hold"),
-        ("weight", ["1.5", "2", "3"], "`1.5` is stored as text"),
+        ("weight", pa.array([1, 2, 2**63], pa.uint64()), "beyond the range of 64-bit integers"),
+        ("weight", ["1.5", "2 km", "3"], "row 1 (from 0), `weight`: the weight `2 km` is not a"),
         ("u", ["a", None, "c"], "row 1 (from 0), `u`: the end is missing"),
         ("u", [1, None, 3], "row 1 (from 0), `u`"),
     ],
@@ -174,6 +174,20 @@ def test_a_pipe_is_read(tmp_path):
     command = [PROGRAM, "mst", "-", "--cpu", "--json"]
     done = subprocess.run(command, input=frame.to_parquet(), capture_output=True, check=True)
     assert b'"total_weight":42' in done.stdout.replace(b" ", b"")
+
+
+def test_a_footer_as_dremio_writes_it(run, tmp_path):
+    """It has a dictionary at offset 0, and a list where the format now has a Bloom filter's length."""
+    pq.write_table(pa.table({"x": [1.5, 4.0]}), tmp_path / "in.parquet", use_dictionary=False)
+    whole = (tmp_path / "in.parquet").read_bytes()
+    start = len(whole) - 8 - int.from_bytes(whole[-8:-4], "little")
+    footer = whole[start:-8]
+    for old, new in (("26083c", "260826001c"), ("191c150015001502", "391c150015001502")):
+        assert footer.count(bytes.fromhex(old)) == 1
+        footer = footer.replace(bytes.fromhex(old), bytes.fromhex(new))
+    ending = len(footer).to_bytes(4, "little") + b"PAR1"
+    (tmp_path / "in.parquet").write_bytes(whole[:start] + footer + ending)
+    assert run("mst", "in.parquet", "--points", "--cpu")["total_weight"] == 2.5
 
 
 def test_damaged_files(refusal, tmp_path):

@@ -1,26 +1,72 @@
 //! Calling the readers on given bytes, with flags as on the command line.
 
 use std::io::Write;
+use std::path::Path;
 
-use clap::{Args, Command, FromArgMatches};
-use mst_cluster::{Graph, Labels, Metric, Points, ReadOptions, Result, cli};
+use clap::{Args, Command, FromArgMatches, ValueEnum};
+use mst_cluster::{Advice, Error, Graph, Labels, Metric, Points, ReadOptions, Result, Value, cli};
 
 use crate::support::Folder;
 
-/// `arguments` are a file name and flags.
+/// `arguments` are a file name and flags. Without a `metric`, not even `None`, a graph is read.
+/// Whenever the reader stops, its advice is pasted, and must not lead to the same cause again.
 fn read<T>(
     arguments: &str,
     content: &[u8],
-    reader: impl Fn(&std::path::Path, &ReadOptions) -> Result<T>,
+    metric: Option<Option<Metric>>,
+    reader: impl Fn(&Path, &ReadOptions) -> Result<T>,
 ) -> Result<T> {
-    let words: Vec<_> = arguments.split_whitespace().collect();
-    let matches = ReadOptions::augment_args(Command::new("read")).try_get_matches_from(&words);
-    let folder = Folder::with(words[0], content);
-    reader(&folder.path(words[0]), &ReadOptions::from_arg_matches(&matches.unwrap()).unwrap())
+    let words: Vec<_> = arguments.split_whitespace().map(String::from).collect();
+    let options = |more: &[String]| {
+        let command = ReadOptions::augment_args(Command::new("read")).args_override_self(true);
+        ReadOptions::from_arg_matches(
+            &command.try_get_matches_from(words.iter().chain(more)).unwrap(),
+        )
+        .unwrap()
+    };
+    let folder = Folder::with(&words[0], content);
+    let path = folder.path(&words[0]);
+    let outcome = reader(&path, &options(&[]));
+    let message = outcome.as_ref().err().map(Error::message).unwrap_or_default();
+    let is_complete =
+        |it: &&Advice| it.verb == "give" && it.settings.iter().all(|it| it.1 != Value::Any);
+    for advice in message.advice.iter().filter(is_complete) {
+        let (mut flags, mut metric) = (Vec::new(), metric);
+        for (key, value) in &advice.settings {
+            let (flag, text) = (
+                format!("--{}", key.replace('_', "-")),
+                match value {
+                    Value::Bool(value) => value.to_string(),
+                    Value::Number(value) => value.to_string(),
+                    Value::Literal(text) => text.to_string(),
+                    Value::Text(text) => text.clone(),
+                    Value::List(texts) => texts.join(","),
+                    Value::Any => unreachable!(),
+                },
+            );
+            match *key {
+                "points" => metric = Some(None),
+                "metric" => metric = Some(Some(Metric::from_str(&text, false).unwrap())),
+                "decimal_comma" => flags.push(flag),
+                _ => flags.push(format!("{flag}={text}")),
+            }
+        }
+        let error = match metric {
+            Some(metric) => Points::read(&path, &options(&flags), metric).err(),
+            None => Graph::read(&path, &options(&flags)).err(),
+        };
+        assert!(!matches!(error, Some(Error::Usage(_))), "{flags:?} do not apply after: {message}");
+        assert_ne!(
+            error.map(|it| it.message().text).as_ref(),
+            Some(&message.text),
+            "{flags:?} are no help"
+        );
+    }
+    outcome
 }
 
 pub fn read_graph(arguments: &str, content: impl AsRef<[u8]>) -> Result<Graph<'static>> {
-    read(arguments, content.as_ref(), |path, options| Graph::read(path, options))
+    read(arguments, content.as_ref(), None, |path, options| Graph::read(path, options))
 }
 
 pub fn read_points(arguments: &str, content: impl AsRef<[u8]>) -> Result<Points<'static>> {
@@ -32,7 +78,9 @@ pub fn read_under(
     arguments: &str,
     content: impl AsRef<[u8]>,
 ) -> Result<Points<'static>> {
-    read(arguments, content.as_ref(), |path, options| Points::read(path, options, metric))
+    read(arguments, content.as_ref(), Some(metric), |path, options| {
+        Points::read(path, options, metric)
+    })
 }
 
 #[track_caller]

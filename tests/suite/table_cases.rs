@@ -1,8 +1,10 @@
 //! Tables that are easy to misread, and ordinary ones that are easy to refuse. ` / ` ends a line.
 
+use clap::ValueEnum;
+use mst_cluster::Metric;
 use serde_json::Value;
 
-use crate::reading::label;
+use crate::reading::{label, read_graph, read_under};
 use crate::support::Folder;
 
 fn folder(name: &str, rows: &str) -> Folder {
@@ -25,6 +27,11 @@ fn assert_stops(rows: &str, command: &str, mentions: &[&str]) {
     let folder = folder("in.csv", rows);
     folder.assert_fails(&format!("{command} in.csv --cpu -o out.h5"), 1, mentions);
     assert_eq!(folder.names(), ["in.csv"]);
+    // The readers' helpers paste the advice.
+    let metric =
+        command.split_once("--metric ").map(|(_, it)| Metric::from_str(it, false).unwrap());
+    let content = folder.text("in.csv");
+    let _ = (read_graph("in.csv", &content), read_under(metric, "in.csv", &content));
 }
 
 #[track_caller]

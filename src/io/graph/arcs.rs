@@ -4,6 +4,8 @@ use rayon::prelude::*;
 
 use super::stretch::Tally;
 use super::{mirrors, numbering};
+use crate::io::table::cells;
+use crate::message::quoted;
 use crate::model::{Bits, Edges, Graph, Labels, Records, Weights, check_lengths, close_gaps};
 use crate::progress::{Amount, Progress};
 use crate::with_weights;
@@ -72,6 +74,36 @@ impl Arcs {
     pub fn number_by_ids(&mut self, ids: &[i64]) {
         let (ids, numbers) = numbering::rank_ids(ids);
         self.renumber(&numbers, ids.len() as u32, Labels::of_ids(ids));
+    }
+
+    /// Does what only all of a table's names together allow, and says so if the vertices have names.
+    pub fn settle_names(&mut self, progress: &dyn Progress) -> &'static str {
+        if let Labels::Names(names) = &mut self.labels
+            && numbering::trim_twins(names)
+        {
+            let names = std::mem::take(names);
+            self.number_by(names);
+        }
+        let Labels::Names(names) = &self.labels else { return "" };
+        if let Some(ids) = numbering::ids_written_two_ways(names) {
+            self.number_by_ids(&ids);
+            return "";
+        } else if let Some(ids) =
+            names.iter().map(|it| cells::id(it.as_bytes())).collect::<Option<Vec<_>>>()
+        {
+            // Ids that are stored as text stay text, in the order that they have in any other table.
+            let (ids, numbers) = numbering::rank_ids(&ids);
+            self.renumber(
+                &numbers,
+                ids.len() as u32,
+                Labels::Names(ids.iter().map(i64::to_string).collect()),
+            );
+        } else if let Some([one, other]) =
+            numbering::look_alikes(names).map(|pair| pair.map(quoted))
+        {
+            progress.say(format!("{one} and {other} look alike, and are two vertices"));
+        }
+        "; the vertices are names"
     }
 
     /// Drops self-loops and mirror copies.

@@ -1,7 +1,9 @@
 //! Graphs between the ids or names that a caller has in memory.
 
+use rayon::prelude::*;
+
 use super::arcs::Arcs;
-use super::numbering;
+use super::numbering::{NameBatch, Names};
 use crate::model::check_lengths;
 use crate::progress::Silent;
 use crate::{Error, Graph, Labels, Result, Weights};
@@ -20,8 +22,20 @@ impl Graph<'static> {
         v: &[S],
         weights: Weights<'static>,
     ) -> Result<Self> {
-        let (names, ends) = numbering::distinct_names([u, v]).map_err(Error::refused)?;
-        Self::numbered_by(names, ends, weights)
+        let names = Names::new();
+        let number = |given: &[S]| {
+            let mut numbers = vec![0; given.len()];
+            let batches =
+                given.par_chunks(NameBatch::FULL).zip(numbers.par_chunks_mut(NameBatch::FULL));
+            let numbered = batches.try_for_each(|(given, numbers)| {
+                let mut batch = NameBatch::default();
+                given.iter().for_each(|name| batch.push(name.as_ref()));
+                names.number(&batch, numbers)
+            });
+            numbered.map(|()| numbers).map_err(Error::refused)
+        };
+        let ends = [number(u)?, number(v)?];
+        Self::numbered_by(names.into_list(), ends, weights)
     }
 
     /// The same for a list of names, which may repeat. The ends are positions among them.

@@ -9,6 +9,7 @@ mod edge_arrays;
 mod edge_table;
 mod egr;
 mod fill;
+pub(super) mod frame_edges;
 mod from_names;
 mod graphml_graph;
 mod listings;
@@ -17,7 +18,6 @@ mod metis;
 mod mirrors;
 mod npz;
 mod numbering;
-mod parquet_edges;
 mod reader;
 mod shard;
 mod stretch;
@@ -28,6 +28,7 @@ pub use shard::{Shard, Vertices};
 pub use stretch::{Stretch, Tally};
 
 use super::format::Format;
+use super::frame::FrameReader;
 use super::hdf5;
 use super::options::ReadOptions;
 use super::output::Destination;
@@ -54,9 +55,11 @@ pub fn is_plainly_one(
             edge_table::is_plainly_one(&workbook::text_of(source, format, options)?, options)
         }
         (_, Format::Parquet) => {
-            let file = Parquet::open(source.bytes(), progress)
-                .map_err(|it| Error::input(source.path(), it))?;
-            file.holds_edges(options).map_err(|it| Error::input(source.path(), it))?
+            let holds_edges =
+                |file| Ok(FrameReader::open(&file, progress)?.columns(options).holds_edges());
+            Parquet::open(source.bytes())
+                .and_then(holds_edges)
+                .map_err(|it| Error::input(source.path(), it))?
         }
         (_, Format::Hdf5) => {
             hdf5::read_source(source, |file| match &options.dataset {

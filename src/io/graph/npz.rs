@@ -36,7 +36,8 @@ pub fn read_entries(bytes: &[u8]) -> Result<Entries, Message> {
     let (u, v) = match &layout[..] {
         b"coo" => match archive.array("coords") {
             Ok(coords) => {
-                let Array { values: Values::Integers(all), is_column_major, shape } = coords else {
+                let Array { values: Values::Integers(all), is_column_major, shape, .. } = coords
+                else {
                     return Err("`coords` does not hold integers".into());
                 };
                 if shape.len() != 2 || shape[0] != 2 {
@@ -50,7 +51,7 @@ pub fn read_entries(bytes: &[u8]) -> Result<Entries, Message> {
                         (0..shape[1]).map(|it| all[side * side_step + it * step]).collect(),
                     );
                     indices(
-                        Array { shape: vec![shape[1]], is_column_major, values },
+                        Array { shape: vec![shape[1]], is_column_major, values, are_bytes: false },
                         "coords",
                         [rows, columns][side],
                     )

@@ -3,14 +3,15 @@
 use super::arcs::Arcs;
 use super::edge_table::EdgeTable;
 use super::stretch::{Stretch, Tally};
-use super::{dimacs, edge_arrays, egr, graphml_graph, matrix_market, metis, npz, parquet_edges};
+use super::{dimacs, edge_arrays, egr, frame_edges, graphml_graph, matrix_market, metis, npz};
 use crate::io::format::Format;
-use crate::io::hdf5;
+use crate::io::frame::FrameReader;
 use crate::io::options::ReadOptions;
 use crate::io::parquet::Parquet;
 use crate::io::source::Source;
 use crate::io::text::{Fault, Text};
 use crate::io::workbook;
+use crate::io::{graphml, hdf5};
 use crate::message::{Advise, Message};
 use crate::model::{Goal, Graph, Labels};
 use crate::progress::{Amount, Progress};
@@ -54,7 +55,10 @@ impl Reader<'_> {
                     .map(|read_as| (arcs, read_as))
             })?
         } else {
-            self.read(Stretch::WHOLE).map(|(arcs, _, read_as)| (arcs, read_as))?
+            let (mut arcs, _, read_as) = self.read(Stretch::WHOLE)?;
+            let names =
+                if self.format == Format::Parquet { arcs.settle_names(self.progress) } else { "" };
+            (arcs, read_as + names)
         };
         self.progress.check()?;
         Ok((arcs.into_graph(self.progress).map_err(|cause| self.refuse(cause))?, read_as))
@@ -131,15 +135,22 @@ impl Reader<'_> {
                 of_each(egr::read(source.bytes(), stretch).map_err(|it| self.refuse(it))?, "arc")
             }
             Format::Parquet => {
-                let file = Parquet::open(source.bytes(), progress);
-                let read = file.and_then(|file| parquet_edges::read(&file, options, goal, stretch));
-                let (arcs, read_as) = progress.check().and(read.map_err(|it| self.refuse(it)))?;
+                let read = Parquet::open(source.bytes()).and_then(|file| {
+                    frame_edges::read(
+                        &FrameReader::open(&file, progress)?,
+                        options,
+                        goal.is_some(),
+                        stretch,
+                    )
+                });
+                let (arcs, roles) = progress.check().and(read.map_err(|it| self.refuse(it)))?;
                 let tally = arcs.tally(stretch.of(source.bytes().len()).len());
-                (arcs, tally, read_as)
+                (arcs, tally, format!("parquet: {}", roles.read_as))
             }
             Format::Graphml => {
-                let text = self.text()?;
-                let read = graphml_graph::read(&text, options, goal, progress);
+                let declared = graphml::declared_encoding(source.bytes());
+                let text = Text::of(source, options.encoding.as_deref().or(declared))?;
+                let read = graphml_graph::read(&text, options, goal.is_some(), progress);
                 let (arcs, read_as) = progress.check().and(read.map_err(|it| text.error(it)))?;
                 let tally = arcs.tally(source.bytes().len());
                 (arcs, tally, read_as)
@@ -173,6 +184,10 @@ impl Reader<'_> {
             Format::Table | Format::Xlsx => self.with_table(|table| {
                 table.check(tally).map(|()| Some(table.settle_names(arcs, self.progress)))
             }),
+            Format::Parquet => {
+                arcs.settle_names(self.progress);
+                Ok(None)
+            }
             Format::Dimacs if count > 1 => dimacs::check(&self.text()?, tally).map(|()| None),
             Format::Mtx if count > 1 => matrix_market::check(&self.text()?, tally).map(|()| None),
             Format::Metis if count > 1 => metis::check(&self.text()?, tally).map(|()| None),

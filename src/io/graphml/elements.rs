@@ -18,11 +18,18 @@ pub struct Attribute {
     default: Option<String>,
 }
 
+struct Key {
+    name: String,
+    /// Among the attributes of nodes, and of edges. Several keys may share a name.
+    places: [Option<usize>; 2],
+    is_useful: bool,
+}
+
 pub struct Element {
     pub offset: usize,
     /// A node's id, or an edge's two ends.
     pub ids: Vec<String>,
-    /// For each of its kind's attributes.
+    /// For each of its kind's attributes, up to the last that it has.
     pub values: Vec<Option<String>>,
 }
 
@@ -30,13 +37,29 @@ pub struct Elements<'a> {
     reader: Reader<&'a [u8]>,
     /// Of nodes, and of edges.
     pub attributes: [Vec<Attribute>; 2],
-    /// Each key's place among those. Several keys may share a name.
-    keys: HashMap<String, [Option<usize>; 2]>,
+    keys: HashMap<String, Key>,
     /// Those that have begun, since a node may hold a graph.
     open: Vec<Element>,
     key_count: usize,
     graphs: usize,
     depth: usize,
+}
+
+/// The encoding that the file's XML declaration names, unless that is UTF-8.
+pub fn declared_encoding(bytes: &[u8]) -> Option<&'static str> {
+    let head = String::from_utf8_lossy(&bytes[..bytes.len().min(200)]);
+    let Ok(Event::Decl(declaration)) = Reader::from_str(&head).read_event() else { return None };
+    let encoding = encoding_rs::Encoding::for_label(declaration.encoding()?.ok()?.as_bytes())?;
+    // A declaration that can be read here is in no UTF-16, whatever it says.
+    Some(encoding.output_encoding()).filter(|&it| it != encoding_rs::UTF_8).map(|it| it.name())
+}
+
+/// The place of the attribute with this name, which is added if there is none.
+fn place_among(attributes: &mut Vec<Attribute>, name: &str) -> usize {
+    attributes.iter().position(|it| it.name == name).unwrap_or_else(|| {
+        attributes.push(Attribute { name: name.into(), default: None });
+        attributes.len() - 1
+    })
 }
 
 impl<'a> Elements<'a> {
@@ -137,18 +160,14 @@ impl<'a> Elements<'a> {
         let places = self.attributes.each_mut().map(|all| {
             let kind = kinds.next();
             (is_useful && [None, Some("all"), kind].contains(&owner.as_deref())).then(|| {
-                let place = all.iter().position(|it| it.name == name).unwrap_or(all.len());
-                all.resize_with(all.len().max(place + 1), || Attribute {
-                    name: name.clone(),
-                    default: None,
-                });
+                let place = place_among(all, &name);
                 all[place].default = default.clone().or(all[place].default.take());
                 place
             })
         });
         // NetworkX may give a key of nodes and one of edges the same id.
-        let known = self.keys.entry(id).or_default();
-        *known = [0, 1].map(|kind| places[kind].or(known[kind]));
+        let known = self.keys.entry(id).or_insert(Key { name, places, is_useful });
+        known.places = [0, 1].map(|kind| places[kind].or(known.places[kind]));
         self.key_count += 1;
         match self.key_count > MOST_KEYS || self.graphs > 0 {
             true => {
@@ -186,17 +205,21 @@ impl<'a> Elements<'a> {
                 }
                 "data" => {
                     let (key, text) = (self.required(&tag, "key")?, self.text()?);
-                    let places = *self.keys.get(&key).ok_or_else(|| {
-                        self.fault(format!("the key {} is not declared", quoted(&key)))
-                    })?;
-                    if let Some(owner) = self.open.last_mut()
-                        && let Some(place) = places[owner.ids.len() - 1]
-                    {
-                        owner
-                            .values
-                            .get_mut(place)
-                            .into_iter()
-                            .for_each(|it| *it = Some(text.clone()));
+                    if !self.keys.contains_key(&key) {
+                        return Err(self.fault(format!("the key {} is not declared", quoted(&key))));
+                    }
+                    if let Some((owner, key)) = self.open.last_mut().zip(self.keys.get_mut(&key)) {
+                        // Cytoscape gives edges the data of keys that it declares for nodes.
+                        let (kind, values) = (owner.ids.len() - 1, &mut owner.values);
+                        let added = || {
+                            key.is_useful
+                                .then(|| place_among(&mut self.attributes[kind], &key.name))
+                        };
+                        key.places[kind] = key.places[kind].or_else(added);
+                        if let Some(place) = key.places[kind] {
+                            values.resize(values.len().max(place + 1), None);
+                            values[place] = Some(text);
+                        }
                     }
                     continue;
                 }
@@ -220,15 +243,14 @@ impl<'a> Elements<'a> {
                 return Err(self.fault(format!("elements are nested more than {DEEPEST} deep")));
             }
             if !ids.is_empty() {
-                let values = vec![None; self.attributes[ids.len() - 1].len()];
-                self.open.push(Element { offset: self.offset(), ids, values });
+                self.open.push(Element { offset: self.offset(), ids, values: Vec::new() });
             }
         }
     }
 
     /// Or else the attribute's default.
     pub fn value<'b>(&'b self, element: &'b Element, attribute: usize) -> Option<&'b str> {
-        let own = element.values.get(attribute)?.as_ref();
+        let own = element.values.get(attribute).and_then(Option::as_ref);
         own.or(self.attributes[element.ids.len() - 1][attribute].default.as_ref())
             .map(String::as_str)
     }

@@ -3,5 +3,5 @@
 mod elements;
 mod write;
 
-pub use elements::{Element, Elements};
+pub use elements::{Element, Elements, declared_encoding};
 pub use write::write;

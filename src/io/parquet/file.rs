@@ -1,92 +1,39 @@
-//! A Parquet file's columns, and their values a batch at a time.
+//! A Parquet file as a source of typed columns.
 
 use std::marker::PhantomData;
 use std::ops::Range;
+use std::sync::Arc;
 
+use arrow_array::{ArrayRef, Int64Array};
 use bytes::Bytes;
 use bytesize::ByteSize;
-use parquet::basic::{ConvertedType, LogicalType, Type};
-use parquet::column::reader::{ColumnReader, ColumnReaderImpl};
-use parquet::data_type::DataType;
-use parquet::file::reader::{FileReader, SerializedFileReader};
-use parquet::schema::types::SchemaDescriptor;
+use parquet::arrow::ArrowStringType;
+use parquet::arrow::ProjectionMask;
+use parquet::arrow::arrow_reader::{
+    ArrowReaderMetadata, ArrowReaderOptions, ParquetRecordBatchReader,
+    ParquetRecordBatchReaderBuilder,
+};
+use parquet::errors::ParquetError;
+use parquet::file::metadata::ParquetMetaData;
+use rayon::prelude::*;
+use serde_json::Value;
 
+use super::footer;
+use crate::io::frame::{Batches, Field, Source};
 use crate::io::limits::{self, unless_damaged};
-use crate::message::{Message, quoted};
-use crate::progress::Progress;
+use crate::memory;
+use crate::message::Message;
 
-/// Few enough values to stay in the cache.
-const BATCH_VALUES: usize = 1 << 13;
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Kind {
-    Signed,
-    Unsigned,
-    /// Of at most 32 bits.
-    Single,
-    Double,
-    /// An integer, with so many of its digits after the point.
-    Decimal(i32),
-    Text,
-    /// Bytes that are no text, such as a UUID.
-    Binary,
-    /// A date or a time, as the integer that is stored.
-    Moment,
-}
-
-impl Kind {
-    pub fn is_whole(self) -> bool {
-        matches!(self, Self::Signed | Self::Unsigned | Self::Moment | Self::Decimal(0))
-    }
-
-    pub fn is_fraction(self) -> bool {
-        matches!(self, Self::Single | Self::Double | Self::Decimal(1..))
-    }
-
-    pub fn is_single(self) -> bool {
-        self == Self::Single
-    }
-}
-
-pub struct Field {
-    pub name: String,
-    pub kind: Kind,
-    pub is_list: bool,
-    /// The level of a value that is there, and the least that stands for a value at all.
-    levels: [i16; 2],
-}
-
-/// Values that are there.
-#[derive(Clone, Copy)]
-pub enum Values<'a> {
-    Integers(&'a [i64]),
-    Floats(&'a [f64]),
-    Bytes(&'a [&'a [u8]]),
-}
-
-/// Some rows of one column.
-pub struct Batch<'a> {
-    pub rows: Range<usize>,
-    pub values: Values<'a>,
-    field: &'a Field,
-    /// Empty if every value is there.
-    definitions: &'a [i16],
-    repetitions: &'a [i16],
-}
-
-/// Rows of one row group.
-#[derive(Clone)]
-pub struct Piece {
-    group: usize,
-    pub rows: Range<usize>,
-}
+/// What pandas calls a level of an index that has no name. The name outlives pandas' own notes.
+const UNNAMED_LEVEL: &str = "__index_level_";
 
 pub struct Parquet<'a> {
-    reader: SerializedFileReader<Bytes>,
-    pub fields: Vec<Field>,
-    /// Of each row group, and then the end of the last.
-    starts: Vec<usize>,
-    progress: &'a dyn Progress,
+    bytes: Bytes,
+    metadata: ArrowReaderMetadata,
+    fields: Vec<Field>,
+    /// The start and the step of an index of evenly spaced integers, which is not stored but is the last field.
+    range_index: Option<[i64; 2]>,
+    group_starts: Vec<usize>,
     content: PhantomData<&'a [u8]>,
 }
 
@@ -95,248 +42,143 @@ fn damaged(cause: impl std::fmt::Display) -> Message {
 }
 
 impl<'a> Parquet<'a> {
-    pub fn open(bytes: &'a [u8], progress: &'a dyn Progress) -> Result<Self, Message> {
-        // SAFETY: whatever holds these bytes is dropped with this, which borrows them.
-        let shared = Bytes::from_static(unsafe { std::mem::transmute::<&[u8], &[u8]>(bytes) });
-        let reader = unless_damaged(|| SerializedFileReader::new(shared)).map_err(damaged)?;
-        let (groups, most) = (reader.metadata().row_groups(), limits::expansion(bytes.len()));
-        let mut starts = vec![0usize];
-        for group in groups {
+    pub fn open(content: &'a [u8]) -> Result<Self, Message> {
+        // SAFETY: the library wants bytes that live for ever. Only this and its batches hold them, and
+        // the readers of a frame keep no array past their own end.
+        let bytes = Bytes::from_static(unsafe { std::mem::transmute::<&[u8], &[u8]>(content) });
+        let stored = unless_damaged(|| footer::read(&bytes)).map_err(damaged)?;
+        check_sizes(&stored, limits::expansion(content.len()))?;
+        let mut group_starts = vec![0usize];
+        for group in stored.row_groups() {
             let rows = usize::try_from(group.num_rows()).ok().filter(|&rows| rows < 1 << 40);
-            starts
-                .push(starts[starts.len() - 1] + rows.ok_or_else(|| damaged("its count of rows"))?);
+            let rows = rows.ok_or_else(|| damaged("its count of rows"))?;
+            group_starts.push(group_starts[group_starts.len() - 1] + rows);
         }
-        let chunks = groups.iter().flat_map(|group| group.columns());
-        if chunks.map(|it| it.uncompressed_size() as u64).fold(0, u64::saturating_add) > most {
-            let cause = format!("it expands past the limit of {}", ByteSize(most));
-            return Err(format!("{cause}; if that is meant, store it uncompressed").into());
-        }
-        let schema = reader.metadata().file_metadata().schema_descr();
-        let fields = (0..schema.num_columns()).map(|leaf| Field::of(schema, leaf)).collect();
-        Ok(Self { reader, fields, starts, progress, content: PhantomData })
-    }
-
-    pub fn rows(&self) -> usize {
-        self.starts[self.starts.len() - 1]
-    }
-
-    /// How pandas has stored a frame's index.
-    fn index(&self) -> Option<serde_json::Value> {
-        let entries = self.reader.metadata().file_metadata().key_value_metadata()?;
-        let json = entries.iter().find(|entry| entry.key == "pandas")?.value.as_ref()?;
-        let notes: serde_json::Value = serde_json::from_str(json).ok()?;
-        let [index] = &notes["index_columns"].as_array()?[..] else { return None };
-        Some(index.clone())
-    }
-
-    pub fn index_column(&self) -> Option<usize> {
-        let name = self.index()?;
-        self.fields.iter().position(|field| name.as_str() == Some(&field.name))
-    }
-
-    /// An index of evenly spaced integers has no column. None too if it only counts the rows.
-    pub fn index_range(&self) -> Option<impl Iterator<Item = i128> + use<>> {
-        let range = self.index()?;
-        let [start, stop, step] =
-            ["start", "stop", "step"].map(|it| range[it].as_i64().map(i128::from));
-        let (start, stop, step, rows) = (start?, stop?, step?, self.rows() as i128);
-        // Other programs keep the note when they drop rows.
-        let is_current = (stop - start + step - step.signum()).checked_div(step) == Some(rows);
-        (is_current && (start, step) != (0, 1))
-            .then(|| (0..rows).map(move |row| start + row * step))
-    }
-
-    /// The values of a column of lists, as the file declares them.
-    pub fn declared_values(&self, column: usize) -> u128 {
-        let groups = self.reader.metadata().row_groups().iter();
-        groups
-            .filter_map(|group| group.columns().get(column))
-            .map(|it| it.num_values() as u64 as u128)
-            .sum()
-    }
-
-    pub fn pieces(&self, rows: Range<usize>) -> Vec<Piece> {
-        let within = |(group, &[start, end]): (usize, &[usize; 2])| Piece {
-            group,
-            rows: start.max(rows.start)..end.min(rows.end),
-        };
-        let pieces = self.starts.array_windows().enumerate().map(within);
-        pieces.filter(|piece| !piece.rows.is_empty()).collect()
-    }
-
-    /// Gives `visit` one batch after another, while it returns true. A row has about `width` values.
-    pub fn scan(
-        &self,
-        column: usize,
-        piece: &Piece,
-        width: usize,
-        visit: &mut dyn FnMut(Batch) -> bool,
-    ) -> Result<(), Message> {
-        let field = &self.fields[column];
-        let mut scan = Scan {
-            field,
-            rows: piece.rows.clone(),
-            skipped: piece.rows.start - self.starts[piece.group],
-            rows_each: BATCH_VALUES.div_ceil(width.max(1)),
-            visit: &mut |batch| !self.progress.is_cancelled() && visit(batch),
-        };
-        let is_unsigned = field.kind == Kind::Unsigned;
-        let read = || match self.reader.get_row_group(piece.group)?.get_column_reader(column)? {
-            ColumnReader::Int64ColumnReader(it) => {
-                scan.run(it, |all, visit| visit(Values::Integers(all)))
-            }
-            ColumnReader::DoubleColumnReader(it) => {
-                scan.run(it, |all, visit| visit(Values::Floats(all)))
-            }
-            ColumnReader::Int32ColumnReader(it) => {
-                scan.integers(
-                    it,
-                    |&value| if is_unsigned { (value as u32).into() } else { value.into() },
-                )
-            }
-            ColumnReader::BoolColumnReader(it) => scan.integers(it, |&value| value.into()),
-            ColumnReader::Int96ColumnReader(it) => scan.integers(it, |value| value.to_micros()),
-            ColumnReader::FloatColumnReader(it) => scan.floats(it, |&value| value.into()),
-            ColumnReader::FixedLenByteArrayColumnReader(it) if field.kind == Kind::Single => {
-                let half =
-                    |bytes: &[u8]| bytes.first_chunk().map(|it| half::f16::from_le_bytes(*it));
-                scan.floats(it, |value| half(value.data()).map_or(f64::NAN, f64::from))
-            }
-            ColumnReader::FixedLenByteArrayColumnReader(it) => scan.bytes(it, |value| value.data()),
-            ColumnReader::ByteArrayColumnReader(it) => scan.bytes(it, |value| value.data()),
-        };
-        unless_damaged(read)
-            .map_err(|cause| damaged(format_args!("{}: {cause}", quoted(&field.name))))
-    }
-}
-
-struct Scan<'a> {
-    field: &'a Field,
-    rows: Range<usize>,
-    skipped: usize,
-    rows_each: usize,
-    visit: &'a mut dyn FnMut(Batch) -> bool,
-}
-
-type Outcome = parquet::errors::Result<()>;
-
-impl Scan<'_> {
-    /// `show` gives its second argument the values in one of our forms.
-    fn run<T: DataType>(
-        &mut self,
-        mut reader: ColumnReaderImpl<T>,
-        mut show: impl FnMut(&[T::T], &mut dyn FnMut(Values) -> bool) -> bool,
-    ) -> Outcome {
-        let (mut values, mut definitions, mut repetitions) = (Vec::new(), Vec::new(), Vec::new());
-        let mut is_complete = reader.skip_records(self.skipped)? == self.skipped;
-        for first in self.rows.clone().step_by(self.rows_each) {
-            let (field, rows) = (self.field, first..self.rows.end.min(first + self.rows_each));
-            [&mut definitions, &mut repetitions].into_iter().for_each(Vec::clear);
-            values.clear();
-            let (records, present, places) = reader.read_records(
-                rows.len(),
-                Some(&mut definitions),
-                Some(&mut repetitions),
-                &mut values,
-            )?;
-            is_complete &= records == rows.len() && present == values.len();
-            if !is_complete {
-                return Err(parquet::errors::ParquetError::EOF("it has too few rows".into()));
-            }
-            let (definitions, repetitions) =
-                (if present == places { &[] } else { &definitions[..] }, &repetitions[..]);
-            if !show(&values, &mut |values| {
-                (self.visit)(Batch { rows: rows.clone(), values, field, definitions, repetitions })
-            }) {
-                break;
-            }
-        }
-        Ok(())
-    }
-
-    fn integers<T: DataType>(
-        &mut self,
-        reader: ColumnReaderImpl<T>,
-        of: impl Fn(&T::T) -> i64,
-    ) -> Outcome {
-        self.run(reader, |all, visit| visit(Values::Integers(&Vec::from_iter(all.iter().map(&of)))))
-    }
-
-    fn floats<T: DataType>(
-        &mut self,
-        reader: ColumnReaderImpl<T>,
-        of: impl Fn(&T::T) -> f64,
-    ) -> Outcome {
-        self.run(reader, |all, visit| visit(Values::Floats(&Vec::from_iter(all.iter().map(&of)))))
-    }
-
-    fn bytes<T: DataType>(
-        &mut self,
-        reader: ColumnReaderImpl<T>,
-        of: impl Fn(&T::T) -> &[u8],
-    ) -> Outcome {
-        self.run(reader, |all, visit| visit(Values::Bytes(&Vec::from_iter(all.iter().map(&of)))))
-    }
-}
-
-impl Field {
-    fn of(schema: &SchemaDescriptor, leaf: usize) -> Self {
-        use ConvertedType::*;
-        let (column, root) = (schema.column(leaf), schema.get_column_root_idx(leaf));
-        let has_root =
-            |other| other < schema.num_columns() && schema.get_column_root_idx(other) == root;
-        let name = match has_root(leaf.wrapping_sub(1)) || has_root(leaf + 1) {
-            true => column.path().string(),
-            false => schema.get_column_root(leaf).name().into(),
-        };
-        let kind = match (
-            column.physical_type(),
-            column.converted_type(),
-            column.logical_type_ref(),
-        ) {
-            (_, DECIMAL, _) => Kind::Decimal(column.type_scale()),
-            (Type::FLOAT, ..) | (Type::FIXED_LEN_BYTE_ARRAY, _, Some(LogicalType::Float16)) => {
-                Kind::Single
-            }
-            (Type::DOUBLE, ..) => Kind::Double,
-            (Type::BYTE_ARRAY, ..) => Kind::Text,
-            (Type::FIXED_LEN_BYTE_ARRAY, ..) => Kind::Binary,
-            (_, UINT_8 | UINT_16 | UINT_32 | UINT_64, _) => Kind::Unsigned,
-            (Type::INT96, ..)
-            | (_, DATE | TIME_MILLIS | TIME_MICROS | TIMESTAMP_MILLIS | TIMESTAMP_MICROS, _) => {
-                Kind::Moment
-            }
-            (.., Some(LogicalType::Time(_) | LogicalType::Timestamp(_))) => Kind::Moment,
-            _ => Kind::Signed,
-        };
-        let levels = [column.max_def_level(), column.repeated_ancestor_def_level()];
-        Self { name, kind, is_list: column.max_rep_level() > 0, levels }
-    }
-}
-
-impl Batch<'_> {
-    pub fn is_dense(&self) -> bool {
-        self.definitions.is_empty()
-    }
-
-    /// For each place, whether its value is there. A list that is missing or empty has no place.
-    pub fn presence(&self) -> impl Iterator<Item = bool> {
-        let [present, placed] = self.field.levels;
-        let count = match self.values {
-            _ if !self.is_dense() => 0,
-            Values::Integers(all) => all.len(),
-            Values::Floats(all) => all.len(),
-            Values::Bytes(all) => all.len(),
-        };
-        let sparse = self.definitions.iter().filter(move |&&level| level >= placed);
-        std::iter::repeat_n(true, count).chain(sparse.map(move |&level| level == present))
-    }
-
-    /// The places of each row, in a column of lists.
-    pub fn lengths(&self) -> impl Iterator<Item = usize> {
-        self.repetitions.chunk_by(|_, &next| next > 0).scan(0, |start, list| {
-            let level = self.definitions.get(std::mem::replace(start, *start + list.len()));
-            Some(if level.is_some_and(|&it| it < self.field.levels[1]) { 0 } else { list.len() })
+        let levels = index_levels(&stored).unwrap_or_default();
+        let range_index = range_index(&levels, group_starts[group_starts.len() - 1]);
+        let options =
+            ArrowReaderOptions::new().with_arrow_string_type(Some(ArrowStringType::Utf8View));
+        let (stored, plain) = (Arc::new(stored), options.clone().with_skip_arrow_metadata(true));
+        // Polars notes types that Arrow does not have.
+        let metadata = unless_damaged(|| {
+            ArrowReaderMetadata::try_new(stored.clone(), options)
+                .or_else(|_| ArrowReaderMetadata::try_new(stored, plain))
         })
+        .map_err(damaged)?;
+        let field = |name: &str| Field {
+            name: name.into(),
+            is_index: name.starts_with(UNNAMED_LEVEL) || levels.iter().any(|level| level == name),
+        };
+        let mut fields =
+            Vec::from_iter(metadata.schema().fields().iter().map(|it| field(it.name())));
+        fields.extend(range_index.map(|_| Field {
+            name: levels[0]["name"].as_str().unwrap_or("index").into(),
+            is_index: true,
+        }));
+        Ok(Self { bytes, metadata, fields, range_index, group_starts, content: PhantomData })
     }
+
+    fn decoder(
+        &self,
+        fields: &[usize],
+        rows: &Range<usize>,
+        batch_rows: usize,
+    ) -> Result<ParquetRecordBatchReader, ParquetError> {
+        let group = self.group_starts.partition_point(|&start| start <= rows.start) - 1;
+        let decoder = ParquetRecordBatchReaderBuilder::new_with_metadata(
+            self.bytes.clone(),
+            self.metadata.clone(),
+        )
+        .with_projection(ProjectionMask::roots(
+            self.metadata.parquet_schema(),
+            fields.iter().copied(),
+        ))
+        .with_row_groups(vec![group])
+        .with_batch_size(batch_rows);
+        match *rows == (self.group_starts[group]..self.group_starts[group + 1]) {
+            true => decoder.build(),
+            false => decoder
+                .with_offset(rows.start - self.group_starts[group])
+                .with_limit(rows.len())
+                .build(),
+        }
+    }
+}
+
+impl Source for Parquet<'_> {
+    fn fields(&self) -> &[Field] {
+        &self.fields
+    }
+
+    fn group_starts(&self) -> &[usize] {
+        &self.group_starts
+    }
+
+    fn batches(
+        &self,
+        fields: &[usize],
+        rows: Range<usize>,
+        batch_rows: usize,
+    ) -> Result<Batches<'_>, Message> {
+        let stored =
+            &fields[..fields.partition_point(|&it| it < self.metadata.schema().fields().len())];
+        let range_index = self.range_index.filter(|_| stored.len() < fields.len());
+        // Where there are fewer groups than threads, the threads share a group's columns.
+        let sharers = rayon::current_num_threads().div_ceil(self.group_starts.len() - 1);
+        let shares = stored.par_chunks(stored.len().div_ceil(sharers).max(1));
+        let decoders = shares.map(|fields| {
+            unless_damaged(|| self.decoder(fields, &rows, batch_rows)).map_err(damaged)
+        });
+        let (mut decoders, end) = (decoders.collect::<Result<Vec<_>, _>>()?, rows.end);
+        Ok(Box::new(rows.step_by(batch_rows).map(move |first| {
+            let next = |decoder: &mut ParquetRecordBatchReader| {
+                unless_damaged(|| decoder.next().transpose())?
+                    .ok_or_else(|| "it has too few rows".to_owned())
+            };
+            let batches = decoders
+                .par_iter_mut()
+                .map(next)
+                .collect::<Result<Vec<_>, _>>()
+                .map_err(damaged)?;
+            let ids = range_index.map(|[start, step]| -> ArrayRef {
+                let rows = first..end.min(first + batch_rows);
+                Arc::new(Int64Array::from_iter_values(
+                    rows.map(|row| start.wrapping_add(step.wrapping_mul(row as i64))),
+                ))
+            });
+            Ok(batches.iter().flat_map(|batch| batch.columns()).cloned().chain(ids).collect())
+        })))
+    }
+}
+
+fn check_sizes(footer: &ParquetMetaData, most: u64) -> Result<(), Message> {
+    let chunks = || footer.row_groups().iter().flat_map(|group| group.columns());
+    if chunks().map(|it| it.uncompressed_size() as u64).fold(0, u64::saturating_add) > most {
+        let cause = format!("it expands past the limit of {}", ByteSize(most));
+        return Err(format!("{cause}; if that is meant, store it uncompressed").into());
+    }
+    // One row may have all the values of a column of lists.
+    let lists = chunks().filter(|it| it.column_descr().max_rep_level() > 0);
+    Ok(memory::ensure_fits(
+        "the lists",
+        8 * u128::from(lists.map(|it| it.num_values() as u64).max().unwrap_or(0)),
+    )?)
+}
+
+/// How pandas has stored a frame's index: a column's name for each level, or else one range.
+fn index_levels(footer: &ParquetMetaData) -> Option<Vec<Value>> {
+    let entries = footer.file_metadata().key_value_metadata()?;
+    let json = entries.iter().find(|entry| entry.key == "pandas")?.value.as_ref()?;
+    serde_json::from_str::<Value>(json).ok()?["index_columns"].as_array().cloned()
+}
+
+/// None too if it only counts the rows.
+fn range_index(levels: &[Value], rows: usize) -> Option<[i64; 2]> {
+    let [range] = levels else { return None };
+    let [start, stop, step] =
+        ["start", "stop", "step"].map(|it| range[it].as_i64().map(i128::from));
+    let (start, stop, step) = (start?, stop?, step?);
+    // Other programs keep the note when they drop rows.
+    let is_current = (stop - start + step - step.signum()).checked_div(step) == Some(rows as i128);
+    (is_current && (start, step) != (0, 1)).then_some([start as i64, step as i64])
 }

@@ -1,9 +1,8 @@
 //! Parquet, whose columns have the roles that they would have in a text table.
 
-mod columns;
 mod file;
+mod footer;
 mod write;
 
-pub use columns::{Cell, Misfit};
 pub use file::Parquet;
 pub use write::write;

@@ -7,8 +7,8 @@ use crate::io::options::{Delimiter, ReadOptions};
 use crate::io::table::cells::Kind;
 use crate::io::table::{Columns, Dialect, Table};
 use crate::io::text::{Comments, Cursor, Fault, Text, next_line};
+use crate::io::wanted::Wanted;
 use crate::message::quoted;
-use crate::model::Metric;
 use crate::progress::Progress;
 
 const COMMENTS: Comments = Comments(*b"%%");
@@ -22,7 +22,7 @@ struct Attribute {
 pub fn read(
     text: &Text,
     options: &ReadOptions,
-    metric: Option<Metric>,
+    wanted: Wanted,
     progress: &dyn Progress,
 ) -> Result<Matrix, Fault> {
     let (attributes, start) = header(&text.bytes)?;
@@ -47,9 +47,10 @@ pub fn read(
     let columns = Columns::new(options, &table.sample, kinds.collect(), names.collect());
     // Weka's own convention.
     let class = Some(attributes.len() - 1).filter(|&last| attributes[last].is_nominal);
-    let roles = columns.point_roles(metric, class).map_err(|cause| table.fault(cause))?;
+    let roles = columns.point_roles(wanted, class).map_err(|cause| table.fault(cause))?;
     Ok(Matrix {
         read_as: format!("arff: {}", roles.read_as),
+        may_be_edges: false,
         ..rows::read(&table, &columns, &roles, progress)?
     })
 }

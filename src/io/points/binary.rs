@@ -4,7 +4,7 @@ use rayon::prelude::*;
 
 use crate::io::array::{Array, Values};
 use crate::io::hdf5::{get_array, groups, has_format_version, is_numeric, members, only};
-use crate::message::Message;
+use crate::message::{Advise, Message, quoted};
 
 /// Each vector is its length, as a little-endian int32, and that many float32.
 pub fn fvecs(bytes: &[u8]) -> Result<Array, Message> {
@@ -31,12 +31,20 @@ pub fn fvecs(bytes: &[u8]) -> Result<Array, Message> {
     values.par_chunks_mut(dimensions).zip(vectors()).for_each(|(row, vector)| {
         row.iter_mut().zip(&vector[1..]).for_each(|(value, it)| *value = f32::from_le_bytes(*it));
     });
-    Ok(Array { shape: vec![rows, dimensions], is_column_major: false, values: Values::F32(values) })
+    Ok(Array {
+        shape: vec![rows, dimensions],
+        is_column_major: false,
+        values: Values::F32(values),
+        are_bytes: false,
+    })
 }
 
 /// The named dataset, or else the file's one matrix of numbers, or else its one vector.
 pub fn dataset(file: &hdf5::File, name: Option<&str>) -> Result<Array, Message> {
     if let Some(name) = name {
+        let parent = name.trim_end_matches('/').rsplit_once('/').map_or("", |(parent, _)| parent);
+        let groups = [name, &format!("{parent}/")].map(|it| file.group(it).ok().filter(is_sparse));
+        groups.iter().flatten().try_for_each(|group| Err(sparse(group)))?;
         return Ok(get_array(file, name)?);
     }
     if has_format_version(file) && file.attr("input_checksum").is_ok() {
@@ -45,7 +53,8 @@ pub fn dataset(file: &hdf5::File, name: Option<&str>) -> Result<Array, Message> 
             .into());
     }
     let (mut matrices, mut vectors) = (Vec::new(), Vec::new());
-    for group in groups(file)? {
+    let (sparse_groups, groups): (Vec<_>, Vec<_>) = groups(file)?.into_iter().partition(is_sparse);
+    for group in groups {
         let datasets = members(&group)?.into_iter().filter_map(|name| group.dataset(&name).ok());
         for dataset in datasets.filter(is_numeric) {
             match dataset.ndim() {
@@ -55,6 +64,25 @@ pub fn dataset(file: &hdf5::File, name: Option<&str>) -> Result<Array, Message> 
             }
         }
     }
+    if let Some(group) = sparse_groups.first() {
+        let offer = |cause: Message, name: &String| {
+            cause.give("dataset", &**name).when("for that dense matrix")
+        };
+        return Err(matrices.iter().take(4).fold(sparse(group), offer));
+    }
     let candidates = if matrices.is_empty() { vectors } else { matrices };
     Ok(get_array(file, &only(candidates, "dataset of integers or of 32-bit or 64-bit floats")?)?)
+}
+
+/// As 10x Genomics and AnnData store a matrix.
+fn is_sparse(group: &hdf5::Group) -> bool {
+    ["data", "indices", "indptr"].iter().all(|name| group.link_exists(name))
+}
+
+fn sparse(group: &hdf5::Group) -> Message {
+    format!(
+        "{} is a sparse matrix, and points are dense; save it, or its principal components, as a dense array",
+        quoted(group.name())
+    )
+    .into()
 }

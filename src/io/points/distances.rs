@@ -1,22 +1,19 @@
 //! A table of distances: square or a triangle, with or without names, or PHYLIP.
 
+use std::collections::HashMap;
+
 use rayon::prelude::*;
 
+use super::matrix::{Matrix, doubles};
+use super::values::Values;
 use crate::io::options::{Column, Delimiter};
-use crate::io::table::cells::{self, Decimals, is_missing, is_name, is_text};
+use crate::io::table::cells::{self, is_name, is_text};
 use crate::io::table::{Chunk, Row, Table};
 use crate::io::text::Fault;
 use crate::memory;
-use crate::message::{Advise, Message};
+use crate::message::Message;
+use crate::model::{Metric, not_square};
 use crate::progress::Progress;
-
-/// Row after row. NaN stands for a blank until the triangles are known.
-pub struct Distances {
-    pub size: usize,
-    pub values: Vec<f64>,
-    pub names: Vec<String>,
-    pub read_as: String,
-}
 
 struct Line {
     offset: usize,
@@ -25,7 +22,7 @@ struct Line {
     values: Vec<f64>,
 }
 
-pub fn read(mut table: Table, progress: &dyn Progress) -> Result<Distances, Fault> {
+pub fn read(mut table: Table, progress: &dyn Progress) -> Result<Matrix, Fault> {
     let declared = take_head(&mut table)?;
     let header = table.header.as_ref().map(|row| row.names()[..row.used_width()].to_vec());
     let widest = table.sample.iter().map(Row::used_width).chain(header.iter().map(Vec::len)).max();
@@ -37,11 +34,11 @@ pub fn read(mut table: Table, progress: &dyn Progress) -> Result<Distances, Faul
     .map_err(|cause| table.fault(cause))?;
     let read_chunk = |chunk: &Chunk| read_lines(&table, chunk, &ignored, declared.is_some());
     let chunks = table.chunks(progress);
-    let (mut lines, mut decimals) = (Vec::<Line>::new(), Decimals::default());
+    let (mut lines, mut found) = (Vec::<Line>::new(), Values::default());
     for chunk in chunks.par_iter().map(read_chunk).collect::<Vec<_>>() {
-        let (more, marks) = chunk?;
+        let (more, more_found) = chunk?;
         lines.extend(more);
-        decimals = decimals.merge(marks);
+        found.absorb(&more_found, &mut []);
     }
     let has_text = lines.iter().any(|line| is_text(line.first.as_bytes()));
     if declared.is_some_and(|size| size < lines.len()) && has_text {
@@ -75,10 +72,10 @@ pub fn read(mut table: Table, progress: &dyn Progress) -> Result<Distances, Faul
         || starts_with_diagonal && lines.iter().any(|line| line.values.len() == size);
     if !has_names {
         for line in &mut lines {
-            line.values.insert(0, distance(line.first.as_bytes(), line.offset, &mut decimals)?);
+            line.values.insert(0, distance(line.first.as_bytes(), line.offset, &mut found)?);
         }
     }
-    table.check_decimals(decimals)?;
+    table.check_decimals(found.decimals)?;
     let longest = lines.iter().map(|line| line.values.len()).max().unwrap_or(0);
     let columns = declared.or(header
         .as_ref()
@@ -87,18 +84,26 @@ pub fn read(mut table: Table, progress: &dyn Progress) -> Result<Distances, Faul
         .filter(|&it| it != size)
         .or((!(longest..=longest + 1).contains(&size)).then_some(longest))
     {
-        return Err(table.fault(crate::model::not_square(size, columns)));
+        return Err(table.fault(not_square(size, columns)));
     }
-    let (values, shape) = fill(&lines)?;
-    let names = match has_names {
-        true => lines.into_iter().map(|line| line.first).collect(),
-        false => header.unwrap_or_default(),
-    };
-    let read_as = table.describe(&format!(
-        "{shape} of distances{}",
-        if has_names { "; name column 0" } else { "" }
-    ));
-    Ok(Distances { size, values, names, read_as })
+    let (headings, rows) =
+        (header.unwrap_or_default(), Vec::from_iter(lines.iter().map(|it| &it.values[..])));
+    let names = Vec::from_iter(lines.iter().filter(|_| has_names).map(|line| line.first.clone()));
+    let headings = headings[headings.len().saturating_sub(size)..].to_vec();
+    let matrix = square(&rows, names, headings)
+        .map_err(|(row, cause)| Fault::new(lines[row].offset, cause))?;
+    let names = if has_names { "; name column 0" } else { "" };
+    Ok(Matrix { read_as: table.describe(&format!("{}{names}", matrix.read_as)), ..matrix })
+}
+
+/// From a source whose rows are all as long, with NaN for a blank.
+pub fn of_columns(mut table: Matrix) -> Result<Matrix, Message> {
+    let rows = Vec::from_iter(doubles(&mut table.values).chunks(table.columns));
+    if rows.len() != table.columns {
+        return Err(not_square(rows.len(), table.columns));
+    }
+    let matrix = square(&rows, table.row_names, table.column_names).map_err(|(_, cause)| cause)?;
+    Ok(Matrix { read_as: format!("{}; {}", matrix.read_as, table.read_as), ..matrix })
 }
 
 /// Returns the count on PHYLIP's first line.
@@ -109,9 +114,11 @@ fn take_head(table: &mut Table) -> Result<Option<usize>, Fault> {
         let has_diagonal = cells::value(next.cell(1)) == Some(0.0);
         let starts_triangle =
             row.used_width() == 1 && next.used_width() == 2 && !has_headings(next) && !has_diagonal;
+        // Words beside the first distance only describe its row.
+        let is_data = next.filled().any(|cell| cells::value(cell) == Some(0.0));
         is_name(row.cell(0))
             && (row.used_width() == 1 && !starts_triangle
-                || has_headings(row) && has_headings(next))
+                || has_headings(row) && has_headings(next) && !is_data)
     };
     let is_apart =
         |row: usize| row == 0 && is_name(table.sample[0].cell(0)) && table.stands_apart(0);
@@ -139,16 +146,9 @@ fn take_head(table: &mut Table) -> Result<Option<usize>, Fault> {
     Ok(declared.map(|count| count as usize))
 }
 
-fn distance(cell: &[u8], line: usize, decimals: &mut Decimals) -> Result<f64, Fault> {
-    let cause: Message = match decimals.read(cell, line).map(|number| number.exact_f64()) {
-        Ok(Some(value)) => return Ok(value),
-        _ if is_missing(cell) => return Ok(f64::NAN),
-        Ok(None) => "a distance has no exact 64-bit float; add .0 to round it".into(),
-        Err(why) => format!("the distance {why}")
-            .give("ignore_columns", ())
-            .when("if its column holds none"),
-    };
-    Err(Fault::new(line, cause))
+fn distance(cell: &[u8], line: usize, found: &mut Values) -> Result<f64, Fault> {
+    let distance = found.value(Some(Metric::Precomputed), cell, line);
+    distance.map_err(|why| Fault::new(line, format!("the distance {why}")))
 }
 
 fn read_lines(
@@ -156,9 +156,9 @@ fn read_lines(
     chunk: &Chunk,
     ignored: &[usize],
     is_phylip: bool,
-) -> Result<(Vec<Line>, Decimals), Fault> {
+) -> Result<(Vec<Line>, Values), Fault> {
     let (mut rows, mut row) = (table.rows(chunk), Row::default());
-    let (mut lines, mut decimals) = (Vec::new(), Decimals::default());
+    let (mut lines, mut found) = (Vec::new(), Values::default());
     while rows.read(&mut row)? {
         // PHYLIP's names may have blanks.
         let has_blanks = is_phylip && table.dialect.delimiter == Delimiter::Space;
@@ -166,10 +166,14 @@ fn read_lines(
         let first = row.cells[..words].join(&b' ');
         let first = cells::name(&first).map_err(|cause| Fault::new(row.offset, cause))?.to_owned();
         let columns = (words..row.used_width()).filter(|column| !ignored.contains(column));
-        let values = columns.map(|column| distance(row.cell(column), row.offset, &mut decimals));
+        let values = columns.map(|column| {
+            distance(row.cell(column), row.offset, &mut found).map_err(|Fault { offset, cause }| {
+                Fault::new(offset, table.options.without(column.to_string(), cause))
+            })
+        });
         lines.push(Line { offset: row.offset, first, values: values.collect::<Result<_, _>>()? });
     }
-    Ok((lines, decimals))
+    Ok((lines, found))
 }
 
 /// PHYLIP goes on with a long row on lines that have no name.
@@ -181,7 +185,7 @@ fn unwrapped(lines: Vec<Line>) -> Result<Vec<Line>, Fault> {
                 last.values.push(distance(
                     line.first.as_bytes(),
                     line.offset,
-                    &mut Decimals::default(),
+                    &mut Values::default(),
                 )?);
                 last.values.extend(line.values);
             }
@@ -191,13 +195,28 @@ fn unwrapped(lines: Vec<Line>) -> Result<Vec<Line>, Fault> {
     Ok(whole)
 }
 
-/// The square matrix, and what the file held of it. No line is longer than there are lines.
-fn fill(lines: &[Line]) -> Result<(Vec<f64>, &'static str), Fault> {
-    let size = lines.len();
-    let shrinks =
-        size > 1 && lines.array_windows().all(|[a, b]| a.values.len() == b.values.len() + 1);
+/// The column of each row's name, if the headings are the names in another order.
+fn columns_by_name(names: &[String], headings: &[String]) -> Option<Vec<usize>> {
+    // Headings that only count the columns say nothing of their order.
+    let count = headings.iter().zip(0..).all(|(it, place)| cells::id(it.as_bytes()) == Some(place));
+    let mut places: HashMap<_, _> = headings.iter().zip(0..).collect();
+    let columns: Vec<usize> =
+        names.iter().map(|name| places.remove(name)).collect::<Option<_>>()?;
+    (!count && !names.is_empty() && names.len() == headings.len() && !columns.is_sorted())
+        .then_some(columns)
+}
+
+/// No row is longer than there are rows. An error comes with its row.
+fn square(
+    rows: &[&[f64]],
+    names: Vec<String>,
+    headings: Vec<String>,
+) -> Result<Matrix, (usize, Message)> {
+    let size = rows.len();
+    let shrinks = size > 1 && rows.array_windows().all(|[a, b]| a.len() == b.len() + 1);
+    let order = columns_by_name(&names, &headings);
     let entry = |row: usize, column: usize| {
-        let values = &lines[row].values;
+        let (values, column) = (rows[row], order.as_ref().map_or(column, |it| it[column]));
         let place = if shrinks { column.checked_sub(size - values.len()) } else { Some(column) };
         place.and_then(|place| values.get(place).copied()).filter(|value| !value.is_nan())
     };
@@ -209,19 +228,27 @@ fn fill(lines: &[Line]) -> Result<(Vec<f64>, &'static str), Fault> {
         (true, false) => (row.max(column), row.min(column)),
         (false, _) => (row.min(column), row.max(column)),
     };
-    let places = pairs().flat_map(|(a, b)| [place(a, b), place(b, a)]);
-    if let Some((row, column)) = { places }.find(|&(row, column)| entry(row, column).is_none()) {
+    let gap = (0..size).into_par_iter().find_map_first(|own| {
+        let mut places = (0..size).filter(|&other| other != own).map(|other| place(own, other));
+        places.find(|&(row, column)| entry(row, column).is_none())
+    });
+    if let Some((row, column)) = gap {
         let cause = format!(
             "the distance from point {row} to point {column} (both from 0) is missing; write inf if there is no link"
         );
-        return Err(Fault::new(lines[row].offset, cause));
+        return Err((row, cause.into()));
     }
     memory::ensure_fits("the matrix", 8 * (size as u128).pow(2))
-        .map_err(|cause| Fault::new(0, cause))?;
-    let value = |index: usize| {
-        let (row, column) = place(index / size, index % size);
-        entry(row, column).unwrap_or(0.0)
-    };
+        .map_err(|cause| (0, cause.into()))?;
+    let mut values = vec![0.0; size * size];
+    values.par_chunks_mut(size.max(1)).enumerate().for_each(|(own, values)| {
+        for (other, value) in values.iter_mut().enumerate() {
+            let (row, column) = place(own, other);
+            *value = entry(row, column).unwrap_or(0.0);
+        }
+    });
     let shape = if has_lower && has_upper { "a matrix" } else { "a triangle" };
-    Ok(((0..size * size).into_par_iter().map(value).collect(), shape))
+    let names = if names.is_empty() { headings } else { names };
+    let matrix = Matrix::new(values.into(), size, format!("{shape} of distances"));
+    Ok(Matrix { row_names: names.clone(), column_names: names, ..matrix })
 }

@@ -3,14 +3,19 @@
 use bytemuck::Pod;
 use rayon::prelude::*;
 
-use super::categories::mark_missing;
+use super::bits;
+use super::categories::Categories;
 use crate::io::array::{Array, Values};
 use crate::io::format::Format;
 use crate::io::options::{Column, ReadOptions};
 use crate::io::table::cells;
 use crate::io::text::Number;
+use crate::io::wanted::Wanted;
 use crate::message::{Advise, Message};
-use crate::model::{Coordinates, Labels, Metric, Points, Texts, first_where};
+use crate::model::{
+    Coordinates, Labels, Metric, Points, Texts, check_zeros_are_copies, first_where,
+};
+use crate::progress::Progress;
 use crate::with_coordinates;
 
 /// Lines of the output that are filled together, so that reading across the input uses whole
@@ -26,9 +31,30 @@ pub struct Matrix {
     pub column_names: Vec<String>,
     pub read_as: String,
     pub texts: Texts,
+    /// For each column of a table, whether a number may mark a missing value. An array has none.
+    pub may_have_marks: Vec<bool>,
+    /// Whether it is a table whose headings do not show that its rows are points.
+    pub may_be_edges: bool,
+    /// Whether its source stores unsigned bytes.
+    pub are_bytes: bool,
 }
 
 impl Matrix {
+    /// Of a bare array.
+    pub fn new(values: Coordinates<'static>, columns: usize, read_as: String) -> Self {
+        Self {
+            columns,
+            values,
+            row_names: Vec::new(),
+            column_names: Vec::new(),
+            read_as,
+            texts: Texts::default(),
+            may_have_marks: Vec::new(),
+            may_be_edges: false,
+            are_bytes: false,
+        }
+    }
+
     pub fn of_array(
         array: Array,
         format: Format,
@@ -53,9 +79,8 @@ impl Matrix {
         let arranged = |values| if is_in_place { values } else { view.gather_all(&values) };
         let blame = |index: usize, why: String| {
             let (row, column) = (index / kept.len(), kept[index % kept.len()]);
-            format!("row {row}, column {column} (both from 0) {why}")
-                .give("ignore_columns", vec![column.to_string()])
-                .when("to do without its column")
+            let cause = format!("row {row}, column {column} (both from 0) {why}");
+            options.without(column.to_string(), cause.into())
         };
         let values = match array.values {
             Values::F32(values) => arranged(Coordinates::F32(values.into())),
@@ -81,48 +106,119 @@ impl Matrix {
             }
         });
         let read_as = format!("{format}: {} of its {columns} columns are coordinates", kept.len());
-        Ok(Self {
-            columns: kept.len(),
-            values,
-            row_names: Vec::new(),
-            column_names: Vec::new(),
-            read_as,
-            texts: Texts::default(),
-        })
+        Ok(Self { are_bytes: array.are_bytes, ..Self::new(values, kept.len(), read_as) })
     }
 
+    /// Also how they were read.
     pub fn into_points(
-        self,
+        mut self,
+        options: &ReadOptions,
+        wanted: Wanted,
+        progress: &dyn Progress,
+    ) -> Result<(Points<'static>, String), Message> {
+        let metric = wanted.metric();
+        if self.columns > 0 {
+            self.settle_values(options, metric)?;
+        }
+        if options.transpose && self.columns > 0 {
+            let rows = with_coordinates!(&self.values, it => it.len()) / self.columns;
+            (self.values, self.columns) = (transposed(&self.values, self.columns), rows);
+            std::mem::swap(&mut self.row_names, &mut self.column_names);
+            self.read_as += "; each column is a point";
+        }
+        let Self { columns, values, row_names, column_names, texts, mut read_as, .. } = self;
+        let mut points = Points::named(values, columns, metric, labels(row_names))?;
+        (points.headings, points.texts) = (column_names.into(), texts.into());
+        if metric == Some(Metric::Precomputed) && options.missing.is_empty() {
+            check_zeros_are_copies(&points.array)?;
+        } else if self.may_be_edges
+            && matches!(wanted, Wanted::Either)
+            && options.mean_graph().is_none()
+        {
+            check_are_no_edges(&points)?;
+        } else if let Some(share) = options.min_present
+            && let Some(notice) = points.set_aside_rows_below(share)?
+        {
+            read_as += &format!("; {notice}");
+            progress.say(notice);
+        }
+        Ok((points, read_as))
+    }
+
+    /// Gives each value its meaning, where the metric and the options leave a choice.
+    fn settle_values(
+        &mut self,
         options: &ReadOptions,
         metric: Option<Metric>,
-    ) -> Result<Points<'static>, Message> {
-        let Self { columns, mut values, row_names, column_names, texts, .. } = self;
-        if columns > 0 && !(options.missing.is_empty() && texts.is_empty()) {
-            let mut cells = match values {
-                Coordinates::F32(all) => all.iter().map(|&value| value.into()).collect(),
-                Coordinates::F64(all) => all.into_owned(),
-            };
-            mark_missing(&mut cells, columns, &texts, &options.missing)?;
-            values = cells.into();
+    ) -> Result<(), Message> {
+        match metric {
+            _ if options.packed_bits == Some(true) => {
+                self.values = bits::unpacked(&self.values, self.columns)?;
+                (self.columns, self.column_names) = (8 * self.columns, Vec::new());
+                self.read_as += "; each byte is 8 bits";
+            }
+            Some(Metric::Jaccard) if options.packed_bits.is_none() => {
+                bits::check_are_not_packed(&self.values, self.are_bytes)?
+            }
+            Some(Metric::Precomputed) if options.missing == ["0"] => {
+                let size = self.columns;
+                let entries = doubles(&mut self.values).par_iter_mut().enumerate();
+                let gaps = entries.filter(|(at, entry)| **entry == 0.0 && at / size != at % size);
+                gaps.for_each(|(_, entry)| *entry = f64::INFINITY);
+            }
+            Some(Metric::Hamming)
+                if !(options.missing.is_empty()
+                    && self.may_have_marks.is_empty()
+                    && self.texts.is_empty()) =>
+            {
+                let Self { values, columns, texts, may_have_marks, .. } = self;
+                Categories { values: doubles(values), width: *columns, texts, may_have_marks }
+                    .mark_missing(options)?
+            }
+            _ => {}
         }
-        if !options.transpose || columns == 0 {
-            return Ok(Points {
-                headings: column_names.into(),
-                texts: texts.into(),
-                ..Points::named(values, columns, metric, labels(row_names))?
-            });
-        }
-        let rows = with_coordinates!(&values, it => it.len()) / columns;
-        Ok(Points {
-            headings: row_names.into(),
-            texts: texts.into(),
-            ..Points::named(transposed(&values, columns), rows, metric, labels(column_names))?
-        })
+        Ok(())
     }
 }
 
+/// Widens them first, if need be.
+pub fn doubles<'a>(values: &'a mut Coordinates<'static>) -> &'a mut Vec<f64> {
+    if let Coordinates::F32(all) = values {
+        *values = Vec::from_iter(all.iter().map(|&value| f64::from(value))).into();
+    }
+    let Coordinates::F64(all) = values else { unreachable!("they were just widened") };
+    all.to_mut()
+}
+
+/// Pairs of integers that are used again and again may as well be edges.
+fn check_are_no_edges(input: &Points) -> Result<(), Message> {
+    /// In a table this small, only ids without gaps are a sign.
+    const FEW_ROWS: usize = 20;
+    let (rows, width) = (input.array.count() as usize, input.array.dimensions());
+    let Coordinates::F64(values) = input.array.coordinates() else { return Ok(()) };
+    let pairs = || values.par_chunks(width).map(|row| [row[0], row[1]]);
+    if rows < 4
+        || !(2..=4).contains(&width)
+        || !pairs().all(|pair| pair.iter().all(|&end| end >= 0.0 && end.fract() == 0.0))
+        || 100 * pairs().filter(|[u, v]| u == v).count() > rows
+    {
+        return Ok(());
+    }
+    let mut ids: Vec<u64> = pairs().flat_map_iter(|pair| pair.map(|end| end as u64)).collect();
+    ids.par_sort_unstable();
+    ids.dedup();
+    if ids.len() > rows + 1 || rows < FEW_ROWS && ids[ids.len() - 1] - ids[0] >= ids.len() as u64 {
+        return Ok(());
+    }
+    Err("these rows may be edges or points"
+        .give("source_column", 0)
+        .when("if they are edges")
+        .give("metric", "euclidean")
+        .when("if they are points"))
+}
+
 /// Of a matrix whose rows have this width.
-pub fn transposed(values: &Coordinates, width: usize) -> Coordinates<'static> {
+fn transposed(values: &Coordinates, width: usize) -> Coordinates<'static> {
     let rows = Vec::from_iter(0..with_coordinates!(values, it => it.len()) / width);
     View { rows: width, columns: &rows, strides: [1, width] }.gather_all(values)
 }

@@ -2,38 +2,41 @@
 
 mod arff;
 mod binary;
+mod bits;
 mod categories;
 mod distances;
+pub(super) mod frame_points;
 mod matrix;
-mod parquet_points;
 mod rows;
 mod tsplib;
+mod values;
 mod write;
 
-use rayon::prelude::*;
-
 use super::format::Format;
+use super::frame::FrameReader;
 use super::options::ReadOptions;
 use super::source::Source;
 use super::table::{Columns, Content, Table, take_head};
 use super::text::{Fault, Text};
+use super::wanted::Wanted;
 use super::{hdf5, npy::Npy, parquet::Parquet, workbook};
 use crate::message::{Advise, Message};
-use crate::model::{Coordinates, Metric, Points, Texts};
+use crate::model::{Metric, Points};
 use crate::progress::{Amount, Progress};
 use crate::{Error, Result};
-use matrix::Matrix;
+pub(super) use categories::value_of as category_of;
+pub(super) use matrix::Matrix;
 pub use write::{format_of_output, write};
 
-/// Also returns how the file was read. `metric` is the one that the user asked for.
+/// Also returns how the file was read.
 pub fn read(
     source: &Source,
     format: Format,
     options: &ReadOptions,
-    metric: Option<Metric>,
+    wanted: Wanted,
     progress: &dyn Progress,
 ) -> Result<(Points<'static>, String)> {
-    let refuse = |cause: Message| Error::input(source.path(), cause);
+    let (refuse, metric) = (|cause: Message| Error::input(source.path(), cause), wanted.metric());
     options.check_apply_to(format, true)?;
     options.check_suit(metric)?;
     progress.begin("Reading", Amount::Unknown);
@@ -42,16 +45,21 @@ pub fn read(
         read(&text).map_err(|fault| text.error(fault))
     };
     let of_array = |array| Matrix::of_array(array, format, options, metric).map_err(refuse);
-    let mut matrix = match format {
+    let matrix = match format {
         Format::Parquet => {
-            let file = Parquet::open(source.bytes(), progress);
-            let read = file.and_then(|file| parquet_points::read(&file, options, metric));
-            progress.check().and(read.map_err(refuse))?
+            let read = Parquet::open(source.bytes()).and_then(|file| {
+                frame_points::read(&FrameReader::open(&file, progress)?, options, wanted)
+            });
+            let (matrix, _) = progress.check().and(read.map_err(refuse))?;
+            Matrix { read_as: format!("parquet: {}", matrix.read_as), ..matrix }
+        }
+        Format::Table | Format::Xlsx if metric == Some(Metric::Precomputed) => {
+            of_text(&|text| read_distances(text, options, progress))?
         }
         Format::Table | Format::Xlsx => {
-            of_text(&|text| read_table(Table::open(text, options), metric, progress))?
+            of_text(&|text| read_table(Table::open(text, options), wanted, progress))?
         }
-        Format::Arff => of_text(&|text| arff::read(text, options, metric, progress))?,
+        Format::Arff => of_text(&|text| arff::read(text, options, wanted, progress))?,
         Format::Tsplib => of_text(&|text| tsplib::read(text, options, metric, progress))?,
         Format::Npy => {
             of_array(Npy::open(source.bytes()).and_then(|npy| npy.array()).map_err(refuse)?)?
@@ -71,65 +79,40 @@ pub fn read(
             ));
         }
     };
-    let read_as = std::mem::take(&mut matrix.read_as)
-        + if options.transpose { "; each column is a point" } else { "" };
-    Ok((matrix.into_points(options, metric).map_err(refuse)?, read_as))
+    matrix.into_points(options, wanted, progress).map_err(refuse)
 }
 
-fn read_table(
-    mut table: Table,
-    metric: Option<Metric>,
+fn read_distances(
+    text: &Text,
+    options: &ReadOptions,
     progress: &dyn Progress,
 ) -> Result<Matrix, Fault> {
-    if metric == Some(Metric::Precomputed) {
-        if table.options.name_column.is_some() || !table.options.columns.is_empty() {
-            let cause =
-                "a matrix has its names in its first column, and its distances in all the others";
-            return Err(table.fault(cause.give("ignore_columns", ()).when("instead")));
-        }
-        let distances::Distances { size, values, names, read_as } =
-            distances::read(table, progress)?;
-        let values = Coordinates::F64(values.into());
-        return Ok(Matrix {
-            columns: size,
-            values,
-            row_names: names.clone(),
-            column_names: names,
-            read_as,
-            texts: Texts::default(),
-        });
+    let mut table = Table::open(text, options);
+    if options.name_column.is_some() || !options.columns.is_empty() {
+        let cause =
+            "a matrix has its names in its first column, and its distances in all the others";
+        return Err(table.fault(cause.give("ignore_columns", ()).when("instead")));
     }
-    let are_categories = metric == Some(Metric::Hamming);
-    take_head(&mut table, if are_categories { Content::Categories } else { Content::Points })?;
-    let columns = Columns::of(&table);
-    let roles = columns.point_roles(metric, None).map_err(|cause| table.fault(cause))?;
-    let read_as = table.describe(&roles.read_as);
-    Ok(Matrix { read_as, ..rows::read(&table, &columns, &roles, progress)? })
+    // A list of pairs fails as a matrix, with a message that is beside the point.
+    distances::read(Table::open(text, options), progress).map_err(|fault| {
+        let columns = take_head(&mut table, Content::Edges).map(|()| Columns::of(&table));
+        let Ok(columns) = columns else { return fault };
+        let is_narrow = columns.width() == 3 && columns.rows.len() > 3;
+        let ends = columns
+            .likely_ends()
+            .or_else(|| Some(columns.edge_roles(true, false).ok().filter(|_| is_narrow)?.ends));
+        ends.map_or(fault, |ends| {
+            table.fault(columns.not_points(ends, Wanted::Points(Some(Metric::Precomputed))))
+        })
+    })
 }
 
-/// Without headings, pairs of integers that are used again and again may as well be edges.
-pub fn check_are_no_edges(input: &Points) -> Result<(), Message> {
-    /// In a table this small, only ids without gaps are a sign.
-    const FEW_ROWS: usize = 20;
-    let (rows, width) = (input.array.count() as usize, input.array.dimensions());
-    let Coordinates::F64(values) = input.array.coordinates() else { return Ok(()) };
-    let pairs = || values.par_chunks(width).map(|row| [row[0], row[1]]);
-    if rows < 4
-        || !(2..=4).contains(&width)
-        || !pairs().all(|pair| pair.iter().all(|&end| end >= 0.0 && end.fract() == 0.0))
-        || 100 * pairs().filter(|[u, v]| u == v).count() > rows
-    {
-        return Ok(());
-    }
-    let mut ids: Vec<u64> = pairs().flat_map_iter(|pair| pair.map(|end| end as u64)).collect();
-    ids.par_sort_unstable();
-    ids.dedup();
-    if ids.len() > rows + 1 || rows < FEW_ROWS && ids[ids.len() - 1] - ids[0] >= ids.len() as u64 {
-        return Ok(());
-    }
-    Err("these rows may be edges or points"
-        .give("source_column", 0)
-        .when("if they are edges")
-        .give("metric", "euclidean")
-        .when("if they are points"))
+fn read_table(mut table: Table, wanted: Wanted, progress: &dyn Progress) -> Result<Matrix, Fault> {
+    table.check_is_no_phylip()?;
+    let are_categories = wanted.metric() == Some(Metric::Hamming);
+    take_head(&mut table, if are_categories { Content::Categories } else { Content::Points })?;
+    let columns = Columns::of(&table);
+    let roles = columns.point_roles(wanted, None).map_err(|cause| table.fault(cause))?;
+    let read_as = table.describe(&roles.read_as);
+    Ok(Matrix { read_as, ..rows::read(&table, &columns, &roles, progress)? })
 }

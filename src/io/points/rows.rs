@@ -2,15 +2,15 @@
 
 use rayon::prelude::*;
 
-use super::categories;
 use super::matrix::Matrix;
+use super::values::{Values, check_last_name};
 use crate::io::fields::unguard;
-use crate::io::table::cells::{self, Decimals};
+use crate::io::table::cells;
 use crate::io::table::{Chunk, Columns, PointRoles, Row, Table};
 use crate::io::text::Fault;
 use crate::memory;
-use crate::message::{Advise, Message, quoted};
-use crate::model::{Coordinates, Texts, close_gaps, split_by_counts};
+use crate::message::Message;
+use crate::model::{close_gaps, split_by_counts};
 use crate::progress::{Amount, Progress};
 
 /// What one chunk holds besides its values.
@@ -18,8 +18,7 @@ use crate::progress::{Amount, Progress};
 struct Part {
     rows: usize,
     names: Vec<String>,
-    decimals: Decimals,
-    texts: Texts,
+    found: Values,
     /// The first row without values that has a point below it.
     first_empty: Option<usize>,
     /// It ends the chunk. A cell's column comes with it.
@@ -32,12 +31,12 @@ pub fn read(
     roles: &PointRoles,
     progress: &dyn Progress,
 ) -> Result<Matrix, Fault> {
-    let columns = roles.coordinates.len();
+    let columns = roles.dimensions();
     if roles.name.is_some() {
         table.check_comments(table.body(), &|row| {
             row.fits(roles.width)
-                && (roles.are_categories
-                    || roles.coordinates.iter().all(|&it| !cells::is_text(row.cell(it))))
+                && (roles.are_categories()
+                    || roles.coordinates.iter().all(|&(it, _)| !cells::is_name(row.cell(it))))
         })?;
     }
     let chunks = table.chunks(progress);
@@ -53,7 +52,7 @@ pub fn read(
     let read_chunk = |(chunk, values): (&Chunk, &mut [f64])| {
         let mut part = Part::default();
         if !progress.is_cancelled() {
-            part.fault = part.read(table, roles, chunk, values).err();
+            part.fault = part.read(table, known, roles, chunk, values).err();
         }
         progress.advance(values.len() as u64);
         part
@@ -72,64 +71,47 @@ pub fn read(
             ));
         }
         all.names.extend(part.names);
-        all.texts.absorb(&part.texts, values);
-        all.decimals = all.decimals.merge(part.decimals);
+        all.found.absorb(&part.found, values);
         all.first_empty = all.first_empty.or(part.first_empty);
         filled.push(part.rows * columns);
     }
-    table.check_decimals(all.decimals)?;
+    table.check_decimals(all.found.decimals)?;
     if let Some(offset) = all.first_empty.filter(|_| roles.name.is_none()) {
         let cause = "this row has no values, and skipping it would renumber the points after it; \
                      fill it in, or remove it";
         return Err(Fault::new(offset, cause));
     }
-    if let [_, _, .., name] = &all.names[..]
-        && ["total", "totals", "grand total", "sum"].iter().any(|it| name.eq_ignore_ascii_case(it))
-    {
-        let cause = format!(
-            "the last row, {}, may add up the others; remove it, or rename it if it is a point",
-            quoted(name)
-        );
-        return Err(Fault::new(table.text.bytes.trim_ascii_end().len(), cause));
+    if let Some(name) = all.names.last() {
+        let end = table.text.bytes.trim_ascii_end().len();
+        check_last_name(name, all.rows).map_err(|cause| Fault::new(end, cause))?;
     }
     if table.may_be_ours() {
         unguard(&mut all.names);
     }
     close_gaps(&mut values, &room, &filled);
-    let column_names = roles.coordinates.iter().filter_map(|&it| known.names.get(it).cloned());
-    let (values, column_names) = (Coordinates::F64(values.into()), column_names.collect());
-    Ok(Matrix {
-        columns,
-        values,
-        row_names: all.names,
-        column_names,
-        read_as: roles.read_as.clone(),
-        texts: all.texts,
-    })
+    Ok(Matrix { row_names: all.names, ..all.found.into_matrix(values.into(), known, roles) })
 }
 
 impl Part {
     fn read(
         &mut self,
         table: &Table,
+        known: &Columns,
         roles: &PointRoles,
         chunk: &Chunk,
-        values: &mut [f64],
+        mut values: &mut [f64],
     ) -> Result<(), (Fault, Option<usize>)> {
         let (mut rows, mut row) = (table.rows(chunk), Row::default());
-        let mut slots = values.iter_mut();
         while rows.read(&mut row).map_err(|fault| (fault, None))? {
             let fault = |cause: Message, column| (Fault::new(row.offset, cause), column);
             table.check_width(&row, roles.width).map_err(|cause| fault(cause, None))?;
-            for (&column, slot) in roles.coordinates.iter().zip(&mut slots) {
-                if roles.are_categories {
-                    *slot = categories::value_of(row.cell(column), &mut self.texts);
-                    continue;
-                }
-                *slot = self.value(row.cell(column), row.offset).map_err(|why| {
-                    let cause = why.give("ignore_columns", vec![column.to_string()]);
-                    fault(cause.when("to do without its column"), Some(column))
-                })?;
+            for &(column, form) in &roles.coordinates {
+                // A chunk has a byte for each value, unless its lists are missing.
+                let to = values.split_off_mut(..form.width());
+                let to =
+                    to.ok_or_else(|| fault("too many values are missing".into(), Some(column)))?;
+                let read = self.found.read(roles.metric, form, row.cell(column), row.offset, to);
+                read.map_err(|why| fault(known.without(column, why.into()), Some(column)))?;
             }
             if let Some(column) = roles.name {
                 let name = cells::name(row.cell(column)).map_err(|why| fault(why, Some(column)))?;
@@ -139,22 +121,5 @@ impl Part {
             self.first_empty = rows.first_empty;
         }
         Ok(())
-    }
-
-    #[inline]
-    fn value(&mut self, cell: &[u8], line: usize) -> Result<f64, String> {
-        let why = match self.decimals.read(cell, line).map(|number| number.exact_f64()) {
-            Ok(Some(value)) if value.is_finite() => return Ok(value),
-            Ok(Some(_)) => format!("{} is not finite; mend it or remove the row", quoted(cell)),
-            Ok(None) => format!("{} has no exact 64-bit float; add .0 to round it", quoted(cell)),
-            Err(_) if cell.is_empty() => {
-                "the value is missing; fill it in or remove the row".into()
-            }
-            Err(_) if cells::is_missing(cell) => {
-                format!("the value is missing ({}); fill it in or remove the row", quoted(cell))
-            }
-            Err(why) => format!("{why}; mend it or remove the row"),
-        };
-        Err(why)
     }
 }

@@ -3,7 +3,7 @@
 use super::matrix::Matrix;
 use super::rows;
 use crate::io::options::{Column, Delimiter, ReadOptions};
-use crate::io::table::{Columns, Dialect, PointRoles, Table};
+use crate::io::table::{Columns, Dialect, Form, PointRoles, Table};
 use crate::io::text::{Comments, Cursor, Fault, Text, next_line};
 use crate::message::{Advise, quoted};
 use crate::model::{Coordinates, Metric};
@@ -61,8 +61,13 @@ pub fn read(
         Column::chosen(options, width).map_err(|cause| Fault::new(start, cause))?;
     coordinates.retain(|&column| column > 0);
     let read_as = format!("tsplib: name column 0; coordinates {}", columns.listed(&coordinates));
-    let roles = PointRoles { are_categories: false, width, name: Some(0), coordinates, read_as };
-    let mut matrix = rows::read(&table, &columns, &roles, progress)?;
+    let coordinates = coordinates.into_iter().map(|column| (column, Form::Single)).collect();
+    let roles = PointRoles { metric: None, width, name: Some(0), coordinates, read_as };
+    let mut matrix = Matrix {
+        may_be_edges: false,
+        may_have_marks: Vec::new(),
+        ..rows::read(&table, &columns, &roles, progress)?
+    };
     if let (true, Some(Metric::Haversine), Coordinates::F64(values)) =
         (has_minutes, metric, &mut matrix.values)
     {

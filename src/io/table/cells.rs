@@ -1,6 +1,10 @@
-//! Cells as numbers and as names.
+//! Cells as numbers and as names. Every source's cells go by these rules.
 
+use chrono::{DateTime, NaiveDate, NaiveDateTime, NaiveTime};
+
+use super::lists;
 use super::rows::Row;
+use super::spreadsheet_errors;
 use crate::io::text::{Fault, Number, leading_integer};
 use crate::message::{Advise, Message, quoted};
 
@@ -11,7 +15,11 @@ pub enum Kind {
     /// Whole numbers, however they are written.
     Integer,
     Decimal,
-    /// Values with more than digits: `$9`, `9 km`, `2,200.50`, `TRUE`.
+    /// `True` and `False`.
+    Boolean,
+    /// Numbers in brackets: `[0.5, 1.0]`.
+    List,
+    /// Values with more than digits: `$9`, `9 km`, `2,200.50`.
     Quantity,
     Text,
 }
@@ -25,6 +33,10 @@ impl Kind {
         } else if 2 * cells().filter(|cell| is_number(cell)).count() >= filled {
             let has_fraction = cells().filter_map(value).any(|value| value.fract() != 0.0);
             if has_fraction { Self::Decimal } else { Self::Integer }
+        } else if 2 * cells().filter_map(boolean).count() >= filled {
+            Self::Boolean
+        } else if 2 * cells().filter(|cell| is_list(cell)).count() >= filled {
+            Self::List
         } else if 2 * cells().filter(|cell| is_name(cell) && !has_unit(cell)).count() < filled {
             Self::Quantity
         } else {
@@ -34,6 +46,11 @@ impl Kind {
 
     pub fn is_number(self) -> bool {
         matches!(self, Self::Integer | Self::Decimal)
+    }
+
+    /// Whether its cells can be coordinates as they stand.
+    pub fn is_numeric(self) -> bool {
+        self.is_number() || matches!(self, Self::Boolean | Self::List)
     }
 }
 
@@ -55,6 +72,29 @@ pub fn value(cell: &[u8]) -> Option<f64> {
     parse(cell.trim_ascii()).ok()?.exact_f64()
 }
 
+/// Whether it is a list of numbers, going by its first item.
+fn is_list(cell: &[u8]) -> bool {
+    let first = lists::items(cell).and_then(|mut items| items.find(|item| !is_missing(item)));
+    first.is_some_and(|item| is_number(item) || boolean(item).is_some())
+}
+
+pub fn boolean(cell: &[u8]) -> Option<bool> {
+    [false, true]
+        .into_iter()
+        .find(|&it| cell.eq_ignore_ascii_case(if it { b"true" } else { b"false" }))
+}
+
+/// A date and time of ISO 8601 in seconds since 1970, or a time of day in seconds since midnight.
+pub fn seconds(cell: &[u8]) -> Option<f64> {
+    let text = str::from_utf8(cell).ok()?.replacen(' ', "T", 1);
+    let time = (text.parse::<NaiveDateTime>().map(|it| it.and_utc()))
+        .or_else(|_| text.parse::<DateTime<chrono::Utc>>())
+        .or_else(|_| text.parse::<NaiveDate>().map(|it| it.and_time(NaiveTime::MIN).and_utc()))
+        .or_else(|_| text.parse().map(|it| NaiveDate::default().and_time(it).and_utc()))
+        .ok()?;
+    Some(time.timestamp() as f64 + f64::from(time.timestamp_subsec_nanos()) / 1e9)
+}
+
 /// A number, and then a short word or a sign.
 fn has_unit(cell: &[u8]) -> bool {
     const LONGEST_UNIT: usize = 8;
@@ -69,7 +109,8 @@ pub fn is_number(cell: &[u8]) -> bool {
     fast_float2::parse::<f64, _>(cell).is_ok() || parse(cell.trim_ascii()).is_ok()
 }
 
-/// The allele caller chewBBACA writes an allele as `INF-7` where it first meets it, and as `7` after that.
+/// The allele caller chewBBACA writes an allele as `INF-7` where it first meets it, and as `7` after
+/// that.
 #[inline]
 pub fn allele(cell: &[u8]) -> &[u8] {
     cell.strip_prefix(b"INF-").unwrap_or(cell)
@@ -77,9 +118,20 @@ pub fn allele(cell: &[u8]) -> &[u8] {
 
 /// Whether the cell stands where a number is not known.
 pub fn is_missing(cell: &[u8]) -> bool {
-    const MARKS: [&str; 12] =
-        ["", "?", "-", ".", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "\\n"];
-    MARKS.iter().any(|mark| cell.eq_ignore_ascii_case(mark.as_bytes()))
+    const MARKS: [&str; 13] =
+        ["", "?", "-", ".", "na", "n/a", "#n/a", "<na>", "nan", "nat", "null", "none", "\\n"];
+    cell.len() <= 4 && MARKS.iter().any(|mark| cell.eq_ignore_ascii_case(mark.as_bytes()))
+}
+
+/// The error for such a cell, of a row or an edge.
+pub fn missing_value(cell: &[u8], owner: &str) -> String {
+    let mark = if cell.is_empty() { String::new() } else { format!(" ({})", quoted(cell)) };
+    format!("the value is missing{mark}; fill it in or remove the {owner}")
+}
+
+/// The marks that programs write for a missing value, and that people hardly use as names.
+pub fn is_surely_missing(cell: &[u8]) -> bool {
+    matches!(cell, b"N/A" | b"n/a" | b"<NA>" | b"NaN" | b"nan" | b"NaT" | b"NULL" | b"\\N")
 }
 
 pub fn is_text(cell: &[u8]) -> bool {
@@ -91,8 +143,8 @@ pub fn is_name(cell: &[u8]) -> bool {
     const DRESS: [char; 12] =
         ['$', '€', '£', '¥', '%', '°', '−', ',', '\'', ' ', '\u{a0}', '\u{202f}'];
     let bare = String::from_utf8_lossy(cell).replace(DRESS, "");
-    let is_truth = ["true", "false"].iter().any(|word| bare.eq_ignore_ascii_case(word));
-    is_text(cell) && !is_number(bare.as_bytes()) && !is_truth
+    let bare = bare.as_bytes();
+    is_text(cell) && !is_number(bare) && boolean(bare).is_none() && !is_list(cell)
 }
 
 /// The integer that `text` starts with, and its length, if writing it back gives the same text.
@@ -112,6 +164,7 @@ pub fn id(cell: &[u8]) -> Option<i64> {
 }
 
 pub fn name(cell: &[u8]) -> Result<&str, Message> {
+    spreadsheet_errors::refuse(cell)?;
     let fault = match str::from_utf8(cell) {
         Ok(name) if !name.contains('\0') => return Ok(name),
         Ok(_) => "holds a NUL byte",
@@ -170,7 +223,7 @@ impl Decimals {
         }
     }
 
-    pub(super) fn check(self, expects_commas: bool) -> Result<(), Fault> {
+    pub fn check(self, expects_commas: bool) -> Result<(), Fault> {
         match self.first_comma {
             Some(line) if self.has_point => Err(Fault::new(
                 line,

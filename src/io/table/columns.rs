@@ -1,4 +1,4 @@
-//! A table's columns, as its header and its first rows show them.
+//! A table's columns, as its headings and its first rows show them, whatever its source.
 
 use super::cells::{self, Kind};
 use super::headings::{self, Ends, Heading};
@@ -19,6 +19,10 @@ pub struct Columns<'a> {
     /// One for each column, or none.
     pub names: Vec<String>,
     pub headings: Vec<Heading>,
+    /// The levels of a pandas index. They may name the rows or be an edge's ends, and are no values.
+    pub index: Vec<usize>,
+    /// Whether the source has its own columns, so that no delimiter is in question.
+    pub is_typed: bool,
 }
 
 impl<'a> Columns<'a> {
@@ -45,7 +49,7 @@ impl<'a> Columns<'a> {
         names: Vec<String>,
     ) -> Self {
         let headings = names.iter().map(|name| Heading::new(name)).collect();
-        Self { options, rows, kinds, names, headings }
+        Self { options, rows, kinds, names, headings, index: Vec::new(), is_typed: false }
     }
 
     /// R gives its row names no heading. Otherwise it is the last column that lacks one.
@@ -75,8 +79,28 @@ impl<'a> Columns<'a> {
     }
 
     /// The columns that the user did not rule out.
-    pub fn free(&self) -> Result<Vec<usize>, Message> {
+    pub fn allowed(&self) -> Result<Vec<usize>, Message> {
         Column::all_but(&self.options.ignore_columns, &self.names, self.width())
+    }
+
+    /// Those of them that are no index.
+    pub fn free(&self) -> Result<Vec<usize>, Message> {
+        Ok(self.allowed()?.into_iter().filter(|it| !self.index.contains(it)).collect())
+    }
+
+    /// The column's sampled cells that are not missing.
+    pub fn cells(&self, column: usize) -> impl Iterator<Item = &[u8]> + Clone {
+        self.rows.iter().map(move |row| row.cell(column)).filter(|cell| !cells::is_missing(cell))
+    }
+
+    /// Adds the advice to leave out this column, besides those that are left out already.
+    pub fn without(&self, column: usize, cause: Message) -> Message {
+        self.options.without(self.key(column), cause)
+    }
+
+    /// `cause`, after the place of its cell.
+    pub fn at(&self, row: usize, column: usize, cause: Message) -> Message {
+        cause.after(format_args!("row {row} (from 0), {}: ", self.shown(column)))
     }
 
     /// Fractions are no vertices, whatever their headings.

@@ -106,7 +106,7 @@ impl<'a> Head<'a> {
     }
 
     fn numeric(&self) -> impl Iterator<Item = usize> {
-        (0..self.kinds.len()).filter(|&column| self.kinds[column].is_number())
+        (0..self.kinds.len()).filter(|&column| self.kinds[column].is_numeric())
     }
 
     fn has_values(&self, row: &Row) -> bool {

@@ -105,9 +105,28 @@ impl Heading {
         self.is_one_of(&NAME_WORDS) || CODE_WORDS.contains(&self.last())
     }
 
-    /// It stands beside the loci of an allele profile.
+    /// It stands beside the loci of an allele profile: `ST`, `clonal_complex`, EnteroBase's `HC20`.
     pub fn is_sequence_type(&self) -> bool {
-        self.is_one_of(&["st", "cgst"]) || self.0 == ["cg", "st"]
+        self.is_one_of(&["cc", "lineage", "clade"])
+            || ["st", "cgst", "complex"].contains(&self.last())
+            || matches!(&self.0[..], [word, level, ..] if word == "hc" && level.parse::<u32>().is_ok())
+    }
+
+    /// Counting programs put these before the samples: `Length`, `effective_length`, `Start`.
+    pub fn describes_a_gene(&self) -> bool {
+        self.is_one_of(&["start", "end", "stop", "gc", "width"])
+            || ["length", "len", "efflength"].contains(&self.last())
+    }
+
+    /// `gene`, `Geneid`, `transcript_id`.
+    pub fn names_genes(&self) -> bool {
+        let stems = ["gene", "transcript", "ensembl", "locus", "contig", "exon", "symbol"];
+        self.0.iter().any(|word| stems.iter().any(|stem| word.starts_with(stem)))
+    }
+
+    /// Beside one of these, a length is a measurement like the others.
+    pub fn is_measurement(&self) -> bool {
+        self.has_one_of(&["width", "height", "depth", "weight", "mass", "diameter", "area", "age"])
     }
 
     pub fn is_weight(&self) -> bool {
@@ -130,6 +149,14 @@ impl Heading {
         [
             starts("latitud") || self.has_one_of(&["lat"]),
             starts("longitud") || self.has_one_of(&["lon", "lng", "long"]),
+        ]
+    }
+
+    /// The same for the sky, whose right ascension may be in hours.
+    pub fn sky(&self) -> [bool; 2] {
+        [
+            self.has_one_of(&["dec", "decl", "declination", "dej", "de"]),
+            self.has_one_of(&["ra", "raj", "ascension"]),
         ]
     }
 

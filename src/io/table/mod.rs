@@ -1,17 +1,23 @@
-//! Delimited text as people save it, for edges and for points.
+//! What a table's columns and cells mean, whatever its source, and delimited text as people save it.
 
 pub mod cells;
 mod columns;
+mod edge_roles;
 mod head;
 mod headings;
+pub mod lists;
 mod networkx;
-mod roles;
+mod place_roles;
+mod point_roles;
 mod rows;
 mod sample;
 mod sheet;
+mod spreadsheet_errors;
 
 pub use columns::Columns;
+pub use edge_roles::EdgeRoles;
 pub use head::{Content, take_head};
-pub use roles::{EdgeRoles, PointRoles};
+pub use point_roles::{Form, PointRoles};
 pub use rows::{Dialect, Row};
+pub use sample::row_count as sampled_rows;
 pub use sheet::{Chunk, Table};

@@ -5,11 +5,10 @@ use std::borrow::Cow;
 use bytesize::ByteSize;
 use csv_core::ReadFieldResult;
 
-use super::networkx;
+use super::{networkx, spreadsheet_errors};
 use crate::io::limits;
 use crate::io::options::Delimiter;
 use crate::io::text::{Comments, Cursor, Fault, is_blank, is_line_end, next_line};
-use crate::message::quoted;
 
 #[derive(Clone, Copy)]
 pub struct Dialect {
@@ -86,13 +85,10 @@ impl<'a> Rows<'a> {
             }
             let line = &self.text[cursor.offset()..];
             if self.dialect.comments.start_with(line[0]) {
-                if let Some(error) = leading_spreadsheet_error(line) {
-                    let cause = format!(
-                        "{} is a spreadsheet's error; mend it, or remove the row",
-                        quoted(error)
-                    );
-                    return Err(Fault::new(cursor.offset(), cause));
-                }
+                // A spreadsheet's error would otherwise hide its row as a comment.
+                let first = line.split(|byte| b",;\t\r\n".contains(byte)).next().unwrap_or(line);
+                spreadsheet_errors::refuse(first)
+                    .map_err(|cause| Fault::new(cursor.offset(), cause))?;
                 self.offset = next_line(self.text, cursor.offset());
                 continue;
             }
@@ -200,19 +196,6 @@ impl<'a> Rows<'a> {
         self.offset += length;
         Ok(if quotes == 2 { raw[1..=written].into() } else { buffer[..written].to_vec().into() })
     }
-}
-
-/// Such as `#DIV/0!` or `#N/A`, which would otherwise hide its row as a comment.
-fn leading_spreadsheet_error(line: &[u8]) -> Option<&[u8]> {
-    let cell = line.split(|byte| b",;\t\r\n".contains(byte)).next()?;
-    let is_error = match cell {
-        b"#N/A" | b"#NV" => true,
-        [b'#', word @ .., b'!' | b'?'] => {
-            !word.is_empty() && word.iter().all(|byte| matches!(byte, b'A'..=b'Z' | b'/' | b'0'))
-        }
-        _ => false,
-    };
-    is_error.then_some(cell)
 }
 
 fn cell_limit() -> ByteSize {

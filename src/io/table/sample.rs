@@ -11,6 +11,11 @@ const MOST_ROWS: usize = 100;
 const ENOUGH_CELLS: usize = 1 << 16;
 const FEW_ROWS: usize = 6;
 
+/// How many rows of that width are looked at.
+pub fn row_count(width: usize) -> usize {
+    (ENOUGH_CELLS / width.max(1)).clamp(FEW_ROWS, MOST_ROWS)
+}
+
 /// Rows that cannot be split are left out here, and reported when the table is read.
 pub fn first_rows(text: &[u8], start: usize, dialect: Dialect) -> Vec<Row<'_>> {
     let mut rows = Rows::new(text, start, dialect);

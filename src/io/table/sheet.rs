@@ -50,6 +50,16 @@ impl<'a> Table<'a> {
             CommentMarks::None => Comments::NONE,
         };
         let mut dialect = Dialect { delimiter: Delimiter::Space, quote: b'"', comments };
+        // PHYLIP pads its names with blanks, and may have tabs between the distances.
+        let spaced = Self::at(text, options, start, dialect);
+        let has_only_blanks =
+            |row: &Row| !row.filled().any(|it| it.contains(&b',') || it.contains(&b';'));
+        if delimiter.is_none()
+            && spaced.phylip_count().is_some()
+            && spaced.sample.iter().all(has_only_blanks)
+        {
+            return spaced;
+        }
         dialect.delimiter = delimiter.unwrap_or_else(|| sample::delimiter(bytes, start, dialect));
         Self::at(text, options, start, dialect)
     }
@@ -59,12 +69,13 @@ impl<'a> Table<'a> {
         Self { text, options, dialect, start, sample, header: None, titles: 0 }
     }
 
-    /// Whether this cell of one of the table's rows stood in quotes.
+    /// Whether this cell of one of the table's rows stood in quotes. A sheet's quotes are our own.
     pub fn is_quoted(&self, cell: &[u8]) -> bool {
         let bytes = &*self.text.bytes;
         // A cell lies outside the text only if quotes inside it had to be undoubled.
         let offset = cell.as_ptr().addr().wrapping_sub(bytes.as_ptr().addr());
-        offset > bytes.len() || bytes[..offset].last() == Some(&self.dialect.quote)
+        self.text.sheet.is_none()
+            && (offset > bytes.len() || bytes[..offset].last() == Some(&self.dialect.quote))
     }
 
     /// Whether a blank line follows this row of the sample, and none follows the next.
@@ -75,6 +86,29 @@ impl<'a> Table<'a> {
             bytes[next..next_line(bytes, next)].trim_ascii().is_empty()
         };
         matches!(&self.sample[index..], [row, next, _, ..] if is_followed_by_blank(row) && !is_followed_by_blank(next))
+    }
+
+    /// The count on the first line of a PHYLIP file of distances, below which the rows have names.
+    pub fn phylip_count(&self) -> Option<usize> {
+        let [first, next, ..] = &self.sample[..] else { return None };
+        let count = cells::id(first.cell(0)).filter(|&it| it > 1 && first.used_width() == 1)?;
+        let has_zero = next.filled().skip(1).take(3).any(|cell| cells::value(cell) == Some(0.0));
+        let grows = self.sample.get(2).is_some_and(|it| it.used_width() > next.used_width());
+        (cells::is_name(next.cell(0)) && (has_zero || grows)).then_some(count as usize)
+    }
+
+    /// For a job that takes no matrix of distances.
+    pub fn check_is_no_phylip(&self) -> Result<(), Fault> {
+        match self.phylip_count() {
+            Some(_) => Err(self.fault(
+                "this looks like a matrix of distances in PHYLIP's format"
+                    .give("metric", "precomputed")
+                    .when("if it is one")
+                    .give("skip_lines", self.text.line_of(self.sample[0].offset))
+                    .when("if this line is only a count"),
+            )),
+            None => Ok(()),
+        }
     }
 
     /// Whether the table starts as those that we write do, whose names may be guarded.

@@ -15,7 +15,6 @@ use crate::io::limits;
 use crate::io::options::ReadOptions;
 use crate::io::table::{Columns, Content, EdgeRoles, Table, take_head};
 use crate::io::text::{Fault, Text};
-use crate::message::quoted;
 use crate::model::{Label, Labels, Weights};
 use crate::progress::{Amount, Progress};
 use comments::Declared;
@@ -46,6 +45,7 @@ impl<'a> EdgeTable<'a> {
         needs_weight: bool,
     ) -> Result<Self, Fault> {
         let mut table = Table::open(text, options);
+        table.check_is_no_phylip()?;
         take_head(&mut table, Content::Edges)?;
         let is_sif = content_extension(text.path).is_some_and(|it| it == "sif");
         let roles = Columns::of(&table)
@@ -106,22 +106,15 @@ impl<'a> EdgeTable<'a> {
                 id => format!("left:{id}"),
             };
             arcs.labels = Labels::Names((0..arcs.vertex_count).map(name).collect());
-        } else if let Labels::Names(names) = &mut arcs.labels {
-            if self.table.may_be_ours() && names.iter().any(|name| name.starts_with('\'')) {
-                unguard(names.iter_mut());
-                let names = std::mem::take(names);
-                arcs.number_by(names);
-            } else if let Some(ids) = numbering::ids_written_two_ways(names) {
-                arcs.number_by_ids(&ids);
-            }
+        } else if let Labels::Names(names) = &mut arcs.labels
+            && self.table.may_be_ours()
+            && names.iter().any(|name| name.starts_with('\''))
+        {
+            unguard(names.iter_mut());
+            let names = std::mem::take(names);
+            arcs.number_by(names);
         }
-        let Labels::Names(names) = &arcs.labels else {
-            return self.table.describe(&self.roles.read_as);
-        };
-        if let Some([one, other]) = numbering::look_alikes(names).map(|pair| pair.map(quoted)) {
-            progress.say(format!("{one} and {other} look alike, and are two vertices"));
-        }
-        self.table.describe(&self.roles.read_as) + "; the vertices are names"
+        self.table.describe(&self.roles.read_as) + arcs.settle_names(progress)
     }
 }
 

@@ -5,13 +5,13 @@ use std::sync::{Mutex, PoisonError};
 use bytemuck::Pod;
 
 use crate::io::graph::fill::{self, Slots, Stop};
-use crate::io::graph::numbering::Names;
+use crate::io::graph::numbering::{NameBatch, Names};
 use crate::io::options::Delimiter;
 use crate::io::table::cells::{self, Decimals};
 use crate::io::table::{Chunk, EdgeRoles, Row, Table};
 use crate::io::text::{Fault, Number, is_blank, is_line_end, next_line};
-use crate::message::{Advise, Message, quoted};
-use crate::model::{MAX_VERTICES, Weights};
+use crate::message::{Advise, Message};
+use crate::model::Weights;
 use crate::progress::Progress;
 
 /// What only the whole table can judge. Offsets are those of the first such row.
@@ -44,12 +44,14 @@ impl Parser<'_> {
         let all = Mutex::new(Findings::default());
         let parse = |chunk: usize, slots: &mut Slots<End>| {
             let mut found = Findings::default();
-            let outcome = self.parse_chunk(&self.chunks[chunk], slots, &mut found);
+            let outcome = match self.names {
+                None => self.parse_ids(&self.chunks[chunk], slots, &mut found),
+                Some(names) => self.parse_names(&self.chunks[chunk], names, slots, &mut found),
+            };
             let mut all = all.lock().unwrap_or_else(PoisonError::into_inner);
             let first = |a: Option<usize>, b| a.into_iter().chain(b).min();
             *all = Findings {
                 decimals: all.decimals.merge(found.decimals),
-
                 misfit: first(all.misfit, found.misfit),
             };
             outcome
@@ -63,7 +65,7 @@ impl Parser<'_> {
         columns.map(|(u, v, weights)| Parsed::Arcs(u, v, weights, findings))
     }
 
-    fn parse_chunk<End: TryFrom<i64>>(
+    fn parse_ids<End: TryFrom<i64>>(
         &self,
         chunk: &Chunk,
         slots: &mut Slots<End>,
@@ -71,11 +73,10 @@ impl Parser<'_> {
     ) -> Result<(), Stop> {
         let text = &self.table.text.bytes[..chunk.bytes.end];
         let (mut rows, mut row) = (self.table.rows(chunk), Row::default());
-        let plain = self.names.is_none().then(|| PlainRows::of(self.table, self.roles));
+        let plain = PlainRows::of(self.table, self.roles);
         let mut offset = chunk.bytes.start;
         loop {
-            while let Some(plain) = &plain
-                && let Some((ends, weight, length)) = plain.leading(&text[offset..], found)
+            while let Some((ends, weight, length)) = plain.leading(&text[offset..], found)
                 && let [Ok(u), Ok(v)] = ends.map(End::try_from)
             {
                 slots.push(u, v, weight, offset)?;
@@ -88,7 +89,7 @@ impl Parser<'_> {
             offset = next_line(text, rows.offset);
             let (ends, weight) =
                 self.edge(&row, found).map_err(|why| Fault::new(row.offset, why))?;
-            let [Some(u), Some(v)] = ends.map(|end| End::try_from(end?).ok()) else {
+            let [Some(u), Some(v)] = ends.map(|end| End::try_from(cells::id(end)?).ok()) else {
                 found.misfit = Some(row.offset);
                 return Err(Fault::new(row.offset, "a vertex does not fit").into());
             };
@@ -96,65 +97,75 @@ impl Parser<'_> {
         }
     }
 
-    /// An end is `None` if it is a name where integers are expected.
-    fn edge(&self, row: &Row, found: &mut Findings) -> Result<([Option<i64>; 2], Number), Message> {
+    fn parse_names<End: TryFrom<i64>>(
+        &self,
+        chunk: &Chunk,
+        names: &Names,
+        slots: &mut Slots<End>,
+        found: &mut Findings,
+    ) -> Result<(), Stop> {
+        let (mut rows, mut row) = (self.table.rows(chunk), Row::default());
+        loop {
+            let (mut batch, mut edges) = (NameBatch::default(), Vec::new());
+            while 2 * edges.len() < NameBatch::FULL && rows.read(&mut row)? {
+                let fault = |why| Fault::new(row.offset, why);
+                let (ends, weight) = self.edge(&row, found).map_err(fault)?;
+                for end in ends {
+                    batch.push(cells::name(end).map_err(fault)?);
+                }
+                edges.push((weight, row.offset));
+            }
+            let Some(&(_, first)) = edges.first() else { return Ok(()) };
+            let mut numbers = vec![0; 2 * edges.len()];
+            names.number(&batch, &mut numbers).map_err(|cause| Fault::new(first, cause))?;
+            for (ends, (weight, line)) in numbers.as_chunks::<2>().0.iter().zip(edges) {
+                let [u, v] =
+                    ends.map(|end| End::try_from(end.into()).ok().expect("an end holds any u32"));
+                slots.push(u, v, weight, line)?;
+            }
+        }
+    }
+
+    /// The cells of the ends, and the weight.
+    fn edge<'r>(
+        &self,
+        row: &'r Row,
+        found: &mut Findings,
+    ) -> Result<([&'r [u8]; 2], Number), Message> {
         let EdgeRoles { width, ends, weight, .. } = *self.roles;
-        if weight.is_some_and(|column| row.cell(column).is_empty()) && !row.cell(ends[1]).is_empty()
+        let mut weigh =
+            |column| EdgeRoles::weight_of(row.cell(column), &mut found.decimals, row.offset);
+        // A row that lacks its weight may lack its last delimiter too.
+        if let Some(column) =
+            weight.filter(|&it| row.cell(it).is_empty() && !row.cell(ends[1]).is_empty())
         {
-            let cause = "this row has no weight, and others have; fill it in or remove the row";
-            let advice = cause.give("weight_column", "none").when("for weights of 1");
-            return Err(match row.offset == self.table.sample[0].offset {
-                true => advice
-                    .give("skip_lines", self.table.text.line_of(row.offset))
-                    .when("if it is no edge"),
-                false => advice,
-            });
+            weigh(column).map_err(|it| it.after("this row has no weight: ")).map_err(|advice| {
+                match row.offset == self.table.sample[0].offset {
+                    true => advice
+                        .give("skip_lines", self.table.text.line_of(row.offset))
+                        .when("if it is no edge"),
+                    false => advice,
+                }
+            })?;
         }
         self.table.check_width(row, width)?;
         if self.table.header.as_ref().is_some_and(|header| header.cells == row.cells) {
             return Err("the header stands here again; remove this line".into());
         }
-        let ends = [self.vertex(row, ends[0])?, self.vertex(row, ends[1])?];
-        let weight = match weight.map(|column| row.cell(column)) {
-            None => Number::Integer(1),
-            Some(cell) => found.decimals.read(cell, row.offset).map_err(|why| {
-                format!("the weight {why}")
-                    .give("weight_column", ())
-                    .when("for another column, or else mend it")
-            })?,
-        };
-        Ok((ends, weight))
+        Ok(([self.end(row, 0)?, self.end(row, 1)?], weight.map_or(Ok(Number::Integer(1)), weigh)?))
     }
 
-    fn vertex(&self, row: &Row, column: usize) -> Result<Option<i64>, Message> {
-        let (cell, table) = (row.cell(column), self.table);
-        // `NA` is Namibia among bare names, and a gap among numbers or quoted names.
-        let is_unlike_a_name = |other: &[u8]| table.is_quoted(other) || cells::is_number(other);
-        let is_gap = || {
-            !table.is_quoted(cell)
-                && table
-                    .sample
-                    .iter()
-                    .map(|it| it.cell(column))
-                    .all(|it| cells::is_missing(it) || is_unlike_a_name(it))
+    /// R quotes every name, and leaves its `NA` bare.
+    fn end<'r>(&self, row: &'r Row, end: usize) -> Result<&'r [u8], Message> {
+        let (column, table) = (self.roles.ends[end], self.table);
+        let are_others_quoted = || {
+            let mut others = table.sample.iter().map(|it| it.cell(column));
+            others.all(|it| cells::is_missing(it) || table.is_quoted(it) || cells::is_number(it))
         };
-        if cell.is_empty()
-            || cell.len() <= 4 && !cell[0].is_ascii_digit() && cells::is_missing(cell) && is_gap()
-        {
-            return Err(format!(
-                "column {column} (from 0) names no vertex: {} stands for a missing value; fill it \
-                 in, remove the row, or quote it if it is a name",
-                quoted(cell)
-            )
-            .into());
-        }
-        let Some(names) = self.names else { return Ok(cells::id(cell)) };
-        let number = names.number(cells::name(cell)?);
-        Ok(Some(
-            number
-                .ok_or_else(|| format!("there are more than the limit of {MAX_VERTICES} vertices"))?
-                .into(),
-        ))
+        let cell = row.cell(column);
+        self.roles.end(end, cell, |is_among_numbers| {
+            !table.is_quoted(cell) && (is_among_numbers || are_others_quoted())
+        })
     }
 }
 

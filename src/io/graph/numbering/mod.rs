@@ -1,5 +1,6 @@
 //! Numbering the vertices that a file only mentions: in the order of their ids or names.
 
+mod name_table;
 mod names;
 mod renumber;
 mod sparse;
@@ -10,7 +11,8 @@ use rayon::prelude::*;
 
 use crate::io::limits;
 use crate::model::{AtomicBits, for_each_prefetched};
-pub use names::{Names, distinct_names, ids_written_two_ways, look_alikes, rank_names};
+pub use name_table::{NameBatch, Names};
+pub use names::{ids_written_two_ways, look_alikes, rank_names, trim_twins};
 use renumber::CHUNK;
 pub use renumber::renumber;
 pub use sparse::rank_sparse_ids;

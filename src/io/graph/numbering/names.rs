@@ -1,62 +1,19 @@
-//! Numbering vertices that have names.
+//! The order of vertices that have names, and names that are one vertex or look like one.
 
-use std::collections::{HashMap, HashSet};
-use std::hash::{BuildHasher, RandomState};
-use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
-use std::sync::{Mutex, OnceLock, PoisonError};
+use std::collections::HashSet;
 
 use rayon::prelude::*;
 use twox_hash::XxHash3_64;
 use unicode_normalization::UnicodeNormalization;
 
-use super::renumber::{CHUNK, renumber};
-use super::sparse::rank_sparse_ids;
 use crate::io::table::cells;
-use crate::model::{MAX_VERTICES, for_each_prefetched};
-
-/// Gives names provisional numbers, from many threads.
-pub struct Names {
-    shards: Vec<Mutex<HashMap<Box<str>, u32>>>,
-    count: AtomicU32,
-}
-
-impl Names {
-    pub fn new() -> Self {
-        Self { shards: (0..1024).map(|_| Mutex::default()).collect(), count: AtomicU32::new(0) }
-    }
-
-    /// `None` if there are too many.
-    pub fn number(&self, name: &str) -> Option<u32> {
-        let shard = &self.shards[XxHash3_64::oneshot(name.as_bytes()) as usize % self.shards.len()];
-        let mut shard = shard.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(&number) = shard.get(name) {
-            return Some(number);
-        }
-        let next = |count| (count < MAX_VERTICES).then(|| count + 1);
-        let number = self.count.fetch_update(Relaxed, Relaxed, next).ok()?;
-        shard.insert(name.into(), number);
-        Some(number)
-    }
-
-    /// Replaces provisional numbers by final ones, and returns the names.
-    pub fn rank(self, columns: &mut [&mut [u32]]) -> Vec<String> {
-        let mut names = vec![String::new(); self.count.into_inner() as usize];
-        let entries = self
-            .shards
-            .into_iter()
-            .flat_map(|shard| shard.into_inner().unwrap_or_else(PoisonError::into_inner));
-        entries.for_each(|(name, number)| names[number as usize] = name.into());
-        let (names, ranks) = rank_names(names);
-        renumber(columns, &ranks);
-        names
-    }
-}
 
 /// The distinct names in order, and each given one's place among them. Those that differ only in how
 /// Unicode composes an accent look alike, and are one.
 pub fn rank_names(names: Vec<String>) -> (Vec<String>, Vec<u32>) {
     let composed = |name: &str| {
-        (!unicode_normalization::is_nfc(name)).then(|| name.nfc().collect::<String>().into())
+        (!name.is_ascii() && !unicode_normalization::is_nfc(name))
+            .then(|| name.nfc().collect::<String>().into())
     };
     let entry = |(number, name): (usize, String)| {
         let composed: Option<Box<str>> = composed(&name);
@@ -77,42 +34,6 @@ pub fn rank_names(names: Vec<String>) -> (Vec<String>, Vec<u32>) {
         names.push(std::mem::take(&mut alike[0].name));
     }
     (names, ranks)
-}
-
-/// The distinct names in no order, and each given one's place among them. Their hashes are ranked as ids
-/// are, which is far quicker than looking up each name.
-pub fn distinct_names<S: AsRef<str> + Sync>(
-    columns: [&[S]; 2],
-) -> Result<(Vec<String>, [Vec<u32>; 2]), String> {
-    loop {
-        let seed = RandomState::new().hash_one(0);
-        let hash = |name: &S| XxHash3_64::oneshot_with_seed(seed, name.as_ref().as_bytes()) as i64;
-        let hashes = columns.map(|names| names.par_iter().map(hash).collect::<Vec<_>>());
-        let mut places = columns.map(|names| vec![0; names.len()]);
-        let count = rank_sparse_ids(
-            &[&hashes[0], &hashes[1]],
-            &mut places.each_mut().map(Vec::as_mut_slice),
-        )?
-        .len();
-        let names: Vec<OnceLock<String>> =
-            (0..count).into_par_iter().map(|_| OnceLock::new()).collect();
-        let agree = |(given, places): (&[S], &[u32])| {
-            let (name, mut all_agree) = (|at: usize| &names[places[at] as usize], true);
-            for_each_prefetched(given.len(), name, |at| {
-                all_agree &=
-                    name(at).get_or_init(|| given[at].as_ref().into()) == given[at].as_ref();
-            });
-            all_agree
-        };
-        // If two names share a hash, another seed will part them.
-        if columns
-            .iter()
-            .zip(&places)
-            .all(|(given, places)| given.par_chunks(CHUNK).zip(places.par_chunks(CHUNK)).all(agree))
-        {
-            return Ok((names.into_iter().filter_map(OnceLock::into_inner).collect(), places));
-        }
-    }
 }
 
 struct Entry {
@@ -141,6 +62,18 @@ fn whole_number(name: &str) -> Option<i64> {
         let value = name.parse::<f64>().ok().filter(is_float)?;
         (value.fract() == 0.0 && value.abs() < (1u64 << 53) as f64).then_some(value as i64)
     })
+}
+
+/// Takes the blanks off names that differ from another only in those, and says whether there were any.
+pub fn trim_twins(names: &mut [String]) -> bool {
+    if names.iter().all(|name| name.trim().len() == name.len()) {
+        return false;
+    }
+    let mut seen = HashSet::new();
+    let twins = names.iter().map(|name| name.trim()).filter(|&name| !seen.insert(name));
+    let twins: HashSet<String> = twins.map(String::from).collect();
+    names.iter_mut().filter(|it| twins.contains(it.trim())).for_each(|it| *it = it.trim().into());
+    !twins.is_empty()
 }
 
 /// Each name's value, if all are whole numbers and two have the same.

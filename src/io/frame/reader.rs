@@ -1,0 +1,195 @@
+//! A source's columns, with those of each struct set apart, and their first rows.
+
+use std::ops::Range;
+
+use arrow_array::cast::AsArray;
+use arrow_array::{Array, ArrayRef};
+use arrow_schema::DataType;
+use rayon::prelude::*;
+
+use super::source::Source;
+use super::{numbers, texts};
+use crate::io::options::ReadOptions;
+use crate::io::table::cells::Kind;
+use crate::io::table::{Columns, Row, sampled_rows};
+use crate::message::Message;
+use crate::model::split_by_counts;
+use crate::progress::Progress;
+
+/// Few enough values to stay in the cache.
+const BATCH_VALUES: usize = 1 << 16;
+const BATCH_ROWS: Range<usize> = 64..1 << 13;
+/// A list is long to write out, and a few show what the column holds.
+const SAMPLED_LISTS: usize = 6;
+
+struct Leaf {
+    field: usize,
+    /// Its place in each struct on the way down from the field.
+    path: Vec<usize>,
+    /// That of its first rows.
+    data_type: DataType,
+}
+
+pub struct FrameReader<'a> {
+    source: &'a dyn Source,
+    leaves: Vec<Leaf>,
+    names: Vec<String>,
+    sample: Vec<Row<'static>>,
+    pub progress: &'a dyn Progress,
+}
+
+impl<'a> FrameReader<'a> {
+    pub fn open(source: &'a dyn Source, progress: &'a dyn Progress) -> Result<Self, Message> {
+        let mut reader =
+            Self { source, leaves: Vec::new(), names: Vec::new(), sample: Vec::new(), progress };
+        let (fields, rows) =
+            (source.fields(), reader.rows().min(sampled_rows(source.fields().len())));
+        if fields.is_empty() {
+            return Ok(reader);
+        }
+        let mut batches = Vec::new();
+        for group in reader.groups(0..rows) {
+            batches.extend(source.batches(&Vec::from_iter(0..fields.len()), group, rows)?);
+        }
+        let batches = batches.into_iter().collect::<Result<Vec<_>, _>>()?;
+        for (field, heading) in fields.iter().enumerate() {
+            let data_type =
+                batches.first().map_or(&DataType::Null, |arrays| arrays[field].data_type());
+            reader.add_leaves(heading.name.trim().into(), field, Vec::new(), data_type);
+        }
+        reader.sample = vec![Row::default(); rows];
+        for leaf in &reader.leaves {
+            let shown = if leaf.data_type.is_nested() { SAMPLED_LISTS } else { rows };
+            let (mut sample, mut left) = (reader.sample.iter_mut(), shown);
+            for array in batches.iter().map(|arrays| leaf.of(&arrays[leaf.field])) {
+                let array = array.slice(0, array.len().min(left));
+                left -= array.len();
+                texts::for_each(&array, &mut |_, cell| {
+                    sample.next().into_iter().for_each(|row| row.cells.push(cell.to_vec().into()));
+                    Ok(())
+                })
+                .map_err(|(_, cause)| cause)?;
+            }
+            sample.for_each(|row| row.cells.push(Vec::new().into()));
+        }
+        Ok(reader)
+    }
+
+    fn add_leaves(&mut self, name: String, field: usize, path: Vec<usize>, data_type: &DataType) {
+        match data_type {
+            DataType::Struct(members) if !numbers::is_spark_vector(members) => {
+                for (place, member) in members.iter().enumerate() {
+                    let name = if members.len() > 1 {
+                        format!("{name}.{}", member.name())
+                    } else {
+                        name.clone()
+                    };
+                    self.add_leaves(
+                        name,
+                        field,
+                        [&path[..], &[place]].concat(),
+                        member.data_type(),
+                    );
+                }
+            }
+            _ => {
+                self.names.push(name);
+                self.leaves.push(Leaf { field, path, data_type: data_type.clone() });
+            }
+        }
+    }
+
+    /// What the roles are settled from.
+    pub fn columns<'b>(&'b self, options: &'b ReadOptions) -> Columns<'b> {
+        let all = 0..self.leaves.len();
+        let kinds = all.clone().map(|column| Kind::of(&self.sample, column)).collect();
+        let index =
+            all.filter(|&it| self.source.fields()[self.leaves[it].field].is_index).collect();
+        Columns {
+            index,
+            is_typed: true,
+            ..Columns::new(options, &self.sample, kinds, self.names.clone())
+        }
+    }
+
+    pub fn rows(&self) -> usize {
+        self.source.group_starts().last().copied().unwrap_or(0)
+    }
+
+    pub fn data_type(&self, column: usize) -> &DataType {
+        &self.leaves[column].data_type
+    }
+
+    /// The source's field that the column is, or is part of.
+    pub fn field_of(&self, column: usize) -> usize {
+        self.leaves[column].field
+    }
+
+    pub fn is_callers(&self) -> bool {
+        self.source.is_callers()
+    }
+
+    fn groups(&self, rows: Range<usize>) -> Vec<Range<usize>> {
+        let within = |&[start, end]: &[usize; 2]| start.max(rows.start)..end.min(rows.end);
+        self.source.group_starts().array_windows().map(within).filter(|it| !it.is_empty()).collect()
+    }
+
+    /// Has `fill` turn these rows of the columns into `width` values each, a batch at a time and the
+    /// groups side by side. It gets its group's state, the batch's first row and its arrays. The
+    /// outcome has each group's state and count of rows, or the first error in the order of the rows.
+    pub fn fill<T: Send, S: Default + Send, E: From<Message> + Send>(
+        &self,
+        columns: &[usize],
+        rows: Range<usize>,
+        (values, width): (&mut [T], usize),
+        fill: impl Fn(&mut S, usize, &[ArrayRef], &mut [T]) -> Result<(), E> + Sync,
+    ) -> Result<Vec<(S, usize)>, E> {
+        let mut fields = Vec::from_iter(columns.iter().map(|&it| self.leaves[it].field));
+        fields.sort_unstable();
+        fields.dedup();
+        let batch_rows = (BATCH_VALUES / width.max(1)).clamp(BATCH_ROWS.start, BATCH_ROWS.end);
+        let read_group =
+            |rows: &Range<usize>, mut values: &mut [T], state: &mut S| -> Result<(), E> {
+                let mut first = rows.start;
+                for batch in self.source.batches(&fields, rows.clone(), batch_rows)? {
+                    let (batch, leaves) = (batch?, columns.iter().map(|&it| &self.leaves[it]));
+                    let array = |leaf: &Leaf| {
+                        leaf.of(&batch[fields.partition_point(|&it| it < leaf.field)])
+                    };
+                    let (arrays, count) = (Vec::from_iter(leaves.map(array)), batch[0].len());
+                    match values.split_off_mut(..count * width) {
+                        _ if self.progress.is_cancelled() => {
+                            return Err(Message::from("interrupted").into());
+                        }
+                        Some(values) if arrays.iter().all(|it| it.len() == count) => {
+                            fill(state, first, &arrays, values)?
+                        }
+                        _ => break,
+                    }
+                    first += count;
+                }
+                (first == rows.end).then_some(()).ok_or_else(|| {
+                    Message::from(
+                        "the table is cut off or damaged: it has not the rows that it declares",
+                    )
+                    .into()
+                })
+            };
+        let groups = self.groups(rows);
+        let lengths = Vec::from_iter(groups.iter().map(|rows| rows.len() * width));
+        let mut states = Vec::from_iter(groups.iter().map(|rows| (S::default(), rows.len())));
+        let tasks = groups.par_iter().zip(split_by_counts(values, &lengths)).zip(&mut states);
+        let error = tasks
+            .find_map_first(|((rows, values), (state, _))| read_group(rows, values, state).err());
+        error.map_or(Ok(states), Err)
+    }
+}
+
+impl Leaf {
+    fn of(&self, field: &ArrayRef) -> ArrayRef {
+        self.path.iter().fold(field.clone(), |array, &place| match array.as_struct_opt() {
+            Some(members) => members.flatten().1.swap_remove(place),
+            None => array,
+        })
+    }
+}
