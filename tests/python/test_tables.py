@@ -79,7 +79,7 @@ OF_POINTS = [
     (
         "id,fp / m1,110010 / m2,110011 / m3,1100",
         JACCARD,
-        stop("zeros", offers=[({"ignore_columns": ["fp"]}, STOPS)]),
+        stop("zeros"),
     ),
     ("id,seq / a,ACGTAC / b,ACGTAA / c,TCGTAA", HAMMING, 2),
     ("id,a,b,c / m1,True,True,False / m2,True,False,False / m3,False,False,True", JACCARD, 1.5),

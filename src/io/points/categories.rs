@@ -220,7 +220,11 @@ impl Categories<'_> {
                 advice = std::mem::take(&mut advice).and("min_present", Value::Literal("0.5"));
             }
         };
-        if doubted.len() > MOST_LISTED || doubted.iter().any(|it| it.contains(',')) {
+        if doubted.len() > MOST_LISTED
+            || doubted
+                .iter()
+                .any(|it| it.contains(|letter: char| letter == ',' || letter.is_control()))
+        {
             offer(&["MARK".into(), "MARK".into()], none, "with those that do filled in");
         } else {
             offer(&doubted, &[], "if they do");

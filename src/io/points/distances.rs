@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use super::matrix::{Matrix, doubles};
 use super::values::Values;
 use crate::io::options::{Column, Delimiter};
-use crate::io::table::cells::{self, is_name, is_text};
+use crate::io::table::cells::{self, Kind, is_name, is_text};
 use crate::io::table::{Chunk, Row, Table};
 use crate::io::text::Fault;
 use crate::memory;
@@ -167,8 +167,14 @@ fn read_lines(
         let first = cells::name(&first).map_err(|cause| Fault::new(row.offset, cause))?.to_owned();
         let columns = (words..row.used_width()).filter(|column| !ignored.contains(column));
         let values = columns.map(|column| {
-            distance(row.cell(column), row.offset, &mut found).map_err(|Fault { offset, cause }| {
-                Fault::new(offset, table.options.without(column.to_string(), cause))
+            distance(row.cell(column), row.offset, &mut found).map_err(|fault| {
+                match Kind::of(&table.sample, column) {
+                    Kind::Text => Fault::new(
+                        fault.offset,
+                        table.options.without(column.to_string(), fault.cause),
+                    ),
+                    _ => fault,
+                }
             })
         });
         lines.push(Line { offset: row.offset, first, values: values.collect::<Result<_, _>>()? });

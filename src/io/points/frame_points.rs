@@ -101,7 +101,7 @@ impl Rows<'_> {
                     let mut read = |row: usize, cell: &[u8]| {
                         let to = &mut own[row * each..][..each];
                         let read = found.read(self.roles.metric, form, cell, first + row, to);
-                        read.map_err(|why| self.columns.without(column, why.into()))
+                        read.map_err(|why| self.roles.without(self.columns, column, why.into()))
                     };
                     texts::for_each(array, &mut read)
                         .map_err(|(row, cause)| self.columns.at(first + row, column, cause))?;

@@ -111,7 +111,7 @@ impl Part {
                 let to =
                     to.ok_or_else(|| fault("too many values are missing".into(), Some(column)))?;
                 let read = self.found.read(roles.metric, form, row.cell(column), row.offset, to);
-                read.map_err(|why| fault(known.without(column, why.into()), Some(column)))?;
+                read.map_err(|why| fault(roles.without(known, column, why.into()), Some(column)))?;
             }
             if let Some(column) = roles.name {
                 let name = cells::name(row.cell(column)).map_err(|why| fault(why, Some(column)))?;

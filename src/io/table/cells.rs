@@ -165,13 +165,13 @@ pub fn id(cell: &[u8]) -> Option<i64> {
 
 pub fn name(cell: &[u8]) -> Result<&str, Message> {
     spreadsheet_errors::refuse(cell)?;
-    let fault = match str::from_utf8(cell) {
-        Ok(name) if !name.contains('\0') => return Ok(name),
-        Ok(_) => "holds a NUL byte",
-        Err(_) => "is not UTF-8",
-    };
-    let cause = format!("the name {} {fault}", quoted(cell));
-    Err(cause.give("encoding", "windows-1252").when("or whichever the file has"))
+    match str::from_utf8(cell) {
+        Ok(name) if !name.contains('\0') => Ok(name),
+        Ok(_) => Err(format!("the name {} holds a NUL byte", quoted(cell)).into()),
+        Err(_) => Err(format!("the name {} is not UTF-8", quoted(cell))
+            .give("encoding", "windows-1252")
+            .when("or whichever the file has")),
+    }
 }
 
 /// Reads numbers, and notes their decimal marks: only the whole table tells what `1,234` is.

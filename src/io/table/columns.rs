@@ -93,13 +93,9 @@ impl<'a> Columns<'a> {
         self.rows.iter().map(move |row| row.cell(column)).filter(|cell| !cells::is_missing(cell))
     }
 
-    /// Adds the advice to leave out this column, besides those that are left out already.
-    pub fn without(&self, column: usize, cause: Message) -> Message {
-        self.options.without(self.key(column), cause)
-    }
-
     /// `cause`, after the place of its cell.
-    pub fn at(&self, row: usize, column: usize, cause: Message) -> Message {
+    pub fn at(&self, row: usize, column: usize, mut cause: Message) -> Message {
+        cause.advice.retain(|it| !self.is_typed || it.settings[0].0 != "encoding");
         cause.after(format_args!("row {row} (from 0), {}: ", self.shown(column)))
     }
 

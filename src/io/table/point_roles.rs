@@ -47,6 +47,16 @@ impl PointRoles {
         self.coordinates.iter().map(|(_, form)| form.width()).sum()
     }
 
+    /// Adds the advice to leave out a column with a bad cell, if the table can do without it.
+    pub fn without(&self, columns: &Columns, column: usize, cause: Message) -> Message {
+        let is_spare = match self.metric {
+            Some(Metric::Precomputed) => columns.kinds.get(column) == Some(&Kind::Text),
+            Some(Metric::Haversine) => false,
+            _ => self.coordinates.len() > 1,
+        };
+        if is_spare { columns.options.without(columns.key(column), cause) } else { cause }
+    }
+
     /// Then the coordinates may be text, or missing.
     pub fn are_categories(&self) -> bool {
         self.metric == Some(Metric::Hamming)
