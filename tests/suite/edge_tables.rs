@@ -178,7 +178,7 @@ fn what_is_ambiguous_or_broken_names_its_line_and_the_way_out() {
         ("1\n2\n", ["line 1", "two columns"]),
         ("Oslo,Bern,far\nBern,Kyiv,1\n", ["line 1", "--header"]),
         ("Oslo,Bern,n/a\nBern,Kyiv,1\n", ["line 1", "`n/a`"]),
-        ("a,b,knows\n", ["`knows`", "--weight-column"]),
+        ("a,b,knows\n", ["`knows`", "--source-column SOURCE"]),
         ("3 2\n1 2 5\n2 3 6\n", ["line 1", "--skip-lines 1"]),
         ("0,2,3,4\n2,0,1,7\n3,1,0,9\n4,7,9,0\n", ["square matrix", "--metric precomputed"]),
         ("0,1,2\n0,1,1\n1,0,0\n1,0,0\n", ["square matrix", "--source-column"]),
