@@ -44,7 +44,7 @@ struct LabelGroupsArgs {
     u64 least;
 };
 
-// Only as far as it matters, so that a large group's members do not queue.
+// Counting stops at `least`, so that a large group's members do not all wait for one counter.
 STEP(count_members, LabelGroupsArgs) {
     u32* size = &a.sizes[a.groups[item]];
     if (atomic_load(size) < a.least) atomic_add(size, 1);

@@ -6,7 +6,7 @@
 
 enum { VALUES_AN_ITEM = 256, CACHED_BINS = 32 };
 
-// The values are the lists' lengths if there are no others. The last bin gets the greatest of them.
+// Without `values`, the lists' lengths are counted. The last bin counts nothing, and gets the greatest value.
 struct HistogramArgs {
     struct Csr lists;
     const u32* values;

@@ -9,7 +9,7 @@ constexpr u32 DIGITS = 256;
 struct SortArgs {
     const u64* from;
     u64* to;
-    // They go with the entries, and may be null.
+    // Values that move with their entries. They may be null.
     const u32* values;
     u32* moved_values;
     // For each digit, a count for each block, and after all those each digit's total.

@@ -32,7 +32,7 @@ struct SpanArgs {
     const u32* found_others;
     u64 found_k;
     u64 k;
-    // Only one in so many runs of points takes part.
+    // Only one in so many runs of SAMPLED_RUN points searches in this pass.
     u64 sampled_one_in;
     double reach;
 };
@@ -173,7 +173,7 @@ struct ExportArgs {
     double divisor;
 };
 
-// From positions to ids.
+// Turns positions into ids, for the queries' rows and their neighbours alike.
 STEP(name_neighbours, ExportArgs) {
     const u64 row = item / a.k, to = a.query_ids[row] * a.k + (item - row * a.k);
     a.to_keys[to] = a.keys[item], a.to_others[to] = a.ids[a.others[item]];

@@ -75,7 +75,7 @@ impl Lists {
         })
     }
 
-    /// For lists on the host.
+    /// A function that gives each owner's list. The lists must be on the host.
     pub fn reader<'a>(&'a self) -> impl Fn(u32) -> &'a [u32] + Sync + Copy {
         let (narrow, wide) = (self.narrow.view().on_host(), self.wide.view().on_host());
         let ends = self.ends.view().on_host();

@@ -16,7 +16,7 @@ use crate::Result;
 use crate::device::{Buffer, ViewMut};
 use crate::engine::Member;
 
-/// Those of the own vertices.
+/// The degrees of the worker's own vertices, followed by `GHOST` for each ghost.
 fn own_degrees(share: &Share) -> Result<Buffer<u32>> {
     let mut states = share.device.allocate(share.lists.count())?;
     let arguments =
@@ -24,7 +24,7 @@ fn own_degrees(share: &Share) -> Result<Buffer<u32>> {
     share.device.run(kernels::start_degrees, share.lists.count(), arguments).map(|()| states)
 }
 
-/// Of every vertex, ghosts included.
+/// The degree of every vertex, ghosts included.
 pub fn degrees(share: &Share, member: &Member) -> Result<Buffer<u32>> {
     let mut degrees = own_degrees(share)?;
     if share.ghosts.is_some() {
@@ -120,7 +120,7 @@ struct Peel<'a, 'm> {
     listed: usize,
 }
 
-/// What all workers did.
+/// What all workers together did in one round.
 struct Round {
     removed: u64,
     listed: u64,

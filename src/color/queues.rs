@@ -25,7 +25,7 @@ pub struct Worklists<'a> {
 }
 
 impl<'a> QueueBuffers<'a> {
-    /// Only peeling queues nets, and lists vertices.
+    /// The queues of nets and of listed vertices get memory only for peeling, which alone uses them.
     pub fn new(share: &'a Share, is_for_peeling: bool) -> Result<Self> {
         let capacities =
             |lists: &Lists| [lists.count(), lists.count().min(lists.ends.len() / LONG_LIST)];
@@ -47,7 +47,7 @@ impl<'a> QueueBuffers<'a> {
 }
 
 impl<'a> Worklists<'a> {
-    /// This waits for the device.
+    /// How full the queues are. This waits for the device.
     pub fn counts(&self) -> Result<Counts> {
         Ok(self.share.device.read(self.queues.counts)?[0])
     }

@@ -15,7 +15,7 @@ use crate::engine::Member;
 /// A colour for every vertex of a share, ghosts included.
 pub struct Colors {
     pub values: Buffer<u32>,
-    /// In the whole graph.
+    /// The number of colours in the whole graph.
     pub count: u32,
 }
 
@@ -132,7 +132,7 @@ fn color_in_waves(
     }
 }
 
-/// Also stops at either limit.
+/// Runs waves until every open vertex waits for a ghost, or the colours or the waves reach their limit.
 fn run_until_stuck<'a>(
     worklists: &Worklists<'a>,
     member: &Member,

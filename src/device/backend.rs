@@ -207,7 +207,7 @@ impl Device {
         self.copy(ViewMut::of_mut(&mut values), from).map(|()| values)
     }
 
-    /// The CPU copies nothing.
+    /// A buffer with these values. The CPU takes the vector over without a copy.
     pub fn adopt<T: Pod>(&self, values: Vec<T>) -> Result<Buffer<T>> {
         match self {
             Self::Cpu(budget) => {
@@ -217,7 +217,7 @@ impl Device {
         }
     }
 
-    /// The CPU copies nothing.
+    /// The buffer's values on the host. The CPU hands its vector over without a copy.
     pub fn release<T: Pod>(&self, buffer: Buffer<T>) -> Result<Vec<T>> {
         buffer.into_host_values().or_else(|buffer| self.read(buffer.view()))
     }

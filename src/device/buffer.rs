@@ -56,7 +56,7 @@ impl<T> Buffer<T> {
         self.len
     }
 
-    /// The memory stays taken.
+    /// Shortens the buffer, but gives none of its memory back to the budget.
     pub fn truncate(&mut self, len: usize) {
         self.len = self.len.min(len);
     }

@@ -8,7 +8,7 @@ use crate::Result;
 /// What each of some dense vertex numbers stands for.
 pub struct Numbering {
     pub originals: Buffer<u32>,
-    /// How many were put first.
+    /// The vertices that were flagged to come first have the numbers below this.
     pub first_count: u32,
     pub(super) original_count: u32,
 }

@@ -136,7 +136,7 @@ impl<'a> EdgeView<'a> {
         [self.u.bytes(), self.v.bytes(), self.narrow.bytes(), self.wide.bytes(), self.ids.bytes()]
     }
 
-    /// For a step.
+    /// The edges as a step reads them. This panics if the columns do not match the shape.
     pub fn columns(&self) -> EdgeColumns<'a> {
         let Self { u, v, narrow, wide, ids, first_id, id_shift, .. } = *self;
         let has_all = |(column, width): (View<u8>, usize)| column.len() == u.len() * width;
@@ -278,7 +278,7 @@ impl DeviceEdges {
         [u.bytes(), v.bytes(), narrow.bytes(), wide.bytes(), ids.bytes()]
     }
 
-    /// Of edges on the host.
+    /// The two columns of ends. This panics if the edges are on a GPU.
     pub fn ends_mut(&mut self) -> [&mut [u32]; 2] {
         [&mut self.u, &mut self.v].map(|ends| &mut ends.on_host_mut()[..self.len])
     }
@@ -304,7 +304,7 @@ impl DeviceEdges {
         EdgeSink(self.view()).push(stream, edges)
     }
 
-    /// Makes room for `more`.
+    /// Makes room for `more` edges after the last.
     pub fn reserve(&mut self, more: usize) -> Result<()> {
         if self.len + more > self.capacity() {
             let mut larger = Self::new(&self.device, self.vertices, self.shape, self.len + more)?;

@@ -9,7 +9,7 @@ use crate::model::Bits;
 /// The CPU scans so few values in one go.
 const FEW_VALUES: usize = 2048;
 
-/// Laid out as [`Bits`] are.
+/// A bit for each item, in words that are laid out as [`Bits`] are.
 pub struct Flags(pub(super) Buffer<u64>);
 
 /// Numbers the set flags from 0, in order.

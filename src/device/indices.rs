@@ -7,7 +7,7 @@ use super::{Buffer, Device, Ranks, View, ViewMut};
 use crate::Result;
 
 impl Device {
-    /// The numbers from 0.
+    /// A buffer of the numbers from 0 up to `len`.
     pub fn counting(&self, len: usize) -> Result<Buffer<u32>> {
         let mut numbers = self.allocate(len)?;
         let arguments = ListIndicesArgs { indices: numbers.view_mut(), ..Default::default() };

@@ -89,6 +89,7 @@ impl Findings {
 }
 
 impl Device {
+    /// The range of the values, and any that are not finite. This waits for the device.
     pub fn survey<T: Number>(&self, values: View<T>) -> Result<Findings> {
         self.survey_every(values, 1)
     }
@@ -116,7 +117,7 @@ impl Device {
         Ok(self.release(findings)?[0])
     }
 
-    /// Floats become only floats.
+    /// `T` must be a float if the numbers are.
     pub(super) fn convert<T: Number>(&self, numbers: Numbers, to: ViewMut<T>) -> Result<()> {
         assert!(
             numbers.count == to.len() as u64

@@ -54,7 +54,7 @@ impl<'a> Solver<'a> {
         Ok(self.found.unwrap_or_default())
     }
 
-    /// Without boundary vertices.
+    /// A solve with boundary vertices goes through [`contract`] instead.
     pub fn into_answer(self) -> Result<Answer> {
         let device = self.device;
         let chosen = Flags::of_bits(device, self.into_found()?.0)?;

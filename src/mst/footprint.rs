@@ -15,7 +15,7 @@ const PER_VERTEX: u64 = 8 + 2 * 4;
 /// The list, and a byte for flags and segment sizes. The forest's columns later take their place.
 const SCRATCH_PER_EDGE: u64 = 16 + 1;
 
-/// For edges of this shape.
+/// The memory formulas for edges of this shape.
 #[derive(Clone, Copy)]
 pub struct Footprint(pub Shape);
 

@@ -16,7 +16,7 @@ impl From<Goal> for ForestOptions {
     }
 }
 
-/// A flag for each edge.
+/// What a solve has found, as flags of its edges.
 pub struct Answer {
     pub chosen: Flags,
     /// With boundary vertices: the edges that are left between the components of two of them.

@@ -7,25 +7,25 @@ use crate::Result;
 use crate::device::{Buffer, Device, View};
 
 impl Filter<'_> {
-    /// On the host. Without groups, each point is its own.
+    /// A position's group, in a filter on the host. Without groups, each point is its own.
     #[inline]
     pub fn group(self, position: u32) -> u32 {
         self.groups.on_host().get(position as usize).copied().unwrap_or(position)
     }
 
-    /// On the host.
+    /// A position's core, in a filter on the host. Without cores, it is 0.
     #[inline]
     pub fn core(self, position: u32) -> f64 {
         self.cores.on_host().get(position as usize).copied().unwrap_or(0.0)
     }
 }
 
-/// Its arrays are on the searcher's device.
+/// What a search is asked for. Its arrays are on the searcher's device.
 #[derive(Clone, Copy)]
 pub struct Request<'a> {
-    /// Those of the queries, ascending.
+    /// The queries' positions, ascending.
     pub positions: View<'a, u32>,
-    /// From 1.
+    /// The neighbours that each query gets, which is at least 1.
     pub k: usize,
     /// For each query, or for none, the greatest key that is wanted.
     pub bounds: View<'a, f64>,
@@ -45,7 +45,7 @@ impl<'a> Request<'a> {
         }
     }
 
-    /// On the host.
+    /// A query's bound, in a request on the host.
     pub fn bound(&self, query: usize) -> f64 {
         self.bounds.on_host().get(query).copied().unwrap_or(f64::INFINITY)
     }

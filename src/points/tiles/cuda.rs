@@ -17,7 +17,7 @@ fn packed_len(space: &Space) -> usize {
     }
 }
 
-/// Packed, with its margins.
+/// The bytes of a packed point, with its margins.
 pub fn bytes_per_point(space: &Space) -> usize {
     2 * packed_len(space) + 8
 }

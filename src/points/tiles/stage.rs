@@ -12,7 +12,7 @@ use crate::points::searcher::Filter;
 const SCALED_REACH: f64 = 2048.0;
 
 impl TileOrder<'_> {
-    /// Of all stages together.
+    /// The number of turns in all stages together.
     pub fn count(tiles: usize) -> usize {
         if tiles <= HOME_TURNS { tiles } else { HOME_TURNS + tiles }
     }
