@@ -22,7 +22,7 @@ def compile_ptx(source: Path, target: int) -> bytes:
     ctypes.CDLL(str(NVIDIA / "cuda_nvrtc/lib/libnvrtc-builtins.so.12.0"))
     nvrtc = ctypes.CDLL(str(NVIDIA / "cuda_nvrtc/lib/libnvrtc.so.12"))
     program = ctypes.c_void_p()
-    code = source.read_bytes() 
+    code = source.read_bytes()
     nvrtc.nvrtcCreateProgram(ctypes.byref(program), code, source.name.encode(), 0, None, None)
     includes = [KERNELS, *(NVIDIA / package / "include" for package in HEADER_PACKAGES)]
     options = [

@@ -14,9 +14,10 @@ CRATES = ["src", "partition/src", "arrays/src", "python/src"]
 # From the top. docs/architecture.md has the diagram.
 LAYERS = [
     ["main"],
+    ["internal"],
     ["cli"],
     ["job"],
-    ["config"],
+    ["config", "stream"],
     ["io", "plot", "generate"],
     ["lib", "api"],
     ["cluster"],

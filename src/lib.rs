@@ -32,7 +32,7 @@
 //! | Feature | What it adds |
 //! | --- | --- |
 //! | `files` | `Graph::read`, `Points::read` and `Results::read`. It builds HDF5, with CMake. |
-//! | `cli` (default) | `files`, and the `mst-cluster` program with its `job` and `cli` modules |
+//! | `cli` (default) | `files`, and the `mst-cluster` program |
 
 #![warn(missing_docs)]
 // Writers, ranks and the like are used only by the program.
@@ -40,20 +40,24 @@
 
 mod api;
 #[cfg(feature = "cli")]
-pub mod cli;
+mod cli;
 mod cluster;
 mod color;
 #[cfg(feature = "cli")]
+#[allow(missing_docs, reason = "only `internal` shows the settings")]
 mod config;
 mod device;
 mod engine;
 mod error;
 #[cfg(feature = "cli")]
 mod generate;
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+pub mod internal;
 #[cfg(feature = "files")]
 mod io;
 #[cfg(feature = "cli")]
-pub mod job;
+mod job;
 mod memory;
 mod message;
 mod model;
@@ -62,6 +66,8 @@ mod mst;
 mod plot;
 mod points;
 mod progress;
+#[cfg(feature = "cli")]
+mod stream;
 #[cfg(test)]
 #[path = "../tests/internal/mod.rs"]
 mod tests;

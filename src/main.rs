@@ -1,10 +1,10 @@
 use std::process::ExitCode;
 
-use mst_cluster::{HugePageAllocator, cli};
+use mst_cluster::{HugePageAllocator, internal};
 
 #[global_allocator]
-static ALLOCATOR: HugePageAllocator = HugePageAllocator { on_failure: cli::out_of_memory };
+static ALLOCATOR: HugePageAllocator = HugePageAllocator { on_failure: internal::out_of_memory };
 
 fn main() -> ExitCode {
-    cli::main(std::env::args_os()).into()
+    internal::main(std::env::args_os()).into()
 }

@@ -6,6 +6,7 @@ a row. Arrays must not change during a call. `mst_cluster.estimators` has scikit
 """
 
 from ._api import cluster, color, knn, linkage, load, minimum_spanning_tree, partition
+from ._index import Index
 from ._jacobians import compress, decompress
 from ._native import VERSION as __version__
 from ._options import Options
@@ -13,6 +14,7 @@ from ._results import Forest, Neighbours, Result, VertexValues
 
 __all__ = [
     "Forest",
+    "Index",
     "Neighbours",
     "Options",
     "Result",

@@ -33,26 +33,26 @@ class Adjacency:
         attributes = [data for parallel in listed for data in parallel.values()]
         return self.u.repeat(counts), self.v.repeat(counts), attributes, list(chain(*listed))
 
-    def arrays(self, tasks: list[str], keywords: dict[str, Any]) -> tuple[_arrays.Edges, str]:
+    def arrays(self, job: _native.Job, reading: dict[str, Any]) -> tuple[_arrays.Edges, str]:
         """Also how they were read. The edges' attributes are the columns of a table."""
-        if tasks == ["color"]:
+        if not job.needs_weights:
             return _arrays.edges((self.u, self.v), len(self.nodes), False), "NetworkX graph"
         u, v, attributes, _ = self.edges()
-        if tasks == ["partition"] or not attributes:
+        if not attributes:
             return _arrays.edges((u, v), len(self.nodes), True), "NetworkX graph"
         # The other attributes take long to list, and matter only if the weight is in doubt.
-        wanted = keywords.get("weight_column", "weight")
+        wanted = reading.get("weight_column", "weight")
         is_plain = wanted in attributes[0]
         keys = [wanted] if is_plain else list(dict.fromkeys(chain.from_iterable(attributes)))
         if is_plain and not isinstance(wanted, str):
-            keywords = keywords | {"weight_column": 0}
+            reading = reading | {"weight_column": 0}
 
         def column(key: Any) -> Block:
             return Objects(lambda start, stop: [it.get(key) for it in attributes[start:stop]])
 
         columns = Columns(list(map(str, keys)), list(map(column, keys)), len(attributes))
         weights, read_as = _native.weights_among(
-            columns, lambda edge: str((self.nodes[u[edge]], self.nodes[v[edge]])), tasks, keywords
+            columns, lambda edge: str((self.nodes[u[edge]], self.nodes[v[edge]])), job, reading
         )
         edges = _arrays.edges((u, v, np.asarray(weights)), len(self.nodes), True)
         return edges, f"NetworkX graph: {read_as}"

@@ -1,84 +1,24 @@
-"""The package's functions. Each makes the config of a job, as the command line does."""
+"""The package's functions. Each runs a job, as the command line does."""
 
 # `help` then shows the names of the types, not all that they stand for.
 from __future__ import annotations
 
-import os
-from collections.abc import Sequence
-from functools import partial
-from typing import Any, Literal, TypeVar, Unpack
+from typing import Literal, Unpack
 
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _frames, _inputs, _native, _resident
-from ._inputs import Graph, Input, Points
+from . import _native
+from ._calls import present, solve
+from ._inputs import Graph, Points
 from ._naming import Naming
-from ._options import Common, Options, Path, Reading, plain
+from ._native import Job
+from ._options import Box, Common, Metric, Options, Path, Unit, grouped, plain
 from ._results import Forest, Neighbours, Result, VertexValues, result_of
 
-T = TypeVar("T")
-Metric = Literal[
-    "euclidean",
-    "l2",
-    "manhattan",
-    "cityblock",
-    "l1",
-    "chebyshev",
-    "cosine",
-    "pearson",
-    "correlation",
-    "spearman",
-    "haversine",
-    "hamming",
-    "jaccard",
-    "tanimoto",
-    "precomputed",
-]
-Unit = Literal["radians", "km", "m", "share"]
-Box = float | Sequence[float]
 Problem = Literal["vertices", "distance-2", "columns", "rows"]
 Effort = Literal["fast", "default", "exact", "best"]
 Method = Literal["single", "mst-knn", "hdbscan"]
-
-
-def solve(
-    tasks: list[str], data: Any, options: Any, queries: Any = None, **keywords: Any
-) -> Result:
-    if unknown := set(options).difference(Options.__annotations__):
-        raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
-    keywords = plain(keywords | options)
-    if place := _resident.common_place(data, queries):
-        on_host = partial(solve_on_host, tasks, keywords)
-        return _resident.solve(place, tasks, data, queries, keywords, on_host)
-    return result_of(*solve_on_host(tasks, keywords, data, queries))
-
-
-def solve_on_host(
-    tasks: list[str], keywords: dict[str, Any], data: Any, queries: Any
-) -> tuple[dict[str, Any], str, Naming, Naming]:
-    given = _inputs.read(data, tasks, keywords, keywords.pop("vertices", None))
-    others = Input(None)
-    if given.arrays is None:
-        keywords["path"] = os.fspath(data)
-    if queries is not None:
-        others = _inputs.read(_frames.in_order_of(data, queries), tasks, keywords, None)
-        if others.arrays is None:
-            keywords["queries"] = os.fspath(queries)
-    if unused := (keywords.keys() & Reading.__annotations__) - {*given.choices, *others.choices}:
-        raise TypeError(f"`{min(unused)}` goes with a file, not with this input")
-    inputs = (it.for_native(is_written="output" in keywords) for it in (given, others))
-    return *_native.solve(tasks, keywords, *inputs), given.naming, others.naming
-
-
-def arguments(given: dict[str, Any], data: str) -> dict[str, Any]:
-    """A function's `locals()` as those of `solve`, so that its signature alone names a setting."""
-    return {"data" if name == data else name: value for name, value in given.items()}
-
-
-def present(value: T | None) -> T:
-    assert value is not None, "a task always gives its result"
-    return value
 
 
 def minimum_spanning_tree(
@@ -108,15 +48,10 @@ def minimum_spanning_tree(
     is_points = points or any(it is not None for it in (metric, unit, box))
     if not is_points and (k is not None or approximate):
         raise TypeError("`k` and `approximate` go with points=True")
-    tasks = ["mst", "points"] if is_points else ["mst"]
-    settings = {
-        "metric": metric,
-        "unit": unit,
-        "box": box,
-        "k": k,
-        "approximate": approximate or None,
-    }
-    return present(solve(tasks, data, options, maximum=maximum, **settings).forest)
+    search = plain(metric=metric, unit=unit, box=box, k=k, approximate=approximate)
+    groups = grouped(options)
+    job = Job.forest(maximum, search if is_points else None, groups)
+    return present(solve(job, groups, data, options.get("vertices")).forest)
 
 
 def color(
@@ -140,12 +75,24 @@ def color(
     theta, bumping, adaptive_decrement, passes: Details of the efforts; see docs/coloring.md.
     options: The command line's flags, such as `gpus=[0, 1]`, `cpu=True` or `output="out.h5"`.
     """
-    return present(solve(["color"], **arguments(locals(), "graph")).color)
+    settings = plain(
+        problem=problem,
+        balance=balance,
+        effort=effort,
+        theta=theta,
+        bumping=bumping,
+        adaptive_decrement=adaptive_decrement,
+        passes=passes,
+    )
+    groups = grouped(options)
+    job = Job.colors(settings, groups)
+    return present(solve(job, groups, graph, options.get("vertices")).color)
 
 
 def partition(graph: Graph, parts: int, **options: Unpack[Common]) -> VertexValues:
     """A part for each vertex, such that the parts need equal memory and few edges are cut."""
-    return present(solve(["partition"], graph, options, parts=parts).part)
+    groups = grouped({**options, "parts": parts})
+    return present(solve(Job.partition(groups), groups, graph, options.get("vertices")).part)
 
 
 def knn(
@@ -160,9 +107,11 @@ def knn(
 ) -> Neighbours:
     """Each point's exact `k` nearest others, or each of the `queries`' `k` nearest points.
 
-    Ties go to the lower index.
+    Ties go to the lower index. For many searches of the same points, use an `Index`.
     """
-    return present(solve(["knn", "points"], **arguments(locals(), "points")).knn)
+    groups = grouped(options)
+    job = Job.neighbours(plain(k=k, metric=metric, unit=unit, box=box), groups)
+    return present(solve(job, groups, points, options.get("vertices"), queries).knn)
 
 
 def linkage(
@@ -177,7 +126,9 @@ def linkage(
 
     The heights of an HDBSCAN result's tree are mutual reachabilities.
     """
-    return present(solve(["cluster"], method="single", height=0.0, **locals()).linkage)
+    distance, groups = plain(metric=metric, unit=unit, box=box), grouped(options)
+    job = Job.clusters({"method": "single", "height": 0.0}, distance, False, groups)
+    return present(solve(job, groups, data, options.get("vertices")).linkage)
 
 
 def cluster(
@@ -217,9 +168,22 @@ def cluster(
     box: The side of a periodic box, or one side for each axis.
     options: The command line's flags, such as `gpus=[0, 1]`, `cpu=True` or `output="out.h5"`.
     """
-    return present(solve(["cluster"], only_labels=True, **locals()).cluster)
+    settings = plain(
+        method=method,
+        clusters=clusters,
+        height=height,
+        min_cluster_size=min_cluster_size,
+        min_samples=min_samples,
+        selection=selection,
+        epsilon=epsilon,
+        allow_single_cluster=allow_single_cluster,
+        max_cluster_size=max_cluster_size,
+    )
+    distance, groups = plain(metric=metric, unit=unit, box=box), grouped(options)
+    job = Job.clusters(settings, distance, True, groups)
+    return present(solve(job, groups, data, options.get("vertices")).cluster)
 
 
 def load(path: Path) -> Result:
     """Everything in an `.h5` result."""
-    return result_of(*_native.load(path), Naming(), Naming())
+    return result_of(_native.load(path), Naming(), Naming())

@@ -1,13 +1,15 @@
-"""Arrays in the types that the library takes, copied only if they are not already so."""
+"""A caller's arrays as the native module takes them. It checks and converts their values."""
 
 from typing import Any, NamedTuple, Protocol, TypeGuard
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
+from . import _native
+from ._devices import capsule_of, place_of
 
-def asks_for_points(tasks: list[str], keywords: dict[str, Any]) -> bool:
-    return "points" in tasks or bool(keywords.keys() & {"metric", "unit", "box"})
+# A NumPy array, or the DLPack capsule of an array with a place.
+Lent = Any
 
 
 class Sparse(Protocol):
@@ -19,21 +21,22 @@ def is_sparse(data: object) -> TypeGuard[Sparse]:
 
 
 class Edges(NamedTuple):
-    u: NDArray[Any]
-    v: NDArray[Any]
-    weight: NDArray[Any] | None
+    u: Lent
+    v: Lent
+    weight: Lent | None
     vertices: int | None
+    provenance: _native.Provenance | None = None
+    """That of the job which found them, if they are a forest with a place to cut again."""
 
 
 class Entries(NamedTuple):
-    row: NDArray[Any]
-    column: NDArray[Any]
+    row: Lent
+    column: Lent
     shape: tuple[int, int]
 
 
 class Points(NamedTuple):
-    coordinates: NDArray[Any]
-    width: int
+    rows: Lent
 
 
 class Earlier(NamedTuple):
@@ -41,7 +44,7 @@ class Earlier(NamedTuple):
 
     columns: tuple[NDArray[Any], ...]
     cores: NDArray[np.float64] | None
-    provenance: str
+    provenance: _native.Provenance
 
 
 Arrays = Edges | Entries | Points | Earlier
@@ -65,34 +68,29 @@ def laid_out(array: NDArray[Any], dtype: DTypeLike) -> NDArray[Any]:
     return np.require(array, dtype, ["C_CONTIGUOUS", "ALIGNED"])
 
 
-def vector(values: ArrayLike, what: str) -> NDArray[Any]:
+def lent(values: Any, what: str) -> tuple[Lent, int]:
+    """Also its number of dimensions."""
+    if place_of(values):
+        return capsule_of(values), len(values.shape)
     array = numbers(values, what)
-    if array.ndim != 1:
-        raise ValueError(f"{what} must have one dimension, not {array.ndim}")
-    if array.dtype.kind == "f":
-        return laid_out(array, np.float32 if array.dtype.itemsize <= 4 else np.float64)
-    if array.dtype == np.int32 and array.min(initial=0) >= 0:
-        return laid_out(array, np.int32).view(np.uint32)
-    if array.dtype.kind == "u" and array.dtype.itemsize == 8 and array.max(initial=0) >= 2**63:
-        raise ValueError(f"{what} must be below 2**63")
-    return laid_out(array, np.uint32 if np.can_cast(array.dtype, np.uint32) else np.int64)
+    if not (array.dtype.isnative and array.flags.aligned):
+        array = laid_out(array, array.dtype.newbyteorder("="))
+    return array, array.ndim
 
 
-def ends(values: ArrayLike) -> NDArray[Any]:
-    array = vector(values, "vertex indices")
-    if array.dtype.kind == "f" and array.size:
-        raise TypeError("vertex indices must be integers")
-    return array if array.size else array.astype(np.uint32)
+def vector(values: Any, what: str) -> Lent:
+    array, dimensions = lent(values, what)
+    if dimensions != 1:
+        raise ValueError(f"{what} must have one dimension, not {dimensions}")
+    return array
 
 
 def edges(columns: tuple[Any, ...], vertices: int | None, needs_weights: bool) -> Edges:
     if vertices is not None and not 0 <= vertices < 2**32 - 1:
         raise ValueError("a graph has from 0 to 2**32 - 2 vertices")
-    u, v = ends(columns[0]), ends(columns[1])
-    if not needs_weights:
-        # Zeros take no memory until they are read.
-        return Edges(u, v, np.zeros(len(u), np.uint32), vertices)
-    return Edges(u, v, vector(columns[2], "weights") if len(columns) == 3 else None, vertices)
+    u, v = vector(columns[0], "vertex indices"), vector(columns[1], "vertex indices")
+    has_weights = needs_weights and len(columns) == 3
+    return Edges(u, v, vector(columns[2], "weights") if has_weights else None, vertices)
 
 
 def edges_of_matrix(data: Sparse, needs_weights: bool) -> Edges:
@@ -124,25 +122,15 @@ def entries(data: object) -> Any:
 
 def matrix(data: object) -> Entries:
     stored = entries(data)
-    return Entries(ends(stored.row), ends(stored.col), stored.shape)
-
-
-def floats(data: Any) -> NDArray[Any]:
-    array = numbers(data, "coordinates")
-    if array.dtype.kind in "iu" and array.size and max(int(array.max()), -int(array.min())) > 2**53:
-        raise ValueError(
-            "integer coordinates beyond 2**53 cannot be held exactly; make them floats"
-        )
-    is_single = array.dtype.kind == "f" and array.dtype.itemsize <= 4
-    return laid_out(array, np.float32 if is_single else np.float64)
+    return Entries(vector(stored.row, "rows"), vector(stored.col, "columns"), stored.shape)
 
 
 def points(data: Any) -> Points:
-    array = floats(data)
-    if array.ndim != 2:
+    array, dimensions = lent(data, "coordinates")
+    if dimensions != 2:
         raise ValueError(
-            f"points are a matrix with one point a row, and this array has {array.ndim} "
+            f"points are a matrix with one point a row, and this array has {dimensions} "
             "dimensions; for values on a line use reshape(-1, 1), and for SciPy's condensed "
             'distances use squareform with metric="precomputed"'
         )
-    return Points(array, array.shape[1])
+    return Points(array)

@@ -67,6 +67,13 @@ def place_of(array: Any) -> Place | None:
     return Place(library, ordinal if is_on_gpu else None)
 
 
+def common_place(arrays: tuple[Any, ...]) -> Place | None:
+    places = list(map(place_of, arrays))
+    if len({place and (place.gpu,) for place in places}) > 1:
+        raise ValueError("the arrays are on different devices; move them to one")
+    return places[0] if places else None
+
+
 def capsule_of(array: Any) -> Any:
     """Of an array with a place. Its library has the default stream wait for it."""
     place = place_of(array)
@@ -80,6 +87,16 @@ def capsule_of(array: Any) -> Any:
         except TypeError:
             # That is how the standard tells a library from before versions.
             return array.__dlpack__(stream=stream)
+
+
+def copied(array: Any) -> Any:
+    """Of an array with a place, in that place."""
+    place = place_of(array)
+    assert place is not None
+    # Our own copy would widen bytes, which may be packed bits.
+    if "uint8" in str(getattr(array, "dtype", "")):
+        return array * 1
+    return place.adopt(_native.copy_to(capsule_of(array), len(array.shape), place.gpu))
 
 
 def on_host(array: Any) -> Any:

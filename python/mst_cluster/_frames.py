@@ -6,6 +6,7 @@ import numpy as np
 
 from . import _arrays, _columns, _native
 from ._columns import Block, Columns, Stream
+from ._devices import place_of
 from ._naming import Naming
 
 OF_VALUES = ("missing", "min_present", "packed_bits")
@@ -36,11 +37,11 @@ def materialised(frame: Any) -> Any:
     return pyarrow.table(frame)
 
 
-def read(frame: Any, tasks: list[str], keywords: dict[str, Any]) -> tuple[_native.Table, Naming]:
+def read(frame: Any, job: _native.Job, reading: dict[str, Any]) -> tuple[_native.Table, Naming]:
     frame, is_pandas = materialised(frame), hasattr(frame, "iloc")
     columns, index = columns_of(frame), frame.index if is_pandas else None
-    check_choices(columns.headings, keywords)
-    table = _native.read_frame(columns, False, tasks, keywords)
+    check_choices(columns.headings, reading)
+    table = _native.read_frame(columns, False, job, reading)
     named = [column_at(frame, it) for it in table.naming_columns]
     if table.are_points:
         return table, Naming(named[0] if named else index, index)
@@ -77,10 +78,10 @@ def column_at(frame: Any, place: int) -> Any:
     return frame.iloc[:, place] if hasattr(frame, "iloc") else frame.to_series(place)
 
 
-def check_choices(headings: list[str], keywords: dict[str, Any]) -> None:
+def check_choices(headings: list[str], reading: dict[str, Any]) -> None:
     """In a file a number is a column's position, and in pandas it is a column's label."""
-    for key in keywords.keys() & OF_COLUMNS:
-        for choice in set(map(str, np.atleast_1d(keywords[key]))).intersection(headings):
+    for key in reading.keys() & OF_COLUMNS:
+        for choice in set(map(str, np.atleast_1d(reading[key]))).intersection(headings):
             if choice.isdecimal() and headings[int(choice) :][:1] not in ([], [choice]):
                 raise ValueError(
                     f"in `{key}`, {choice} is one column's label and another's position; "
@@ -89,24 +90,29 @@ def check_choices(headings: list[str], keywords: dict[str, Any]) -> None:
 
 
 def read_named_edges(
-    columns: tuple[Any, ...], tasks: list[str], keywords: dict[str, Any]
+    columns: tuple[Any, ...], job: _native.Job, reading: dict[str, Any]
 ) -> tuple[_native.Table, Naming]:
     """The vertices are those that appear, as in a table."""
     if len({len(it) for it in columns}) > 1:
         raise ValueError(f"u, v and the weights differ in length: {[len(it) for it in columns]}")
     blocks = list(map(_columns.of_column, columns))
     frame = Columns(["u", "v", "weight"][: len(columns)], blocks, len(columns[0]))
-    table = _native.read_frame(frame, False, tasks, keywords)
+    table = _native.read_frame(frame, False, job, reading)
     return table, Naming(originals=_columns.originals(*columns[:2]))
 
 
 def read_array(
-    data: Any, tasks: list[str], keywords: dict[str, Any]
+    data: Any, job: _native.Job, reading: dict[str, Any]
 ) -> _arrays.Arrays | _native.Table:
-    """Points, which are used where they lie unless the meaning of their values has to be settled."""
-    metric = keywords.get("metric")
-    if metric == "hamming" and (
-        np.ma.is_masked(data) or isinstance(data, list) or np.asarray(data).dtype.kind not in "biuf"
+    """Points. Hamming's may be cells of any kind, which are read as a table's are."""
+    if (
+        job.metric == "hamming"
+        and not place_of(data)
+        and (
+            np.ma.is_masked(data)
+            or isinstance(data, list)
+            or np.asarray(data).dtype.kind not in "biuf"
+        )
     ):
         # As objects, since NumPy would write a list's None and NaN as text.
         cells = np.array(data.tolist() if np.ma.is_masked(data) else data, object)
@@ -114,23 +120,23 @@ def read_array(
             frame = Columns(
                 list(map(str, range(cells.shape[1]))), _columns.of_matrix(cells), len(cells)
             )
-            return _native.read_frame(frame, True, tasks, keywords | {"columns": frame.headings})
-    points, dtype = _arrays.points(data), getattr(data, "dtype", np.dtype(int))
-    may_be_packed = metric in ("jaccard", "tanimoto") and points.coordinates.max(initial=0) > 1
-    if may_be_packed or keywords.keys() & OF_VALUES:
-        return _native.read_array(*points, "uint8" in str(dtype), tasks, keywords)
-    return points
+            return _native.read_frame(frame, True, job, reading | {"columns": frame.headings})
+    return _arrays.points(data)
 
 
-def in_order_of(points: Any, queries: Any) -> Any:
-    """If both are frames, their columns are matched by name."""
-    if not (is_frame(points) and is_frame(queries)):
+def headings_of(data: Any) -> list[Any] | None:
+    """None unless it is a frame."""
+    if not is_frame(data):
+        return None
+    return list(data.column_names if hasattr(data, "column_names") else data.columns)
+
+
+def in_order_of(headings: list[Any] | None, queries: Any) -> Any:
+    """If both the points and the queries are frames, their columns are matched by name."""
+    if headings is None or not is_frame(queries):
         return queries
     queries = materialised(queries)
-    ours, theirs = (
-        list(it.column_names if hasattr(it, "column_names") else it.columns)
-        for it in (points, queries)
-    )
-    if missing := [name for name in ours if name not in theirs]:
+    theirs = set(headings_of(queries) or ())
+    if missing := [name for name in headings if name not in theirs]:
         raise ValueError(f"the queries lack the points' column {missing[0]!r}")
-    return queries.select(ours) if hasattr(queries, "column_names") else queries[ours]
+    return queries.select(headings) if hasattr(queries, "column_names") else queries[headings]

@@ -2,11 +2,30 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from typing import Any, Literal, TypedDict
+from typing import Any, Literal, NamedTuple, TypedDict
 
 import numpy as np
 
 Path = str | os.PathLike[str]
+Metric = Literal[
+    "euclidean",
+    "l2",
+    "manhattan",
+    "cityblock",
+    "l1",
+    "chebyshev",
+    "cosine",
+    "pearson",
+    "correlation",
+    "spearman",
+    "haversine",
+    "hamming",
+    "jaccard",
+    "tanimoto",
+    "precomputed",
+]
+Unit = Literal["radians", "km", "m", "share"]
+Box = float | Sequence[float]
 
 
 class Devices(TypedDict, total=False):
@@ -59,7 +78,30 @@ class Options(Common, total=False):
     parts: int
 
 
-def plain(keywords: Mapping[str, Any]) -> dict[str, Any]:
+class Groups(NamedTuple):
+    """The options as the native module takes them."""
+
+    reading: dict[str, Any]
+    devices: dict[str, Any]
+    running: dict[str, Any]
+
+
+def grouped(options: Mapping[str, Any]) -> Groups:
+    """Without `vertices`, which describes the input."""
+    if unknown := options.keys() - Options.__annotations__:
+        raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
+    groups = Groups({}, {}, {})
+    for key, value in plain(**options).items():
+        if key in Reading.__annotations__:
+            groups.reading[key] = value
+        elif key in Running.__annotations__:
+            groups.running[key] = value
+        elif key != "vertices":
+            groups.devices[key] = value
+    return groups
+
+
+def plain(**keywords: Any) -> dict[str, Any]:
     """The keywords that were given, as values that a config could hold."""
 
     def convert(key: str, value: Any) -> Any:

@@ -1,6 +1,5 @@
 """What the calls return."""
 
-import json
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
@@ -8,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _native
-from ._arrays import Earlier, laid_out, vector
+from ._arrays import Earlier, Edges, edges, laid_out, vector
 from ._devices import Place, on_host, place_of
 from ._naming import Naming
 
@@ -80,14 +79,13 @@ class Forest:
     summary: dict[str, Any] = field(repr=False)
     _naming: Naming = field(repr=False)
     _cores: NDArray[np.float64] | None = field(repr=False)
-    _provenance: str = field(repr=False)
+    _provenance: _native.Provenance | str = field(repr=False)
 
     @property
     def total_weight(self) -> int | float:
         """Exact for integer weights, and correctly rounded for others."""
         if "total_weight" not in self.summary:
-            weights = vector(on_host(self.weight), "weights")
-            self.summary["total_weight"] = json.loads(_native.total_of(weights))
+            self.summary["total_weight"] = _native.total_of(vector(self.weight, "weights"))
         total: int | float | str = self.summary["total_weight"]
         return float(total.replace("undefined", "nan")) if isinstance(total, str) else total
 
@@ -135,7 +133,16 @@ class Forest:
         columns = self.u, self.v, vector(self.weight, "weights"), self.edge, self.components
         # Arrays that were unpickled need not be aligned.
         columns_in_line = tuple(laid_out(it, it.dtype) for it in columns)
-        return Earlier(columns_in_line, self._cores, self._provenance)
+        return Earlier(columns_in_line, self._cores, self._origin())
+
+    def _earlier_in_place(self) -> Edges:
+        columns = edges((self.u, self.v, self.weight), len(self.components), needs_weights=True)
+        return columns._replace(provenance=self._origin())
+
+    def _origin(self) -> _native.Provenance:
+        """Forests that earlier releases pickled have it as text."""
+        stored = self._provenance
+        return _native.Provenance(stored) if isinstance(stored, str) else stored
 
 
 class NeighbourArrays(NamedTuple):
@@ -194,16 +201,19 @@ class Result:
 
 
 def result_of(
-    datasets: dict[str, Any],
-    provenance: str,
-    naming: Naming,
-    query_naming: Naming,
-    place: Place | None = None,
+    found: "_native.Found", naming: Naming, query_naming: Naming, place: Place | None = None
 ) -> Result:
-    """With a `place`, the datasets are arrays of its library."""
-    summary = json.loads(provenance)["summary"]
+    """With a `place`, the datasets become arrays of its library."""
+    datasets, summary, provenance = found
+
+    def array_of(values: Any) -> Any:
+        if place is None:
+            return np.asarray(values)
+        is_there = isinstance(values, _native.DeviceArray)
+        return place.adopt(values) if is_there else place.receive(np.asarray(values))
+
     arrays: dict[str, Any] = {
-        name: values if place or isinstance(values, int | list) else np.asarray(values)
+        name: values if isinstance(values, int | list) else array_of(values)
         for name, values in datasets.items()
     }
     naming = naming.completed(arrays["vertices"])

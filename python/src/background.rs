@@ -1,6 +1,7 @@
 //! Work on a thread of its own, so that the caller's can answer Ctrl-C.
 
 use std::cell::Cell;
+use std::panic::{self, AssertUnwindSafe};
 use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, Ordering::Relaxed};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
@@ -31,7 +32,7 @@ thread_local! {
 /// Rust cannot go on without the memory, so the thread stays here and its caller gives up on it.
 pub fn out_of_memory(bytes: usize) {
     if IS_THE_COMMAND.load(Relaxed) {
-        mst_cluster::cli::out_of_memory(bytes);
+        mst_cluster::internal::out_of_memory(bytes);
     }
     FAILED_ALLOCATIONS.fetch_add(1, Relaxed);
     while !IS_PYTHONS.get() {
@@ -86,6 +87,32 @@ impl Progress for Call {
     }
 }
 
+fn internal_error() -> PyErr {
+    PyRuntimeError::new_err("internal error, please report it")
+}
+
+/// The global pool has no threads in a forked child, and loses some to a failed allocation.
+fn has_global_pool() -> bool {
+    IMPORTING_PROCESS.get() == Some(&process::id()) && FAILED_ALLOCATIONS.load(Relaxed) == 0
+}
+
+/// As [`run`], but work that `is_quick` takes the caller's thread. It ends before Ctrl-C could matter.
+pub fn run_unless<T: Send + 'static>(
+    is_quick: bool,
+    py: Python,
+    threads: Option<usize>,
+    work: impl FnOnce(Arc<dyn Progress>) -> Result<T> + Send + 'static,
+) -> PyResult<T> {
+    if !is_quick || threads.is_some() || !has_global_pool() {
+        return run(py, threads, work);
+    }
+    IS_PYTHONS.set(true);
+    let call = Arc::new(Call::default());
+    let outcome = py.detach(|| panic::catch_unwind(AssertUnwindSafe(|| work(call.clone()))));
+    let value = outcome.map_err(|_| internal_error())?.map_err(wording::exception)?;
+    call.report_notices(py).map(|()| value)
+}
+
 pub fn run<T: Send + 'static>(
     py: Python,
     threads: Option<usize>,
@@ -93,8 +120,7 @@ pub fn run<T: Send + 'static>(
 ) -> PyResult<T> {
     IS_PYTHONS.set(true);
     let (call, failures) = (Arc::new(Call::default()), FAILED_ALLOCATIONS.load(Relaxed));
-    // The global pool has no threads in a forked child, and loses some to a failed allocation.
-    let has_global_pool = IMPORTING_PROCESS.get() == Some(&process::id()) && failures == 0;
+    let has_global_pool = has_global_pool();
     let (progress, (finish, finished)) = (call.clone(), mpsc::channel());
     thread::Builder::new().spawn(move || {
         finish.send(match threads.or((!has_global_pool).then_some(0)) {
@@ -121,9 +147,7 @@ pub fn run<T: Send + 'static>(
         loop {
             let reason = match finished.recv_timeout(SIGNAL_CHECK) {
                 Ok(outcome) => return outcome.map_err(wording::exception),
-                Err(RecvTimeoutError::Disconnected) => {
-                    Err(PyRuntimeError::new_err("internal error, please report it"))
-                }
+                Err(RecvTimeoutError::Disconnected) => Err(internal_error()),
                 Err(_) if FAILED_ALLOCATIONS.load(Relaxed) != failures => {
                     Err(PyMemoryError::new_err("out of memory"))
                 }

@@ -7,7 +7,7 @@ use dlpark::ffi::{DLDataType, DLDataTypeCode, DLDevice, DLDeviceType};
 use dlpark::metadata::Dynamic;
 use dlpark::python::{ExportRequest, ImportedDlpack, from_dlpack};
 use dlpark::{DlpackFlags, Managed, ManagedTensorBase};
-use mst_cluster::job::{self, Foreign, ForeignArray, ForeignEdges, NumberKind, Provenance};
+use mst_cluster::internal::{self, ForeignArray, NumberKind};
 use mst_cluster::{Error, Result};
 use pyo3::exceptions::PyBufferError;
 use pyo3::prelude::*;
@@ -36,11 +36,7 @@ impl Tensor {
         let refuse = |cause: &dyn ToString| Error::Refused(cause.to_string().into());
         let tensor = self.0.validate().map_err(|error| refuse(&error))?;
         let strides = tensor.strides_or_compact().map_err(|error| refuse(&error))?;
-        let (shape, strides) = match (tensor.shape(), &*strides) {
-            (&[rows], &[stride]) => ([rows as usize, 1], [stride, 1]),
-            (&[rows, width], &[row, column]) => ([rows as usize, width as usize], [row, column]),
-            _ => return Err(refuse(&"an array has one or two dimensions")),
-        };
+        let (shape, strides) = as_matrix(tensor.shape(), &strides)?;
         let (DLDataType { code, bits, lanes }, device) = (tensor.dtype(), tensor.device());
         let kind = KINDS.iter().find(|known| known.1 == code && lanes == 1 && bits % 8 == 0);
         let kind = kind.ok_or_else(|| refuse(&"an array must hold real numbers"))?.0;
@@ -55,40 +51,21 @@ impl Tensor {
     }
 }
 
-/// The class `Capsules` of python/mst_cluster/_resident.py.
-#[derive(FromPyObject)]
-pub struct Capsules {
-    /// Points and any queries, or two ends and any weights.
-    arrays: Vec<Tensor>,
-    are_points: bool,
-    vertices: Option<u32>,
-    /// Of a forest to cut again.
-    provenance: Option<String>,
-}
-
-impl Capsules {
-    pub fn with<T>(&self, work: impl FnOnce(Foreign) -> Result<T>) -> Result<T> {
-        let arrays = self.arrays.iter().map(Tensor::lend).collect::<Result<Vec<_>>>()?;
-        let earlier = self.provenance.as_deref().map(serde_json::from_str::<Provenance>);
-        let earlier = earlier.transpose().map_err(|it| Error::Refused(it.to_string().into()))?;
-        work(match arrays[..] {
-            [points, ..] if self.are_points => Foreign::Points(points, arrays.get(1).copied()),
-            [u, v, ..] => {
-                let (weights, vertices) = (arrays.get(2).copied(), self.vertices);
-                let edges = ForeignEdges { ends: [u, v], weights, vertices };
-                earlier.as_ref().map_or(Foreign::Edges(edges), |it| Foreign::Forest(edges, it))
-            }
-            _ => return Err(Error::Refused("an edge has two ends".into())),
-        })
+/// The shape and the strides of a matrix, or of a column as one.
+pub fn as_matrix(shape: &[i64], strides: &[i64]) -> Result<([usize; 2], [i64; 2])> {
+    match (shape, strides) {
+        (&[rows], &[stride]) => Ok(([rows as usize, 1], [stride, 1])),
+        (&[rows, width], &[row, column]) => Ok(([rows as usize, width as usize], [row, column])),
+        _ => Err(Error::Refused("an array has one or two dimensions".into())),
     }
 }
 
 /// A result that is complete, and so can be used on any stream.
 #[pyclass(frozen)]
-pub struct DeviceArray(Arc<job::DeviceArray>);
+pub struct DeviceArray(Arc<internal::DeviceArray>);
 
 impl DeviceArray {
-    pub fn new(array: job::DeviceArray) -> Self {
+    pub fn new(array: internal::DeviceArray) -> Self {
         Self(array.into())
     }
 
@@ -97,7 +74,7 @@ impl DeviceArray {
     }
 
     fn managed<M: ManagedTensorBase>(&self) -> PyResult<Managed<M>> {
-        let job::DeviceArray { address, number: (kind, size), ref shape, .. } = *self.0;
+        let internal::DeviceArray { address, number: (kind, size), ref shape, .. } = *self.0;
         let code = KINDS.iter().find(|known| known.0 == kind).expect("every kind is listed").1;
         let mut tensor = Dynamic::compact(shape.clone())
             .initialize_as::<M>(self.0.clone())

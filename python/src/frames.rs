@@ -9,7 +9,7 @@ use arrow_array::{
     ArrayRef, BooleanArray, FixedSizeListArray, Float64Array, Int64Array, LargeStringArray,
     PrimitiveArray, RecordBatchReader,
 };
-use mst_cluster::job::{Frame, FrameColumn};
+use mst_cluster::internal::{Frame, FrameColumn};
 use pyo3::buffer::{Element, PyBuffer};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;

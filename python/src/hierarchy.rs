@@ -19,7 +19,7 @@ impl Hierarchy {
         cores: Option<Lent<f64>>,
         settings: Hdbscan,
     ) -> PyResult<Self> {
-        let work = move |_| CondensedTree::new(&columns.forest(), cores.as_deref(), settings);
+        let work = move |_| CondensedTree::new(&columns.forest()?, cores.as_deref(), settings);
         Ok(Self(background::run(py, None, work)?.into()))
     }
 

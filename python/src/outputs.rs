@@ -2,9 +2,14 @@
 
 use std::any::Any;
 
+use mst_cluster::internal::{self, Outcome};
 use mst_cluster::{Labels, Results, Weights};
+use pyo3::IntoPyObjectExt;
+use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
-use pyo3::types::PyDict;
+use pyo3::types::{PyDict, PyType};
+
+use crate::dlpack::DeviceArray;
 
 /// Owns a vector for as long as an array is based on it.
 #[pyclass(frozen)]
@@ -66,7 +71,7 @@ fn matrix<T: Value>(values: Vec<T>, width: usize) -> Memory {
 }
 
 /// Under the names that they have in a result file. Consecutive names are given as the first of them.
-pub fn datasets(py: Python<'_>, results: Results) -> PyResult<Bound<'_, PyDict>> {
+fn datasets(py: Python<'_>, results: Results) -> PyResult<Bound<'_, PyDict>> {
     let mut arrays = Vec::new();
     if let Some(forest) = results.forest {
         arrays.extend([
@@ -104,4 +109,53 @@ pub fn datasets(py: Python<'_>, results: Results) -> PyResult<Bound<'_, PyDict>>
         }
     }
     Ok(datasets)
+}
+
+/// Where a result came from. It pickles as JSON.
+#[pyclass(frozen, module = "mst_cluster._native")]
+pub struct Provenance(pub internal::Provenance);
+
+#[pymethods]
+impl Provenance {
+    #[new]
+    fn new(json: &str) -> PyResult<Self> {
+        serde_json::from_str(json).map(Self).map_err(|it| PyValueError::new_err(it.to_string()))
+    }
+
+    fn __reduce__<'py>(&self, py: Python<'py>) -> PyResult<(Bound<'py, PyType>, (String,))> {
+        let json =
+            serde_json::to_string(&self.0).map_err(|it| PyValueError::new_err(it.to_string()))?;
+        Ok((py.get_type::<Self>(), (json,)))
+    }
+}
+
+/// The datasets, the summary and the provenance.
+pub type Exported<'py> = (Bound<'py, PyDict>, Bound<'py, PyAny>, Provenance);
+
+pub fn exported(py: Python<'_>, outcome: Outcome) -> PyResult<Exported<'_>> {
+    let Outcome { results, on_device, provenance, .. } = outcome;
+    let all = datasets(py, results)?;
+    on_device.into_iter().try_for_each(|(name, it)| all.set_item(name, DeviceArray::new(it)))?;
+    Ok((all, object_of(py, provenance.summary())?, Provenance(provenance)))
+}
+
+/// Integers keep all their digits.
+pub fn object_of<'py>(py: Python<'py>, value: &serde_json::Value) -> PyResult<Bound<'py, PyAny>> {
+    use serde_json::Value::{Array, Bool, Null, Number, Object, String};
+    match value {
+        Null => Ok(py.None().into_bound(py)),
+        Bool(value) => value.into_bound_py_any(py),
+        Number(number) if let Some(integer) = number.as_i128() => integer.into_bound_py_any(py),
+        Number(number) => number.as_f64().into_bound_py_any(py),
+        String(text) => text.into_bound_py_any(py),
+        Array(items) => {
+            let items: PyResult<Vec<_>> = items.iter().map(|it| object_of(py, it)).collect();
+            items?.into_bound_py_any(py)
+        }
+        Object(entries) => {
+            let all = PyDict::new(py);
+            entries.iter().try_for_each(|(key, it)| all.set_item(key, object_of(py, it)?))?;
+            Ok(all.into_any())
+        }
+    }
 }

@@ -1,6 +1,6 @@
 //! What has been read from a frame or an array.
 
-use mst_cluster::job::{self, FrameInput};
+use mst_cluster::internal::{Data, FrameInput};
 use pyo3::prelude::*;
 
 /// A graph or points that have been read, for a job to take.
@@ -16,7 +16,7 @@ impl Table {
 
     #[getter]
     fn are_points(&self) -> bool {
-        matches!(self.0.data, job::Data::Points(_))
+        matches!(self.0.data, Data::Points(_))
     }
 
     #[getter]

@@ -3,10 +3,10 @@
 use std::cell::Cell;
 use std::sync::Arc;
 
-use crate::device::CallersContext;
-use crate::engine::{DeviceSelector, Devices, Run, Statistics, Team, Transport};
+use crate::device::{CallersContext, Device};
+use crate::engine::{DeviceSelector, Devices, Run, Statistics, Team, Transport, timed};
 use crate::progress::{Progress, Silent};
-use crate::{Result, device};
+use crate::{Error, Result, device};
 
 /// The bytes in `count` gibibytes.
 pub const fn gib(count: u64) -> u64 {
@@ -16,6 +16,13 @@ pub const fn gib(count: u64) -> u64 {
 /// The bytes in `count` mebibytes.
 pub const fn mib(count: u64) -> u64 {
     count.saturating_mul(1 << 20)
+}
+
+impl Devices {
+    /// The GPU with this number, or else the CPU.
+    pub(crate) fn of(gpu: Option<usize>) -> Self {
+        gpu.map_or(Self::cpu(), |ordinal| Self::gpus([ordinal]))
+    }
 }
 
 /// Workers on the CPU or on GPUs.
@@ -64,27 +71,21 @@ impl EngineBuilder {
         self
     }
 
-    /// For benchmarks: solves everything `count` more times, and reports the median time.
-    pub fn repeat(self, count: u32) -> Self {
+    /// Solves everything `count` more times, and reports the median time.
+    pub(crate) fn repeat(self, count: u32) -> Self {
         Self { repeat: count, ..self }
     }
 
-    /// For benchmarks: lets one worker run at a time, so that workers on one GPU can be timed apart.
-    pub fn in_turn(mut self, is_wanted: bool) -> Self {
+    /// Lets one worker run at a time, so that workers on one GPU can be timed apart.
+    pub(crate) fn in_turn(mut self, is_wanted: bool) -> Self {
         self.selector.in_turn = is_wanted;
-        self
-    }
-
-    /// For tests: runs the kernels that a T4 gets, on newer GPUs too.
-    pub fn oldest_kernels(mut self, is_wanted: bool) -> Self {
-        self.selector.oldest_kernels = is_wanted;
         self
     }
 
     /// Opens the devices, which takes a few tenths of a second for a process's first GPU.
     pub fn build(self) -> Result<Engine> {
         let engine = self.build_unopened();
-        engine.run(|_| true, |_| Ok(())).map(|()| engine)
+        engine.on_worker(|_| Ok(())).map(|()| engine)
     }
 
     pub(crate) fn build_unopened(self) -> Engine {
@@ -123,7 +124,10 @@ impl Engine {
         EngineBuilder { selector, repeat: 0 }
     }
 
-    /// Makes an input ready for this engine's algorithms. Each copies to the devices what it needs.
+    /// Checks an input, and makes it ready for this engine's algorithms.
+    ///
+    /// What the first of those copies to a GPU, and the index that it builds of points, stay there for
+    /// the next ones, if they leave most of its memory free. Dropping the loaded input frees them.
     pub fn load<'a, T: Load<'a>>(&'a self, input: &T) -> Result<T::Loaded> {
         input.load_onto(self)
     }
@@ -159,6 +163,28 @@ impl Engine {
         let outcome = work(&mut statistics, &*self.selector.progress);
         self.statistics.set(statistics);
         self.selector.progress.check().and(outcome)
+    }
+
+    /// For work that more GPUs would not help.
+    pub(crate) fn on_worker<T>(&self, work: impl FnOnce(&mut Run) -> Result<T>) -> Result<T> {
+        self.run(|_| true, work)
+    }
+
+    /// What `import` makes of arrays on `gpu`, if that is the only worker's device and has room.
+    pub(super) fn import<T>(
+        &self,
+        gpu: Option<usize>,
+        import: impl FnOnce(&Device) -> Result<Option<T>>,
+    ) -> Result<Option<T>> {
+        if self.selector.devices != Devices::of(gpu) {
+            return Ok(None);
+        }
+        let imported = self.on_worker(|run| {
+            let device = run.team.device();
+            device.wait_for_default_stream()?;
+            timed(&mut run.statistics.seconds.upload, || import(device))
+        });
+        if let Err(Error::OutOfDeviceMemory(_)) = imported { Ok(None) } else { imported }
     }
 
     /// Takes more GPUs, if that is left to us, unless the work `fits` the team.

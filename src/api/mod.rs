@@ -1,11 +1,20 @@
 //! The engine as a caller sees it.
 
+mod answer;
+mod arrays;
 mod engine;
+mod forest;
 mod graph;
+mod point_set;
 mod points;
-mod resident;
 
+pub use answer::{Answer, Datasets};
+pub use arrays::{
+    EdgeArrays, PointArrays, common_gpu, coordinates_on_host, copy_to, matrix_on_host,
+    weights_on_host,
+};
 pub use engine::{Engine, EngineBuilder, Load, gib, mib};
-pub use graph::{LoadedGraph, SpanningForest};
+pub use forest::SpanningForest;
+pub use graph::{GraphShard, LoadedGraph};
+pub use point_set::{PointSet, PointSource, among_queries};
 pub use points::LoadedPoints;
-pub use resident::{Datasets, ForeignEdges, OfEdges, OfPoints};

@@ -1,76 +1,59 @@
 //! What an engine does with points.
 
-use super::{Engine, Load};
-use crate::cluster::{self, Clustering, Clusters, Hdbscan};
-use crate::device::Device;
-use crate::engine::{Run, timed};
-use crate::message::Advise;
+use super::{Engine, Load, PointArrays, PointSet, PointSource};
+use crate::cluster::{Clustering, Clusters, Hdbscan};
 use crate::model::{Forest, Neighbours, Points};
 use crate::points::verify::Verifier;
-use crate::points::{self, Lists, Space};
 use crate::progress::Silent;
 use crate::{Error, Result};
 
-/// Points on an engine.
+/// Points on an engine. The first search builds their index, and later ones use it again.
 pub struct LoadedPoints<'a> {
     engine: &'a Engine,
-    points: Points<'a>,
-    space: Space<'a>,
-    first_neighbours: Option<usize>,
+    pub(crate) set: PointSet<'a>,
 }
 
 impl<'a, 'b: 'a> Load<'a> for Points<'b> {
     type Loaded = LoadedPoints<'a>;
 
     fn load_onto(&self, engine: &'a Engine) -> Result<LoadedPoints<'a>> {
-        let recast = || Space::new(self);
-        let space = engine.record(|statistics, _| timed(&mut statistics.seconds.solve, recast))?;
-        Ok(LoadedPoints { engine, points: self.clone(), space, first_neighbours: None })
+        Ok(LoadedPoints { engine, set: PointSet::new(engine, PointSource::OnHost(self.clone()))? })
+    }
+}
+
+impl<'a, 'b: 'a> Load<'a> for PointArrays<'b> {
+    type Loaded = LoadedPoints<'a>;
+
+    fn load_onto(&self, engine: &'a Engine) -> Result<LoadedPoints<'a>> {
+        Ok(LoadedPoints { engine, set: PointSet::new(engine, PointSource::Arrays(self.clone()))? })
     }
 }
 
 impl LoadedPoints<'_> {
     /// Each point's exact `k` nearest others.
     pub fn nearest_neighbours(&self, k: usize) -> Result<Neighbours> {
-        self.solve(Some(k), |run| into_neighbours(points::neighbours(&self.space, k, run)?, run))
+        self.engine.download(self.set.neighbours(self.engine, k)?)
     }
 
     /// For each of `queries`, the exact `k` nearest of these points, under these points' metric.
     pub fn nearest_neighbours_of(&self, queries: &Points, k: usize) -> Result<Neighbours> {
-        let queries = Points { measure: self.points.measure.clone(), ..queries.clone() };
-        let both = self.points.followed_by(&queries).map_err(Error::Refused)?;
-        // A fault is named by the query's own row.
-        let space = Space::new(&both).map_err(|error| match Space::new(&queries) {
-            Err(Error::Refused(cause)) => Error::Refused(cause.after("among the queries, ")),
-            _ => error,
-        })?;
-        self.solve(Some(k), |run| {
-            into_neighbours(
-                points::neighbours_of_queries(&space, self.points.count(), k, run)?,
-                run,
-            )
-        })
+        let queries = PointSource::OnHost(queries.clone());
+        self.engine.download(self.set.neighbours_of(self.engine, &queries, k)?)
     }
 
     /// The exact minimum spanning tree. Infinite distances in a matrix may leave it a forest.
     pub fn minimum_spanning_tree(&self) -> Result<Forest> {
-        let k = self.first_neighbours;
-        self.solve(k, |run| {
-            let tree = points::exact_tree(&self.space, k, 1, run)?;
-            Ok(timed(&mut run.statistics.seconds.download, || tree.into_host())?.0)
-        })
+        Ok(self.engine.download(self.set.tree(self.engine)?)?.0)
     }
 
     /// The forest of the graph that joins each point to its `k` nearest. It may not be the minimum.
     pub fn approximate_forest(&self, k: usize) -> Result<Forest> {
-        let others = self.space.count() as usize - 1;
-        self.solve(Some(k), |run| points::approximate_forest(&self.space, k.min(others), run))
+        self.set.approximate_forest(self.engine, k)
     }
 
     /// Finds the exact tree, and cuts it.
     pub fn cluster(&self, clustering: Clustering) -> Result<Clusters> {
-        let k = self.first_neighbours;
-        self.solve(k, |run| cluster::of_points(&self.space, k, clustering, run))
+        self.set.cluster(self.engine, clustering)
     }
 
     /// Only the labels of [`Self::cluster`], which takes less time.
@@ -78,11 +61,9 @@ impl LoadedPoints<'_> {
         if clustering == Clustering::MstKnn {
             return Ok(self.cluster(clustering)?.labels);
         }
-        let k = self.first_neighbours;
-        self.solve(k, |run| {
-            let (_, found) = cluster::cut_tree(&self.space, k, clustering, false, run)?;
-            timed(&mut run.statistics.seconds.download, || found.device.release(found.labels))
-        })
+        let _callers = self.engine.callers_context();
+        let (_, found) = self.set.cut_tree(self.engine, clustering, false)?;
+        Ok(self.engine.download(found.without_scores())?.labels)
     }
 
     /// Clusters with HDBSCAN.
@@ -91,35 +72,10 @@ impl LoadedPoints<'_> {
     }
 
     /// Starts the search for a tree from `k` neighbours. That changes its speed, never the tree.
-    pub fn starting_from(self, k: impl Into<Option<usize>>) -> Self {
-        Self { first_neighbours: k.into(), ..self }
+    pub fn starting_from(mut self, k: impl Into<Option<usize>>) -> Self {
+        self.set.first_neighbours = k.into();
+        self
     }
-
-    fn solve<T>(&self, k: Option<usize>, work: impl FnOnce(&mut Run) -> Result<T>) -> Result<T> {
-        if k == Some(0) {
-            return Err(Error::Usage("a search finds at least one neighbour".advise("raise", "k")));
-        }
-        self.engine.run(
-            |team| points::fits(team, &self.space),
-            |run| {
-                if let Device::Gpu(gpu) = run.team.device() {
-                    let load = || {
-                        points::modules(&self.space)
-                            .into_iter()
-                            .try_for_each(|it| gpu.load(it).map(drop))
-                    };
-                    timed(&mut run.statistics.seconds.upload, load)?;
-                }
-                work(run)
-            },
-        )
-    }
-}
-
-fn into_neighbours(lists: Lists, run: &mut Run) -> Result<Neighbours> {
-    let k = lists.k;
-    let (distance, index) = timed(&mut run.statistics.seconds.download, || lists.into_host())?;
-    Ok(Neighbours { k, index, distance })
 }
 
 impl Points<'_> {

@@ -11,7 +11,7 @@ use super::inventory;
 use super::report::Report;
 use crate::config::{InputSettings, Settings, given};
 use crate::io::result;
-use crate::job::{self, check, export, picture, transfer};
+use crate::job::{self, export, picture, transfer, verify};
 use crate::message::Advise;
 use crate::{Error, Progress, Result};
 
@@ -67,12 +67,12 @@ pub fn execute(command: Command, progress: Arc<dyn Progress>) -> Result<Report> 
                 true => Settings::read(&path, given(&input)?)?.input,
                 false => InputSettings::file(Some(path), input),
             };
-            let checked = check::verify_saved(
+            let checked = verify::verify_saved(
                 &result,
                 input,
                 queries,
                 host_memory.map(|bytes| bytes.0),
-                &*progress,
+                progress,
             )?;
             let text = format!("{} is correct: {}\n", result.display(), checked.join(", "));
             Ok(Report { text, json: json!({ "verified": true, "checked": checked }) })

@@ -7,7 +7,7 @@ use crate::device::{Buffer, Device};
 use crate::engine::{Run, timed};
 use crate::message::Advise;
 use crate::model::{Forest, Goal};
-use crate::points::{self, Space, Tree};
+use crate::points::{self, Indexed, Tree};
 use crate::progress::Amount;
 use crate::{Error, Result};
 
@@ -37,21 +37,37 @@ pub struct Found {
     pub linkage: Option<Buffer<[f64; 4]>>,
 }
 
+/// The same on the host.
+pub struct Labelling {
+    pub labels: Vec<i64>,
+    pub probabilities: Option<Vec<f64>>,
+    pub outlier_scores: Option<Vec<f64>>,
+    pub linkage: Option<Vec<[f64; 4]>>,
+}
+
 impl Found {
-    fn into_clusters(self, forest: Forest, core_distances: Option<Vec<f64>>) -> Result<Clusters> {
+    pub fn without_scores(self) -> Self {
+        Self { scores: None, ..self }
+    }
+
+    pub fn into_host(self) -> Result<Labelling> {
         let Self { device, labels, scores, linkage } = self;
         let [probabilities, outlier_scores] = match scores {
             Some(scores) => scores.map(|it| Some(device.release(it))),
             None => [None, None],
         };
-        Ok(Clusters {
+        Ok(Labelling {
             labels: device.release(labels)?,
             probabilities: probabilities.transpose()?,
             outlier_scores: outlier_scores.transpose()?,
-            linkage: linkage.map_or(Ok(Vec::new()), |rows| device.release(rows))?,
-            forest,
-            core_distances,
+            linkage: linkage.map(|rows| device.release(rows)).transpose()?,
         })
+    }
+
+    fn into_clusters(self, forest: Forest, core_distances: Option<Vec<f64>>) -> Result<Clusters> {
+        let Labelling { labels, probabilities, outlier_scores, linkage } = self.into_host()?;
+        let linkage = linkage.unwrap_or_default();
+        Ok(Clusters { labels, probabilities, outlier_scores, linkage, forest, core_distances })
     }
 }
 
@@ -116,47 +132,38 @@ impl Forest {
         if !self.is_well_formed() {
             return Err(Error::refused("these columns are not those of a forest"));
         }
-        self.cluster_well_formed(clustering, Device::host())
+        self.on_device(Device::host(), |forest| forest.cut(clustering, true))?
+            .into_clusters(self, None)
     }
 
     /// Of a well-formed forest with a vertex.
     pub(crate) fn linkage(&self) -> Result<Vec<[f64; 4]>> {
         Device::host().release(self.on_device(Device::host(), Dendrogram::of)?.linkage()?)
     }
-
-    /// The host stands in for a device that has no room.
-    pub(crate) fn cluster_well_formed(
-        self,
-        clustering: Clustering,
-        device: &Device,
-    ) -> Result<Clusters> {
-        self.on_device(device, |forest| forest.cut(clustering, true))?.into_clusters(self, None)
-    }
 }
 
 /// The points' tree, and its clusters unless they are MST-kNN's.
 pub fn cut_tree(
-    space: &Space,
+    points: &mut Indexed,
     k: Option<usize>,
     clustering: Clustering,
     wants_linkage: bool,
     run: &mut Run,
 ) -> Result<(Tree, Found)> {
     clustering.check()?;
+    let count = points.space.count();
     let min_samples = if let Clustering::Hdbscan(it) = clustering { it.min_samples } else { 1 };
-    if min_samples > space.count().into() {
-        let cause = format!(
-            "a core distance takes in {min_samples} points, and there are {} points",
-            space.count()
-        );
+    if min_samples > count.into() {
+        let cause =
+            format!("a core distance takes in {min_samples} points, and there are {count} points");
         return Err(Error::Refused(
             cause.advise("lower", "min_samples").when("(by default the minimum cluster size)"),
         ));
     }
-    let tree = points::exact_tree(space, k, min_samples as usize, run)?;
+    let tree = points::exact_tree(points, k, min_samples as usize, run)?;
     run.progress.begin("Clustering", Amount::Unknown);
     let (device, seconds) = (tree.device.clone(), &mut run.statistics.seconds);
-    let roomy = device.or_host_for(DeviceForest::bytes(space.count()));
+    let roomy = device.or_host_for(DeviceForest::bytes(count));
     let tree = timed(&mut seconds.download, || tree.moved_to(roomy))?;
     let forest = DeviceForest::new(&tree.device, tree.edges(), Goal::Minimum);
     let found = timed(seconds.cluster.get_or_insert(0.0), || {
@@ -166,18 +173,18 @@ pub fn cut_tree(
 }
 
 pub fn of_points(
-    space: &Space,
+    points: &mut Indexed,
     k: Option<usize>,
     clustering: Clustering,
     run: &mut Run,
 ) -> Result<Clusters> {
-    let (tree, found) = cut_tree(space, k, clustering, true, run)?;
+    let (tree, found) = cut_tree(points, k, clustering, true, run)?;
     let mut clusters = timed(&mut run.statistics.seconds.download, || {
         tree.into_host().and_then(|(forest, cores)| found.into_clusters(forest, cores))
     })?;
     if clustering == Clustering::MstKnn {
         let mut seconds = 0.0;
-        clusters.labels = timed(&mut seconds, || mst_knn(space, &clusters.forest, run))?;
+        clusters.labels = timed(&mut seconds, || mst_knn(&points.space, &clusters.forest, run))?;
         *run.statistics.seconds.cluster.get_or_insert(0.0) += seconds;
     }
     Ok(clusters)

@@ -24,14 +24,6 @@ impl<'a> DeviceForest<'a> {
         Self { device, edges, goal }
     }
 
-    /// None if the edges, which are on the device, close a cycle.
-    pub fn checked(device: &'a Device, edges: EdgeView<'a>, goal: Goal) -> Result<Option<Self>> {
-        let mut sets = Sets::new(device, edges.vertices)?;
-        sets.join(edges)?;
-        let is_forest = sets.count()? + edges.len() == edges.vertices as usize;
-        Ok(is_forest.then_some(Self { device, edges, goal }))
-    }
-
     fn arguments(self) -> CutArgs<'a> {
         CutArgs {
             edges: self.edges.columns(),

@@ -14,7 +14,7 @@ mod selection;
 mod tuning;
 pub mod verify;
 
-pub use clusters::{Clusters, Found, cut_tree, of_points};
+pub use clusters::{Clusters, Found, Labelling, cut_tree, of_points};
 pub use condensed_tree::{CondensedRow, CondensedTree};
 pub use dendrogram::Dendrogram;
 pub use forest::DeviceForest;

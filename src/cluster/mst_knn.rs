@@ -9,7 +9,7 @@ use crate::Result;
 use crate::device::{EdgeView, Sets, View};
 use crate::engine::{Run, Statistics};
 use crate::model::Forest;
-use crate::points::{Lists, Space, lists_by_id, lists_on_host};
+use crate::points::{Indexed, Lists, Space, lists_by_id, lists_on_host};
 
 /// Points, ascending, and the tree on them in terms of their places among those.
 #[derive(Default)]
@@ -39,7 +39,9 @@ pub fn mst_knn(space: &Space, tree: &Forest, run: &Run) -> Result<Vec<i64>> {
             |subtree: Subtree| subtree.divide(space, |space, k| lists_on_host(space, k, progress));
         let mut divided = small.into_par_iter().map(on_host).collect::<Result<Vec<_>>>()?;
         for subtree in large {
-            divided.push(subtree.divide(space, |space, k| lists_by_id(space, k, &mut untimed))?);
+            divided.push(subtree.divide(space, |space, k| {
+                lists_by_id(&mut Indexed::new(space.clone()), k, &mut untimed)
+            })?);
         }
         let (ended, split): (Vec<_>, Vec<_>) =
             divided.into_iter().partition(|subtrees| subtrees.len() == 1);

@@ -40,6 +40,14 @@ impl Coloring {
     }
 }
 
+/// A colouring whose colours are still on a device.
+pub struct DeviceColoring {
+    pub device: Device,
+    pub colors: Buffer<u32>,
+    /// Without its colours.
+    pub figures: Coloring,
+}
+
 /// With `is_shard`, each process has only some of the graph's edges, and the options
 /// [allow that](ColorOptions::take_shards). Only the process that leads is sure to get the colours.
 pub fn color(
@@ -48,29 +56,51 @@ pub fn color(
     is_shard: bool,
     splitting: &Splitting,
     run: &mut Run,
-) -> Result<Option<Coloring>> {
+) -> Result<Option<DeviceColoring>> {
     let (problem, team) = (options.problem(), run.team);
     let shape = problem.shape_of(graph)?;
     let footprint = Footprint::whole(shape, graph.edge_count(), problem);
-    if problem != ColorProblem::Vertices && footprint.arcs > MOST_MEMBERS {
-        return Err(Error::refused(format!("this problem takes at most {MOST_MEMBERS} entries")));
-    }
     let is_shared = is_shard || team.size() > 1 && options.take_several_workers();
     let owners = match is_shard || problem.is_of_matrix() {
         true => Owners(None),
         false => Owners::choose(&graph.edges, footprint, is_shared, splitting, run)?,
     };
-    let job = Job {
-        team,
-        edges: EdgeView::of(&graph.edges).ends(),
+    color_shares(
+        EdgeView::of(&graph.edges),
         shape,
         options,
-        owners: is_shared.then_some(owners),
+        is_shared.then_some(owners),
         is_shard,
-        repeat: run.repeat,
-        progress: run.progress,
-    };
-    run.progress.begin("Colouring", Amount::Unknown);
+        run,
+    )
+}
+
+/// For edges on the only worker's device, which has room for the whole job.
+pub fn whole(
+    edges: EdgeView,
+    shape: [u32; 2],
+    options: &ColorOptions,
+    run: &mut Run,
+) -> Result<Option<DeviceColoring>> {
+    color_shares(edges, shape, options, None, false, run)
+}
+
+fn color_shares(
+    edges: EdgeView,
+    shape: [u32; 2],
+    options: &ColorOptions,
+    owners: Option<Owners>,
+    is_shard: bool,
+    run: &mut Run,
+) -> Result<Option<DeviceColoring>> {
+    let (problem, is_shared) = (options.problem(), owners.is_some());
+    let Run { team, repeat, progress, .. } = *run;
+    let footprint = Footprint::whole(shape, edges.len(), problem);
+    if problem != ColorProblem::Vertices && footprint.arcs > MOST_MEMBERS {
+        return Err(Error::refused(format!("this problem takes at most {MOST_MEMBERS} entries")));
+    }
+    let job = Job { team, edges: edges.ends(), shape, options, owners, is_shard, repeat, progress };
+    progress.begin("Colouring", Amount::Unknown);
     let mut all = match is_shared {
         true => team.each(|member| job.run(member))?,
         false => vec![team.first(|member| job.run(member))?],
@@ -85,39 +115,7 @@ pub fn color(
     seconds.verify += own.verify;
     seconds.extract += own.extract;
     seconds.download += own.download;
-    let release = |(colors, device): (Buffer<u32>, Device)| device.release(colors);
-    let colors = timed(&mut seconds.download, || colors.map(release).transpose())?;
-    Ok(colors.map(|colors| Coloring { colors, ..coloring }))
-}
-
-/// For edges on the only worker's device, where the colours stay. None if it has no room.
-pub fn in_place(
-    edges: EdgeView,
-    options: &ColorOptions,
-    run: &mut Run,
-) -> Result<Option<Buffer<u32>>> {
-    let (problem, shape, Run { team, repeat, progress, .. }) =
-        (options.problem(), [edges.vertices; 2], &*run);
-    let footprint = Footprint::whole(shape, edges.len(), problem);
-    if !footprint.suits_a_gpu()
-        || footprint.bytes() > team.device().budget().available()
-        || edges.vertices >> 31 > 0
-    {
-        return Ok(None);
-    }
-    progress.begin("Colouring", Amount::Unknown);
-    let job = Job {
-        team,
-        edges,
-        shape,
-        options,
-        owners: None,
-        is_shard: false,
-        repeat: *repeat,
-        progress: *progress,
-    };
-    let colors = team.first(|member| job.run(member))?.colors;
-    colors.map(|(colors, device)| team.device().take(colors, &device)).transpose()
+    Ok(colors.map(|(colors, device)| DeviceColoring { device, colors, figures: coloring }))
 }
 
 struct Job<'a> {

@@ -24,7 +24,7 @@ pub mod verify;
 mod waves;
 
 pub use classes::class_sizes;
-pub use coloring::{Coloring, color, in_place};
+pub use coloring::{Coloring, DeviceColoring, color, whole};
 pub use kernels::{COLORING, WORKLISTS};
 pub use options::{ColorOptions, ColorProblem, Effort};
 pub use order::{Ranking, Theta};

@@ -7,7 +7,7 @@ use super::{ClusterSettings, Settings};
 use crate::message::Advise;
 use crate::{ColorOptions, Effort, Error, Result};
 
-/// Settings by their keys, whichever tables those belong in.
+/// Settings by their keys, with the values that a config can hold.
 pub type Keywords = Table;
 
 /// An override on the left leaves behind what the config says on the right.
@@ -52,12 +52,6 @@ fn table_of(key: &str) -> Option<String> {
 }
 
 impl Settings {
-    /// A job of these tasks, such as `mst` or `color`, with the default of every setting.
-    pub fn of_tasks(tasks: &[impl AsRef<str>]) -> Result<Self> {
-        let tables = tasks.iter().map(|task| (task.as_ref().to_owned(), Table::new().into()));
-        Table::from_iter(tables).try_into().map_err(mistake)
-    }
-
     /// Puts each override, such as `effort = "best"`, in the table that has its key.
     pub fn merged(mut self, overrides: Table) -> Result<Self> {
         // Another method or effort leaves behind the details of the config's.

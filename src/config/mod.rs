@@ -1,4 +1,4 @@
-//! Every setting, once. A config, flags and keywords merge, and then resolve to a [`Task`].
+//! Every setting, once. A config, flags and keywords merge, and then resolve to a [`Spec`].
 
 mod devices;
 mod file;
@@ -10,5 +10,5 @@ mod task;
 pub use devices::{Bytes, DeviceSettings};
 pub use merge::{Keywords, given};
 pub use points::{ClusterSettings, KnnSettings, Method, PointSettings};
-pub use settings::{InputSettings, MstSettings, RunSettings, Settings};
-pub use task::{OfShards, Task};
+pub use settings::{InputSettings, MstSettings, NoSettings, RunSettings, Settings};
+pub use task::{Spec, Task};

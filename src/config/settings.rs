@@ -13,19 +13,19 @@ use crate::{ColorOptions, ReadOptions};
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Settings {
-    pub(crate) input: InputSettings,
-    pub(crate) mst: Option<MstSettings>,
-    pub(crate) color: Option<ColorOptions>,
-    pub(crate) partition: Option<NoSettings>,
+    pub input: InputSettings,
+    pub mst: Option<MstSettings>,
+    pub color: Option<ColorOptions>,
+    pub partition: Option<NoSettings>,
     /// With these, the input is a point set.
-    pub(crate) points: Option<PointSettings>,
-    pub(crate) knn: Option<KnnSettings>,
-    pub(crate) cluster: Option<ClusterSettings>,
-    pub(crate) devices: DeviceSettings,
-    pub(crate) run: RunSettings,
+    pub points: Option<PointSettings>,
+    pub knn: Option<KnnSettings>,
+    pub cluster: Option<ClusterSettings>,
+    pub devices: DeviceSettings,
+    pub run: RunSettings,
     /// The config that they came from.
     #[serde(skip)]
-    pub(crate) config: Option<PathBuf>,
+    pub config: Option<PathBuf>,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{ClusterSettings, Settings};
+use super::{ClusterSettings, PointSettings, Settings};
 use crate::io::Wanted;
 use crate::io::result::Table;
 use crate::message::Advise;
@@ -17,40 +17,70 @@ const APPROXIMATE_K: usize = 16;
 /// No search fits in less.
 const LEAST_FOR_POINTS: u64 = 128;
 
+/// One thing that a job is asked for.
 #[derive(Clone)]
-pub enum OfShards {
-    /// One process can also find it a stretch at a time.
+pub enum Task {
+    /// Of a graph, or the exact tree of points.
     Forest(Goal),
+    /// That of the graph in which each point is joined to its `k` nearest.
+    ApproximateForest {
+        k: usize,
+    },
     Colors(ColorOptions),
+    Partition,
+    Neighbours {
+        k: usize,
+    },
+    /// Cut from the job's forest, which is the minimum unless that is a task too.
+    Clusters(Clustering),
 }
 
-pub struct Task {
-    pub input: Wanted,
-    /// What was asked for.
-    pub tables: Vec<Table>,
-    pub forest: Option<Goal>,
-    /// If a graph is needed only for this, and so can be read in shards.
-    pub of_shards: Option<OfShards>,
-    pub colors: Option<ColorOptions>,
-    pub clustering: Option<Clustering>,
+impl Task {
+    fn table(&self) -> Table {
+        match self {
+            Self::Forest(_) | Self::ApproximateForest { .. } => Table::Forest,
+            Self::Colors(_) => Table::Coloring,
+            Self::Partition => Table::Partition,
+            Self::Neighbours { .. } => Table::Neighbours,
+            Self::Clusters(_) => Table::Clusters,
+        }
+    }
+}
+
+/// A job whose settings agree with each other.
+pub struct Spec {
+    pub wanted: Wanted,
+    /// At least one, in the order of [`Task`].
+    pub tasks: Vec<Task>,
+    /// Whether the first task is all that reads a graph, and no process needs all of its edges for that.
+    pub takes_shards: bool,
     pub measure: Measure,
-    /// How many to find.
-    pub neighbours: Option<usize>,
-    /// The neighbours that an approximate forest is made of.
-    pub approximate: Option<usize>,
-    /// Those that an exact tree starts from.
-    pub first_neighbours: Option<usize>,
     pub engine: EngineBuilder,
+}
+
+impl Spec {
+    pub fn tables(&self) -> Vec<Table> {
+        self.tasks.iter().map(Task::table).collect()
+    }
+
+    pub fn goal(&self) -> Option<Goal> {
+        if let Some(Task::Forest(goal)) = self.tasks.first() { Some(*goal) } else { None }
+    }
+
+    /// HDBSCAN's, if the tree is one of mutual reachability.
+    pub fn min_samples(&self) -> Option<u64> {
+        let Clustering::Hdbscan(settings) = self.clustering()? else { return None };
+        Some(settings.min_samples).filter(|&samples| samples > 1)
+    }
+
+    pub fn clustering(&self) -> Option<Clustering> {
+        if let Some(Task::Clusters(it)) = self.tasks.last() { Some(*it) } else { None }
+    }
 }
 
 impl Settings {
     fn goal(&self) -> Option<Goal> {
         self.mst.as_ref().map(|it| if it.maximum { Goal::Maximum } else { Goal::Minimum })
-    }
-
-    /// How the input is to be read.
-    pub fn read_options(&self) -> &crate::ReadOptions {
-        &self.input.options
     }
 
     /// What the job can work on.
@@ -66,55 +96,41 @@ impl Settings {
         }
     }
 
-    pub(crate) fn resolve(&self, progress: Arc<dyn Progress>) -> Result<Task> {
-        let asked = [
-            (self.mst.is_some(), Table::Forest),
-            (self.color.is_some(), Table::Coloring),
-            (self.partition.is_some(), Table::Partition),
-            (self.knn.is_some(), Table::Neighbours),
-            (self.cluster.is_some(), Table::Clusters),
-        ];
+    fn tasks(&self) -> Result<Vec<Task>> {
         let points = self.points.clone().unwrap_or_default();
-        let (forest, input) = (self.goal(), self.wanted());
-        let is_of_points = matches!(input, Wanted::Points(_));
-        let is_of_matrix = matches!(input, Wanted::Matrix);
-        let mut task = Task {
-            input,
-            tables: asked
-                .into_iter()
-                .filter_map(|(is_asked, table)| is_asked.then_some(table))
-                .collect(),
+        let forest = self.goal().map(|goal| match points.approximate {
+            true => Task::ApproximateForest { k: points.k.unwrap_or(APPROXIMATE_K) },
+            false => Task::Forest(goal),
+        });
+        let clustering = self.cluster.as_ref().map(ClusterSettings::resolve).transpose()?;
+        self.color.iter().try_for_each(ColorOptions::check)?;
+        let tasks = [
             forest,
-            of_shards: match (forest, &self.color) {
-                _ if is_of_points || self.partition.is_some() || self.devices.name_parts() => None,
-                (Some(goal), None) => Some(OfShards::Forest(goal)),
-                (None, Some(options))
-                    if options.take_shards() && self.cluster.is_none() && !self.run.verify =>
-                {
-                    Some(OfShards::Colors(options.clone()))
-                }
-                _ => None,
-            },
-            colors: self.color.clone(),
-            clustering: self.cluster.as_ref().map(ClusterSettings::resolve).transpose()?,
-            measure: points.measure(),
-            neighbours: self.knn.as_ref().map(|_| points.k.unwrap_or(0)),
-            approximate: points.approximate.then(|| points.k.unwrap_or(APPROXIMATE_K)),
-            first_neighbours: points.k,
-            engine: Engine::builder()
-                .devices(self.devices.resolve()?)
-                .memory_limit(self.devices.device_memory.map(|bytes| bytes.0))
-                .transport(self.devices.transport)
-                .repeat(self.run.repeat.unwrap_or(0))
-                .in_turn(self.run.in_turn)
-                .progress(progress),
-        };
-        task.colors.iter().try_for_each(ColorOptions::check)?;
-        if task.tables.is_empty() {
+            self.color.clone().map(Task::Colors),
+            self.partition.as_ref().map(|_| Task::Partition),
+            self.knn.as_ref().and(points.k).map(|k| Task::Neighbours { k }),
+            clustering.map(Task::Clusters),
+        ];
+        Ok(tasks.into_iter().flatten().collect())
+    }
+
+    pub(crate) fn resolve(&self, progress: Arc<dyn Progress>) -> Result<Spec> {
+        let (tasks, wanted) = (self.tasks()?, self.wanted());
+        let mut engine = Engine::builder()
+            .devices(self.devices.resolve()?)
+            .memory_limit(self.devices.device_memory.map(|bytes| bytes.0))
+            .transport(self.devices.transport)
+            .repeat(self.run.repeat.unwrap_or(0))
+            .in_turn(self.run.in_turn)
+            .progress(progress);
+        let is_of_points = matches!(wanted, Wanted::Points(_));
+        if is_of_points {
+            self.check_for_points()?;
+        }
+        if tasks.is_empty() {
             return Err(Error::usage("the config names no task; add a table such as [mst]"));
-        } else if is_of_points {
-            self.check_for_points(&task)?;
-        } else if is_of_matrix && (task.tables.len() > 1 || self.devices.name_parts()) {
+        } else if matches!(wanted, Wanted::Matrix) && (tasks.len() > 1 || self.devices.name_parts())
+        {
             return Err(Error::usage(
                 "a matrix's columns or rows are coloured in a job of their own, without parts",
             ));
@@ -127,50 +143,51 @@ impl Settings {
 
         let needs = [
             (
-                forest.is_some() && !is_of_points,
+                self.mst.is_some() && !is_of_points,
                 mst::Footprint::FIXED,
                 &[mst::BORUVKA, device::ARRAYS][..],
             ),
             (
-                task.colors.is_some(),
+                self.color.is_some(),
                 color::footprint::LEAST,
                 &[color::COLORING, color::WORKLISTS, device::ARRAYS],
             ),
-            (task.clustering.is_some(), 0, &[device::ARRAYS, device::SORT, cluster::HIERARCHY]),
-            (task.tables != [Table::Partition], LEAST_FOR_POINTS, &[]),
+            (self.cluster.is_some(), 0, &[device::ARRAYS, device::SORT, cluster::HIERARCHY]),
+            (!matches!(tasks[..], [Task::Partition]), LEAST_FOR_POINTS, &[]),
         ];
-        let selector = &mut task.engine.selector;
+        let selector = &mut engine.selector;
         for (_, least, module) in needs.into_iter().filter(|need| need.0) {
             device::require(selector.memory_limit.unwrap_or(u64::MAX), least)?;
             selector.modules.extend(module);
         }
-        Ok(task)
+        let takes_shards = match &tasks[..] {
+            _ if is_of_points || self.devices.name_parts() => false,
+            [Task::Forest(_)] | [Task::Forest(_), Task::Clusters(_)] => true,
+            [Task::Colors(options)] => options.take_shards() && !self.run.verify,
+            _ => false,
+        };
+        let measure = self.points.as_ref().map(PointSettings::measure).unwrap_or_default();
+        Ok(Spec { wanted, tasks, takes_shards, measure, engine })
     }
 
-    pub(crate) fn check_for_points(&self, task: &Task) -> Result<()> {
+    pub(crate) fn check_for_points(&self) -> Result<()> {
+        let PointSettings { k, approximate, .. } = self.points.clone().unwrap_or_default();
         Err(Error::Usage(if self.color.is_some() || self.partition.is_some() {
             "colouring and partitioning take a graph, not points".into()
         } else if self.devices.name_parts() {
             "points are not split into parts".give("device_memory", ()).when("instead")
-        } else if task.forest == Some(Goal::Maximum) {
+        } else if self.goal() == Some(Goal::Maximum) {
             "points have only a minimum tree".advise("leave out", "maximum")
-        } else if task.first_neighbours == Some(0) || task.neighbours == Some(0) {
+        } else if k == Some(0) || k.is_none() && self.knn.is_some() {
             "the number of neighbours is missing".give("k", ()).when("with 1 or more")
-        } else if task.approximate.is_some() && (task.forest.is_none() || task.clustering.is_some())
-        {
+        } else if approximate && (self.mst.is_none() || self.cluster.is_some()) {
             "only a tree alone can be approximate, though its result can then be cut"
                 .advise("leave out", "approximate")
-        } else if task.forest.is_some() && matches!(task.clustering, Some(Clustering::Hdbscan(_))) {
+        } else if self.mst.is_some() && self.hdbscan()?.is_some() {
             "HDBSCAN's result has its own tree, of mutual reachability; leave out [mst]".into()
         } else {
             return Ok(());
         }))
-    }
-
-    /// For a caller who will look at nothing but the clusters' labels.
-    pub fn for_labels_alone(mut self) -> Self {
-        self.run.only_labels = self.run.output.is_none() && !self.run.verify;
-        self
     }
 
     /// HDBSCAN's settings, if that is the job's method.

@@ -5,7 +5,7 @@ use std::any::Any;
 use bytemuck::Pod;
 
 use super::kernels::{Findings, Numbers};
-use super::{Buffer, CallersContext, Device, Number, NumberKind, View, ViewMut, context};
+use super::{Buffer, CallersContext, Device, Number, NumberKind, View, context};
 use crate::{Error, Result};
 
 /// Kernels load this many bytes at a time.
@@ -89,7 +89,8 @@ impl<'a> ForeignArray<'a> {
         self.gpu
     }
 
-    pub(crate) fn shape(&self) -> [usize; 2] {
+    /// Its rows and columns.
+    pub fn shape(&self) -> [usize; 2] {
         self.shape
     }
 
@@ -101,7 +102,8 @@ impl<'a> ForeignArray<'a> {
         (self.kind, self.numbers.size as usize)
     }
 
-    pub(crate) fn are_integers(&self) -> bool {
+    /// Whether its type is one of integers.
+    pub fn are_integers(&self) -> bool {
         self.numbers.are_integers()
     }
 
@@ -114,27 +116,33 @@ impl<'a> ForeignArray<'a> {
         device.survey_strided(self.on(device))
     }
 
-    pub(crate) fn convert<T: Number>(&self, device: &Device, to: ViewMut<T>) -> Result<()> {
-        device.convert(self.on(device), to)
-    }
-
     pub(crate) fn copy<T: Number>(&self, device: &Device) -> Result<Buffer<T>> {
         let mut copy = device.allocate(self.len())?;
-        self.convert(device, copy.view_mut()).map(|()| copy)
+        device.convert(self.on(device), copy.view_mut()).map(|()| copy)
     }
 
-    /// Where they lie, if they are laid out as ours are. Integers must be within the range of `T`.
-    pub(crate) fn imported<T: Number>(&self, device: &Device) -> Result<Imported<'a, T>> {
-        let Numbers { values, count, width, column_stride, size, .. } = self.on(device);
+    /// Where they lie, if they are laid out as ours are. Integers keep their bits.
+    fn as_view<T: Number>(&self) -> Option<View<'a, T>> {
+        let Numbers { values, count, width, column_stride, size, .. } = self.numbers;
         let is_ours = size as usize == size_of::<T>()
             && self.are_integers() == (T::KIND != NumberKind::Float)
-            && (width, column_stride) == (count, 1)
-            && values.address().is_multiple_of(ALIGNMENT);
-        if !is_ours {
-            return self.copy(device).map(Imported::Copied);
-        }
+            && (width, column_stride) == (count, 1);
         // SAFETY: `new` was promised the numbers.
-        Ok(Imported::Lent(unsafe { View::at(values.address(), self.len(), device.is_gpu()) }))
+        is_ours.then(|| unsafe { View::at(values.address(), self.len(), self.gpu.is_some()) })
+    }
+
+    /// The same, if they are on the host.
+    pub(crate) fn as_slice<T: Number>(&self) -> Option<&'a [T]> {
+        self.as_view().filter(|_| self.gpu.is_none()).map(|view| view.on_host())
+    }
+
+    /// As our type on their own device, copied only if they have to be. Integers keep their last bits.
+    pub(crate) fn imported<T: Number>(&self, device: &Device) -> Result<Imported<'a, T>> {
+        let is_aligned = self.on(device).values.address().is_multiple_of(ALIGNMENT);
+        match self.as_view().filter(|_| is_aligned) {
+            Some(view) => Ok(Imported::Lent(view)),
+            None => self.copy(device).map(Imported::Copied),
+        }
     }
 
     /// A copy on another device, in the narrowest of our types that holds its own.

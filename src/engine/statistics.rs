@@ -29,6 +29,9 @@ pub struct Statistics {
     pub transport: Transport,
     /// The most memory that any worker has held.
     pub peak_device_bytes: u64,
+    /// The points that were indexed. A search that uses an earlier one's index adds none.
+    #[serde(skip)]
+    pub indexed_points: u64,
     /// What each worker did.
     pub workers: Vec<WorkerStatistics>,
     /// Where the time went.

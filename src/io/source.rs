@@ -72,34 +72,44 @@ impl Source {
         progress: &dyn Progress,
         parse: impl FnOnce(&Self) -> Result<T>,
     ) -> Result<T> {
-        Self::read_within(path, None, progress, parse)
+        Self::open_within(path, None, progress)?.finish(progress, parse)
     }
 
-    /// The same under a cap on host memory. Content that would take much of it goes to a temporary file.
-    pub fn read_within<T>(
-        path: &Path,
-        cap: Option<u64>,
+    /// Under a `cap` on host memory, content that would take much of it goes to a temporary file.
+    pub fn open_within(path: &Path, cap: Option<u64>, progress: &dyn Progress) -> Result<Self> {
+        let most_held = cap.map(|cap| cap.saturating_sub(memory::host_resident()) / 8);
+        let mut source = Self::open(path, most_held, progress)?;
+        source.decompressed = source.guarded(progress, |it| it.decompress(most_held, progress))?;
+        Ok(source)
+    }
+
+    /// What `parse` makes of the file, unless the file has changed since it was opened.
+    pub fn guarded<T>(
+        &self,
         progress: &dyn Progress,
         parse: impl FnOnce(&Self) -> Result<T>,
     ) -> Result<T> {
-        let most_held = cap.map(|cap| cap.saturating_sub(memory::host_resident()) / 8);
-        let mut source = Self::open(path, most_held, progress)?;
         // Bytes that differ from one pass to the next may break any assumption of a parser.
-        let parsed = panic::catch_unwind(AssertUnwindSafe(|| {
-            source.decompress(most_held, progress)?;
-            parse(&source)
-        }));
-        if matches!(&source.stored, Stored::Mapped(mapping) if mapping.has_changed()) {
-            return Err(Error::input(
-                path,
-                "the file changed while it was read; try again when it is complete",
-            ));
-        }
-        // Unmapping gigabytes takes a while, and nothing waits for it.
-        if source.bytes().len() > 1 << 24 {
-            drop(std::thread::Builder::new().spawn(|| drop(source)));
+        let parsed = panic::catch_unwind(AssertUnwindSafe(|| parse(self)));
+        if matches!(&self.stored, Stored::Mapped(mapping) if mapping.has_changed()) {
+            let cause = "the file changed while it was read; try again when it is complete";
+            return Err(Error::input(&self.path, cause));
         }
         progress.check().and(parsed.unwrap_or_else(|panic| panic::resume_unwind(panic)))
+    }
+
+    /// The same as the last pass over the file.
+    pub fn finish<T>(
+        self,
+        progress: &dyn Progress,
+        parse: impl FnOnce(&Self) -> Result<T>,
+    ) -> Result<T> {
+        let parsed = self.guarded(progress, parse);
+        // Unmapping gigabytes takes a while, and nothing waits for it.
+        if self.bytes().len() > 1 << 24 {
+            drop(std::thread::Builder::new().spawn(|| drop(self)));
+        }
+        parsed
     }
 
     fn open(path: &Path, most_held: Option<u64>, progress: &dyn Progress) -> Result<Self> {
@@ -122,9 +132,13 @@ impl Source {
         Ok(Self { path: path.to_owned(), stored, decompressed: None, sheet: OnceLock::new() })
     }
 
-    fn decompress(&mut self, most_held: Option<u64>, progress: &dyn Progress) -> Result<()> {
+    fn decompress(
+        &self,
+        most_held: Option<u64>,
+        progress: &dyn Progress,
+    ) -> Result<Option<Stored>> {
         let stored = self.stored.bytes();
-        let Some(compression) = compression_of(stored) else { return Ok(()) };
+        let Some(compression) = compression_of(stored) else { return Ok(None) };
         progress.begin("Decompressing", Amount::Bytes(stored.len() as u64));
         let reader = BufReader::with_capacity(
             1 << 18,
@@ -134,14 +148,13 @@ impl Source {
         let hold = |decoder: &mut dyn Read| Stored::held_or_spilled(decoder, most_held);
         let bytes =
             compression.decoder(reader).and_then(|it| within_proportion(it, stored.len(), hold));
-        self.decompressed = Some(bytes.map_err(|error| {
+        bytes.map(Some).map_err(|error| {
             if error.kind() == io::ErrorKind::OutOfMemory || error.raw_os_error().is_some() {
                 return Error::io("decompress", &self.path)(error);
             }
             let kind = compression.extension();
             Error::input(&self.path, format!("the {kind} stream is cut off or damaged ({error})"))
-        })?);
-        Ok(())
+        })
     }
 
     pub fn path(&self) -> &Path {

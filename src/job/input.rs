@@ -1,90 +1,153 @@
-//! Getting a job's input from a file, a download or a generator.
+//! What a job is given, and what it has once that is read.
 
-use std::path::{Path, PathBuf};
-
-use crate::config::{InputSettings, Settings};
-use crate::generate::Recipe;
+use super::Saved;
+use crate::api::{EdgeArrays, GraphShard, PointArrays, PointSource, coordinates_on_host};
+use crate::config::Spec;
+use crate::device::{ForeignArray, NumberKind};
 use crate::io::result::Provenance;
 use crate::io::source::Fingerprint;
-use crate::io::{self, Data, Input, Wanted, download};
-use crate::model::Records;
-use crate::{Error, Graph, Labels, Points, Progress, Result};
+use crate::io::{self, Data};
+use crate::stream::EdgeStream;
+use crate::{
+    Error, Forest, Graph, Labels, Metric, Progress, ReadOptions, Result, with_coordinates,
+};
 
-pub enum Origin<'a> {
-    File(PathBuf, &'a InputSettings),
-    Generated(&'a Recipe),
+/// The summary's `read_as`.
+pub const ON_DEVICE: &str = "arrays on their device";
+
+/// The input of a job in this process.
+pub enum Given<'a> {
+    /// The one that the settings name.
+    Named,
+    /// A graph or points, and the summary's `read_as`.
+    Data(Data<'a>, String),
+    /// A graph on a device, where the results stay.
+    DeviceEdges(EdgeArrays<'a>),
+    /// Points, one a row.
+    Rows {
+        /// Their coordinates.
+        rows: ForeignArray<'a>,
+        /// Whether the results stay on their device.
+        has_place: bool,
+    },
+    /// A result to cut again.
+    Saved(Box<Saved>),
+    /// The same for a forest on a device.
+    DeviceForest(EdgeArrays<'a>, Box<Provenance>),
 }
 
-impl<'a> Origin<'a> {
-    /// Downloads the input, if that is still to do.
-    pub fn locate(input: &'a InputSettings, progress: &dyn Progress) -> Result<Self> {
-        match (&input.path, &input.url, &input.generate) {
-            (Some(path), None, None) => Ok(Self::File(path.clone(), input)),
-            (None, Some(url), None) => Ok(Self::File(download::fetch(url, progress)?, input)),
-            (None, None, Some(recipe)) => Ok(Self::Generated(recipe)),
-            _ => Err(Error::usage("[input] takes exactly one of `path`, `url` and `generate`")),
-        }
-    }
-
-    pub fn path(&self) -> Option<&Path> {
-        if let Self::File(path, _) = self { Some(path) } else { None }
-    }
-
-    pub fn explain(&self, mut error: Error) -> Error {
-        if let (Error::Input { cause, .. }, Self::File(_, InputSettings { url: Some(_), .. })) =
-            (&mut error, self)
-        {
-            cause.text.push_str("; if the download went wrong, delete this file to fetch it again");
-        }
-        error
-    }
-
-    /// Whether the copies to a GPU will be large, as far as that shows beforehand.
-    pub fn is_large(&self) -> bool {
+impl Given<'_> {
+    pub(super) fn earlier(&self) -> Option<&Provenance> {
         match self {
-            Self::File(path, _) => path.metadata().is_ok_and(|file| file.len() > 16 << 20),
-            Self::Generated(recipe) => recipe.vertices.get() > 1 << 20,
+            Self::Saved(saved) => Some(&saved.provenance),
+            Self::DeviceForest(_, provenance) => Some(provenance),
+            _ => None,
+        }
+    }
+}
+
+pub enum Content<'a> {
+    Graph(Graph<'a>),
+    /// With the open file, if the forest is to be checked against it.
+    Shard(GraphShard, Option<Box<EdgeStream>>),
+    DeviceEdges(EdgeArrays<'a>),
+    Points(PointSource<'a>),
+    /// That of an earlier result, with any core distances and the vertices' names.
+    Forest(Forest, Option<Vec<f64>>, Labels),
+}
+
+impl<'a> Content<'a> {
+    pub fn of(data: Data<'a>, spec: &Spec) -> Self {
+        match data.measured(&spec.measure) {
+            Data::Graph(graph) => Self::Graph(graph),
+            Data::Points(points) => Self::Points(PointSource::OnHost(points)),
         }
     }
 
-    pub fn read(&self, wanted: Wanted, progress: &dyn Progress) -> Result<Input<'static>> {
+    pub fn into_queries(self) -> Result<PointSource<'a>> {
         match self {
-            Self::File(path, input) => {
-                io::read(path, &input.options, wanted, progress).map_err(|it| self.explain(it))
+            Self::Points(points) => Ok(points),
+            _ => Err(Error::refused("the queries are points, one a row")),
+        }
+    }
+
+    /// A caller's arrays, if that is what it is.
+    pub fn device_arrays(&self) -> Vec<ForeignArray<'a>> {
+        match self {
+            Self::DeviceEdges(edges) => edges.ends.into_iter().chain(edges.weights).collect(),
+            Self::Points(PointSource::Arrays(points)) => vec![points.rows],
+            _ => Vec::new(),
+        }
+    }
+}
+
+pub struct Input<'a> {
+    pub content: Content<'a>,
+    pub source: Source,
+}
+
+/// Where an input came from.
+pub struct Source {
+    pub read_as: String,
+    pub fingerprint: Fingerprint,
+    /// What this process read of a file.
+    pub bytes_read: u64,
+    /// That of the result which is cut again.
+    pub earlier: Option<Provenance>,
+}
+
+impl<'a> Input<'a> {
+    pub fn new(
+        content: Content<'a>,
+        read_as: String,
+        fingerprint: Fingerprint,
+        bytes_read: u64,
+    ) -> Self {
+        Self { content, source: Source { read_as, fingerprint, bytes_read, earlier: None } }
+    }
+
+    pub fn in_memory(content: Content<'a>, read_as: impl Into<String>) -> Self {
+        Self::new(content, read_as.into(), Fingerprint::of_arrays(), 0)
+    }
+
+    /// A bare array is used where it lies, unless the meaning of its values has to be settled.
+    pub fn of_rows(
+        points: PointArrays<'a>,
+        has_place: bool,
+        options: &ReadOptions,
+        spec: &Spec,
+        progress: &dyn Progress,
+    ) -> Result<Self> {
+        let PointArrays { rows, metric, .. } = points;
+        let are_bytes = rows.number() == (NumberKind::Unsigned, 1);
+        let ReadOptions { missing, min_present, packed_bits, .. } = options;
+        let is_explained = !missing.is_empty() || min_present.is_some() || packed_bits.is_some();
+        if is_explained || metric == Some(Metric::Jaccard) && points.largest()? > 1.0 {
+            let values =
+                with_coordinates!(coordinates_on_host(rows)?, all => all.into_owned().into());
+            let read = io::read_array(
+                (values, points.dimensions()),
+                are_bytes,
+                options,
+                metric,
+                progress,
+            )?;
+            return Ok(Self::in_memory(Content::of(read.data, spec), read.read_as));
+        }
+        Ok(match has_place {
+            true => Self::in_memory(Content::Points(PointSource::Arrays(points)), ON_DEVICE),
+            false => {
+                Self::in_memory(Content::Points(PointSource::OnHost(points.on_host()?)), "arrays")
             }
-            Self::Generated(recipe) => generate(recipe, wanted, progress),
-        }
+        })
     }
-}
 
-fn generate(recipe: &Recipe, wanted: Wanted, progress: &dyn Progress) -> Result<Input<'static>> {
-    let points = |metric| Points::new(recipe.generate_points()?, recipe.dimensions(), metric);
-    let data = match wanted {
-        Wanted::Points(metric) => Data::Points(points(metric.unwrap_or_default())?),
-        Wanted::Matrix => {
-            return Err(Error::usage(
-                "a generated graph has no columns or rows; write it as .mtx first",
-            ));
-        }
-        Wanted::Either if recipe.makes_points() => Data::Points(points(Default::default())?),
-        _ => Data::Graph(Graph::of(
-            recipe.generate(progress)?,
-            Labels::Consecutive { first_id: 1 },
-            Records::All,
-        )),
-    };
-    let text = super::summary::to_json(recipe).to_string();
-    let fingerprint = Fingerprint::of(format!("generated {text}"), text.as_bytes());
-    Ok(Input { data, read_as: "generated".into(), fingerprint })
-}
+    pub fn of(input: io::Input<'a>, spec: &Spec, bytes_read: u64) -> Self {
+        Self::new(Content::of(input.data, spec), input.read_as, input.fingerprint, bytes_read)
+    }
 
-/// The settings of a saved result, or those of them that can still be understood.
-pub fn saved_settings(saved: &Provenance) -> Settings {
-    let table = |name: &str| saved.configuration[name].clone();
-    let input = serde_json::from_value(table("input")).unwrap_or_default();
-    Settings {
-        input,
-        cluster: serde_json::from_value(table("cluster")).ok(),
-        ..Settings::default()
+    pub fn after(mut self, earlier: Provenance) -> Self {
+        self.source.earlier = Some(earlier);
+        self
     }
 }

@@ -1,29 +1,31 @@
-//! A whole job, as the command line and Python run it: read, solve, verify, write.
+//! A whole job, as the command line and Python run it: read, load, solve, check, write.
 
-pub(crate) mod check;
-mod check_stretches;
-pub(crate) mod export;
+mod check;
+pub mod export;
+mod file;
+mod index;
 mod input;
+mod load;
 mod opening;
-pub(crate) mod picture;
+mod origin;
+mod outcome;
+pub mod picture;
 mod places;
 mod ranks;
-mod reading;
-mod resident;
+mod read;
 mod run;
 mod saved;
-mod sharded;
-mod stretches;
+mod solve;
+mod state;
 mod summary;
-mod tasks;
-pub(crate) mod transfer;
+pub mod transfer;
+pub mod verify;
+mod write;
 
-pub use crate::api::{Datasets, ForeignEdges};
-pub use crate::config::{Keywords, Settings};
-pub use crate::device::{DeviceArray, ForeignArray, NumberKind};
-pub use crate::io::result::Provenance;
-pub use crate::io::{Data, Frame, FrameColumn, FrameInput, Wanted, read_array};
-pub use resident::{Foreign, copy_to, solve_in_place};
-pub use run::{Given, run, solve};
+pub use index::Index;
+pub use input::Given;
+pub use opening::{is_quick, is_small_graph, is_small_set};
+pub use outcome::Outcome;
+pub use run::{run, solve};
 pub use saved::Saved;
 pub use summary::Summary;

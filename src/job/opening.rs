@@ -3,8 +3,8 @@
 use std::cell::{Cell, OnceCell};
 use std::thread::{self, JoinHandle};
 
-use crate::io::Data;
-use crate::{Devices, Engine, EngineBuilder, Points, Result};
+use crate::config::Settings;
+use crate::{ColorProblem, Devices, Effort, Engine, EngineBuilder, Result};
 
 /// Between its start and its end, only it may talk to the other ranks.
 pub struct Opening {
@@ -14,14 +14,15 @@ pub struct Opening {
 }
 
 impl Opening {
-    /// Unless it `is_needed` for certain, the engine opens its devices when it first uses them.
-    pub fn new(builder: EngineBuilder, is_needed: bool) -> Self {
-        let (builder, engine) = if is_needed {
-            (Some(builder), OnceCell::new())
-        } else {
-            (None, Ok(builder.build_unopened()).into())
-        };
-        Self { builder: builder.into(), thread: None.into(), engine }
+    pub fn new(builder: EngineBuilder) -> Self {
+        Self { builder: Some(builder).into(), thread: None.into(), engine: OnceCell::new() }
+    }
+
+    /// Has the engine open its devices when it first uses them, unless it has started to.
+    pub fn defer(&self) {
+        if let Some(builder) = self.builder.take() {
+            self.engine.get_or_init(|| Ok(builder.build_unopened()));
+        }
     }
 
     pub fn start(&self) {
@@ -30,15 +31,15 @@ impl Opening {
         }
     }
 
-    /// If no device is named or opened yet, the CPU answers before a GPU could start.
-    pub fn prefer_the_cpu(&self) {
+    /// Takes these devices, if none is named or opened yet.
+    pub fn prefer(&self, devices: Devices) {
         let mut builder = self.builder.take();
         if let Some(EngineBuilder { selector, .. }) = &mut builder
             && selector.devices == Devices::Automatic
             && selector.link.is_none()
             && selector.transport.is_none()
         {
-            selector.devices = Devices::cpu();
+            selector.devices = devices;
         }
         self.builder.set(builder);
     }
@@ -61,14 +62,29 @@ impl Drop for Opening {
 }
 
 /// Whether the CPU takes about as long for it as a GPU that is already running would, or less.
-pub fn is_small(data: &Data, queries: Option<&Points>) -> bool {
+pub fn is_small_graph(vertices: u32, edges: usize) -> bool {
     const MOST_EDGES: usize = 20_000;
+    edges.max(vertices as usize) <= MOST_EDGES
+}
+
+/// The same for points, with any queries among them.
+pub fn is_small_set(points: usize, dimensions: usize) -> bool {
     const MOST_COORDINATES: usize = 6000;
-    match data {
-        Data::Graph(graph) => graph.edge_count().max(graph.vertex_count() as usize) <= MOST_EDGES,
-        Data::Points(points) => {
-            let count = points.count() as usize + queries.map_or(0, |it| it.count() as usize);
-            count * points.dimensions().clamp(3, 24) <= MOST_COORDINATES
-        }
-    }
+    points.saturating_mul(dimensions.clamp(3, 24)) <= MOST_COORDINATES
+}
+
+/// Whether the job ends within moments on the CPU, if its input is small and in memory.
+pub fn is_quick(settings: &Settings) -> bool {
+    let Settings { devices, run, color, partition, .. } = settings;
+    let sets_devices = devices.gpus.is_some()
+        || devices.workers.is_some()
+        || devices.transport.is_some()
+        || devices.device_memory.is_some()
+        || devices.name_parts();
+    let colors_plainly = color
+        .iter()
+        .all(|it| it.problem() == ColorProblem::Vertices && it.effort() != Effort::Best);
+    !(sets_devices || partition.is_some() || run.output.is_some() || run.repeat.is_some())
+        && settings.other_inputs().next().is_none()
+        && colors_plainly
 }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
 
-use super::input::saved_settings;
+use super::origin::saved_settings;
 use super::places;
 use crate::cluster;
 use crate::io::guard;

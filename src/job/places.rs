@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::input::{Origin, saved_settings};
+use super::origin::{Origin, saved_settings};
 use crate::config::InputSettings;
 use crate::io::compression::content_extension;
 use crate::io::join::Rows;

@@ -1,12 +1,9 @@
-//! Cutting the forest of a saved result again.
+//! An earlier result, and the method by which it is cut again.
 
 use std::path::Path;
 
-use super::input::saved_settings;
-use super::summary::to_json;
-use super::{Summary, check, tasks};
+use super::origin::saved_settings;
 use crate::config::{ClusterSettings, Method, Settings, given};
-use crate::engine::timed;
 use crate::io::result::{self, Provenance};
 use crate::io::source::Fingerprint;
 use crate::message::{Advise, Message};
@@ -38,6 +35,15 @@ impl Saved {
     ) -> Self {
         let forest = Some(Forest { goal: provenance.goal(), ..forest });
         Self { results: Results { forest, cores, ..Results::new(labels) }, provenance }
+    }
+
+    /// Its forest, which is safe to work on, and the rest of it. `path` names it in errors.
+    pub(super) fn take_forest(mut self, path: &Path) -> Result<(Forest, Self)> {
+        if !self.results.is_consistent(self.results.vertex_count()) {
+            return Err(Error::refused("these columns are not those of a forest"));
+        }
+        let forest = self.results.forest.take();
+        Ok((forest.ok_or_else(|| Error::input(path, "this result holds no forest to cut"))?, self))
     }
 }
 
@@ -95,40 +101,4 @@ pub fn method_for(
         _ => {}
     }
     Ok((clustering, task))
-}
-
-/// The new result is still one of the original input.
-/// `path` names it in errors.
-pub fn cut_again(
-    Saved { results: saved, mut provenance }: Saved,
-    path: &Path,
-    settings: &Settings,
-    summary: &mut Summary,
-    progress: &dyn Progress,
-) -> Result<(Results, Provenance)> {
-    if !saved.is_consistent(saved.vertex_count()) {
-        return Err(Error::refused("these columns are not those of a forest"));
-    }
-    let forest =
-        saved.forest.ok_or_else(|| Error::input(path, "this result holds no forest to cut"))?;
-    let (clustering, task) = method_for(&provenance, path, settings, progress)?;
-    summary.read_as = format!("the forest of a result for {}", provenance.input.name);
-    summary.method = Some(task.method());
-    provenance.measure().iter().for_each(|measure| summary.note_measure(measure));
-    (summary.vertices, summary.statistics.parts) = (forest.components.len() as u32, 1);
-    summary.approximate = provenance.summary["approximate"].as_bool();
-    summary.min_samples = provenance.summary["min_samples"].as_u64().filter(|&samples| samples > 1);
-    let mut results = Results { cores: saved.cores, ..Results::new(saved.labels) };
-    tasks::note_forest(forest, Some(clustering), None, &mut results, summary)?;
-    if settings.run.verify {
-        timed(&mut summary.statistics.seconds.verify, || {
-            check::clusters(&results, Some(clustering), &mut Vec::new())
-        })?;
-        summary.verified = true;
-    }
-    if let Some(configuration) = provenance.configuration.as_object_mut() {
-        configuration.insert("cluster".into(), to_json(&task));
-        configuration.insert("run".into(), to_json(&settings.run));
-    }
-    Ok((results, provenance))
 }

@@ -4,6 +4,7 @@ use serde::Serialize;
 use serde_json::Value;
 
 use crate::config::Method;
+use crate::io::result::Provenance;
 use crate::model::Measure;
 use crate::{ColorProblem, Metric, Ranking, Statistics, Total, Unit, cluster};
 
@@ -43,6 +44,13 @@ impl Summary {
     pub(super) fn note_measure(&mut self, measure: &Measure) {
         (self.metric, self.unit) = (Some(measure.metric), measure.unit);
         self.sides = Some(measure.sides.clone()).filter(|sides| !sides.is_empty());
+    }
+
+    /// How the tree of an earlier result was made.
+    pub(super) fn note_tree_of(&mut self, earlier: &Provenance) {
+        earlier.measure().iter().for_each(|measure| self.note_measure(measure));
+        self.approximate = earlier.summary["approximate"].as_bool();
+        self.min_samples = earlier.summary["min_samples"].as_u64().filter(|&samples| samples > 1);
     }
 
     pub(super) fn note_forest(&mut self, edges: usize, total: Total) {

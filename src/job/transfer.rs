@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use serde_json::{Value, json};
 
-use super::input::Origin;
+use super::origin::Origin;
 use crate::config::InputSettings;
 use crate::engine::timed;
 use crate::io::{Data, Wanted, graph, guard, points};

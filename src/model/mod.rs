@@ -29,7 +29,7 @@ pub use missing::check_rows_have_half;
 pub use mst_cluster_arrays::*;
 pub use partition::Partition;
 pub(crate) use point_array::with_coordinates;
-pub use point_array::{Coordinates, PointArray, not_finite};
+pub use point_array::{Coordinates, PointArray};
 pub use points::{Neighbours, Points};
 pub use texts::Texts;
 pub use total::Total;

@@ -90,7 +90,7 @@ impl<'a> PointArray<'a> {
     }
 }
 
-pub fn not_finite(index: usize, dimensions: usize, value: &str) -> String {
+fn not_finite(index: usize, dimensions: usize, value: &str) -> String {
     let (row, column) = (index / dimensions, index % dimensions);
     format!(
         "row {row}, column {column} (both from 0) is {value}; fill it in, or leave out its row or column"

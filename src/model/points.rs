@@ -88,8 +88,8 @@ impl<'a> Points<'a> {
         self
     }
 
-    /// These points and then the `queries`, without names.
-    pub(crate) fn followed_by(&self, queries: &Points) -> Result<Points<'static>, Message> {
+    /// The `queries` under these points' measure, with the same values for the same texts.
+    pub(crate) fn as_queries<'q>(&self, queries: &Points<'q>) -> Result<Points<'q>, Message> {
         let (width, metric) = (self.dimensions(), self.measure.metric);
         if metric == Metric::Precomputed {
             return Err("a matrix of distances has no place for other points"
@@ -112,25 +112,35 @@ impl<'a> Points<'a> {
             );
             return Err(cause.give("columns", ()).when("if only their order differs"));
         }
-        let wide = |points: &Points| -> Vec<f64> {
-            with_coordinates!(points.coordinates(), all => all.iter().map(|&it| it as _).collect())
-        };
+        let has_fractions =
+            |points: &Points| points.widened().iter().any(|it| it.fract().abs() > 0.0);
+        match [self.texts.is_empty(), queries.texts.is_empty()] {
+            [true, false] if has_fractions(self) => return Err(MIXED_DECIMALS.into()),
+            [false, true] if has_fractions(queries) => return Err(MIXED_DECIMALS.into()),
+            _ => {}
+        }
+        // Hamming's queries may lack values, which no other metric takes.
+        let needs_checking = queries.measure.metric == Metric::Hamming && metric != Metric::Hamming;
+        let mut queries = Points { measure: self.measure.clone(), ..queries.clone() };
+        if needs_checking || !queries.texts.is_empty() {
+            let mut values = queries.widened();
+            Texts::clone(&self.texts).absorb(&queries.texts, &mut values);
+            queries.array = PointArray::new(width, values.into(), metric)?.into();
+        }
+        Ok(queries)
+    }
+
+    fn widened(&self) -> Vec<f64> {
+        with_coordinates!(self.coordinates(), all => all.iter().map(|&it| it as _).collect())
+    }
+
+    /// These points and then the `queries`, without names.
+    pub(crate) fn followed_by(&self, queries: &Points) -> Result<Points<'static>, Message> {
+        let (queries, width, metric) =
+            (self.as_queries(queries)?, self.dimensions(), self.measure.metric);
         let both = match (self.coordinates(), queries.coordinates()) {
             (Coordinates::F32(first), Coordinates::F32(then)) => [&first[..], then].concat().into(),
-            _ => {
-                let (first, mut then) = (wide(self), wide(queries));
-                let has_fractions = |values: &[f64]| values.iter().any(|it| it.fract().abs() > 0.0);
-                let is_mixed = match [self, queries].map(|it| it.texts.is_empty()) {
-                    [true, false] => has_fractions(&first),
-                    [false, true] => has_fractions(&then),
-                    _ => false,
-                };
-                if is_mixed {
-                    return Err(MIXED_DECIMALS.into());
-                }
-                Texts::clone(&self.texts).absorb(&queries.texts, &mut then);
-                [first, then].concat().into()
-            }
+            _ => [self.widened(), queries.widened()].concat().into(),
         };
         let both = Points::named(both, width, Some(metric), Labels::Consecutive { first_id: 0 })?;
         Ok(Points {

@@ -34,7 +34,7 @@ pub struct Blocks<'a> {
 
 struct Resident<'a> {
     block: usize,
-    index: Index<'a>,
+    index: Index<'a, 'a>,
     /// The point at each of the index's positions.
     ids: Vec<u32>,
 }

@@ -32,9 +32,9 @@ impl Footprint {
     /// With `more` for each point. An eighth is left for batches of queries.
     pub fn whole(self, space: &Space, more: u64) -> u64 {
         const MOST_POINTS: u32 = 1 << 30;
-        let bytes = self
-            .fixed
-            .saturating_add(u64::from(space.count()).saturating_mul(self.per_point + more));
+        let bytes = self.fixed.saturating_add(
+            u64::from(space.count()).saturating_mul(self.per_point.saturating_add(more)),
+        );
         if space.count() > MOST_POINTS { u64::MAX } else { bytes.saturating_add(bytes / 7) }
     }
 

@@ -12,10 +12,22 @@ use crate::device::{Buffer, Device, View};
 use crate::model::spread_sample;
 use crate::progress::Progress;
 
-pub struct Index<'a> {
+pub struct Index<'a, 'p> {
     points: HeldRows<'a>,
     kind: Kind<'a>,
-    progress: &'a dyn Progress,
+    progress: &'p dyn Progress,
+}
+
+/// An index between two calls, when nobody follows its work.
+pub struct IdleIndex<'a> {
+    pub points: HeldRows<'a>,
+    kind: Kind<'a>,
+}
+
+impl<'a> IdleIndex<'a> {
+    pub fn resume(self, progress: &dyn Progress) -> Index<'a, '_> {
+        Index { points: self.points, kind: self.kind, progress }
+    }
 }
 
 enum Kind<'a> {
@@ -29,8 +41,8 @@ pub struct Visitors<'a> {
     pub request: Request<'a>,
 }
 
-impl<'a> Index<'a> {
-    pub fn new(points: HeldRows<'a>, progress: &'a dyn Progress) -> Result<Self> {
+impl<'a, 'p> Index<'a, 'p> {
+    pub fn new(points: HeldRows<'a>, progress: &'p dyn Progress) -> Result<Self> {
         let tree = points.space.has_few_axes().then(|| KdTree::new(&points, progress));
         let kind = match tree.transpose()? {
             Some(tree) if prunes_well(&tree, &points, progress)? => Kind::Tree(tree.into()),
@@ -40,6 +52,10 @@ impl<'a> Index<'a> {
             }
         };
         Ok(Self { points, kind, progress })
+    }
+
+    pub fn into_idle(self) -> IdleIndex<'a> {
+        IdleIndex { points: self.points, kind: self.kind }
     }
 
     /// Returns the row of each list, and the lists. `filter` is the one that was last prepared.
@@ -113,7 +129,7 @@ fn prunes_well(tree: &KdTree, points: &HeldRows, progress: &dyn Progress) -> Res
     Ok(2 * keys.iter().filter(|&&key| key < 0.0).count() < keys.len())
 }
 
-impl Searcher for Index<'_> {
+impl Searcher for Index<'_, '_> {
     fn device(&self) -> &Device {
         &self.points.device
     }

@@ -7,6 +7,7 @@ mod blocks;
 mod distance;
 mod footprint;
 mod index;
+mod indexed;
 mod kd_order;
 mod kd_tree;
 mod kernels;
@@ -29,6 +30,7 @@ pub mod verify;
 
 pub use array::{Array, Encoding};
 pub use footprint::fits;
+pub use indexed::Indexed;
 pub use lists::Lists;
 pub use neighbours::{
     approximate_forest, lists_by_id, lists_on_host, neighbours, neighbours_of_queries,

@@ -2,13 +2,14 @@
 
 use rayon::prelude::*;
 
-use super::index::{Index, Visitors};
+use super::footprint::Footprint;
+use super::index::Visitors;
 use super::rows::HeldRows;
 use super::searcher::{Filter, Request, Searcher};
-use super::searching::{in_blocks, is_for_one_worker, on_host, with_searcher};
-use super::{Lists, Space};
+use super::searching::{in_blocks, on_host, with_searcher};
+use super::{Indexed, Lists, Space};
 use crate::device::View;
-use crate::engine::{Member, Run, timed, timed_repeatedly};
+use crate::engine::{Run, timed};
 use crate::message::Advise;
 use crate::model::{Edges, Forest, Weights};
 use crate::progress::{Amount, Progress};
@@ -25,9 +26,9 @@ fn by_id(searcher: &dyn Searcher, k: usize) -> Result<Lists> {
 }
 
 /// Each point's `k` nearest others, where `k` is from 1 and below the number of points.
-pub fn lists_by_id(space: &Space, k: usize, run: &mut Run) -> Result<Lists> {
-    ensure_room(space.count() as usize, k)?;
-    with_searcher(space, 24 * k as u64 + 4, run, &|searcher| by_id(searcher, k))
+pub fn lists_by_id(points: &mut Indexed, k: usize, run: &mut Run) -> Result<Lists> {
+    ensure_room(points.space.count() as usize, k)?;
+    with_searcher(points, 24 * k as u64 + 4, run, &|searcher| by_id(searcher, k))
 }
 
 /// The same, without the workers.
@@ -47,46 +48,52 @@ fn with_distances(space: &Space, mut lists: Lists, run: &mut Run) -> Result<List
 }
 
 /// The lists have distances in place of their keys.
-pub fn neighbours(space: &Space, k: usize, run: &mut Run) -> Result<Lists> {
-    let others = space.count() as usize - 1;
+pub fn neighbours(points: &mut Indexed, k: usize, run: &mut Run) -> Result<Lists> {
+    let others = points.space.count() as usize - 1;
     if k > others {
         return Err(too_many(k, format!("each of these points has only {others} others")));
     }
-    with_distances(space, lists_by_id(space, k, run)?, run)
+    let lists = lists_by_id(points, k, run)?;
+    with_distances(&points.space, lists, run)
 }
 
-/// The same for the points after the first `count`, among those.
-pub fn neighbours_of_queries(space: &Space, count: u32, k: usize, run: &mut Run) -> Result<Lists> {
+/// The same for queries, which are [aligned](Indexed::align) with the points.
+pub fn neighbours_of_queries(
+    points: &mut Indexed,
+    queries: &Space,
+    k: usize,
+    run: &mut Run,
+) -> Result<Lists> {
+    let (count, query_count) = (points.space.count(), queries.count());
     if k > count as usize {
         return Err(too_many(k, format!("there are only {count} points")));
     }
-    ensure_room((space.count() - count) as usize, k)?;
-    let share_of_queries = f64::from(space.count() - count) / f64::from(space.count());
-    let bytes_each = ((24 * k + 8) as f64 * share_of_queries).ceil() as u64;
-    if !is_for_one_worker(run.team, space, bytes_each) {
-        let queries = Vec::from_iter(count..space.count());
-        let lists = in_blocks(space, count as usize, run, &|blocks| {
-            blocks.search(Request::nearest(View::of(&queries), k))
-        })?;
-        return with_distances(space, lists, run);
-    }
+    ensure_room(query_count as usize, k)?;
     run.progress.begin("Searching", Amount::Unknown);
-    let search = |member: &Member| {
-        let [points, queries] = space.split_at(count).map(|it| HeldRows::new(member.device(), it));
-        let index = Index::new(points?, member.progress())?;
-        let visitors = Visitors { points: queries?, request: Request::nearest(View::of(&[]), k) };
-        let (query_ids, lists) = index.search_for(visitors, Filter::default())?;
-        lists.by_id(&query_ids, index.ids())
+    let of_queries =
+        Footprint::of(queries, run.team.device().is_gpu()).whole(queries, 24 * k as u64 + 8);
+    let lists = if points.is_for_one_worker(run.team, of_queries.div_ceil(count.into())) {
+        points.with_index(run, |index| {
+            let points = HeldRows::new(index.device(), queries.clone())?;
+            let visitors = Visitors { points, request: Request::nearest(View::of(&[]), k) };
+            let (query_ids, lists) = index.search_for(visitors, Filter::default())?;
+            lists.by_id(&query_ids, index.ids())
+        })?
+    } else {
+        let both = points.space.followed_by(queries)?;
+        let positions = Vec::from_iter(count..both.count());
+        in_blocks(&both, count as usize, run, &|it| {
+            it.search(Request::nearest(View::of(&positions), k))
+        })?
     };
-    let lists =
-        timed_repeatedly(&mut run.statistics.seconds.solve, run.repeat, || run.team.first(search))?;
-    with_distances(space, lists, run)
+    with_distances(&points.space, lists, run)
 }
 
 /// The minimum spanning forest of the graph in which each point is joined to its `k` nearest.
-pub fn approximate_forest(space: &Space, k: usize, run: &mut Run) -> Result<Forest> {
+pub fn approximate_forest(points: &mut Indexed, k: usize, run: &mut Run) -> Result<Forest> {
     let (keys, others) =
-        if k == 0 { Default::default() } else { lists_by_id(space, k, run)?.into_host()? };
+        if k == 0 { Default::default() } else { lists_by_id(points, k, run)?.into_host()? };
+    let space = &points.space;
     timed(&mut run.statistics.seconds.solve, || {
         let pair = |(place, (&other, &key)): (usize, (&u32, &f64))| {
             let point = (place / k) as u32;

@@ -12,6 +12,36 @@ use crate::{Error, Result, memory};
 /// The rows, or the first that could not be recast.
 pub type Recast<'a> = Result<Array<'a>, u32>;
 
+/// How values become bits. Integers keep their last bits, and any other number all of its own.
+#[derive(Clone, Copy)]
+pub struct Packing {
+    /// What makes integers of the values, or 0 if nothing does.
+    scale: f64,
+    magnitude_bits: u32,
+    is_signed: bool,
+}
+
+impl Packing {
+    pub fn of(found: Findings) -> Self {
+        let scale = found.denominator().filter(|_| found.largest() < 1e18).unwrap_or(0.0);
+        let magnitude_bits = ((found.largest() * scale) as u64 | 1).ilog2() + 1;
+        Self { scale, magnitude_bits, is_signed: found.has_negative() }
+    }
+
+    /// Whether it tells these other values apart too, from each other and from its own.
+    pub fn holds(self, norm: Norm, found: Findings) -> bool {
+        match norm {
+            Norm::Sets => !found.has_negative(),
+            _ if self.scale == 0.0 => true,
+            _ => {
+                found.denominator().is_some_and(|it| it <= self.scale)
+                    && found.largest() * self.scale < 2f64.powi(self.magnitude_bits as i32)
+                    && (self.is_signed || !found.has_negative())
+            }
+        }
+    }
+}
+
 impl<'a> Array<'a> {
     fn arguments(&self) -> RecastArgs<'_> {
         RecastArgs { from: self.rows(Norm::Squares), ..Default::default() }
@@ -117,14 +147,12 @@ impl<'a> Array<'a> {
     }
 
     /// For a norm that counts columns.
-    pub fn as_bits(&self, norm: Norm, found: Findings) -> Result<Array<'static>> {
-        // Integers keep their last bits, and any other number all of its own.
-        let scale = found.denominator().filter(|_| found.largest() < 1e18).unwrap_or(0.0);
-        let magnitude_bits = ((found.largest() * scale) as u64 | 1).ilog2() + 1;
+    pub fn as_bits(&self, norm: Norm, packing: Packing) -> Result<Array<'static>> {
+        let Packing { scale, magnitude_bits, is_signed } = packing;
         let planes = match norm {
             Norm::Sets => 0,
             _ if scale == 0.0 => 64,
-            _ => magnitude_bits as usize + usize::from(found.has_negative()),
+            _ => magnitude_bits as usize + usize::from(is_signed),
         };
         let encoding = Encoding::Bits { layers: planes + 1 };
         let packed = Rows {

@@ -8,7 +8,7 @@ use super::array::{Array, Encoding};
 use super::distance::{Norm, key_within};
 use super::kernels::{self, BoxSide, ExportArgs, MOST_TREE_DIMENSIONS};
 use super::magnitudes::{refuse_row, rescaling, wrap};
-use super::recasting::{Recast, to_ranks, to_sphere};
+use super::recasting::{Packing, Recast, to_ranks, to_sphere};
 
 use crate::device::{Buffer, Device, SharedBytes, View, has_avx2};
 use crate::message::Advise;
@@ -39,6 +39,8 @@ pub struct Space<'a> {
     pub(super) sides: Arc<[BoxSide]>,
     /// The power of two that the coordinates were multiplied by.
     exponent: i32,
+    /// That of rows of bits.
+    packing: Option<Packing>,
 }
 
 impl<'a> Space<'a> {
@@ -58,17 +60,18 @@ impl<'a> Space<'a> {
                      negative numbers",
                 ));
             }
-            space.array = space.array.as_bits(norm, found)?;
+            space.array = space.array.as_bits(norm, *space.packing.insert(Packing::of(found)))?;
         }
         Ok(space)
     }
 
-    /// For a check, with [`Self::as_plain`].
+    /// Without packing any rows into bits.
     pub fn unpacked(input: &Points<'a>) -> Result<Self> {
         Self::of_floats(Array::of_points(&input.array), &input.measure, input.labels())
     }
 
-    fn of_floats(array: Array<'a>, measure: &Measure, labels: &Labels) -> Result<Self> {
+    /// As [`Self::of`], without packing any rows into bits.
+    pub fn of_floats(array: Array<'a>, measure: &Measure, labels: &Labels) -> Result<Self> {
         let (&Measure { metric, unit, .. }, dimensions) = (measure, array.dimensions);
         let mut lengths = measure.sides_of(dimensions).map_err(Error::Refused)?;
         if !lengths.is_empty() && dimensions > MOST_TREE_DIMENSIONS {
@@ -126,12 +129,12 @@ impl<'a> Space<'a> {
             Metric::Jaccard | Metric::Precomputed => array,
         };
         let sides = lengths.into_iter().map(BoxSide::new).collect();
-        Ok(Self { array, metric, unit, sides, exponent })
+        Ok(Self { array, metric, unit, sides, exponent, packing: None })
     }
 
     fn with<'b>(&self, array: Array<'b>) -> Space<'b> {
-        let Self { metric, unit, exponent, .. } = *self;
-        Space { array, metric, unit, sides: self.sides.clone(), exponent }
+        let Self { metric, unit, exponent, packing, .. } = *self;
+        Space { array, metric, unit, sides: self.sides.clone(), exponent, packing }
     }
 
     /// Some of the points, numbered in the order given.
@@ -150,8 +153,35 @@ impl<'a> Space<'a> {
     }
 
     /// The first `count` points, and the others.
-    pub(super) fn split_at(&self, count: u32) -> [Self; 2] {
+    pub fn split_at(&self, count: u32) -> [Self; 2] {
         [0..count, count..self.count()].map(|rows| self.with(self.array.slice(rows)))
+    }
+
+    /// These points and then others of their form, on the host.
+    pub(super) fn followed_by(&self, others: &Space) -> Result<Space<'static>> {
+        Ok(self.with(self.array.followed_by(&others.array)?))
+    }
+
+    /// Whether the coordinates of both were scaled and wrapped in one way.
+    pub(super) fn is_scaled_like(&self, other: &Space) -> bool {
+        let lengths = |space: &Space| Vec::from_iter(space.sides.iter().map(|side| side.length));
+        self.exponent == other.exponent && lengths(self) == lengths(other)
+    }
+
+    /// In double precision, if only the other has that.
+    pub(super) fn widened_for(&self, other: &Space) -> Result<Option<Space<'static>>> {
+        let is_narrower =
+            (self.array.encoding, other.array.encoding) == (Encoding::F32, Encoding::F64);
+        is_narrower.then(|| Ok(self.with(self.array.scaled(0)?))).transpose()
+    }
+
+    /// Other floats in the encoding of these points, which is no narrower, if that holds them.
+    pub(super) fn in_own_encoding<'b>(&self, other: Space<'b>) -> Result<Option<Space<'b>>> {
+        let Some(packing) = self.packing else {
+            return Ok(Some(other.widened_for(self)?.unwrap_or(other)));
+        };
+        let is_held = packing.holds(self.norm(), other.array.survey()?);
+        is_held.then(|| Ok(self.with(other.array.as_bits(self.norm(), packing)?))).transpose()
     }
 
     pub fn on_host(&self) -> Result<Self> {

@@ -81,7 +81,7 @@ impl<'a> SparseDistances<'a> {
     }
 
     /// The graph of mutual reachability, and the core distances. `min_samples` is above 1.
-    pub fn reachability(&self, min_samples: usize) -> Result<(Graph<'a>, Vec<f64>)> {
+    pub fn reachability(&self, min_samples: usize) -> Result<(Graph<'static>, Vec<f64>)> {
         self.check_have(min_samples - 1, "min_samples")?;
         let (graph, core) = (self.graph, |point| self.links_of(point)[min_samples - 2].distance);
         let cores: Vec<f64> = (0..graph.vertex_count()).into_par_iter().map(core).collect();
@@ -90,7 +90,10 @@ impl<'a> SparseDistances<'a> {
         };
         let weights = graph.u().par_iter().zip(graph.v()).zip(&self.distances).map(reach).collect();
         let weights = Some(Weights::F64(weights));
-        let edges = Graph::new(graph.vertex_count(), graph.u(), graph.v(), weights)?.edges;
-        Ok((Graph { edges, ..graph.clone() }, cores))
+        let edges =
+            Graph::new(graph.vertex_count(), graph.u().to_vec(), graph.v().to_vec(), weights)?
+                .edges;
+        let (labels, records) = (graph.labels.clone(), graph.records.clone());
+        Ok((Graph { edges, labels, records, shape: graph.shape }, cores))
     }
 }

@@ -5,7 +5,7 @@ use super::kernels::{self, ListPairsArgs};
 use super::searcher::{Request, Searcher};
 use super::searching::with_searcher;
 use super::spanning::{self, TreeEdges, span};
-use super::{Space, tuning};
+use super::{Indexed, tuning};
 use crate::Result;
 use crate::device::{Buffer, Device, EdgeView, Shape, View, WeightType};
 use crate::engine::{Run, timed};
@@ -26,11 +26,12 @@ pub struct Tree {
 /// The search starts from `k` neighbours. With `min_samples` above 1, this is the tree of mutual
 /// reachability.
 pub fn exact_tree(
-    space: &Space,
+    points: &mut Indexed,
     k: Option<usize>,
     min_samples: usize,
     run: &mut Run,
 ) -> Result<Tree> {
+    let space = &points.space.clone();
     let count = space.count() as usize;
     if count == 1 {
         let host = Device::host();
@@ -52,7 +53,7 @@ pub fn exact_tree(
     let (k, progress) =
         (k.unwrap_or(usual).max(for_cores.unwrap_or(0)).min(count - 1), run.progress);
     let (device, edges, cores) =
-        with_searcher(space, 12 * k as u64 + 24 + spanning::BYTES_PER_POINT, run, &|searcher| {
+        with_searcher(points, 12 * k as u64 + 24 + spanning::BYTES_PER_POINT, run, &|searcher| {
             let device = &searcher.device().clone();
             let mut cores = device.allocate(if min_samples > 1 { count } else { 0 })?;
             if min_samples - 1 > k {

@@ -4,6 +4,7 @@ import pickle
 import sys
 import time
 import types
+from functools import partial
 
 import mst_cluster
 import numpy as np
@@ -151,7 +152,7 @@ def test_colours(library, settings, edges):
         (20, "f4", {"metric": "spearman"}),
         (20, "f4", {"metric": "chebyshev"}),
         (70, "i4", {"metric": "hamming"}),
-        (70, "u1", {"metric": "jaccard"}),
+        (70, "u1", {"metric": "jaccard", "packed_bits": False}),
         (3, "f4", {"device_memory": "200KiB"}),
         (3, "f4", {"verify": True}),
     ],
@@ -202,29 +203,104 @@ def test_read_only_arrays_are_taken():
     np.testing.assert_array_equal(found, mst_cluster.knn(points, 3).indices)
 
 
-def test_bad_arrays_are_refused(library):
-    put, (u, v, weight) = library[0], graph()
-    with_nan, points = np.where(np.arange(len(u)) == 7, np.nan, weight), cloud(3)
-    points[5, 1] = np.inf
-    for arrays, options, cause in [
-        ((u, v, with_nan), {}, "edge 7 is NaN"),
-        ((u - 1, v), {}, "integers from 0"),
-        ((weight, v), {}, "integers from 0"),
-        ((u, v[1:]), {}, "counts must be equal"),
-        ((u, v), {"vertices": 5}, "there are 5 vertices"),
-    ]:
-        with pytest.raises(ValueError, match=cause):
-            mst_cluster.minimum_spanning_tree(tuple(map(put, arrays)), **options)
+def with_value(array, place, value):
+    changed = array.copy()
+    changed[place] = value
+    return changed
+
+
+U, V, W = graph(edges=40)
+CLOUD, BYTES = cloud(3, np.float64, 30), cloud(9, np.uint8, 30)
+FOREST, KNN = mst_cluster.minimum_spanning_tree, partial(mst_cluster.knn, k=2)
+# A call, its arrays, its other keywords, and what it mentions if it fails.
+CONFORMANCE = [
+    (FOREST, (U, V, with_value(W, 7, np.inf)), {}, None),
+    (FOREST, (U, V, with_value(abs(W).astype("u8"), 3, 2**63 - 1)), {"maximum": True}, None),
+    (FOREST, (U, V, with_value(abs(W).astype("u4"), 3, 2**32 - 1)), {"maximum": True}, None),
+    (FOREST, (U, V, W.astype("i1")), {"parts": 2}, None),
+    (FOREST, (U[:0], V[:0]), {}, None),
+    (FOREST, (U, V, with_value(abs(W).astype("u8"), 3, 2**63)), {}, "below 2**63"),
+    (FOREST, (U, V, with_value(W, 7, np.nan)), {}, "edge 7 is NaN"),
+    (FOREST, (U, V, W[:2]), {}, "counts must be equal"),
+    (FOREST, (U, V[1:]), {}, "counts must be equal"),
+    (FOREST, (with_value(U, 2, -1), V), {}, "integers from 0"),
+    (FOREST, (with_value(U.astype("i4"), 2, -5), V), {}, "integers from 0"),
+    (FOREST, (U, with_value(V, 2, 2**32)), {}, "integers from 0"),
+    (FOREST, (W, V), {}, "must be integers"),
+    (FOREST, (U, V), {"vertices": 5}, "there are 5 vertices"),
+    (FOREST, (U, V), {"vertices": -1}, "from 0 to"),
+    (FOREST, (U.reshape(2, -1), V.reshape(2, -1)), {}, "one dimension"),
+    (FOREST, (U, V), {"metric": "cosine"}, "takes no `metric`"),
+    (FOREST, (U, V), {"header": True}, "goes with a file"),
+    (FOREST, CLOUD, {}, "points=True"),
+    (mst_cluster.color, (U, V, W[:2]), {}, None),
+    (mst_cluster.color, (U, V, with_value(W, 7, np.nan)), {"problem": "distance-2"}, None),
+    (mst_cluster.color, (U, V), {"problem": "columns"}, "sparse matrix"),
+    (mst_cluster.cluster, (U, V, abs(W)), {"min_cluster_size": 3}, None),
+    (mst_cluster.cluster, (U, V, W), {}, "minimum forest of distances"),
+    (mst_cluster.cluster, (U[:0], V[:0]), {"height": 1}, "no vertex"),
+    (mst_cluster.cluster, CLOUD[:1], {"clusters": 1}, None),
+    (mst_cluster.cluster, CLOUD, {"min_samples": 31}, "30 points"),
+    (mst_cluster.linkage, abs(CLOUD[:, :1] - CLOUD[:, 0]), {"metric": "precomputed"}, None),
+    (mst_cluster.linkage, abs(CLOUD[:, :1] - CLOUD[:, 0]), {}, "square matrix of distances"),
+    (KNN, CLOUD - 15, {"box": [7, 0, 1e30]}, None),
+    (KNN, CLOUD.astype("f4"), {"queries": CLOUD * 1e200}, None),
+    (KNN, CLOUD.astype("f4"), {"queries": CLOUD[:3] / 3}, None),
+    (KNN, BYTES, {"metric": "hamming", "queries": BYTES.astype("i4") * -3}, None),
+    (KNN, with_value(CLOUD.round(), (4, 1), np.nan), {"metric": "hamming"}, None),
+    (KNN, BYTES, {"metric": "jaccard", "packed_bits": True}, None),
+    (KNN, BYTES, {"metric": "jaccard"}, "packed_bits"),
+    (KNN, -CLOUD, {"metric": "jaccard"}, "negative"),
+    (KNN, with_value(CLOUD, (5, 1), np.inf), {}, "row 5, column 1"),
+    (KNN, with_value(CLOUD, (5, 1), np.nan), {}, "row 5, column 1"),
+    (KNN, with_value(CLOUD, (3, 0), np.finfo(float).min), {}, "no data"),
+    (KNN, with_value(CLOUD.astype("i8"), (3, 0), 2**53 + 1), {}, "beyond 2**53"),
+    (KNN, with_value(CLOUD, 6, 0), {"metric": "cosine"}, "row 6"),
+    (KNN, CLOUD, {"metric": "haversine"}, "two columns"),
+    (KNN, CLOUD, {"box": [1, 2]}, "2 sides"),
+    (KNN, CLOUD[:0], {}, "no points"),
+    (KNN, CLOUD[:2], {}, "only 1 others"),
+    (KNN, CLOUD[:, 0], {}, "reshape"),
+    (KNN, CLOUD, {"queries": CLOUD[:, :2]}, "have 2 coordinates"),
+    (KNN, CLOUD, {"queries": with_value(CLOUD, (5, 1), np.nan)}, "row 5, column 1"),
+    (KNN, CLOUD, {"queries": with_value(CLOUD, 6, 0), "metric": "cosine"}, "the queries, row 6"),
+]
+
+
+@pytest.mark.parametrize(("call", "arrays", "keywords", "mention"), CONFORMANCE)
+def test_host_and_device_arrays_give_one_answer_or_one_error(
+    library, call, arrays, keywords, mention
+):
+    def outcome(put, get):
+        given = tuple(map(put, arrays)) if isinstance(arrays, tuple) else put(arrays)
+        queries = {"queries": put(keywords["queries"])} if "queries" in keywords else {}
+        try:
+            found = call(given, **keywords | queries)
+        except (TypeError, ValueError) as error:
+            return type(error), str(error)
+        if isinstance(found, mst_cluster.Forest):
+            found = found.u, found.v, found.weight, found.edge, found.components
+        return [get(it).tolist() for it in (found if isinstance(found, tuple) else [found])]
+
+    on_host = outcome(np.ascontiguousarray, np.asarray)
+    assert outcome(*library) == on_host
+    assert isinstance(on_host, list) if mention is None else mention in on_host[1]
+
+
+def test_arrays_on_different_devices_are_refused(library):
     with pytest.raises(ValueError, match="different devices"):
-        mst_cluster.minimum_spanning_tree((put(u), v))
-    with pytest.raises(ValueError, match="row 5, column 1"):
-        mst_cluster.knn(put(points), 3)
-    with pytest.raises(ValueError, match=r"row 3 .* no data"):
-        mst_cluster.knn(put(np.array([[0], [1], [5], [np.finfo(float).min]])), 1)
-    with pytest.raises(ValueError, match="has 2 coordinates"):
-        mst_cluster.knn(put(cloud(3)), 3, queries=put(cloud(2)))
-    with pytest.raises(TypeError, match="points=True"):
-        mst_cluster.minimum_spanning_tree(put(cloud(3)))
+        mst_cluster.minimum_spanning_tree((library[0](U), V))
+
+
+def test_an_index_keeps_its_points_on_their_device(library):
+    (put, get), points = library, cloud(3)
+    index, right = mst_cluster.Index(put(points)), mst_cluster.knn(points, 4, queries=points[:9])
+    for indexed in (len(points), 0):
+        found = index.knn(4, queries=put(points[:9]))
+        np.testing.assert_array_equal(get(found.indices), right.indices)
+        assert index.summary["indexed_points"] == indexed
+    np.testing.assert_array_equal(index.knn(4, queries=points[:9]).indices, right.indices)
+    assert index.summary["indexed_points"] == 0
 
 
 @pytest.mark.gpu

@@ -6,13 +6,15 @@ use mst_cluster::{
     Cancel, Clustering, Cut, Devices, Effort, Engine, Error, Forest, Graph, Hdbscan, Metric,
     Partition, Points, Total, Weight,
 };
+use mst_cluster_arrays::mix;
 use proptest::prelude::*;
 
 use crate::support::{Backend, for_all};
 
 on_cpu_and_gpu!([
     bad_arguments_are_errors_and_leave_the_engine_usable,
-    a_matrix_with_no_link_gives_a_forest
+    a_matrix_with_no_link_gives_a_forest,
+    loaded_inputs_stay_on_their_worker
 ]);
 
 fn bad_arguments_are_errors_and_leave_the_engine_usable(backend: Backend) {
@@ -79,6 +81,36 @@ fn a_matrix_with_no_link_gives_a_forest(backend: Backend) {
     assert_eq!(points.hdbscan(Hdbscan::new(3)).unwrap().labels, [-1; 4]);
 }
 
+fn loaded_inputs_stay_on_their_worker(backend: Backend) {
+    let engine = backend.engine();
+    // The points that were indexed, and the bytes that were copied to a GPU, since the last look.
+    let counters = || {
+        let statistics = engine.take_statistics().unwrap();
+        (statistics.indexed_points, statistics.workers[0].bytes_up)
+    };
+    for dimensions in [3, 24] {
+        let values = Vec::from_iter((0..3000 * dimensions).map(|at| mix(at as u64) as u16 as f32));
+        let [input, queries] = [&values[..], &values[..5 * dimensions]]
+            .map(|values| Points::new(values, dimensions, None).unwrap());
+        let points = engine.load(&input).unwrap();
+        let first = points.nearest_neighbours_of(&queries, 4).unwrap();
+        assert_eq!(counters().0, 3000);
+        let tree = points.minimum_spanning_tree().unwrap();
+        assert_eq!(counters().0, 0);
+        assert_eq!(points.nearest_neighbours_of(&queries, 4).unwrap(), first);
+        assert!(matches!(counters(), (0, ..4096)));
+        input.verify_tree(&tree).unwrap();
+    }
+
+    let edges = Vec::from_iter((0..9000).map(|at| (at, mix(at.into()) as u32 % 9000, at % 7)));
+    let input = Graph::from_edges(9000, &edges).unwrap();
+    let graph = engine.load(&input).unwrap();
+    let forest = || graph.minimum_spanning_forest().unwrap().into_host().unwrap();
+    let (first, _) = (forest(), counters());
+    input.verify_colors(&graph.color(Effort::Default).unwrap().colors).unwrap();
+    assert!(forest() == first && counters().1 < 9000);
+}
+
 #[test]
 fn any_columns_are_checked_or_cut_without_a_panic() {
     let numbers = || prop::collection::vec(0..5u32, 1..5);
@@ -124,8 +156,7 @@ fn a_cancelled_search_ends() {
         .build()
         .unwrap();
     // Hours of work, if it were done.
-    let values: Vec<f32> =
-        (0..40_000_000).map(|it| mst_cluster_arrays::mix(it) as u16 as f32).collect();
+    let values: Vec<f32> = (0..40_000_000).map(|it| mix(it) as u16 as f32).collect();
     let points = engine.load(&Points::new(&values, 16, Metric::Euclidean).unwrap()).unwrap();
     std::thread::spawn(move || {
         std::thread::sleep(std::time::Duration::from_millis(300));

@@ -6,7 +6,7 @@ use std::os::unix::process::CommandExt;
 use std::process::Stdio;
 use std::sync::{Arc, Mutex};
 
-use mst_cluster::job::{self, Settings};
+use mst_cluster::internal::{self, Settings};
 use mst_cluster::{Amount, Progress};
 
 use crate::results::SMALL;
@@ -91,7 +91,8 @@ fn a_file_that_changes_while_it_is_read_is_an_error() {
         file.set_modified(std::time::UNIX_EPOCH).unwrap();
         folder.write("job.toml", "[input]\npath = 'in.txt'\n[mst]\n[devices]\ncpu = true\n");
         let settings = Settings::read(&folder.path("job.toml"), Default::default()).unwrap();
-        let error = job::run(&settings, Arc::new(Meddler(Some(file).into(), change))).unwrap_err();
+        let error =
+            internal::run(&settings, Arc::new(Meddler(Some(file).into(), change))).unwrap_err();
         assert!(error.to_string().contains("changed while it was read"), "{error}");
     }
 }

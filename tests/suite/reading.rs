@@ -4,7 +4,9 @@ use std::io::Write;
 use std::path::Path;
 
 use clap::{Args, Command, FromArgMatches, ValueEnum};
-use mst_cluster::{Advice, Error, Graph, Labels, Metric, Points, ReadOptions, Result, Value, cli};
+use mst_cluster::{
+    Advice, Error, Graph, Labels, Metric, Points, ReadOptions, Result, Value, internal,
+};
 
 use crate::support::Folder;
 
@@ -85,7 +87,7 @@ pub fn read_under(
 
 #[track_caller]
 pub fn assert_refused<T: std::fmt::Debug>(outcome: Result<T>, mentions: &[&str]) {
-    let message = cli::with_flags(&outcome.expect_err(&mentions.join(", ")).message());
+    let message = internal::with_flags(&outcome.expect_err(&mentions.join(", ")).message());
     for mention in mentions {
         assert!(message.contains(mention), "`{mention}` is not in: {message}");
     }

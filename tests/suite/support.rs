@@ -4,6 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 
+use mst_cluster::internal::with_oldest_kernels;
 use mst_cluster::{Devices, Engine, Results};
 use proptest::strategy::Strategy;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
@@ -47,12 +48,8 @@ impl Backend {
             Self::Cpu => Devices::CpuWorkers(count),
             Self::Gpu => Devices::gpus(vec![0; count]),
         };
-        Engine::builder()
-            .devices(devices)
-            .memory_limit(cap)
-            .oldest_kernels(count.is_multiple_of(2))
-            .build()
-            .unwrap()
+        let builder = Engine::builder().devices(devices).memory_limit(cap);
+        with_oldest_kernels(builder, count.is_multiple_of(2)).build().unwrap()
     }
 
     pub fn worker_flags(self, workers: usize) -> String {

@@ -1,17 +1,23 @@
 """What the estimators share: scikit-learn's checks, and its names for metrics and threads."""
 
 import re
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import validate_data
 
-from .._api import solve
+from .._api import knn
 from .._arrays import is_padded
+from .._calls import solve
 from .._devices import on_host
-from .._results import Result
+from .._index import Index
+from .._native import Job
+from .._options import grouped, plain
+from .._results import Neighbours, Result
 
 MINKOWSKI = {1: "manhattan", 2: "euclidean", np.inf: "chebyshev"}
 # The library's settings, as the estimators call them.
@@ -34,6 +40,8 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         return tags
 
     def _checked(self, X: Any, **checks: Any) -> Any:
+        if checks.get("reset", True):
+            KEPT.pop(self, None)
         accept_sparse = ["csr"] if self.metric == "precomputed" else False
         if self.metric == "precomputed":
             checks["ensure_all_finite"] = False
@@ -62,20 +70,58 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         parameters = getattr(self, "metric_params", None) or {}
         return (self.options or {}).get("box", parameters.get("box"))
 
-    def _solve(self, tasks: list[str], data: Any, **keywords: Any) -> Result:
+    def _distance(self) -> dict[str, Any]:
+        # scikit-learn's Hamming distance is a share.
+        unit = "share" if self.metric == "hamming" else None
+        return plain(metric=self._metric(), unit=unit, box=self._box())
+
+    def _options(self) -> dict[str, Any]:
         threads = self.n_jobs if self.n_jobs is not None and self.n_jobs > 0 else None
         options = {"threads": threads, **(self.options or {})}
         if "output" in options:
             raise ValueError("an estimator writes no file; pickle it, or call mst_cluster.cluster")
         options.pop("box", None)
-        keywords["box"] = self._box()
-        # scikit-learn's Hamming distance is a share.
-        keywords["unit"] = "share" if self.metric == "hamming" else None
-        try:
-            return solve(tasks, data, options, metric=self._metric(), **keywords)
-        except ValueError as error:
-            advice = re.sub(r"`(\w+)`", lambda it: f"`{PARAMETERS.get(it[1], it[1])}`", str(error))
-            raise ValueError(advice) from None
+        return options
+
+    def _cluster(self, data: Any, **settings: Any) -> Result:
+        groups = grouped(self._options())
+        with own_parameters():
+            return solve(
+                Job.clusters(plain(**settings), self._distance(), False, groups), groups, data
+            )
+
+    def _search_once(self, points: Any, k: int, queries: Any = None) -> Neighbours:
+        with own_parameters():
+            return knn(points, k, queries=queries, **self._distance(), **self._options())
+
+    def _search(self, points: Any, k: int, queries: Any) -> Neighbours:
+        """Among the fitted `points`, which stay loaded for the next search."""
+        keywords = self._distance() | self._options()
+        kept = KEPT.get(self)
+        with own_parameters():
+            # The estimator may have been given other devices since.
+            if kept is None or kept.keywords != repr(keywords):
+                kept = KEPT[self] = Kept(repr(keywords), Index(points, copy=False, **keywords))
+            return kept.loaded.knn(k, queries=queries)
+
+
+class Kept(NamedTuple):
+    keywords: str
+    loaded: Index
+
+
+# Beside the estimators, so that those still pickle, and predicting leaves them as they are.
+KEPT: WeakKeyDictionary[Estimator, Kept] = WeakKeyDictionary()
+
+
+@contextmanager
+def own_parameters() -> Iterator[None]:
+    """Has an error's advice name the estimators' parameters."""
+    try:
+        yield
+    except ValueError as error:
+        advice = re.sub(r"`(\w+)`", lambda it: f"`{PARAMETERS.get(it[1], it[1])}`", str(error))
+        raise ValueError(advice) from None
 
 
 def in_degrees(places: Any) -> Any:

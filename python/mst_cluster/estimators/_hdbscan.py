@@ -13,8 +13,8 @@ from sklearn.metrics import pairwise_distances_chunked
 from sklearn.utils.validation import check_is_fitted
 
 from .. import _native
-from .._api import present
-from .._options import plain
+from .._calls import present
+from .._options import grouped, plain
 from .._results import Neighbours, Result
 from ._base import Estimator, just_below
 
@@ -67,7 +67,9 @@ class Fit:
     @cached_property
     def tree(self) -> "_native.Hierarchy":
         earlier = present(self.result.forest)._earlier()
-        return _native.condense(earlier.columns, earlier.cores, self.settings)
+        return _native.Job.clusters(self.settings, {}, False, grouped({})).condense(
+            earlier.columns, earlier.cores
+        )
 
     def __reduce__(self) -> Any:
         return Fit, (self.result, self.settings)
@@ -174,7 +176,7 @@ class HDBSCAN(ClusterMixin, Estimator):  # type: ignore[misc]
         """The labels of DBSCAN*, which is DBSCAN without border points, with this distance as `eps`."""
         check_is_fitted(self)
         cut = {"height": just_below(cut_distance), "min_cluster_size": min_cluster_size}
-        result = self._solve(["cluster"], self._fit.result, method="single", **cut)
+        result = self._cluster(self._fit.result, method="single", **cut)
         return self._rows.labels(result.cluster)
 
     @property
@@ -203,8 +205,10 @@ class HDBSCAN(ClusterMixin, Estimator):  # type: ignore[misc]
         rows, queries = self._queries(X)
         exemplars = self._fit.tree.exemplars()
         distances = np.empty((len(queries), len(exemplars)))
-        for label, members in enumerate(map(np.asarray, exemplars)):
-            distances[:, label] = self._nearest(self._points[members], queries, 1).distances[:, 0]
+        for label, members in enumerate(map(np.asarray, exemplars) if len(queries) else ()):
+            distances[:, label] = self._search_once(self._points[members], 1, queries).distances[
+                :, 0
+            ]
         memberships = self._fit.tree.memberships(self._near(queries), distances)
         return rows.scores(np.asarray(memberships).reshape(distances.shape))
 
@@ -213,8 +217,8 @@ class HDBSCAN(ClusterMixin, Estimator):  # type: ignore[misc]
         settings |= {"method": "hdbscan", "min_samples": min_samples}
         # A limit that is None would leave the earlier result's in force.
         settings["max_cluster_size"] = settings["max_cluster_size"] or 2**32
-        result = self._solve(["cluster"], data, **settings)
-        self._fit = Fit(result, plain(settings))
+        result = self._cluster(data, **settings)
+        self._fit = Fit(result, plain(**settings))
         self.labels_ = self._rows.labels(result.cluster)
         self.probabilities_ = self._rows.scores(result.probability)
         self.outlier_scores_ = self._rows.scores(result.outlier_score, if_infinite=1.0)
@@ -252,9 +256,7 @@ class HDBSCAN(ClusterMixin, Estimator):  # type: ignore[misc]
         return rows, rows.finite(X)
 
     def _near(self, queries: NDArray[Any]) -> Neighbours:
-        return self._nearest(self._points, queries, self._fit.tree.neighbours_needed())
-
-    def _nearest(self, points: Any, queries: NDArray[Any], k: int) -> Neighbours:
+        k = self._fit.tree.neighbours_needed()
         if len(queries) == 0:
             return Neighbours(np.empty((0, k), np.uint32), np.empty((0, k)))
-        return present(self._solve(["knn", "points"], points, queries=queries, k=k).knn)
+        return self._search(self._points, k, queries)

@@ -6,13 +6,13 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import ClusterMixin
 
-from .._api import present
+from .._calls import present
 from ._base import Estimator, just_below
 
 
 class TreeClusters(ClusterMixin, Estimator):  # type: ignore[misc]
     def _fit(self, X: Any, **settings: Any) -> Self:
-        result = self._solve(["cluster"], self._checked(X, ensure_min_samples=2), **settings)
+        result = self._cluster(self._checked(X, ensure_min_samples=2), **settings)
         self.labels_ = np.asarray(result.cluster)
         self.n_clusters_ = result.summary["clusters"]
         self.single_linkage_tree_ = present(result.linkage)

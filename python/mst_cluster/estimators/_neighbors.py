@@ -9,7 +9,6 @@ from scipy.sparse import csr_matrix
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from .._api import present
 from ._base import Estimator
 
 
@@ -69,7 +68,12 @@ class KNeighborsTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, E
             raise ValueError('with metric="precomputed", only `fit_transform` gives neighbours')
         queries = None if X is None else self._checked(X, reset=False)
         k = self.n_neighbors if n_neighbors is None else n_neighbors
-        near = present(self._solve(["knn", "points"], self._points, queries=queries, k=k).knn)
+        # `fit_transform` is usually the only search, and should leave the device free.
+        near = (
+            self._search_once(self._points, k)
+            if X is None
+            else self._search(self._points, k, queries)
+        )
         return near.distances, near.indices
 
     def kneighbors_graph(

@@ -152,6 +152,11 @@ pub struct Provenance {
 }
 
 impl Provenance {
+    /// What the job found, and how.
+    pub fn summary(&self) -> &serde_json::Value {
+        &self.summary
+    }
+
     pub(crate) fn vertices(&self) -> usize {
         self.summary["vertices"].as_u64().unwrap_or(0) as usize
     }

@@ -1,10 +1,8 @@
-//! How a graph file is divided among ranks, and into stretches that fit their memory.
-
-use std::ops::Range;
+//! The host memory that reading may take, and the stretches of a file that fit in it.
 
 use bytesize::ByteSize;
 
-use crate::io::graph::{Arcs, Reader, Stretch, Tally};
+use crate::io::graph::{Reader, Stretch};
 use crate::message::Advise;
 use crate::{Error, Result, memory};
 
@@ -19,13 +17,13 @@ const SAMPLE_BYTES: usize = 256 << 10;
 
 /// The host memory that a job may take.
 #[derive(Clone, Copy)]
-pub struct Room {
+pub struct HostBudget {
     bytes: u64,
     /// Under the user's cap, mapped pages count, and what cannot keep to it is refused.
     is_capped: bool,
 }
 
-impl Room {
+impl HostBudget {
     pub fn new(cap: Option<u64>) -> Self {
         let bytes = cap
             .map_or_else(memory::host_available, |cap| cap.saturating_sub(memory::host_resident()));
@@ -77,48 +75,5 @@ impl Room {
             .saturating_sub(vertices * STREAMED_PER_VERTEX)
             .clamp(self.bytes / 16, self.bytes / 2);
         Ok((mapped + records * STREAMED_PER_RECORD).div_ceil(room.max(1)).max(2) as usize)
-    }
-}
-
-/// The stretches that this process reads.
-#[derive(Clone)]
-pub struct Division {
-    pub count: usize,
-    pub own: Range<usize>,
-    pub marks_before: u64,
-}
-
-impl Division {
-    pub fn all(count: usize) -> Self {
-        Self { count, own: 0..count, marks_before: 0 }
-    }
-
-    pub fn count_marks(&self, reader: &Reader) -> Result<u64> {
-        let count = |index| {
-            reader.count_marks(Stretch::new(index, self.count)).inspect(|_| reader.source.release())
-        };
-        self.own.clone().map(count).sum()
-    }
-
-    /// Gives `visit` each stretch's arcs, and the number of records that this process read before them.
-    /// Returns what they add up to, and how they were read.
-    pub fn read(
-        &self,
-        reader: &Reader,
-        mut visit: impl FnMut(Arcs, u64) -> Result<()>,
-    ) -> Result<(Tally, String)> {
-        let (mut total, mut read_as) = (Tally::default(), String::new());
-        for index in self.own.clone() {
-            let (arcs, tally, how) = reader.read(Stretch {
-                index,
-                count: self.count,
-                marks_before: self.marks_before + total.marks,
-            })?;
-            reader.source.release();
-            visit(arcs, total.records)?;
-            memory::trim();
-            (total, read_as) = (total.merge(tally), how);
-        }
-        Ok((total, read_as))
     }
 }

@@ -1,0 +1,211 @@
+//! What is kept of loaded points, and the searches of them, whose answers stay on their device.
+
+use std::cell::RefCell;
+
+use super::{Engine, PointArrays};
+use crate::cluster::{self, Clustering, Clusters, Found};
+use crate::device::{CallersContext, Device};
+use crate::engine::{Run, timed};
+use crate::message::Advise;
+use crate::model::{Forest, Labels, Measure, Points};
+use crate::points::{self, Array, Indexed, Lists, Space, Tree};
+use crate::{Error, Result};
+
+/// Says that a refusal's row is one of the queries.
+pub fn among_queries(error: Error) -> Error {
+    match error {
+        Error::Refused(cause) => Error::Refused(cause.after("among the queries, ")),
+        error => error,
+    }
+}
+
+/// Points as they were given.
+#[derive(Clone)]
+pub enum PointSource<'a> {
+    OnHost(Points<'a>),
+    Arrays(PointArrays<'a>),
+}
+
+impl<'a> PointSource<'a> {
+    pub fn on_host(&self) -> Result<Points<'a>> {
+        match self {
+            Self::OnHost(points) => Ok(points.clone()),
+            Self::Arrays(arrays) => arrays.on_host(),
+        }
+    }
+
+    /// The points, and the coordinates of each.
+    pub fn shape(&self) -> [usize; 2] {
+        match self {
+            Self::OnHost(points) => [points.count() as usize, points.dimensions()],
+            Self::Arrays(arrays) => arrays.rows.shape(),
+        }
+    }
+
+    pub fn labels(&self) -> Labels {
+        match self {
+            Self::OnHost(points) => points.labels().clone(),
+            Self::Arrays(_) => Labels::Consecutive { first_id: 0 },
+        }
+    }
+
+    /// Whether both are a caller's arrays on one device.
+    pub fn is_beside(&self, other: &PointSource) -> bool {
+        matches!((self, other), (Self::Arrays(a), PointSource::Arrays(b)) if a.rows.gpu() == b.rows.gpu())
+    }
+
+    pub fn measure(&self) -> &Measure {
+        match self {
+            Self::OnHost(points) => &points.measure,
+            Self::Arrays(arrays) => &arrays.measure,
+        }
+    }
+
+    /// None unless they are good arrays on the only worker's device, which has room for them.
+    fn import(
+        &self,
+        engine: &Engine,
+        recast: fn(Array<'a>, &Measure, &Labels) -> Result<Space<'a>>,
+    ) -> Result<Option<Space<'a>>> {
+        let Self::Arrays(arrays) = self else { return Ok(None) };
+        engine.import(arrays.rows.gpu(), |device| {
+            let recast = |rows| recast(rows, &arrays.measure, &self.labels());
+            match arrays.import(device)?.map(recast) {
+                // The host words the refusal.
+                Some(Err(Error::Refused(_))) => Ok(None),
+                space => space.transpose(),
+            }
+        })
+    }
+}
+
+/// It holds no borrow of its engine, so the two can be stored side by side.
+pub struct PointSet<'a> {
+    pub source: PointSource<'a>,
+    /// None only while this is dropped.
+    indexed: RefCell<Option<Indexed<'a>>>,
+    pub first_neighbours: Option<usize>,
+}
+
+impl Drop for PointSet<'_> {
+    fn drop(&mut self) {
+        let indexed = self.indexed.take();
+        let _callers =
+            indexed.as_ref().filter(|it| it.uses_a_gpu()).map(|_| CallersContext::save());
+        drop(indexed);
+    }
+}
+
+impl<'a> PointSet<'a> {
+    pub fn new(engine: &Engine, source: PointSource<'a>) -> Result<Self> {
+        let (space, source) = match source.import(engine, Space::of)? {
+            Some(space) => (space, source),
+            None => {
+                let points = source.on_host()?;
+                let recast = || Space::new(&points);
+                let space = engine.record(|it, _| timed(&mut it.seconds.solve, recast))?;
+                (space, PointSource::OnHost(points))
+            }
+        };
+        Ok(Self { source, indexed: Some(Indexed::new(space)).into(), first_neighbours: None })
+    }
+
+    /// Whether they came as arrays on the worker's device, and are used there.
+    pub fn is_in_place(&self) -> bool {
+        matches!(self.source, PointSource::Arrays(_))
+    }
+
+    /// Frees the index as soon as the next search ends, which leaves more room for what follows it.
+    pub fn expect_last_search(&self) {
+        self.indexed.borrow_mut().iter_mut().for_each(|it| it.is_kept = false);
+    }
+
+    pub fn neighbours(&self, engine: &Engine, k: usize) -> Result<Lists> {
+        self.solve(engine, Some(k), |points, run| points::neighbours(points, k, run))
+    }
+
+    pub fn neighbours_of(&self, engine: &Engine, queries: &PointSource, k: usize) -> Result<Lists> {
+        let [count, dimensions] = self.source.shape();
+        let imported = match self.is_in_place() && queries.shape()[1] == dimensions {
+            true => queries.import(engine, Space::of_floats)?,
+            false => None,
+        };
+        let on_host = || -> Result<_> {
+            Ok((self.source.on_host()?, queries.on_host().map_err(among_queries)?))
+        };
+        let space = match imported {
+            Some(space) => space,
+            None => {
+                let (points, queries) = on_host()?;
+                let queries = points.as_queries(&queries).map_err(Error::Refused)?;
+                Space::unpacked(&queries).map_err(among_queries)?
+            }
+        };
+        self.solve(engine, Some(k), |points, run| {
+            if let Some(queries) = points.align(space)? {
+                return points::neighbours_of_queries(points, &queries, k, run);
+            }
+            // These queries change how the points have to be scaled, wrapped or packed.
+            let (points, queries) = on_host()?;
+            let both = points.followed_by(&queries).map_err(Error::Refused)?;
+            let [points, queries] = Space::new(&both)?.split_at(count as u32);
+            points::neighbours_of_queries(&mut Indexed::new(points), &queries, k, run)
+        })
+    }
+
+    pub fn tree(&self, engine: &Engine) -> Result<Tree> {
+        let k = self.first_neighbours;
+        self.solve(engine, k, |points, run| points::exact_tree(points, k, 1, run))
+    }
+
+    pub fn approximate_forest(&self, engine: &Engine, k: usize) -> Result<Forest> {
+        let others = self.source.shape()[0] - 1;
+        self.solve(engine, Some(k), |points, run| {
+            points::approximate_forest(points, k.min(others), run)
+        })
+    }
+
+    /// For any method but MST-kNN.
+    pub fn cut_tree(
+        &self,
+        engine: &Engine,
+        clustering: Clustering,
+        wants_linkage: bool,
+    ) -> Result<(Tree, Found)> {
+        let k = self.first_neighbours;
+        self.solve(engine, k, |points, run| {
+            cluster::cut_tree(points, k, clustering, wants_linkage, run)
+        })
+    }
+
+    pub fn cluster(&self, engine: &Engine, clustering: Clustering) -> Result<Clusters> {
+        let k = self.first_neighbours;
+        self.solve(engine, k, |points, run| cluster::of_points(points, k, clustering, run))
+    }
+
+    fn solve<T>(
+        &self,
+        engine: &Engine,
+        k: Option<usize>,
+        work: impl FnOnce(&mut Indexed<'a>, &mut Run) -> Result<T>,
+    ) -> Result<T> {
+        if k == Some(0) {
+            return Err(Error::Usage("a search finds at least one neighbour".advise("raise", "k")));
+        }
+        let mut indexed = self.indexed.borrow_mut();
+        let points = indexed.as_mut().expect("it is whole");
+        let space = points.space.clone();
+        engine.run(
+            move |team| points::fits(team, &space),
+            |run| {
+                points.move_to(run.team.device())?;
+                if let Device::Gpu(gpu) = run.team.device() {
+                    let mut modules = points::modules(&points.space).into_iter();
+                    let load = || modules.try_for_each(|it| gpu.load(it).map(drop));
+                    timed(&mut run.statistics.seconds.upload, load)?;
+                }
+                work(points, run)
+            },
+        )
+    }
+}

@@ -1,0 +1,40 @@
+//! What every step of a job has at hand.
+
+use std::sync::Arc;
+use std::time::Instant;
+
+use super::Summary;
+use crate::config::{Settings, Spec};
+use crate::engine::Link;
+use crate::{Progress, Result};
+
+pub struct Job<'a> {
+    pub settings: &'a Settings,
+    pub spec: Spec,
+    pub link: Option<Link>,
+    pub progress: Arc<dyn Progress>,
+    pub summary: Summary,
+    pub start: Instant,
+}
+
+impl<'a> Job<'a> {
+    pub fn new(
+        settings: &'a Settings,
+        link: Option<Link>,
+        progress: Arc<dyn Progress>,
+    ) -> Result<Self> {
+        let (start, mut spec) = (Instant::now(), settings.resolve(progress.clone())?);
+        spec.engine.selector.link = link.clone();
+        Ok(Self { settings, spec, link, progress, summary: Summary::default(), start })
+    }
+
+    /// Whether this process writes the result.
+    pub fn leads(&self) -> bool {
+        self.link.as_ref().is_none_or(|link| link.rank() == 0)
+    }
+
+    /// Fails unless every rank gives the same `value`.
+    pub fn agree(&self, what: &str, value: impl FnOnce() -> serde_json::Value) -> Result<()> {
+        self.link.as_ref().map_or(Ok(()), |link| link.agree(what, value()))
+    }
+}

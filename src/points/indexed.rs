@@ -1,0 +1,100 @@
+//! Points with the index that one worker keeps of them from one search to the next.
+
+use super::Space;
+use super::footprint::Footprint;
+use super::index::{IdleIndex, Index};
+use super::rows::HeldRows;
+use crate::Result;
+use crate::device::Device;
+use crate::engine::{Run, Team, timed, timed_repeatedly};
+
+pub struct Indexed<'a> {
+    pub space: Space<'a>,
+    /// Whether another search may follow the next.
+    pub is_kept: bool,
+    /// With the bytes that it takes of its device.
+    index: Option<(IdleIndex<'a>, u64)>,
+}
+
+impl<'a> Indexed<'a> {
+    pub fn new(space: Space<'a>) -> Self {
+        Self { space, is_kept: true, index: None }
+    }
+
+    pub fn uses_a_gpu(&self) -> bool {
+        self.space.array.device.is_gpu() || self.index.iter().any(|it| it.0.points.device.is_gpu())
+    }
+
+    /// An engine replaces workers that have failed. What the earlier ones held is of no use to this one.
+    pub fn move_to(&mut self, worker: &Device) -> Result<()> {
+        self.index.take_if(|(index, _)| !index.points.device.is(worker));
+        if !self.space.array.device.is(worker) {
+            self.space = self.space.on_host()?;
+        }
+        Ok(())
+    }
+
+    /// The queries in the form that these points have, unless only the two together can be given one.
+    /// Points in single precision are widened for queries in double precision.
+    pub fn align<'b>(&mut self, queries: Space<'b>) -> Result<Option<Space<'b>>> {
+        if !self.space.is_scaled_like(&queries) {
+            return Ok(None);
+        }
+        if let Some(points) = self.space.widened_for(&queries)? {
+            (self.space, self.index) = (points, None);
+        }
+        self.space.in_own_encoding(queries)
+    }
+
+    /// Whether one worker does a search that takes `bytes_each` for each point. If not, the index goes.
+    pub(super) fn is_for_one_worker(&mut self, team: &Team, bytes_each: u64) -> bool {
+        let (space, held) = (&self.space, self.index.as_ref().map_or(0, |(_, bytes)| *bytes));
+        // One GPU walks a tree in less time than sharing that out would take.
+        let is_for_one = (team.size() == 1 || team.is_all_gpus() && space.has_few_axes())
+            && Footprint::of(space, team.device().is_gpu()).whole(space, bytes_each)
+                <= team.memory().saturating_add(held);
+        self.index.take_if(|_| !is_for_one);
+        is_for_one
+    }
+
+    /// Times `work` on the first worker, with the making of the index if that is not there yet.
+    pub(super) fn with_index<T>(
+        &mut self,
+        run: &mut Run,
+        work: impl Fn(&mut Index) -> Result<T>,
+    ) -> Result<T> {
+        let (Run { team, statistics, repeat, .. }, space) = (run, &self.space);
+        let budget = team.device().budget();
+        team.first(|member| {
+            let (device, progress) = (member.device(), member.progress());
+            let (mut idle, held) = self.index.take().unzip();
+            let free = budget.available() + held.unwrap_or(0);
+            let rows = match &idle {
+                Some(index) => index.points.clone(),
+                None => timed(&mut statistics.seconds.upload, || {
+                    HeldRows::new(device, space.clone())
+                        .and_then(|it| device.synchronize().map(|()| it))
+                })?,
+            };
+            let mut bytes = held.unwrap_or(0);
+            let found = timed_repeatedly(&mut statistics.seconds.solve, *repeat, || {
+                // Each repeat is timed with the making of its index.
+                let mut index = match idle.take().filter(|_| *repeat == 0) {
+                    Some(index) => index.resume(progress),
+                    None => {
+                        statistics.indexed_points += u64::from(space.count());
+                        let index = Index::new(rows.clone(), progress)?;
+                        bytes = free.saturating_sub(budget.available());
+                        index
+                    }
+                };
+                let found = work(&mut index)?;
+                idle = Some(index.into_idle());
+                device.synchronize().map(|()| found)
+            })?;
+            // Other inputs need room beside it.
+            self.index = idle.filter(|_| self.is_kept && bytes <= free / 2).map(|it| (it, bytes));
+            Ok(found)
+        })
+    }
+}

@@ -1,0 +1,12 @@
+//! Graph files that no process holds whole, because ranks share them or they exceed the host's memory.
+//!
+//! An [`EdgeStream`] gives a file's records a stretch at a time, to a solver and to its verifier alike.
+
+mod budget;
+mod edges;
+mod shard;
+mod verify;
+
+pub use budget::HostBudget;
+pub use edges::EdgeStream;
+pub use shard::{ShardInput, ShardReader};
