@@ -81,13 +81,13 @@ pub use cluster::{
     Clustering, Clusters, CondensedRow, CondensedTree, Cut, Hdbscan, NOISE, Selection,
 };
 pub use color::{ColorOptions, ColorProblem, Coloring, DegreeFeatures, Effort, Ranking, Theta};
+pub use device::HugePageAllocator;
 pub use engine::{
     Devices, Partitioner, PartsFrom, Seconds, Statistics, Transport, WorkerStatistics,
 };
 pub use error::{Error, Result};
 #[cfg(feature = "files")]
 pub use io::{Column, CommentMarks, Delimiter, Format, ReadOptions, result::Results};
-pub use memory::HugePageAllocator;
 pub use message::{Advice, Message, Value};
 pub use model::{
     Coordinates, Forest, Goal, Graph, Labels, Metric, Neighbours, Partition, Points, Total, Unit,

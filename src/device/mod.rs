@@ -24,6 +24,7 @@
 //! synchronising can give wrong values or a CUDA error, but it cannot reach the host's own arrays.
 
 mod alias;
+mod allocator;
 mod backend;
 mod budget;
 mod buffer;
@@ -52,6 +53,7 @@ mod threads;
 mod transfer;
 pub mod view;
 
+pub use allocator::HugePageAllocator;
 pub use backend::Device;
 pub use budget::{Budget, Reservation, require};
 pub use buffer::{Buffer, SharedBytes};
