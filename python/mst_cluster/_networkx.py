@@ -52,6 +52,8 @@ def spanning_edges(maximum: bool) -> Callable[..., Iterator[tuple[Any, ...]]]:
             weights = _arrays.vector([it.get(weight, 1) for it in attributes], "weights")
         except (TypeError, ValueError) as error:
             raise NotImplementedError(str(error)) from error
+        if weights.dtype == np.uint64 and weights.max(initial=0) >= 2**63:
+            raise NotImplementedError("weights must be below 2**63")
 
         def described(edges: Any) -> Iterator[tuple[Any, ...]]:
             columns = [(graph.nodes, u[edges]), (graph.nodes, v[edges])]

@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Callable, Iterator
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -92,6 +92,15 @@ def of_points(count: int) -> Iterator[Pair]:
         partial(mst_cluster.knn, points, 15),
         lambda: cKDTree(points).query(points, 16, workers=-1),
     )
+    # Each is made by its first call, which is not timed.
+    index, few = cache(partial(mst_cluster.Index, points)), points[:1000] + 0.01
+    tree = cache(partial(cKDTree, points))
+    yield (
+        "`Index.knn`, 1,000 queries",
+        "`cKDTree.query`",
+        lambda **on: index(**on).knn(15, queries=few),
+        lambda: tree().query(few, 15, workers=-1),
+    )
     yield (
         "`KNeighborsTransformer`",
         "scikit-learn",
@@ -133,9 +142,9 @@ def blobs(count: int) -> NDArray[np.float64]:
 
 
 def warm_ms(call: Callable[[], object]) -> float:
-    """A call that takes seconds is timed once."""
+    """A call that takes seconds is timed once, after one that warms it."""
     first = seconds_of(call)
-    return 1000 * (first if first > 2 else seconds_of(call, 5 if first > 0.05 else 31))
+    return 1000 * seconds_of(call, 1 if first > 2 else 5 if first > 0.05 else 31)
 
 
 def beside_peers(_: Bench) -> str:
