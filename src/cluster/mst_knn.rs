@@ -20,6 +20,8 @@ struct Subtree {
 }
 
 pub fn mst_knn(space: &Space, tree: &Forest, run: &Run) -> Result<Vec<i64>> {
+    // The host divides the small subtrees.
+    let space = &space.on_host()?;
     let (mut open, mut whole) = (
         vec![Subtree {
             members: (0..space.count()).collect(),
