@@ -103,7 +103,9 @@ KERNEL __launch_bounds__(BLOCK, 1) shortlist_by_bits(const TileArgs p) {
         u32 cleared = 0xff;
         UNROLLED for (u32 j = 0; j < 8; j++) {
             if (counts[i][j] > limits[i]) continue;
-            const double key = key_of_count(p.rows.norm, counts[i][j], tallies.own[i] + tallies.other[j]);
+            // A row that was set aside has no mismatch with any other, and would be shortlisted for all.
+            const bool is_empty = !is_of_sets && max(tallies.own[i], tallies.other[j]) == p.rows.dimensions;
+            const double key = key_of_count(p.rows.norm, is_empty ? p.rows.dimensions + 1 : counts[i][j], tallies.own[i] + tallies.other[j]);
             cleared ^= u32(enters_list(p.queries, first_query + i, p.cores ? fmax(key, p.cores[first_reference + j]) : key, p.ids[first_reference + j])) << j;
         }
         if (first_query + i < p.queries.count) reinterpret_cast<u8*>(p.cleared)[(u64(first_query + i) * p.order.turns + turn) * 16 + threadIdx.x % 16] = cleared;
@@ -127,5 +129,5 @@ DEVICE double key_of_bit_rows(const TileArgs& p, u32 query, u32 reference) {
         count += __popc(differing(p.rows.layers, own + first, other + first));
     }
     for (u32 distance = 1; distance < 8; distance *= 2) count += __shfl_xor_sync(ALL_LANES, count, distance);
-    return key_of_count(p.rows.norm, count, own[0] + other[0]);
+    return linked_key(p.rows, own, other, key_of_count(p.rows.norm, count, own[0] + other[0]));
 }

@@ -109,12 +109,23 @@ DEVICE double key_of_bits(const struct Rows rows, const u32* a, const u32* b, do
     return key_of_count(rows.norm, count, a[0] + b[0]);
 }
 
+// Rows that share no column have no link, which a count above the number of columns stands for. Only rows
+// without a mismatch, which together lack that many values, can be such.
+DEVICE double linked_key(const struct Rows rows, const u32* a, const u32* b, double key) {
+    if (key > 0 || rows.norm != MISMATCHES || (u64)a[0] + b[0] < rows.dimensions) return key;
+    for (u32 group = 0; 32 * group < rows.dimensions; group++) {
+        const u32 marks = word_of_group(rows.layers, group) + BLOCK_GROUPS * (rows.layers - 1);
+        if (a[marks] & b[marks]) return 0;
+    }
+    return rows.dimensions + 1;
+}
+
 #if ON_CPU
 WITH_AVX2 static double key_of_bits_avx2(const struct Rows* rows, const u32* a, const u32* b, double bound) { return key_of_bits(*rows, a, b, bound); }
 
-double mst_cluster_key_of_bits(const u32* a, const u32* b, u64 row_bytes, u32 layers, u32 norm, double bound, bool has_avx2) {
-    const struct Rows rows = {.row_bytes = row_bytes, .norm = norm, .layers = layers};
-    return has_avx2 ? key_of_bits_avx2(&rows, a, b, bound) : key_of_bits(rows, a, b, bound);
+double mst_cluster_key_of_bits(const u32* a, const u32* b, u64 row_bytes, u64 dimensions, u32 layers, u32 norm, double bound, bool has_avx2) {
+    const struct Rows rows = {.dimensions = dimensions, .row_bytes = row_bytes, .norm = norm, .layers = layers};
+    return linked_key(rows, a, b, has_avx2 ? key_of_bits_avx2(&rows, a, b, bound) : key_of_bits(rows, a, b, bound));
 }
 #endif
 

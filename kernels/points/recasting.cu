@@ -34,14 +34,6 @@ STEP(find_outside, RecastArgs) {
     }
 }
 
-STEP(find_empty, RecastArgs) {
-    for (u32 axis = 0; axis < a.from.dimensions; axis++) {
-        const double value = value_at(row_at(a.from, item), axis);
-        if (value == value) return;
-    }
-    atomic_lower(a.fault, item);
-}
-
 STEP(wrap_values, RecastArgs) {
     const double length = a.from.sides[item % a.from.dimensions].length, rest = fmod(value_of_item(a, item), length);
     ((double*)a.to)[item] = rest < 0 && length < ENDLESS ? rest + length : rest;

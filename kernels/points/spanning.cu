@@ -186,7 +186,8 @@ STEP(take_column, ExportArgs) {
 
 STEP(take_roots, ExportArgs) { a.to_keys[item] = sqrt(a.to_keys[item]); }
 
-STEP(take_shares, ExportArgs) { a.to_keys[item] /= a.divisor; }
+// A count of mismatches above the `k` columns stands for no link.
+STEP(take_counts, ExportArgs) { a.to_keys[item] = a.to_keys[item] > a.k ? ENDLESS : a.to_keys[item] / a.divisor; }
 
 // Between unit vectors, the squared distance is twice one less their product.
 STEP(take_halves, ExportArgs) { a.to_keys[item] = lower_of(a.to_keys[item] / 2, 2.0); }

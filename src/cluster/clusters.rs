@@ -2,7 +2,7 @@
 
 use super::hdbscan::hdbscan;
 use super::mst_knn::mst_knn;
-use super::{Clustering, Cut, Dendrogram, DeviceForest};
+use super::{Clustering, Cut, Dendrogram, DeviceForest, NOISE};
 use crate::device::{Buffer, Device};
 use crate::engine::{Run, timed};
 use crate::message::Advise;
@@ -79,6 +79,9 @@ impl DeviceForest<'_> {
 
     /// MST-kNN gets no labels here.
     fn cut_unchecked(self, clustering: Clustering, wants_linkage: bool) -> Result<Found> {
+        if let Clustering::SingleLinkageOfLinked(cut) = clustering {
+            return self.cut_linked(cut, wants_linkage);
+        }
         let is_by_height = matches!(clustering.as_cut(), Some((Cut::Height(_), _)));
         let dendrogram =
             (wants_linkage || !is_by_height).then(|| Dendrogram::of(self)).transpose()?;
@@ -95,6 +98,27 @@ impl DeviceForest<'_> {
         let linkage = dendrogram.filter(|_| wants_linkage).map(|it| it.linkage()).transpose()?;
         self.device.synchronize()?;
         Ok(Found { device: self.device.clone(), labels, scores, linkage })
+    }
+
+    fn cut_linked(self, cut: Cut, wants_linkage: bool) -> Result<Found> {
+        let is_linked = self.device.release(self.labels_at(if self.goal == Goal::Minimum { f64::INFINITY } else { f64::NEG_INFINITY }, 2)?)?;
+        let lone = is_linked.iter().filter(|&&label| label == NOISE).count() as u64;
+        let cut = match cut {
+            // With none, the refusal names the range.
+            Cut::Clusters(count @ 1..) => Cut::Clusters(count.saturating_add(lone)),
+            other => other,
+        };
+        let found = self.cut_unchecked(Clustering::SingleLinkage(cut), wants_linkage)?;
+        // Clusters are numbered in the order of their lowest vertices, so each loses the lone ones before it.
+        let (mut labels, mut numbers) = (self.device.release(found.labels)?, Vec::new());
+        let mut next = 0..;
+        for (label, linked) in labels.iter_mut().zip(is_linked) {
+            if *label as usize == numbers.len() {
+                numbers.extend(if linked == NOISE { Some(NOISE) } else { next.next() });
+            }
+            *label = numbers[*label as usize];
+        }
+        Ok(Found { labels: self.device.adopt(labels)?, ..found })
     }
 
     fn merges_for(self, clusters: u64) -> Result<usize> {

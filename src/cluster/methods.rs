@@ -9,6 +9,8 @@ use crate::{Error, Result};
 pub enum Clustering {
     /// The components that are left when the tree's heaviest edges are removed.
     SingleLinkage(Cut),
+    /// The same among the vertices that have an edge. The others, such as rows that were set aside, are noise.
+    SingleLinkageOfLinked(Cut),
     /// Single linkage at a height, whose small groups are noise.
     FriendsOfFriends {
         /// The linking length.
@@ -104,7 +106,7 @@ impl Clustering {
     /// Single linkage's cut, and its smallest cluster.
     pub(crate) fn as_cut(self) -> Option<(Cut, u64)> {
         match self {
-            Self::SingleLinkage(cut) => Some((cut, 1)),
+            Self::SingleLinkage(cut) | Self::SingleLinkageOfLinked(cut) => Some((cut, 1)),
             Self::FriendsOfFriends { height, min_cluster_size } => {
                 Some((Cut::Height(height), min_cluster_size))
             }
@@ -112,10 +114,17 @@ impl Clustering {
         }
     }
 
+    /// For points of which some may have been set aside.
+    pub(crate) fn of_linked_if(self, sets_aside: bool) -> Self {
+        match self.as_cut() {
+            Some((cut, ..=1)) if sets_aside => Self::SingleLinkageOfLinked(cut),
+            _ => self,
+        }
+    }
+
     pub(crate) fn check(self) -> Result<()> {
         Err(Error::Usage(match self {
-            Self::SingleLinkage(Cut::Height(height)) | Self::FriendsOfFriends { height, .. }
-                if !height.is_finite() =>
+            _ if matches!(self.as_cut(), Some((Cut::Height(height), _)) if !height.is_finite()) =>
             {
                 "the height must be finite".advise("change", "height")
             }

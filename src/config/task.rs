@@ -79,6 +79,11 @@ impl Spec {
 }
 
 impl Settings {
+    pub(crate) fn clustering(&self) -> Result<Option<Clustering>> {
+        let clustering = self.cluster.as_ref().map(ClusterSettings::resolve).transpose()?;
+        Ok(clustering.map(|it| it.of_linked_if(self.input.options.min_present.is_some())))
+    }
+
     fn goal(&self) -> Option<Goal> {
         self.mst.as_ref().map(|it| if it.maximum { Goal::Maximum } else { Goal::Minimum })
     }
@@ -102,7 +107,7 @@ impl Settings {
             true => Task::ApproximateForest { k: points.k.unwrap_or(APPROXIMATE_K) },
             false => Task::Forest(goal),
         });
-        let clustering = self.cluster.as_ref().map(ClusterSettings::resolve).transpose()?;
+        let clustering = self.clustering()?;
         self.color.iter().try_for_each(ColorOptions::check)?;
         let tasks = [
             forest,
@@ -192,7 +197,7 @@ impl Settings {
 
     /// HDBSCAN's settings, if that is the job's method.
     pub fn hdbscan(&self) -> Result<Option<crate::Hdbscan>> {
-        let clustering = self.cluster.as_ref().map(ClusterSettings::resolve).transpose()?;
+        let clustering = self.clustering()?;
         Ok(if let Some(Clustering::Hdbscan(settings)) = clustering { Some(settings) } else { None })
     }
 

@@ -157,8 +157,9 @@ pub fn clusters(
     let outcome = match (clustering, &results.linkage) {
         (None, _) => Err("the result does not say how its clusters were found".into()),
         (_, None) => Err("the result lacks /linkage".into()),
-        _ if let Some((cut, least)) = clustering.and_then(Clustering::as_cut) => {
-            are_pieces().and_then(|()| cluster::verify::check_cut(forest, labels, cut, least))
+        _ if let Some(cut) = clustering.and_then(Clustering::as_cut) => {
+            let drops_lone = matches!(clustering, Some(Clustering::SingleLinkageOfLinked(_)));
+            are_pieces().and_then(|()| cluster::verify::check_cut(forest, labels, cut, drops_lone))
         }
         // Within an epsilon, the whole set's one cluster may be several pieces of the tree.
         (Some(Clustering::Hdbscan(settings)), Some(linkage)) => {

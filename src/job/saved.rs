@@ -66,7 +66,8 @@ pub fn method_for(
         let advise = |cause: Message| Error::Usage(cause.text.give("method", "hdbscan"));
         task.check_need_no_density().map_err(advise)?;
     }
-    let clustering = task.resolve()?;
+    let sets_aside = saved_settings(provenance).input.options.min_present.is_some();
+    let clustering = task.resolve()?.of_linked_if(sets_aside);
 
     let made_with = provenance.summary["min_samples"].as_u64().unwrap_or(1);
     let made_so = format!("this tree was made with {made_with} minimum samples");

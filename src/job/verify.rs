@@ -25,7 +25,7 @@ pub fn verify_saved(
     let progress = &*shared;
     let (saved, provenance) = result::read(path)?;
     let (settings, stated) = (saved_settings(&provenance), &provenance.summary);
-    let clustering = settings.cluster.as_ref().and_then(|cluster| cluster.resolve().ok());
+    let clustering = settings.clustering().ok().flatten();
     // The input is read as it was then, unless told otherwise.
     let input =
         InputSettings { options: settings.merged(given(&input.options)?)?.input.options, ..input };

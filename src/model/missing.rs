@@ -32,24 +32,23 @@ fn listed(rows: &[u32], labels: &Labels) -> String {
     Vec::from_iter(rows.iter().take(SHOWN).map(name)).join(", ") + &more
 }
 
-/// Two rows that each have more than half of their values share a column.
-pub fn check_rows_have_half(
-    values: &Coordinates,
-    width: usize,
-    labels: &Labels,
-) -> Result<(), Message> {
-    match &rows_with(values, width, |share| share <= 0.5)[..] {
+impl Points<'_> {
+    /// Two rows that each have more than half of their values share a column.
+    pub(crate) fn check_rows_have_half(&self) -> Result<(), Message> {
+        if self.measure.metric != Metric::Hamming || self.takes_sparse_rows {
+            return Ok(());
+        }
+    match &rows_with(self.coordinates(), self.dimensions(), |share| share <= 0.5)[..] {
         [] => Ok(()),
         rows => Err(format!(
             "half of the values or more are missing in {}, and such a row is near to unrelated ones",
-            listed(rows, labels)
+            listed(rows, &self.labels)
         )
         .give("min_present", Value::Literal("0.5"))
         .when("to keep the rows that have at least half, or another share")),
     }
 }
 
-impl Points<'_> {
     /// For [`Metric::Hamming`], with NaN for a missing value. The rows that have less than this `share`
     /// of their values are set aside: they have no link to any other. Without this call, a row that
     /// lacks half of its values or more is refused.

@@ -25,7 +25,6 @@ pub use forest::{Forest, Goal};
 pub use graph::{Graph, Records};
 pub use labels::{Label, Labels};
 pub use metric::{Measure, Metric, Unit};
-pub use missing::check_rows_have_half;
 pub use mst_cluster_arrays::*;
 pub use partition::Partition;
 pub(crate) use point_array::with_coordinates;

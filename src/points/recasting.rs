@@ -132,13 +132,6 @@ impl<'a> Array<'a> {
         run(arguments)
     }
 
-    /// It fails at a row in which every value is missing.
-    pub fn with_values(self) -> Result<Recast<'a>> {
-        let (step, rows) = (kernels::find_empty, self.count as usize);
-        let fault = self.run(step, rows, 1, self.arguments())?;
-        Ok(fault.map_or(Ok(self), Err))
-    }
-
     /// It fails at a row of zeros or, if it `centres` the rows, at a constant one.
     pub fn of_unit_length(&self, centres: bool) -> Result<Recast<'static>> {
         let arguments = RecastArgs { centres: centres.into(), ..self.arguments() };

@@ -17,11 +17,11 @@ use crate::{Error, Result};
 
 // SAFETY: this is its signature in kernels/points/distance.h.
 unsafe extern "C" {
-
     fn mst_cluster_key_of_bits(
         a: *const u8,
         b: *const u8,
         row_bytes: u64,
+        dimensions: u64,
         layers: u32,
         norm: Norm,
         bound: f64,
@@ -41,12 +41,14 @@ pub struct Space<'a> {
     exponent: i32,
     /// That of rows of bits.
     packing: Option<Packing>,
+    /// Whether some pairs may have no link.
+    pub(super) has_gaps: bool,
 }
 
 impl<'a> Space<'a> {
     /// The error names the row that the metric cannot take.
     pub fn new(input: &Points<'a>) -> Result<Self> {
-        Self::of(Array::of_points(&input.array), &input.measure, input.labels())
+        Self::recast(input, Self::of)
     }
 
     /// The values are finite, but for those that Hamming's distance takes as missing.
@@ -67,7 +69,13 @@ impl<'a> Space<'a> {
 
     /// Without packing any rows into bits.
     pub fn unpacked(input: &Points<'a>) -> Result<Self> {
-        Self::of_floats(Array::of_points(&input.array), &input.measure, input.labels())
+        Self::recast(input, Self::of_floats)
+    }
+
+    fn recast(input: &Points<'a>, of: fn(Array<'a>, &Measure, &Labels) -> Result<Self>) -> Result<Self> {
+        input.check_rows_have_half().map_err(Error::Refused)?;
+        let space = of(Array::of_points(&input.array), &input.measure, input.labels())?;
+        Ok(Self { has_gaps: space.has_gaps || input.takes_sparse_rows, ..space })
     }
 
     /// As [`Self::of`], without packing any rows into bits.
@@ -122,19 +130,15 @@ impl<'a> Space<'a> {
                 );
                 return Err(Error::Refused(cause.give("columns", ())));
             }
-            Metric::Hamming => blame(
-                array.with_values()?,
-                "has no values, so it would be at distance 0 from every other; remove the row",
-            )?,
-            Metric::Jaccard | Metric::Precomputed => array,
+            Metric::Hamming | Metric::Jaccard | Metric::Precomputed => array,
         };
         let sides = lengths.into_iter().map(BoxSide::new).collect();
-        Ok(Self { array, metric, unit, sides, exponent, packing: None })
+        Ok(Self { array, metric, unit, sides, exponent, packing: None, has_gaps: metric == Metric::Precomputed })
     }
 
     fn with<'b>(&self, array: Array<'b>) -> Space<'b> {
-        let Self { metric, unit, exponent, packing, .. } = *self;
-        Space { array, metric, unit, sides: self.sides.clone(), exponent, packing }
+        let Self { metric, unit, exponent, packing, has_gaps, .. } = *self;
+        Space { array, metric, unit, sides: self.sides.clone(), exponent, packing, has_gaps }
     }
 
     /// Some of the points, numbered in the order given.
@@ -192,9 +196,13 @@ impl<'a> Space<'a> {
         self.array.count
     }
 
-    /// Whether the key is not that of an infinite distance in a matrix.
+    /// Whether the key is neither a matrix's infinite distance, nor that of rows that share no column.
     pub fn is_link(&self, key: f64) -> bool {
-        self.metric != Metric::Precomputed || key < NO_LINK
+        match self.metric {
+            Metric::Precomputed => key < NO_LINK,
+            Metric::Hamming => key <= self.dimensions() as f64,
+            _ => true,
+        }
     }
 
     pub fn distance(&self, key: f64) -> f64 {
@@ -214,8 +222,8 @@ impl<'a> Space<'a> {
     /// Replaces keys on a device by their distances.
     pub(super) fn to_distances(&self, device: &Device, keys: &mut Buffer<f64>) -> Result<()> {
         let step = match (self.metric, self.exponent) {
-            (Metric::Hamming, _) if self.unit == Some(Unit::Share) => kernels::take_shares,
-            (Metric::Manhattan | Metric::Chebyshev | Metric::Hamming | Metric::Jaccard, 0) => {
+            (Metric::Hamming, _) => kernels::take_counts,
+            (Metric::Manhattan | Metric::Chebyshev | Metric::Jaccard, 0) => {
                 return Ok(());
             }
             (Metric::Euclidean, 0) => kernels::take_roots,
@@ -227,8 +235,9 @@ impl<'a> Space<'a> {
                 return device.copy(keys.view_mut(), View::of(&values));
             }
         };
-        let (to_keys, divisor) = (keys.view_mut(), self.dimensions() as f64);
-        device.run(step, to_keys.len(), ExportArgs { to_keys, divisor, ..Default::default() })
+        let (to_keys, k) = (keys.view_mut(), self.dimensions() as u64);
+        let divisor = if self.unit == Some(Unit::Share) { k as f64 } else { 1.0 };
+        device.run(step, to_keys.len(), ExportArgs { to_keys, k, divisor, ..Default::default() })
     }
 
     /// Then each point is its row of a square matrix of keys.
@@ -327,6 +336,7 @@ impl<'a> Space<'a> {
                         a.as_ptr(),
                         b.as_ptr(),
                         row_bytes,
+                        self.dimensions() as u64,
                         layers,
                         norm,
                         bound,

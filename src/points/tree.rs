@@ -11,7 +11,7 @@ use crate::device::{Buffer, Device, EdgeView, Shape, View, WeightType};
 use crate::engine::{Run, timed};
 use crate::model::{Forest, Goal, Weights};
 
-/// Its edges are in the order of their pairs. It lacks those that a matrix does not link.
+/// Its edges are in the order of their pairs. It lacks those between points that have no link.
 pub struct Tree {
     pub device: Device,
     points: u32,
@@ -72,7 +72,7 @@ pub fn exact_tree(
         space.to_distances(&device, &mut tree.distances)?;
         space.to_distances(&device, &mut tree.cores)?;
         device.synchronize()?;
-        if space.is_matrix() { tree.without_gaps() } else { Ok(tree) }
+        if space.has_gaps { tree.moved_to(Device::host())?.without_gaps() } else { Ok(tree) }
     })
 }
 

@@ -47,7 +47,7 @@ def test_chebyshev_hamming_and_jaccard(width, device):
 @pytest.mark.parametrize("device", DEVICES)
 def test_hamming_skips_missing_values(device):
     alleles, random = profiles(1500, 120).astype(float), np.random.default_rng(3)
-    alleles[random.random(alleles.shape) < 0.8 * random.random((1500, 1)) ** 6] = np.nan
+    alleles[random.random(alleles.shape) < 0.3 * random.random((1500, 1)) ** 6] = np.nan
     counts = [(abs(row - alleles[at + 1 :]) > 0).sum(1) for at, row in enumerate(alleles)]
     assert_as_brute_force(alleles, np.concatenate(counts).astype(float), metric="hamming", **device)
     for method in ("hdbscan", "mst-knn"):
@@ -122,9 +122,44 @@ def test_cells_of_text(make, tmp_path):
 
 
 @pytest.mark.parametrize("device", DEVICES)
-def test_a_profile_without_values_is_refused(device):
-    with pytest.raises(ValueError, match=r"row 1 \(from 0\) has no values"):
-        mst_cluster.linkage([[1, 2], [np.nan, np.nan], [3, 4]], metric="hamming", **device)
+@pytest.mark.parametrize("lacks", [[np.nan, np.nan], [np.nan, 1]])
+def test_a_profile_that_lacks_half_is_refused(lacks, device):
+    with pytest.raises(ValueError, match=r"missing in row 1 \(from 0\).*min_present=0.5"):
+        mst_cluster.linkage([[1, 2], lacks, [3, 4]], metric="hamming", **device)
+    with pytest.raises(ValueError, match=r"among the queries.*row 0"):
+        mst_cluster.knn([[1, 2], [3, 4]], 1, queries=np.array([lacks]), metric="hamming", **device)
+
+
+@pytest.mark.parametrize("device", DEVICES)
+@pytest.mark.parametrize("loci", [6, 300])
+@pytest.mark.parametrize("share", [0, 0.3, 0.9])
+@pytest.mark.parametrize("limits", [{}, {"device_memory": "1MiB"}])
+def test_sparse_profiles_are_set_aside_or_linked_by_what_they_share(limits, share, loci, device):
+    alleles, random = profiles(1100, loci).astype(float), np.random.default_rng(3)
+    alleles[random.random(alleles.shape) < random.random((1100, 1)) ** 5] = np.nan
+    alleles[:20, : loci // 2] = alleles[20:40, loci // 2 :] = np.nan
+    has = ~np.isnan(alleles)
+    is_kept = has.any(1) & (has.mean(1) >= share)
+    has &= is_kept[:, None]
+    square = np.stack([(abs(row - alleles) > 0).sum(1) for row in alleles]).astype(float)
+    square[has @ has.T == 0] = np.inf
+    np.fill_diagonal(square, np.inf)
+    settings = {"metric": "hamming", "min_present": share, "verify": True} | device | limits
+
+    near = mst_cluster.knn(alleles, 3, **settings)
+    np.testing.assert_array_equal(near.distances, np.sort(square)[:, :3])
+    links = np.where(np.isinf(square), 0, square + 1)
+    right, tree = csgraph.minimum_spanning_tree(links), mst_cluster.minimum_spanning_tree(alleles, **settings)
+    assert (len(tree.u), tree.total_weight) == (right.nnz, right.sum() - right.nnz)
+
+    is_lone = np.isinf(square).all(1)
+    groups = csgraph.connected_components((square <= 2)[~is_lone][:, ~is_lone])[1]
+    for labels in (mst_cluster.cluster(alleles, height=2, **settings), mst_cluster.cluster(tree, height=2)):
+        assert (labels[is_lone] == -1).all() and labels[~is_lone].tolist() == groups.tolist()
+    labels = mst_cluster.cluster(alleles, clusters=7, **settings)
+    assert (labels[is_lone] == -1).all() and set(labels[~is_lone]) == set(range(7))
+    assert (mst_cluster.cluster(alleles, min_cluster_size=9, **settings)[is_lone] == -1).all()
+    mst_cluster.cluster(alleles, method="mst-knn", **settings)
 
 
 def test_accents_count_alike_however_they_are_composed():
@@ -139,7 +174,7 @@ def test_other_marks_of_missing_values():
     with pytest.raises(ValueError, match=r'missing=\["LNF", "0"\]'):
         mst_cluster.linkage(frame, metric="hamming")
     assert mst_cluster.linkage(frame, metric="hamming", missing=[0, "LNF"])[:, 2].tolist() == [0, 0]
-    assert mst_cluster.linkage(np.array([[1, 2], [0, 3]]), metric="hamming", missing=[0])[0, 2] == 1
+    assert mst_cluster.linkage(np.array([[1, 2, 7], [0, 3, 7]]), metric="hamming", missing=[0])[0, 2] == 1
 
 
 def test_estimators_give_scikit_learns_share():

@@ -283,3 +283,12 @@ def test_places_go_by_their_headings(command, refusal, tmp_path):
         refusal("plot", "out.h5", "--coordinates", "places.csv", "-o", "out.svg")
     )
     assert picture(unclear, *flags) == right
+
+
+def test_a_saved_tree_keeps_its_rows_aside(run, tmp_path):
+    (tmp_path / "in.csv").write_text("id,a,b,c\nA,1,1,1\nB,1,-,-\nC,1,1,2\nD,3,3,3\n")
+    run("mst", "in.csv", "--metric", "hamming", "--min-present", 0.6, "-o", "tree.h5")
+    assert run("cluster", "tree.h5", "--clusters", 2, "-o", "out.h5")["noise"] == 1
+    assert mst_cluster.load(tmp_path / "out.h5").cluster.tolist() == [0, -1, 0, 1]
+    for name in ("tree.h5", "out.h5"):
+        run("verify", name, "in.csv")

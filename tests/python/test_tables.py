@@ -209,6 +209,19 @@ def test_named_pairs_are_clustered_as_edges(source, tmp_path):
         assert outcome(groups, data, settings).pasted == [(ENDS, [0, 1, 1, 2])]
 
 
+@pytest.mark.parametrize("source", TABLES)
+def test_a_nearly_empty_profile_joins_no_unrelated_ones(source, tmp_path, caplog):
+    def groups(data, **settings):
+        return mst_cluster.cluster(data, height=0, verify=True, **HAMMING, **settings).tolist()
+
+    text = "id,l1,l2,l3,l4 / A,1,1,1,1 / B,1,1,-,- / C,-,-,9,9 / D,9,9,9,9"
+    data = TABLES[source](table_of(text), tmp_path)
+    found = outcome(groups, data, {})
+    assert "`B`, `C`" in found.message and found.pasted == [({"min_present": 0.5}, [0, 0, 1, 1])]
+    assert groups(data, min_present=0.75) == [0, -1, -1, 1]
+    assert "set aside for too few values: `B`, `C`" in caplog.text
+
+
 def random_edges(draw):
     count, vertices = draw.randint(4, 30), range(draw.randint(1, 3), 14)
     ends = draw.choice([("source", "target"), ("From", "To"), ("u", "v"), ("gene_a", "gene_b")])

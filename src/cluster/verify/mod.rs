@@ -47,13 +47,16 @@ fn merging_order(forest: &Forest) -> Vec<usize> {
 }
 
 /// The labels are already known to be pieces of the forest. They must be those that the cut leaves, with
-/// the pieces of fewer than `least` points as noise.
-pub fn check_cut(forest: &Forest, labels: &[i64], cut: Cut, least: u64) -> Result<(), String> {
+/// the pieces of fewer than `least` points as noise, and so the vertices without an edge if it `drops_lone` ones.
+pub fn check_cut(forest: &Forest, labels: &[i64], (cut, least): (Cut, u64), drops_lone: bool) -> Result<(), String> {
+    let mut is_dropped = vec![drops_lone; labels.len()];
+    forest.u.iter().chain(&forest.v).for_each(|&end| is_dropped[end as usize] = false);
+    let kept = is_dropped.iter().filter(|it| !**it).count() as u64;
     let mut merges = Merges::new(labels.len() as u32);
     for (rank, edge) in merging_order(forest).into_iter().enumerate() {
         let weight = with_weights!(&forest.weights, all => all[edge].to_f64());
         let is_made = match cut {
-            Cut::Clusters(count) => (rank as u64).saturating_add(count) < labels.len() as u64,
+            Cut::Clusters(count) => (rank as u64).saturating_add(count) < kept,
             Cut::Height(height) if forest.goal == Goal::Minimum => weight <= height,
             Cut::Height(height) => weight >= height,
         };
@@ -71,8 +74,9 @@ pub fn check_cut(forest: &Forest, labels: &[i64], cut: Cut, least: u64) -> Resul
     (0..labels.len() as u32).for_each(|point| sizes[merges.root(point) as usize] += 1);
     for (point, &label) in (0..).zip(labels) {
         let size = sizes[merges.root(point) as usize];
-        if (size < least) != (label == -1) {
-            let should = if size < least { "should" } else { "should not" };
+        let is_noise = size < least || is_dropped[point as usize];
+        if is_noise != (label == -1) {
+            let should = if is_noise { "should" } else { "should not" };
             return Err(format!("point index {point}, in a group of {size}, {should} be noise"));
         }
     }

@@ -10,7 +10,7 @@ use crate::model::starts;
 
 /// The values of a group, which one task reads.
 const GROUP_VALUES: usize = 1 << 18;
-const FEWEST_GROUP_ROWS: usize = 1 << 8;
+const FEWEST_GROUP_ROWS: usize = 1 << 10;
 
 /// Gives some rows of a column. Only the rows that are needed are ever converted.
 pub type FrameColumn = Box<dyn Fn(Range<usize>) -> Result<ArrayRef, String> + Send + Sync>;

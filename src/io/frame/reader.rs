@@ -18,7 +18,9 @@ use crate::progress::Progress;
 
 /// Few enough values to stay in the cache.
 const BATCH_VALUES: usize = 1 << 16;
-const BATCH_ROWS: Range<usize> = 64..1 << 13;
+/// Enough values that the making of an array costs little beside them.
+const ARRAY_VALUES: usize = 1 << 10;
+const MOST_BATCH_ROWS: usize = 1 << 13;
 /// A list is long to write out, and a few show what the column holds.
 const SAMPLED_LISTS: usize = 6;
 
@@ -147,7 +149,7 @@ impl<'a> FrameReader<'a> {
         let mut fields = Vec::from_iter(columns.iter().map(|&it| self.leaves[it].field));
         fields.sort_unstable();
         fields.dedup();
-        let batch_rows = (BATCH_VALUES / width.max(1)).clamp(BATCH_ROWS.start, BATCH_ROWS.end);
+        let batch_rows = BATCH_VALUES.max(ARRAY_VALUES * columns.len()).div_ceil(width).min(MOST_BATCH_ROWS);
         let read_group =
             |rows: &Range<usize>, mut values: &mut [T], state: &mut S| -> Result<(), E> {
                 let mut first = rows.start;

@@ -18,6 +18,13 @@ const TASK_VALUES: usize = 1 << 16;
 /// NaN if it is missing. `7` and `7.0` are one number, and all but whole numbers are texts.
 #[inline]
 pub fn value_of(cell: &[u8], texts: &mut Texts) -> f64 {
+    // Most cells are the short number of an allele.
+    let append = |number: u32, byte: &u8| byte.is_ascii_digit().then(|| 10 * number + u32::from(byte - b'0'));
+    let number = matches!(cell, [b'1'..=b'9', rest @ ..] if rest.len() < 8).then(|| cell.iter().try_fold(0, append));
+    number.flatten().map_or_else(|| value_of_any(cell, texts), f64::from)
+}
+
+fn value_of_any(cell: &[u8], texts: &mut Texts) -> f64 {
     let cell = cells::allele(cell.trim_ascii());
     let number = cells::id(cell).or_else(|| cells::id(cell.strip_suffix(b".0")?));
     match number.filter(|number| number.unsigned_abs() < 1 << 52) {
@@ -111,18 +118,20 @@ impl Categories<'_> {
             has_above_two: false,
         };
         let add = |mut survey: Survey, row: &[f64]| {
-            for (column, &value) in row.iter().enumerate().filter(|(_, it)| !it.is_nan()) {
-                if let Some(count) = Texts::number_of(value).and_then(|it| survey.texts.get_mut(it))
-                {
+            let mut alleles = 0;
+            for (has_numbers, &value) in survey.has_numbers.iter_mut().zip(row) {
+                *has_numbers |= value >= 1.0;
+                survey.has_above_two |= value > 2.0;
+                alleles += usize::from(value >= 1.0);
+            }
+            survey.numbers += alleles;
+            for (column, &value) in row.iter().enumerate().filter(|(_, it)| **it < 1.0) {
+                if let Some(count) = Texts::number_of(value).and_then(|it| survey.texts.get_mut(it)) {
                     *count += 1;
                     continue;
                 }
                 (survey.numbers, survey.has_numbers[column]) = (survey.numbers + 1, true);
-                survey.has_above_two |= value > 2.0;
-                if value < 1.0
-                    && self.may_have_marks.get(column) == Some(&true)
-                    && survey.lowest.len() <= MOST_LISTED
-                {
+                if self.may_have_marks.get(column) == Some(&true) && survey.lowest.len() <= MOST_LISTED {
                     survey.lowest.insert(value as i64);
                 }
             }

@@ -16,15 +16,15 @@ pub struct Values {
 
 impl Values {
     /// Fills `to`, which has the form's width. `line` is what [`Decimals`] blames.
-    #[inline]
-    pub fn read(
-        &mut self,
-        metric: Option<Metric>,
-        form: Form,
-        cell: &[u8],
-        line: usize,
-        to: &mut [f64],
-    ) -> Result<(), String> {
+    #[inline(always)]
+    pub fn read(&mut self, metric: Option<Metric>, form: Form, cell: &[u8], line: usize, to: &mut [f64]) -> Result<(), String> {
+        match form {
+            Form::Single => self.value(metric, cell, line).map(|value| to[0] = value),
+            _ => self.read_any(metric, form, cell, line, to),
+        }
+    }
+
+    fn read_any(&mut self, metric: Option<Metric>, form: Form, cell: &[u8], line: usize, to: &mut [f64]) -> Result<(), String> {
         let is_absent = || metric == Some(Metric::Hamming) && cells::is_missing(cell);
         match form {
             Form::Single => to[0] = self.value(metric, cell, line)?,
@@ -74,29 +74,15 @@ impl Values {
         cells::boolean(cell).map_or_else(|| self.value(metric, cell, line), |it| Ok(it.into()))
     }
 
-    #[inline]
-    pub fn value(
-        &mut self,
-        metric: Option<Metric>,
-        cell: &[u8],
-        line: usize,
-    ) -> Result<f64, String> {
+    #[inline(always)]
+    pub fn value(&mut self, metric: Option<Metric>, cell: &[u8], line: usize) -> Result<f64, String> {
         if metric == Some(Metric::Hamming) {
             return Ok(categories::value_of(cell, &mut self.texts));
         }
-        // A matrix has `inf` for no link, and may leave a triangle blank.
-        let is_distance = metric == Some(Metric::Precomputed);
-        Err(match self.decimals.read(cell, line).map(|number| number.exact_f64()) {
-            Ok(Some(value)) if value.is_finite() || is_distance => return Ok(value),
-            Ok(Some(_)) => format!("{} is not finite; mend it or remove the row", quoted(cell)),
-            Ok(None) => format!(
-                "{} is beyond 2**53, and has no exact 64-bit float; make it a decimal to round it",
-                quoted(cell)
-            ),
-            Err(_) if is_distance && cells::is_missing(cell) => return Ok(f64::NAN),
-            Err(_) if cells::is_missing(cell) => cells::missing_value(cell, "row"),
-            Err(why) => format!("{why}; mend it or remove the row"),
-        })
+        match self.decimals.read(cell, line).map(|number| number.exact_f64()) {
+            Ok(Some(value)) if value.is_finite() => Ok(value),
+            read => unusual_value(read, cell, metric == Some(Metric::Precomputed)),
+        }
     }
 
     /// Takes in those of later rows, whose `values` then stand for these texts.
@@ -129,6 +115,19 @@ impl Values {
             ..Matrix::new(values, roles.dimensions(), roles.read_as.clone())
         }
     }
+}
+
+/// A matrix of distances has `inf` for no link, and may leave a triangle blank.
+#[cold]
+fn unusual_value(read: Result<Option<f64>, String>, cell: &[u8], is_distance: bool) -> Result<f64, String> {
+    Err(match read {
+        Ok(Some(value)) if is_distance => return Ok(value),
+        Ok(Some(_)) => format!("{} is not finite; mend it or remove the row", quoted(cell)),
+        Ok(None) => format!("{} is beyond 2**53, and has no exact 64-bit float; make it a decimal to round it", quoted(cell)),
+        Err(_) if is_distance && cells::is_missing(cell) => return Ok(f64::NAN),
+        Err(_) if cells::is_missing(cell) => cells::missing_value(cell, "row"),
+        Err(why) => format!("{why}; mend it or remove the row"),
+    })
 }
 
 /// Refuses the name of a table's last row, if spreadsheets give it to a row of sums.

@@ -159,6 +159,7 @@ impl Geometry {
         match self.metric {
             Metric::Manhattan => sum(|gap| gap),
             Metric::Chebyshev => axes.map(gap).fold(0.0, f64::max),
+            Metric::Hamming if axes.clone().all(|axis| own[axis].is_nan() || low[axis].is_nan()) => NO_LINK,
             Metric::Hamming => axes.filter(|&axis| direct(axis) > 0.0).count() as f64,
             Metric::Jaccard => {
                 let is_sure = |&axis: &usize| {
@@ -184,7 +185,7 @@ impl Geometry {
     #[inline]
     fn distance_of(&self, key: f64) -> f64 {
         match self.metric {
-            Metric::Precomputed if key == NO_LINK => f64::INFINITY,
+            Metric::Precomputed | Metric::Hamming if key == NO_LINK => f64::INFINITY,
             Metric::Euclidean => key.sqrt() * self.unit,
             Metric::Haversine => 2.0 * (key.sqrt() / 2.0).min(1.0).asin() * self.unit,
             Metric::Cosine | Metric::Pearson | Metric::Spearman => key / 2.0,
@@ -320,7 +321,7 @@ impl Geometry {
                     }
                 },
             );
-            // Only a matrix leaves any out: those that it does not link.
+            // Only points without a link are left out.
             let unlinked = (0..self.order.len() as u32)
                 .filter(|&other| other != point && self.key(point, other) == NO_LINK);
             found.into_iter().map(|(_, other)| other).chain(unlinked).take(k).collect()
