@@ -149,12 +149,18 @@ def test_sparse_profiles_are_set_aside_or_linked_by_what_they_share(limits, shar
     near = mst_cluster.knn(alleles, 3, **settings)
     np.testing.assert_array_equal(near.distances, np.sort(square)[:, :3])
     links = np.where(np.isinf(square), 0, square + 1)
-    right, tree = csgraph.minimum_spanning_tree(links), mst_cluster.minimum_spanning_tree(alleles, **settings)
+    right, tree = (
+        csgraph.minimum_spanning_tree(links),
+        mst_cluster.minimum_spanning_tree(alleles, **settings),
+    )
     assert (len(tree.u), tree.total_weight) == (right.nnz, right.sum() - right.nnz)
 
     is_lone = np.isinf(square).all(1)
     groups = csgraph.connected_components((square <= 2)[~is_lone][:, ~is_lone])[1]
-    for labels in (mst_cluster.cluster(alleles, height=2, **settings), mst_cluster.cluster(tree, height=2)):
+    for labels in (
+        mst_cluster.cluster(alleles, height=2, **settings),
+        mst_cluster.cluster(tree, height=2),
+    ):
         assert (labels[is_lone] == -1).all() and labels[~is_lone].tolist() == groups.tolist()
     labels = mst_cluster.cluster(alleles, clusters=7, **settings)
     assert (labels[is_lone] == -1).all() and set(labels[~is_lone]) == set(range(7))
@@ -173,8 +179,12 @@ def test_other_marks_of_missing_values():
     )
     with pytest.raises(ValueError, match=r'missing=\["LNF", "0"\]'):
         mst_cluster.linkage(frame, metric="hamming")
-    assert mst_cluster.linkage(frame, metric="hamming", missing=[0, "LNF"])[:, 2].tolist() == [0, 0]
-    assert mst_cluster.linkage(np.array([[1, 2, 7], [0, 3, 7]]), metric="hamming", missing=[0])[0, 2] == 1
+    heights = mst_cluster.linkage(frame, metric="hamming", missing=[0, "LNF"], min_present=0)[:, 2]
+    assert heights.tolist() == [0, 1]
+    assert (
+        mst_cluster.linkage(np.array([[1, 2, 7], [0, 3, 7]]), metric="hamming", missing=[0])[0, 2]
+        == 1
+    )
 
 
 def test_estimators_give_scikit_learns_share():

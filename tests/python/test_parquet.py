@@ -146,7 +146,7 @@ def test_profiles_with_gaps(run, tmp_path):
         pd.Index(list("abcd"), name="strain"),
     )
     frame.to_parquet(tmp_path / "in.parquet")
-    assert_as_csv(run, tmp_path, frame, "--metric", "hamming")
+    assert_as_csv(run, tmp_path, frame, "--metric", "hamming", "--min-present", 0.5)
 
 
 def test_a_large_file_is_streamed(run, tmp_path):
