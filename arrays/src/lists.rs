@@ -67,13 +67,13 @@ impl<A: Zeroable + Copy + Ord + Send + Sync> Lists<A> {
         self.stretch(vertex as usize, 1).1
     }
 
-    pub fn bucket_len(&self) -> usize {
+    fn bucket_len(&self) -> usize {
         1 << self.bucket_bits
     }
 
     /// The offsets and the arcs of `count` vertices of one bucket.
     #[inline]
-    pub fn stretch(&self, first: usize, count: usize) -> (&[usize], &[A]) {
+    fn stretch(&self, first: usize, count: usize) -> (&[usize], &[A]) {
         let offsets = &self.offsets[first + (first >> self.bucket_bits)..][..=count];
         (offsets, &self.arcs[offsets[0]..offsets[count]])
     }

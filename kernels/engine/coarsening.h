@@ -6,7 +6,7 @@
 
 // Trees of choices become one cluster up to this depth.
 enum { TREE_DEPTH = 4 };
-// Light vertices that can join no tree gather in runs of this many numbers.
+// Light vertices without neighbours gather in runs of this many numbers.
 enum { LONE_RUN = 16 };
 
 struct CoarsenArgs {
@@ -16,7 +16,7 @@ struct CoarsenArgs {
     // Each vertex's best rating above that neighbour; later, the load of the tree that it roots.
     u64* best;
     u32* parents;
-    // A root, or from `vertex_count` on a run; in the end, the cluster's number.
+    // A root, a run from `vertex_count` on, or a piece from `first_piece` on; in the end, the cluster's number.
     u32* clusters;
     // The numbers in `clusters` that are in use, and then their ranks.
     u64* marks;
@@ -24,6 +24,8 @@ struct CoarsenArgs {
     u64* cluster_loads;
     u32* cluster_sizes;
     u64 vertex_count;
+    u64 first_piece;
+    u64 piece_count;
     u64 most_load;
 };
 
@@ -31,7 +33,7 @@ struct CoarsenArgs {
 // the trees shallow. Both ends rate an edge alike, so the only cycles are mutual pairs.
 STEP(rate_edges, CoarsenArgs) {
     const u64 u = a.edges.u[item], v = a.edges.v[item], u_load = a.loads[u], v_load = a.loads[v];
-    if (u == v || u_load + v_load > a.most_load) return;
+    if (u == v) return;
     const u64 noise = 4096 + scramble((u << 32 | v) ^ a.vertex_count) % 1024;
     // Every device rounds a product and a quotient alike, and positive floats order as their bits do.
     const u64 rating = float_bits((float)(i64)(a.edges.wide[item] * noise) / ((float)(i64)u_load * (float)(i64)v_load));
@@ -55,10 +57,15 @@ STEP(find_trees, CoarsenArgs) {
 
 STEP(weigh_trees, CoarsenArgs) { atomic_add(&a.best[a.clusters[item]], a.loads[item]); }
 
-// A tree that is too heavy, such as a star, falls apart.
+// A tree that is too heavy, such as a star, is dealt out at random to pieces of about half the
+// limit. Its heavy members stay alone. A piece's number is a hash, and few are drawn twice.
 STEP(mark_clusters, CoarsenArgs) {
-    if (a.parents[item] == ~0u || a.best[a.clusters[item]] > a.most_load) {
-        a.clusters[item] = a.loads[item] <= a.most_load / LONE_RUN ? a.vertex_count + item / LONE_RUN : item;
+    const u64 root = a.clusters[item], tree_load = a.best[root], load = a.loads[item];
+    if (a.parents[item] == ~0u) {
+        if (load <= a.most_load / LONE_RUN) a.clusters[item] = a.vertex_count + item / LONE_RUN;
+    } else if (tree_load > a.most_load) {
+        const u64 piece = scramble(item) % (1 + 2 * tree_load / a.most_load);
+        a.clusters[item] = load > a.most_load / 4 ? item : a.first_piece + scramble(root << 32 | piece) % a.piece_count;
     }
     set_flag(a.marks, a.clusters[item]);
 }

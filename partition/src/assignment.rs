@@ -1,4 +1,4 @@
-//! A partition of one level, with its loads and boundary kept up to date as vertices move.
+//! A partition, with its loads and boundary kept up to date as vertices move.
 
 use rayon::prelude::*;
 
@@ -11,7 +11,7 @@ pub struct Assignment {
     pub part_loads: Vec<u64>,
     part_sizes: Vec<u64>,
     /// Every vertex with a neighbour in another part, and perhaps some that no longer have one.
-    pub boundary: Vec<u32>,
+    boundary: Vec<u32>,
     in_boundary: Vec<bool>,
 }
 
@@ -21,40 +21,20 @@ pub struct Move {
     pub to: u32,
     /// By how much the cut falls if no other vertex moves.
     pub gain: i64,
-    /// The weight of the vertex's edges within its present part.
-    pub inner_weight: i64,
 }
 
 impl Assignment {
     pub fn new(graph: &Graph, part: Vec<u32>, parts: u32) -> Self {
-        let (mut loads, mut sizes) = (vec![0; parts as usize], vec![0; parts as usize]);
-        for (vertex, &part) in graph.adjacency.vertices().zip(&part) {
-            loads[part as usize] += graph.loads[vertex as usize];
-            sizes[part as usize] += u64::from(graph.size_of(vertex));
+        let (mut part_loads, mut part_sizes) = (vec![0; parts as usize], vec![0; parts as usize]);
+        for (vertex, &part) in graph.vertices().zip(&part) {
+            part_loads[part as usize] += graph.loads[vertex as usize];
+            part_sizes[part as usize] += u64::from(graph.sizes[vertex as usize]);
         }
-        Self::with_boundary_among(graph, part, loads, sizes, |_| true)
-    }
-
-    /// The same partition on the finer graph whose vertices went into `cluster`.
-    pub fn project(self, finer: &Graph, cluster: &[u32]) -> Self {
-        let part = cluster.par_iter().map(|&cluster| self.part[cluster as usize]).collect();
-        Self::with_boundary_among(finer, part, self.part_loads, self.part_sizes, |vertex| {
-            self.in_boundary[cluster[vertex as usize] as usize]
-        })
-    }
-
-    fn with_boundary_among(
-        graph: &Graph,
-        part: Vec<u32>,
-        part_loads: Vec<u64>,
-        part_sizes: Vec<u64>,
-        is_candidate: impl Fn(u32) -> bool + Sync,
-    ) -> Self {
         let on_boundary = |vertex: u32| {
             let is_foreign = |(other, _)| part[other as usize] != part[vertex as usize];
-            is_candidate(vertex) && graph.adjacency.neighbours(vertex).any(is_foreign)
+            graph.neighbours(vertex).any(is_foreign)
         };
-        let vertices = graph.adjacency.vertices().into_par_iter();
+        let vertices = graph.vertices().into_par_iter();
         let in_boundary: Vec<bool> = vertices.clone().map(on_boundary).collect();
         let boundary = vertices.filter(|&vertex| in_boundary[vertex as usize]).collect();
         Self { part, part_loads, part_sizes, boundary, in_boundary }
@@ -68,10 +48,8 @@ impl Assignment {
         self.part_loads[part as usize]
     }
 
-    pub fn has_room(&self, graph: &Graph, vertex: u32, to: u32, limits: Limits) -> bool {
-        let size = self.part_sizes[to as usize] + u64::from(graph.size_of(vertex));
-        self.load_of(to) + graph.loads[vertex as usize] <= limits.wanted
-            && limits.size.is_none_or(|most| size <= most)
+    pub fn heaviest(&self) -> u64 {
+        self.part_loads.iter().copied().max().unwrap_or(0)
     }
 
     /// Whether each part is within both limits, or its load and size are so alike that evening
@@ -85,24 +63,18 @@ impl Assignment {
         })
     }
 
-    /// Returns by how much the cut fell.
-    pub fn move_vertex(&mut self, graph: &Graph, vertex: u32, to: u32) -> i64 {
+    pub fn move_vertex(&mut self, graph: &Graph, vertex: u32, to: u32) {
         let from = std::mem::replace(&mut self.part[vertex as usize], to);
         self.part_loads[from as usize] -= graph.loads[vertex as usize];
         self.part_loads[to as usize] += graph.loads[vertex as usize];
-        self.part_sizes[from as usize] -= u64::from(graph.size_of(vertex));
-        self.part_sizes[to as usize] += u64::from(graph.size_of(vertex));
+        self.part_sizes[from as usize] -= u64::from(graph.sizes[vertex as usize]);
+        self.part_sizes[to as usize] += u64::from(graph.sizes[vertex as usize]);
         self.add_to_boundary(vertex);
-        let mut gain = 0;
-        for (other, weight) in graph.adjacency.neighbours(vertex) {
-            if self.part_of(other) == to {
-                gain += i64::from(weight);
-            } else if self.part_of(other) == from {
-                gain -= i64::from(weight);
+        for (other, _) in graph.neighbours(vertex) {
+            if self.part_of(other) == from {
                 self.add_to_boundary(other);
             }
         }
-        gain
     }
 
     fn add_to_boundary(&mut self, vertex: u32) {
@@ -123,7 +95,7 @@ impl Assignment {
             if !may_leave(vertex) {
                 return None;
             }
-            let neighbours = graph.adjacency.neighbours(vertex);
+            let neighbours = graph.neighbours(vertex);
             if neighbours.len() > MOST_MOVABLE_DEGREE {
                 return None;
             }
@@ -140,7 +112,7 @@ impl Assignment {
                 .filter(|arcs| may_enter(vertex, arcs[0].0))
                 .map(|arcs| (arcs.iter().map(|arc| arc.1).sum::<i64>(), arcs[0].0))
                 .max()?;
-            Some(Move { vertex, to, gain: weight - inner_weight, inner_weight })
+            Some(Move { vertex, to, gain: weight - inner_weight })
         };
         let boundary = self.boundary.par_iter().with_min_len(TASK_VERTICES);
         boundary.map_init(Vec::new, best_move).flatten_iter()

@@ -13,18 +13,31 @@ use crate::Error;
 use crate::assignment::Assignment;
 use crate::graph::Graph;
 use crate::load::Limits;
+use crate::rebalance::rebalance;
 use crate::tuning::{
-    BISECTION_ARCS, BISECTION_SLACK_PERMILLE, MOST_TRIES, SIZE_SLACK_PERMILLE, SLACK_PERMILLE,
+    BISECTION_ARCS, BISECTION_SLACK_PERMILLE, LEAST_EVEN_SIZE, MOST_TRIES, SIZE_SLACK_PERMILLE,
+    SLACK_PERMILLE,
 };
 
 /// Splits a small graph by recursive bisection. The result may be out of balance.
 pub fn partition(graph: &Graph, parts: u32, limits: Limits) -> Result<Assignment, Error> {
     let attempt = |balance| Ok(Assignment::new(graph, recurse(graph, parts, balance)?, parts));
-    if limits.size.is_none() {
-        return attempt(Balance::Load);
+    let Some(most_size) = limits.size else { return attempt(Balance::Load) };
+    if most_size >= LEAST_EVEN_SIZE {
+        let blended = attempt(Balance::Blend)?;
+        return if blended.sizes_suit_loads(limits) { Ok(blended) } else { attempt(Balance::Both) };
     }
-    let blended = attempt(Balance::Blend)?;
-    if blended.sizes_suit_loads(limits) { Ok(blended) } else { attempt(Balance::Both) }
+    // Small parts get even counts only where that helps to even out their loads.
+    let rebalanced = |balance| {
+        let mut assignment = attempt(balance)?;
+        rebalance(graph, &mut assignment, limits);
+        Ok(assignment)
+    };
+    let by_load = rebalanced(Balance::Load)?;
+    if by_load.heaviest() <= limits.tolerated {
+        return Ok(by_load);
+    }
+    Ok(std::cmp::min_by_key(by_load, rebalanced(Balance::Both)?, Assignment::heaviest))
 }
 
 #[derive(Clone, Copy)]
@@ -38,10 +51,10 @@ enum Balance {
 
 fn recurse(graph: &Graph, parts: u32, balance: Balance) -> Result<Vec<u32>, Error> {
     let depth = parts.next_power_of_two().ilog2().max(1);
-    let arcs_a_try = 2 * graph.adjacency.edge_count() * depth as usize;
+    let arcs_a_try = 2 * graph.edge_count() * depth as usize;
     let tolerance = |permille: u64| 1.0 + permille as f32 / (1000 * depth) as f32;
     let loads = graph.loads.clone();
-    let sizes: Vec<u64> = graph.adjacency.vertices().map(|v| graph.size_of(v).into()).collect();
+    let sizes: Vec<u64> = graph.vertices().map(|v| graph.sizes[v as usize].into()).collect();
     let constraints = match balance {
         Balance::Load => vec![(loads, tolerance(BISECTION_SLACK_PERMILLE))],
         Balance::Blend => {
@@ -59,7 +72,7 @@ fn recurse(graph: &Graph, parts: u32, balance: Balance) -> Result<Vec<u32>, Erro
         constraints,
     };
     let mut part = vec![0; graph.loads.len()];
-    for (vertex, number) in recursion.split(graph.adjacency.vertices().collect(), 0..parts)? {
+    for (vertex, number) in recursion.split(graph.vertices().collect(), 0..parts)? {
         part[vertex as usize] = number;
     }
     Ok(part)
@@ -97,7 +110,7 @@ impl Recursion<'_> {
     fn bisect(&self, vertices: &[u32], first_share: f32) -> Result<Vec<Idx>, Error> {
         let (mut offsets, mut targets, mut weights) = (vec![0], Vec::new(), Vec::new());
         for &vertex in vertices {
-            for (other, weight) in self.graph.adjacency.neighbours(vertex) {
+            for (other, weight) in self.graph.neighbours(vertex) {
                 if let Ok(local) = vertices.binary_search(&other) {
                     targets.push(local as Idx);
                     weights.push(u64::from(weight));

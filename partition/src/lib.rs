@@ -1,4 +1,5 @@
-//! Splits a graph into parts that need equal memory and have few edges between them.
+//! Splits a small graph, or the quotient of a large one, into parts that need equal memory and have
+//! few edges between them. Coarsening and refinement run on a device, in the engine.
 //!
 //! Every result is the same from run to run and for any number of threads, so separate
 //! processes can each compute a partition and agree on it.
@@ -7,51 +8,56 @@
 
 mod assignment;
 mod bisect;
-mod coarsen;
 mod degrees;
 mod file;
 mod graph;
-mod hash;
-mod input;
 mod load;
-mod multilevel;
 mod problem;
 mod ranges;
 mod rebalance;
-mod refine;
 mod tuning;
 
 use rayon::prelude::*;
 
-pub use file::{FileError, parse_partition_file};
-pub use problem::{Cost, EdgeList, Error, MAX_PARTS, Quotient, Split};
-pub use ranges::of_loads as ranges_of_loads;
+use assignment::Assignment;
+use graph::Graph;
+use load::Limits;
 
-/// The part of each vertex, from parallel coarsening, METIS on the coarsest graph and parallel
-/// refinement. Where no small cut shows, the parts
-/// are balanced ranges of vertices or of their clusters.
+pub use file::{FileError, parse_partition_file};
+pub use problem::{Cost, EdgeList, Error, MAX_PARTS, Quotient};
+pub use ranges::of_loads as ranges_of_loads;
+pub use tuning::{MOST_SLACK_PERMILLE, SLACK_PERMILLE};
+
+/// The part of each vertex, from recursive bisection by METIS.
 ///
 /// Parts exceed the mean load by at most 4%, unless single vertices are too heavy for that.
-pub fn metis(graph: EdgeList, parts: u32, cost: Cost) -> Result<Split, Error> {
-    split(graph, parts, || input::of_edges(graph, cost))
+pub fn metis(quotient: Quotient, parts: u32) -> Result<Vec<u32>, Error> {
+    balanced(quotient, parts, |graph, limits| bisect::partition(graph, parts, limits))
 }
 
-/// The same for a graph whose vertices and edges stand for many.
-pub fn metis_of_quotient(quotient: Quotient, parts: u32) -> Result<Split, Error> {
-    split(quotient.edges, parts, || input::of_quotient(quotient))
+/// `part`, brought within that limit at little cost to the cut.
+pub fn rebalanced(quotient: Quotient, parts: u32, part: Vec<u32>) -> Result<Vec<u32>, Error> {
+    balanced(quotient, parts, |graph, _| Ok(Assignment::new(graph, part, parts)))
 }
 
-fn split(
-    edges: EdgeList,
+fn balanced(
+    quotient: Quotient,
     parts: u32,
-    finest: impl FnOnce() -> graph::Graph + Send,
-) -> Result<Split, Error> {
-    check(edges, parts)?;
-    match trivial(edges, parts) {
-        Some(part) => Ok(Split { part, is_by_metis: false }),
-        // From inside the pool, its many short parallel steps need not wake this thread.
-        None => rayon::scope(|_| multilevel::split(finest(), parts)),
+    start: impl FnOnce(&Graph, Limits) -> Result<Assignment, Error> + Send,
+) -> Result<Vec<u32>, Error> {
+    check(quotient.edges, parts)?;
+    if let Some(part) = trivial(quotient.edges, parts) {
+        return Ok(part);
     }
+    // From inside the pool, the many short parallel steps need not wake this thread.
+    rayon::scope(|_| {
+        let mut graph = Graph::new(quotient);
+        load::cap_at_one_share(&mut graph.loads, parts);
+        let limits = Limits::new(&graph.loads, &graph.sizes, parts);
+        let mut assignment = start(&graph, limits)?;
+        rebalance::rebalance(&graph, &mut assignment, limits);
+        Ok(assignment.part)
+    })
 }
 
 /// The part of each vertex, in contiguous ranges. The heaviest is within 1% of the lightest

@@ -41,10 +41,11 @@ pub struct Limits {
 }
 
 impl Limits {
-    pub fn new(loads: &[u64], parts: u32) -> Self {
-        let (total, heaviest) = (loads.par_iter().map(|&load| (load, load)))
-            .reduce(|| (0, 0), |a, b| (a.0 + b.0, a.1.max(b.1)));
-        let count = loads.len() as u64;
+    pub fn new(loads: &[u64], sizes: &[u32], parts: u32) -> Self {
+        let (total, count) =
+            (loads.iter().sum::<u64>(), sizes.iter().map(|&it| u64::from(it)).sum::<u64>());
+        let each = loads.iter().zip(sizes).map(|(load, &size)| load / u64::from(size));
+        let heaviest = each.max().unwrap_or(0);
         let share_with_slack = |total: u64, permille: u64| {
             let share = total.div_ceil(parts.into());
             share + (u128::from(share) * u128::from(permille) / 1000) as u64

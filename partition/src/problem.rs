@@ -16,7 +16,7 @@ pub struct EdgeList<'a> {
     pub v: &'a [u32],
 }
 
-/// A graph that has been coarsened. Its loads are positive, and their sum is below 2^60.
+/// A graph whose vertices and edges may each stand for many. Its loads are positive, and their sum is below 2^60.
 pub struct Quotient<'a> {
     pub edges: EdgeList<'a>,
     /// How many of the original edges each edge stands for.
@@ -24,14 +24,6 @@ pub struct Quotient<'a> {
     pub loads: Vec<u64>,
     /// How many of the original vertices each vertex stands for.
     pub sizes: Vec<u32>,
-}
-
-#[derive(Debug, PartialEq, Eq)]
-pub struct Split {
-    /// The part of each vertex.
-    pub part: Vec<u32>,
-    /// Otherwise no small cut showed, and the parts are ranges.
-    pub is_by_metis: bool,
 }
 
 /// Bytes of memory. A vertex's load is `per_vertex + per_edge * degree / 2`.

@@ -11,14 +11,15 @@ use crate::load::Limits;
 use crate::tuning::REBALANCE_ROUNDS;
 
 pub fn rebalance(graph: &Graph, assignment: &mut Assignment, limits: Limits) {
-    let exceeds = |assignment: &Assignment, limit| assignment.part_loads.iter().any(|&l| l > limit);
     for _ in 0..REBALANCE_ROUNDS {
-        if !exceeds(assignment, limits.wanted) || !shed_to_neighbours(graph, assignment, limits) {
+        if assignment.heaviest() <= limits.wanted || !shed_to_neighbours(graph, assignment, limits)
+        {
             break;
         }
     }
     for _ in 0..REBALANCE_ROUNDS {
-        if !exceeds(assignment, limits.tolerated) || !shed_to_lightest(graph, assignment, limits) {
+        if assignment.heaviest() <= limits.tolerated || !shed_to_lightest(graph, assignment, limits)
+        {
             break;
         }
     }
@@ -71,11 +72,11 @@ fn shed_to_neighbours(graph: &Graph, assignment: &mut Assignment, limits: Limits
 fn shed_to_lightest(graph: &Graph, assignment: &mut Assignment, limits: Limits) -> bool {
     let departure = |vertex: u32| {
         let home = assignment.part_of(vertex);
-        let inner = graph.adjacency.neighbours(vertex).filter(|a| assignment.part_of(a.0) == home);
+        let inner = graph.neighbours(vertex).filter(|a| assignment.part_of(a.0) == home);
         let inner_weight: i64 = inner.map(|(_, weight)| i64::from(weight)).sum();
-        Move { vertex, to: home, gain: -inner_weight, inner_weight }
+        Move { vertex, to: home, gain: -inner_weight }
     };
-    let mut departures: Vec<Move> = (graph.adjacency.vertices().into_par_iter())
+    let mut departures: Vec<Move> = (graph.vertices().into_par_iter())
         .filter(|&vertex| own_part_load(assignment, vertex) > limits.tolerated)
         .map(departure)
         .collect();

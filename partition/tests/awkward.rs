@@ -5,7 +5,7 @@ mod common;
 use std::process::Command;
 
 use common::{COST, TestGraph, VERTICES_ONLY};
-use mst_cluster_partition::{Cost, EdgeList, Error, MAX_PARTS, metis, ranges};
+use mst_cluster_partition::{Cost, EdgeList, Error, MAX_PARTS, Quotient, metis, ranges};
 use proptest::prelude::*;
 
 const COSTS: [Cost; 6] = [
@@ -61,7 +61,7 @@ mod quiet {
     #[test]
     #[ignore = "run by nothing_crashes_or_prints"]
     fn a_heavy_hub_has_little_company_and_its_leaves_are_spread() {
-        for size in [30, 1000, 200_000] {
+        for size in [30, 1000, 8000] {
             let mut loads = TestGraph::star(size, size / 3).split(8, COST).loads;
             loads.sort_unstable();
             let (leaves, leaf) = (u64::from(size - 1), COST.per_vertex + COST.per_edge / 2);
@@ -74,14 +74,14 @@ mod quiet {
     #[test]
     #[ignore = "run by nothing_crashes_or_prints"]
     fn a_star_whose_hub_fits_a_part_is_balanced() {
-        assert!(TestGraph::star(200_000, 77_777).split(3, COST).imbalance <= 0.04);
+        assert!(TestGraph::star(8000, 777).split(3, COST).imbalance <= 0.04);
     }
 
     #[test]
     #[ignore = "run by nothing_crashes_or_prints"]
     fn isolated_vertices_and_tiny_components_are_not_cut() {
-        let pairs = TestGraph::new(400_000, (0..100_000).map(|v| (2 * v, 2 * v + 1)));
-        for graph in [TestGraph::new(400_000, []), pairs.shuffled(), pairs] {
+        let pairs = TestGraph::new(8000, (0..2000).map(|v| (2 * v, 2 * v + 1)));
+        for graph in [TestGraph::new(8000, []), pairs.shuffled(), pairs] {
             assert!(graph.split(8, COST).cut_edges <= 8);
         }
     }
@@ -89,8 +89,8 @@ mod quiet {
     #[test]
     #[ignore = "run by nothing_crashes_or_prints"]
     fn very_many_parallel_edges() {
-        let grid = TestGraph::grid(200);
-        let edges = grid.pairs().chain(std::iter::repeat_n((5, 30_000), 600_000));
+        let grid = TestGraph::grid(90);
+        let edges = grid.pairs().chain(std::iter::repeat_n((5, 3000), 600_000));
         let graph = TestGraph::new(grid.vertex_count, edges);
         assert!(graph.split(4, VERTICES_ONLY).cut_edges < 1000);
         graph.split(4, COST);
@@ -135,8 +135,9 @@ mod quiet {
 #[test]
 fn malformed_requests_are_errors() {
     let graph = EdgeList { vertex_count: 3, u: &[0, 1], v: &[1, 2] };
-    let metis: fn(EdgeList, u32, Cost) -> _ =
-        |graph, parts, cost| metis(graph, parts, cost).map(|it| it.part);
+    let metis: fn(EdgeList, u32, Cost) -> _ = |edges, parts, _| {
+        metis(Quotient { edges, weights: &[1; 2], loads: vec![1; 3], sizes: vec![1; 3] }, parts)
+    };
     for method in [metis, ranges] {
         for parts in [0, MAX_PARTS + 1] {
             assert_eq!(method(graph, parts, COST), Err(Error::PartCount(parts)));

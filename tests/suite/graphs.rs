@@ -1,7 +1,7 @@
 //! Graphs that are hard in different ways, and Kruskal's algorithm to judge them by.
 
 use mst_cluster::{Forest, Goal, Graph, Partition, Weight, Weights};
-use mst_cluster_arrays::{DisjointSets, mix};
+use mst_cluster_arrays::mix;
 use mst_cluster_partition::{Cost, EdgeList};
 use proptest::prelude::*;
 
@@ -140,7 +140,15 @@ impl Splitting {
         let random = |vertex: u32| (mix(vertex.into()) % u64::from(count)) as u32;
         let each = |part: &dyn Fn(u32) -> u32| (0..vertices).map(part).collect();
         let part = match self {
-            Self::Metis => mst_cluster_partition::metis(edges, count, cost).unwrap().part,
+            Self::Metis => {
+                crate::support::Backend::Cpu
+                    .engine()
+                    .load(graph)
+                    .unwrap()
+                    .partition(count)
+                    .unwrap()
+                    .part
+            }
             Self::Ranges => mst_cluster_partition::ranges(edges, count, cost).unwrap(),
             Self::Random => each(&random),
             Self::Ragged => each(&|v| if v % 31 == 0 { random(v) } else { v * count / vertices }),
@@ -161,16 +169,30 @@ pub fn forest_of(graph: &Graph, goal: Goal, edges: &[usize]) -> Forest {
     fn pick<T: Copy>(all: &[T], edges: &[usize]) -> Vec<T> {
         edges.iter().map(|&edge| all[edge]).collect()
     }
-    let (u, v, sets) =
-        (pick(graph.u(), edges), pick(graph.v(), edges), DisjointSets::new(graph.vertex_count()));
-    sets.join_all(&u, &v);
+    let (u, v) = (pick(graph.u(), edges), pick(graph.v(), edges));
+    // Each vertex leads to a lower one of its component, if there is one.
+    let mut components = Vec::from_iter(0..graph.vertex_count());
+    for (mut a, mut b) in u.iter().copied().zip(v.iter().copied()) {
+        while a != b {
+            (a, b) = (a.max(b), a.min(b));
+            let lower = components[a as usize];
+            components[a as usize] = lower.min(b);
+            a = if lower == a { b } else { lower };
+        }
+    }
+    let mut numbers = 0..;
+    for vertex in 0..components.len() {
+        let lower = components[vertex] as usize;
+        components[vertex] =
+            if lower == vertex { numbers.next().unwrap() } else { components[lower] };
+    }
     let weights = match graph.weights() {
         Weights::U32(all) => Weight::wrap(pick(all, edges)),
         Weights::I64(all) => Weight::wrap(pick(all, edges)),
         Weights::F64(all) => Weight::wrap(pick(all, edges)),
     };
     let records = edges.iter().map(|&edge| edge as u64).collect();
-    Forest { goal, u, v, weights, records, components: sets.into_numbers() }
+    Forest { goal, u, v, weights, records, components }
 }
 
 #[track_caller]

@@ -1,4 +1,4 @@
-//! Partitions of graphs that are large enough to be coarsened on a device.
+//! Balanced partitions, with small cuts where they exist.
 
 use mst_cluster::{Graph, Partition, PartsFrom, Statistics};
 use mst_cluster_arrays::mix;
@@ -11,6 +11,7 @@ on_cpu_and_gpu!([
     every_device_finds_the_same_parts,
     a_graph_that_exceeds_the_device_is_still_split_by_metis,
     awkward_graphs_are_balanced,
+    known_small_cuts_are_found,
 ]);
 
 fn graph_of(vertices: u32, edges: impl Iterator<Item = (u32, u32)>) -> Graph<'static> {
@@ -25,10 +26,19 @@ fn grid(side: u32, number: impl Fn(u32) -> u32) -> impl Iterator<Item = (u32, u3
         .map(move |(u, v)| (number(u), number(v)))
 }
 
-fn shuffled_grid(side: u32) -> Graph<'static> {
-    let mut numbers = Vec::from_iter(0..side * side);
+fn shuffled(vertices: u32, edges: impl Iterator<Item = (u32, u32)>) -> Graph<'static> {
+    let mut numbers = Vec::from_iter(0..vertices);
     numbers.sort_by_key(|&vertex| mix(vertex.into()));
-    graph_of(side * side, grid(side, |vertex| numbers[vertex as usize]))
+    graph_of(vertices, edges.map(|(u, v)| (numbers[u as usize], numbers[v as usize])))
+}
+
+fn shuffled_grid(side: u32) -> Graph<'static> {
+    shuffled(side * side, grid(side, |vertex| vertex))
+}
+
+fn random_edges(vertices: u32, count: u64) -> impl Iterator<Item = (u32, u32)> {
+    let end = move |draw: u64| (mix(draw) % u64::from(vertices)) as u32;
+    (0..count).map(move |edge| (end(2 * edge), end(2 * edge + 1)))
 }
 
 /// Also checks the statistics against the parts.
@@ -105,4 +115,45 @@ fn awkward_graphs_are_balanced(backend: Backend) {
     );
     // The hub alone is a third of the load.
     assert!(split(backend, UNCAPPED, &star, 2).1.imbalance.unwrap() <= 0.04);
+}
+
+fn known_small_cuts_are_found(backend: Backend) {
+    let town = 150 * 150;
+    let streets = (0..8).flat_map(|it| grid(150, move |vertex| it * town + vertex));
+    let towns = shuffled(8 * town, streets.chain((1..8).map(|it| (it * town - 1, it * town))));
+    let ring = (0..4000).flat_map(|u| (1..=100).map(move |step| (u, (u + step) % 4000)));
+    let blocks = (0..4).flat_map(|it| {
+        random_edges(20_000, 200_000).map(move |(u, v)| (it * 20_000 + u, it * 20_000 + v))
+    });
+    // Each of 16 hubs has its own leaves, which are numbered anywhere.
+    let stars =
+        shuffled(160_000, (1..160_000).map(|it| (it, it - if it < 16 { 1 } else { it - it % 16 })));
+    for (name, graph, parts, most) in [
+        ("towns", towns, 8, 14),
+        ("a dense ring", shuffled(4000, ring), 4, 4 * 100 * 101),
+        ("a path", graph_of(300_000, (1..300_000).map(|it| (it - 1, it))), 8, 14),
+        ("dense blocks in order", graph_of(80_000, blocks), 4, 0),
+        ("pairs", shuffled(400_000, (0..100_000).map(|it| (2 * it, 2 * it + 1))), 8, 8),
+        ("stars", stars, 4, 1000),
+    ] {
+        let found = split(backend, UNCAPPED, &graph, parts).1;
+        assert!(found.cut_edges <= most && found.imbalance.unwrap() <= 0.04, "{name}: {found:?}");
+    }
+}
+
+#[test]
+fn vertex_counts_stay_even_where_density_varies() {
+    let diagonals = (0..300 * 100).filter(|v| v % 300 > 0).map(|v| (v, v + 299));
+    let graph = graph_of(300 * 300, grid(300, |it| it).chain(diagonals));
+    let (partition, found) = split(Backend::Cpu, UNCAPPED, &graph, 8);
+    let size = |part| partition.part.iter().filter(|&&it| it == part).count();
+    let largest = (0..8).map(size).max().unwrap();
+    assert!(found.imbalance.unwrap() <= 0.04 && largest <= 300 * 300 / 8 * 108 / 100, "{largest}");
+}
+
+/// The coarsest vertices are then too heavy for the parts, and finer levels must even them out.
+#[test]
+fn a_dense_graph_in_many_parts_is_balanced() {
+    let graph = graph_of(2000, random_edges(2000, 400_000));
+    assert!(split(Backend::Cpu, UNCAPPED, &graph, 50).1.imbalance.unwrap() <= 0.04);
 }

@@ -2,7 +2,7 @@
 
 #![allow(dead_code)]
 
-use mst_cluster_partition::{Cost, EdgeList, metis};
+use mst_cluster_partition::{Cost, EdgeList, Error, Quotient};
 
 #[derive(Debug, PartialEq)]
 pub struct Quality {
@@ -95,10 +95,23 @@ impl TestGraph {
         loads.into_iter().fold(0.0, f64::max)
     }
 
+    /// The graph as its own quotient.
+    pub fn metis(&self, parts: u32, cost: Cost) -> Result<Vec<u32>, Error> {
+        let loads = self.vertex_loads(cost);
+        let scale = 2f64.powi(58) / loads.iter().sum::<f64>().max(1.0);
+        let quotient = Quotient {
+            edges: self.edges(),
+            weights: &vec![1; self.u.len()],
+            loads: loads.iter().map(|load| ((load * scale) as u64).max(1)).collect(),
+            sizes: vec![1; loads.len()],
+        };
+        mst_cluster_partition::metis(quotient, parts)
+    }
+
     /// Partitions with `metis`, and checks that no part is over the mean by more than 4% or one
     /// vertex.
     pub fn split(&self, parts: u32, cost: Cost) -> Quality {
-        let part = metis(self.edges(), parts, cost).unwrap().part;
+        let part = self.metis(parts, cost).unwrap();
         let loads = self.vertex_loads(cost);
         let mean = loads.iter().sum::<f64>() / f64::from(parts);
         let limit = (1.04 * mean).max(mean + loads.into_iter().fold(0.0, f64::max));

@@ -1,7 +1,10 @@
 //! One level of the hierarchy, and making the next coarser.
 
+use mst_cluster_partition::{self as partitioner, EdgeList};
+
 use super::kernels::{self, CoarsenArgs, LONE_RUN, WeighArgs};
 use super::quotient::{Grouping, Quotient};
+use super::tuning::{MOST_PIECE_NUMBERS, PIECE_NUMBERS_PER_VERTEX};
 use crate::Result;
 use crate::device::{Buffer, DeviceEdges, Flags};
 
@@ -40,18 +43,35 @@ impl Level {
         self.loads.len()
     }
 
+    /// Calls `work` with a copy of this level on the host.
+    pub fn on_host<T>(&self, work: impl FnOnce(partitioner::Quotient) -> T) -> Result<T> {
+        let (device, edges) = (self.edges.device(), self.edges.view());
+        let (u, v, weights) =
+            (device.read(edges.u)?, device.read(edges.v)?, device.read(edges.wide)?);
+        Ok(work(partitioner::Quotient {
+            edges: EdgeList { vertex_count: edges.vertices, u: &u, v: &v },
+            weights: &weights,
+            loads: device.read(self.loads.view())?,
+            sizes: device.read(self.sizes.view())?,
+        }))
+    }
+
     /// The coarser level, and the vertex of it that each of ours went into.
     pub fn coarsen(&self, most_load: u64) -> Result<(Self, Buffer<u32>)> {
         let (device, vertices) = (self.edges.device(), self.vertex_count());
         let (mut clusters, mut best, mut parents) =
             (device.allocate(vertices)?, device.zeros(vertices)?, device.allocate(vertices)?);
-        let mut marked = Flags::zeros(device, vertices + vertices.div_ceil(LONE_RUN))?;
+        let first_piece = vertices + vertices.div_ceil(LONE_RUN);
+        let piece_count = (PIECE_NUMBERS_PER_VERTEX * vertices).min(MOST_PIECE_NUMBERS);
+        let mut marked = Flags::zeros(device, first_piece + piece_count)?;
         let level = CoarsenArgs {
             edges: self.edges.view().columns(),
             loads: self.loads.view(),
             sizes: self.sizes.view(),
             clusters: clusters.view_mut(),
             vertex_count: vertices as u64,
+            first_piece: first_piece as u64,
+            piece_count: piece_count as u64,
             most_load,
             ..Default::default()
         };

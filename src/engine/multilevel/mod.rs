@@ -7,6 +7,8 @@ mod partitioning;
 mod quotient;
 mod refinement;
 mod tuning;
+mod v_cycle;
 
 pub use kernels::MULTILEVEL;
-pub use partitioning::{Request, edge_list, has_local_numbers, needs_a_device, partition, refused};
+pub use partitioning::{Request, edge_list, has_local_numbers, needs_a_device, partition};
+pub use v_cycle::refused;

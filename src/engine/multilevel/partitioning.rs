@@ -1,15 +1,15 @@
-//! The course of a partition: the first level, the hierarchy above it, and the way back.
+//! Where a graph is partitioned, and how it becomes the finest level.
 
 use std::ops::Range;
 
-use mst_cluster_partition::{self as partitioner, Cost, EdgeList, Quotient as Weighted};
+use mst_cluster_partition::{Cost, EdgeList, MAX_PARTS};
 
 use super::level::Level;
 use super::quotient::{Grouping, MOST_SLOTS, Quotient, slots_for};
-use super::refinement::Assignment;
 use super::tuning::*;
+use super::v_cycle::{suits_the_host, v_cycle};
 use crate::device::{Device, DeviceEdges, EdgeView, for_each_chunk};
-use crate::engine::{Parts, PartsFrom, Team};
+use crate::engine::{Parts, Team};
 use crate::model::{Edges, Partition, spread_sample};
 use crate::progress::Progress;
 use crate::{Error, Result, memory};
@@ -27,18 +27,9 @@ pub fn edge_list<'a>(graph: &'a Edges) -> EdgeList<'a> {
     EdgeList { vertex_count: graph.vertex_count(), u: graph.u(), v: graph.v() }
 }
 
-pub fn refused(error: partitioner::Error) -> Error {
-    Error::refused(error.to_string())
-}
-
-fn host_vertices(count: u32) -> usize {
-    HOST_VERTICES.max(HOST_VERTICES_PER_PART * count as usize)
-}
-
-/// Otherwise the graph is small enough for the host to take as it is.
+/// Otherwise the graph is so small that the host takes the steps, and no device is opened.
 pub fn needs_a_device(graph: &Edges, count: u32) -> bool {
-    let vertices = graph.vertex_count() as usize;
-    count > 1 && (vertices > host_vertices(count) || graph.edge_count() > HOST_EDGES)
+    count > 1 && !suits_the_host(graph.vertex_count() as usize, graph.edge_count(), count)
 }
 
 /// Whether a sample's edges nearly all join vertices whose numbers are close, for that many parts.
@@ -51,19 +42,21 @@ pub fn has_local_numbers(graph: &Edges, count: u32) -> bool {
         > SHORT_PERCENT * samples
 }
 
-/// None if not even the host has the memory. Rank 0 partitions for all ranks.
+/// None if ranges must do: there is nothing to choose, or not even the host has the memory.
+/// Rank 0 partitions a large graph for all ranks.
 pub fn partition(
     request: Request,
     team: Option<&Team>,
     progress: &dyn Progress,
 ) -> Result<Option<Parts>> {
-    let Request { graph, count, cost, .. } = request;
+    let Request { graph, count, .. } = request;
+    if !(2..=MAX_PARTS).contains(&count) || graph.vertex_count() <= count {
+        return Ok(None);
+    }
     let Some(team) = team.filter(|_| needs_a_device(graph, count)) else {
-        let split = partitioner::metis(edge_list(graph), count, cost).map_err(refused)?;
-        return Ok(Some(Parts::of_vertices(
-            Partition { count, part: split.part },
-            origin(split.is_by_metis),
-        )));
+        let first = FirstLevel::with_runs(Request { may_be_rough: false, ..request }, 0);
+        let edges = first.quotient_of(Device::host(), 0..graph.edge_count(), progress)?;
+        return first.split(edges.expect("there is a slot for every edge"), progress).map(Some);
     };
     let parts = if team.leads() {
         FirstLevel::plan(request, team).partition(team, progress)?
@@ -79,10 +72,6 @@ pub fn partition(
     let own = parts.map_or(Vec::new(), |parts| bytemuck::pod_collect_to_vec(&parts.runs.part));
     let part = bytemuck::pod_collect_to_vec(&link.all_gather(own)?[0]);
     Ok(Some(Parts { runs: Partition { count, part }, run_shift, origin, quality: None }))
-}
-
-fn origin(is_by_metis: bool) -> PartsFrom {
-    if is_by_metis { PartsFrom::Metis } else { PartsFrom::Range }
 }
 
 /// How the input becomes the finest level, in one pass.
@@ -159,28 +148,36 @@ impl<'a> FirstLevel<'a> {
         }
     }
 
-    /// The edges between runs; none if they outgrew the slots.
+    /// The edges between runs, of those in `range`; none if they outgrew the slots.
+    fn quotient_of(
+        &self,
+        device: &Device,
+        range: Range<usize>,
+        progress: &dyn Progress,
+    ) -> Result<Option<DeviceEdges>> {
+        let (edges, grouping) =
+            (EdgeView::of(self.request.graph).ends(), Grouping::Runs { shift: self.run_shift });
+        let mut quotient = Quotient::new(device, grouping, self.runs(), self.slots)?;
+        for_each_chunk(device, edges.slice(range), None, self.chunk(), |chunk| {
+            progress.check().and_then(|()| quotient.enter(chunk, self.share))
+        })?;
+        quotient.into_edges()
+    }
+
+    /// The same for all edges, which the workers share if that pays.
     fn quotient(&self, team: &Team, device: &Device) -> Result<Option<DeviceEdges>> {
-        let (edges, runs) = (EdgeView::of(self.request.graph).ends(), self.runs());
-        let of_range = |device: &Device, range: Range<usize>, progress: &dyn Progress| {
-            let mut quotient =
-                Quotient::new(device, Grouping::Runs { shift: self.run_shift }, runs, self.slots)?;
-            for_each_chunk(device, edges.slice(range), None, self.chunk(), |chunk| {
-                progress.check().and_then(|()| quotient.enter(chunk, self.share))
-            })?;
-            quotient.into_edges()
-        };
+        let (edges, runs) = (self.request.graph.edge_count(), self.runs());
         let is_shared = team.is_one_process()
             && device.is(team.device())
             && 3 * self.bytes() <= team.memory()
-            && edges.len() >= SHARED_ABOVE_EDGES_PER_RUN * runs as usize;
+            && edges >= SHARED_ABOVE_EDGES_PER_RUN * runs as usize;
         if !is_shared {
-            return team.first(|member| of_range(device, 0..edges.len(), member.progress()));
+            return team.first(|member| self.quotient_of(device, 0..edges, member.progress()));
         }
         let mut all = team.each(|member| {
-            let own = of_range(
+            let own = self.quotient_of(
                 member.device(),
-                team.share_of(member.rank(), edges.len()),
+                team.share_of(member.rank(), edges),
                 member.progress(),
             )?;
             let have_all_fitted =
@@ -196,60 +193,20 @@ impl<'a> FirstLevel<'a> {
     fn split(&self, edges: DeviceEdges, progress: &dyn Progress) -> Result<Parts> {
         /// Loads are in parts of a byte, so that scaling a sample's edges rounds little.
         const SCALE: f64 = 64.0;
-        let (Request { graph, count, cost, may_be_rough }, device) =
-            (self.request, &edges.device().clone());
+        let Request { graph, count, cost, may_be_rough } = self.request;
         let units =
             [cost.per_vertex as f64 * SCALE, cost.per_edge as f64 * SCALE / 2.0 / self.share]
                 .map(|it| it as u64);
         let total_load = SCALE as u64
             * (cost.per_vertex * u64::from(graph.vertex_count())
                 + cost.per_edge * graph.edge_count() as u64);
-        let least = if may_be_rough { ROUGH_COARSE_VERTICES } else { COARSE_VERTICES };
-        let goal = least.max(COARSE_VERTICES_PER_PART * count as usize);
-        let most_load = total_load / goal as u64 * HEAVIEST_CLUSTER;
-
-        let (mut level, mut finer) =
-            (Level::of_runs(edges, graph.vertex_count(), self.run_shift, units)?, Vec::new());
-        let mut has_stalled = false;
-        while level.vertex_count() > goal && !has_stalled {
-            progress.check()?;
-            let (coarser, clusters) = level.coarsen(most_load)?;
-            let size = |level: &Level| level.vertex_count() + level.edges.len();
-            has_stalled = 100 * size(&coarser) > STALLED_PERCENT * size(&level);
-            finer.push((std::mem::replace(&mut level, coarser), clusters));
-        }
-
-        let loads = device.release(level.loads)?;
-        let size = loads.len().max(level.edges.len() / HOST_EDGES_PER_VERTEX);
-        let (part, is_by_metis) = if has_stalled && size > host_vertices(count) {
-            (partitioner::ranges_of_loads(&loads, count), false)
-        } else {
-            let view = level.edges.view();
-            let (u, v, weights) =
-                (device.read(view.u)?, device.read(view.v)?, device.read(view.wide)?);
-            let edges = EdgeList { vertex_count: view.vertices, u: &u, v: &v };
-            let quotient = Weighted {
-                edges,
-                weights: &weights,
-                loads: loads.clone(),
-                sizes: device.release(level.sizes)?,
-            };
-            let split = partitioner::metis_of_quotient(quotient, count).map_err(refused)?;
-            (split.part, split.is_by_metis)
-        };
-        drop(level.edges);
-
-        let mut assignment = Assignment::new(device, part, &loads, count)?;
-        for (level, clusters) in finer.into_iter().rev() {
-            progress.check()?;
-            assignment.project(clusters)?;
-            // Otherwise nearly every vertex is on the cut, and refining costs more than it saves.
-            if is_by_metis {
-                assignment.refine(&level)?;
-            }
-        }
-        let quality = assignment.quality()?.filter(|_| self.share == 1.0);
-        let runs = Partition { count, part: device.release(assignment.parts)? };
-        Ok(Parts { runs, run_shift: self.run_shift, origin: origin(is_by_metis), quality })
+        let finest = Level::of_runs(edges, graph.vertex_count(), self.run_shift, units)?;
+        let (runs, origin, quality) = v_cycle(finest, count, total_load, may_be_rough, progress)?;
+        Ok(Parts {
+            runs,
+            run_shift: self.run_shift,
+            origin,
+            quality: quality.filter(|_| self.share == 1.0),
+        })
     }
 }

@@ -1,17 +1,21 @@
 //! Constants that may change a partition, never its validity.
 
-/// The host can take a graph of this many vertices, or this many for each part if that is more.
+/// A graph of up to this many vertices, or this many for each part, and this many edges is partitioned
+/// on the host, where no device need be opened. Only levels that small are rebalanced.
 pub const HOST_VERTICES: usize = 1 << 16;
 pub const HOST_VERTICES_PER_PART: usize = 256;
-/// If coarsening stalls, it may also have this many edges for each of those vertices.
-pub const HOST_EDGES_PER_VERTEX: usize = 8;
-/// A graph that small goes to the host at once, unless it has more edges than this.
 pub const HOST_EDGES: usize = 1 << 22;
-/// A device coarsens to this many vertices, or this many for each part, unless it stalls.
+/// Coarsening stops at this many vertices, or this many for each part, up to a limit.
 pub const COARSE_VERTICES: usize = 1 << 13;
 pub const COARSE_VERTICES_PER_PART: usize = 96;
+pub const MOST_COARSE_VERTICES: usize = 1 << 19;
+/// It goes on while there are more than this many edges for each of those vertices.
+pub const COARSE_EDGES_PER_VERTEX: usize = 8;
 /// A cluster may weigh this many times the mean at which coarsening stops.
 pub const HEAVIEST_CLUSTER: u64 = 8;
+/// The pieces of trees that exceed that draw their numbers from this many, so that few coincide.
+pub const PIECE_NUMBERS_PER_VERTEX: usize = 8;
+pub const MOST_PIECE_NUMBERS: usize = 1 << 20;
 /// A level that keeps more than this percentage of vertices plus edges shows that there is no small
 /// cut to find. Roads and meshes keep under 50.
 pub const STALLED_PERCENT: usize = 80;
@@ -35,8 +39,10 @@ pub const SAMPLED_EDGES_PER_VERTEX: usize = 4;
 
 /// Vertices up to this many edges from the cut may move.
 pub const BAND_WIDTH: usize = 2;
-/// Refinement of a level ends after this many rounds, or this many without a better cut.
+/// Refinement of a level ends after this many rounds, or this many that have not lowered the cut by
+/// one part in this many.
 pub const REFINE_ROUNDS: u64 = 32;
 pub const FRUITLESS_ROUNDS: u64 = 6;
-/// It fills a part to at most this much over its share, in thousandths.
-pub const SLACK_PERMILLE: u64 = 30;
+pub const FRUITFUL_SHARE: u64 = 1000;
+/// It also ends when its rounds have visited this many edges, or twice the level's if that is more.
+pub const REFINE_EDGES: usize = 1 << 21;
