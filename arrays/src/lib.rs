@@ -5,7 +5,6 @@ mod buckets;
 mod groups;
 mod lists;
 mod prefetch;
-mod sets;
 mod slices;
 
 pub use bits::{AtomicBits, Bits, Ranks};
@@ -13,7 +12,6 @@ pub use buckets::{BUCKET_BITS, Buckets, tasks};
 pub use groups::Groups;
 pub use lists::Lists;
 pub use prefetch::{for_each_prefetched, prefetch};
-pub use sets::DisjointSets;
 pub use slices::{
     atomic_zeros, close_gaps, first_where, mix, split_by_counts, spread_sample, starts,
 };

@@ -4,12 +4,12 @@ use rayon::prelude::*;
 
 use super::order::{Order, Peeling, Ranking, SMALL_SIZE, TINY_SIZE};
 use super::solver::Solver;
-use super::tuning::CPU_TASK;
+use super::tuning::{CPU_TASK, JOINED_EDGES};
 use super::waves::Colors;
 use super::{ColorOptions, Effort, Theta};
 use crate::Result;
-use crate::device::{Buffer, EdgeView, View};
-use crate::model::{DisjointSets, mix};
+use crate::device::{Buffer, Device, EdgeView, Sets, View};
+use crate::model::mix;
 use crate::progress::{Amount, Progress, Silent};
 
 /// Further tries of the default order, with other tie-breaks.
@@ -129,16 +129,24 @@ fn class_ranks(sizes: &[u64], pass: u32) -> Vec<u32> {
 /// such a component two colours.
 fn sides(solver: &Solver, edges: EdgeView) -> Result<Buffer<u32>> {
     // Each vertex has a member for either side, and an edge joins its ends' opposite ones.
-    let sets = DisjointSets::new(2 * edges.vertices);
-    let ends = edges.u.on_host().par_iter().zip(edges.v.on_host()).with_min_len(CPU_TASK);
-    ends.filter(|(u, v)| u != v).for_each(|(&u, &v)| {
-        sets.join(2 * u, 2 * v + 1);
-        sets.join(2 * u + 1, 2 * v);
-    });
+    let (members, host) = (2 * edges.vertices, Device::host());
+    let mut sets = Sets::new(host, members)?;
+    for (u, v) in edges.u.on_host().chunks(JOINED_EDGES).zip(edges.v.on_host().chunks(JOINED_EDGES))
+    {
+        let ends = u.par_iter().zip(v).with_min_len(CPU_TASK);
+        // A self-loop joins each member to itself.
+        let (first, second): (Vec<_>, Vec<_>) = ends
+            .map(|(&u, &v)| (2 * u, 2 * v + u32::from(u != v)))
+            .map(|(a, b)| ([a, a ^ 1], [b, b ^ 1]))
+            .unzip();
+        let [first, second] = [&first, &second].map(|ends| View::of(ends.as_flattened()));
+        sets.join(EdgeView::of_ends(members, first, second))?;
+    }
+    let roots = sets.roots()?.originals.view().on_host();
     let device = &solver.share.device;
     let ids = solver.share.ghosts.as_ref().map(|it| device.read(it.ids.view())).transpose()?;
     let side =
-        |vertex: usize| sets.root(2 * ids.as_ref().map_or(vertex as u32, |ids| ids[vertex])) % 2;
+        |vertex: usize| roots[2 * ids.as_ref().map_or(vertex, |ids| ids[vertex] as usize)] % 2;
     let sides: Vec<u32> =
         (0..solver.share.lists.count()).into_par_iter().with_min_len(CPU_TASK).map(side).collect();
     device.copy_of(View::of(&sides))

@@ -1,8 +1,6 @@
 //! A spanning forest, in the input's terms.
 
-use rayon::prelude::*;
-
-use super::{DisjointSets, Total, Weight, Weights};
+use super::{Total, Weight, Weights};
 
 /// Which forest is wanted. Either way, ties go to the earlier edge.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -47,43 +45,5 @@ impl Forest {
     /// The sum of the weights.
     pub fn total_weight(&self) -> Total {
         self.weights.total()
-    }
-
-    /// The pairs ascend, each with `u` below `v`.
-    pub(crate) fn of_points(count: u32, u: Vec<u32>, v: Vec<u32>, distances: Vec<f64>) -> Self {
-        let record = |(&u, &v): (&u32, &u32)| {
-            let (u, v) = (u64::from(u), u64::from(v));
-            u * u64::from(count) - u * (u + 1) / 2 + (v - u - 1)
-        };
-        let (records, components) =
-            (u.iter().zip(&v).map(record).collect(), Self::components_of(count, &u, &v));
-        Self {
-            goal: Goal::Minimum,
-            u,
-            v,
-            weights: Weights::F64(distances.into()),
-            records,
-            components,
-        }
-    }
-
-    /// Whether one from outside is safe to work on: in range, and without a cycle.
-    pub(crate) fn is_well_formed(&self) -> bool {
-        let Ok(vertices) = u32::try_from(self.components.len()) else { return false };
-        let sets = DisjointSets::new(vertices);
-        let joins = |(&u, &v): (&u32, &u32)| u.max(v) < vertices && sets.join(u, v);
-        [self.v.len(), self.weights.len(), self.records.len()] == [self.u.len(); 3]
-            && !matches!(&self.weights, Weights::F64(all) if all.iter().any(|weight| weight.is_nan()))
-            && self.u.par_iter().zip(&self.v).all(joins)
-    }
-
-    /// Of a forest: one that lacks no edge is a single tree.
-    pub(crate) fn components_of(vertices: u32, u: &[u32], v: &[u32]) -> Vec<u32> {
-        if u.len() + 1 == vertices as usize {
-            return vec![0; vertices as usize];
-        }
-        let sets = DisjointSets::new(vertices);
-        sets.join_all(u, v);
-        sets.into_numbers()
     }
 }

@@ -1,6 +1,7 @@
 //! Minimum and maximum spanning forests, by Borůvka's algorithm with graph contraction.
 
 mod columns;
+mod components;
 mod cpu;
 mod cuda;
 mod filters;
