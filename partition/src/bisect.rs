@@ -34,7 +34,8 @@ pub fn partition(graph: &Graph, parts: u32, limits: Limits) -> Result<Assignment
         Ok(assignment)
     };
     let by_load = rebalanced(Balance::Load)?;
-    if by_load.heaviest() <= limits.tolerated {
+    // A quotient's finer levels are evened out more cheaply.
+    if by_load.heaviest() <= limits.tolerated || graph.sizes.iter().any(|&size| size > 1) {
         return Ok(by_load);
     }
     Ok(std::cmp::min_by_key(by_load, rebalanced(Balance::Both)?, Assignment::heaviest))

@@ -101,7 +101,10 @@ impl DeviceForest<'_> {
     }
 
     fn cut_linked(self, cut: Cut, wants_linkage: bool) -> Result<Found> {
-        let is_linked = self.device.release(self.labels_at(if self.goal == Goal::Minimum { f64::INFINITY } else { f64::NEG_INFINITY }, 2)?)?;
+        let is_linked = self.device.release(self.labels_at(
+            if self.goal == Goal::Minimum { f64::INFINITY } else { f64::NEG_INFINITY },
+            2,
+        )?)?;
         let lone = is_linked.iter().filter(|&&label| label == NOISE).count() as u64;
         let cut = match cut {
             // With none, the refusal names the range.

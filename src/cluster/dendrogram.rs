@@ -3,7 +3,7 @@
 use super::forest::{DeviceForest, labels_of};
 use super::kernels::{self, ChainArgs, ContractArgs, LinkageArgs, Merges};
 use crate::Result;
-use crate::device::{Buffer, Device, EdgeView, Sets, View, scan};
+use crate::device::{Buffer, Device, EdgeView, UnionFind, View, scan};
 
 /// Equal weights merge in the forest's order.
 pub struct Dendrogram {
@@ -32,7 +32,7 @@ impl Dendrogram {
         if count == merges {
             return Self::new(device, [edges.u, edges.v], heights.view(), keys);
         }
-        let mut sets = Sets::new(device, edges.vertices)?;
+        let mut sets = UnionFind::new(device, edges.vertices)?;
         sets.join(edges)?;
         let (roots, mut u, mut v) =
             (sets.lowest_members()?, device.zeros(merges)?, device.allocate(merges)?);

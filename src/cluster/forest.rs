@@ -2,7 +2,7 @@
 
 use super::kernels::{self, CutArgs, LabelGroupsArgs};
 use crate::Result;
-use crate::device::{Buffer, Device, EdgeView, Sets, WeightType};
+use crate::device::{Buffer, Device, EdgeView, UnionFind, WeightType};
 use crate::model::{Forest, Goal};
 
 /// Weighted edges that close no cycle.
@@ -82,7 +82,7 @@ impl Forest {
 /// Each vertex's tree among these edges of a forest, numbered in order of lowest vertex. Trees of
 /// fewer than `least` vertices are noise.
 pub(super) fn labels_of(device: &Device, edges: EdgeView, least: u64) -> Result<Buffer<i64>> {
-    let (vertices, mut sets) = (edges.vertices as usize, Sets::new(device, edges.vertices)?);
+    let (vertices, mut sets) = (edges.vertices as usize, UnionFind::new(device, edges.vertices)?);
     sets.join(edges)?;
     let (groups, mut labels) = (sets.into_numbers()?, device.allocate(vertices)?);
     let counted = if least > 1 { vertices - edges.len() } else { 0 };

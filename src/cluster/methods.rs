@@ -124,8 +124,7 @@ impl Clustering {
 
     pub(crate) fn check(self) -> Result<()> {
         Err(Error::Usage(match self {
-            _ if matches!(self.as_cut(), Some((Cut::Height(height), _)) if !height.is_finite()) =>
-            {
+            _ if matches!(self.as_cut(), Some((Cut::Height(height), _)) if !height.is_finite()) => {
                 "the height must be finite".advise("change", "height")
             }
             Self::Hdbscan(it) if it.min_cluster_size < 2 => {

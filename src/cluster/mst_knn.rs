@@ -6,7 +6,7 @@ use rayon::prelude::*;
 use super::kernels::{self, KnnEdgesArgs};
 use super::tuning::LEAST_SUBTREE_FOR_WORKERS;
 use crate::Result;
-use crate::device::{EdgeView, Sets, View};
+use crate::device::{EdgeView, UnionFind, View};
 use crate::engine::{Run, Statistics};
 use crate::model::Forest;
 use crate::points::{Indexed, Lists, Space, lists_by_id, lists_on_host};
@@ -87,7 +87,7 @@ impl Subtree {
         if kept.len() + 1 == count {
             return Ok(vec![self]);
         }
-        let mut sets = Sets::new(device, count as u32)?;
+        let mut sets = UnionFind::new(device, count as u32)?;
         sets.join(kept.view())?;
         let (labels, [u, v]) = (device.release(sets.into_numbers()?)?, kept.into_columns()?.0);
 
@@ -109,7 +109,7 @@ impl Subtree {
 /// The least k whose neighbour graph is connected, or the length of the lists if none is.
 fn least_connecting_k(lists: &Lists, count: usize) -> Result<usize> {
     let (mut sets, points) =
-        (Sets::new(&lists.device, count as u32)?, lists.device.counting(count)?);
+        (UnionFind::new(&lists.device, count as u32)?, lists.device.counting(count)?);
     for k in 1..lists.k {
         let others = lists.others_at(k - 1)?;
         sets.join(EdgeView::of_ends(count as u32, points.view(), others.view()))?;

@@ -8,7 +8,7 @@ use super::tuning::{CPU_TASK, JOINED_EDGES};
 use super::waves::Colors;
 use super::{ColorOptions, Effort, Theta};
 use crate::Result;
-use crate::device::{Buffer, Device, EdgeView, Sets, View};
+use crate::device::{Buffer, Device, EdgeView, UnionFind, View};
 use crate::model::mix;
 use crate::progress::{Amount, Progress, Silent};
 
@@ -130,7 +130,7 @@ fn class_ranks(sizes: &[u64], pass: u32) -> Vec<u32> {
 fn sides(solver: &Solver, edges: EdgeView) -> Result<Buffer<u32>> {
     // Each vertex has a member for either side, and an edge joins its ends' opposite ones.
     let (members, host) = (2 * edges.vertices, Device::host());
-    let mut sets = Sets::new(host, members)?;
+    let mut sets = UnionFind::new(host, members)?;
     for (u, v) in edges.u.on_host().chunks(JOINED_EDGES).zip(edges.v.on_host().chunks(JOINED_EDGES))
     {
         let ends = u.par_iter().zip(v).with_min_len(CPU_TASK);

@@ -134,7 +134,7 @@ mod tests {
     use std::process::Command;
 
     use super::super::kernels::{ListIndicesArgs, count_up};
-    use super::super::{EdgeView, Sets, View};
+    use super::super::{EdgeView, UnionFind, View};
     use super::*;
 
     #[test]
@@ -165,7 +165,7 @@ mod tests {
             &|| host.inverse(&host.copy_of(indices)?).map(drop),
             &|| host.climb(host.copy_of(indices)?.view_mut()),
             &|| edges.touched(host).map(drop),
-            &|| Sets::new(host, 2)?.join(edges),
+            &|| UnionFind::new(host, 2)?.join(edges),
         ];
         if let Ok(number) = std::env::var(VARIABLE) {
             return misuses[number.parse::<usize>().unwrap()]().unwrap();

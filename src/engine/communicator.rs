@@ -29,19 +29,20 @@ pub trait Communicator {
 
     /// Fills `parts[r]` with the `own` of worker `r`.
     fn all_gather(&self, device: &Device, own: View<u8>, parts: &[ViewMut<u8>]) -> Result<()> {
-        device.copy(parts[self.rank()], own)?;
         let send = Some(Outgoing { to: 0..self.size(), bytes: own }).filter(|_| own.len() > 0);
-        self.exchange(device, send.as_slice(), &from_others(self.rank(), parts))
+        self.exchange(device, send.as_slice(), &from_others(self.rank(), parts))?;
+        // Last, since an exchange begins by waiting for what is queued.
+        device.copy(parts[self.rank()], own)
     }
 
     /// Sends `sent[r]` to worker `r`, and fills `parts[r]` with what that worker sends.
     fn all_to_all(&self, device: &Device, sent: &[View<u8>], parts: &[ViewMut<u8>]) -> Result<()> {
         let (rank, size) = (self.rank(), self.size());
-        device.copy(parts[rank], sent[rank])?;
         // Each starts with its neighbour, so that they do not all wait for one.
         let peers = (rank + 1..size).chain(0..rank).filter(|&peer| sent[peer].len() > 0);
         let sends = peers.map(|peer| Outgoing { to: peer..peer + 1, bytes: sent[peer] });
-        self.exchange(device, &Vec::from_iter(sends), &from_others(rank, parts))
+        self.exchange(device, &Vec::from_iter(sends), &from_others(rank, parts))?;
+        device.copy(parts[rank], sent[rank])
     }
 
     /// Combines each word with those at its place on all other workers.

@@ -38,7 +38,7 @@ impl Points<'_> {
         if self.measure.metric != Metric::Hamming || self.takes_sparse_rows {
             return Ok(());
         }
-    match &rows_with(self.coordinates(), self.dimensions(), |share| share <= 0.5)[..] {
+        match &rows_with(self.coordinates(), self.dimensions(), |share| share <= 0.5)[..] {
         [] => Ok(()),
         rows => Err(format!(
             "half of the values or more are missing in {}, and such a row is near to unrelated ones",
@@ -47,7 +47,7 @@ impl Points<'_> {
         .give("min_present", Value::Literal("0.5"))
         .when("to keep the rows that have at least half, or another share")),
     }
-}
+    }
 
     /// For [`Metric::Hamming`], with NaN for a missing value. The rows that have less than this `share`
     /// of their values are set aside: they have no link to any other. Without this call, a row that

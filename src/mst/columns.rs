@@ -4,7 +4,7 @@ use std::sync::{Mutex, PoisonError};
 
 use super::tuning;
 use crate::Result;
-use crate::device::{Buffer, Device, DeviceEdges, EdgeView, Flags, Sets, for_each_chunk};
+use crate::device::{Buffer, Device, DeviceEdges, EdgeView, Flags, UnionFind, for_each_chunk};
 use crate::engine::Team;
 use crate::model::{Bits, Forest, Goal};
 
@@ -55,10 +55,10 @@ pub fn components<'a>(
     }
     let chunk_bytes = tuning::chunk_bytes(worker.budget().available()).max(LEAST_USEFUL_BYTES);
     let device = match edges.device().is(Device::host()) {
-        true => worker.or_host_for(Sets::bytes(vertices) + chunk_bytes),
+        true => worker.or_host_for(UnionFind::bytes(vertices) + chunk_bytes),
         false => edges.device(),
     };
-    let mut sets = Sets::new(device, vertices)?;
+    let mut sets = UnionFind::new(device, vertices)?;
     for_each_chunk(device, edges.view().ends(), None, chunk_bytes as usize / 16, |chunk| {
         sets.join(chunk)
     })?;

@@ -2,13 +2,13 @@
 
 use rayon::prelude::*;
 
-use crate::device::{Device, EdgeView, Sets, View};
+use crate::device::{Device, EdgeView, UnionFind, View};
 use crate::model::{Forest, Goal, Weights};
 
 const UNCAPPED: &str = "the host's steps do not fail";
 
-fn joined(vertices: u32, u: &[u32], v: &[u32]) -> Sets<'static> {
-    let mut sets = Sets::new(Device::host(), vertices).expect(UNCAPPED);
+fn joined(vertices: u32, u: &[u32], v: &[u32]) -> UnionFind<'static> {
+    let mut sets = UnionFind::new(Device::host(), vertices).expect(UNCAPPED);
     sets.join(EdgeView::of_ends(vertices, View::of(u), View::of(v))).expect(UNCAPPED);
     sets
 }

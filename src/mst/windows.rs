@@ -10,7 +10,7 @@ use super::filters::{Order, flag_open};
 use super::{Footprint, tuning};
 use crate::Result;
 use crate::device::{
-    Device, DeviceEdges, EdgeView, Flags, Numbering, Sets, View, WeightType, for_each_chunk,
+    Device, DeviceEdges, EdgeView, Flags, Numbering, UnionFind, View, WeightType, for_each_chunk,
     require,
 };
 use crate::model::{Goal, spread_sample};
@@ -43,7 +43,7 @@ pub fn solve(
 
     let chunk_bytes = tuning::chunk_bytes(memory);
     let few_samples = samples.min(memory as usize / 256);
-    let state = Sets::bytes(edges.vertices)
+    let state = UnionFind::bytes(edges.vertices)
         + Flags::bytes(edges.len() as u64)
         + 9 * few_samples as u64
         + chunk_bytes;
@@ -93,7 +93,7 @@ impl WindowSolver<'_> {
             ((window as f64 * samples.len() as f64 / edges.len() as f64) as usize).max(1);
 
         let (mut sets, mut chosen) =
-            (Sets::new(store, edges.vertices)?, Flags::zeros(store, edges.len())?);
+            (UnionFind::new(store, edges.vertices)?, Flags::zeros(store, edges.len())?);
         let (mut start, mut joins) = (Some((0, 0)), 0);
         while let Some(first) = start.filter(|_| joins + 1 < edges.vertices as usize) {
             let roots = sets.roots()?;

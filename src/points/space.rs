@@ -72,7 +72,10 @@ impl<'a> Space<'a> {
         Self::recast(input, Self::of_floats)
     }
 
-    fn recast(input: &Points<'a>, of: fn(Array<'a>, &Measure, &Labels) -> Result<Self>) -> Result<Self> {
+    fn recast(
+        input: &Points<'a>,
+        of: fn(Array<'a>, &Measure, &Labels) -> Result<Self>,
+    ) -> Result<Self> {
         input.check_rows_have_half().map_err(Error::Refused)?;
         let space = of(Array::of_points(&input.array), &input.measure, input.labels())?;
         Ok(Self { has_gaps: space.has_gaps || input.takes_sparse_rows, ..space })
@@ -133,7 +136,15 @@ impl<'a> Space<'a> {
             Metric::Hamming | Metric::Jaccard | Metric::Precomputed => array,
         };
         let sides = lengths.into_iter().map(BoxSide::new).collect();
-        Ok(Self { array, metric, unit, sides, exponent, packing: None, has_gaps: metric == Metric::Precomputed })
+        Ok(Self {
+            array,
+            metric,
+            unit,
+            sides,
+            exponent,
+            packing: None,
+            has_gaps: metric == Metric::Precomputed,
+        })
     }
 
     fn with<'b>(&self, array: Array<'b>) -> Space<'b> {

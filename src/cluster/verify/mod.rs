@@ -48,7 +48,12 @@ fn merging_order(forest: &Forest) -> Vec<usize> {
 
 /// The labels are already known to be pieces of the forest. They must be those that the cut leaves, with
 /// the pieces of fewer than `least` points as noise, and so the vertices without an edge if it `drops_lone` ones.
-pub fn check_cut(forest: &Forest, labels: &[i64], (cut, least): (Cut, u64), drops_lone: bool) -> Result<(), String> {
+pub fn check_cut(
+    forest: &Forest,
+    labels: &[i64],
+    (cut, least): (Cut, u64),
+    drops_lone: bool,
+) -> Result<(), String> {
     let mut is_dropped = vec![drops_lone; labels.len()];
     forest.u.iter().chain(&forest.v).for_each(|&end| is_dropped[end as usize] = false);
     let kept = is_dropped.iter().filter(|it| !**it).count() as u64;

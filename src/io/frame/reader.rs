@@ -149,7 +149,8 @@ impl<'a> FrameReader<'a> {
         let mut fields = Vec::from_iter(columns.iter().map(|&it| self.leaves[it].field));
         fields.sort_unstable();
         fields.dedup();
-        let batch_rows = BATCH_VALUES.max(ARRAY_VALUES * columns.len()).div_ceil(width).min(MOST_BATCH_ROWS);
+        let batch_rows =
+            BATCH_VALUES.max(ARRAY_VALUES * columns.len()).div_ceil(width).min(MOST_BATCH_ROWS);
         let read_group =
             |rows: &Range<usize>, mut values: &mut [T], state: &mut S| -> Result<(), E> {
                 let mut first = rows.start;

@@ -19,8 +19,11 @@ const TASK_VALUES: usize = 1 << 16;
 #[inline]
 pub fn value_of(cell: &[u8], texts: &mut Texts) -> f64 {
     // Most cells are the short number of an allele.
-    let append = |number: u32, byte: &u8| byte.is_ascii_digit().then(|| 10 * number + u32::from(byte - b'0'));
-    let number = matches!(cell, [b'1'..=b'9', rest @ ..] if rest.len() < 8).then(|| cell.iter().try_fold(0, append));
+    let append = |number: u32, byte: &u8| {
+        byte.is_ascii_digit().then(|| 10 * number + u32::from(byte - b'0'))
+    };
+    let number = matches!(cell, [b'1'..=b'9', rest @ ..] if rest.len() < 8)
+        .then(|| cell.iter().try_fold(0, append));
     number.flatten().map_or_else(|| value_of_any(cell, texts), f64::from)
 }
 
@@ -126,12 +129,15 @@ impl Categories<'_> {
             }
             survey.numbers += alleles;
             for (column, &value) in row.iter().enumerate().filter(|(_, it)| **it < 1.0) {
-                if let Some(count) = Texts::number_of(value).and_then(|it| survey.texts.get_mut(it)) {
+                if let Some(count) = Texts::number_of(value).and_then(|it| survey.texts.get_mut(it))
+                {
                     *count += 1;
                     continue;
                 }
                 (survey.numbers, survey.has_numbers[column]) = (survey.numbers + 1, true);
-                if self.may_have_marks.get(column) == Some(&true) && survey.lowest.len() <= MOST_LISTED {
+                if self.may_have_marks.get(column) == Some(&true)
+                    && survey.lowest.len() <= MOST_LISTED
+                {
                     survey.lowest.insert(value as i64);
                 }
             }

@@ -17,14 +17,28 @@ pub struct Values {
 impl Values {
     /// Fills `to`, which has the form's width. `line` is what [`Decimals`] blames.
     #[inline(always)]
-    pub fn read(&mut self, metric: Option<Metric>, form: Form, cell: &[u8], line: usize, to: &mut [f64]) -> Result<(), String> {
+    pub fn read(
+        &mut self,
+        metric: Option<Metric>,
+        form: Form,
+        cell: &[u8],
+        line: usize,
+        to: &mut [f64],
+    ) -> Result<(), String> {
         match form {
             Form::Single => self.value(metric, cell, line).map(|value| to[0] = value),
             _ => self.read_any(metric, form, cell, line, to),
         }
     }
 
-    fn read_any(&mut self, metric: Option<Metric>, form: Form, cell: &[u8], line: usize, to: &mut [f64]) -> Result<(), String> {
+    fn read_any(
+        &mut self,
+        metric: Option<Metric>,
+        form: Form,
+        cell: &[u8],
+        line: usize,
+        to: &mut [f64],
+    ) -> Result<(), String> {
         let is_absent = || metric == Some(Metric::Hamming) && cells::is_missing(cell);
         match form {
             Form::Single => to[0] = self.value(metric, cell, line)?,
@@ -75,7 +89,12 @@ impl Values {
     }
 
     #[inline(always)]
-    pub fn value(&mut self, metric: Option<Metric>, cell: &[u8], line: usize) -> Result<f64, String> {
+    pub fn value(
+        &mut self,
+        metric: Option<Metric>,
+        cell: &[u8],
+        line: usize,
+    ) -> Result<f64, String> {
         if metric == Some(Metric::Hamming) {
             return Ok(categories::value_of(cell, &mut self.texts));
         }
@@ -119,11 +138,18 @@ impl Values {
 
 /// A matrix of distances has `inf` for no link, and may leave a triangle blank.
 #[cold]
-fn unusual_value(read: Result<Option<f64>, String>, cell: &[u8], is_distance: bool) -> Result<f64, String> {
+fn unusual_value(
+    read: Result<Option<f64>, String>,
+    cell: &[u8],
+    is_distance: bool,
+) -> Result<f64, String> {
     Err(match read {
         Ok(Some(value)) if is_distance => return Ok(value),
         Ok(Some(_)) => format!("{} is not finite; mend it or remove the row", quoted(cell)),
-        Ok(None) => format!("{} is beyond 2**53, and has no exact 64-bit float; make it a decimal to round it", quoted(cell)),
+        Ok(None) => format!(
+            "{} is beyond 2**53, and has no exact 64-bit float; make it a decimal to round it",
+            quoted(cell)
+        ),
         Err(_) if is_distance && cells::is_missing(cell) => return Ok(f64::NAN),
         Err(_) if cells::is_missing(cell) => cells::missing_value(cell, "row"),
         Err(why) => format!("{why}; mend it or remove the row"),

@@ -120,7 +120,9 @@ pub fn allele(cell: &[u8]) -> &[u8] {
 pub fn is_missing(cell: &[u8]) -> bool {
     const MARKS: [&str; 13] =
         ["", "?", "-", ".", "na", "n/a", "#n/a", "<na>", "nan", "nat", "null", "none", "\\n"];
-    cell.len() <= 4 && !cell.first().is_some_and(u8::is_ascii_digit) && MARKS.iter().any(|mark| cell.eq_ignore_ascii_case(mark.as_bytes()))
+    cell.len() <= 4
+        && !cell.first().is_some_and(u8::is_ascii_digit)
+        && MARKS.iter().any(|mark| cell.eq_ignore_ascii_case(mark.as_bytes()))
 }
 
 /// The error for such a cell, of a row or an edge.

@@ -159,7 +159,11 @@ impl Geometry {
         match self.metric {
             Metric::Manhattan => sum(|gap| gap),
             Metric::Chebyshev => axes.map(gap).fold(0.0, f64::max),
-            Metric::Hamming if axes.clone().all(|axis| own[axis].is_nan() || low[axis].is_nan()) => NO_LINK,
+            Metric::Hamming
+                if axes.clone().all(|axis| own[axis].is_nan() || low[axis].is_nan()) =>
+            {
+                NO_LINK
+            }
             Metric::Hamming => axes.filter(|&axis| direct(axis) > 0.0).count() as f64,
             Metric::Jaccard => {
                 let is_sure = |&axis: &usize| {

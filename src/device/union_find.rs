@@ -5,12 +5,12 @@ use super::{Buffer, Device, EdgeView, Flags, Numbering};
 use crate::Result;
 
 /// A set's root is its lowest member.
-pub struct Sets<'a> {
+pub struct UnionFind<'a> {
     device: &'a Device,
     parents: Numbering,
 }
 
-impl<'a> Sets<'a> {
+impl<'a> UnionFind<'a> {
     pub fn bytes(vertices: u32) -> u64 {
         4 * u64::from(vertices) + Flags::bytes(vertices.into())
     }
