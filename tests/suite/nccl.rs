@@ -82,6 +82,14 @@ fn every_version_is_called_from_one_lasting_thread_a_gpu() {
 }
 
 #[test]
+fn an_engine_that_takes_more_gpus_starts_nccl_once() {
+    let machine = machine(22501);
+    let summary = summary_of(&solve(&machine, "", "--transport nccl --device-memory 80KiB"));
+    assert!(summary["transport"] == "nccl" && summary["verified"] == true, "{summary}");
+    assert_one_thread_each(&machine.calls(), &[0, 1, 2]);
+}
+
+#[test]
 fn what_cannot_be_made_safe_gets_channels_and_one_line() {
     for (version, quirks, reason, has_started) in [
         (2708, "", "NCCL 2.7.8 cannot stop waiting", false),
