@@ -155,6 +155,8 @@ struct WalkArgs {
     u64 query_count;
     u64 k;
     u64 most_branches;
+    // A query has 2^spread items, all but the first of them idle, so that fewer queries share a warp.
+    u64 spread;
 };
 
 // Longer lists are not kept in a GPU's shared memory.

@@ -162,7 +162,8 @@ DEVICE u32 VARIANT(measure_points)(const struct WalkArgs a, const real* query, u
 
 // Nearest branch first. On a GPU, a warp's queries share one walk, so they should lie close together.
 TYPED_VECTOR_STEP(VARIANT(walk_tree), WalkArgs) {
-    const u64 row = lower_of(item, a.query_count - 1);
+    const u64 row = lower_of(item >> a.spread, a.query_count - 1);
+    const bool is_idle = item != row << a.spread;
     const u32 own = a.positions[row], k = a.k, group = a.filter.groups ? a.query_filter.groups[own] : NONE;
     const real* query = TYPED(point_in)(a.query_leaves, a.tree.dimensions, own);
     const double core = a.filter.cores ? a.query_filter.cores[own] : 0, bound = a.bounds ? a.bounds[row] : ENDLESS;
@@ -176,7 +177,7 @@ TYPED_VECTOR_STEP(VARIANT(walk_tree), WalkArgs) {
 #endif
 
     u64 last = (u64)quick_key(bound) << 32 | NONE;
-    u32 filled = 0, floor = a.filter.groups ? NONE : 0, most_branches = item == row ? a.most_branches : 0;
+    u32 filled = 0, floor = a.filter.groups ? NONE : 0, most_branches = is_idle ? 0 : a.most_branches;
     u32 trail[MOST_LEVELS * FAN], point_keys[LEAF], *keys = trail, node = 0;
     VARIANT(measure_branches)(a, query, group, node, keys);
     for (;;) {
@@ -216,7 +217,7 @@ TYPED_VECTOR_STEP(VARIANT(walk_tree), WalkArgs) {
             if (filled == k) last = heap[0];
         }
     }
-    if (item != row) return;
+    if (is_idle) return;
 
     double rest = floor == NONE ? ENDLESS : floor > SLACK ? key_of_quick(floor - SLACK) : 0;
     rest = most_branches == 0 ? -1 : higher_of(rest, just_above(bound));

@@ -10,6 +10,7 @@ use super::distance::Norm;
 use super::kd_order::order;
 use super::rows::HeldRows;
 use super::searcher::{Filter, Request};
+use super::tuning;
 use crate::Result;
 use crate::device::Buffer;
 use crate::progress::Progress;
@@ -146,6 +147,8 @@ impl<'a> KdTree<'a> {
             .as_ref()
             .map_or_else(Default::default, |it| it.each_ref().map(Buffer::view));
         let mut lists = Lists::new(device, count, k)?;
+        let are_apart = device.is_gpu() && !std::ptr::eq(queries, &self.leaves);
+        let spread = if are_apart { tuning::query_spread(count) } else { 0 };
         let arguments = WalkArgs {
             tree,
             filter,
@@ -159,6 +162,7 @@ impl<'a> KdTree<'a> {
             query_count: count as u64,
             k: k as u64,
             most_branches: request.most_branches.into(),
+            spread: spread.into(),
         };
         let is_general = tree.sides.len() > 0 || tree.norm == Norm::Largest as u64;
         let step = match (is_general, self.points.rows().is_f64 != 0) {
@@ -168,6 +172,6 @@ impl<'a> KdTree<'a> {
             (true, true) => kernels::walk_tree_general_f64,
         };
         let heap_bytes = if k <= LONGEST_SHARED { 8 * k as u32 } else { 0 };
-        device.run_long(step, count, heap_bytes, arguments, progress).map(|()| lists)
+        device.run_long(step, count << spread, heap_bytes, arguments, progress).map(|()| lists)
     }
 }

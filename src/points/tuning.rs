@@ -9,6 +9,13 @@ pub const CPU_TREE_ONE_IN: usize = 3;
 /// The sample is this many runs of 32 points.
 pub const TRIAL_RUNS: usize = 16;
 
+/// A warp's queries share one walk of the tree, and a few queries lie far apart. So each takes up
+/// to a whole warp, until they fill a GPU. This is the logarithm of a query's lanes.
+pub fn query_spread(queries: usize) -> u32 {
+    const LANES_OF_A_GPU: usize = 1 << 17;
+    (LANES_OF_A_GPU / queries.max(1)).clamp(1, 32).ilog2()
+}
+
 /// The neighbours that an exact tree starts from.
 pub const FEW_DIMENSIONS_K: usize = 7;
 pub const MANY_DIMENSIONS_K: usize = 16;
