@@ -10,7 +10,8 @@ pub use crate::device::{DeviceArray, ForeignArray, NumberKind};
 pub use crate::io::result::Provenance;
 pub use crate::io::{Data, Frame, FrameColumn, FrameInput, Wanted};
 pub use crate::job::{
-    Given, Index, Outcome, Saved, is_quick, is_small_graph, is_small_set, run, solve,
+    Given, Index, LazyProvenance, Outcome, Saved, is_quick, is_small_graph, is_small_set, run,
+    solve,
 };
 
 use crate::EngineBuilder;

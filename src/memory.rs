@@ -2,7 +2,7 @@
 
 use std::fs;
 use std::sync::LazyLock;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
 use bytesize::ByteSize;
 
@@ -76,7 +76,20 @@ pub fn host_resident() -> u64 {
 
 /// The most that it has held.
 pub fn host_peak() -> u64 {
-    used("VmHWM:")
+    // The quick figure starts at the peak of the program that this one has replaced.
+    static QUICK_IS_OWN: AtomicBool = AtomicBool::new(false);
+    // SAFETY: zeros are a valid rusage, and the pointer is to a live one.
+    let quick = unsafe {
+        let mut usage: libc::rusage = std::mem::zeroed();
+        libc::getrusage(libc::RUSAGE_THREAD, &mut usage);
+        1024 * usage.ru_maxrss as u64
+    };
+    if QUICK_IS_OWN.load(Relaxed) {
+        return quick;
+    }
+    let peak = used("VmHWM:");
+    QUICK_IS_OWN.store((1..=peak).contains(&quick), Relaxed);
+    peak
 }
 
 fn used(name: &str) -> u64 {

@@ -93,13 +93,24 @@ def edges(columns: tuple[Any, ...], vertices: int | None, needs_weights: bool) -
     return Edges(u, v, vector(columns[2], "weights") if has_weights else None, vertices)
 
 
-def edges_of_matrix(data: Sparse, needs_weights: bool) -> Edges:
+def edges_of_matrix(data: Any, needs_weights: bool) -> Edges:
+    shape = data.shape
+    if len(shape) != 2 or shape[0] != shape[1]:
+        raise ValueError(f"a graph's matrix is square, and this one is {shape}")
+    if is_small_csr(data):
+        starts = data.indptr
+        rows = np.arange(shape[0], dtype=data.indices.dtype).repeat(starts[1:] - starts[:-1])
+        return edges((rows, data.indices, data.data), shape[0], needs_weights)
     matrix = data.tocoo(copy=False)
-    if len(matrix.shape) != 2 or matrix.shape[0] != matrix.shape[1]:
-        raise ValueError(f"a graph's matrix is square, and this one is {matrix.shape}")
     # As a loop, which joins nothing, padding keeps the other entries' positions.
     columns = np.where(matrix.data == 0, matrix.row, matrix.col) if is_padded(data) else matrix.col
     return edges((matrix.row, columns, matrix.data), matrix.shape[0], needs_weights)
+
+
+def is_small_csr(data: Any) -> bool:
+    """For one of these, SciPy's `tocoo` takes as long as the forest."""
+    is_csr = getattr(data, "format", None) == "csr" and isinstance(data.indptr, np.ndarray)
+    return is_csr and len(data.indices) == data.indptr[-1] <= 4096
 
 
 def is_padded(data: object) -> bool:

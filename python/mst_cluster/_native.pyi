@@ -11,14 +11,15 @@ VERSION: str
 Keywords: TypeAlias = dict[str, Any]
 # An input, the names for a file of its results, and the summary's `read_as`.
 Named: TypeAlias = tuple[Arrays | Table | str, Any, str]
-# The datasets, the summary and the provenance.
-Found: TypeAlias = tuple[dict[str, Any], dict[str, Any], Provenance]
+# The datasets, the number of vertices and the provenance.
+Found: TypeAlias = tuple[dict[str, Any], int, Provenance]
 
 class DeviceArray:
     def __dlpack__(self, /, *, stream: None = None) -> Any: ...
 
 class Provenance:
     def __init__(self, json: str) -> None: ...
+    def summary(self) -> dict[str, Any]: ...
 
 class Table:
     read_as: str

@@ -1,6 +1,7 @@
 """What the calls return."""
 
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -64,6 +65,11 @@ def vertex_values(values: NDArray[Any], naming: Naming | None, heading: str) -> 
     return named
 
 
+def summary_on_demand() -> Any:
+    """It would take a quarter of a small call's time."""
+    return cached_property(lambda owner: owner._provenance.summary())
+
+
 @dataclass(frozen=True, eq=False)
 class Forest:
     """A spanning forest. `edge` is each edge's position in the input, ascending.
@@ -76,7 +82,7 @@ class Forest:
     weight: NDArray[Any]
     edge: NDArray[np.uint64]
     components: VertexValues
-    summary: dict[str, Any] = field(repr=False)
+    summary: dict[str, Any] = field(init=False, repr=False, default=summary_on_demand())
     _naming: Naming = field(repr=False)
     _cores: NDArray[np.float64] | None = field(repr=False)
     _provenance: _native.Provenance | str = field(repr=False)
@@ -108,6 +114,7 @@ class Forest:
             weight=on_host(self.weight),
             edge=on_host(self.edge).astype(np.uint64),
             components=vertex_values(components, self._naming, "component"),
+            _provenance=self._origin(),
         )
 
     def to_scipy(self) -> Any:
@@ -183,8 +190,9 @@ class Result:
     probability: VertexValues | None
     outlier_score: VertexValues | None
     core_distance: VertexValues | None
-    summary: dict[str, Any]
+    summary: dict[str, Any] = field(init=False, default=summary_on_demand())
     _naming: Naming = field(repr=False)
+    _provenance: _native.Provenance = field(repr=False)
 
     @property
     def names(self) -> NDArray[Any]:
@@ -204,7 +212,7 @@ def result_of(
     found: "_native.Found", naming: Naming, query_naming: Naming, place: Place | None = None
 ) -> Result:
     """With a `place`, the datasets become arrays of its library."""
-    datasets, summary, provenance = found
+    datasets, vertices, provenance = found
 
     def array_of(values: Any) -> Any:
         if place is None:
@@ -226,11 +234,11 @@ def result_of(
     if "components" in arrays:
         u, v, weight, edge = (arrays[f"forest/{name}"] for name in ("u", "v", "weight", "edge"))
         components, cores = named("components", "component"), arrays.get("core_distance")
-        forest = Forest(u, v, weight, edge, components, summary, naming, cores, provenance)
+        forest = Forest(u, v, weight, edge, components, naming, cores, provenance)
     if "knn/index" in arrays:
         knn = Neighbours(arrays["knn/index"], arrays["knn/distance"])
         query_naming = query_naming.completed(arrays["queries"]) if "queries" in arrays else naming
-        knn._points, knn._queries = (naming, summary["vertices"]), query_naming
+        knn._points, knn._queries = (naming, vertices), query_naming
     return Result(
         forest=forest,
         color=named("coloring/color", "color"),
@@ -241,6 +249,6 @@ def result_of(
         probability=named("clusters/probability", "probability"),
         outlier_score=named("clusters/outlier_score", "outlier_score"),
         core_distance=named("core_distance", "core_distance"),
-        summary=summary,
         _naming=naming,
+        _provenance=provenance,
     )

@@ -56,7 +56,11 @@ fn total_of(py: Python<'_>, weights: Array) -> PyResult<Bound<'_, PyAny>> {
 #[pyfunction]
 fn load(py: Python<'_>, path: PathBuf) -> PyResult<outputs::Exported<'_>> {
     let Saved { results, provenance } = background::run(py, None, move |_| Saved::read(&path))?;
-    outputs::exported(py, Outcome { results, provenance, on_device: Vec::new(), indexed_points: 0 })
+    let (vertices, provenance) = (provenance.vertices() as u32, outputs::ready(provenance));
+    outputs::exported(
+        py,
+        Outcome { results, vertices, provenance, on_device: Vec::new(), indexed_points: 0 },
+    )
 }
 
 /// The command line. It takes over the process's signals.

@@ -2,7 +2,7 @@
 
 use std::any::Any;
 
-use mst_cluster::internal::{self, Outcome};
+use mst_cluster::internal::{self, LazyProvenance, Outcome};
 use mst_cluster::{Labels, Results, Weights};
 use pyo3::IntoPyObjectExt;
 use pyo3::exceptions::PyValueError;
@@ -113,30 +113,41 @@ fn datasets(py: Python<'_>, results: Results) -> PyResult<Bound<'_, PyDict>> {
 
 /// Where a result came from. It pickles as JSON.
 #[pyclass(frozen, module = "mst_cluster._native")]
-pub struct Provenance(pub internal::Provenance);
+pub struct Provenance(pub LazyProvenance);
+
+pub fn ready(provenance: internal::Provenance) -> LazyProvenance {
+    LazyProvenance::new(Box::new(|| provenance))
+}
 
 #[pymethods]
 impl Provenance {
     #[new]
     fn new(json: &str) -> PyResult<Self> {
-        serde_json::from_str(json).map(Self).map_err(|it| PyValueError::new_err(it.to_string()))
+        serde_json::from_str(json)
+            .map(ready)
+            .map(Self)
+            .map_err(|it| PyValueError::new_err(it.to_string()))
+    }
+
+    fn summary<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+        object_of(py, self.0.summary())
     }
 
     fn __reduce__<'py>(&self, py: Python<'py>) -> PyResult<(Bound<'py, PyType>, (String,))> {
         let json =
-            serde_json::to_string(&self.0).map_err(|it| PyValueError::new_err(it.to_string()))?;
+            serde_json::to_string(&*self.0).map_err(|it| PyValueError::new_err(it.to_string()))?;
         Ok((py.get_type::<Self>(), (json,)))
     }
 }
 
-/// The datasets, the summary and the provenance.
-pub type Exported<'py> = (Bound<'py, PyDict>, Bound<'py, PyAny>, Provenance);
+/// The datasets, the number of vertices and the provenance.
+pub type Exported<'py> = (Bound<'py, PyDict>, u32, Provenance);
 
 pub fn exported(py: Python<'_>, outcome: Outcome) -> PyResult<Exported<'_>> {
-    let Outcome { results, on_device, provenance, .. } = outcome;
+    let Outcome { results, on_device, vertices, provenance, .. } = outcome;
     let all = datasets(py, results)?;
     on_device.into_iter().try_for_each(|(name, it)| all.set_item(name, DeviceArray::new(it)))?;
-    Ok((all, object_of(py, provenance.summary())?, Provenance(provenance)))
+    Ok((all, vertices, Provenance(provenance)))
 }
 
 /// Integers keep all their digits.

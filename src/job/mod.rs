@@ -25,7 +25,7 @@ mod write;
 pub use index::Index;
 pub use input::Given;
 pub use opening::{is_quick, is_small_graph, is_small_set};
-pub use outcome::Outcome;
+pub use outcome::{LazyProvenance, Outcome};
 pub use run::{run, solve};
 pub use saved::Saved;
 pub use summary::Summary;

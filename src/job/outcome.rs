@@ -1,5 +1,7 @@
 //! What a job has found, and how each answer gets there.
 
+use std::sync::LazyLock;
+
 use super::Summary;
 use crate::api::{Answer, Datasets, SpanningForest};
 use crate::cluster::{Found, Labelling};
@@ -8,14 +10,19 @@ use crate::io::result::Provenance;
 use crate::points::{Lists, Tree};
 use crate::{Clusters, ColorOptions, Coloring, Engine, Forest, Result, Results};
 
+/// Putting it together would take a quarter of a small job's time, and few callers ask for it.
+pub type LazyProvenance = LazyLock<Provenance, Box<dyn FnOnce() -> Provenance + Send>>;
+
 /// What a job in this process has found.
 pub struct Outcome {
     /// What is in the host's memory.
     pub results: Results,
     /// What stayed on the device of the input.
     pub on_device: Datasets,
+    /// Or points.
+    pub vertices: u32,
     /// Its settings, summary and input.
-    pub provenance: Provenance,
+    pub provenance: LazyProvenance,
     /// As in [`Statistics`](crate::Statistics).
     pub indexed_points: u64,
 }

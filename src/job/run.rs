@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::input::{Given, Source};
 use super::load::Loaded;
-use super::outcome::Outcome;
+use super::outcome::{LazyProvenance, Outcome};
 use super::state::Job;
 use super::write::Output;
 use super::{Summary, ranks};
@@ -65,11 +65,13 @@ impl Job<'_> {
         if self.settings.run.verify && self.leads() {
             self.check(loaded, queries, &results)?;
         }
-        let provenance = self.provenance(source)?;
+        let lineage = self.lineage(source)?;
         if let Some(output) = output {
-            self.write(&results, &provenance, &output)?;
+            self.write(&results, &lineage, &output)?;
         }
-        let indexed_points = self.summary.statistics.indexed_points;
-        Ok(Outcome { results, on_device, indexed_points, provenance: self.summed_up(provenance) })
+        let summary = self.summed_up().clone();
+        let (vertices, indexed_points) = (summary.vertices, summary.statistics.indexed_points);
+        let provenance = LazyProvenance::new(Box::new(move || lineage.with(&summary)));
+        Ok(Outcome { results, on_device, vertices, indexed_points, provenance })
     }
 }

@@ -3,11 +3,10 @@
 use std::path::Path;
 use std::time::Instant;
 
-use serde_json::json;
-
 use super::input::Source;
 use super::state::Job;
-use super::summary::to_json;
+use super::summary::{Summary, to_json};
+use crate::config::Settings;
 use crate::engine::timed;
 use crate::io::output::Destination;
 use crate::io::result::{self, Format, Provenance};
@@ -16,6 +15,36 @@ use crate::io::{guard, url};
 use crate::{Error, Result, Results};
 
 pub struct Output(Format, Destination);
+
+/// What a result was made from.
+#[derive(Clone)]
+pub struct Lineage {
+    settings: Settings,
+    input: Fingerprint,
+    /// That of a result which was cut again. It takes the place of the two above.
+    earlier: Option<Provenance>,
+    other_inputs: Vec<Fingerprint>,
+}
+
+impl Lineage {
+    pub fn with(self, summary: &Summary) -> Provenance {
+        let Self { mut settings, input, earlier, other_inputs } = self;
+        let (configuration, input, earlier_inputs) = match earlier {
+            Some(it) => (it.configuration, it.input, it.other_inputs),
+            None => {
+                settings.input.url = settings.input.url.as_deref().map(url::without_secrets);
+                (to_json(&settings), input, Vec::new())
+            }
+        };
+        Provenance {
+            version: env!("CARGO_PKG_VERSION").into(),
+            configuration,
+            summary: summary.to_json(),
+            input,
+            other_inputs: [earlier_inputs, other_inputs].concat(),
+        }
+    }
+}
 
 impl Job<'_> {
     /// Where the result goes, if that can hold it and is none of the files that it comes from.
@@ -35,43 +64,33 @@ impl Job<'_> {
         Ok(Some(Output(format, guard::destination_after(earlier, path, inputs)?)))
     }
 
-    /// Without the version and the summary, which are those at the time of writing.
-    pub(super) fn provenance(&self, source: &Source) -> Result<Provenance> {
-        let mut provenance = source.earlier.clone().unwrap_or_else(|| {
-            let mut settings = self.settings.clone();
-            settings.input.url = settings.input.url.as_deref().map(url::without_secrets);
-            Provenance {
-                version: String::new(),
-                configuration: to_json(&settings),
-                summary: json!({}),
-                input: source.fingerprint.clone(),
-                other_inputs: Vec::new(),
-            }
-        });
-        for path in self.settings.other_inputs().filter(|path| path.is_file()) {
-            provenance.other_inputs.push(Fingerprint::of_file(path)?);
-        }
-        Ok(provenance)
+    pub(super) fn lineage(&self, source: &Source) -> Result<Lineage> {
+        let files = self.settings.other_inputs().filter(|path| path.is_file());
+        Ok(Lineage {
+            settings: self.settings.clone(),
+            input: source.fingerprint.clone(),
+            earlier: source.earlier.clone(),
+            other_inputs: files.map(Fingerprint::of_file).collect::<Result<_>>()?,
+        })
     }
 
-    /// With the summary as it stands.
-    pub(super) fn summed_up(&mut self, provenance: Provenance) -> Provenance {
+    /// The summary as it stands.
+    pub(super) fn summed_up(&mut self) -> &Summary {
         self.summary.statistics.seconds.total = self.start.elapsed().as_secs_f64();
-        let version = env!("CARGO_PKG_VERSION").into();
-        Provenance { version, summary: self.summary.to_json(), ..provenance }
+        &self.summary
     }
 
     pub(super) fn write(
         &mut self,
         results: &Results,
-        provenance: &Provenance,
+        lineage: &Lineage,
         output: &Output,
     ) -> Result<()> {
         let (Output(format, destination), start) = (output, Instant::now());
         let (tables, progress, mut seconds) = (self.spec.tables(), self.progress.clone(), 0.0);
         let provenance = || {
             self.summary.statistics.seconds.write = start.elapsed().as_secs_f64();
-            self.summed_up(provenance.clone())
+            lineage.clone().with(self.summed_up())
         };
         timed(&mut seconds, || {
             result::write(results, &tables, provenance, *format, destination, &*progress)

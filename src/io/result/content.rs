@@ -157,7 +157,8 @@ impl Provenance {
         &self.summary
     }
 
-    pub(crate) fn vertices(&self) -> usize {
+    /// Or points.
+    pub fn vertices(&self) -> usize {
         self.summary["vertices"].as_u64().unwrap_or(0) as usize
     }
 
