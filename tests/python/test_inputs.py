@@ -246,3 +246,13 @@ def test_the_padding_of_a_sparse_matrix_is_no_edge(padded):
     assert mst_cluster.knn(matrix, 1, metric="precomputed").distances.min() == 2
     model = SingleLinkage(metric="precomputed").fit(matrix)
     assert model.distances_.tolist() == [2, 5, 7]
+
+
+@pytest.mark.parametrize("entries", [0, 1000, 5000])
+def test_compressed_rows_give_what_their_entries_do(entries):
+    random = np.random.default_rng(1)
+    ends = random.integers(400, size=(2, entries))
+    matrix = sparse.csr_array((random.random(entries), tuple(ends)), shape=(500, 500))
+    found, right = (mst_cluster.minimum_spanning_tree(it) for it in (matrix, matrix.tocoo()))
+    assert found.to_pandas().equals(right.to_pandas())
+    assert copy.deepcopy(found).summary["components"] == right.summary["components"] > 100
