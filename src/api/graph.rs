@@ -38,7 +38,7 @@ enum Share {
 
 enum KeptEdges<'a> {
     Uploaded(Box<DeviceEdges>),
-    Imported(ImportedEdges<'a>),
+    Imported(Box<ImportedEdges<'a>>),
 }
 
 impl KeptEdges<'_> {
@@ -94,7 +94,8 @@ impl<'a, 'b: 'a> Load<'a> for EdgeArrays<'b> {
             return engine.load(&self.on_host()?);
         };
         let mut loaded = LoadedGraph::empty(engine);
-        (loaded.arrays, loaded.kept) = (Some(*self), Some(KeptEdges::Imported(edges)).into());
+        (loaded.arrays, loaded.kept) =
+            (Some(*self), Some(KeptEdges::Imported(edges.into())).into());
         Ok(loaded)
     }
 }

@@ -20,6 +20,7 @@ use crate::{
     Devices, Engine, Error, Forest, Graph, Labels, LoadedGraph, Metric, Partition, Result,
 };
 
+#[allow(clippy::large_enum_variant, reason = "a job has only one")]
 pub enum Loaded<'e, 'p> {
     Graph(LoadedGraph<'e>),
     /// With the open file, if the forest is to be checked against it.

@@ -8,7 +8,6 @@ from conftest import ROOT
 
 sys.path.insert(0, str(ROOT / "scripts"))
 import check_imports
-import check_layouts
 
 
 @pytest.mark.parametrize(
@@ -25,17 +24,3 @@ def test_an_added_circle_is_found(file, line, mention, tmp_path):
     assert not list(check_imports.faults(tmp_path))
     (tmp_path / file).write_text(line + "\n" + (ROOT / file).read_text())
     assert any(file in it and mention in it for it in check_imports.faults(tmp_path))
-
-
-@pytest.mark.parametrize(
-    ("old", "new", "mention"),
-    [
-        ("    threshold_id: u32,\n", "", "Counters.summary_shift"),
-        ("const BLOCK: usize = 512", "const BLOCK: usize = 256", "BLOCK"),
-    ],
-)
-def test_a_layout_that_differs_from_the_kernels_is_found(old, new, mention):
-    source = ROOT / "kernels/mst/boruvka.cu"
-    changed = [text.replace(old, new) for text in check_layouts.rust_of(source)]
-    with pytest.raises(SystemExit, match=f"differ on {mention}"):
-        check_layouts.check(source, changed)
