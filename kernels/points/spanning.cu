@@ -180,9 +180,11 @@ STEP(name_neighbours, ExportArgs) {
 }
 
 STEP(take_column, ExportArgs) {
-    if (a.to_keys) a.to_keys[item] = a.keys[item * a.k + a.column];
+    if (a.to_keys) a.to_keys[a.query_ids ? a.query_ids[item] : item] = a.keys[item * a.k + a.column];
     if (a.to_others) a.to_others[item] = a.others[item * a.k + a.column];
 }
+
+FLAG_STEP(flag_negative, ExportArgs) { return a.keys[item] < 0; }
 
 STEP(take_roots, ExportArgs) { a.to_keys[item] = sqrt(a.to_keys[item]); }
 

@@ -162,6 +162,10 @@ struct WalkArgs {
 // Longer lists are not kept in a GPU's shared memory.
 enum { LONGEST_SHARED = 64 };
 
+// The first bins of a search for a core span this factor in the key. A walk stops short once it has
+// counted so many points for each that it wants.
+enum { CORE_BINS = 32, CORE_BINS_SPAN = 256, MOST_COUNTED_FOR_EACH = 8 };
+
 // A quick key is the leading 32 bits of a key in the coordinates' own precision. Two that differ by
 // more than this order as the exact keys do: each is off by at most 6 more than its dimensions, and
 // the last three bits may hold a branch's number.

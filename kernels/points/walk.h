@@ -233,5 +233,7 @@ TYPED_VECTOR_STEP(VARIANT(walk_tree), WalkArgs) {
     }
 }
 
+#include "points/core_walk.h"
+
 #undef IS_GENERAL
 #undef VARIANT

@@ -157,6 +157,11 @@ impl Searcher for Index<'_, '_> {
         if let Kind::Tree(tree) = &mut self.kind { tree.label(filter) } else { Ok(()) }
     }
 
+    fn select_cores(&self, k: usize, cores: &mut Buffer<f64>) -> Result<bool> {
+        let Kind::Tree(tree) = &self.kind else { return Ok(false) };
+        tree.select_cores(k, cores, self.progress).map(|()| true)
+    }
+
     fn search(&self, request: Request) -> Result<Lists> {
         match &self.kind {
             Kind::Tree(tree) => tree.search(&tree.leaves, request, request.filter, self.progress),

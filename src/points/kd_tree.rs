@@ -2,8 +2,8 @@
 
 use super::Lists;
 use super::kernels::{
-    self, BoundBranchesArgs, FAN, FillLeavesArgs, LEAF, LONGEST_SHARED, LabelTreeArgs, TreeLabels,
-    TreeView, WalkArgs,
+    self, BoundBranchesArgs, CORE_BINS, FAN, FillLeavesArgs, LEAF, LONGEST_SHARED, LabelTreeArgs,
+    TreeLabels, TreeView, WalkArgs,
 };
 
 use super::distance::Norm;
@@ -126,6 +126,33 @@ impl<'a> KdTree<'a> {
         })
     }
 
+    /// The one that suits these points, of a walk for `f32`, for `f64`, and the general forms of the two.
+    pub fn variant<T>(&self, [narrow, wide, general_narrow, general_wide]: [T; 4]) -> T {
+        let rows = self.points.rows();
+        let is_general = rows.sides.len() > 0 || rows.norm == Norm::Largest as u64;
+        match (is_general, rows.is_f64 != 0) {
+            (false, false) => narrow,
+            (false, true) => wide,
+            (true, false) => general_narrow,
+            (true, true) => general_wide,
+        }
+    }
+
+    /// The tree and its labels, as every walk takes them.
+    pub fn arguments(&self) -> WalkArgs<'_> {
+        let tree = TreeView {
+            boxes: self.boxes.view().bytes(),
+            lowest_ids: self.lowest_ids.view(),
+            ..self.leaves.as_tree(&self.points, self.levels[0].0)
+        };
+        let [groups, cores, branch_groups, branch_cores] = self
+            .labels
+            .as_ref()
+            .map_or_else(Default::default, |it| it.each_ref().map(Buffer::view));
+        let labels = TreeLabels { groups, cores, branch_groups, branch_cores };
+        WalkArgs { tree, labels, ..Default::default() }
+    }
+
     /// `request` is of the `queries`, and `filter` of the tree's own points. The queries are of the
     /// tree's type and dimensions, and the two filters have the same columns.
     pub fn search(
@@ -137,22 +164,11 @@ impl<'a> KdTree<'a> {
     ) -> Result<Lists> {
         assert!(filter.groups.len() == 0 || self.labels.is_some());
         let (device, count, k) = (&self.points.device, request.positions.len(), request.k);
-        let tree = TreeView {
-            boxes: self.boxes.view().bytes(),
-            lowest_ids: self.lowest_ids.view(),
-            ..self.leaves.as_tree(&self.points, self.levels[0].0)
-        };
-        let [groups, cores, branch_groups, branch_cores] = self
-            .labels
-            .as_ref()
-            .map_or_else(Default::default, |it| it.each_ref().map(Buffer::view));
         let mut lists = Lists::new(device, count, k)?;
         let are_apart = device.is_gpu() && !std::ptr::eq(queries, &self.leaves);
         let spread = if are_apart { tuning::query_spread(count) } else { 0 };
         let arguments = WalkArgs {
-            tree,
             filter,
-            labels: TreeLabels { groups, cores, branch_groups, branch_cores },
             query_leaves: queries.values.view().bytes(),
             query_filter: request.filter,
             positions: request.positions,
@@ -163,15 +179,34 @@ impl<'a> KdTree<'a> {
             k: k as u64,
             most_branches: request.most_branches.into(),
             spread: spread.into(),
+            ..self.arguments()
         };
-        let is_general = tree.sides.len() > 0 || tree.norm == Norm::Largest as u64;
-        let step = match (is_general, self.points.rows().is_f64 != 0) {
-            (false, false) => kernels::walk_tree_f32,
-            (false, true) => kernels::walk_tree_f64,
-            (true, false) => kernels::walk_tree_general_f32,
-            (true, true) => kernels::walk_tree_general_f64,
-        };
+        let step = self.variant([
+            kernels::walk_tree_f32,
+            kernels::walk_tree_f64,
+            kernels::walk_tree_general_f32,
+            kernels::walk_tree_general_f64,
+        ]);
         let heap_bytes = if k <= LONGEST_SHARED { 8 * k as u32 } else { 0 };
         device.run_long(step, count << spread, heap_bytes, arguments, progress).map(|()| lists)
+    }
+
+    /// As [`Searcher::select_cores`](super::searcher::Searcher::select_cores).
+    pub fn select_cores(
+        &self,
+        k: usize,
+        cores: &mut Buffer<f64>,
+        progress: &dyn Progress,
+    ) -> Result<()> {
+        let count = self.leaves.ids.len();
+        assert!(k < count && cores.len() == count);
+        let step = self.variant([
+            kernels::select_core_f32,
+            kernels::select_core_f64,
+            kernels::select_core_general_f32,
+            kernels::select_core_general_f64,
+        ]);
+        let arguments = WalkArgs { keys: cores.view_mut(), k: k as u64, ..self.arguments() };
+        self.points.device.run_long(step, count, 4 * CORE_BINS as u32, arguments, progress)
     }
 }

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::kernels::{self, ExportArgs};
 use crate::Result;
-use crate::device::{Buffer, Device, ViewMut};
+use crate::device::{Buffer, Device, View, ViewMut};
 
 /// `k` places for each query, by key and then id. An empty place has `NONE`, and a floor under the
 /// keys that were left out. A query that reached its `most_branches` has negative keys.
@@ -68,10 +68,11 @@ impl Lists {
         self.device.run(kernels::name_neighbours, self.keys.len(), arguments).map(|()| named)
     }
 
-    /// Puts each list's key in this place into `to`, from `first` on.
-    pub fn copy_keys_at(&self, place: usize, to: &mut Buffer<f64>, first: usize) -> Result<()> {
-        let to_keys = to.view_mut().slice(first..first + self.len());
-        self.take_column(place, ExportArgs { to_keys, ..self.arguments() })
+    /// Puts each list's key in this place into `to`, at the list's own row or at the one that `rows` gives it.
+    pub fn copy_keys_at(&self, place: usize, to: &mut Buffer<f64>, rows: View<u32>) -> Result<()> {
+        assert!(to.len() >= self.len());
+        let (to_keys, query_ids) = (to.view_mut(), rows);
+        self.take_column(place, ExportArgs { to_keys, query_ids, ..self.arguments() })
     }
 
     /// Each list's point in this place.

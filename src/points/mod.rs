@@ -4,6 +4,7 @@
 
 mod array;
 mod blocks;
+mod cores;
 mod distance;
 mod footprint;
 mod index;

@@ -69,6 +69,12 @@ pub trait Searcher {
     /// The lists have positions. Every position of the request is a point's.
     fn search(&self, request: Request) -> Result<Lists>;
 
+    /// Puts each position's key to its `k`-th nearest other into `cores`, or -1 where that takes a list.
+    /// It returns whether this searcher can do so at all.
+    fn select_cores(&self, _k: usize, _cores: &mut Buffer<f64>) -> Result<bool> {
+        Ok(false)
+    }
+
     /// Each point's `k` nearest others.
     fn nearest(&self, k: usize) -> Result<Lists> {
         let all = self.device().counting(self.ids().len())?;

@@ -1,8 +1,8 @@
 //! The exact tree of a point set, where it was found.
 
+use super::cores::find_cores;
 use super::kd_order::bits_for;
 use super::kernels::{self, ListPairsArgs};
-use super::searcher::{Request, Searcher};
 use super::searching::with_searcher;
 use super::spanning::{self, TreeEdges, span};
 use super::{Indexed, tuning};
@@ -61,7 +61,7 @@ pub fn exact_tree(
             }
             let lists = searcher.nearest(k)?;
             if (1..=k).contains(&(min_samples - 1)) {
-                lists.copy_keys_at(min_samples - 2, &mut cores, 0)?;
+                lists.copy_keys_at(min_samples - 2, &mut cores, View::of(&[]))?;
             }
             let edges = span(searcher, lists, cores.view(), progress)?;
             let cores = device.gather(cores.view(), device.inverse(searcher.ids())?.view())?;
@@ -73,18 +73,6 @@ pub fn exact_tree(
         space.to_distances(&device, &mut tree.cores)?;
         device.synchronize()?;
         if space.has_gaps { tree.moved_to(Device::host())?.without_gaps() } else { Ok(tree) }
-    })
-}
-
-/// Each position's key to its `k`-th nearest other, without keeping the lists.
-fn find_cores(searcher: &dyn Searcher, k: usize, cores: &mut Buffer<f64>) -> Result<()> {
-    let (device, count) = (searcher.device(), cores.len());
-    let all = device.counting(count)?;
-    let batch =
-        (tuning::CORE_BATCH_PLACES.min(device.budget().available() as usize / 24) / k).max(1);
-    (0..count).step_by(batch).try_for_each(|first| {
-        let request = Request::nearest(all.view().slice(first..count.min(first + batch)), k);
-        searcher.search(request)?.copy_keys_at(k - 1, cores, first)
     })
 }
 

@@ -390,7 +390,7 @@ fn prim(keys: &[Vec<f64>], cores: &[f64]) -> Vec<Pair> {
 }
 
 fn trees_equal_prim(backend: Backend) {
-    let min_samples = prop::sample::select(&[1usize, 1, 2, 6, 70]);
+    let min_samples = prop::sample::select(&[1usize, 1, 2, 6, 66, 70, 300]);
     for_all(
         150,
         (cases(), 1..8usize, min_samples, teams()),
