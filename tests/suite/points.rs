@@ -239,6 +239,7 @@ impl Case {
             };
             match self.metric {
                 Metric::Chebyshev => return a.iter().zip(b).map(gap).fold(0.0, f64::max),
+                Metric::Hamming if count(|a, b| !(a + b).is_nan()) == 0.0 => return f64::INFINITY,
                 Metric::Hamming => return count(|a, b| (a - b).abs() > 0.0),
                 Metric::Jaccard => {
                     return count(|a, b| (a > 0.0) != (b > 0.0))
@@ -260,8 +261,16 @@ impl Case {
             true => Coordinates::F32(rows.concat().into_iter().map(|value| value as f32).collect()),
             false => Coordinates::F64(rows.concat().into()),
         };
-        let points = Points::new(coordinates, rows[0].len(), self.metric).unwrap();
-        (points.in_box(self.side.as_slice()), keys)
+        (self.points(coordinates, rows[0].len()), keys)
+    }
+
+    /// Every row is kept, however many values it lacks.
+    fn points(self, coordinates: Coordinates<'static>, dimensions: usize) -> Points<'static> {
+        let points = Points::new(coordinates, dimensions, self.metric).unwrap();
+        match self.metric {
+            Metric::Hamming => points.with_min_present(0.0).unwrap(),
+            _ => points.in_box(self.side.as_slice()),
+        }
     }
 
     fn distance(self, key: f64) -> f64 {
@@ -269,7 +278,14 @@ impl Case {
     }
 
     fn forest(self, mut pairs: Vec<Pair>) -> Forest {
+        pairs.retain(|pair| f64::from_bits(pair.0).is_finite());
         pairs.sort_by_key(|&(_, low, high)| (low, high));
+        let mut lowest = Vec::from_iter(0..self.count);
+        for &(_, low, high) in &pairs {
+            let (kept, gone) = (lowest[low].min(lowest[high]), lowest[low].max(lowest[high]));
+            lowest.iter_mut().filter(|it| **it == gone).for_each(|it| *it = kept);
+        }
+        let roots = Vec::from_iter((0..self.count).filter(|&point| lowest[point] == point));
         let count = self.count as u64;
         let record = |&(_, low, high): &Pair| {
             low as u64 * count - (low * (low + 1) / 2) as u64 + (high - low - 1) as u64
@@ -284,7 +300,7 @@ impl Case {
             v,
             weights: f64::wrap(weights),
             records: pairs.iter().map(record).collect(),
-            components: vec![0; self.count],
+            components: lowest.iter().map(|it| roots.binary_search(it).unwrap() as u32).collect(),
         }
     }
 }
@@ -338,7 +354,7 @@ fn queries_find_what_a_plain_sort_does(backend: Backend) {
                 Coordinates::F32(all) => all[range].to_vec().into(),
                 Coordinates::F64(all) => all[range].to_vec().into(),
             };
-            Points::new(values, case.dimensions, case.metric).unwrap().in_box(case.side.as_slice())
+            case.points(values, case.dimensions)
         };
         let (engine, k) = (case.engine(backend, workers, cap), k.min(count));
         let found = engine
