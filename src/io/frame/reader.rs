@@ -7,7 +7,7 @@ use arrow_array::{Array, ArrayRef};
 use arrow_schema::DataType;
 use rayon::prelude::*;
 
-use super::source::Source;
+use super::source::{Batches, Source};
 use super::{numbers, texts};
 use crate::io::options::ReadOptions;
 use crate::io::table::cells::Kind;
@@ -37,21 +37,24 @@ pub struct FrameReader<'a> {
     leaves: Vec<Leaf>,
     names: Vec<String>,
     sample: Vec<Row<'static>>,
+    /// Every field, if the first batch had all rows. A short file's first rows take as long to decode as all.
+    decoded: Vec<ArrayRef>,
     pub progress: &'a dyn Progress,
 }
 
 impl<'a> FrameReader<'a> {
     pub fn open(source: &'a dyn Source, progress: &'a dyn Progress) -> Result<Self, Message> {
-        let mut reader =
-            Self { source, leaves: Vec::new(), names: Vec::new(), sample: Vec::new(), progress };
+        let (leaves, names, sample, decoded) = Default::default();
+        let mut reader = Self { source, leaves, names, sample, decoded, progress };
         let (fields, rows) =
             (source.fields(), reader.rows().min(sampled_rows(source.fields().len())));
         if fields.is_empty() {
             return Ok(reader);
         }
-        let mut batches = Vec::new();
-        for group in reader.groups(0..rows) {
-            batches.extend(source.batches(&Vec::from_iter(0..fields.len()), group, rows)?);
+        let is_short = reader.rows() <= MOST_BATCH_ROWS && !source.is_callers();
+        let (mut batches, read) = (Vec::new(), if is_short { reader.rows() } else { rows });
+        for group in reader.groups(0..read) {
+            batches.extend(source.batches(&Vec::from_iter(0..fields.len()), group, read)?);
         }
         let batches = batches.into_iter().collect::<Result<Vec<_>, _>>()?;
         for (field, heading) in fields.iter().enumerate() {
@@ -74,7 +77,22 @@ impl<'a> FrameReader<'a> {
             }
             sample.for_each(|row| row.cells.push(Vec::new().into()));
         }
+        let is_whole = |arrays: &Vec<ArrayRef>| arrays.iter().all(|it| it.len() == reader.rows());
+        reader.decoded = batches.into_iter().next().filter(is_whole).unwrap_or_default();
         Ok(reader)
+    }
+
+    fn batches(
+        &self,
+        fields: &[usize],
+        rows: Range<usize>,
+        most: usize,
+    ) -> Result<Batches<'_>, Message> {
+        if self.decoded.is_empty() {
+            return self.source.batches(fields, rows, most);
+        }
+        let arrays = fields.iter().map(|&it| self.decoded[it].slice(rows.start, rows.len()));
+        Ok(Box::new(std::iter::once(Ok(arrays.collect()))))
     }
 
     fn add_leaves(&mut self, name: String, field: usize, path: Vec<usize>, data_type: &DataType) {
@@ -154,7 +172,7 @@ impl<'a> FrameReader<'a> {
         let read_group =
             |rows: &Range<usize>, mut values: &mut [T], state: &mut S| -> Result<(), E> {
                 let mut first = rows.start;
-                for batch in self.source.batches(&fields, rows.clone(), batch_rows)? {
+                for batch in self.batches(&fields, rows.clone(), batch_rows)? {
                     let (batch, leaves) = (batch?, columns.iter().map(|&it| &self.leaves[it]));
                     let array = |leaf: &Leaf| {
                         leaf.of(&batch[fields.partition_point(|&it| it < leaf.field)])
