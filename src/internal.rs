@@ -4,7 +4,7 @@ pub use crate::api::{EdgeArrays, copy_to, matrix_on_host, weights_on_host};
 pub use crate::cli::{main, out_of_memory, with_flags};
 pub use crate::config::{
     ClusterSettings, DeviceSettings, InputSettings, Keywords, KnnSettings, MstSettings, NoSettings,
-    PointSettings, RunSettings, Settings,
+    PairsSettings, PointSettings, RunSettings, Settings,
 };
 pub use crate::device::{DeviceArray, ForeignArray, NumberKind};
 pub use crate::io::result::Provenance;

@@ -78,7 +78,7 @@ struct Readme;
 
 pub use api::{Engine, EngineBuilder, Load, LoadedGraph, LoadedPoints, SpanningForest, gib, mib};
 pub use cluster::{
-    Clustering, Clusters, CondensedRow, CondensedTree, Cut, Hdbscan, NOISE, Selection,
+    Clustering, Clusters, CondensedRow, CondensedTree, Cut, Dbscan, Hdbscan, NOISE, Selection,
 };
 pub use color::{ColorOptions, ColorProblem, Coloring, DegreeFeatures, Effort, Ranking, Theta};
 pub use device::HugePageAllocator;
@@ -90,8 +90,8 @@ pub use error::{Error, Result};
 pub use io::{Column, CommentMarks, Delimiter, Format, ReadOptions, result::Results};
 pub use message::{Advice, Message, Value};
 pub use model::{
-    Coordinates, Forest, Goal, Graph, Labels, Metric, Neighbours, Partition, Points, Total, Unit,
-    Weight, Weights,
+    Coordinates, Forest, Goal, Graph, Labels, Metric, Neighbours, Pairs, Partition, Points, Total,
+    Unit, Weight, Weights,
 };
 use model::{with_coordinates, with_weights};
 pub use progress::{Amount, Cancel, Progress};

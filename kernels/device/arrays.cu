@@ -1,7 +1,7 @@
 // Steps on flags, indices, lists of edges and disjoint sets, which every algorithm builds on. They check
 // each index that comes from their caller's data, so that src/device can offer them as safe functions.
 
-#include "common/steps.h"
+#include "common/union_find.h"
 #include "device/numbers.h"
 
 enum { SCAN_GROUP = 32 };
@@ -176,7 +176,6 @@ STEP(map_ends, MapEndsArgs) {
     a.edges.v[item] = AT(a.vertices, a.edges.v[item]);
 }
 
-// A parent is lower than its child and only ever falls, so a set's root is its lowest member.
 struct UnionFindArgs {
     struct EdgeColumns edges;
     u32* parents;
@@ -184,23 +183,7 @@ struct UnionFindArgs {
     struct Ranked roots;
 };
 
-DEVICE u32 root_of(u32* parents, u32 member) {
-    for (;;) {
-        const u32 parent = atomic_load(&parents[member]), grandparent = atomic_load(&parents[parent]);
-        if (parent == grandparent) return parent;
-        atomic_lower(&parents[member], grandparent);
-        member = grandparent;
-    }
-}
-
-STEP(join_sets, UnionFindArgs) {
-    for (u32 u = checked(a.edges.u[item], a.parents_length), v = checked(a.edges.v[item], a.parents_length);;) {
-        u = root_of(a.parents, u);
-        v = root_of(a.parents, v);
-        const u32 low = u < v ? u : v, high = u ^ v ^ low;
-        if (low == high || atomic_swap_if(&a.parents[high], high, low) == high) return;
-    }
-}
+STEP(join_sets, UnionFindArgs) { join_members(a.parents, checked(a.edges.u[item], a.parents_length), checked(a.edges.v[item], a.parents_length)); }
 
 STEP(flatten_sets, UnionFindArgs) {
     const u32 root = root_of(a.parents, item);

@@ -1,4 +1,4 @@
-// Stable sorts of 64-bit entries: by one digit at a time, or within short runs.
+// Stable sorts of 64-bit entries, by one digit at a time.
 
 #include "common/scan.cuh"
 
@@ -16,19 +16,7 @@ struct SortArgs {
     u32* counts;
     u64 count;
     u32 shift;
-    u32 run;
 };
-
-// The entries are distinct.
-KERNEL __launch_bounds__(256) sort_runs(const SortArgs p) {
-    if (grid_thread() >= p.count) return;
-    const u32 first = grid_thread() / p.run * p.run, end = min(u64(first) + p.run, p.count);
-    const u64 own = p.from[grid_thread()];
-    u32 place = first;
-#pragma unroll 8
-    for (u32 other = first; other < end; other++) place += __ldg(&p.from[other]) < own;
-    p.to[place] = own;
-}
 
 DEVICE u32 sort_blocks(const SortArgs& p) { return (p.count + SORT_BLOCK * SORT_ITEMS - 1) / (SORT_BLOCK * SORT_ITEMS); }
 

@@ -60,18 +60,25 @@ STEP(choose_splits, KdOrderArgs) {
 }
 
 // A float's leading bits are finest near 0, which is where the run will be divided.
+DEVICE u32 key_along(const struct Rows rows, const struct Split split, u32 point) {
+    const u32 bits = float_bits((float)((value_at(row_at(rows, point), split.axis) - split.middle) * split.scale));
+    return bits >> 31 ? ~bits : bits | 1u << 31;
+}
+
 STEP(key_entries, KdOrderArgs) {
     const u64 run = a.run < a.count ? (u32)item / (u32)a.run : 0;
-    const struct Split split = a.splits[run];
     const u32 point = point_of_entry(a, item);
-    const u32 bits = float_bits((float)((value_at(row_at(a.rows, point), split.axis) - split.middle) * split.scale));
-    const u64 key = (bits >> 31 ? ~bits : bits | 1u << 31) >> (32 - a.key_bits);
+    const u64 key = key_along(a.rows, a.splits[run], point) >> (32 - a.key_bits);
     a.entries[item] = ((a.numbers_runs ? run << a.key_bits : 0) | key) << a.point_bits | point;
 }
 
 STEP(finish_order, KdOrderArgs) { a.order[item] = point_of_entry(a, item); }
 
 enum { LEAF = 16, FAN = 8, MOST_LEVELS = 10, MOST_TREE_DIMENSIONS = 16 };
+
+#if ON_GPU
+#include "points/short_runs.cuh"
+#endif
 
 // A leaf has its points' coordinates axis by axis. A node has the boxes of its FAN branches: for each
 // axis their lows, then their highs. Node 0 is the root, and branch b leads to node b + 1 or, from
@@ -170,6 +177,8 @@ enum { CORE_BINS = 32, CORE_BINS_SPAN = 256, MOST_COUNTED_FOR_EACH = 8 };
 // more than this order as the exact keys do: each is off by at most 6 more than its dimensions, and
 // the last three bits may hold a branch's number.
 enum { SLACK = 2 * (MOST_TREE_DIMENSIONS + 6) + FAN + 4 };
+
+#include "points/radius.h"
 
 #define real float
 #define magnitude fabsf

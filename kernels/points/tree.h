@@ -59,6 +59,14 @@ TYPED_STEP(TYPED(label_points), LabelTreeArgs) {
 #define VARIANT(name) TYPED(name##_general)
 #include "points/walk.h"
 
+#define IS_GENERAL false
+#define VARIANT(name) TYPED(name)
+#include "points/radius_walk.h"
+
+#define IS_GENERAL true
+#define VARIANT(name) TYPED(name##_general)
+#include "points/radius_walk.h"
+
 #undef real
 #undef TYPED
 #undef quick_key

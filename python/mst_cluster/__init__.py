@@ -5,18 +5,19 @@ A graph is a path, a square SciPy sparse matrix, a data frame of edges, a Networ
 a row. Arrays must not change during a call. `mst_cluster.estimators` has scikit-learn estimators.
 """
 
-from ._api import cluster, color, knn, linkage, load, minimum_spanning_tree, partition
+from ._api import cluster, color, knn, linkage, load, minimum_spanning_tree, pairs, partition
 from ._index import Index
 from ._jacobians import compress, decompress
 from ._native import VERSION as __version__
 from ._options import Options
-from ._results import Forest, Neighbours, Result, VertexValues
+from ._results import Forest, Neighbours, Pairs, Result, VertexValues
 
 __all__ = [
     "Forest",
     "Index",
     "Neighbours",
     "Options",
+    "Pairs",
     "Result",
     "VertexValues",
     "__version__",
@@ -28,5 +29,6 @@ __all__ = [
     "linkage",
     "load",
     "minimum_spanning_tree",
+    "pairs",
     "partition",
 ]

@@ -14,11 +14,11 @@ from ._inputs import Graph, Points
 from ._naming import Naming
 from ._native import Job
 from ._options import Box, Common, Metric, Options, Path, Unit, grouped, plain
-from ._results import Forest, Neighbours, Result, VertexValues, result_of
+from ._results import Forest, Neighbours, Pairs, Result, VertexValues, result_of
 
 Problem = Literal["vertices", "distance-2", "columns", "rows"]
 Effort = Literal["fast", "default", "exact", "best"]
-Method = Literal["single", "mst-knn", "hdbscan"]
+Method = Literal["single", "mst-knn", "hdbscan", "dbscan"]
 
 
 def minimum_spanning_tree(
@@ -114,6 +114,24 @@ def knn(
     return present(solve(job, groups, points, options.get("vertices"), queries).knn)
 
 
+def pairs(
+    points: Points,
+    radius: float,
+    *,
+    metric: Metric | None = None,
+    unit: Unit | None = None,
+    box: Box | None = None,
+    **options: Unpack[Options],
+) -> Pairs:
+    """All pairs of points that are at most `radius` apart, as the arrays `(u, v, distance)`.
+
+    In each pair u < v, and the pairs are sorted. More than the memory holds are refused.
+    """
+    groups = grouped(options)
+    job = Job.pairs(plain(radius=radius), plain(metric=metric, unit=unit, box=box), groups)
+    return present(solve(job, groups, points, options.get("vertices")).pairs)
+
+
 def linkage(
     data: Graph | Points | Result,
     *,
@@ -152,15 +170,15 @@ def cluster(
 
     data: Points or a graph. A `Forest`, a `Result` or a result's path is cut again, and no distance
         is computed.
-    method: "hdbscan", "single" or "mst-knn". The default is "single" if `clusters` or `height` is
-        given, and otherwise a result's own method, or "hdbscan".
+    method: "hdbscan", "dbscan", "single" or "mst-knn". The default is "single" if `clusters` or
+        `height` is given, and otherwise a result's own method, or "hdbscan".
     clusters: Cut the single linkage into this many clusters.
     height: Make all merges of the single linkage up to and including this distance.
     min_cluster_size: Smaller clusters are noise. The default is 5 for HDBSCAN, and 1 with `height`.
     min_samples: The points within a point's core distance, itself included. The default is
-        `min_cluster_size`.
+        `min_cluster_size`. For DBSCAN, those within `epsilon` that make a core point; by default 5.
     selection: "eom" takes the most stable clusters, and "leaf" the smallest.
-    epsilon: Report clusters as one if they part at a smaller distance.
+    epsilon: DBSCAN's radius. HDBSCAN reports clusters as one if they part at a smaller distance.
     allow_single_cluster: Let the whole set be one cluster.
     max_cluster_size: The largest cluster that "eom" takes.
     metric: The distance between points. The default is "euclidean".

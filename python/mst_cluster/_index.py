@@ -13,7 +13,7 @@ from ._devices import copied
 from ._inputs import Points
 from ._naming import Naming
 from ._options import Box, Groups, Metric, Options, Running, Unit, grouped, plain
-from ._results import Neighbours, result_of
+from ._results import Neighbours, Pairs, Result, result_of
 
 
 class Index:
@@ -43,7 +43,8 @@ class Index:
     ) -> None:
         self._distance, self._options = plain(metric=metric, unit=unit, box=box), options
         self._place, self._headings = place_of_all(points), _frames.headings_of(points)
-        job, groups = self._job(1, {})
+        groups = grouped(options)
+        job = _native.Job.neighbours(self._distance | {"k": 1}, groups)
         if copy and self._place:
             points = copied(points)
         elif copy and hasattr(points, "__array__") and not _frames.is_frame(points):
@@ -63,17 +64,29 @@ class Index:
 
         options: `output` and `verify`, as for any call.
         """
-        if fixed := options.keys() - Running.__annotations__:
-            raise TypeError(f"unexpected keyword argument {min(fixed)!r}")
-        job, groups = self._job(k, options)
+        groups = self._grouped(options)
+        job = _native.Job.neighbours(self._distance | plain(k=k), groups)
+        return present(self._solve(job, groups, queries).knn)
+
+    def pairs(self, radius: float, **options: Unpack[Running]) -> Pairs:
+        """All pairs of the points that are at most `radius` apart, as `pairs` gives them.
+
+        options: `output` and `verify`, as for any call.
+        """
+        groups = self._grouped(options)
+        job = _native.Job.pairs(plain(radius=radius), self._distance, groups)
+        return present(self._solve(job, groups, None).pairs)
+
+    def _solve(self, job: _native.Job, groups: Groups, queries: Points | None) -> Result:
         place = self._place if queries is None else place_of_all(queries)
         others = read_queries(job, groups, self._headings, queries)
         is_written = "output" in groups.running
         found, indexed = self._native.solve(job, others.for_native(is_written) if others else None)
         result = result_of(found, self._naming, others.naming if others else Naming(), place)
         self.summary = result.summary | {"indexed_points": indexed}
-        return present(result.knn)
+        return result
 
-    def _job(self, k: int, running: Running) -> tuple[_native.Job, Groups]:
-        groups = grouped({**self._options, **running})
-        return _native.Job.neighbours(self._distance | plain(k=k), groups), groups
+    def _grouped(self, running: Running) -> Groups:
+        if fixed := running.keys() - Running.__annotations__:
+            raise TypeError(f"unexpected keyword argument {min(fixed)!r}")
+        return grouped({**self._options, **running})

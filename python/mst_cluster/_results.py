@@ -177,6 +177,33 @@ class Neighbours(NeighbourArrays):
         return pandas.DataFrame(columns)
 
 
+class PairArrays(NamedTuple):
+    u: NDArray[np.uint32]
+    v: NDArray[np.uint32]
+    distance: NDArray[np.float64]
+
+
+class Pairs(PairArrays):
+    """The pairs within a radius, as the arrays `(u, v, distance)`. They are sorted, and u < v."""
+
+    _points: tuple[Naming, int]
+
+    def to_pandas(self) -> Any:
+        """A frame with a row for each pair: `source`, `target` and `distance`."""
+        import pandas
+
+        (naming, points), (u, v, distance) = self._points, map(on_host, self)
+        names = naming.as_index(points).array
+        return pandas.DataFrame({"source": names[u], "target": names[v], "distance": distance})
+
+    def to_scipy(self) -> Any:
+        """A `scipy.sparse.csr_array` with each pair once. A distance of 0 is a stored zero."""
+        from scipy.sparse import csr_array
+
+        u, v, distance = map(on_host, self)
+        return csr_array((distance, (u, v)), shape=(self._points[1],) * 2)
+
+
 @dataclass(frozen=True, eq=False)
 class Result:
     """Everything in a result; what it does not have is None."""
@@ -193,6 +220,8 @@ class Result:
     summary: dict[str, Any] = field(init=False, default=summary_on_demand())
     _naming: Naming = field(repr=False)
     _provenance: _native.Provenance = field(repr=False)
+    pairs: Pairs | None = None
+    is_core: VertexValues | None = None
 
     @property
     def names(self) -> NDArray[Any]:
@@ -230,7 +259,7 @@ def result_of(
         values = arrays.get(dataset)
         return values if place or values is None else vertex_values(values, naming, heading)
 
-    forest = knn = None
+    forest = knn = pairs = None
     if "components" in arrays:
         u, v, weight, edge = (arrays[f"forest/{name}"] for name in ("u", "v", "weight", "edge"))
         components, cores = named("components", "component"), arrays.get("core_distance")
@@ -239,13 +268,18 @@ def result_of(
         knn = Neighbours(arrays["knn/index"], arrays["knn/distance"])
         query_naming = query_naming.completed(arrays["queries"]) if "queries" in arrays else naming
         knn._points, knn._queries = (naming, vertices), query_naming
+    if "pairs/u" in arrays:
+        pairs = Pairs(arrays["pairs/u"], arrays["pairs/v"], arrays["pairs/distance"])
+        pairs._points = naming, vertices
     return Result(
         forest=forest,
         color=named("coloring/color", "color"),
         part=named("partition/part", "part"),
         knn=knn,
+        pairs=pairs,
         linkage=arrays.get("linkage"),
         cluster=named("clusters/label", "cluster"),
+        is_core=named("clusters/is_core", "is_core"),
         probability=named("clusters/probability", "probability"),
         outlier_score=named("clusters/outlier_score", "outlier_score"),
         core_distance=named("core_distance", "core_distance"),

@@ -4,7 +4,7 @@ use mst_cluster::ColorOptions;
 use mst_cluster::ReadOptions;
 use mst_cluster::internal::{
     self, ClusterSettings, DeviceSettings, InputSettings, Keywords, KnnSettings, MstSettings,
-    NoSettings, PointSettings, RunSettings, Settings, Wanted,
+    NoSettings, PairsSettings, PointSettings, RunSettings, Settings, Wanted,
 };
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
@@ -67,6 +67,11 @@ impl Job {
     fn neighbours(points: Parsed<PointSettings>, common: Common) -> Self {
         let (knn, points) = (Some(KnnSettings::default()), Some(points.0));
         Self(Settings { knn, points, ..without_tasks(common) })
+    }
+
+    #[staticmethod]
+    fn pairs(pairs: Parsed<PairsSettings>, points: Parsed<PointSettings>, common: Common) -> Self {
+        Self(Settings { pairs: Some(pairs.0), points: Some(points.0), ..without_tasks(common) })
     }
 
     /// With `only_labels`, the caller will look at nothing else.

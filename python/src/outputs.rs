@@ -33,8 +33,12 @@ impl Memory {
     }
 }
 
-pub trait Value: bytemuck::Pod + Send + Sync {
+pub trait Value: bytemuck::NoUninit + Send + Sync {
     const TYPE_CODE: &'static str;
+}
+
+impl Value for bool {
+    const TYPE_CODE: &'static str = "|b1";
 }
 
 impl Value for u32 {
@@ -90,11 +94,19 @@ fn datasets(py: Python<'_>, results: Results) -> PyResult<Bound<'_, PyDict>> {
             ("knn/distance", matrix(near.distance, near.k)),
         ]);
     }
+    if let Some(pairs) = results.pairs {
+        arrays.extend([
+            ("pairs/u", vector(pairs.u)),
+            ("pairs/v", vector(pairs.v)),
+            ("pairs/distance", vector(pairs.distance)),
+        ]);
+    }
     arrays.extend(results.colors.map(|colors| ("coloring/color", vector(colors))));
     arrays.extend(results.partition.map(|partition| ("partition/part", vector(partition.part))));
     arrays.extend(results.cores.map(|cores| ("core_distance", vector(cores))));
     arrays.extend(results.linkage.map(|rows| ("linkage", matrix(rows.into_flattened(), 4))));
     arrays.extend(results.clusters.map(|labels| ("clusters/label", vector(labels))));
+    arrays.extend(results.is_core.map(|it| ("clusters/is_core", vector(it))));
     arrays.extend(results.probabilities.map(|it| ("clusters/probability", vector(it))));
     arrays.extend(results.outlier_scores.map(|it| ("clusters/outlier_score", vector(it))));
 

@@ -57,6 +57,10 @@ def of_points(bench: Bench) -> str:
             ),
             "Friends-of-friends, ms": warm_ms(partial(groups, points)),
             "In a box, ms": warm_ms(partial(groups, boxed, box=10)),
+            "DBSCAN, ms": warm_ms(
+                partial(mst_cluster.cluster, points, method="dbscan", epsilon=0.02, min_samples=10)
+            ),
+            "Pairs, ms": warm_ms(partial(mst_cluster.pairs, points, LINKING_LENGTH)),
             "Each further length, ms": warm_ms(partial(groups, tree)),
         }
 

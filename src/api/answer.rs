@@ -5,8 +5,8 @@ use crate::cluster::{Found, Labelling};
 use crate::color::DeviceColoring;
 use crate::device::{Device, DeviceArray};
 use crate::engine::{Seconds, timed};
-use crate::points::{Lists, Tree};
-use crate::{Coloring, Forest, Neighbours, Result};
+use crate::points::{DevicePairs, Lists, Tree};
+use crate::{Coloring, Forest, Neighbours, Pairs, Result};
 
 /// Arrays on a device, each under the name that it has in a result file.
 pub type Datasets = Vec<(&'static str, DeviceArray)>;
@@ -55,6 +55,27 @@ impl Answer for Lists {
         Ok(vec![
             ("knn/index", DeviceArray::of_indices(&device, others).in_rows_of(k)),
             ("knn/distance", DeviceArray::of(&device, keys).in_rows_of(k)),
+        ])
+    }
+}
+
+impl Answer for DevicePairs {
+    type OnHost = Pairs;
+
+    fn device(&self) -> &Device {
+        &self.device
+    }
+
+    fn download(self, seconds: &mut Seconds) -> Result<Pairs> {
+        timed(&mut seconds.download, || self.into_host())
+    }
+
+    fn into_datasets(self) -> Result<Datasets> {
+        let Self { ref device, u, v, distances, .. } = self;
+        Ok(vec![
+            ("pairs/u", DeviceArray::of_indices(device, u)),
+            ("pairs/v", DeviceArray::of_indices(device, v)),
+            ("pairs/distance", DeviceArray::of(device, distances)),
         ])
     }
 }

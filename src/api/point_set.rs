@@ -8,7 +8,7 @@ use crate::device::{CallersContext, Device};
 use crate::engine::{Run, timed};
 use crate::message::Advise;
 use crate::model::{Forest, Labels, Measure, Points};
-use crate::points::{self, Array, Indexed, Lists, Space, Tree};
+use crate::points::{self, Array, DevicePairs, Grouping, Indexed, Lists, Space, Tree};
 use crate::{Error, Result};
 
 /// Says that a refusal's row is one of the queries.
@@ -153,6 +153,11 @@ impl<'a> PointSet<'a> {
         })
     }
 
+    pub fn pairs(&self, engine: &Engine, radius: f64) -> Result<DevicePairs> {
+        points::check_radius(radius)?;
+        self.solve(engine, None, |points, run| points::pairs(points, radius, run))
+    }
+
     pub fn tree(&self, engine: &Engine) -> Result<Tree> {
         let k = self.first_neighbours;
         self.solve(engine, k, |points, run| points::exact_tree(points, k, 1, run))
@@ -165,7 +170,19 @@ impl<'a> PointSet<'a> {
         })
     }
 
-    /// For any method but MST-kNN.
+    /// The clusters of a method that has this `grouping`, without a tree.
+    pub fn at_radius(
+        &self,
+        engine: &Engine,
+        clustering: Clustering,
+        grouping: Grouping,
+    ) -> Result<Found> {
+        self.solve(engine, None, |points, run| {
+            cluster::at_radius(points, clustering, grouping, run)
+        })
+    }
+
+    /// For any method but MST-kNN and DBSCAN.
     pub fn cut_tree(
         &self,
         engine: &Engine,

@@ -2,7 +2,7 @@
 
 use super::{Engine, Load, PointArrays, PointSet, PointSource};
 use crate::cluster::{Clustering, Clusters, Hdbscan};
-use crate::model::{Forest, Neighbours, Points};
+use crate::model::{Forest, Neighbours, Pairs, Points};
 use crate::points::verify::Verifier;
 use crate::progress::Silent;
 use crate::{Error, Result};
@@ -41,6 +41,11 @@ impl LoadedPoints<'_> {
         self.engine.download(self.set.neighbours_of(self.engine, &queries, k)?)
     }
 
+    /// All pairs of points that are at most `radius` apart. More than the host holds are refused.
+    pub fn pairs(&self, radius: f64) -> Result<Pairs> {
+        self.engine.download(self.set.pairs(self.engine, radius)?)
+    }
+
     /// The exact minimum spanning tree. Infinite distances in a matrix may leave it a forest.
     pub fn minimum_spanning_tree(&self) -> Result<Forest> {
         Ok(self.engine.download(self.set.tree(self.engine)?)?.0)
@@ -56,13 +61,17 @@ impl LoadedPoints<'_> {
         self.set.cluster(self.engine, clustering)
     }
 
-    /// Only the labels of [`Self::cluster`], which takes less time.
+    /// Only the labels of [`Self::cluster`], which takes less time. DBSCAN and a cut at a height then
+    /// need no tree.
     pub fn labels(&self, clustering: Clustering) -> Result<Vec<i64>> {
         if clustering == Clustering::MstKnn {
             return Ok(self.cluster(clustering)?.labels);
         }
         let _callers = self.engine.callers_context();
-        let (_, found) = self.set.cut_tree(self.engine, clustering, false)?;
+        let found = match clustering.grouping() {
+            Some(grouping) => self.set.at_radius(self.engine, clustering, grouping)?,
+            None => self.set.cut_tree(self.engine, clustering, false)?.1,
+        };
         Ok(self.engine.download(found.without_scores())?.labels)
     }
 

@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use clap::{Args, CommandFactory, Parser, Subcommand};
 
 use crate::config::{
-    Bytes, ClusterSettings, DeviceSettings, InputSettings, KnnSettings, MstSettings, PointSettings,
-    RunSettings, Settings, given,
+    Bytes, ClusterSettings, DeviceSettings, InputSettings, KnnSettings, MstSettings, PairsSettings,
+    PointSettings, RunSettings, Settings, given,
 };
 use crate::generate::Recipe;
 use crate::job::export::ExportSettings;
@@ -32,16 +32,18 @@ const GRAPH_FORMATS: &str = "table, parquet, xlsx, graphml, hdf5, dimacs, egr, m
 const POINT_FORMATS: &str = "table, parquet, xlsx, hdf5, npy, fvecs, tsplib or arff";
 
 /// Commands share groups of flags, of which these do not apply. Each reads only these formats.
-const INAPPLICABLE: [(&str, &[&[&str]], &str); 4] = [
+const INAPPLICABLE: [(&str, &[&[&str]], &str); 5] = [
     ("knn", &[OF_EDGES, OF_PARTS, &["approximate"]], POINT_FORMATS),
+    ("pairs", &[OF_EDGES, OF_PARTS, &["approximate", "k"]], POINT_FORMATS),
     ("color", &[OF_POINTS, &["weight_column"]], GRAPH_FORMATS),
     ("partition", &[OF_POINTS, &["weight_column"]], GRAPH_FORMATS),
     ("convert", &[OF_POINTS], GRAPH_FORMATS),
 ];
 
-const OUTPUTS: [(&str, &str); 5] = [
+const OUTPUTS: [(&str, &str); 6] = [
     ("mst", ".h5, .csv, .tsv, .parquet, .graphml, .nwk or .mtx"),
     ("knn", ".h5, .csv, .tsv, .parquet or .graphml"),
+    ("pairs", ".h5, .csv, .tsv, .parquet or .graphml"),
     ("cluster", ".h5, .csv, .tsv, .parquet, .graphml or .nwk"),
     ("color", ".h5, .csv, .tsv or .parquet"),
     ("partition", ".h5, .csv, .tsv, .parquet or .part"),
@@ -99,6 +101,9 @@ pub enum Command {
         knn: KnnSettings,
 
         #[command(flatten)]
+        pairs: PairsSettings,
+
+        #[command(flatten)]
         cluster: ClusterSettings,
     },
 
@@ -138,6 +143,23 @@ pub enum Command {
 
         #[command(flatten)]
         knn: KnnSettings,
+    },
+
+    /// List all pairs of points within a radius
+    #[command(after_help = "Example:\n  mst-cluster pairs points.csv --radius 0.5 -o pairs.csv")]
+    Pairs {
+        /// A point set, plain or compressed
+        #[arg(value_name = "POINTS")]
+        path: PathBuf,
+
+        #[command(flatten)]
+        common: Common,
+
+        #[command(flatten)]
+        points: PointSettings,
+
+        #[command(flatten)]
+        pairs: PairsSettings,
     },
 
     /// Cluster a point set, or cut the forest of a graph or of a saved result

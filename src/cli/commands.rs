@@ -17,7 +17,7 @@ use crate::{Error, Progress, Result};
 
 pub fn execute(command: Command, progress: Arc<dyn Progress>) -> Result<Report> {
     match command {
-        Command::Run { config, path, mst, color, points, knn, cluster, common } => {
+        Command::Run { config, path, mst, color, points, knn, pairs, cluster, common } => {
             let input = InputSettings { path, ..Default::default() };
             let flags = [
                 given(&input)?,
@@ -25,6 +25,7 @@ pub fn execute(command: Command, progress: Arc<dyn Progress>) -> Result<Report> 
                 given(&color)?,
                 given(&points)?,
                 given(&knn)?,
+                given(&pairs)?,
                 given(&cluster)?,
             ];
             let flags = flags.into_iter().chain(common.overrides()?).flatten();
@@ -45,6 +46,17 @@ pub fn execute(command: Command, progress: Arc<dyn Progress>) -> Result<Report> 
         ),
         Command::Knn { path, points, knn, common } => run(
             Settings { knn: Some(knn), points: Some(points), ..common.into_settings(Some(path)) },
+            progress,
+        ),
+        Command::Pairs { points, .. } if points.k.is_some() => {
+            Err(Error::Usage("all pairs within the radius are listed".advise("leave out", "k")))
+        }
+        Command::Pairs { path, points, pairs, common } => run(
+            Settings {
+                pairs: Some(pairs),
+                points: Some(points),
+                ..common.into_settings(Some(path))
+            },
             progress,
         ),
         Command::Cluster { path, points, cluster, common } => run(
@@ -113,7 +125,8 @@ pub fn execute(command: Command, progress: Arc<dyn Progress>) -> Result<Report> 
     }
 }
 
-fn run(settings: Settings, progress: Arc<dyn Progress>) -> Result<Report> {
+fn run(mut settings: Settings, progress: Arc<dyn Progress>) -> Result<Report> {
+    settings.run.only_summary = true;
     let pool = rayon::ThreadPoolBuilder::new().num_threads(settings.threads().unwrap_or(0));
     pool.build_global()
         .map_err(|error| Error::refused(format!("cannot start threads: {error}")))?;

@@ -2,12 +2,12 @@
 
 use super::hdbscan::hdbscan;
 use super::mst_knn::mst_knn;
-use super::{Clustering, Cut, Dendrogram, DeviceForest, NOISE};
-use crate::device::{Buffer, Device};
+use super::{Clustering, Cut, Dbscan, Dendrogram, DeviceForest, NOISE};
+use crate::device::{Buffer, Device, Flags};
 use crate::engine::{Run, timed};
 use crate::message::Advise;
 use crate::model::{Forest, Goal};
-use crate::points::{self, Indexed, Tree};
+use crate::points::{self, Grouping, Groups, Indexed, Tree};
 use crate::progress::Amount;
 use crate::{Error, Result};
 
@@ -21,11 +21,13 @@ pub struct Clusters {
     pub probabilities: Option<Vec<f64>>,
     /// HDBSCAN's GLOSH score of each point, from 0 to 1. Outliers score high.
     pub outlier_scores: Option<Vec<f64>>,
+    /// Whether each point is one of DBSCAN's core points.
+    pub is_core: Option<Vec<bool>>,
     /// The single linkage of `forest`, as SciPy's `linkage` returns it.
     pub linkage: Vec<[f64; 4]>,
-    /// The forest that was cut. HDBSCAN's has mutual reachabilities as its weights.
+    /// The forest that was cut. Those of HDBSCAN and DBSCAN have mutual reachabilities as weights.
     pub forest: Forest,
-    /// HDBSCAN's core distances, if `min_samples` is above 1.
+    /// The core distances, if `min_samples` is above 1.
     pub core_distances: Option<Vec<f64>>,
 }
 
@@ -34,6 +36,8 @@ pub struct Found {
     pub device: Device,
     pub labels: Buffer<i64>,
     scores: Option<[Buffer<f64>; 2]>,
+    /// DBSCAN's core points.
+    cores: Option<Flags>,
     pub linkage: Option<Buffer<[f64; 4]>>,
 }
 
@@ -42,21 +46,35 @@ pub struct Labelling {
     pub labels: Vec<i64>,
     pub probabilities: Option<Vec<f64>>,
     pub outlier_scores: Option<Vec<f64>>,
+    pub is_core: Option<Vec<bool>>,
     pub linkage: Option<Vec<[f64; 4]>>,
 }
 
 impl Found {
+    pub fn of_groups(
+        Groups { device, labels, cores }: Groups,
+        clustering: Clustering,
+    ) -> Result<Self> {
+        let all = || Flags::of_words(&device, &vec![u64::MAX; labels.len().div_ceil(64)]);
+        let is_dbscan = matches!(clustering, Clustering::Dbscan(_));
+        let cores = is_dbscan.then(|| cores.map_or_else(all, Ok)).transpose()?;
+        device.synchronize()?;
+        Ok(Self { device, labels, scores: None, cores, linkage: None })
+    }
+
     pub fn without_scores(self) -> Self {
         Self { scores: None, ..self }
     }
 
     pub fn into_host(self) -> Result<Labelling> {
-        let Self { device, labels, scores, linkage } = self;
+        let Self { device, labels, scores, cores, linkage } = self;
+        let cores = cores.map(|it| it.into_bits(&device)).transpose()?;
         let [probabilities, outlier_scores] = match scores {
             Some(scores) => scores.map(|it| Some(device.release(it))),
             None => [None, None],
         };
         Ok(Labelling {
+            is_core: cores.map(|bits| (0..labels.len()).map(|point| bits.get(point)).collect()),
             labels: device.release(labels)?,
             probabilities: probabilities.transpose()?,
             outlier_scores: outlier_scores.transpose()?,
@@ -65,9 +83,18 @@ impl Found {
     }
 
     fn into_clusters(self, forest: Forest, core_distances: Option<Vec<f64>>) -> Result<Clusters> {
-        let Labelling { labels, probabilities, outlier_scores, linkage } = self.into_host()?;
+        let Labelling { labels, probabilities, outlier_scores, is_core, linkage } =
+            self.into_host()?;
         let linkage = linkage.unwrap_or_default();
-        Ok(Clusters { labels, probabilities, outlier_scores, linkage, forest, core_distances })
+        Ok(Clusters {
+            labels,
+            probabilities,
+            outlier_scores,
+            is_core,
+            linkage,
+            forest,
+            core_distances,
+        })
     }
 }
 
@@ -77,7 +104,7 @@ impl DeviceForest<'_> {
         self.cut_unchecked(clustering, wants_linkage)
     }
 
-    /// MST-kNN gets no labels here.
+    /// MST-kNN and DBSCAN get no labels here.
     fn cut_unchecked(self, clustering: Clustering, wants_linkage: bool) -> Result<Found> {
         if let Clustering::SingleLinkageOfLinked(cut) = clustering {
             return self.cut_linked(cut, wants_linkage);
@@ -97,7 +124,7 @@ impl DeviceForest<'_> {
         };
         let linkage = dendrogram.filter(|_| wants_linkage).map(|it| it.linkage()).transpose()?;
         self.device.synchronize()?;
-        Ok(Found { device: self.device.clone(), labels, scores, linkage })
+        Ok(Found { device: self.device.clone(), labels, scores, cores: None, linkage })
     }
 
     fn cut_linked(self, cut: Cut, wants_linkage: bool) -> Result<Found> {
@@ -148,6 +175,7 @@ impl DeviceForest<'_> {
             Clustering::MstKnn => {
                 "MST-kNN finds neighbours anew in every piece; give the points instead".into()
             }
+            Clustering::Dbscan(_) => Dbscan::needs_points(),
             _ => return Ok(()),
         }))
     }
@@ -169,7 +197,18 @@ impl Forest {
     }
 }
 
-/// The points' tree, and its clusters unless they are MST-kNN's.
+/// The clusters of a method that has this `grouping`, without the points' tree.
+pub fn at_radius(
+    points: &mut Indexed,
+    clustering: Clustering,
+    grouping: Grouping,
+    run: &mut Run,
+) -> Result<Found> {
+    clustering.check()?;
+    Found::of_groups(points::groups(points, grouping, run)?, clustering)
+}
+
+/// The points' tree, and its clusters unless they are those of MST-kNN or DBSCAN.
 pub fn cut_tree(
     points: &mut Indexed,
     k: Option<usize>,
@@ -179,13 +218,15 @@ pub fn cut_tree(
 ) -> Result<(Tree, Found)> {
     clustering.check()?;
     let count = points.space.count();
-    let min_samples = if let Clustering::Hdbscan(it) = clustering { it.min_samples } else { 1 };
+    let min_samples = clustering.min_samples();
     if min_samples > count.into() {
         let cause =
             format!("a core distance takes in {min_samples} points, and there are {count} points");
-        return Err(Error::Refused(
-            cause.advise("lower", "min_samples").when("(by default the minimum cluster size)"),
-        ));
+        let advice = cause.advise("lower", "min_samples");
+        return Err(Error::Refused(match clustering {
+            Clustering::Hdbscan(_) => advice.when("(by default the minimum cluster size)"),
+            _ => advice,
+        }));
     }
     let tree = points::exact_tree(points, k, min_samples as usize, run)?;
     run.progress.begin("Clustering", Amount::Unknown);
@@ -213,6 +254,11 @@ pub fn of_points(
         let mut seconds = 0.0;
         clusters.labels = timed(&mut seconds, || mst_knn(&points.space, &clusters.forest, run))?;
         *run.statistics.seconds.cluster.get_or_insert(0.0) += seconds;
+    } else if let (Clustering::Dbscan(_), Some(grouping)) = (clustering, clustering.grouping()) {
+        let found = at_radius(points, clustering, grouping, run)?;
+        let Labelling { labels, is_core, .. } =
+            timed(&mut run.statistics.seconds.download, || found.into_host())?;
+        (clusters.labels, clusters.is_core) = (labels, is_core);
     }
     Ok(clusters)
 }

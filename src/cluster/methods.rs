@@ -1,6 +1,7 @@
 //! The clustering methods, and their settings.
 
-use crate::message::Advise;
+use crate::message::{Advise, Message};
+use crate::points::Grouping;
 use crate::{Error, Result};
 
 /// A way to cluster.
@@ -22,6 +23,8 @@ pub enum Clustering {
     MstKnn,
     /// Dense regions, and noise.
     Hdbscan(Hdbscan),
+    /// The regions that are dense at one radius, and noise. It needs the points.
+    Dbscan(Dbscan),
 }
 
 /// Where single linkage stops merging.
@@ -102,6 +105,31 @@ impl Hdbscan {
     }
 }
 
+/// The settings of DBSCAN, as in scikit-learn. A border point goes to its nearest core point.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Dbscan {
+    /// Points at this distance or less are neighbours.
+    pub epsilon: f64,
+    /// The neighbours that make a core point, itself included.
+    pub min_samples: u64,
+    /// Whether a point without any link, such as a row that was set aside, is always noise.
+    pub(crate) drops_lone: bool,
+}
+
+impl Dbscan {
+    /// With a radius, and the points within it that make a core point.
+    pub fn new(epsilon: f64, min_samples: u64) -> Self {
+        Self { epsilon, min_samples, drops_lone: false }
+    }
+
+    /// Why a graph or a forest will not do.
+    pub(crate) fn needs_points() -> Message {
+        "DBSCAN counts the neighbours of each point, so it takes the points or a matrix of their \
+         distances, not a graph, a forest or a result"
+            .into()
+    }
+}
+
 impl Clustering {
     /// Single linkage's cut, and its smallest cluster.
     pub(crate) fn as_cut(self) -> Option<(Cut, u64)> {
@@ -110,7 +138,30 @@ impl Clustering {
             Self::FriendsOfFriends { height, min_cluster_size } => {
                 Some((Cut::Height(height), min_cluster_size))
             }
-            Self::MstKnn | Self::Hdbscan(_) => None,
+            Self::MstKnn | Self::Hdbscan(_) | Self::Dbscan(_) => None,
+        }
+    }
+
+    /// The search at one radius that gives its labels without a tree, if there is one.
+    pub(crate) fn grouping(self) -> Option<Grouping> {
+        let drops_lone = matches!(self, Self::SingleLinkageOfLinked(_));
+        match (self, self.as_cut()) {
+            (Self::Dbscan(Dbscan { epsilon, min_samples, drops_lone }), _) => {
+                Some(Grouping { radius: epsilon, min_samples, min_size: 1, drops_lone })
+            }
+            (_, Some((Cut::Height(radius @ 0.0..), min_size))) => {
+                Some(Grouping { radius, min_samples: 1, min_size, drops_lone })
+            }
+            _ => None,
+        }
+    }
+
+    /// Above 1, the points' tree is one of mutual reachability.
+    pub(crate) fn min_samples(self) -> u64 {
+        match self {
+            Self::Hdbscan(it) => it.min_samples,
+            Self::Dbscan(it) => it.min_samples,
+            _ => 1,
         }
     }
 
@@ -118,6 +169,9 @@ impl Clustering {
     pub(crate) fn of_linked_if(self, sets_aside: bool) -> Self {
         match self.as_cut() {
             Some((cut, ..=1)) if sets_aside => Self::SingleLinkageOfLinked(cut),
+            None if let Self::Dbscan(it) = self => {
+                Self::Dbscan(Dbscan { drops_lone: sets_aside, ..it })
+            }
             _ => self,
         }
     }
@@ -130,10 +184,12 @@ impl Clustering {
             Self::Hdbscan(it) if it.min_cluster_size < 2 => {
                 "a cluster has at least 2 points".advise("raise", "min_cluster_size")
             }
-            Self::Hdbscan(it) if it.min_samples < 1 => {
+            _ if self.min_samples() < 1 => {
                 "a point counts as its own sample".advise("raise", "min_samples")
             }
-            Self::Hdbscan(it) if !(0.0..f64::INFINITY).contains(&it.epsilon) => {
+            Self::Hdbscan(Hdbscan { epsilon, .. }) | Self::Dbscan(Dbscan { epsilon, .. })
+                if !(0.0..f64::INFINITY).contains(&epsilon) =>
+            {
                 "epsilon is a distance, from 0".advise("change", "epsilon")
             }
             Self::Hdbscan(it) if it.max_cluster_size == Some(0) => {

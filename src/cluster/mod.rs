@@ -14,10 +14,10 @@ mod selection;
 mod tuning;
 pub mod verify;
 
-pub use clusters::{Clusters, Found, Labelling, cut_tree, of_points};
+pub use clusters::{Clusters, Found, Labelling, at_radius, cut_tree, of_points};
 pub use condensed_tree::{CondensedRow, CondensedTree};
 pub use dendrogram::Dendrogram;
 pub use forest::DeviceForest;
 pub use kernels::HIERARCHY;
 pub use labels::{NOISE, sizes};
-pub use methods::{Clustering, Cut, Hdbscan, Selection};
+pub use methods::{Clustering, Cut, Dbscan, Hdbscan, Selection};

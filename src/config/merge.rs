@@ -34,12 +34,13 @@ pub fn given<T: Serialize + Default>(flags: &T) -> Result<Table> {
 
 /// The name of the table that has this key.
 fn table_of(key: &str) -> Option<String> {
-    let (mst, color, points, knn, cluster) = Default::default();
+    let (mst, color, points, knn, pairs, cluster) = Default::default();
     let all = Settings {
         mst: Some(mst),
         color: Some(color),
         points: Some(points),
         knn: Some(knn),
+        pairs: Some(pairs),
         cluster: Some(cluster),
         ..Settings::default()
     };

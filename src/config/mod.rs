@@ -9,6 +9,6 @@ mod task;
 
 pub use devices::{Bytes, DeviceSettings};
 pub use merge::{Keywords, given};
-pub use points::{ClusterSettings, KnnSettings, Method, PointSettings};
+pub use points::{ClusterSettings, KnnSettings, Method, PairsSettings, PointSettings};
 pub use settings::{InputSettings, MstSettings, NoSettings, RunSettings, Settings};
 pub use task::{Spec, Task};

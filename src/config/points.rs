@@ -8,9 +8,10 @@ use serde::{Deserialize, Serialize};
 
 use crate::message::{Advise, Message};
 use crate::model::Measure;
-use crate::{Clustering, Cut, Error, Hdbscan, Metric, Result, Selection, Unit};
+use crate::{Clustering, Cut, Dbscan, Error, Hdbscan, Metric, Result, Selection, Unit};
 
 const MIN_CLUSTER_SIZE: u64 = 5;
+const DBSCAN_MIN_SAMPLES: u64 = 5;
 
 #[derive(Clone, Debug, Default, PartialEq, Args, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -74,6 +75,23 @@ pub struct KnnSettings {
 
 #[derive(Clone, Debug, Default, PartialEq, Args, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
+#[command(next_help_heading = "Points")]
+pub struct PairsSettings {
+    /// List the pairs of points that are at most this far apart
+    #[arg(long, value_name = "R", allow_negative_numbers = true)]
+    pub radius: Option<f64>,
+}
+
+impl PairsSettings {
+    pub fn resolve(&self) -> Result<f64> {
+        let radius =
+            self.radius.ok_or_else(|| Error::Usage("the radius is missing".give("radius", ())))?;
+        crate::points::check_radius(radius).map(|()| radius)
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Args, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
 #[command(next_help_heading = "Clusters")]
 pub struct ClusterSettings {
     /// [default: single with --clusters or --height, else hdbscan]
@@ -92,7 +110,7 @@ pub struct ClusterSettings {
     #[arg(long, value_name = "N")]
     pub min_cluster_size: Option<u64>,
 
-    /// Points, itself included, within a point's core distance [default: the minimum cluster size]
+    /// Points, itself included, within a point's core distance, or within DBSCAN's epsilon [default: the minimum cluster size, or 5 for DBSCAN]
     #[arg(long, value_name = "N")]
     pub min_samples: Option<u64>,
 
@@ -100,7 +118,7 @@ pub struct ClusterSettings {
     #[arg(long)]
     pub selection: Option<Selection>,
 
-    /// Report HDBSCAN's clusters as one if they part at a smaller distance [default: 0]
+    /// DBSCAN's radius; HDBSCAN reports clusters as one if they part at a smaller distance [default for HDBSCAN: 0]
     #[arg(long, value_name = "E")]
     pub epsilon: Option<f64>,
 
@@ -123,6 +141,8 @@ pub enum Method {
     MstKnn,
     /// Dense regions, and noise
     Hdbscan,
+    /// Regions that are dense within --epsilon, and noise
+    Dbscan,
 }
 
 impl ClusterSettings {
@@ -137,12 +157,13 @@ impl ClusterSettings {
     /// Refuses the settings of HDBSCAN that were given for another method. The message has the
     /// advice to leave them out.
     pub fn check_need_no_density(&self) -> Result<(), Message> {
+        let is_dbscan = self.method() == Method::Dbscan;
         let settings = [
             // A cut at a height takes a minimum size too.
             ("min_cluster_size", self.min_cluster_size.is_some() && self.height.is_none()),
-            ("min_samples", self.min_samples.is_some()),
+            ("min_samples", self.min_samples.is_some() && !is_dbscan),
             ("selection", self.selection.is_some()),
-            ("epsilon", self.epsilon.is_some()),
+            ("epsilon", self.epsilon.is_some() && !is_dbscan),
             ("allow_single_cluster", self.allow_single_cluster == Some(true)),
             ("max_cluster_size", self.max_cluster_size.is_some()),
         ];
@@ -155,11 +176,11 @@ impl ClusterSettings {
     pub fn resolve(&self) -> Result<Clustering> {
         let size = self.min_cluster_size.unwrap_or(MIN_CLUSTER_SIZE);
         let clustering = match (self.method(), self.clusters, self.height) {
-            (Method::Hdbscan | Method::MstKnn, Some(_), _) => {
+            (Method::Hdbscan | Method::Dbscan | Method::MstKnn, Some(_), _) => {
                 Err("only single linkage is cut into a number of clusters"
                     .advise("leave out", "clusters"))
             }
-            (Method::Hdbscan | Method::MstKnn, _, Some(_)) => {
+            (Method::Hdbscan | Method::Dbscan | Method::MstKnn, _, Some(_)) => {
                 Err("only single linkage is cut at a height".advise("leave out", "height"))
             }
             (Method::Single, Some(_), Some(_)) => Err("single linkage takes one cut"
@@ -183,6 +204,14 @@ impl ClusterSettings {
             (Method::Single, None, None) => {
                 Err("single linkage takes one cut".give("clusters", ()).give("height", ()))
             }
+            (Method::Dbscan, None, None) => self.check_need_no_density().and_then(|()| {
+                let epsilon =
+                    self.epsilon.ok_or_else(|| "DBSCAN's radius is missing".give("epsilon", ()))?;
+                Ok(Clustering::Dbscan(Dbscan::new(
+                    epsilon,
+                    self.min_samples.unwrap_or(DBSCAN_MIN_SAMPLES),
+                )))
+            }),
             (Method::MstKnn, None, None) => Ok(Clustering::MstKnn),
             (Method::Hdbscan, None, None) => Ok(Clustering::Hdbscan(
                 Hdbscan::new(size)

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::Args;
 use serde::{Deserialize, Serialize};
 
-use super::{ClusterSettings, DeviceSettings, KnnSettings, PointSettings};
+use super::{ClusterSettings, DeviceSettings, KnnSettings, PairsSettings, PointSettings};
 use crate::generate::Recipe;
 use crate::{ColorOptions, ReadOptions};
 
@@ -20,6 +20,7 @@ pub struct Settings {
     /// With these, the input is a point set.
     pub points: Option<PointSettings>,
     pub knn: Option<KnnSettings>,
+    pub pairs: Option<PairsSettings>,
     pub cluster: Option<ClusterSettings>,
     pub devices: DeviceSettings,
     pub run: RunSettings,
@@ -80,4 +81,9 @@ pub struct RunSettings {
     #[arg(skip)]
     #[serde(skip)]
     pub only_labels: bool,
+
+    /// The caller will look at nothing but the summary and the output.
+    #[arg(skip)]
+    #[serde(skip)]
+    pub only_summary: bool,
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{ClusterSettings, PointSettings, Settings};
+use super::{ClusterSettings, PairsSettings, PointSettings, Settings};
 use crate::io::Wanted;
 use crate::io::result::Table;
 use crate::message::Advise;
@@ -31,6 +31,9 @@ pub enum Task {
     Neighbours {
         k: usize,
     },
+    Pairs {
+        radius: f64,
+    },
     /// Cut from the job's forest, which is the minimum unless that is a task too.
     Clusters(Clustering),
 }
@@ -42,6 +45,7 @@ impl Task {
             Self::Colors(_) => Table::Coloring,
             Self::Partition => Table::Partition,
             Self::Neighbours { .. } => Table::Neighbours,
+            Self::Pairs { .. } => Table::Pairs,
             Self::Clusters(_) => Table::Clusters,
         }
     }
@@ -67,10 +71,13 @@ impl Spec {
         if let Some(Task::Forest(goal)) = self.tasks.first() { Some(*goal) } else { None }
     }
 
-    /// HDBSCAN's, if the tree is one of mutual reachability.
+    /// That of HDBSCAN or DBSCAN, if the points' tree is one of mutual reachability.
     pub fn min_samples(&self) -> Option<u64> {
-        let Clustering::Hdbscan(settings) = self.clustering()? else { return None };
-        Some(settings.min_samples).filter(|&samples| samples > 1)
+        Some(self.clustering()?.min_samples()).filter(|&samples| samples > 1)
+    }
+
+    pub fn is_dbscan(&self) -> bool {
+        matches!(self.clustering(), Some(Clustering::Dbscan(_)))
     }
 
     pub fn clustering(&self) -> Option<Clustering> {
@@ -90,7 +97,7 @@ impl Settings {
 
     /// What the job can work on.
     pub fn wanted(&self) -> Wanted {
-        if self.points.is_some() || self.knn.is_some() {
+        if self.points.is_some() || self.knn.is_some() || self.pairs.is_some() {
             Wanted::Points(self.metric())
         } else if self.color.as_ref().is_some_and(|it| it.problem().is_of_matrix()) {
             Wanted::Matrix
@@ -108,12 +115,14 @@ impl Settings {
             false => Task::Forest(goal),
         });
         let clustering = self.clustering()?;
+        let radius = self.pairs.as_ref().map(PairsSettings::resolve).transpose()?;
         self.color.iter().try_for_each(ColorOptions::check)?;
         let tasks = [
             forest,
             self.color.clone().map(Task::Colors),
             self.partition.as_ref().map(|_| Task::Partition),
             self.knn.as_ref().and(points.k).map(|k| Task::Neighbours { k }),
+            radius.map(|radius| Task::Pairs { radius }),
             clustering.map(Task::Clusters),
         ];
         Ok(tasks.into_iter().flatten().collect())
@@ -166,6 +175,7 @@ impl Settings {
             selector.modules.extend(module);
         }
         let takes_shards = match &tasks[..] {
+            [.., Task::Clusters(Clustering::Dbscan(_))] => false,
             _ if is_of_points || self.devices.name_parts() => false,
             [Task::Forest(_)] | [Task::Forest(_), Task::Clusters(_)] => true,
             [Task::Colors(options)] => options.take_shards() && !self.run.verify,
@@ -190,6 +200,8 @@ impl Settings {
                 .advise("leave out", "approximate")
         } else if self.mst.is_some() && self.hdbscan()?.is_some() {
             "HDBSCAN's result has its own tree, of mutual reachability; leave out [mst]".into()
+        } else if self.mst.is_some() && matches!(self.clustering()?, Some(Clustering::Dbscan(_))) {
+            "DBSCAN's result has its own tree, of mutual reachability; leave out [mst]".into()
         } else {
             return Ok(());
         }))

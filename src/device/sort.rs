@@ -9,8 +9,6 @@ use super::{Buffer, Device};
 use crate::Result;
 
 const DIGITS: usize = kernels::DIGITS as usize;
-/// Runs up to this length are sorted by comparing all their entries.
-const SHORT_RUN: usize = 256;
 
 impl Device {
     /// Beyond 13 bytes an entry besides the keys and their order.
@@ -29,13 +27,8 @@ impl Device {
         Ok(order)
     }
 
-    /// Whether [`Self::divide_runs`] sorts all entries at once, by their `bits` alone. Those must then
-    /// start with the number of the run.
-    pub fn sorts_across(&self, run: usize) -> bool {
-        self.is_gpu() && run > SHORT_RUN
-    }
-
     /// Rearranges each `run` of distinct entries so that each `piece` of it has lower ones than the next.
+    /// A GPU sorts all at once, by their `bits` alone, which must start with the number of the run.
     pub fn divide_runs(
         &self,
         entries: &mut Buffer<u64>,
@@ -43,23 +36,15 @@ impl Device {
         piece: usize,
         bits: Range<u32>,
     ) -> Result<()> {
-        let Self::Gpu(gpu) = self else {
-            entries.on_host_mut().par_chunks_mut(run).for_each(|mut rest| {
-                while rest.len() > piece {
-                    rest.select_nth_unstable(piece);
-                    rest = &mut rest[piece..];
-                }
-            });
-            return Ok(());
-        };
-        if self.sorts_across(run) {
+        if self.is_gpu() {
             return self.sort_by_digits(entries, &mut self.allocate(0)?, bits);
         }
-        let mut sorted = self.allocate(entries.len())?;
-        let (from, to, count) = (entries.view(), sorted.view_mut(), entries.len() as u64);
-        let arguments = SortArgs { from, to, count, run: run as u32, ..Default::default() };
-        gpu.kernel(kernels::sort_runs)?.launch_threads(from.len(), arguments)?;
-        *entries = sorted;
+        entries.on_host_mut().par_chunks_mut(run).for_each(|mut rest| {
+            while rest.len() > piece {
+                rest.select_nth_unstable(piece);
+                rest = &mut rest[piece..];
+            }
+        });
         Ok(())
     }
 
@@ -87,7 +72,6 @@ impl Device {
                 counts: counts.view_mut(),
                 count: entries.len() as u64,
                 shift,
-                run: 0,
             };
             count_digits.launch(blocks, arguments)?;
             scan_digits.launch_threads(32 * DIGITS, arguments)?;

@@ -1,7 +1,7 @@
 //! Disjoint sets of vertices on a device.
 
 use super::kernels::{self, UnionFindArgs};
-use super::{Buffer, Device, EdgeView, Flags, Numbering};
+use super::{Buffer, Device, EdgeView, Flags, Numbering, ViewMut};
 use crate::Result;
 
 /// A set's root is its lowest member.
@@ -44,6 +44,16 @@ impl<'a> UnionFind<'a> {
     pub fn roots(&mut self) -> Result<&Numbering> {
         self.device.run(kernels::flatten_sets, self.len(), self.arguments())?;
         Ok(&self.parents)
+    }
+
+    /// For a step that joins sets with kernels/common/union_find.h.
+    pub fn parents_mut(&mut self) -> ViewMut<'_, u32> {
+        self.parents.originals.view_mut()
+    }
+
+    pub fn into_roots(mut self) -> Result<Buffer<u32>> {
+        self.roots()?;
+        Ok(self.parents.originals)
     }
 
     fn flag_roots(&mut self) -> Result<Flags> {

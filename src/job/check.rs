@@ -10,8 +10,8 @@ use crate::io::Data;
 use crate::points::Space;
 use crate::points::verify::Verifier;
 use crate::{
-    Amount, Clustering, ColorProblem, Error, Graph, Points, Progress, Result, Results, cluster,
-    color, mst,
+    Amount, Clustering, ColorProblem, Dbscan, Error, Graph, Points, Progress, Result, Results,
+    cluster, color, mst,
 };
 
 impl Job<'_> {
@@ -82,7 +82,9 @@ pub fn results(
     let mut checked = Vec::new();
     let outcome = match data {
         Data::Graph(graph) => of_graph(graph, results, stated, &mut checked),
-        Data::Points(points) => of_points(points, queries, results, stated, &mut checked, progress),
+        Data::Points(points) => {
+            of_points(points, queries, results, clustering, stated, &mut checked, progress)
+        }
     };
     progress.check().and(outcome)?;
     clusters(results, clustering, &mut checked)?;
@@ -120,6 +122,7 @@ fn of_points(
     points: &Points,
     queries: Option<&Points>,
     results: &Results,
+    clustering: Option<Clustering>,
     stated: &Value,
     checked: &mut Checked,
     progress: &dyn Progress,
@@ -134,6 +137,15 @@ fn of_points(
             .check_neighbours(it),
         None => verifier.check_neighbours(it),
     })?;
+    check_one(checked, "pairs", &results.pairs, |it| {
+        verifier.check_pairs(it, stated["radius"].as_f64().ok_or("the summary gives no radius")?)
+    })?;
+    if let Some(Clustering::Dbscan(Dbscan { epsilon, min_samples, drops_lone })) = clustering {
+        check_one(checked, "clusters", &results.clusters, |labels| {
+            let is_core = results.is_core.as_ref().ok_or("the result lacks /clusters/is_core")?;
+            verifier.check_dbscan((labels, is_core), epsilon, min_samples, drops_lone)
+        })?;
+    }
     check_one(checked, "core distances", &results.cores, |it| {
         verifier.check_cores(it, min_samples as usize)
     })?;
@@ -157,6 +169,9 @@ pub fn clusters(
     let outcome = match (clustering, &results.linkage) {
         (None, _) => Err("the result does not say how its clusters were found".into()),
         (_, None) => Err("the result lacks /linkage".into()),
+        // Its clusters are no pieces of the tree, and are checked against the points.
+        (Some(Clustering::Dbscan(_)), _) if checked.contains(&"clusters") => return Ok(()),
+        (Some(Clustering::Dbscan(_)), _) => Err("DBSCAN has no check without the points".into()),
         _ if let Some(cut) = clustering.and_then(Clustering::as_cut) => {
             let drops_lone = matches!(clustering, Some(Clustering::SingleLinkageOfLinked(_)));
             are_pieces().and_then(|()| cluster::verify::check_cut(forest, labels, cut, drops_lone))

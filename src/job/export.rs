@@ -35,8 +35,14 @@ pub fn export(settings: &ExportSettings, progress: &dyn Progress) -> Result<()> 
     let mut tables = settings.table.map_or_else(|| results.tables(), |table| vec![table]);
     if settings.table.is_none() && format.holds(&tables).is_err() {
         // Most formats are meant for one of the result's parts.
-        let all =
-            [Table::Forest, Table::Neighbours, Table::Clusters, Table::Coloring, Table::Partition];
+        let all = [
+            Table::Forest,
+            Table::Neighbours,
+            Table::Pairs,
+            Table::Clusters,
+            Table::Coloring,
+            Table::Partition,
+        ];
         let fitting = all.into_iter().filter(|&it| results.has(it) && format.holds(&[it]).is_ok());
         tables = Some(Vec::from_iter(fitting)).filter(|it| it.len() == 1).unwrap_or(tables);
     }

@@ -17,7 +17,7 @@ use crate::mst::FILTERS;
 use crate::points::{SparseDistances, check_sparse_distances};
 use crate::stream::EdgeStream;
 use crate::{
-    Devices, Engine, Error, Forest, Graph, Labels, LoadedGraph, Metric, Partition, Result,
+    Dbscan, Devices, Engine, Error, Forest, Graph, Labels, LoadedGraph, Metric, Partition, Result,
 };
 
 #[allow(clippy::large_enum_variant, reason = "a job has only one")]
@@ -105,6 +105,7 @@ impl Job<'_> {
             (Content::Points(_), _) | (Content::Graph(_), Wanted::Points(_)) => {
                 return Err(Error::usage("points take a [points] table, and a graph takes none"));
             }
+            _ if self.spec.is_dbscan() => return Err(Error::Refused(Dbscan::needs_points())),
             (Content::Graph(graph), _) => Loaded::Graph(self.split(engine.load(&graph)?)?),
             (Content::DeviceEdges(edges), _) => Loaded::Graph(self.split(engine.load(&edges)?)?),
         })
@@ -132,8 +133,11 @@ impl Job<'_> {
         graph: Graph<'e>,
     ) -> Result<Loaded<'e, 'p>> {
         check_sparse_distances(&graph)?;
-        let min_samples = self.spec.min_samples();
-        if self.settings.run.verify && (self.settings.knn.is_some() || min_samples.is_some()) {
+        // Few matrices have enough of each point's distances for DBSCAN to keep their core distances.
+        let min_samples = self.spec.min_samples().filter(|_| !self.spec.is_dbscan());
+        let is_searched =
+            self.settings.knn.is_some() || self.settings.pairs.is_some() || self.spec.is_dbscan();
+        if self.settings.run.verify && (is_searched || min_samples.is_some()) {
             let cause = "neighbours in a sparse matrix of distances have no independent check";
             return Err(Error::Usage(cause.advise("leave out", "verify")));
         }

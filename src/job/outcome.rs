@@ -7,7 +7,7 @@ use crate::api::{Answer, Datasets, SpanningForest};
 use crate::cluster::{Found, Labelling};
 use crate::color::DeviceColoring;
 use crate::io::result::Provenance;
-use crate::points::{Lists, Tree};
+use crate::points::{DevicePairs, Lists, Tree};
 use crate::{Clusters, ColorOptions, Coloring, Engine, Forest, Result, Results};
 
 /// Putting it together would take a quarter of a small job's time, and few callers ask for it.
@@ -74,6 +74,12 @@ impl Collector<'_> {
         Ok(())
     }
 
+    pub fn pairs(&mut self, pairs: DevicePairs, radius: f64) -> Result<()> {
+        (self.summary.radius, self.summary.pairs) = (Some(radius), Some(pairs.u.len() as u64));
+        self.results.pairs = self.take(pairs)?;
+        Ok(())
+    }
+
     pub fn colors(&mut self, coloring: DeviceColoring, options: &ColorOptions) -> Result<()> {
         let (summary, Coloring { class_sizes, lower_bound, ranking, .. }) =
             (&mut *self.summary, coloring.figures.clone());
@@ -93,18 +99,34 @@ impl Collector<'_> {
     }
 
     pub fn clusters_on_host(&mut self, clusters: Clusters) {
-        let Clusters { labels, probabilities, outlier_scores, linkage, forest, .. } = clusters;
+        let Clusters {
+            labels,
+            probabilities,
+            outlier_scores,
+            is_core,
+            linkage,
+            forest,
+            core_distances,
+        } = clusters;
+        self.results.cores = core_distances;
         self.forest_on_host(forest);
-        self.labelling(Labelling { labels, probabilities, outlier_scores, linkage: Some(linkage) });
+        self.labelling(Labelling {
+            labels,
+            probabilities,
+            outlier_scores,
+            is_core,
+            linkage: Some(linkage),
+        });
     }
 
     fn labelling(
         &mut self,
-        Labelling { labels, probabilities, outlier_scores, linkage }: Labelling,
+        Labelling { labels, probabilities, outlier_scores, is_core, linkage }: Labelling,
     ) {
         self.summary.note_clusters(&labels);
+        self.summary.note_core_points(is_core.as_deref());
         let results = &mut self.results;
-        (results.clusters, results.linkage) = (Some(labels), linkage);
+        (results.clusters, results.is_core, results.linkage) = (Some(labels), is_core, linkage);
         (results.probabilities, results.outlier_scores) = (probabilities, outlier_scores);
     }
 }

@@ -8,7 +8,7 @@ use crate::io::result::{self, Provenance};
 use crate::io::source::Fingerprint;
 use crate::message::{Advise, Message};
 use crate::model::Measure;
-use crate::{Clustering, Error, Forest, Labels, Progress, Result, Results, Unit};
+use crate::{Clustering, Dbscan, Error, Forest, Labels, Progress, Result, Results, Unit};
 
 /// A result that was made earlier.
 pub struct Saved {
@@ -61,6 +61,10 @@ pub fn method_for(
         ..Settings::default()
     };
     let task = earlier.merged(given(&asked)?)?.cluster.unwrap_or_default();
+    if task.method() == Method::Dbscan {
+        let advice = Dbscan::needs_points().text.give("method", "single").and("height", ());
+        return Err(refuse(advice.when("to cut its tree").give("method", "hdbscan")));
+    }
     if asked.named_method().is_none() && task.method() != Method::Hdbscan {
         // The result's own cut is left behind once another method is named.
         let advise = |cause: Message| Error::Usage(cause.text.give("method", "hdbscan"));

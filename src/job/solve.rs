@@ -1,16 +1,20 @@
 //! A job's third step: its tasks, as calls of the library on what it has loaded.
 
+use std::cell::LazyCell;
+
 use super::input::Source;
 use super::load::Loaded;
 use super::outcome::Collector;
 use super::state::Job;
 use crate::api::{Datasets, PointSet, PointSource};
+use crate::cluster::Found;
 use crate::config::{Settings, Spec, Task};
 use crate::engine::timed;
-use crate::points::SparseDistances;
+use crate::io::result::Format;
+use crate::points::{self, SparseDistances};
 use crate::{
-    Clustering, Engine, Error, Forest, Goal, Labels, LoadedGraph, Progress, Result, Results,
-    Seconds,
+    Clustering, Cut, Engine, Error, Forest, Goal, Graph, Labels, LoadedGraph, Progress, Result,
+    Results, Seconds,
 };
 
 impl Job<'_> {
@@ -39,16 +43,7 @@ impl Job<'_> {
                 solver.out.summary.edges = None;
             }
             Loaded::Distances(distances, graph, cores) => {
-                solver.on_graph(graph, false)?;
-                let Collector { summary, results, .. } = &mut solver.out;
-                (summary.metric, summary.min_samples) =
-                    (self.settings.metric(), self.spec.min_samples());
-                for task in &self.spec.tasks {
-                    let Task::Neighbours { k } = *task else { continue };
-                    summary.k = Some(k);
-                    results.neighbours = Some(SparseDistances::new(distances).neighbours(k)?);
-                }
-                results.cores = cores.take();
+                solver.on_distances(distances, graph, cores.take())?
             }
             Loaded::Points(points) => solver.on_points(points, queries, true)?,
             Loaded::KeptPoints(points) => solver.on_points(points, queries, false)?,
@@ -98,6 +93,17 @@ impl Solver<'_> {
         !run.only_labels || run.output.is_some() || run.verify
     }
 
+    /// The same for clusters that need no tree. Only single linkage is checked by way of one.
+    fn keeps_tree(&self) -> bool {
+        let run = &self.settings.run;
+        let is_written =
+            run.output.as_deref().is_some_and(|it| Format::of(it).is_ok_and(Format::holds_tree));
+        is_written
+            || !(run.only_labels || run.only_summary)
+            || self.spec.goal().is_some()
+            || run.verify && !self.spec.is_dbscan()
+    }
+
     fn stay_on_device_if(&mut self, is_in_place: bool) {
         let run = &self.settings.run;
         self.out.stays_on_device = is_in_place && run.output.is_none() && !run.verify;
@@ -143,9 +149,52 @@ impl Solver<'_> {
         }
         self.stay_on_device_if(graph.is_in_place());
         if let Some(clustering) = self.spec.clustering() {
+            // DBSCAN takes only the linkage from here.
+            let clustering = if self.spec.is_dbscan() {
+                Clustering::SingleLinkage(Cut::Height(0.0))
+            } else {
+                clustering
+            };
             self.out.clusters(forest.cut(clustering, self.wants_tree())?)?;
         }
         if self.wants_tree() { self.out.forest(forest) } else { Ok(()) }
+    }
+
+    /// `graph` is the one whose forest is that of the `distances`.
+    fn on_distances(
+        &mut self,
+        distances: &Graph,
+        graph: &LoadedGraph,
+        cores: Option<Vec<f64>>,
+    ) -> Result<()> {
+        self.on_graph(graph, false)?;
+        let (sparse, out) = (LazyCell::new(|| SparseDistances::new(distances)), &mut self.out);
+        out.summary.metric = self.settings.metric();
+        out.summary.min_samples = cores.as_ref().and(self.spec.min_samples());
+        out.results.cores = cores;
+        for task in &self.spec.tasks {
+            match *task {
+                Task::Neighbours { k } => {
+                    (out.summary.k, out.results.neighbours) =
+                        (Some(k), Some(sparse.neighbours(k)?));
+                }
+                Task::Pairs { radius } => {
+                    let pairs = out.results.pairs.insert(points::pairs_of_sparse(&sparse, radius));
+                    (out.summary.radius, out.summary.pairs) =
+                        (Some(radius), Some(pairs.u.len() as u64));
+                }
+                Task::Clusters(it @ Clustering::Dbscan(_))
+                    if let Some(grouping) = it.grouping() =>
+                {
+                    let groups = points::groups_of_sparse(&sparse, grouping, self.progress)?;
+                    let linkage = out.results.linkage.take();
+                    out.clusters(Found::of_groups(groups, it)?)?;
+                    out.results.linkage = linkage;
+                }
+                _ => {}
+            }
+        }
+        Ok(())
     }
 
     /// With `is_last_use`, the points' index is not kept beyond this job.
@@ -177,6 +226,10 @@ impl Solver<'_> {
                     self.out.neighbours(lists)?;
                     continue;
                 }
+                Task::Pairs { radius } => {
+                    self.out.pairs(points.pairs(engine, radius)?, radius)?;
+                    continue;
+                }
                 Task::ApproximateForest { k } => {
                     let k = *self.out.summary.k.insert(k.min(count - 1));
                     self.progress.say(format!(
@@ -187,8 +240,16 @@ impl Solver<'_> {
                 Task::Forest(_) if self.spec.clustering().is_none() => {
                     self.out.tree(points.tree(engine)?)?
                 }
-                Task::Clusters(Clustering::MstKnn) => {
-                    self.out.clusters_on_host(points.cluster(engine, Clustering::MstKnn)?)
+                Task::Clusters(clustering)
+                    if let Some(grouping) = clustering.grouping()
+                        && !self.keeps_tree() =>
+                {
+                    self.out.summary.min_samples = self.spec.min_samples();
+                    self.out.clusters(points.at_radius(engine, clustering, grouping)?)?
+                }
+                Task::Clusters(clustering @ (Clustering::MstKnn | Clustering::Dbscan(_))) => {
+                    self.out.summary.min_samples = self.spec.min_samples();
+                    self.out.clusters_on_host(points.cluster(engine, clustering)?)
                 }
                 Task::Clusters(clustering) => {
                     self.out.summary.min_samples = self.spec.min_samples();

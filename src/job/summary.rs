@@ -21,6 +21,8 @@ pub struct Summary {
     sides: Option<Vec<f64>>,
     pub(crate) queries: Option<u32>,
     pub(crate) k: Option<usize>,
+    pub(crate) radius: Option<f64>,
+    pub(crate) pairs: Option<u64>,
     pub(crate) method: Option<Method>,
     pub(crate) min_samples: Option<u64>,
     pub(crate) approximate: Option<bool>,
@@ -35,6 +37,7 @@ pub struct Summary {
     pub(crate) ranking: Option<Ranking>,
     clusters: Option<u64>,
     noise: Option<u64>,
+    core_points: Option<u64>,
     pub(crate) verified: bool,
     #[serde(flatten)]
     pub(crate) statistics: Statistics,
@@ -71,6 +74,10 @@ impl Summary {
         let sizes = cluster::sizes(labels);
         self.clusters = Some(sizes.len() as u64);
         self.noise = Some(labels.len() as u64 - sizes.iter().sum::<u64>());
+    }
+
+    pub(super) fn note_core_points(&mut self, is_core: Option<&[bool]>) {
+        self.core_points = is_core.map(|all| all.iter().filter(|&&it| it).count() as u64);
     }
 
     /// The keys that apply to the job.

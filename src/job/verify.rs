@@ -138,6 +138,8 @@ fn check_summary(
     }
     results.colors.iter().for_each(|colors| actual.note_classes(color::class_sizes(colors)));
     actual.k = results.neighbours.as_ref().map(|near| near.k);
+    actual.pairs = results.pairs.as_ref().map(|pairs| pairs.u.len() as u64);
+    actual.note_core_points(results.is_core.as_deref());
     actual.method = settings.cluster.map(|cluster| cluster.method());
     if stated["min_samples"].as_u64() > Some(1) && results.cores.is_none() {
         return Err("the result lacks /core_distance".into());
@@ -152,7 +154,9 @@ fn check_summary(
         "lower_bound",
         "clusters",
         "noise",
+        "core_points",
         "queries",
+        "pairs",
     ];
     keys.extend(actual.edges.map(|_| "edges"));
     // An approximate forest does not keep the neighbours that it was made of.

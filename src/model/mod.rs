@@ -29,7 +29,7 @@ pub use mst_cluster_arrays::*;
 pub use partition::Partition;
 pub(crate) use point_array::with_coordinates;
 pub use point_array::{Coordinates, PointArray};
-pub use points::{Neighbours, Points};
+pub use points::{Neighbours, Pairs, Points};
 pub use texts::Texts;
 pub use total::Total;
 pub(crate) use weights::with_weights;

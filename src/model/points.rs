@@ -181,3 +181,17 @@ pub struct Neighbours {
     /// The distance to each of them.
     pub distance: Vec<f64>,
 }
+
+/// The pairs of points within a radius. In each, `u` is below `v`, and they are sorted by `u` and then `v`.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Pairs {
+    /// How many points there are.
+    pub points: u32,
+    /// The lower point of each pair.
+    pub u: Vec<u32>,
+    /// The higher one.
+    pub v: Vec<u32>,
+    /// The distance between the two.
+    pub distance: Vec<f64>,
+}

@@ -54,6 +54,15 @@ impl<'a, 'p> Index<'a, 'p> {
         Ok(Self { points, kind, progress })
     }
 
+    pub fn points(&self) -> &HeldRows<'a> {
+        &self.points
+    }
+
+    /// Its tree, if it has one, and who follows the work.
+    pub fn tree_mut(&mut self) -> Option<(&mut KdTree<'a>, &'p dyn Progress)> {
+        if let Kind::Tree(tree) = &mut self.kind { Some((tree, self.progress)) } else { None }
+    }
+
     pub fn into_idle(self) -> IdleIndex<'a> {
         IdleIndex { points: self.points, kind: self.kind }
     }

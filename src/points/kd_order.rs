@@ -1,9 +1,9 @@
 //! Putting points in the order of a balanced k-d tree.
 
-use super::kernels::{self, KdOrderArgs};
+use super::kernels::{self, KdOrderArgs, LEAF, SHORT_RUN};
 use super::rows::HeldRows;
 use crate::Result;
-use crate::device::Buffer;
+use crate::device::{Buffer, Device};
 use crate::progress::Progress;
 
 /// The bits that tell so many things apart.
@@ -27,9 +27,10 @@ pub fn order(points: &HeldRows, leaf: usize, progress: &dyn Progress) -> Result<
         KdOrderArgs { entries: entries.view_mut(), ..common },
     )?;
     let mut levels = bits_for(count.div_ceil(leaf));
-    while levels > 0 {
+    let has_kernel = device.is_gpu() && leaf == LEAF;
+    while leaf << levels > if has_kernel { SHORT_RUN as usize } else { leaf } {
         progress.check()?;
-        let (run, is_across) = (leaf << levels, device.sorts_across(leaf << levels));
+        let (run, is_across) = (leaf << levels, device.is_gpu());
         let mut splits = device.allocate(count.div_ceil(run))?;
         let run_bits = if is_across { bits_for(splits.len()) } else { 0 };
         let key_bits = if is_across { 16.min(64 - point_bits - run_bits) } else { 32 };
@@ -55,5 +56,12 @@ pub fn order(points: &HeldRows, leaf: usize, progress: &dyn Progress) -> Result<
     }
     let mut order = device.allocate(count)?;
     let arguments = KdOrderArgs { entries: entries.view_mut(), order: order.view_mut(), ..common };
-    device.run(kernels::finish_order, count, arguments).map(|()| order)
+    match device {
+        Device::Gpu(gpu) if has_kernel => {
+            let arguments = KdOrderArgs { run: (leaf << levels) as u64, ..arguments };
+            gpu.kernel(kernels::order_short_runs)?.launch_threads(count, arguments)?
+        }
+        _ => device.run(kernels::finish_order, count, arguments)?,
+    }
+    Ok(order)
 }

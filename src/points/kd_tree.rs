@@ -126,6 +126,10 @@ impl<'a> KdTree<'a> {
         })
     }
 
+    pub fn level_count(&self) -> usize {
+        self.levels.len()
+    }
+
     /// The one that suits these points, of a walk for `f32`, for `f64`, and the general forms of the two.
     pub fn variant<T>(&self, [narrow, wide, general_narrow, general_wide]: [T; 4]) -> T {
         let rows = self.points.rows();

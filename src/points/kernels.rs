@@ -8,7 +8,8 @@ include!(concat!(env!("OUT_DIR"), "/points.rs"));
 // room for the rows of its encoding.
 pub const RECASTING: Module = unsafe { trust_recasting() };
 // SAFETY: a tree's ids are an order of its rows, and each level is built after the one below. Queries
-// have the tree's type and dimensions, and a filter has a value for each position or none.
+// have the tree's type and dimensions, and a filter has a value for each position or none. At one
+// radius, parents are positions, and the pairs have the places that the same walk has counted.
 pub const SPATIAL: Module = unsafe { trust_spatial() };
 // SAFETY: every cell names one of the pivots, every turn one of the tiles, and every query has `k` places.
 pub const CELLS: Module = unsafe { trust_cells() };

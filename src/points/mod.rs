@@ -17,6 +17,7 @@ mod lists;
 mod magnitudes;
 mod matrix;
 mod neighbours;
+mod radius;
 mod recasting;
 mod rows;
 mod searcher;
@@ -35,6 +36,9 @@ pub use indexed::Indexed;
 pub use lists::Lists;
 pub use neighbours::{
     approximate_forest, lists_by_id, lists_on_host, neighbours, neighbours_of_queries,
+};
+pub use radius::{
+    DevicePairs, Grouping, Groups, check_radius, groups, groups_of_sparse, pairs, pairs_of_sparse,
 };
 pub use searching::modules;
 pub use space::Space;

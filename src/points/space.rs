@@ -230,6 +230,21 @@ impl<'a> Space<'a> {
         }
     }
 
+    /// The greatest key whose distance is at most `radius`, which is finite and not negative.
+    pub(super) fn key_of_radius(&self, radius: f64) -> f64 {
+        // Distances grow with keys, and keys with their bits.
+        let (mut within, mut beyond) = (0, f64::INFINITY.to_bits());
+        while beyond - within > 1 {
+            let middle = within.midpoint(beyond);
+            *if self.distance(f64::from_bits(middle)) <= radius {
+                &mut within
+            } else {
+                &mut beyond
+            } = middle;
+        }
+        f64::from_bits(within)
+    }
+
     /// Replaces keys on a device by their distances.
     pub(super) fn to_distances(&self, device: &Device, keys: &mut Buffer<f64>) -> Result<()> {
         let step = match (self.metric, self.exponent) {

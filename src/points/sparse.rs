@@ -62,6 +62,15 @@ impl<'a> SparseDistances<'a> {
         &rest[..rest.iter().take_while(|link| link.point == point).count()]
     }
 
+    pub(super) fn count(&self) -> u32 {
+        self.graph.vertex_count()
+    }
+
+    /// The others that a point is linked to, with their distances, none of which is -0.
+    pub(super) fn row(&self, point: u32) -> impl Iterator<Item = (u32, f64)> {
+        self.links_of(point).iter().map(|link| (link.other, link.distance + 0.0))
+    }
+
     /// The first point with fewer than `k` links is an error, which advises to lower `key`.
     fn check_have(&self, k: usize, key: &'static str) -> Result<()> {
         let points = (0..self.graph.vertex_count()).into_par_iter();

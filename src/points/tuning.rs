@@ -69,6 +69,18 @@ impl SearchTuning {
     }
 }
 
+/// At one radius, a walk that joins sets stops after this many leaves and close points in its first
+/// round, and after so many times as many in each further one.
+pub const FIRST_MEETINGS: u64 = 16;
+pub const MEETINGS_GROWTH: u64 = 4;
+/// Without a tree, each point is first joined to so many of its nearest.
+pub const FIRST_JOINED_K: usize = 8;
+/// Lists within a radius are found this many places at a time. Full ones grow by this factor.
+pub const RADIUS_BATCH_PLACES: usize = 1 << 25;
+pub const LIST_GROWTH: usize = 8;
+/// So many points of a sample may be close to all others before it shows that there are too many pairs.
+pub const SAMPLED_HUBS: usize = 4;
+
 /// There is a pivot for this many points, if there are enough points to prune any.
 pub const POINTS_PER_PIVOT: usize = 32;
 pub const LEAST_POINTS_FOR_PIVOTS: usize = 1024;

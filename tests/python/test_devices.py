@@ -172,7 +172,11 @@ def test_points(library, dimensions, dtype, settings):
         for column, expected in zip(near, right, strict=True):
             np.testing.assert_array_equal(get(column), expected)
         assert near.to_pandas().equals(right.to_pandas())
+    radius = np.median(right.distances[:, 0])
+    close = mst_cluster.pairs(put(points), radius, **settings)
+    assert close.to_pandas().equals(mst_cluster.pairs(points, radius, **on_host).to_pandas())
     for method in (
+        {"method": "dbscan", "epsilon": radius},
         {"min_cluster_size": 20},
         {"clusters": 4},
         {"height": 0.4},

@@ -5,7 +5,7 @@ import pickle
 import hdbscan
 import numpy as np
 import pytest
-from mst_cluster.estimators import HDBSCAN, KNeighborsTransformer, MSTkNN, SingleLinkage
+from mst_cluster.estimators import DBSCAN, HDBSCAN, KNeighborsTransformer, MSTkNN, SingleLinkage
 from sklearn import cluster, neighbors
 from sklearn.base import clone
 from sklearn.metrics import adjusted_rand_score
@@ -34,6 +34,7 @@ def matched(ours, theirs):
 
 @parametrize_with_checks(
     [
+        DBSCAN(),
         HDBSCAN(),
         SingleLinkage(),
         MSTkNN(),

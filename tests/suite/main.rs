@@ -25,6 +25,7 @@ mod partitions;
 mod pictures;
 mod point_files;
 mod points;
+mod radius;
 mod ranks;
 mod reading;
 mod real_data;

@@ -117,9 +117,9 @@ enum Layout {
 }
 
 #[derive(Clone, Copy, Debug)]
-struct Case {
+pub struct Case {
     layout: Layout,
-    count: usize,
+    pub count: usize,
     dimensions: usize,
     is_f32: bool,
     metric: Metric,
@@ -128,7 +128,7 @@ struct Case {
     seed: u64,
 }
 
-fn cases() -> impl Strategy<Value = Case> {
+pub fn cases() -> impl Strategy<Value = Case> {
     use Layout::*;
     let layouts = prop::sample::select(&[
         Uniform,
@@ -184,13 +184,13 @@ fn counts_columns(metric: Metric) -> bool {
 
 impl Case {
     /// A tile of Hamming's rows may have 65 words for each 32 columns.
-    fn engine(self, backend: Backend, workers: usize, cap: u64) -> Engine {
+    pub fn engine(self, backend: Backend, workers: usize, cap: u64) -> Engine {
         let factor = if self.metric == Metric::Hamming { 2 + self.dimensions / 32 } else { 1 };
         backend.workers(workers, cap.saturating_mul(factor as u64))
     }
 
     /// The input, and the key of every pair, worked out plainly.
-    fn build(self) -> (Points<'static>, Vec<Vec<f64>>) {
+    pub fn build(self) -> (Points<'static>, Vec<Vec<f64>>) {
         let unit = |a: usize, b: usize| {
             (mix(mix(self.seed ^ a as u64) ^ b as u64) >> 11) as f64 / (1u64 << 53) as f64
         };
@@ -273,7 +273,7 @@ impl Case {
         }
     }
 
-    fn distance(self, key: f64) -> f64 {
+    pub fn distance(self, key: f64) -> f64 {
         if self.metric == Metric::Euclidean { key.sqrt() } else { key }
     }
 
@@ -308,7 +308,7 @@ impl Case {
 /// The bits of a key, which order as it does, and two points.
 type Pair = (u64, usize, usize);
 
-fn teams() -> impl Strategy<Value = (usize, u64)> {
+pub fn teams() -> impl Strategy<Value = (usize, u64)> {
     (1..=3usize, prop::sample::select(&[80 << 10, 2 << 20, 1u64 << 30]))
 }
 

@@ -55,7 +55,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
 
     def _metric(self) -> str:
         parameters = dict(getattr(self, "metric_params", None) or {})
-        p = parameters.pop("p", getattr(self, "p", 2))
+        p = parameters.pop("p", getattr(self, "p", None) or 2)
         parameters.pop("box", None)
         if parameters:
             raise ValueError(f"the metrics take no parameter {min(parameters)!r}")
@@ -115,12 +115,13 @@ KEPT: WeakKeyDictionary[Estimator, Kept] = WeakKeyDictionary()
 
 
 @contextmanager
-def own_parameters() -> Iterator[None]:
-    """Has an error's advice name the estimators' parameters."""
+def own_parameters(**others: str) -> Iterator[None]:
+    """Has an error's advice name the estimators' parameters, or `others` in their place."""
+    names = PARAMETERS | others
     try:
         yield
     except ValueError as error:
-        advice = re.sub(r"`(\w+)`", lambda it: f"`{PARAMETERS.get(it[1], it[1])}`", str(error))
+        advice = re.sub(r"`(\w+)`", lambda it: f"`{names.get(it[1], it[1])}`", str(error))
         raise ValueError(advice) from None
 
 

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use mst_cluster_partition::MAX_PARTS;
 
 use crate::io::source::Fingerprint;
-use crate::model::{Forest, Goal, Labels, Measure, Metric, Neighbours, Partition};
+use crate::model::{Forest, Goal, Labels, Measure, Metric, Neighbours, Pairs, Partition};
 
 /// A part of a result.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -19,6 +19,8 @@ pub enum Table {
     /// Each point's neighbours
     #[cfg_attr(feature = "cli", value(alias = "neighbors"))]
     Neighbours,
+    /// The pairs within a radius
+    Pairs,
     /// Each point's cluster, or in Newick the dendrogram
     Clusters,
     /// Each vertex's part
@@ -30,7 +32,8 @@ pub enum Table {
 
 impl Table {
     pub fn noun(self) -> &'static str {
-        ["forest", "colours", "neighbours", "clusters", "parts", "table of vertices"][self as usize]
+        ["forest", "colours", "neighbours", "pairs", "clusters", "parts", "table of vertices"]
+            [self as usize]
     }
 }
 
@@ -48,12 +51,16 @@ pub struct Results {
     pub partition: Option<Partition>,
     /// Each point's nearest others.
     pub neighbours: Option<Neighbours>,
+    /// The pairs of points within a radius.
+    pub pairs: Option<Pairs>,
     /// With these core distances, the forest's weights are mutual reachabilities.
     pub cores: Option<Vec<f64>>,
     /// The single linkage, in SciPy's layout.
     pub linkage: Option<Vec<[f64; 4]>>,
     /// Each point's cluster; noise is -1.
     pub clusters: Option<Vec<i64>>,
+    /// Whether each point is one of DBSCAN's core points.
+    pub is_core: Option<Vec<bool>>,
     /// HDBSCAN's strength of each point's membership.
     pub probabilities: Option<Vec<f64>>,
     /// HDBSCAN's GLOSH score of each point.
@@ -68,6 +75,7 @@ impl Results {
             Table::Forest => self.forest.is_some(),
             Table::Coloring => self.colors.is_some(),
             Table::Neighbours => self.neighbours.is_some(),
+            Table::Pairs => self.pairs.is_some(),
             Table::Clusters => self.clusters.is_some(),
             Table::Partition => self.partition.is_some(),
             Table::Vertices => true,
@@ -77,8 +85,9 @@ impl Results {
     /// What its job was asked for. Clusters come with their forest, and a split job with its parts.
     pub(crate) fn tables(&self) -> Vec<Table> {
         let first = if self.has(Table::Clusters) { Table::Clusters } else { Table::Forest };
-        let tables =
-            [first, Table::Coloring, Table::Neighbours].into_iter().filter(|&it| self.has(it));
+        let tables = [first, Table::Coloring, Table::Neighbours, Table::Pairs]
+            .into_iter()
+            .filter(|&it| self.has(it));
         Some(Vec::from_iter(tables)).filter(|it| !it.is_empty()).unwrap_or(vec![Table::Partition])
     }
 
@@ -104,6 +113,11 @@ impl Results {
             && self.partition.iter().all(|parts| fits(&parts.part, MAX_PARTS as usize))
             && scores.into_iter().flatten().all(|it| it.len() == vertices)
             && self.neighbours.iter().all(lists_fit)
+            && self.pairs.iter().all(|Pairs { u, v, distance, .. }| {
+                [v.len(), distance.len()] == [u.len(); 2]
+                    && u.iter().chain(v).all(|&end| (end as usize) < vertices)
+            })
+            && self.is_core.iter().all(|it| it.len() == vertices)
             && self.clusters.iter().all(|labels| {
                 labels.len() == vertices
                     && labels.iter().all(|label| (-1..vertices as i64).contains(label))
@@ -116,6 +130,7 @@ impl Results {
             self.colors.as_ref().map(Vec::len),
             self.partition.as_ref().map(|it| it.part.len()),
             self.clusters.as_ref().map(Vec::len),
+            self.pairs.as_ref().map(|it| it.points as usize),
             self.neighbours.as_ref().map(|it| it.index.len() / it.k.max(1)),
         ];
         lengths.into_iter().flatten().next().unwrap_or(0)
@@ -128,6 +143,8 @@ impl Results {
             colors: None,
             partition: None,
             neighbours: None,
+            pairs: None,
+            is_core: None,
             cores: None,
             linkage: None,
             clusters: None,

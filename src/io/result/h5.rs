@@ -13,14 +13,14 @@ use crate::io::hdf5::{
 use crate::io::output::Destination;
 use crate::io::source::Fingerprint;
 use crate::io::url;
-use crate::model::{Forest, Goal, Neighbours, Partition, Weights};
+use crate::model::{Forest, Neighbours, Pairs, Partition, Weights};
 use crate::progress::{Amount, Progress};
 use crate::{Error, Result, with_weights};
 
 const FORMAT_VERSION: u32 = 1;
 const CHECKSUM: &str = "description_checksum";
 /// Those that a result may have, or one of each group that is only read whole.
-const DATASETS: [&str; 9] = [
+const DATASETS: [&str; 11] = [
     "forest/u",
     "knn/index",
     "linkage",
@@ -30,6 +30,8 @@ const DATASETS: [&str; 9] = [
     "clusters/outlier_score",
     "coloring/color",
     "partition/part",
+    "pairs/u",
+    "clusters/is_core",
 ];
 
 pub fn write(
@@ -58,12 +60,21 @@ fn put_results(file: &File, results: &Results) -> hdf5::Result<()> {
         put_rows(file, "knn/index", index, *k)?;
         put_rows(file, "knn/distance", distance, *k)?;
     }
+    if let Some(Pairs { u, v, distance, .. }) = &results.pairs {
+        put(file, "pairs/u", u)?;
+        put(file, "pairs/v", v)?;
+        put(file, "pairs/distance", distance)?;
+    }
     results
         .linkage
         .iter()
         .try_for_each(|rows| put_rows(file, "linkage", rows.as_flattened(), 4))?;
     results.cores.iter().try_for_each(|cores| put(file, "core_distance", cores))?;
     results.clusters.iter().try_for_each(|labels| put(file, "clusters/label", labels))?;
+    results
+        .is_core
+        .iter()
+        .try_for_each(|it| put(file, "clusters/is_core", bytemuck::cast_slice::<_, u8>(it)))?;
     results.probabilities.iter().try_for_each(|it| put(file, "clusters/probability", it))?;
     results.outlier_scores.iter().try_for_each(|it| put(file, "clusters/outlier_score", it))?;
     results
@@ -124,9 +135,7 @@ pub fn read_provenance(path: &Path) -> Result<Provenance> {
 }
 
 pub fn read(path: &Path) -> Result<(Results, Provenance)> {
-    read_with(path, |file| {
-        get_provenance(file).and_then(|it| Ok((get_results(file, it.goal())?, it)))
-    })
+    read_with(path, |file| get_provenance(file).and_then(|it| Ok((get_results(file, &it)?, it))))
 }
 
 fn read_with<T>(path: &Path, get: impl FnOnce(&File) -> hdf5::Result<T>) -> Result<T> {
@@ -159,10 +168,10 @@ fn get_provenance(file: &File) -> hdf5::Result<Provenance> {
     Ok(Provenance { version, configuration, summary, input, other_inputs })
 }
 
-fn get_results(file: &File, goal: Goal) -> hdf5::Result<Results> {
+fn get_results(file: &File, provenance: &Provenance) -> hdf5::Result<Results> {
     let forest = || -> hdf5::Result<_> {
         Ok(Forest {
-            goal,
+            goal: provenance.goal(),
             u: get(file, "forest/u")?,
             v: get(file, "forest/v")?,
             weights: get_weights(file, "forest/weight")?,
@@ -174,6 +183,18 @@ fn get_results(file: &File, goal: Goal) -> hdf5::Result<Results> {
         let k = file.dataset("knn/index")?.shape().get(1).copied().unwrap_or(0);
         Ok(Neighbours { k, index: get(file, "knn/index")?, distance: get(file, "knn/distance")? })
     };
+    let pairs = || -> hdf5::Result<_> {
+        let (u, v) = (get(file, "pairs/u")?, get(file, "pairs/v")?);
+        Ok(Pairs {
+            points: provenance.vertices() as u32,
+            u,
+            v,
+            distance: get(file, "pairs/distance")?,
+        })
+    };
+    // As bytes, since a damaged file may hold others than 0 and 1.
+    let is_core =
+        || get::<u8>(file, "clusters/is_core").map(|all| all.iter().map(|&it| it != 0).collect());
     let scores = |name| file.dataset(name).is_ok().then(|| get(file, name)).transpose();
     let query_labels = || get_labels_at(&file.group("queries")?, "label");
     Ok(Results {
@@ -185,6 +206,8 @@ fn get_results(file: &File, goal: Goal) -> hdf5::Result<Results> {
         colors: get_if_present(file, "coloring/color")?,
         partition: get_if_present(file, "partition/part")?.map(Partition::from_parts),
         neighbours: file.link_exists("knn").then(neighbours).transpose()?,
+        pairs: file.link_exists("pairs").then(pairs).transpose()?,
+        is_core: file.dataset("clusters/is_core").is_ok().then(is_core).transpose()?,
         cores: get_if_present(file, "core_distance")?,
         linkage: get_if_present::<f64>(file, "linkage")?
             .map(|values| values.as_chunks().0.to_vec()),

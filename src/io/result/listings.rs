@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use super::{Results, Table};
 use crate::io::fields::distinct;
 use crate::io::listing::Listing;
-use crate::model::{Labels, Neighbours};
+use crate::model::{Labels, Neighbours, Pairs};
 use crate::{Error, Result};
 
 pub struct Listings<'a> {
@@ -48,6 +48,12 @@ impl<'a> Listings<'a> {
                         .integers("rank", move |row| (row % k + 1) as i64)
                 })
             }
+            Table::Pairs => results.pairs.as_ref().map(|Pairs { u, v, distance, .. }| {
+                Listing::new(u.len())
+                    .names("source", labels, |row| u[row])
+                    .names("target", labels, |row| v[row])
+                    .decimals("distance", |row| distance[row])
+            }),
             _ => Some(self.of_vertices(table)).filter(|listing| listing.columns.len() > 1),
         };
         listing.ok_or_else(|| Error::refused(format!("this result has no {}", table.noun())))
@@ -71,6 +77,9 @@ impl<'a> Listings<'a> {
         }
         if let Some(labels) = results.clusters.as_ref().filter(|_| is_wanted(Table::Clusters)) {
             listing = listing.integers("cluster", |row| labels[row]);
+        }
+        if let Some(is_core) = results.is_core.as_ref().filter(|_| table == Table::Vertices) {
+            listing = listing.integers("is_core", |row| is_core[row].into());
         }
         let scores = [
             ("probability", &results.probabilities),

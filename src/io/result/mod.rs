@@ -51,22 +51,31 @@ impl Format {
         }
     }
 
+    /// Whether clusters come with their tree in it.
+    pub fn holds_tree(self) -> bool {
+        !matches!(self, Self::Csv | Self::Parquet)
+    }
+
     /// Fails with what the format is limited to, if it would leave out one of these.
     pub fn holds(self, tables: &[Table]) -> Result<(), &'static str> {
         let has_forest = tables.contains(&Table::Forest) || tables.contains(&Table::Clusters);
         Err(match (self, tables) {
             (Self::Hdf5, _)
             | (Self::Csv | Self::Parquet, [_])
-            | (Self::Graphml, [Table::Neighbours])
+            | (Self::Graphml, [Table::Neighbours | Table::Pairs])
             | (Self::Newick, [Table::Forest | Table::Clusters])
             | (Self::MatrixMarket, [Table::Forest])
             | (Self::PartitionFile, [Table::Partition]) => return Ok(()),
-            (Self::Graphml, _) if has_forest && !tables.contains(&Table::Neighbours) => {
+            (Self::Graphml, _)
+                if has_forest
+                    && !tables.contains(&Table::Neighbours)
+                    && !tables.contains(&Table::Pairs) =>
+            {
                 return Ok(());
             }
             (Self::Csv, _) => "a .csv or .tsv file holds one result",
             (Self::Parquet, _) => "a .parquet file holds one result",
-            (Self::Graphml, _) => "a .graphml file holds a forest or neighbours",
+            (Self::Graphml, _) => "a .graphml file holds a forest, neighbours or pairs",
             (Self::Newick, _) => "an .nwk file holds a forest or a dendrogram alone",
             (Self::MatrixMarket, _) => "an .mtx file holds a forest alone",
             (Self::PartitionFile, _) => "a .part file holds a partition alone",
@@ -100,7 +109,8 @@ pub fn write(
     destination: &Destination,
     progress: &dyn Progress,
 ) -> Result<()> {
-    let (first, is_of_edges) = (tables[0], matches!(tables[0], Table::Forest | Table::Neighbours));
+    let (first, is_of_edges) =
+        (tables[0], matches!(tables[0], Table::Forest | Table::Neighbours | Table::Pairs));
     let listings = LazyCell::new(|| {
         Listings::new(results, is_of_edges || matches!(format, Format::Graphml | Format::Newick))
     });
@@ -113,7 +123,7 @@ pub fn write(
         )),
         Format::Graphml => {
             let is_directed = first == Table::Neighbours;
-            let edges = listings.of(if is_directed { first } else { Table::Forest })?;
+            let edges = listings.of(if is_of_edges { first } else { Table::Forest })?;
             graphml::write(
                 &listings.of_vertices(Table::Vertices),
                 &edges,

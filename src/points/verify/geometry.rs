@@ -226,6 +226,13 @@ impl Geometry {
         distance + 3.0 * self.error(distance)
     }
 
+    /// A pair is surely within `radius` if it is nearer than the first, and only if nearer than the second.
+    pub fn limits_of(&self, radius: f64) -> [f64; 2] {
+        let is_exact =
+            matches!(self.metric, Metric::Hamming | Metric::Precomputed) && self.unit == 1.0;
+        if is_exact { [radius.next_up(); 2] } else { [self.shrunk(radius), self.grown(radius)] }
+    }
+
     /// For each node, what `merge` makes of its points' values.
     pub fn summaries<T: Copy>(
         &self,

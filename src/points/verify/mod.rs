@@ -2,6 +2,7 @@
 //! are worked out afresh, and compared within rounding.
 
 mod geometry;
+mod radius;
 
 use std::cell::Cell;
 
