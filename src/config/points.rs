@@ -169,7 +169,7 @@ impl ClusterSettings {
         ];
         let mut keys = settings.into_iter().filter_map(|(key, is_given)| is_given.then_some(key));
         let Some(first) = keys.next() else { return Ok(()) };
-        let cause = "a setting that was given is for HDBSCAN alone".advise("leave out", first);
+        let cause = "a setting that was given is for another method".advise("leave out", first);
         Err(keys.fold(cause, |cause, key| cause.and(key, ())))
     }
 
