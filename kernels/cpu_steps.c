@@ -6,6 +6,7 @@
 #include "engine/multilevel.cu"
 #include "mst/filters.cu"
 #include "points/cells.cu"
+#include "points/domains.cu"
 #include "points/recasting.cu"
 #include "points/spanning.cu"
 #include "points/spatial.cu"

@@ -8,6 +8,9 @@
 // and SETS is Jaccard's share, both of rows of bits.
 enum Norm { SQUARES, ABSOLUTE, LARGEST, MISMATCHES, SETS };
 
+// Points in more dimensions have no k-d tree, and no box around them.
+enum { MOST_TREE_DIMENSIONS = 16 };
+
 // Of a periodic box. The two floats add up to the length, and neither is negative.
 struct BoxSide {
     double length;

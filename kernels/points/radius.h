@@ -155,6 +155,29 @@ FLAG_STEP(choose_nearest_cores, BorderArgs) {
     return place == a.k;
 }
 
+#if ON_CPU
+// Each of `points` is close to the core point beside it in `cores`. Everything here goes by ids.
+struct OfferCoresArgs {
+    struct Rows rows;
+    const u32* points;
+    const u32* cores;
+    u32* nearest;
+};
+
+DEVICE double key_of_rows(const struct Rows rows, u32 id, u32 other_id) {
+    const struct Strided one = row_at(rows, id), other = row_at(rows, other_id);
+    return rows.layers ? key_of_bits(rows, (const u32*)one.values, (const u32*)other.values, ENDLESS) : exact_key(rows.norm, rows.sides, rows.dimensions, one, other);
+}
+
+// A point may have several offers, so one task takes all the items.
+STEP(offer_cores, OfferCoresArgs) {
+    const u32 point = a.points[item], core = a.cores[item], held = a.nearest[point];
+    if (held == core) return;
+    const double key = key_of_rows(a.rows, point, core), held_key = held == NONE ? ENDLESS : key_of_rows(a.rows, point, held);
+    if (held == NONE || key < held_key || (key == held_key && has_lower_values(a.rows, core, held))) a.nearest[point] = core;
+}
+#endif
+
 // Groups are numbered in the order of their lowest core ids.
 struct NumberGroupsArgs {
     const u32* ids;

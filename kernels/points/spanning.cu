@@ -25,6 +25,9 @@ struct SpanArgs {
     u64* waiting;
     // The largest component's size above its root.
     u64* largest;
+    // In a domain, the bits of a floor under each component's keys to other domains; otherwise null. A root
+    // that joins another keeps its own for good.
+    u64* borders;
     // A search: its queries, and the `found_k` places of each.
     const u32* queries;
     double* bounds;
@@ -135,12 +138,12 @@ STEP(close_round, SpanArgs) {
     if (root == item) a.least_keys[item] = a.least_pairs[item] = ~0ull;
     if (a.hooks[item] == NONE) return;
     a.hooks[item] = NONE;
+    if (a.borders) atomic_lower_wide(&a.borders[root], a.borders[item]);
     atomic_raise(a.largest, (u64)(atomic_add(&a.sizes[root], a.sizes[item]) + a.sizes[item]) << 32 | root);
 }
 
 // The root sorts last, and the pairs are packed so that the sort has fewer digits.
 struct ListPairsArgs {
-    const u32* components;
     u64* pairs;
     u32* u;
     u32* v;
@@ -150,7 +153,7 @@ struct ListPairsArgs {
 };
 
 STEP(pack_pairs, ListPairsArgs) {
-    const u64 pair = a.components[item] == item ? (a.count - 1) << 32 | (a.count - 1) : a.pairs[item];
+    const u64 pair = a.pairs[item] == ~0ull ? (a.count - 1) << 32 | (a.count - 1) : a.pairs[item];
     a.pairs[item] = pair >> 32 << a.id_bits | (u32)pair;
 }
 
@@ -176,7 +179,7 @@ struct ExportArgs {
 // Turns positions into ids, for the queries' rows and their neighbours alike.
 STEP(name_neighbours, ExportArgs) {
     const u64 row = item / a.k, to = a.query_ids[row] * a.k + (item - row * a.k);
-    a.to_keys[to] = a.keys[item], a.to_others[to] = a.ids[a.others[item]];
+    a.to_keys[to] = a.keys[item], a.to_others[to] = a.others[item] == NONE ? NONE : a.ids[a.others[item]];
 }
 
 STEP(take_column, ExportArgs) {

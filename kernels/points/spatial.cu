@@ -74,7 +74,7 @@ STEP(key_entries, KdOrderArgs) {
 
 STEP(finish_order, KdOrderArgs) { a.order[item] = point_of_entry(a, item); }
 
-enum { LEAF = 16, FAN = 8, MOST_LEVELS = 10, MOST_TREE_DIMENSIONS = 16 };
+enum { LEAF = 16, FAN = 8, MOST_LEVELS = 10 };
 
 #if ON_GPU
 #include "points/short_runs.cuh"

@@ -14,9 +14,10 @@ pub struct DeviceForest<'a> {
 }
 
 impl<'a> DeviceForest<'a> {
-    /// What its dendrogram takes, with whatever is made from that.
+    /// What it takes with its dendrogram: 24 bytes an edge, 28 a merge, and up to 64 for what is made
+    /// of those, which is the most when HDBSCAN has a candidate for every point.
     pub fn bytes(vertices: u32) -> u64 {
-        4 * Device::SORT_FIXED_BYTES + 176 * u64::from(vertices)
+        4 * Device::SORT_FIXED_BYTES + 120 * u64::from(vertices)
     }
 
     /// The edges are on the device, and close no cycle.

@@ -5,10 +5,10 @@ use std::sync::Arc;
 
 use super::distance::Norm;
 use super::kernels::{BLOCK_GROUPS, BoxSide, Rows};
+use crate::Result;
 use crate::device::{Device, Findings, SharedBytes, View};
 use crate::model::{Coordinates, PointArray};
 use crate::with_coordinates;
-use crate::{Error, Result};
 
 impl BoxSide {
     /// An axis that does not wrap has an infinite length.
@@ -106,31 +106,10 @@ impl<'a> Array<'a> {
         if !self.device.is_gpu() {
             return Ok(self.clone());
         }
-        Self::joined_on_host(&[self])
-    }
-
-    /// These rows and then others like them, on the host.
-    pub fn followed_by(&self, others: &Array) -> Result<Array<'static>> {
-        assert!(self.has_rows_like(others));
-        let count = self.count as usize + others.count as usize;
-        PointArray::count_of(count, 1).map_err(Error::refused)?;
-        Array::joined_on_host(&[self, others])
-    }
-
-    fn joined_on_host(all: &[&Array]) -> Result<Array<'static>> {
-        let (host, len) = (Device::host(), all.iter().map(|it| it.bytes().len()).sum::<usize>());
-        let (mut words, mut start) = (host.allocate::<u64>(len.div_ceil(8))?, 0);
-        for array in all {
-            let end = start + array.bytes().len();
-            array.device.copy(words.view_mut().bytes().slice(start..end), array.bytes())?;
-            start = end;
-        }
-        Ok(Array::new(
-            host,
-            SharedBytes::of(words).slice(0..len),
-            all[0].encoding,
-            all[0].dimensions,
-        ))
+        let (host, len) = (Device::host(), self.bytes().len());
+        let mut words = host.allocate::<u64>(len.div_ceil(8))?;
+        self.device.copy(words.view_mut().bytes().slice(0..len), self.bytes())?;
+        Ok(Array::new(host, SharedBytes::of(words).slice(0..len), self.encoding, self.dimensions))
     }
 
     pub fn rows(&self, norm: Norm) -> Rows<'_> {

@@ -1,16 +1,34 @@
-//! HDBSCAN's core distances, for a `min_samples` beyond the lists that a tree starts from.
+//! HDBSCAN's core distances, and the lists that a tree starts from.
 
 use super::kernels::{self, ExportArgs};
 use super::searcher::{Request, Searcher};
-use super::tuning;
+use super::{Lists, tuning};
 use crate::Result;
-use crate::device::Buffer;
+use crate::device::{Buffer, View};
+
+/// Each position's `k` nearest others, and its core if `min_samples` is above 1.
+pub fn lists_and_cores(
+    searcher: &dyn Searcher,
+    k: usize,
+    min_samples: usize,
+) -> Result<(Lists, Buffer<f64>)> {
+    let count = if min_samples > 1 { searcher.ids().len() } else { 0 };
+    let mut cores = searcher.device().allocate(count)?;
+    if min_samples - 1 > k {
+        find_cores(searcher, min_samples - 1, &mut cores)?;
+    }
+    let lists = searcher.nearest(k)?;
+    if (1..=k).contains(&(min_samples - 1)) {
+        lists.copy_keys_at(min_samples - 2, &mut cores, View::default())?;
+    }
+    Ok((lists, cores))
+}
 
 /// Each position's key to its `k`-th nearest other. Lists give those that the searcher cannot count
-/// its way to, a batch at a time.
-pub fn find_cores(searcher: &dyn Searcher, k: usize, cores: &mut Buffer<f64>) -> Result<()> {
+/// its way to, a batch at a time. It is infinite where there are not so many others.
+fn find_cores(searcher: &dyn Searcher, k: usize, cores: &mut Buffer<f64>) -> Result<()> {
     let (device, count) = (searcher.device(), cores.len());
-    let open = if searcher.select_cores(k, cores)? {
+    let open = if k < count && searcher.select_cores(k, cores)? {
         let keys = ExportArgs { keys: cores.view(), ..Default::default() };
         device.flagged(&device.flag(kernels::flag_negative, count, keys)?.ranks(device)?, count)?
     } else {

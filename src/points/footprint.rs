@@ -5,6 +5,8 @@ use super::tiles::gpu_bytes_per_point;
 use super::{Space, tuning};
 use crate::engine::Team;
 
+const MOST_POINTS: u32 = 1 << 30;
+
 #[derive(Clone, Copy)]
 pub struct Footprint {
     /// For an index and one set of visitors.
@@ -29,27 +31,53 @@ impl Footprint {
         Self { fixed: fixed as u64, per_point: per_point as u64 }
     }
 
+    /// Every rank must cut alike, whatever its device.
+    pub fn of_team(space: &Space, team: &Team) -> Self {
+        let [cpu, gpu] = [false, true].map(|is_gpu| Self::of(space, is_gpu));
+        if team.has_gpus() {
+            Self { per_point: gpu.per_point.max(cpu.per_point), ..gpu }
+        } else {
+            cpu
+        }
+    }
+
     /// With `more` for each point. An eighth is left for batches of queries.
+    pub fn bytes(self, points: u32, more: u64) -> u64 {
+        let each = self.per_point.saturating_add(more);
+        let bytes = self.fixed.saturating_add(u64::from(points).saturating_mul(each));
+        bytes.saturating_add(bytes / 7)
+    }
+
+    /// The same, but more than any device has if one index cannot take the points.
     pub fn whole(self, space: &Space, more: u64) -> u64 {
-        const MOST_POINTS: u32 = 1 << 30;
-        let bytes = self.fixed.saturating_add(
-            u64::from(space.count()).saturating_mul(self.per_point.saturating_add(more)),
-        );
-        if space.count() > MOST_POINTS { u64::MAX } else { bytes.saturating_add(bytes / 7) }
+        if space.count() > MOST_POINTS { u64::MAX } else { self.bytes(space.count(), more) }
     }
 
-    /// The points of a block, and the visitors with lists of `k` that fit beside it.
-    pub fn block_and_visitors(self, memory: u64, points: usize, k: usize) -> (usize, usize) {
-        let room = (memory - memory / 8).saturating_sub(self.fixed);
-        let block = (room / 2 / (self.per_point + 24)).min(points as u64).min(1 << 30);
-        let visitors =
-            (room - block * (self.per_point + 24)) / (self.per_point + 40 + 12 * k as u64);
-        (block as usize, visitors.min(1 << 24) as usize)
+    /// A domain's point has its labels, and leaves room for a visitor where `more` is not in use.
+    fn per_member(self, more: u64) -> u64 {
+        self.per_point + 24 + more.max(self.per_point)
     }
 
-    /// The least memory for one of each.
-    pub fn least(self, k: usize) -> u64 {
-        (self.fixed + 2 * (self.per_point + 40 + 12 * k as u64)) * 8 / 7 + 8
+    /// A visitor has its list twice.
+    fn per_visitor(self, k: usize) -> u64 {
+        self.per_point + 40 + 28 * k as u64
+    }
+
+    /// The least memory for a domain of one point, and one visitor with a list of `k`.
+    pub fn least(self, more: u64, k: usize) -> u64 {
+        (self.fixed + self.per_member(more) + self.per_visitor(k)) * 8 / 7 + 8
+    }
+
+    /// The points of a domain in `memory`, which is no less than [`Self::least`].
+    pub fn domain(self, memory: u64, more: u64, k: usize) -> usize {
+        let room = memory - memory / 8 - self.fixed - self.per_visitor(k);
+        (room / self.per_member(more)).min(MOST_POINTS.into()) as usize
+    }
+
+    /// The visitors with lists of `k` that search together, in what is `free` beside a domain.
+    pub fn visitors(self, free: u64, k: usize) -> usize {
+        let room = (free - free / 4).saturating_sub(self.fixed / 2);
+        (room / self.per_visitor(k)).clamp(1, 1 << 24) as usize
     }
 }
 

@@ -43,7 +43,10 @@ pub struct Visitors<'a> {
 
 impl<'a, 'p> Index<'a, 'p> {
     pub fn new(points: HeldRows<'a>, progress: &'p dyn Progress) -> Result<Self> {
-        let tree = points.space.has_few_axes().then(|| KdTree::new(&points, progress));
+        let tree = points
+            .space
+            .has_few_axes()
+            .then(|| KdTree::new(&points, Leaves::new(&points, progress)?));
         let kind = match tree.transpose()? {
             Some(tree) if prunes_well(&tree, &points, progress)? => Kind::Tree(tree.into()),
             tree => {
@@ -61,6 +64,36 @@ impl<'a, 'p> Index<'a, 'p> {
     /// Its tree, if it has one, and who follows the work.
     pub fn tree_mut(&mut self) -> Option<(&mut KdTree<'a>, &'p dyn Progress)> {
         if let Kind::Tree(tree) = &mut self.kind { Some((tree, self.progress)) } else { None }
+    }
+
+    /// The rows in the order of the tree, on the host. Tiles give none.
+    pub fn tree_order(&self) -> Result<Vec<u32>> {
+        match &self.kind {
+            Kind::Tree(tree) => self.device().read(tree.leaves.ids.view()),
+            Kind::Tiles(_) => Ok(Vec::new()),
+        }
+    }
+
+    /// The index that these points had before, from its [`Self::tree_order`], which spares the sorting.
+    pub fn again(points: HeldRows<'a>, order: &[u32], progress: &'p dyn Progress) -> Result<Self> {
+        let kind = if order.is_empty() {
+            Kind::Tiles(Tiles::new(points.clone(), progress)?.into())
+        } else {
+            let leaves = Leaves::in_order(&points, points.device.copy_of(View::of(order))?)?;
+            Kind::Tree(KdTree::new(&points, leaves)?.into())
+        };
+        Ok(Self { points, kind, progress })
+    }
+
+    /// A column of the host by row, on the device by position. An empty column stays empty.
+    pub fn arranged<T: bytemuck::Pod>(&self, column: &[T]) -> Result<Buffer<T>> {
+        arranged(self.device(), View::of(column), self.ids())
+    }
+
+    /// The reverse of that.
+    pub fn by_row<T: bytemuck::Pod>(&self, column: &Buffer<T>) -> Result<Vec<T>> {
+        let device = self.device();
+        device.release(device.gather(column.view(), device.inverse(self.ids())?.view())?)
     }
 
     pub fn into_idle(self) -> IdleIndex<'a> {
@@ -110,7 +143,7 @@ impl<'a, 'p> Index<'a, 'p> {
 
 /// A column of the host, on the device in the order of `ids`.
 /// It has a value for each id, or none at all.
-pub fn arranged<T: bytemuck::Pod>(
+fn arranged<T: bytemuck::Pod>(
     device: &Device,
     column: View<T>,
     ids: &Buffer<u32>,

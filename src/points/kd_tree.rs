@@ -28,7 +28,12 @@ fn coordinates(points: &HeldRows, rows: usize) -> Result<Buffer<u64>> {
 
 impl Leaves {
     pub fn new(points: &HeldRows, progress: &dyn Progress) -> Result<Self> {
-        let (ids, places) = (order(points, LEAF, progress)?, points.len().next_multiple_of(LEAF));
+        Self::in_order(points, order(points, LEAF, progress)?)
+    }
+
+    /// `ids` has each row once.
+    pub fn in_order(points: &HeldRows, ids: Buffer<u32>) -> Result<Self> {
+        let places = points.len().next_multiple_of(LEAF);
         let (mut values, rows) = (coordinates(points, places)?, points.rows());
         let step =
             if rows.is_f64 == 0 { kernels::fill_leaves_f32 } else { kernels::fill_leaves_f64 };
@@ -64,7 +69,7 @@ pub struct KdTree<'a> {
 }
 
 impl<'a> KdTree<'a> {
-    pub fn new(points: &HeldRows<'a>, progress: &dyn Progress) -> Result<Self> {
+    pub fn new(points: &HeldRows<'a>, leaves: Leaves) -> Result<Self> {
         assert!(points.space.has_few_axes());
         let above = |&filled: &usize| (filled > FAN).then(|| filled.div_ceil(FAN));
         let counts =
@@ -72,7 +77,7 @@ impl<'a> KdTree<'a> {
         let first_branch = |depth: usize| (FAN.pow(depth as u32) - 1) / (FAN - 1) * FAN;
         let levels = Vec::from_iter((0..counts.len()).rev().map(first_branch).zip(counts));
         let branches = levels[0].0 + levels[0].1.next_multiple_of(FAN);
-        let (device, leaves) = (&points.device, Leaves::new(points, progress)?);
+        let device = &points.device;
         let (mut boxes, mut lowest_ids) =
             (coordinates(points, 2 * branches)?, device.allocate(branches)?);
         for &(first, filled) in &levels {

@@ -11,6 +11,9 @@ pub const RECASTING: Module = unsafe { trust_recasting() };
 // have the tree's type and dimensions, and a filter has a value for each position or none. At one
 // radius, parents are positions, and the pairs have the places that the same walk has counted.
 pub const SPATIAL: Module = unsafe { trust_spatial() };
+// SAFETY: a box has two faces for each axis, lists hold positions or `NONE` and have `k` places, pairs are
+// of a domain's rows, and every group and component is in its table.
+pub const DOMAINS: Module = unsafe { trust_domains() };
 // SAFETY: every cell names one of the pivots, every turn one of the tiles, and every query has `k` places.
 pub const CELLS: Module = unsafe { trust_cells() };
 // SAFETY: every id is a row, the packed arrays have whole tiles, and `cleared` has a place for each

@@ -54,7 +54,7 @@ impl Lists {
     }
 
     /// Goes from positions to ids, for the queries and their neighbours alike.
-    /// There is a full list for each query, `query_ids` has each number below their count once, and
+    /// There is a list for each query, `query_ids` has each number below their count once, and
     /// `ids` has one for each position.
     pub fn by_id(self, query_ids: &Buffer<u32>, ids: &Buffer<u32>) -> Result<Self> {
         let mut named = Self::new(&self.device, query_ids.len(), self.k)?;

@@ -3,9 +3,9 @@
 //! Everything here works on keys, which order as distances do and are the same on every back end.
 
 mod array;
-mod blocks;
 mod cores;
 mod distance;
+mod domains;
 mod footprint;
 mod index;
 mod indexed;

@@ -6,8 +6,8 @@ use super::footprint::Footprint;
 use super::index::Visitors;
 use super::rows::HeldRows;
 use super::searcher::{Filter, Request, Searcher};
-use super::searching::{in_blocks, on_host, with_searcher};
-use super::{Indexed, Lists, Space};
+use super::searching::{on_host, on_one_device};
+use super::{Indexed, Lists, Space, domains};
 use crate::device::View;
 use crate::engine::{Run, timed};
 use crate::message::Advise;
@@ -28,7 +28,8 @@ fn by_id(searcher: &dyn Searcher, k: usize) -> Result<Lists> {
 /// Each point's `k` nearest others, where `k` is from 1 and below the number of points.
 pub fn lists_by_id(points: &mut Indexed, k: usize, run: &mut Run) -> Result<Lists> {
     ensure_room(points.space.count() as usize, k)?;
-    with_searcher(points, 24 * k as u64 + 4, run, &|searcher| by_id(searcher, k))
+    let whole = on_one_device(points, 24 * k as u64 + 4, run, &|searcher| by_id(searcher, k))?;
+    whole.map_or_else(|| domains::lists_by_id(&points.space, k, run), Ok)
 }
 
 /// The same, without the workers.
@@ -80,11 +81,7 @@ pub fn neighbours_of_queries(
             lists.by_id(&query_ids, index.ids())
         })?
     } else {
-        let both = points.space.followed_by(queries)?;
-        let positions = Vec::from_iter(count..both.count());
-        in_blocks(&both, count as usize, run, &|it| {
-            it.search(Request::nearest(View::of(&positions), k))
-        })?
+        domains::lists_of_queries(&points.space, queries, k, run)?
     };
     with_distances(&points.space, lists, run)
 }

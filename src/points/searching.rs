@@ -1,6 +1,5 @@
-//! Choosing who searches: one device, all the workers, or the host.
+//! Searches on one device: the first worker, or the host.
 
-use super::blocks::Blocks;
 use super::index::Index;
 use super::kernels::{CELLS, SPANNING, SPATIAL, TILES};
 use super::matrix::Matrix;
@@ -21,34 +20,24 @@ pub fn modules(space: &Space) -> Vec<Module> {
     [&[ARRAYS, SORT, SPANNING], of_search].concat()
 }
 
-/// Times `work`, which takes `bytes_each` for each point of the searcher's device.
-pub fn with_searcher<T>(
+/// Times `work`, which takes `bytes_each` for each point of the searcher's device. None if the points
+/// have to be split into [domains](super::domains).
+pub fn on_one_device<T>(
     points: &mut Indexed,
     bytes_each: u64,
     run: &mut Run,
     work: &Work<T>,
-) -> Result<T> {
+) -> Result<Option<T>> {
     let progress = run.progress;
     progress.begin("Searching", Amount::Unknown);
     if points.space.is_matrix() {
         let search = || on_host(&points.space, progress, work);
-        timed_repeatedly(&mut run.statistics.seconds.solve, run.repeat, search)
+        timed_repeatedly(&mut run.statistics.seconds.solve, run.repeat, search).map(Some)
     } else if points.is_for_one_worker(run.team, bytes_each) {
-        points.with_index(run, |index| work(index))
+        points.with_index(run, |index| work(index)).map(Some)
     } else {
-        in_blocks(&points.space, points.space.count() as usize, run, work)
+        Ok(None)
     }
-}
-
-/// The first `count` points can be found.
-pub fn in_blocks<T>(space: &Space, count: usize, run: &mut Run, work: &Work<T>) -> Result<T> {
-    let (Run { team, statistics, repeat, progress }, space) = (run, &space.on_host()?);
-    timed_repeatedly(&mut statistics.seconds.solve, *repeat, || {
-        let mut blocks = Blocks::new(space, count, team, *progress)?;
-        statistics.parts = statistics.parts.max(blocks.count() as u32);
-        statistics.indexed_points += count as u64;
-        work(&mut blocks)
-    })
 }
 
 pub fn on_host<T>(space: &Space, progress: &dyn Progress, work: &Work<T>) -> Result<T> {

@@ -167,14 +167,19 @@ impl<'a> Space<'a> {
         )))
     }
 
+    /// The same for at least one member, in ascending order. Consecutive ones are not copied.
+    pub(super) fn ascending_subset(&self, members: &[u32]) -> Result<Self> {
+        let rows = members[0]..members[members.len() - 1] + 1;
+        if rows.len() == members.len() {
+            Ok(self.with(self.array.slice(rows)))
+        } else {
+            self.subset(members)
+        }
+    }
+
     /// The first `count` points, and the others.
     pub fn split_at(&self, count: u32) -> [Self; 2] {
         [0..count, count..self.count()].map(|rows| self.with(self.array.slice(rows)))
-    }
-
-    /// These points and then others of their form, on the host.
-    pub(super) fn followed_by(&self, others: &Space) -> Result<Space<'static>> {
-        Ok(self.with(self.array.followed_by(&others.array)?))
     }
 
     /// Whether the coordinates of both were scaled and wrapped in one way.

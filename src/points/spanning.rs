@@ -5,40 +5,60 @@
 //! others will reach it. A component whose search takes too long waits, as the same edge is often easy
 //! to find from its other end.
 
+use super::Lists;
 use super::kernels::{self, SpanArgs};
 use super::searcher::{Filter, Request, Searcher};
-use super::{Lists, tuning};
+use super::tuning::{self, SearchTuning};
 use crate::Result;
-use crate::device::{Buffer, Device, Flags, View};
+use crate::device::{Buffer, Device, Flags, View, ViewMut};
 use crate::progress::Progress;
 
 /// What the rounds take for each point, besides its list and its core.
-pub const BYTES_PER_POINT: u64 = 48 + 13 + 12 * tuning::SearchTuning::TILES_K as u64;
+pub const BYTES_PER_POINT: u64 = 48 + 13 + 12 * SearchTuning::TILES_K as u64;
 
-/// Each position but the one that is its own component has an edge of the tree.
+/// Each place but one has an edge of the tree, and that one has all ones as its pair.
 pub struct TreeEdges {
-    pub components: Buffer<u32>,
     pub keys: Buffer<f64>,
     /// The lower id above the higher.
     pub pairs: Buffer<u64>,
 }
 
+/// Which searches wait for a later round.
+pub struct Patience {
+    pub most_branches: u32,
+    pub skips_largest: bool,
+}
+
+impl Patience {
+    pub fn new(tuning: SearchTuning) -> Self {
+        Self { most_branches: tuning.most_branches, skips_largest: true }
+    }
+
+    /// After a search in which `stuck` of all `components` gave up.
+    pub fn note(&mut self, stuck: usize, components: usize) {
+        let are_most_stuck = 2 * stuck > components - usize::from(self.skips_largest);
+        if are_most_stuck && !self.skips_largest {
+            self.most_branches = self.most_branches.saturating_mul(4);
+        }
+        self.skips_largest = !are_most_stuck;
+    }
+}
+
 /// The minimum spanning tree of the complete graph, from each position's nearest others. With `cores`,
-/// it is the tree of mutual reachability.
+/// it is the tree of mutual reachability. With `borders`, each edge gets the least of those in the
+/// component that chose it.
 pub fn span(
     searcher: &mut dyn Searcher,
     lists: Lists,
     cores: View<f64>,
+    borders: ViewMut<f64>,
     progress: &dyn Progress,
 ) -> Result<TreeEdges> {
     let (device, count, tuning) = (&lists.device, searcher.ids().len(), searcher.tuning());
     assert!(lists.keys.len() == count * lists.k && [0, count].contains(&cores.len()));
     let mut state = State {
-        found: TreeEdges {
-            components: device.counting(count)?,
-            keys: device.allocate(count)?,
-            pairs: device.allocate(count)?,
-        },
+        found: TreeEdges { keys: device.allocate(count)?, pairs: device.allocate(count)? },
+        components: device.counting(count)?,
         nearest: device.allocate(count)?,
         keys: device.allocate(count)?,
         floors: device.allocate(count)?,
@@ -47,6 +67,7 @@ pub fn span(
         waiting: Flags::zeros(device, count)?,
         largest: device.zeros(1)?,
         cores,
+        borders,
         lists,
     };
     let device = &searcher.device().clone();
@@ -57,8 +78,7 @@ pub fn span(
         state,
         count,
         components: count,
-        most_branches: tuning.most_branches,
-        skips_largest: true,
+        patience: Patience::new(tuning),
     };
     while rounds.components > 1 {
         progress.check()?;
@@ -73,6 +93,8 @@ struct State<'a> {
     found: TreeEdges,
     lists: Lists,
     cores: View<'a, f64>,
+    borders: ViewMut<'a, f64>,
+    components: Buffer<u32>,
     nearest: Buffer<u32>,
     keys: Buffer<f64>,
     floors: Buffer<f64>,
@@ -89,7 +111,8 @@ impl State<'_> {
             cores: self.cores,
             list_keys: self.lists.keys.view_mut(),
             list_others: self.lists.others.view_mut(),
-            components: self.found.components.view_mut(),
+            components: self.components.view_mut(),
+            borders: self.borders.cast(),
             nearest: self.nearest.view_mut(),
             keys: self.keys.view_mut(),
             floors: self.floors.view_mut(),
@@ -107,7 +130,7 @@ impl State<'_> {
     }
 
     fn filter(&self) -> Filter<'_> {
-        Filter { groups: self.found.components.view(), cores: self.cores }
+        Filter { groups: self.components.view(), cores: self.cores }
     }
 }
 
@@ -117,8 +140,7 @@ struct Rounds<'a> {
     state: State<'a>,
     count: usize,
     components: usize,
-    most_branches: u32,
-    skips_largest: bool,
+    patience: Patience,
 }
 
 impl Rounds<'_> {
@@ -133,19 +155,14 @@ impl Rounds<'_> {
             return Ok(());
         }
         let (skipped, arguments) =
-            (usize::from(self.skips_largest), self.state.arguments(self.searcher));
+            (usize::from(self.patience.skips_largest), self.state.arguments(self.searcher));
         device.clear(arguments.waiting)?;
         device.run(kernels::skip_largest, skipped, arguments)?;
         self.searcher.prepare(self.state.filter())?;
         for &sampled_one_in in self.searcher.tuning().passes {
             self.search(sampled_one_in)?;
         }
-        let are_most_stuck =
-            2 * (self.state.waiting.count(device)? - skipped) > self.components - skipped;
-        if are_most_stuck && !self.skips_largest {
-            self.most_branches = self.most_branches.saturating_mul(4);
-        }
-        self.skips_largest = !are_most_stuck;
+        self.patience.note(self.state.waiting.count(device)? - skipped, self.components);
         Ok(())
     }
 
@@ -168,7 +185,7 @@ impl Rounds<'_> {
             k: arguments.found_k as usize,
             bounds: bounds.view(),
             filter: self.state.filter(),
-            most_branches: self.most_branches,
+            most_branches: self.patience.most_branches,
         })?;
         let (found_keys, found_others) = (found.keys.view(), found.others.view());
         let keeping =

@@ -1,13 +1,13 @@
 //! The exact tree of a point set, where it was found.
 
-use super::cores::find_cores;
+use super::cores::lists_and_cores;
 use super::kd_order::bits_for;
 use super::kernels::{self, ListPairsArgs};
-use super::searching::with_searcher;
+use super::searching::on_one_device;
 use super::spanning::{self, TreeEdges, span};
-use super::{Indexed, tuning};
+use super::{Indexed, domains, tuning};
 use crate::Result;
-use crate::device::{Buffer, Device, EdgeView, Shape, View, WeightType};
+use crate::device::{Buffer, Device, EdgeView, Shape, View, ViewMut, WeightType};
 use crate::engine::{Run, timed};
 use crate::model::{Forest, Goal, Weights};
 
@@ -52,21 +52,18 @@ pub fn exact_tree(
     let for_cores = Some(min_samples).filter(|&k| k <= tuning::LONGEST_KEPT_FOR_CORES);
     let (k, progress) =
         (k.unwrap_or(usual).max(for_cores.unwrap_or(0)).min(count - 1), run.progress);
-    let (device, edges, cores) =
-        with_searcher(points, 12 * k as u64 + 24 + spanning::BYTES_PER_POINT, run, &|searcher| {
-            let device = &searcher.device().clone();
-            let mut cores = device.allocate(if min_samples > 1 { count } else { 0 })?;
-            if min_samples - 1 > k {
-                find_cores(searcher, min_samples - 1, &mut cores)?;
-            }
-            let lists = searcher.nearest(k)?;
-            if (1..=k).contains(&(min_samples - 1)) {
-                lists.copy_keys_at(min_samples - 2, &mut cores, View::of(&[]))?;
-            }
-            let edges = span(searcher, lists, cores.view(), progress)?;
-            let cores = device.gather(cores.view(), device.inverse(searcher.ids())?.view())?;
-            Ok((device.clone(), edges, cores))
-        })?;
+    let bytes_each = 12 * k as u64 + 24 + spanning::BYTES_PER_POINT;
+    let whole = on_one_device(points, bytes_each, run, &|searcher| {
+        let (device, (lists, cores)) =
+            (&searcher.device().clone(), lists_and_cores(searcher, k, min_samples)?);
+        let edges = span(searcher, lists, cores.view(), ViewMut::default(), progress)?;
+        let cores = device.gather(cores.view(), device.inverse(searcher.ids())?.view())?;
+        Ok((device.clone(), edges, cores))
+    })?;
+    let (device, edges, cores) = match whole {
+        Some(found) => found,
+        None => domains::tree_edges(space, (k, min_samples), Tree::bytes(count), run)?,
+    };
     timed(&mut run.statistics.seconds.extract, || {
         let mut tree = Tree::new(&device, edges, cores)?;
         space.to_distances(&device, &mut tree.distances)?;
@@ -77,13 +74,17 @@ pub fn exact_tree(
 }
 
 impl Tree {
+    /// What it takes while it is made of its edges and cores.
+    fn bytes(points: usize) -> u64 {
+        Device::SORT_FIXED_BYTES + 60 * points as u64
+    }
+
     fn new(device: &Device, edges: TreeEdges, cores: Buffer<f64>) -> Result<Self> {
-        let TreeEdges { components, keys, mut pairs } = edges;
+        let TreeEdges { keys, mut pairs } = edges;
         let (count, id_bits) = (pairs.len(), bits_for(pairs.len()));
         let (mut u, mut v, mut records) =
             (device.allocate(count - 1)?, device.allocate(count - 1)?, device.allocate(count - 1)?);
         let arguments = ListPairsArgs {
-            components: components.view(),
             pairs: Default::default(),
             u: u.view_mut(),
             v: v.view_mut(),

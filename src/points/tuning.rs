@@ -27,6 +27,17 @@ pub const CORE_BATCH_PLACES: usize = 1 << 26;
 /// Rounds go on without searching while at least one component in this many is proven.
 pub const PROVEN_ONE_IN: usize = 4;
 
+/// Space is cut by a sample of this many points for each domain, which evens them out to within a few percent.
+pub const SAMPLES_PER_DOMAIN: usize = 4096;
+/// So a domain is planned to leave one in this many of its places empty.
+pub const DOMAIN_HEADROOM_ONE_IN: usize = 12;
+/// If more than one point in this many would search abroad, one in this many of those goes first.
+pub const SCOUTS_ONE_IN: usize = 32;
+/// Points near a border hold this many places at a time of lists that are wanted only for their last.
+pub const TOURING_PLACES: usize = 1 << 23;
+/// Components that span domains are sized by one in this many of their points.
+pub const SIZED_ONE_IN: usize = 256;
+
 /// How the rounds of an exact tree search.
 #[derive(Clone, Copy)]
 pub struct SearchTuning {

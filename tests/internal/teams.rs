@@ -1,10 +1,10 @@
-//! The engine in one process: order, exchange, progress and failure.
+//! The engine in one process: exchange, progress and failure.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use crate::device::Device;
-use crate::engine::{Payload, Team};
+use crate::engine::Team;
 use crate::{Devices, Engine, Error, Progress};
 
 fn team(workers: usize) -> Team {
@@ -14,13 +14,6 @@ fn team(workers: usize) -> Team {
         .selector
         .team()
         .unwrap()
-}
-
-#[test]
-fn results_come_back_in_task_order() {
-    let results = team(3).map(2..12, &|_, task| Ok(Payload::default().with(&vec![task; task])));
-    let results: Vec<Vec<usize>> = results.unwrap().iter_mut().map(Payload::take).collect();
-    assert!(results.into_iter().eq((2..12).map(|task| vec![task; task])));
 }
 
 #[test]
@@ -75,8 +68,8 @@ fn a_panic_stops_workers_that_work_and_those_that_wait() {
 
 #[test]
 fn a_failed_allocation_keeps_its_kind_and_names_its_worker() {
-    let outcome = team(4).map(0..8, &|device, task| {
-        device.budget().reserve(if task == 6 { 1001 } else { 1 }).map(|_| Payload::default())
+    let outcome = team(4).each(|member| {
+        member.device().budget().reserve(if member.rank() == 2 { 1001 } else { 1 }).map(drop)
     });
     let Err(Error::Worker { rank: 2, source, .. }) = outcome else { panic!("{outcome:?}") };
     assert!(matches!(*source, Error::OutOfDeviceMemory(_)));

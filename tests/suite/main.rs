@@ -13,6 +13,7 @@ mod coloring_nets;
 mod commands;
 mod configs;
 mod damaged_files;
+mod domains;
 mod downloads;
 mod edge_tables;
 mod forest;

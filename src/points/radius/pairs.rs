@@ -1,5 +1,6 @@
 //! All pairs of points within a radius.
 
+use super::across_domains;
 use super::pair_list::PairList;
 use super::within::at_radius;
 use crate::device::{Buffer, Device};
@@ -35,8 +36,11 @@ pub fn check_radius(radius: f64) -> Result<()> {
 /// The radius has been [checked](check_radius).
 pub fn pairs(points: &mut Indexed, radius: f64, run: &mut Run) -> Result<DevicePairs> {
     let (space, most) = (points.space.clone(), most_pairs(points.space.count(), run)?);
-    let list =
-        at_radius(points, space.key_of_radius(radius), BYTES_PER_POINT, run, &|it| it.pairs(most))?;
+    let key = space.key_of_radius(radius);
+    let list = match at_radius(points, key, BYTES_PER_POINT, run, &|it| it.pairs(most))? {
+        Some(list) => list,
+        None => across_domains::pairs(&space, key, most, BYTES_PER_POINT, run)?,
+    };
     let list = list.ok_or_else(|| too_many(most, radius))?;
     timed(&mut run.statistics.seconds.extract, || {
         let mut pairs = DevicePairs::sorted(list, space.count())?;

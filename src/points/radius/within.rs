@@ -11,7 +11,7 @@ use crate::points::index::Index;
 use crate::points::kernels::Rows;
 use crate::points::rows::HeldRows;
 use crate::points::searcher::Searcher;
-use crate::points::searching::with_searcher;
+use crate::points::searching::on_one_device;
 use crate::progress::Amount;
 
 enum Way<'s, 'a, 'p> {
@@ -28,25 +28,20 @@ pub struct Within<'s, 'a, 'p> {
     pub key: f64,
 }
 
-/// Times `work`, which takes `bytes_each` for each point of the searcher's device.
+/// Times `work`, which takes `bytes_each` for each point of the searcher's device. None if the points
+/// have to be split into domains.
 pub fn at_radius<T>(
     points: &mut Indexed,
     key: f64,
     bytes_each: u64,
     run: &mut Run,
     work: &dyn Fn(&mut Within) -> Result<T>,
-) -> Result<T> {
+) -> Result<Option<T>> {
     if !points.space.is_matrix() && points.is_for_one_worker(run.team, bytes_each) {
         run.progress.begin("Searching", Amount::Unknown);
-        return points.with_index(run, |index| work(&mut Within::of_index(index, key)));
+        return points.with_index(run, |index| work(&mut Within::of_index(index, key))).map(Some);
     }
-    let space = points.space.on_host()?;
-    with_searcher(points, bytes_each, run, &|searcher| {
-        let rows = (!space.is_matrix())
-            .then(|| HeldRows::new(searcher.device(), space.clone()))
-            .transpose()?;
-        work(&mut Within::of_searcher(searcher, rows, key))
-    })
+    on_one_device(points, bytes_each, run, &|matrix| work(&mut Within::of_searcher(matrix, key)))
 }
 
 impl<'s, 'a, 'p> Within<'s, 'a, 'p> {
@@ -54,13 +49,9 @@ impl<'s, 'a, 'p> Within<'s, 'a, 'p> {
         Self { points: Some(index.points().clone()), way: Way::Index(index), key }
     }
 
-    /// `points` are the searcher's, on its device.
-    pub fn of_searcher(
-        searcher: &'s mut dyn Searcher,
-        points: Option<HeldRows<'a>>,
-        key: f64,
-    ) -> Self {
-        Self { way: Way::Other(searcher), points, key }
+    /// For a matrix of distances.
+    pub fn of_searcher(searcher: &'s mut dyn Searcher, key: f64) -> Self {
+        Self { way: Way::Other(searcher), points: None, key }
     }
 
     fn searcher(&self) -> &dyn Searcher {

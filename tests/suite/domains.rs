@@ -1,0 +1,145 @@
+//! Points that are split into domains give the answer of one device, and little passes between them.
+
+use mst_cluster::{Clustering, Dbscan, Engine, Hdbscan, Metric, Points};
+use mst_cluster_arrays::mix;
+
+use crate::ranks::run_ranks;
+use crate::support::{Backend, Folder};
+
+on_cpu_and_gpu!([
+    every_split_gives_the_answer_of_one_device,
+    ranks_give_the_answer_of_one_device,
+    what_workers_send_follows_the_surface,
+]);
+
+fn unit(point: usize, axis: usize) -> f32 {
+    (mix(mix(point as u64) ^ axis as u64) >> 40) as f32 / (1 << 24) as f32
+}
+
+fn points_of(
+    count: usize,
+    dimensions: usize,
+    metric: Metric,
+    value: impl Fn(usize, usize) -> f32,
+) -> Points<'static> {
+    let values = (0..count * dimensions).map(|at| value(at / dimensions, at % dimensions));
+    Points::new(Vec::from_iter(values), dimensions, metric).unwrap()
+}
+
+/// Sets that put a border where it does most harm.
+fn awkward_sets() -> Vec<(&'static str, Points<'static>)> {
+    let plain = |count, dimensions, value: fn(usize, usize) -> f32| {
+        points_of(count, dimensions, Metric::Euclidean, value)
+    };
+    vec![
+        ("a periodic box", plain(3000, 3, unit).in_box(&[1.0, 1.0, 0.0])),
+        ("copies on every border", plain(2000, 2, |point, axis| (unit(point, axis) * 5.0).floor())),
+        ("only copies", plain(700, 2, |point, _| if point % 2 == 0 { 0.0 } else { -0.0 })),
+        (
+            "one group through all domains",
+            plain(2500, 2, |point, axis| {
+                let turn = point as f32 / 100.0;
+                turn * [turn.cos(), turn.sin()][axis]
+            }),
+        ),
+        (
+            "far clumps",
+            plain(2500, 3, |point, axis| 1e3 * unit(point % 6, axis + 9) + unit(point, axis)),
+        ),
+        (
+            "heavy tails",
+            plain(2000, 5, |point, axis| {
+                (unit(point, axis) - 0.5) / (unit(point, 99) + 1e-4).powi(2)
+            }),
+        ),
+        ("fewer points than domains", plain(5, 2, unit)),
+        ("many dimensions", plain(500, 24, unit)),
+        (
+            "bits",
+            points_of(400, 70, Metric::Jaccard, |point, axis| (unit(point, axis) * 1.2).floor()),
+        ),
+    ]
+}
+
+fn every_split_gives_the_answer_of_one_device(backend: Backend) {
+    for (number, (name, input)) in awkward_sets().into_iter().enumerate() {
+        let answers = |engine: &Engine| {
+            let (points, most) = (engine.load(&input).unwrap(), input.count() as usize - 1);
+            // The cores of the last lie beyond the lists that a tree keeps.
+            let clusters = [1, 6, 70].map(|it| {
+                points.hdbscan(Hdbscan::new(5).min_samples(it.min(most as u64))).unwrap()
+            });
+            let lists =
+                [points.nearest_neighbours(9.min(most)), points.nearest_neighbours_of(&input, 3)];
+            let lists = lists.map(Result::unwrap);
+            // About half of the points have their third neighbour within this.
+            let mut thirds =
+                Vec::from_iter(lists[0].distance.iter().skip(2).step_by(lists[0].k).copied());
+            thirds.sort_by(f64::total_cmp);
+            let radius = thirds[thirds.len() / 2];
+            let methods = [
+                Clustering::FriendsOfFriends { height: radius, min_cluster_size: 3 },
+                Clustering::Dbscan(Dbscan::new(radius, 5)),
+            ];
+            (
+                clusters,
+                lists,
+                methods.map(|it| points.labels(it).unwrap()),
+                points.pairs(radius).unwrap(),
+            )
+        };
+        let whole = answers(&Backend::Cpu.engine());
+        for (workers, cap) in [(1, 96 << 10), (2 + number % 6, 128 << 10), (8, u64::MAX)] {
+            let engine = backend.workers(workers, cap);
+            assert!(answers(&engine) == whole, "{name}, on {workers} workers of {cap} bytes");
+            // One GPU works alone on points that fit it.
+            let is_split =
+                if backend == Backend::Gpu { cap < u64::MAX } else { true } && input.count() > 2000;
+            assert!(!is_split || engine.take_statistics().unwrap().parts > 1, "{name}");
+        }
+    }
+}
+
+fn ranks_give_the_answer_of_one_device(backend: Backend) {
+    for (ranks, dimensions, cap) in [(2, 3, "256KiB"), (4, 2, "512KiB"), (4, 20, "1GiB")] {
+        let recipe = format!(
+            "[input.generate]\nkind = 'blobs'\npoints = {}\ndimensions = {dimensions}\n",
+            15_003 / dimensions
+        );
+        let folder = Folder::with(
+            "job.toml",
+            format!("{recipe}[points]\nk = 3\n[knn]\n[cluster]\nmin_samples = 8\n"),
+        );
+        folder.summary("run job.toml --cpu -o whole.h5");
+        let command = format!("run job.toml {} --device-memory {cap} -o split.h5", backend.flags());
+        assert!(run_ranks(&folder, &command, ranks)["parts"].as_u64() >= Some(ranks as u64));
+        assert!(folder.results("split.h5") == folder.results("whole.h5"), "{ranks} ranks");
+    }
+}
+
+/// In the plane, 16 times the points have 4 times the surface.
+fn what_workers_send_follows_the_surface(backend: Backend) {
+    let sent = |count: usize| {
+        let (input, engine) =
+            (points_of(count, 2, Metric::Euclidean, unit), backend.workers(4, 80 * count as u64));
+        let (points, mut sent) = (engine.load(&input).unwrap(), Vec::new());
+        let radius = (count as f64).sqrt().recip();
+        let jobs: [&dyn Fn(); 5] = [
+            &|| drop(points.nearest_neighbours(8).unwrap()),
+            &|| drop(points.minimum_spanning_tree().unwrap()),
+            &|| drop(points.hdbscan(Hdbscan::new(10)).unwrap()),
+            &|| drop(points.labels(Clustering::Dbscan(Dbscan::new(radius, 4))).unwrap()),
+            &|| drop(points.pairs(radius).unwrap()),
+        ];
+        for job in jobs {
+            job();
+            let statistics = engine.take_statistics().unwrap();
+            assert!(statistics.parts >= 4);
+            sent.push(statistics.workers.iter().map(|it| it.bytes_sent).sum::<u64>());
+        }
+        sent
+    };
+    for (few, many) in sent(8000).into_iter().zip(sent(128_000)) {
+        assert!(few > 0 && many < 6 * few, "{few} and {many} bytes");
+    }
+}
