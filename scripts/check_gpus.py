@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
-"""Check that several GPUs give the right forests, and measure their speed-up over the first.
+"""Check that several GPUs give the right forests and clusters, and measure their speed-up over the first.
 
-It generates its graphs, which take about 10 GB of host memory, and needs only Python.
+It generates its inputs, which take about 15 GB of host memory, and needs only Python.
 """
 
 import argparse
@@ -11,7 +11,20 @@ from pathlib import Path
 
 from benchmarks.common import Bench, Row, host_to_host, table
 
-GRAPHS = {"road": (100_000_000, ""), "random": (10_000_000, "edges = 500_000_000")}
+BLOBS = "[points]\n[cluster]\nmin_cluster_size = 100\nmin_samples = 15"
+# Each input's recipe and task. Points in space are split only if they exceed a GPU, so those have a cap.
+JOBS = {
+    "road graph": ("kind = 'road'\nvertices = 100_000_000\n[mst]", ()),
+    "random graph": ("kind = 'random'\nvertices = 10_000_000\nedges = 500_000_000\n[mst]", ()),
+    "points in space": (
+        f"kind = 'blobs'\npoints = 20_000_000\ndimensions = 3\n{BLOBS}",
+        ("--device-memory", "4GiB"),
+    ),
+    "points in 128 dimensions": (
+        f"kind = 'blobs'\npoints = 500_000\ndimensions = 128\n{BLOBS}",
+        (),
+    ),
+}
 
 
 def main() -> None:
@@ -24,17 +37,17 @@ def main() -> None:
         bench = Bench(arguments.program.resolve(), [], Path(scratch), None, None, None)
         config = bench.scratch / "job.toml"
 
-        def row(kind: str) -> Row:
-            vertices, edges = GRAPHS[kind]
-            config.write_text(
-                f"[input.generate]\nkind = '{kind}'\nvertices = {vertices}\n{edges}\n[mst]\n"
-            )
-            one = bench.run("run", config, "--gpus", first)
-            several = bench.run("run", config, "--gpus", arguments.gpus, "--verify")
-            if one["total_weight"] != several["total_weight"]:
-                sys.exit(f"the forests of the {kind} graph differ")
+        def row(name: str) -> Row:
+            job, flags = JOBS[name]
+            config.write_text(f"[input.generate]\n{job}\n")
+            # Checking so many points would take minutes, so they are only compared.
+            checks = ("--verify",) if name.endswith("graph") else ()
+            one = bench.run("run", config, "--gpus", first, *flags)
+            several = bench.run("run", config, "--gpus", arguments.gpus, *flags, *checks)
+            if any(one.get(key) != several.get(key) for key in ("total_weight", "clusters")):
+                sys.exit(f"the results of the {name} differ")
             return {
-                "Graph": kind,
+                "Input": name,
                 "Workers": len(several["workers"]),
                 "Transport": several["transport"],
                 "Verified": str(several["verified"]),
@@ -43,7 +56,7 @@ def main() -> None:
                 "Speed-up": host_to_host(one) / host_to_host(several),
             }
 
-        print(table(map(row, GRAPHS)))
+        print(table(map(row, JOBS)))
 
 
 if __name__ == "__main__":

@@ -27,8 +27,14 @@ struct Traveller {
     u32 group;
     // Its domain, or NONE.
     u32 home;
-    // Its row in that domain.
+    // Its row in that domain or, while it visits another, its number in its party.
     u32 row;
+};
+
+// A neighbour that a visitor has found. Those of one visitor follow each other, nearest first.
+struct Reply {
+    struct Neighbour found;
+    u64 visitor;
 };
 
 // An edge between two components. The pair is the lower id above the higher.
@@ -67,22 +73,39 @@ STEP(measure_borders, FaceArgs) {
 // Whether the ball through the last of a point's `k` keys leaves its domain.
 FLAG_STEP(flag_leavers, FaceArgs) { return a.borders[item] <= a.keys[a.k ? (item + 1) * a.k - 1 : 0]; }
 
-// Either array of places may be null, and then lists keep theirs.
-struct NameListsArgs {
+// Lists of `k` places that a domain's index has found, and the row at each of its positions.
+struct ExportListsArgs {
     const double* keys;
     const u32* others;
-    const u32* rows;
-    const u32* from_places;
-    const u32* to_places;
-    struct Neighbour* lists;
     u64 k;
+    const u32* rows;
+    // Which lists are taken, and in what order.
+    const u32* order;
+    struct Neighbour* lists;
+    const u32* filled;
+    struct Reply* replies;
 };
 
-// The neighbours get their rows as ids.
-STEP(list_neighbours, NameListsArgs) {
-    const u64 list = item / a.k, place = item - list * a.k, from = (a.from_places ? a.from_places[list] : list) * a.k + place;
+DEVICE u64 place_in_order(const struct ExportListsArgs a, u64 place) { return a.order[place / a.k] * a.k + place % a.k; }
+
+// It gets its row as its id.
+DEVICE struct Neighbour neighbour_at(const struct ExportListsArgs a, u64 place) {
+    const u64 from = place_in_order(a, place);
     const struct Neighbour neighbour = {a.keys[from], a.others[from] == NONE ? NONE : a.rows[a.others[from]], NONE};
-    a.lists[(a.to_places ? a.to_places[list] : list) * a.k + place] = neighbour;
+    return neighbour;
+}
+
+STEP(list_neighbours, ExportListsArgs) { a.lists[item] = neighbour_at(a, item); }
+
+// A visitor that gave up is told so by its negative keys.
+FLAG_STEP(flag_filled_places, ExportListsArgs) {
+    const u64 from = place_in_order(a, item);
+    return a.others[from] != NONE || a.keys[from] < 0;
+}
+
+STEP(list_replies, ExportListsArgs) {
+    const struct Reply reply = {neighbour_at(a, a.filled[item]), a.filled[item] / a.k};
+    a.replies[item] = reply;
 }
 
 // A domain's own tree, as `SpanArgs` leaves it, and the same edges between its rows.
@@ -152,44 +175,55 @@ struct TourArgs {
     u32 lowest_id;
     // Whether they visit their own domain, or the others.
     u64 stay_home;
-    const u32* visitors;
-    const struct Neighbour* replies;
+    const struct Reply* replies;
+    u64 replies_length;
 };
 
 // Rounding is monotone, so no point in the box has a lower key than the box.
+DEVICE double key_to_box(const struct Rows rows, u64 row, const double* faces) {
+    const struct Strided point = row_at(rows, row);
+    double nearest[MOST_TREE_DIMENSIONS];
+    nearest[0] = 0;
+    for (u32 axis = 0; axis < rows.dimensions; axis++) {
+        const double low = faces[2 * axis], high = faces[2 * axis + 1], at = value_at(point, axis), far = at < low ? high : low;
+        nearest[axis] = lower_of(higher_of(at, low), high);
+        if (rows.sides && gap_between(rows.sides, axis, at, far) < gap_between(rows.sides, axis, at, nearest[axis])) nearest[axis] = far;
+    }
+    const struct Strided corner = {nearest, 1, true};
+    return exact_key(rows.norm, rows.sides, rows.dimensions, point, corner);
+}
+
+struct HaloArgs {
+    struct Rows rows;
+    const double* faces;
+    double reach;
+};
+
+FLAG_STEP(flag_halo, HaloArgs) { return key_to_box(a.rows, item, a.faces) <= a.reach; }
+
 FLAG_STEP(flag_visitors, TourArgs) {
     if ((a.travellers[item].home == a.domain) != (a.stay_home != 0)) return false;
-    double key = a.travellers[item].core;
-    if (a.axes) {
-        const struct Strided point = row_at(a.rows, item);
-        double nearest[MOST_TREE_DIMENSIONS];
-        for (u32 axis = 0; axis < a.axes; axis++) {
-            const double low = a.faces[2 * axis], high = a.faces[2 * axis + 1], at = value_at(point, axis), far = at < low ? high : low;
-            nearest[axis] = lower_of(higher_of(at, low), high);
-            if (a.rows.sides && gap_between(a.rows.sides, axis, at, far) < gap_between(a.rows.sides, axis, at, nearest[axis])) nearest[axis] = far;
-        }
-        const struct Strided corner = {nearest, 1, true};
-        const double to_box = exact_key(a.rows.norm, a.rows.sides, a.axes, point, corner);
-        key = higher_of(key, to_box);
-    }
+    const double to_box = a.axes ? key_to_box(a.rows, item, a.faces) : 0, key = higher_of(to_box, a.travellers[item].core);
     const struct Neighbour last = a.lists[(item + 1) * a.k - 1];
     return is_nearer(key, a.lowest_id, last.key, last.id);
 }
 
 DEVICE bool comes_before(const struct Neighbour one, const struct Neighbour other) { return is_nearer(one.key, one.id, other.key, other.id); }
 
-// Keeps the first `k` of both lists. A visitor that gave up has negative keys, and visits no more.
+// A visitor's first reply merges all of them into its list. One that gave up gets negative keys, and visits no more.
 STEP(merge_replies, TourArgs) {
-    struct Neighbour* list = a.lists + a.visitors[item] * a.k;
-    const struct Neighbour* reply = a.replies + item * a.k;
+    const struct Reply* replies = a.replies + item;
+    if (item > 0 && a.replies[item - 1].visitor == replies->visitor) return;
+    struct Neighbour* list = a.lists + replies->visitor * a.k;
     u64 kept = 0, taken = 0;
     while (kept + taken < a.k) {
-        if (comes_before(reply[taken], list[kept])) taken++;
+        const bool has_more = item + taken < a.replies_length && replies[taken].visitor == replies->visitor;
+        if (has_more && comes_before(replies[taken].found, list[kept])) taken++;
         else kept++;
     }
     while (taken > 0) {
         const u64 place = kept + taken - 1;
-        list[place] = kept > 0 && comes_before(reply[taken - 1], list[kept - 1]) ? list[--kept] : reply[--taken];
+        list[place] = kept > 0 && comes_before(replies[taken - 1].found, list[kept - 1]) ? list[--kept] : replies[--taken].found;
     }
 }
 

@@ -113,6 +113,7 @@ impl Engine {
         let selector = DeviceSelector {
             devices: Devices::Automatic,
             memory_limit: None,
+            cpu_memory: None,
             transport: None,
             oldest_kernels: false,
             modules: Vec::new(),

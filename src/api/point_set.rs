@@ -8,7 +8,7 @@ use crate::device::{CallersContext, Device};
 use crate::engine::{Run, timed};
 use crate::message::Advise;
 use crate::model::{Forest, Labels, Measure, Points};
-use crate::points::{self, Array, DevicePairs, Grouping, Indexed, Lists, Space, Tree};
+use crate::points::{self, Array, DevicePairs, Grouping, Indexed, ListLengths, Lists, Space, Tree};
 use crate::{Error, Result};
 
 /// Says that a refusal's row is one of the queries.
@@ -118,6 +118,18 @@ impl<'a> PointSet<'a> {
     /// Frees the index as soon as the next search ends, which leaves more room for what follows it.
     pub fn expect_last_search(&self) {
         self.indexed.borrow_mut().iter_mut().for_each(|it| it.is_kept = false);
+    }
+
+    /// About what the workers take of the host's memory for a search with such lists.
+    pub fn host_bytes(&self, engine: &Engine, lengths: ListLengths, queries: usize) -> Result<u64> {
+        self.solve(engine, None, |points, run| {
+            Ok(points::host_bytes(run.team, &points.space, lengths, queries))
+        })
+    }
+
+    /// Refuses pairs that would take more of the host's memory than this.
+    pub fn limit_host_room(&self, bytes: u64) {
+        self.indexed.borrow_mut().iter_mut().for_each(|it| it.host_room = bytes);
     }
 
     pub fn neighbours(&self, engine: &Engine, k: usize) -> Result<Lists> {

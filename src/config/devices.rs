@@ -38,7 +38,7 @@ pub struct DeviceSettings {
     #[serde(deserialize_with = "as_flag_value")]
     pub device_memory: Option<Bytes>,
 
-    /// Cap on this process's host memory; a graph that exceeds it is streamed [default: what is available]
+    /// Cap on this process's host memory; a graph that exceeds it is streamed, and such points are refused [default: what is available]
     #[arg(long, value_name = "SIZE")]
     #[serde(deserialize_with = "as_flag_value")]
     pub host_memory: Option<Bytes>,

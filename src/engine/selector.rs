@@ -54,6 +54,8 @@ impl Devices {
 pub struct DeviceSelector {
     pub devices: Devices,
     pub memory_limit: Option<u64>,
+    /// The most that all workers on the CPU may take together.
+    pub cpu_memory: Option<u64>,
     pub transport: Option<Transport>,
     pub oldest_kernels: bool,
     /// Kernels to load at once.
@@ -134,6 +136,7 @@ impl DeviceSelector {
 
     fn cpus(&self, workers: usize) -> Vec<Device> {
         let limit = self.memory_limit.unwrap_or_else(|| memory::host_share() / workers as u64);
+        let limit = self.cpu_memory.map_or(limit, |all| limit.min(all / workers as u64));
         (0..workers).map(|_| Device::Cpu(Budget::new(limit))).collect()
     }
 

@@ -3,6 +3,7 @@
 mod check;
 pub mod export;
 mod file;
+mod host_memory;
 mod index;
 mod input;
 mod load;

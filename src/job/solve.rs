@@ -2,6 +2,7 @@
 
 use std::cell::LazyCell;
 
+use super::host_memory;
 use super::input::Source;
 use super::load::Loaded;
 use super::outcome::Collector;
@@ -205,6 +206,8 @@ impl Solver<'_> {
         is_last_use: bool,
     ) -> Result<()> {
         let (engine, [count, dimensions]) = (self.out.engine, points.source.shape());
+        let query_count = queries.map_or(0, |it| it.shape()[0]);
+        host_memory::require(self.settings, self.spec, engine, points, query_count)?;
         let summary = &mut *self.out.summary;
         (summary.vertices, summary.dimensions) = (count as u32, Some(dimensions));
         summary.note_measure(points.source.measure());

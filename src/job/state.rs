@@ -3,9 +3,10 @@
 use std::sync::Arc;
 use std::time::Instant;
 
-use super::Summary;
+use super::{Summary, host_memory};
 use crate::config::{Settings, Spec};
 use crate::engine::Link;
+use crate::io::Wanted;
 use crate::{Progress, Result};
 
 pub struct Job<'a> {
@@ -25,6 +26,9 @@ impl<'a> Job<'a> {
     ) -> Result<Self> {
         let (start, mut spec) = (Instant::now(), settings.resolve(progress.clone())?);
         spec.engine.selector.link = link.clone();
+        if matches!(spec.wanted, Wanted::Points(_) | Wanted::Either) {
+            spec.engine.selector.cpu_memory = host_memory::for_cpu_workers(settings);
+        }
         Ok(Self { settings, spec, link, progress, summary: Summary::default(), start })
     }
 

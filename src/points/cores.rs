@@ -26,7 +26,7 @@ pub fn lists_and_cores(
 
 /// Each position's key to its `k`-th nearest other. Lists give those that the searcher cannot count
 /// its way to, a batch at a time. It is infinite where there are not so many others.
-fn find_cores(searcher: &dyn Searcher, k: usize, cores: &mut Buffer<f64>) -> Result<()> {
+pub fn find_cores(searcher: &dyn Searcher, k: usize, cores: &mut Buffer<f64>) -> Result<()> {
     let (device, count) = (searcher.device(), cores.len());
     let open = if k < count && searcher.select_cores(k, cores)? {
         let keys = ExportArgs { keys: cores.view(), ..Default::default() };

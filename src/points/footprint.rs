@@ -6,6 +6,8 @@ use super::{Space, tuning};
 use crate::engine::Team;
 
 const MOST_POINTS: u32 = 1 << 30;
+/// Of the lists of one batch of visitors.
+const MOST_PLACES: u64 = 1 << 26;
 
 #[derive(Clone, Copy)]
 pub struct Footprint {
@@ -58,9 +60,9 @@ impl Footprint {
         self.per_point + 24 + more.max(self.per_point)
     }
 
-    /// A visitor has its list twice.
+    /// A visitor has its list, and a reply for each place of it.
     fn per_visitor(self, k: usize) -> u64 {
-        self.per_point + 40 + 28 * k as u64
+        self.per_point + 40 + 41 * k as u64
     }
 
     /// The least memory for a domain of one point, and one visitor with a list of `k`.
@@ -77,7 +79,7 @@ impl Footprint {
     /// The visitors with lists of `k` that search together, in what is `free` beside a domain.
     pub fn visitors(self, free: u64, k: usize) -> usize {
         let room = (free - free / 4).saturating_sub(self.fixed / 2);
-        (room / self.per_visitor(k)).clamp(1, 1 << 24) as usize
+        (room / self.per_visitor(k)).min(MOST_PLACES / k as u64).max(1) as usize
     }
 }
 

@@ -12,13 +12,15 @@ pub struct Indexed<'a> {
     pub space: Space<'a>,
     /// Whether another search may follow the next.
     pub is_kept: bool,
+    /// The most host memory that a result may take whose size only its search can tell.
+    pub host_room: u64,
     /// With the bytes that it takes of its device.
     index: Option<(IdleIndex<'a>, u64)>,
 }
 
 impl<'a> Indexed<'a> {
     pub fn new(space: Space<'a>) -> Self {
-        Self { space, is_kept: true, index: None }
+        Self { space, is_kept: true, host_room: u64::MAX, index: None }
     }
 
     pub fn uses_a_gpu(&self) -> bool {

@@ -7,6 +7,7 @@ mod cores;
 mod distance;
 mod domains;
 mod footprint;
+mod host_footprint;
 mod index;
 mod indexed;
 mod kd_order;
@@ -32,6 +33,7 @@ pub mod verify;
 
 pub use array::{Array, Encoding};
 pub use footprint::fits;
+pub use host_footprint::{ListLengths, host_bytes};
 pub use indexed::Indexed;
 pub use lists::Lists;
 pub use neighbours::{

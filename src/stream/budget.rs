@@ -42,6 +42,10 @@ impl HostBudget {
         Err(Error::OutOfMemory(cause.advise("raise", "host_memory")))
     }
 
+    pub fn left_after(self, bytes: u64) -> u64 {
+        self.bytes.saturating_sub(bytes)
+    }
+
     pub fn require_for_vertices(self, vertices: u32) -> Result<()> {
         self.require(u64::from(vertices) * STREAMED_PER_VERTEX, &format!("{vertices} vertices"))
     }

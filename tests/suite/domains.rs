@@ -143,3 +143,22 @@ fn what_workers_send_follows_the_surface(backend: Backend) {
         assert!(few > 0 && many < 6 * few, "{few} and {many} bytes");
     }
 }
+
+#[test]
+fn a_cap_on_host_memory_holds_or_refuses_at_once() {
+    const CAP: u64 = 128 << 20;
+    let folder = Folder::new();
+    folder.summary("generate uniform --points 30000 --dimensions 3 -o in.npy");
+    let capped = |job: &str| format!("{job} in.npy --cpu --host-memory {CAP} -o out.h5");
+    for job in [
+        "knn -k 20",
+        "mst --points",
+        "cluster --min-cluster-size 15 --workers 2",
+        "pairs --radius 0.03",
+    ] {
+        let peak = folder.summary(&capped(job))["workers"][0]["peak_host_bytes"].as_u64().unwrap();
+        assert!(peak <= CAP, "{job} took {peak} bytes");
+    }
+    folder.assert_fails(&capped("knn -k 300"), 1, &["30000 points", "--host-memory"]);
+    folder.assert_fails(&capped("pairs --radius 0.2"), 1, &["more pairs", "--radius"]);
+}

@@ -11,7 +11,6 @@ use rayon::prelude::*;
 
 use super::owner::Owner;
 use super::tour::{Labels, Party, Tour};
-use super::tree::Stretch;
 use crate::Result;
 use crate::device::{Device, NONE, Reduction, View, ViewMut};
 use crate::engine::Member;
@@ -19,6 +18,9 @@ use crate::model::{Bits, starts};
 use crate::points::kernels::{self, DoubtArgs, Link, Neighbour, Traveller};
 use crate::points::spanning::Patience;
 use crate::points::tuning::{self, CPU_TASK, SearchTuning};
+
+/// Edges of the tree on the host: their keys and their pairs.
+pub type Settled = (Vec<f64>, Vec<u64>);
 
 /// The rows of one domain, in the groups that its certain edges make.
 #[derive(Default)]
@@ -101,7 +103,7 @@ impl Links {
     }
 
     /// The rest of the tree's edges, which worker 0 gets. The party has been through all domains.
-    pub fn join(mut self, owner: &mut Owner, party: Party) -> Result<Stretch> {
+    pub fn join(mut self, owner: &mut Owner, party: Party) -> Result<Settled> {
         let member = owner.member;
         let firsts = starts(member.share(self.count)?);
         let own = firsts[member.rank()] as u32..firsts[member.rank() + 1] as u32;
@@ -120,7 +122,7 @@ impl Links {
             0 => SearchTuning::of_tiles(true),
             axes => SearchTuning::of_tree(axes, true),
         };
-        let (mut patience, mut edges) = (Patience::new(tuning), Stretch::default());
+        let (mut patience, mut edges) = (Patience::new(tuning), Settled::default());
         while self.count > 1 {
             member.progress().check()?;
             let mut keys = self.least_keys(member)?;
@@ -131,7 +133,7 @@ impl Links {
             }
             self.hook(member, &keys, &is_proven, &mut edges)?;
         }
-        Ok(if member.rank() == 0 { edges } else { Stretch::default() })
+        Ok(if member.rank() == 0 { edges } else { Settled::default() })
     }
 
     /// Gives each component a new number below `count`, and drops the edges inside one.
@@ -341,7 +343,7 @@ impl Links {
         member: &Member,
         keys: &[u64],
         is_proven: &[bool],
-        edges: &mut Stretch,
+        edges: &mut Settled,
     ) -> Result<()> {
         let is_best = |link: &Link, own: usize| is_proven[own] && link.key == keys[own];
         let pairs = self.least(member, |link, own, _| is_best(link, own).then_some(link.pair))?;

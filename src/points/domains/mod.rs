@@ -4,6 +4,7 @@
 //! searches its own domain first, and visits another only if that could hold a nearer point. So what
 //! workers send each other follows the domains' surface, and not their volume.
 
+mod halo;
 mod links;
 mod meetings;
 mod neighbours;

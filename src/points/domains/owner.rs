@@ -45,13 +45,22 @@ pub struct Owner<'a> {
     /// What the host keeps of each of them that has been on the device: its rows, and its tree's order.
     stored: Vec<Option<(Space<'a>, Vec<u32>)>>,
     resident: Option<(usize, Index<'a, 'a>)>,
+    /// The order of its last tour, which is that of all workers.
+    pub(super) goes_backwards: bool,
 }
 
 impl<'a> Owner<'a> {
     pub fn new(member: &'a Member<'a>, domains: &'a Domains<'a>) -> Self {
         let turns = domains.len() / member.size();
         let own = member.rank() * turns..(member.rank() + 1) * turns;
-        Self { member, domains, own, stored: vec![None; turns], resident: None }
+        Self {
+            member,
+            domains,
+            own,
+            stored: vec![None; turns],
+            resident: None,
+            goes_backwards: false,
+        }
     }
 
     /// Its domains that have points, with their ids.

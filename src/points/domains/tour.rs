@@ -9,7 +9,7 @@ use crate::device::{Buffer, Device, NONE, View, ViewMut};
 use crate::model::starts;
 use crate::points::footprint::Footprint;
 use crate::points::index::{Index, Visitors};
-use crate::points::kernels::{self, NameListsArgs, Neighbour, TourArgs, Traveller};
+use crate::points::kernels::{self, ExportListsArgs, Neighbour, Reply, TourArgs, Traveller};
 use crate::points::rows::HeldRows;
 use crate::points::searcher::{Filter, Request, Searcher};
 use crate::points::tuning::{self, CPU_TASK};
@@ -80,8 +80,14 @@ impl Party {
         let rows = device.release(device.gather(index.ids().view(), positions.view())?)?;
         let traveller = |row: u32| Traveller::new(ids[row as usize], domain as u32, row);
         self.travellers.par_extend(rows.into_par_iter().with_min_len(CPU_TASK).map(traveller));
-        let places = NameListsArgs { from_places: positions.view(), ..Default::default() };
-        let found = by_rows(index, lists, positions.len(), places)?;
+        let len = positions.len() * lists.k;
+        let mut found = device.allocate(len)?;
+        device.run(
+            kernels::list_neighbours,
+            len,
+            ExportListsArgs { lists: found.view_mut(), ..in_order(index, lists, positions) },
+        )?;
+        let found = device.release(found)?;
         self.lists.par_extend(
             found.into_par_iter().with_min_len(CPU_TASK).map(|it| it.named(ids, |_| NONE)),
         );
@@ -99,25 +105,28 @@ impl Neighbour {
     }
 }
 
-/// So many of the lists, on the host, with the neighbours' rows as their ids.
-fn by_rows(
-    index: &Index,
-    lists: &Lists,
-    count: usize,
-    places: NameListsArgs,
-) -> Result<Vec<Neighbour>> {
-    let (device, len) = (index.device(), count * lists.k);
-    let mut named = device.allocate(len)?;
-    let arguments = NameListsArgs {
+fn in_order<'a>(index: &'a Index, lists: &'a Lists, order: &'a Buffer<u32>) -> ExportListsArgs<'a> {
+    ExportListsArgs {
         keys: lists.keys.view(),
         others: lists.others.view(),
-        rows: index.ids().view(),
-        lists: named.view_mut(),
         k: lists.k as u64,
-        ..places
-    };
-    device.run(kernels::list_neighbours, len, arguments)?;
-    device.release(named)
+        rows: index.ids().view(),
+        order: order.view(),
+        ..Default::default()
+    }
+}
+
+/// The filled places of the lists, in this order of them, with the neighbours' rows as their ids.
+fn replies_of(index: &Index, lists: &Lists, order: &Buffer<u32>) -> Result<Vec<Reply>> {
+    let (device, len, arguments) =
+        (index.device(), lists.keys.len(), in_order(index, lists, order));
+    let filled = device
+        .flagged(&device.flag(kernels::flag_filled_places, len, arguments)?.ranks(device)?, len)?;
+    let mut replies = device.allocate(filled.len())?;
+    let arguments =
+        ExportListsArgs { filled: filled.view(), replies: replies.view_mut(), ..arguments };
+    device.run(kernels::list_replies, filled.len(), arguments)?;
+    device.release(replies)
 }
 
 impl Domains<'_> {
@@ -175,7 +184,10 @@ impl Owner<'_> {
     pub fn tour(&mut self, party: &mut Party, tour: Tour) -> Result<()> {
         let (host, member, domains, k) = (Device::host(), self.member, self.domains, party.k);
         let (places, turns) = (domains.places_of(party, tour.source)?, self.own.len());
-        for turn in 0..turns {
+        // Going to and fro, a tour starts with the domain that is on the device.
+        self.goes_backwards = !self.goes_backwards;
+        for step in 0..turns {
+            let turn = if self.goes_backwards { turns - 1 - step } else { step };
             let visitors_of = |rank: usize| {
                 domains.visitors(party, &places, rank * turns + turn, tour.stays_home)
             };
@@ -184,40 +196,44 @@ impl Owner<'_> {
             let (counts, chosen) = (Vec::from_iter(chosen.iter().map(Vec::len)), chosen.concat());
             let setting_out = |&number: &u32| Traveller {
                 bound: party.lists[(number as usize + 1) * k - 1].key,
+                row: number,
                 ..party.travellers[number as usize]
             };
             let sent: Vec<_> = chosen.par_iter().with_min_len(CPU_TASK).map(setting_out).collect();
-            let (visitors, mut senders) = member.all_to_all(host, View::of(&sent), &counts)?;
-            let replies =
-                self.receive(self.own.start + turn, visitors.view().on_host(), k, tour)?;
-            senders.iter_mut().for_each(|count| *count *= k);
-            let replies = match member.size() {
-                1 => host.adopt(replies)?,
-                _ => member.all_to_all(host, View::of(&replies), &senders)?.0,
+            let (visitors, senders) = member.all_to_all(host, View::of(&sent), &counts)?;
+            let visitors = visitors.view().on_host();
+            let mut replies = self.receive(self.own.start + turn, visitors, k, tour)?;
+            let before = |visitor: usize| replies.partition_point(|it| it.visitor < visitor as u64);
+            let counts =
+                Vec::from_iter(starts(senders).windows(2).map(|it| before(it[1]) - before(it[0])));
+            let all = replies.par_iter_mut().with_min_len(CPU_TASK);
+            all.for_each(|it| it.visitor = visitors[it.visitor as usize].row.into());
+            let (replies, counts) = match member.size() {
+                1 => (host.adopt(replies)?, counts),
+                _ => member.all_to_all(host, View::of(&replies), &counts)?,
             };
             // A traveller may have a reply from each worker, so those are merged one after another.
             for stretch in starts(counts).windows(2) {
                 let arguments = TourArgs {
                     lists: ViewMut::of_mut(&mut party.lists),
                     k: k as u64,
-                    visitors: View::of(&chosen[stretch[0]..stretch[1]]),
-                    replies: replies.view().slice(stretch[0] * k..stretch[1] * k),
+                    replies: replies.view().slice(stretch[0]..stretch[1]),
                     ..Default::default()
                 };
-                host.run(kernels::merge_replies, arguments.visitors.len(), arguments)?;
+                host.run(kernels::merge_replies, arguments.replies.len(), arguments)?;
             }
         }
         Ok(())
     }
 
-    /// The visitors' lists in one of its domains.
+    /// What the visitors find in one of its domains, each under its place among them.
     fn receive(
         &mut self,
         domain: usize,
         visitors: &[Traveller],
         k: usize,
         tour: Tour,
-    ) -> Result<Vec<Neighbour>> {
+    ) -> Result<Vec<Reply>> {
         if visitors.is_empty() {
             return Ok(Vec::new());
         }
@@ -235,8 +251,8 @@ impl Owner<'_> {
         let group = |row: usize| labels.as_ref().map_or(0, |it| it.names[it.groups[row] as usize]);
         let batch =
             Footprint::of(tour.source, device.is_gpu()).visitors(device.budget().available(), k);
-        let mut replies = Vec::with_capacity(visitors.len() * k);
-        for visitors in visitors.chunks(batch) {
+        let mut replies = Vec::new();
+        for (first, visitors) in (0..).step_by(batch).zip(visitors.chunks(batch)) {
             let some = |column: usize| if column == 0 { &[] } else { visitors };
             let groups = Vec::from_iter(some(groups.len()).iter().map(|it| it.group));
             let cores = Vec::from_iter(some(cores.len()).iter().map(|it| it.core));
@@ -250,11 +266,12 @@ impl Owner<'_> {
             };
             let points = HeldRows::new(device, tour.source.subset(&members)?)?;
             let (order, lists) = index.search_for(Visitors { points, request }, filter)?;
-            let places = NameListsArgs { to_places: order.view(), ..Default::default() };
-            let found = by_rows(index, &lists, order.len(), places)?;
-            replies.par_extend(
-                found.into_par_iter().with_min_len(CPU_TASK).map(|it| it.named(ids, group)),
-            );
+            let found = replies_of(index, &lists, &device.inverse(&order)?)?.into_par_iter();
+            let named = |it: Reply| Reply {
+                found: it.found.named(ids, group),
+                visitor: first + it.visitor,
+            };
+            replies.par_extend(found.with_min_len(CPU_TASK).map(named));
         }
         Ok(replies)
     }

@@ -4,7 +4,7 @@
 //! A domain's own tree then has every inner edge that the whole tree can use, and most of them are
 //! certain to be in it. Those are contracted on the device, and [`Links`] joins what is left.
 
-use super::links::{Links, Piece};
+use super::links::{Links, Piece, Settled};
 use super::owner::{Owner, in_domains};
 use super::results::{Column, gathered};
 use super::tour::{Party, Tour};
@@ -16,9 +16,6 @@ use crate::points::kernels::{self, Link, SettleArgs, Traveller};
 use crate::points::searcher::Searcher;
 use crate::points::spanning::{self, TreeEdges, span};
 use crate::points::{Lists, Space};
-
-/// Edges of the tree on the host: their keys and their pairs.
-pub type Stretch = (Vec<f64>, Vec<u64>);
 
 /// The edges of the tree, and each point's core if `min_samples` is above 1. They are on the first
 /// worker if it has room for `bytes` of them, and otherwise on the host.
@@ -33,26 +30,26 @@ pub fn tree_edges(
     let bytes_each = 12 * k as u64 + 32 + spanning::BYTES_PER_POINT.max(16 * k as u64);
     in_domains(space, bytes_each, k.max(min_samples), run, |domains, team| {
         let cores = Column::new(if min_samples > 1 { count } else { 0 }, 1);
-        let stretches = team.each(|member| {
+        let settled = team.each(|member| {
             let mut owner = Owner::new(member, domains);
             let (mut party, mut kept) = (Party::new(Vec::new(), k), None);
             let mut own_cores = owner.search_at_home(&mut party, min_samples, &mut kept)?;
             owner.tour(&mut party, Tour::abroad(domains.space))?;
             owner.complete_cores(&mut own_cores, &party, min_samples)?;
-            let (mut links, mut stretches) = (Links::default(), Vec::new());
+            let (mut links, mut settled) = (Links::default(), Vec::new());
             for (domain, own_cores) in owner.own.clone().zip(own_cores.by_row) {
                 if !own_cores.is_empty() {
                     cores.write(&domains.members[domain], &own_cores)?;
                 }
                 let (piece, inner, certain) = owner.contract(domain, own_cores, k, kept.take())?;
                 links.add(piece, inner);
-                stretches.push(certain);
+                settled.push(certain);
             }
-            stretches.push(links.join(&mut owner, party)?);
-            Ok(stretches)
+            settled.push(links.join(&mut owner, party)?);
+            Ok(settled)
         })?;
         let device = team.device().or_host_for(bytes);
-        let edges = assemble(team, device, stretches.into_iter().flatten().collect(), count)?;
+        let edges = assemble(team, device, settled.into_iter().flatten().collect(), count)?;
         Ok((device.clone(), edges, device.adopt(cores.complete(team)?)?))
     })
 }
@@ -61,15 +58,15 @@ pub fn tree_edges(
 fn assemble(
     team: &Team,
     device: &Device,
-    stretches: Vec<Stretch>,
+    settled: Vec<Settled>,
     count: usize,
 ) -> Result<TreeEdges> {
     let gather = |(keys, pairs)| Ok((gathered(team, keys)?, gathered(team, pairs)?));
-    let mut stretches = stretches.into_iter().map(gather).collect::<Result<Vec<_>>>()?;
-    stretches.push((vec![0.0], vec![u64::MAX]));
+    let mut settled = settled.into_iter().map(gather).collect::<Result<Vec<_>>>()?;
+    settled.push((vec![0.0], vec![u64::MAX]));
     let (mut edges, mut end) =
         (TreeEdges { keys: device.allocate(count)?, pairs: device.allocate(count)? }, 0);
-    for (keys, pairs) in stretches {
+    for (keys, pairs) in settled {
         let places = end..end + keys.len();
         end = places.end;
         device.copy(edges.keys.view_mut().slice(places.clone()), View::of(&keys))?;
@@ -110,15 +107,18 @@ impl Owner<'_> {
             )?;
             let by_row = &mut found.by_row[domain - own.start];
             *by_row = index.by_row(&cores)?;
+            *kept = Some(lists).filter(|_| own.len() == 1);
             if min_samples - 1 > k {
                 let leavers = domains.leavers(domain, index, cores.view(), 1)?;
                 let rows = device.release(device.gather(index.ids().view(), leavers.view())?)?;
-                found.unsure.extend(rows.into_iter().map(|row| Traveller {
+                drop((cores, leavers));
+                let mut unsure = Vec::from_iter(rows.into_iter().map(|row| Traveller {
                     bound: by_row[row as usize],
                     ..Traveller::new(ids[row as usize], domain as u32, row)
                 }));
+                self.lower_cores(domain, min_samples - 1, by_row, &mut unsure)?;
+                found.unsure.append(&mut unsure);
             }
-            *kept = Some(lists).filter(|_| own.len() == 1);
         }
         Ok(found)
     }
@@ -153,7 +153,7 @@ impl Owner<'_> {
         cores: Vec<f64>,
         k: usize,
         lists: Option<Lists>,
-    ) -> Result<(Piece, Vec<Link>, Stretch)> {
+    ) -> Result<(Piece, Vec<Link>, Settled)> {
         let (device, progress, domains) =
             (self.member.device(), self.member.progress(), self.domains);
         let (ids, count) = (&domains.members[domain], domains.members[domain].len());

@@ -35,7 +35,7 @@ pub fn check_radius(radius: f64) -> Result<()> {
 
 /// The radius has been [checked](check_radius).
 pub fn pairs(points: &mut Indexed, radius: f64, run: &mut Run) -> Result<DevicePairs> {
-    let (space, most) = (points.space.clone(), most_pairs(points.space.count(), run)?);
+    let (space, most) = (points.space.clone(), most_pairs(points, run)?);
     let key = space.key_of_radius(radius);
     let list = match at_radius(points, key, BYTES_PER_POINT, run, &|it| it.pairs(most))? {
         Some(list) => list,
@@ -67,13 +67,14 @@ fn too_many(most: u64, radius: f64) -> Error {
 }
 
 /// As many as the host of every worker holds. A sort numbers its entries in 32 bits.
-fn most_pairs(points: u32, run: &Run) -> Result<u64> {
+fn most_pairs(points: &Indexed, run: &Run) -> Result<u64> {
+    let (points, cap) = (points.space.count(), points.host_room);
     let all = u64::from(points) * u64::from(points - 1) / 2;
     // Asking the system takes longer than a small job does.
-    if PairList::bytes(all.min(u32::MAX.into())) < 1 << 24 {
+    if PairList::bytes(all.min(u32::MAX.into())) < 1 << 24 && cap == u64::MAX {
         return Ok(all);
     }
-    let rooms = run.team.each(|member| member.share(memory::host_room()))?;
+    let rooms = run.team.each(|member| member.share(memory::host_room().min(cap)))?;
     let room = rooms.into_iter().flatten().min().unwrap_or(0);
     Ok((room / PairList::BYTES_EACH).min(i32::MAX as u64))
 }
