@@ -1,5 +1,7 @@
 //! A job's fourth step: running the independent checks of its results.
 
+use std::cell::LazyCell;
+
 use serde_json::Value;
 
 use super::load::Loaded;
@@ -9,6 +11,7 @@ use crate::engine::timed;
 use crate::io::Data;
 use crate::points::Space;
 use crate::points::verify::Verifier;
+use crate::points::verify::sparse::raised_to_cores;
 use crate::{
     Amount, Clustering, ColorProblem, Dbscan, Error, Graph, Points, Progress, Result, Results,
     cluster, color, mst,
@@ -28,9 +31,8 @@ impl Job<'_> {
             results(&data, queries.as_ref(), found, clustering, &stated, &*self.progress).map(drop)
         };
         timed(&mut self.summary.statistics.seconds.verify, || match loaded {
-            Loaded::Graph(graph) | Loaded::Distances(_, graph, _) => {
-                against(Data::Graph(graph.on_host()?.clone()))
-            }
+            Loaded::Graph(graph) => against(Data::Graph(graph.on_host()?.clone())),
+            Loaded::Distances(graph, ..) => against(Data::Graph(graph)),
             Loaded::Points(ref points) | Loaded::KeptPoints(&ref points) => {
                 against(Data::Points(points.source.on_host()?))
             }
@@ -81,7 +83,7 @@ pub fn results(
     }
     let mut checked = Vec::new();
     let outcome = match data {
-        Data::Graph(graph) => of_graph(graph, results, stated, &mut checked),
+        Data::Graph(graph) => of_graph(graph, results, clustering, stated, &mut checked, progress),
         Data::Points(points) => {
             of_points(points, queries, results, clustering, stated, &mut checked, progress)
         }
@@ -100,8 +102,21 @@ pub fn results(
     Ok(checked)
 }
 
-fn of_graph(graph: &Graph, results: &Results, stated: &Value, checked: &mut Checked) -> Result<()> {
-    check_one(checked, "forest", &results.forest, |it| mst::verify::check(graph, it, it.goal))?;
+fn of_graph(
+    graph: &Graph,
+    results: &Results,
+    clustering: Option<Clustering>,
+    stated: &Value,
+    checked: &mut Checked,
+    progress: &dyn Progress,
+) -> Result<()> {
+    let verifier = LazyCell::new(|| Verifier::of_graph(graph, progress));
+    check_one(checked, "neighbours", &results.neighbours, |it| verifier.check_neighbours(it))?;
+    of_searches(&|| &verifier, results, clustering, stated, checked)?;
+    let raised = results.cores.as_ref().map(|cores| raised_to_cores(graph, cores)).transpose()?;
+    check_one(checked, "forest", &results.forest, |it| {
+        mst::verify::check(raised.as_ref().unwrap_or(graph), it, it.goal)
+    })?;
     check_one(checked, "coloring", &results.colors, |it| {
         color::verify::check(graph, problem_of(stated), it)
     })?;
@@ -130,28 +145,39 @@ fn of_points(
     let verifier_of =
         |all: &Points| Verifier::new(&all.array, points.count(), &points.measure, progress);
     let verifier = verifier_of(points).map_err(Error::Verification)?;
-    let (min_samples, is_exact) =
-        (stated["min_samples"].as_u64().unwrap_or(1), stated["approximate"] != true);
+    let is_exact = stated["approximate"] != true;
     check_one(checked, "neighbours", &results.neighbours, |it| match queries {
         Some(queries) => verifier_of(&points.followed_by(queries).map_err(|cause| cause.text)?)?
             .check_neighbours(it),
         None => verifier.check_neighbours(it),
     })?;
+    of_searches(&|| &verifier, results, clustering, stated, checked)?;
+    let name = if is_exact { "forest" } else { "the approximate forest's distances" };
+    check_one(checked, name, &results.forest, |it| {
+        verifier.check_tree(it, results.cores.as_deref(), is_exact)
+    })
+}
+
+/// The pairs, DBSCAN's clusters and the core distances. Most graphs have none, and need no `verifier`.
+fn of_searches<'a>(
+    verifier: &dyn Fn() -> &'a Verifier<'a>,
+    results: &Results,
+    clustering: Option<Clustering>,
+    stated: &Value,
+    checked: &mut Checked,
+) -> Result<()> {
+    let min_samples = stated["min_samples"].as_u64().unwrap_or(1);
     check_one(checked, "pairs", &results.pairs, |it| {
-        verifier.check_pairs(it, stated["radius"].as_f64().ok_or("the summary gives no radius")?)
+        verifier().check_pairs(it, stated["radius"].as_f64().ok_or("the summary gives no radius")?)
     })?;
     if let Some(Clustering::Dbscan(Dbscan { epsilon, min_samples, drops_lone })) = clustering {
         check_one(checked, "clusters", &results.clusters, |labels| {
             let is_core = results.is_core.as_ref().ok_or("the result lacks /clusters/is_core")?;
-            verifier.check_dbscan((labels, is_core), epsilon, min_samples, drops_lone)
+            verifier().check_dbscan((labels, is_core), epsilon, min_samples, drops_lone)
         })?;
     }
     check_one(checked, "core distances", &results.cores, |it| {
-        verifier.check_cores(it, min_samples as usize)
-    })?;
-    let name = if is_exact { "forest" } else { "the approximate forest's distances" };
-    check_one(checked, name, &results.forest, |it| {
-        verifier.check_tree(it, results.cores.as_deref(), is_exact)
+        verifier().check_cores(it, min_samples as usize)
     })
 }
 

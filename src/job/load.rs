@@ -135,12 +135,6 @@ impl Job<'_> {
         check_sparse_distances(&graph)?;
         // Few matrices have enough of each point's distances for DBSCAN to keep their core distances.
         let min_samples = self.spec.min_samples().filter(|_| !self.spec.is_dbscan());
-        let is_searched =
-            self.settings.knn.is_some() || self.settings.pairs.is_some() || self.spec.is_dbscan();
-        if self.settings.run.verify && (is_searched || min_samples.is_some()) {
-            let cause = "neighbours in a sparse matrix of distances have no independent check";
-            return Err(Error::Usage(cause.advise("leave out", "verify")));
-        }
         let reachability = |it| SparseDistances::new(&graph).reachability(it as usize);
         let (reachability, cores) = min_samples.map(reachability).transpose()?.unzip();
         let loaded = engine.load(reachability.as_ref().unwrap_or(&graph))?;

@@ -233,3 +233,23 @@ fn a_write_that_runs_out_of_room_leaves_the_earlier_result() {
     }
     assert_eq!(folder.names(), ["in.egr", "out.csv", "out.h5"]);
 }
+
+#[test]
+fn results_of_listed_distances_verify_against_those_distances_only() {
+    let pairs = "a b 1\nb c 2\na c 9\nc d 3\nd a 7\nb d 4\nc b 6\n";
+    let ends = "--metric precomputed --source-column 0 --target-column 1";
+    for command in [
+        "knn -k 2",
+        "cluster --min-cluster-size 3",
+        "cluster --height 1",
+        "mst",
+        "pairs --radius 2",
+        "cluster --method dbscan --epsilon 2 --min-samples 3",
+    ] {
+        let folder = Folder::with("in.txt", pairs);
+        folder.summary(&format!("{command} in.txt {ends} --cpu --verify -o out.h5"));
+        assert_eq!(folder.summary("verify out.h5 in.txt")["verified"], true);
+        folder.write("other.txt", pairs.replace("a c 9", "a c 0"));
+        folder.assert_fails("verify out.h5 other.txt", 1, &["verification failed"]);
+    }
+}

@@ -6,6 +6,8 @@ mod mst_knn;
 pub use hdbscan::check_hdbscan;
 pub use mst_knn::check_mst_knn;
 
+use rayon::prelude::*;
+
 use super::Cut;
 use crate::model::{Forest, Goal, Weight};
 use crate::mst::verify::Merges;
@@ -39,7 +41,7 @@ pub fn check_labels(forest: &Forest, labels: &[i64]) -> Result<(), String> {
 /// Equal weights stay in the forest's order.
 fn merging_order(forest: &Forest) -> Vec<usize> {
     let mut edges: Vec<usize> = (0..forest.u.len()).collect();
-    with_weights!(&forest.weights, all => edges.sort_by(|&a, &b| {
+    with_weights!(&forest.weights, all => edges.par_sort_by(|&a, &b| {
         let (first, second) = if forest.goal == Goal::Minimum { (a, b) } else { (b, a) };
         all[first].partial_cmp(&all[second]).unwrap_or(std::cmp::Ordering::Equal)
     }));

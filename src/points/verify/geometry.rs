@@ -1,6 +1,7 @@
 //! The verifier's own distances, and its own way to find the points near one.
 
 use std::cell::Cell;
+use std::collections::BTreeMap;
 use std::f64::consts::PI;
 use std::ops::Range;
 
@@ -25,6 +26,8 @@ pub struct Geometry {
     ordered_rows: Vec<f64>,
     /// Node 1 holds all of `order`, and node n's halves are 2n and 2n + 1. Each has lows, then highs.
     boxes: Vec<f64>,
+    /// Those of a sparse matrix, which has no rows.
+    listed: Vec<BTreeMap<u32, f64>>,
 }
 
 impl Geometry {
@@ -90,16 +93,26 @@ impl Geometry {
             order: Vec::from_iter(0..count),
             ordered_rows: Vec::new(),
             boxes: Vec::new(),
+            listed: Vec::new(),
         };
         if metric != Metric::Precomputed {
             let (mut order, mut boxes) =
                 (geometry.order.clone(), vec![0.0; 2 * width * geometry.node_count()]);
-            geometry.arrange(1, &mut order, &mut boxes);
-            geometry.ordered_rows =
-                order.iter().flat_map(|&point| geometry.row(point)).copied().collect();
+            geometry.arrange(&mut order, &mut boxes);
+            geometry.ordered_rows = vec![0.0; order.len() * width];
+            let (rows, ordered) = (&geometry.rows, geometry.ordered_rows.par_chunks_mut(width));
+            ordered.zip(&order).for_each(|(row, &point)| {
+                row.copy_from_slice(&rows[point as usize * width..][..width])
+            });
             (geometry.order, geometry.boxes) = (order, boxes);
         }
         Ok(geometry)
+    }
+
+    pub fn of_listed(listed: Vec<BTreeMap<u32, f64>>) -> Self {
+        let (rows, sides, ordered_rows, boxes) = Default::default();
+        let (metric, order) = (Metric::Precomputed, Vec::from_iter(0..listed.len() as u32));
+        Self { metric, width: 0, rows, unit: 1.0, sides, order, ordered_rows, boxes, listed }
     }
 
     fn node_count(&self) -> usize {
@@ -110,7 +123,24 @@ impl Geometry {
         &self.rows[point as usize * self.width..][..self.width]
     }
 
-    fn arrange(&self, node: usize, points: &mut [u32], boxes: &mut [f64]) {
+    /// A level of nodes at a time. Those below a leaf have no points.
+    fn arrange(&self, order: &mut [u32], boxes: &mut [f64]) {
+        let mut level = vec![order];
+        while level.len() < self.node_count() {
+            let boxes = boxes[2 * self.width * level.len()..].par_chunks_mut(2 * self.width);
+            level = level
+                .into_par_iter()
+                .zip(boxes)
+                .flat_map_iter(|(points, bounds)| self.halve(points, bounds))
+                .collect();
+        }
+    }
+
+    /// Also finds the box around the points.
+    fn halve<'a>(&self, points: &'a mut [u32], bounds: &mut [f64]) -> [&'a mut [u32]; 2] {
+        if points.is_empty() {
+            return Default::default();
+        }
         let (mut low, mut high) = (self.row(points[0]).to_vec(), self.row(points[0]).to_vec());
         for &point in &*points {
             for (axis, &value) in self.row(point).iter().enumerate() {
@@ -122,15 +152,16 @@ impl Geometry {
         let axis = (0..self.width)
             .max_by(|&a, &b| (high[a] - low[a]).total_cmp(&(high[b] - low[b])))
             .unwrap_or(0);
-        boxes[2 * self.width * node..][..2 * self.width].copy_from_slice(&[low, high].concat());
-        if points.len() > LEAF {
-            let half = points.len() / 2;
-            points.select_nth_unstable_by(half, |&a, &b| {
-                self.row(a)[axis].total_cmp(&self.row(b)[axis]).then(a.cmp(&b))
-            });
-            self.arrange(2 * node, &mut points[..half], boxes);
-            self.arrange(2 * node + 1, &mut points[half..], boxes);
+        bounds.copy_from_slice(&[low, high].concat());
+        if points.len() <= LEAF {
+            return Default::default();
         }
+        let mut along = Vec::from_iter(points.iter().map(|&point| (self.row(point)[axis], point)));
+        along.select_nth_unstable_by(points.len() / 2, |a, b| {
+            a.0.total_cmp(&b.0).then(a.1.cmp(&b.1))
+        });
+        points.iter_mut().zip(along).for_each(|(place, (_, point))| *place = point);
+        points.split_at_mut(points.len() / 2).into()
     }
 
     /// All points, with near ones together.
@@ -179,7 +210,9 @@ impl Geometry {
     /// It grows with the distance.
     pub fn key(&self, a: u32, b: u32) -> f64 {
         let (own, other) = (self.row(a), self.row(b));
-        if self.metric == Metric::Precomputed {
+        if let Some(others) = self.listed.get(a as usize) {
+            others.get(&b).copied().unwrap_or(NO_LINK)
+        } else if self.metric == Metric::Precomputed {
             own[b as usize]
         } else {
             self.key_to(own, other, other)
@@ -234,9 +267,9 @@ impl Geometry {
     }
 
     /// For each node, what `merge` makes of its points' values.
-    pub fn summaries<T: Copy>(
+    pub fn summaries<T: Copy + Send>(
         &self,
-        of_point: impl Fn(u32) -> T,
+        of_point: impl Fn(u32) -> T + Send + Sync,
         merge: impl Fn(T, T) -> T,
     ) -> Vec<T> {
         fn summary<T: Copy>(
@@ -255,7 +288,7 @@ impl Geometry {
             };
             all[node]
         }
-        let values = Vec::from_iter(self.order.iter().copied().map(of_point));
+        let values: Vec<T> = self.order.par_iter().copied().map(of_point).collect();
         let mut all = vec![values[0]; self.node_count()];
         summary(1, &values, &merge, &mut all);
         all
@@ -270,6 +303,10 @@ impl Geometry {
         is_skipped: impl Fn(usize) -> bool,
         mut visit: impl FnMut(u32, f64),
     ) {
+        if let Some(others) = self.listed.get(point as usize) {
+            let near = others.iter().filter(|(_, distance)| **distance < radius.get());
+            return near.for_each(|(&other, &distance)| visit(other, distance));
+        }
         let (own, width, is_matrix) =
             (self.row(point), self.width, self.metric == Metric::Precomputed);
         let gap_to = |node: usize| {

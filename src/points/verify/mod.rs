@@ -3,12 +3,13 @@
 
 mod geometry;
 mod radius;
+pub mod sparse;
 
 use std::cell::Cell;
 
 use rayon::prelude::*;
 
-use crate::model::{Forest, Measure, Neighbours, PointArray, Weights};
+use crate::model::{Forest, Graph, Measure, Neighbours, PointArray, Weights};
 use crate::mst::verify::{Merges, check_components};
 use crate::progress::Progress;
 pub use geometry::Geometry;
@@ -35,6 +36,12 @@ impl<'a> Verifier<'a> {
             queries: points.count() - count,
             progress,
         })
+    }
+
+    /// For points whose only known distances are a graph's edges.
+    pub fn of_graph(graph: &Graph, progress: &'a dyn Progress) -> Self {
+        let geometry = Geometry::of_listed(sparse::listed_distances(graph));
+        Self { geometry, count: graph.vertex_count(), queries: 0, progress }
     }
 
     /// Of the queries, if there are any.
@@ -146,73 +153,93 @@ impl<'a> Verifier<'a> {
         let reach = |a: u32, b: u32, distance: f64| {
             cores.map_or(distance, |cores| distance.max(cores[a as usize]).max(cores[b as usize]))
         };
-        let mut rows: Vec<usize> = (0..weights.len()).collect();
-        rows.par_sort_unstable_by(|&a, &b| weights[a].total_cmp(&weights[b]));
         let mut merges = Merges::new(self.count);
-        for (step, &row) in rows.iter().enumerate() {
-            let (u, v) = (forest.u[row], forest.v[row]);
-            if !merges.join(u, v, step as u32) {
+        for (row, (&u, &v)) in forest.u.iter().zip(&forest.v).enumerate() {
+            if !merges.join(u, v, 0) {
                 return Err(format!("row {row} of the forest closes a cycle"));
             }
-            if !self.geometry.agrees(weights[row], reach(u, v, self.geometry.distance(u, v))) {
-                return Err(format!("point indices {u} and {v} are not {} apart", weights[row]));
-            }
+        }
+        let edges = forest.u.par_iter().zip(&forest.v).zip(&weights[..]);
+        let is_off = |&((&u, &v), &weight): &((&u32, &u32), &f64)| {
+            !self.geometry.agrees(weight, reach(u, v, self.geometry.distance(u, v)))
+        };
+        if let Some(((u, v), weight)) = edges.find_first(is_off) {
+            return Err(format!("point indices {u} and {v} are not {weight} apart"));
         }
         check_components(&merges, &forest.components)?;
-        if is_exact { self.check_cuts(forest, weights, rows, cores) } else { Ok(()) }
+        if is_exact { self.check_cuts(forest, weights, cores) } else { Ok(()) }
     }
 
     /// The forest is grown again in rounds. In each, a piece takes the lightest of the forest's edges that
-    /// leave it, and no pair may leave it more lightly. `rows` are the edges by weight.
+    /// leave it, and no pair may leave it more lightly.
     fn check_cuts(
         &self,
         forest: &Forest,
         weights: &[f64],
-        mut rows: Vec<usize>,
         cores: Option<&[f64]>,
     ) -> Result<(), String> {
         let core = |point: u32| cores.map_or(0.0, |cores| cores[point as usize]);
         let least_cores = self.geometry.summaries(core, f64::min);
-        let (mut merges, mut pieces) = (Merges::new(self.count), Vec::from_iter(0..self.count));
+        // The edges between pieces, by weight. The pieces are numbered anew in each round.
+        let ends = forest.u.par_iter().zip(&forest.v).map(|(&u, &v)| [u, v]);
+        let mut edges: Vec<(f64, [u32; 2])> = weights.par_iter().copied().zip(ends).collect();
+        edges.par_sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
+        let (mut pieces, mut sizes) = (Vec::from_iter(0..self.count), vec![1; self.count as usize]);
         loop {
-            let ends = |row: usize| [forest.u[row], forest.v[row]].map(|end| pieces[end as usize]);
-            rows.retain(|&row| ends(row)[0] != ends(row)[1]);
-            let (mut lightest, mut sizes) = (vec![None; pieces.len()], vec![0; pieces.len()]);
-            rows.iter().rev().for_each(|&row| {
-                ends(row).iter().for_each(|&piece| lightest[piece as usize] = Some(row))
-            });
-            pieces.iter().for_each(|&piece| sizes[piece as usize] += 1);
+            let mut lightest = vec![None; sizes.len()];
+            for (edge, (_, ends)) in edges.iter().enumerate().rev() {
+                ends.iter().for_each(|&piece| lightest[piece as usize] = Some(edge as u32));
+            }
             // The others reach it.
-            let largest = (0..self.count).max_by_key(|&piece| sizes[piece as usize]).unwrap_or(0);
-            lightest[largest as usize] = None;
+            let largest = (0..sizes.len()).max_by_key(|&piece| sizes[piece]).unwrap_or(0);
+            lightest[largest] = None;
 
-            let node_pieces = self
-                .geometry
-                .summaries(|point| Some(pieces[point as usize]), |a, b| a.filter(|_| a == b));
+            let piece_of = |point: u32| pieces[point as usize];
+            let node_pieces =
+                self.geometry.summaries(|it| Some(piece_of(it)), |a, b| a.filter(|_| a == b));
             self.first_fault(&|point| {
-let piece = pieces[point as usize];
-// Between two trees there must be no link at all.
-let weight = lightest[piece as usize].map_or(f64::INFINITY, |row| weights[row]);
-let (limit, mut fault) = (self.geometry.shrunk(weight), None);
-let radius = Cell::new(if piece == largest || core(point) >= limit { 0.0 } else { limit });
-let is_skipped = |node: usize| node_pieces[node] == Some(piece) || least_cores[node] >= limit;
-self.geometry.find_near(point, &radius, is_skipped, |other, distance| {
-if pieces[other as usize] != piece && core(other) < limit {
-let distance = distance.max(core(point)).max(core(other));
-fault = Some(format!("point indices {point} and {other}, {distance} apart, should replace an edge of {weight}"));
-radius.set(0.0);
-}
-});
-fault
-})?;
-            if rows.is_empty() {
+                let piece = piece_of(point);
+                // Between two trees there must be no link at all.
+                let weight =
+                    lightest[piece as usize].map_or(f64::INFINITY, |it| edges[it as usize].0);
+                let (limit, mut fault) = (self.geometry.shrunk(weight), None);
+                if piece as usize == largest || core(point) >= limit {
+                    return None;
+                }
+                let radius = Cell::new(limit);
+                let is_skipped =
+                    |node: usize| node_pieces[node] == Some(piece) || least_cores[node] >= limit;
+                self.geometry.find_near(point, &radius, is_skipped, |other, distance| {
+                    if piece_of(other) != piece && core(other) < limit {
+                        let distance = distance.max(core(point)).max(core(other));
+                        let pair = format!("point indices {point} and {other}, {distance} apart");
+                        fault = Some(format!("{pair}, should replace an edge of {weight}"));
+                        radius.set(0.0);
+                    }
+                });
+                fault
+            })?;
+            if edges.is_empty() {
                 return Ok(());
             }
-            lightest
-                .into_iter()
-                .flatten()
-                .for_each(|row| _ = merges.join(forest.u[row], forest.v[row], 0));
-            pieces.par_iter_mut().for_each(|piece| *piece = merges.root(*piece));
+            let taken = lightest.into_par_iter().flatten().map(|edge| edges[edge as usize].1);
+            let numbers = merge_pieces(&mut sizes, taken.collect());
+            pieces.par_iter_mut().for_each(|piece| *piece = numbers[*piece as usize]);
+            let renamed =
+                edges.par_iter().map(|&(it, ends)| (it, ends.map(|end| numbers[end as usize])));
+            edges = renamed.filter(|(_, [u, v])| u != v).collect();
         }
     }
+}
+
+/// Each piece's new number once these pairs are joined. `sizes` become those of the new pieces.
+fn merge_pieces(sizes: &mut Vec<u32>, pairs: Vec<[u32; 2]>) -> Vec<u32> {
+    let (count, mut merges) = (sizes.len() as u32, Merges::new(sizes.len() as u32));
+    pairs.into_iter().for_each(|[u, v]| _ = merges.join(u, v, 0));
+    let roots = Vec::from_iter((0..count).filter(|&piece| merges.root(piece) == piece));
+    let number = |piece| roots.binary_search(&merges.root(piece)).expect("it is a root") as u32;
+    let numbers: Vec<u32> = (0..count).into_par_iter().map(number).collect();
+    let earlier = std::mem::replace(sizes, vec![0; roots.len()]);
+    numbers.iter().zip(earlier).for_each(|(&number, size)| sizes[number as usize] += size);
+    numbers
 }
