@@ -20,6 +20,8 @@ use crate::progress::Progress;
 const BATCH_VALUES: usize = 1 << 16;
 /// Enough values that the making of an array costs little beside them.
 const ARRAY_VALUES: usize = 1 << 10;
+const SHARED_BATCH_VALUES: usize = 1 << 23;
+const TASK_COLUMNS: usize = 64;
 const MOST_BATCH_ROWS: usize = 1 << 13;
 /// A list is long to write out, and a few show what the column holds.
 const SAMPLED_LISTS: usize = 6;
@@ -62,20 +64,28 @@ impl<'a> FrameReader<'a> {
                 batches.first().map_or(&DataType::Null, |arrays| arrays[field].data_type());
             reader.add_leaves(heading.name.trim().into(), field, Vec::new(), data_type);
         }
-        reader.sample = vec![Row::default(); rows];
-        for leaf in &reader.leaves {
-            let shown = if leaf.data_type.is_nested() { SAMPLED_LISTS } else { rows };
-            let (mut sample, mut left) = (reader.sample.iter_mut(), shown);
+        let sample_of = |leaf: &Leaf| -> Result<_, Message> {
+            let shown = if leaf.data_type.is_nested() { SAMPLED_LISTS.min(rows) } else { rows };
+            let mut cells = Vec::with_capacity(rows);
             for array in batches.iter().map(|arrays| leaf.of(&arrays[leaf.field])) {
-                let array = array.slice(0, array.len().min(left));
-                left -= array.len();
+                let array = array.slice(0, array.len().min(shown.saturating_sub(cells.len())));
                 texts::for_each(&array, &mut |_, cell| {
-                    sample.next().into_iter().for_each(|row| row.cells.push(cell.to_vec().into()));
+                    cells.push(cell.to_vec());
                     Ok(())
                 })
                 .map_err(|(_, cause)| cause)?;
             }
-            sample.for_each(|row| row.cells.push(Vec::new().into()));
+            Ok(cells.into_iter())
+        };
+        let samples: Vec<_> =
+            reader.leaves.par_iter().with_min_len(TASK_COLUMNS).map(sample_of).collect();
+        reader.sample = vec![Row::default(); rows];
+        for cells in samples {
+            let mut cells = cells?;
+            reader
+                .sample
+                .iter_mut()
+                .for_each(|row| row.cells.push(cells.next().unwrap_or_default().into()));
         }
         let is_whole = |arrays: &Vec<ArrayRef>| arrays.iter().all(|it| it.len() == reader.rows());
         reader.decoded = batches.into_iter().next().filter(is_whole).unwrap_or_default();
@@ -122,7 +132,9 @@ impl<'a> FrameReader<'a> {
     /// What the roles are settled from.
     pub fn columns<'b>(&'b self, options: &'b ReadOptions) -> Columns<'b> {
         let all = 0..self.leaves.len();
-        let kinds = all.clone().map(|column| Kind::of(&self.sample, column)).collect();
+        let (sample, kinds) =
+            (&self.sample, all.clone().into_par_iter().with_min_len(TASK_COLUMNS));
+        let kinds = kinds.map(|column| Kind::of(sample, column)).collect();
         let index =
             all.filter(|&it| self.source.fields()[self.leaves[it].field].is_index).collect();
         Columns {
@@ -155,8 +167,8 @@ impl<'a> FrameReader<'a> {
     }
 
     /// Has `fill` turn these rows of the columns into `width` values each, a batch at a time and the
-    /// groups side by side. It gets its group's state, the batch's first row and its arrays. The
-    /// outcome has each group's state and count of rows, or the first error in the order of the rows.
+    /// groups side by side. It gets the state of a run of rows, the batch's first row and its arrays. The
+    /// outcome has each run's state and count of rows, or the first error in the order of the rows.
     pub fn fill<T: Send, S: Default + Send, E: From<Message> + Send>(
         &self,
         columns: &[usize],
@@ -167,42 +179,58 @@ impl<'a> FrameReader<'a> {
         let mut fields = Vec::from_iter(columns.iter().map(|&it| self.leaves[it].field));
         fields.sort_unstable();
         fields.dedup();
-        let batch_rows =
-            BATCH_VALUES.max(ARRAY_VALUES * columns.len()).div_ceil(width).min(MOST_BATCH_ROWS);
-        let read_group =
-            |rows: &Range<usize>, mut values: &mut [T], state: &mut S| -> Result<(), E> {
-                let mut first = rows.start;
-                for batch in self.batches(&fields, rows.clone(), batch_rows)? {
-                    let (batch, leaves) = (batch?, columns.iter().map(|&it| &self.leaves[it]));
-                    let array = |leaf: &Leaf| {
-                        leaf.of(&batch[fields.partition_point(|&it| it < leaf.field)])
-                    };
-                    let (arrays, count) = (Vec::from_iter(leaves.map(array)), batch[0].len());
-                    match values.split_off_mut(..count * width) {
-                        _ if self.progress.is_cancelled() => {
-                            return Err(Message::from("interrupted").into());
-                        }
-                        Some(values) if arrays.iter().all(|it| it.len() == count) => {
-                            fill(state, first, &arrays, values)?
-                        }
-                        _ => break,
-                    }
-                    first += count;
-                }
-                (first == rows.end).then_some(()).ok_or_else(|| {
-                    Message::from(
-                        "the table is cut off or damaged: it has not the rows that it declares",
-                    )
-                    .into()
-                })
-            };
         let groups = self.groups(rows);
+        let rows_of = |values: usize| values.div_ceil(width).min(MOST_BATCH_ROWS);
+        let most_rows = rows_of(BATCH_VALUES.max(ARRAY_VALUES * columns.len()));
+        // Where there are fewer groups than threads, the threads share long batches of several columns.
+        let sharers = rayon::current_num_threads().div_ceil(groups.len().max(1));
+        let is_shared = sharers > 1 && columns.len() > 1;
+        let batch_rows =
+            if is_shared { most_rows.max(SHARED_BATCH_VALUES / width) } else { most_rows };
+        let fill_shared = |first: usize, arrays: &[ArrayRef], values: &mut [T]| -> Vec<_> {
+            let each = arrays[0].len().div_ceil(sharers).clamp(rows_of(BATCH_VALUES), most_rows);
+            let fill_run = |(run, values): (usize, &mut [T])| {
+                let (mut state, count) = (S::default(), values.len() / width);
+                let arrays = Vec::from_iter(arrays.iter().map(|it| it.slice(run * each, count)));
+                fill(&mut state, first + run * each, &arrays, values).map(|()| (state, count))
+            };
+            values.par_chunks_mut(each * width).enumerate().map(fill_run).collect()
+        };
+        let read_group = |rows: &Range<usize>,
+                          mut values: &mut [T],
+                          runs: &mut Vec<(S, usize)>|
+         -> Result<(), E> {
+            let mut first = rows.start;
+            runs.extend((!is_shared).then(|| (S::default(), rows.len())));
+            for batch in self.batches(&fields, rows.clone(), batch_rows)? {
+                let (batch, leaves) = (batch?, columns.iter().map(|&it| &self.leaves[it]));
+                let array =
+                    |leaf: &Leaf| leaf.of(&batch[fields.partition_point(|&it| it < leaf.field)]);
+                let (arrays, count) = (Vec::from_iter(leaves.map(array)), batch[0].len());
+                let values = values.split_off_mut(..count * width);
+                match values.filter(|_| arrays.iter().all(|it| it.len() == count)) {
+                    _ if self.progress.is_cancelled() => {
+                        return Err(Message::from("interrupted").into());
+                    }
+                    Some(values) if is_shared => {
+                        for run in fill_shared(first, &arrays, values) {
+                            runs.push(run?);
+                        }
+                    }
+                    Some(values) => fill(&mut runs[0].0, first, &arrays, values)?,
+                    None => break,
+                }
+                first += count;
+            }
+            let cause = "the table is cut off or damaged: it has not the rows that it declares";
+            (first == rows.end).then_some(()).ok_or_else(|| Message::from(cause).into())
+        };
         let lengths = Vec::from_iter(groups.iter().map(|rows| rows.len() * width));
-        let mut states = Vec::from_iter(groups.iter().map(|rows| (S::default(), rows.len())));
-        let tasks = groups.par_iter().zip(split_by_counts(values, &lengths)).zip(&mut states);
-        let error = tasks
-            .find_map_first(|((rows, values), (state, _))| read_group(rows, values, state).err());
-        error.map_or(Ok(states), Err)
+        let mut runs = Vec::from_iter(groups.iter().map(|_| Vec::new()));
+        let tasks = groups.par_iter().zip(split_by_counts(values, &lengths)).zip(&mut runs);
+        let error =
+            tasks.find_map_first(|((rows, values), runs)| read_group(rows, values, runs).err());
+        error.map_or_else(|| Ok(runs.into_iter().flatten().collect()), Err)
     }
 }
 

@@ -82,7 +82,7 @@ struct Rows<'a> {
     roles: &'a PointRoles,
 }
 
-/// What each group of rows has noted, and how many rows it has.
+/// What each run of rows has noted, and how many rows it has.
 type Groups = Vec<(Values, usize)>;
 
 impl Rows<'_> {

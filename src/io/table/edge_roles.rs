@@ -197,8 +197,9 @@ impl Columns<'_> {
         } else if others.len() > 2 || others.len() == 2 && self.counts_rows(source, false) {
             Some("without headings, it is not plain which columns are the ends of an edge")
         } else {
-            let has_third_name =
-                !knows_weight && others.first().is_some_and(|&it| self.kinds[it] == Kind::Text);
+            let holds_attributes = |it| self.rows.iter().any(|row| row.cell(it).starts_with(b"{'"));
+            let is_name = |&it: &usize| self.kinds[it] == Kind::Text && !holds_attributes(it);
+            let has_third_name = !knows_weight && others.first().is_some_and(is_name);
             has_third_name
                 .then_some("the third column holds text, so it is not plain which two are the ends")
         };
