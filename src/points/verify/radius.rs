@@ -95,7 +95,7 @@ impl Verifier<'_> {
     }
 
     /// For each node, the least and the greatest value of its core points, which are crossed if it has none.
-    fn ranges(&self, is_core: &[bool], value: impl Fn(usize) -> i64) -> Vec<[i64; 2]> {
+    fn ranges(&self, is_core: &[bool], value: impl Fn(usize) -> i64 + Sync) -> Vec<[i64; 2]> {
         let of_point = |point: u32| match is_core[point as usize] {
             true => [value(point as usize); 2],
             false => [i64::MAX, i64::MIN],
