@@ -34,10 +34,14 @@ def show(line: str) -> None:
         print(f"\r{line:{WIDTH}}", end="" if line else "\r", file=sys.stderr, flush=True)
 
 
-def progress(step: str, done: int, total: int | None, seconds: float) -> None:
-    share = min(done / total, 1) if total else None
-    bar = "" if share is None else f"[{'#' * round(BAR * share):{BAR}}] {share:.0%} "
-    show(f"{step or 'Working'} {bar}{seconds:.0f} s")
+def progress(step: str, done: int, total: tuple[int, float] | None, seconds: float) -> None:
+    """`total` also has the seconds that the step has taken so far."""
+    bar = left = ""
+    if total and total[0] > 0:
+        share = min(done / total[0], 1)
+        bar = f"[{'#' * round(BAR * share):{BAR}}] {share:.0%} "
+        left = f", {total[1] * (1 / share - 1):.0f} s left" if share > 0 else ""
+    show(f"{step or 'Working'} {bar}{seconds:.0f} s{left}")
 
 
 def clear() -> None:

@@ -43,8 +43,8 @@ pub fn out_of_memory(bytes: usize) {
 #[derive(Default)]
 struct Call {
     notices: Mutex<Vec<String>>,
-    /// Its name, and its total if that is known.
-    step: Mutex<(String, Option<u64>)>,
+    /// Its name and, if its total is known, that and its start.
+    step: Mutex<(String, Option<(u64, Instant)>)>,
     done: AtomicU64,
     is_cancelled: AtomicBool,
 }
@@ -59,6 +59,7 @@ impl Call {
 
     fn report_step(&self, py: Python, elapsed: Duration) -> PyResult<()> {
         let (step, total) = self.step.lock().unwrap_or_else(PoisonError::into_inner).clone();
+        let total = total.map(|(total, start)| (total, start.elapsed().as_secs_f64()));
         report(py, "progress", (step, self.done.load(Relaxed), total, elapsed.as_secs_f64()))
     }
 }
@@ -70,7 +71,8 @@ fn report<'py>(py: Python<'py>, function: &str, arguments: impl PyCallArgs<'py>)
 impl Progress for Call {
     fn begin(&self, step: &str, total: Amount) {
         let total = if let Amount::Bytes(it) | Amount::Items(it) = total { Some(it) } else { None };
-        *self.step.lock().unwrap_or_else(PoisonError::into_inner) = (step.into(), total);
+        *self.step.lock().unwrap_or_else(PoisonError::into_inner) =
+            (step.into(), total.map(|it| (it, Instant::now())));
         self.done.store(0, Relaxed);
     }
 

@@ -6,7 +6,10 @@ use super::common::{SWEEPERS, SWEPT_RUN, WARP};
 use super::step::{Arguments, FlagStep, Step};
 use super::{Device, Flags, ViewMut};
 use crate::Result;
-use crate::progress::{Progress, Silent};
+use crate::progress::{Amount, Progress, Silent};
+
+/// A multiple of the items in a task of long ones.
+const REPORTED_ITEMS: usize = 1 << 10;
 
 /// How a step's items are shared out among threads.
 struct Schedule<'a> {
@@ -75,7 +78,7 @@ impl Device {
     }
 
     /// The same for items that each take long. On a GPU, all lanes of the last warp run, and each has
-    /// `shared_bytes`. The CPU stops early if the work is cancelled.
+    /// `shared_bytes`. The CPU reports its progress as a search, and stops early if the work is cancelled.
     pub fn run_long<A: Arguments>(
         &self,
         step: Step<A>,
@@ -85,6 +88,8 @@ impl Device {
         progress: &dyn Progress,
     ) -> Result<()> {
         let items = if self.is_gpu() { items.next_multiple_of(WARP as usize) } else { items };
+        let total = if self.is_gpu() { Amount::Unknown } else { Amount::Items(items as u64) };
+        progress.begin("Searching", total);
         let schedule = Schedule { task: 64, block: 64, shared_bytes, progress };
         self.start(step, items, arguments, ViewMut::default(), schedule)?;
         progress.check()
@@ -122,7 +127,10 @@ impl Device {
             let flags = std::ptr::with_exposed_provenance_mut(flags as usize);
             let end = items.min(first + task);
             // SAFETY: as above, and the arguments borrow their arrays until every task has ended.
-            unsafe { function(parameter.words.as_ptr(), first as u64, end as u64, flags) }
+            unsafe { function(parameter.words.as_ptr(), first as u64, end as u64, flags) };
+            if first % REPORTED_ITEMS == 0 {
+                progress.advance(REPORTED_ITEMS.min(items - first) as u64);
+            }
         });
         Ok(())
     }

@@ -18,7 +18,7 @@ use super::worker::Worker;
 use crate::Result;
 use crate::device::{Buffer, Device, DeviceEdges, Reduction, View, ViewMut};
 use crate::model::starts;
-use crate::progress::Progress;
+use crate::progress::{Amount, Progress};
 
 /// Every worker calls the same collectives in the same order. In each, the `device` is a GPU for all
 /// workers or for none, and the buffers are that device's.
@@ -36,6 +36,13 @@ struct Reporter<'a> {
 }
 
 impl Progress for Reporter<'_> {
+    /// Workers that share a coordinator would end each other's steps.
+    fn begin(&self, step: &str, total: Amount) {
+        if self.events.is_none() {
+            self.alarm.progress().begin(step, total);
+        }
+    }
+
     fn advance(&self, done: u64) {
         match self.events {
             Some(events) => _ = events.send(Event::Advanced(done)),

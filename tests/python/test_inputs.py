@@ -212,6 +212,12 @@ def test_a_long_call_shows_progress_where_someone_looks(is_terminal, tmp_path, m
     assert (" s " in shown and shown.endswith(" \r")) if is_terminal else shown == ""
 
 
+def test_progress_estimates_the_time_left(monkeypatch):
+    monkeypatch.setattr(_reports, "show", (lines := []).append)
+    _reports.progress("Searching", 25, (100, 4.0), 9.0)
+    assert lines[0].endswith("25% 9 s, 12 s left")
+
+
 def test_help_is_short_and_explains_each_keyword():
     text = pydoc.render_doc(mst_cluster.cluster, renderer=pydoc.plaintext)
     assert "numpy._typing" not in text and "min_samples: The points" in text

@@ -7,7 +7,7 @@ use std::process::Stdio;
 use std::sync::{Arc, Mutex};
 
 use mst_cluster::internal::{self, Settings};
-use mst_cluster::{Amount, Progress};
+use mst_cluster::{Amount, Devices, Engine, Points, Progress};
 
 use crate::results::SMALL;
 use crate::support::{Folder, assert_failed};
@@ -75,6 +75,40 @@ impl Progress for Meddler {
         if let Some(file) = self.0.lock().unwrap().take_if(|_| step == "Reading") {
             self.1(&file);
         }
+    }
+}
+
+/// Each search's total, and how much of it was reported.
+#[derive(Default)]
+struct Searches(Mutex<Vec<[u64; 2]>>);
+
+impl Progress for Searches {
+    fn begin(&self, step: &str, total: Amount) {
+        if let ("Searching", Amount::Items(total)) = (step, total) {
+            self.0.lock().unwrap().push([total, 0]);
+        }
+    }
+
+    fn advance(&self, done: u64) {
+        self.0.lock().unwrap().last_mut().unwrap()[1] += done;
+    }
+}
+
+#[test]
+fn a_search_reports_all_of_its_work() {
+    for dimensions in [3, 40] {
+        let values =
+            (0..3000 * dimensions as u64).map(|at| (mst_cluster_arrays::mix(at) % 1000) as f32);
+        let points = Points::new(Vec::from_iter(values), dimensions, None).unwrap();
+        let searches = Arc::new(Searches::default());
+        let engine = Engine::builder()
+            .devices(Devices::CpuWorkers(1))
+            .progress(searches.clone())
+            .build()
+            .unwrap();
+        engine.load(&points).unwrap().nearest_neighbours(5).unwrap();
+        let searches = searches.0.lock().unwrap();
+        assert!(!searches.is_empty() && searches.iter().all(|[total, done]| total == done));
     }
 }
 

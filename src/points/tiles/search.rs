@@ -13,7 +13,7 @@ use crate::points::kernels::{self, PIVOT_BITS, PruneArgs, TILE, TileOrder};
 use crate::points::rows::HeldRows;
 use crate::points::searcher::{Filter, Request};
 use crate::points::{Lists, tuning};
-use crate::progress::Progress;
+use crate::progress::{Amount, Progress};
 
 pub struct Tiles<'a> {
     pub own: CellOrder<'a>,
@@ -110,6 +110,8 @@ impl<'a> Tiles<'a> {
         };
         let room = (points.device.budget().available() as usize).saturating_sub(fixed + 64);
         let batch = (room / each).clamp(1, tuning::MOST_TILED_QUERIES);
+        let turns = count as u64 * TileOrder::count(self.tile_count()) as u64;
+        progress.begin("Searching", Amount::Items(turns));
         for first in (0..count).step_by(batch) {
             self.search_batch(
                 queries,
@@ -213,6 +215,7 @@ impl<'a> Tiles<'a> {
                     progress,
                 )?;
             }
+            progress.advance((count * turn_count) as u64);
             done += turn_count;
         }
         let (keys, others) = lists.places_mut(&places);
