@@ -35,7 +35,7 @@ pub const DOMAIN_HEADROOM_ONE_IN: usize = 12;
 pub const SCOUTS_ONE_IN: usize = 32;
 /// A domain's halo reaches as far as the first of these percentiles of its unsure cores that leaves the
 /// two together no larger than so many domains.
-pub const HALO_PERCENTILES: [usize; 3] = [100, 95, 60];
+pub const HALO_PERCENTILES: [usize; 4] = [100, 98, 90, 60];
 pub const MOST_HALO_DOMAINS: usize = 3;
 /// Points near a border hold this many places at a time of lists that are wanted only for their last.
 pub const TOURING_PLACES: usize = 1 << 23;

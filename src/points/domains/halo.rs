@@ -24,8 +24,8 @@ impl Owner<'_> {
                 HaloArgs { rows: rows.rows(), faces: self.domains.box_of(domain), reach };
             let flags = host.flag(kernels::flag_halo, count, arguments)?;
             let ranks = flags.ranks(host)?;
-            let bytes = Footprint::of(space, device.is_gpu()).bytes(ranks.count as u32, 64);
-            if ranks.count <= most && bytes <= device.budget().available() / 2 {
+            let bytes = Footprint::of(space, device.is_gpu()).bytes(ranks.count as u32, 32);
+            if ranks.count <= most && bytes <= device.budget().available() {
                 return Ok(Some((host.release(host.flagged(&ranks, count)?)?, reach)));
             }
         }

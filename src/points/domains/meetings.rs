@@ -1,5 +1,5 @@
 //! Searches at one radius across borders. Only points within that radius of a border can be close to
-//! another domain's, so those of each two neighbouring domains meet in an index of their own.
+//! another domain's, so a domain's meet those of its neighbours in an index of their own.
 
 use rayon::prelude::*;
 
@@ -29,12 +29,13 @@ impl Owner<'_> {
         Ok(both.with_min_len(CPU_TASK).map(traveller).collect())
     }
 
-    /// Gives `visit` this worker's share of the meetings: the points in the order of their ids, and their
-    /// index. All workers call this together, each with the skins of its domains in order.
+    /// Gives `visit` this worker's share of the meetings: the domain that holds one, the points in the order
+    /// of their ids, and their index. Each close pair across a border has exactly one meeting that either
+    /// of its domains holds. All workers call this together, each with the skins of its domains in order.
     pub fn meet(
         &mut self,
         skins: &[Traveller],
-        mut visit: impl FnMut(&[Traveller], &mut Index) -> Result<()>,
+        mut visit: impl FnMut(u32, &[Traveller], &mut Index) -> Result<()>,
     ) -> Result<()> {
         self.unload();
         let (member, domains) = (self.member, self.domains);
@@ -44,32 +45,42 @@ impl Owner<'_> {
         let places = parties.iter().map(|party| domains.places_of(party, domains.space));
         let places = places.collect::<Result<Vec<_>>>()?;
         let homes = Vec::from_iter(parties.iter().map(|party| party.travellers[0].home as usize));
+        let most_guests = domains.members.iter().map(Vec::len).max().unwrap_or(0);
         for own in (0..homes.len()).filter(|&it| self.own.contains(&homes[it])) {
-            // Each of two domains holds about half of its meetings.
-            let is_held_here =
-                |&other: &usize| other != own && (own < other) == ((own + other) % 2 == 0);
-            for other in (0..homes.len()).filter(is_held_here) {
-                member.progress().check()?;
-                let mut near = |from: usize, to: usize| -> Result<Vec<Traveller>> {
-                    let chosen =
-                        domains.visitors(&mut parties[from], &places[from], homes[to], false)?;
-                    Ok(chosen.iter().map(|&it| parties[from].travellers[it as usize]).collect())
-                };
-                let hosts = near(own, other)?;
-                let guests = if hosts.is_empty() { Vec::new() } else { near(other, own)? };
+            let mut hold = |hosts: &mut Vec<Traveller>, guests: &mut Vec<Traveller>| {
                 if guests.is_empty() {
+                    return Ok(());
+                }
+                let mut points = std::mem::take(hosts);
+                points.append(guests);
+                points.par_sort_unstable_by_key(|it| it.id);
+                points.dedup_by_key(|it| it.id);
+                let ids = Vec::from_iter(points.iter().map(|it| it.id));
+                let rows = HeldRows::new(member.device(), domains.space.ascending_subset(&ids)?)?;
+                visit(homes[own] as u32, &points, &mut Index::new(rows, member.progress())?)
+            };
+            let mut near = |from: usize, to: usize| -> Result<Vec<Traveller>> {
+                let chosen =
+                    domains.visitors(&mut parties[from], &places[from], homes[to], false)?;
+                Ok(chosen.iter().map(|&it| parties[from].travellers[it as usize]).collect())
+            };
+            // A domain invites about half of its neighbours, and the others invite it.
+            let is_invited =
+                |&other: &usize| other != own && (own < other) == ((own + other) % 2 == 0);
+            let (mut hosts, mut guests) = (Vec::new(), Vec::new());
+            for other in (0..homes.len()).filter(is_invited) {
+                member.progress().check()?;
+                let mut new_guests = near(other, own)?;
+                if new_guests.is_empty() {
                     continue;
                 }
-                let mut points = [hosts, guests].concat();
-                points.par_sort_unstable_by_key(|it| it.id);
-                let rows = domains
-                    .space
-                    .ascending_subset(&Vec::from_iter(points.iter().map(|it| it.id)))?;
-                visit(
-                    &points,
-                    &mut Index::new(HeldRows::new(member.device(), rows)?, member.progress())?,
-                )?;
+                if guests.len() + new_guests.len() > most_guests {
+                    hold(&mut hosts, &mut guests)?;
+                }
+                hosts.append(&mut near(own, other)?);
+                guests.append(&mut new_guests);
             }
+            hold(&mut hosts, &mut guests)?;
         }
         Ok(())
     }

@@ -112,7 +112,7 @@ pub fn groups(
                 core_rule.map_or(Ok(()), |_| nearest.write(&joined.ids, &joined.nearest))?;
             }
             let (mut links, mut offers) = <((Vec<u32>, Vec<u32>), (Vec<u32>, Vec<u32>))>::default();
-            owner.meet(&skins, |points, index| {
+            owner.meet(&skins, |_, points, index| {
                 let rows = index.device().read(index.ids().view())?;
                 let is_core = |position: usize| points[rows[position] as usize].group == 1;
                 let cores = core_rule.map(|_| Bits::from_fn(rows.len(), is_core));
@@ -161,38 +161,51 @@ pub fn groups(
     })
 }
 
-/// How many more pairs the workers of a process may list.
+/// The pairs that the workers of a process may list.
 struct Allowance {
-    /// With one more, so that it is 0 once there are too many.
-    left: AtomicU64,
+    most: u64,
+    listed: AtomicU64,
     workers: u64,
     /// Only one worker at a time may list more than its share.
     turn: Mutex<()>,
 }
 
 impl Allowance {
-    /// The close pairs of an index, as rows, if there are at most `spare` more than the allowance.
-    fn pairs(&self, index: &mut Index, key: f64, spare: u64) -> Result<Vec<(u64, f64)>> {
-        let mut within = |share: u64| match self.left.load(Relaxed).checked_sub(1) {
-            Some(left) => {
-                Within::of_index(index, key).pairs((left / share + spare).min(i32::MAX as u64))
-            }
-            None => Ok(None),
+    fn is_exceeded(&self) -> bool {
+        self.listed.load(Relaxed) > self.most
+    }
+
+    /// Adds those close pairs of an index to `found` whose rows get ids from `name`.
+    fn list(
+        &self,
+        index: &mut Index,
+        key: f64,
+        name: impl Fn([usize; 2]) -> Option<[u32; 2]> + Sync,
+        found: &mut (Vec<u64>, Vec<f64>),
+    ) -> Result<()> {
+        let mut within = |most: u64| match self.is_exceeded() {
+            true => Ok(None),
+            false => Within::of_index(index, key).pairs(most),
         };
-        let mut list = within(self.workers)?;
+        let mut list = within(self.most / self.workers)?;
         let _turn =
             list.is_none().then(|| self.turn.lock().unwrap_or_else(PoisonError::into_inner));
         if list.is_none() && self.workers > 1 {
-            list = within(1)?;
+            list = within(self.most)?;
         }
         let Some(PairList { device, pairs, keys }) = list else {
-            self.left.store(0, Relaxed);
-            return Ok(Vec::new());
+            self.listed.fetch_max(self.most + 1, Relaxed);
+            return Ok(());
         };
-        let _ = self.left.fetch_update(Relaxed, Relaxed, |left| {
-            Some(left.saturating_sub((pairs.len() as u64).saturating_sub(spare)))
-        });
-        Ok(device.release(pairs)?.into_par_iter().zip(device.release(keys)?).collect())
+        let named = |(pair, key): (u64, f64)| {
+            let [low, high] = name([(pair >> 32) as usize, pair as u32 as usize])?;
+            Some((u64::from(low) << 32 | u64::from(high), key))
+        };
+        let (before, all) =
+            (found.0.len(), device.release(pairs)?.into_par_iter().zip(device.release(keys)?));
+        found.par_extend(all.with_min_len(CPU_TASK).filter_map(named));
+        self.listed.fetch_add((found.0.len() - before) as u64, Relaxed);
+        Ok(())
     }
 }
 
@@ -206,35 +219,31 @@ pub fn pairs(
 ) -> Result<Option<PairList>> {
     in_domains(space, with_room_to_meet(space, bytes_each, run), 1, run, |domains, team| {
         let allowance = Allowance {
-            left: (most + 1).into(),
+            most,
+            listed: 0.into(),
             workers: team.size() as u64,
             turn: Mutex::default(),
         };
-        let ends = |pair: u64| [(pair >> 32) as usize, pair as u32 as usize];
-        let pair_of = |[low, high]: [u32; 2]| u64::from(low) << 32 | u64::from(high);
         let found = team.each(|member| {
             let (mut owner, mut skins) = (Owner::new(member, domains), Vec::new());
             let mut own = <(Vec<u64>, Vec<f64>)>::default();
             for (domain, ids) in owner.filled() {
                 skins.extend(owner.skin(domain, key)?);
-                let inner = allowance.pairs(owner.load(domain)?, key, 0)?.into_par_iter();
-                own.par_extend(
-                    inner.map(|(pair, key)| (pair_of(ends(pair).map(|row| ids[row])), key)),
-                );
+                allowance.list(
+                    owner.load(domain)?,
+                    key,
+                    |rows| Some(rows.map(|it| ids[it])),
+                    &mut own,
+                )?;
             }
-            // A meeting finds some of these again.
-            let inner: u64 = member.share(own.0.len() as u64)?.into_iter().sum();
-            owner.meet(&skins, |points, index| {
-                let met = allowance.pairs(index, key, inner.min(most))?.into_par_iter();
-                let met = met.map(|(pair, key)| (ends(pair).map(|row| points[row]), key));
-                let across = met.filter(|([a, b], _)| a.home != b.home);
-                own.par_extend(across.map(|(ends, key)| (pair_of(ends.map(|it| it.id)), key)));
-                if own.0.len() as u64 > most {
-                    allowance.left.store(0, Relaxed);
-                }
-                Ok(())
+            owner.meet(&skins, |home, points, index| {
+                let across = |rows: [usize; 2]| {
+                    let [a, b] = rows.map(|it| points[it]);
+                    ((a.home == home) != (b.home == home)).then_some([a.id, b.id])
+                };
+                allowance.list(index, key, across, &mut own)
             })?;
-            let counts = member.share((own.0.len() as u64, allowance.left.load(Relaxed) > 0))?;
+            let counts = member.share((own.0.len() as u64, !allowance.is_exceeded()))?;
             let is_allowed =
                 counts.iter().all(|it| it.1) && counts.iter().map(|it| it.0).sum::<u64>() <= most;
             Ok(is_allowed.then_some(own))
