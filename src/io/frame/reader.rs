@@ -22,6 +22,7 @@ const BATCH_VALUES: usize = 1 << 16;
 const ARRAY_VALUES: usize = 1 << 10;
 const SHARED_BATCH_VALUES: usize = 1 << 23;
 const TASK_COLUMNS: usize = 64;
+const MOST_LIST_SHARES: usize = 8;
 const MOST_BATCH_ROWS: usize = 1 << 13;
 /// A list is long to write out, and a few show what the column holds.
 const SAMPLED_LISTS: usize = 6;
@@ -185,6 +186,13 @@ impl<'a> FrameReader<'a> {
         // Where there are fewer groups than threads, the threads share long batches of several columns.
         let sharers = rayon::current_num_threads().div_ceil(groups.len().max(1));
         let is_shared = sharers > 1 && columns.len() > 1;
+        // They share one column of lists by its rows, since skipping those is quicker than decoding them.
+        let shares = if is_shared || width == 1 { 1 } else { sharers.min(MOST_LIST_SHARES) };
+        let shares_of = |rows: Range<usize>| {
+            let each = rows.len().div_ceil(shares).max(SHARED_BATCH_VALUES / 8 / width).max(1);
+            rows.clone().step_by(each).map(move |first| first..rows.end.min(first + each))
+        };
+        let groups = Vec::from_iter(groups.into_iter().flat_map(shares_of));
         let batch_rows =
             if is_shared { most_rows.max(SHARED_BATCH_VALUES / width) } else { most_rows };
         let fill_shared = |first: usize, arrays: &[ArrayRef], values: &mut [T]| -> Vec<_> {
