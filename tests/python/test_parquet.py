@@ -149,6 +149,23 @@ def test_profiles_with_gaps(run, tmp_path):
     assert_as_csv(run, tmp_path, frame, "--metric", "hamming", "--min-present", 0.5)
 
 
+@pytest.mark.parametrize("version", ["1.0", "2.0"])
+@pytest.mark.parametrize("form", ["lists", "fixed lists", "columns"])
+def test_threads_that_share_a_row_group_keep_the_rows_in_order(form, version, run, tmp_path):
+    points = np.random.default_rng(1).random((20_001, 130), np.float32)
+    columns = {
+        "lists": {"e": list(points)},
+        "fixed lists": {"e": pa.FixedSizeListArray.from_arrays(points.ravel(), 130)},
+        "columns": {f"e{axis}": points[:, axis] for axis in range(130)},
+    }
+    pq.write_table(pa.table(columns[form]), tmp_path / "in.parquet", data_page_version=version)
+    np.save(tmp_path / "one.npy", points[:1])
+    run("knn", "one.npy", "--queries", "in.parquet", "-k", 1, "--threads", 3, "--cpu", "-o", "k.h5")
+    with h5py.File(tmp_path / "k.h5") as result:
+        distances = result["knn/distance"][:, 0]
+    assert np.allclose(distances, np.linalg.norm(points - points[0], axis=1), rtol=1e-5)
+
+
 def test_a_large_file_is_streamed(run, tmp_path):
     edges(3_000_000, 20_000).to_parquet(tmp_path / "in.parquet", row_group_size=100_000)
     run("mst", "in.parquet", "--cpu", "-o", "whole.h5")
