@@ -2,6 +2,7 @@
 //! Each comes as Arrow arrays. Numbers are taken as they are, and any other value goes by the rules
 //! for the cell that it would be in a text table.
 
+mod filling;
 mod in_memory;
 pub mod numbers;
 mod reader;

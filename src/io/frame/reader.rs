@@ -13,17 +13,10 @@ use crate::io::options::ReadOptions;
 use crate::io::table::cells::Kind;
 use crate::io::table::{Columns, Row, sampled_rows};
 use crate::message::Message;
-use crate::model::split_by_counts;
 use crate::progress::Progress;
 
-/// Few enough values to stay in the cache.
-const BATCH_VALUES: usize = 1 << 16;
-/// Enough values that the making of an array costs little beside them.
-const ARRAY_VALUES: usize = 1 << 10;
-const SHARED_BATCH_VALUES: usize = 1 << 23;
 const TASK_COLUMNS: usize = 64;
-const MOST_LIST_SHARES: usize = 8;
-const MOST_BATCH_ROWS: usize = 1 << 13;
+pub(super) const MOST_BATCH_ROWS: usize = 1 << 13;
 /// A list is long to write out, and a few show what the column holds.
 const SAMPLED_LISTS: usize = 6;
 
@@ -93,17 +86,29 @@ impl<'a> FrameReader<'a> {
         Ok(reader)
     }
 
-    fn batches(
-        &self,
-        fields: &[usize],
+    /// These rows of one group, at most `most` at a time unless they are decoded already. A batch has an
+    /// array for each of the `columns`.
+    pub(super) fn batches<'b>(
+        &'b self,
+        columns: &'b [usize],
         rows: Range<usize>,
         most: usize,
-    ) -> Result<Batches<'_>, Message> {
-        if self.decoded.is_empty() {
-            return self.source.batches(fields, rows, most);
+    ) -> Result<Batches<'b>, Message> {
+        let leaves = move || columns.iter().map(move |&it| &self.leaves[it]);
+        if !self.decoded.is_empty() {
+            let array =
+                |leaf: &Leaf| leaf.of(&self.decoded[leaf.field].slice(rows.start, rows.len()));
+            return Ok(Box::new(std::iter::once(Ok(leaves().map(array).collect()))));
         }
-        let arrays = fields.iter().map(|&it| self.decoded[it].slice(rows.start, rows.len()));
-        Ok(Box::new(std::iter::once(Ok(arrays.collect()))))
+        let mut fields = Vec::from_iter(leaves().map(|leaf| leaf.field));
+        fields.sort_unstable();
+        fields.dedup();
+        Ok(Box::new(self.source.batches(&fields, rows, most)?.map(move |batch| {
+            let batch = batch?;
+            let array =
+                |leaf: &Leaf| leaf.of(&batch[fields.partition_point(|&it| it < leaf.field)]);
+            Ok(leaves().map(array).collect())
+        })))
     }
 
     fn add_leaves(&mut self, name: String, field: usize, path: Vec<usize>, data_type: &DataType) {
@@ -162,83 +167,9 @@ impl<'a> FrameReader<'a> {
         self.source.is_callers()
     }
 
-    fn groups(&self, rows: Range<usize>) -> Vec<Range<usize>> {
+    pub(super) fn groups(&self, rows: Range<usize>) -> Vec<Range<usize>> {
         let within = |&[start, end]: &[usize; 2]| start.max(rows.start)..end.min(rows.end);
         self.source.group_starts().array_windows().map(within).filter(|it| !it.is_empty()).collect()
-    }
-
-    /// Has `fill` turn these rows of the columns into `width` values each, a batch at a time and the
-    /// groups side by side. It gets the state of a run of rows, the batch's first row and its arrays. The
-    /// outcome has each run's state and count of rows, or the first error in the order of the rows.
-    pub fn fill<T: Send, S: Default + Send, E: From<Message> + Send>(
-        &self,
-        columns: &[usize],
-        rows: Range<usize>,
-        (values, width): (&mut [T], usize),
-        fill: impl Fn(&mut S, usize, &[ArrayRef], &mut [T]) -> Result<(), E> + Sync,
-    ) -> Result<Vec<(S, usize)>, E> {
-        let mut fields = Vec::from_iter(columns.iter().map(|&it| self.leaves[it].field));
-        fields.sort_unstable();
-        fields.dedup();
-        let groups = self.groups(rows);
-        let rows_of = |values: usize| values.div_ceil(width).min(MOST_BATCH_ROWS);
-        let most_rows = rows_of(BATCH_VALUES.max(ARRAY_VALUES * columns.len()));
-        // Where there are fewer groups than threads, the threads share long batches of several columns.
-        let sharers = rayon::current_num_threads().div_ceil(groups.len().max(1));
-        let is_shared = sharers > 1 && columns.len() > 1;
-        // They share one column of lists by its rows, since skipping those is quicker than decoding them.
-        let shares = if is_shared || width == 1 { 1 } else { sharers.min(MOST_LIST_SHARES) };
-        let shares_of = |rows: Range<usize>| {
-            let each = rows.len().div_ceil(shares).max(SHARED_BATCH_VALUES / 8 / width).max(1);
-            rows.clone().step_by(each).map(move |first| first..rows.end.min(first + each))
-        };
-        let groups = Vec::from_iter(groups.into_iter().flat_map(shares_of));
-        let batch_rows =
-            if is_shared { most_rows.max(SHARED_BATCH_VALUES / width) } else { most_rows };
-        let fill_shared = |first: usize, arrays: &[ArrayRef], values: &mut [T]| -> Vec<_> {
-            let each = arrays[0].len().div_ceil(sharers).clamp(rows_of(BATCH_VALUES), most_rows);
-            let fill_run = |(run, values): (usize, &mut [T])| {
-                let (mut state, count) = (S::default(), values.len() / width);
-                let arrays = Vec::from_iter(arrays.iter().map(|it| it.slice(run * each, count)));
-                fill(&mut state, first + run * each, &arrays, values).map(|()| (state, count))
-            };
-            values.par_chunks_mut(each * width).enumerate().map(fill_run).collect()
-        };
-        let read_group = |rows: &Range<usize>,
-                          mut values: &mut [T],
-                          runs: &mut Vec<(S, usize)>|
-         -> Result<(), E> {
-            let mut first = rows.start;
-            runs.extend((!is_shared).then(|| (S::default(), rows.len())));
-            for batch in self.batches(&fields, rows.clone(), batch_rows)? {
-                let (batch, leaves) = (batch?, columns.iter().map(|&it| &self.leaves[it]));
-                let array =
-                    |leaf: &Leaf| leaf.of(&batch[fields.partition_point(|&it| it < leaf.field)]);
-                let (arrays, count) = (Vec::from_iter(leaves.map(array)), batch[0].len());
-                let values = values.split_off_mut(..count * width);
-                match values.filter(|_| arrays.iter().all(|it| it.len() == count)) {
-                    _ if self.progress.is_cancelled() => {
-                        return Err(Message::from("interrupted").into());
-                    }
-                    Some(values) if is_shared => {
-                        for run in fill_shared(first, &arrays, values) {
-                            runs.push(run?);
-                        }
-                    }
-                    Some(values) => fill(&mut runs[0].0, first, &arrays, values)?,
-                    None => break,
-                }
-                first += count;
-            }
-            let cause = "the table is cut off or damaged: it has not the rows that it declares";
-            (first == rows.end).then_some(()).ok_or_else(|| Message::from(cause).into())
-        };
-        let lengths = Vec::from_iter(groups.iter().map(|rows| rows.len() * width));
-        let mut runs = Vec::from_iter(groups.iter().map(|_| Vec::new()));
-        let tasks = groups.par_iter().zip(split_by_counts(values, &lengths)).zip(&mut runs);
-        let error =
-            tasks.find_map_first(|((rows, values), runs)| read_group(rows, values, runs).err());
-        error.map_or_else(|| Ok(runs.into_iter().flatten().collect()), Err)
     }
 }
 
