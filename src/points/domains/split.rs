@@ -6,7 +6,7 @@ use rayon::prelude::*;
 
 use crate::Result;
 use crate::device::{Buffer, Device, View};
-use crate::model::spread_sample;
+use crate::model::{Groups, spread_sample};
 use crate::points::kernels::{self, Cut, LocateArgs};
 use crate::points::{Space, tuning};
 
@@ -121,24 +121,6 @@ impl<'a> Domains<'a> {
 
 /// The ids that have each home, ascending.
 fn deal(homes: &[u32], domains: usize) -> Vec<Vec<u32>> {
-    let task = homes.len().div_ceil(4 * rayon::current_num_threads()).max(tuning::CPU_TASK);
-    let count = |homes: &[u32]| {
-        let mut counts = vec![0; domains];
-        homes.iter().for_each(|&home| counts[home as usize] += 1);
-        counts
-    };
-    let counts: Vec<Vec<usize>> = homes.par_chunks(task).map(count).collect();
-    let size = |domain: usize| counts.iter().map(|counts| counts[domain]).sum();
-    let mut members = Vec::from_iter((0..domains).map(|domain| vec![0; size(domain)]));
-    let mut rests = Vec::from_iter(members.iter_mut().map(Vec::as_mut_slice));
-    let rooms = Vec::from_iter(counts.iter().map(|counts| {
-        let rooms = rests.iter_mut().zip(counts).flat_map(|(rest, &len)| rest.split_off_mut(..len));
-        Vec::from_iter(rooms.map(|room| room.iter_mut()))
-    }));
-    homes.par_chunks(task).zip(rooms).enumerate().for_each(|(number, (homes, mut rooms))| {
-        for (id, &home) in (number * task..).zip(homes) {
-            *rooms[home as usize].next().expect("it was counted") = id as u32;
-        }
-    });
-    members
+    let by_home = Groups::new(homes.len(), domains, |id| homes[id]);
+    (0..domains).into_par_iter().map(|domain| by_home.gather(domain, |id| id as u32)).collect()
 }
