@@ -24,6 +24,7 @@ mod interruptions;
 mod nccl;
 mod partitions;
 mod pictures;
+mod point_cases;
 mod point_files;
 mod points;
 mod radius;

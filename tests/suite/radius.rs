@@ -4,7 +4,7 @@ use mst_cluster::{Clustering, Cut, Dbscan, Metric, NOISE, Points};
 use mst_cluster_arrays::mix;
 use proptest::prelude::*;
 
-use crate::points::{cases, teams};
+use crate::point_cases::{cases, teams};
 use crate::ranks::run_ranks;
 use crate::support::{Backend, Folder, for_all};
 
