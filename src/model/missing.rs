@@ -38,15 +38,15 @@ impl Points<'_> {
         if self.measure.metric != Metric::Hamming || self.takes_sparse_rows {
             return Ok(());
         }
-        match &rows_with(self.coordinates(), self.dimensions(), |share| share <= 0.5)[..] {
-        [] => Ok(()),
-        rows => Err(format!(
-            "half of the values or more are missing in {}, and such a row is near to unrelated ones",
-            listed(rows, &self.labels)
-        )
-        .give("min_present", Value::Literal("0.5"))
-        .when("to keep the rows that have at least half, or another share")),
-    }
+        let rows = rows_with(self.coordinates(), self.dimensions(), |share| share <= 0.5);
+        if rows.is_empty() {
+            return Ok(());
+        }
+        let rows = listed(&rows, &self.labels);
+        let cause = format!("half of the values or more are missing in {rows}");
+        Err((cause + ", and such a row is near to unrelated ones")
+            .give("min_present", Value::Literal("0.5"))
+            .when("to keep the rows that have at least half, or another share"))
     }
 
     /// For [`Metric::Hamming`], with NaN for a missing value. The rows that have less than this `share`
