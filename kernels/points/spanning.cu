@@ -2,7 +2,8 @@
 // their positions in a search's order, and a component by its root's.
 //
 // Each point has a list of others, and a floor under the key of every foreign point that is not listed.
-// A component's best listed pair is in the tree unless a member's floor casts doubt on it.
+// A component's best listed pair is in the tree unless a member's floor casts doubt on it. Lists are in
+// the order of ids where keys tie, so a floor that only ties with that pair seldom does.
 
 #include "points/distance.h"
 
@@ -65,16 +66,25 @@ STEP(start_spanning, SpanArgs) {
     take_best_listed(a, item);
 }
 
-// A floor just above the nearest's key marks that a search found it, and others may tie with it.
 STEP(propose_listed, SpanArgs) {
-    if (a.nearest[item] != NONE && a.components[a.nearest[item]] == a.components[item]) {
-        a.floors[item] = a.floors[item] == just_above(a.keys[item]) ? a.keys[item] : a.floors[item];
-        take_best_listed(a, item);
-    }
+    if (a.nearest[item] != NONE && a.components[a.nearest[item]] == a.components[item]) take_best_listed(a, item);
     if (a.nearest[item] != NONE) atomic_lower_wide(&a.least_keys[a.components[item]], double_bits(a.keys[item]));
 }
 
-DEVICE bool casts_doubt(const struct SpanArgs a, u32 point) { return double_bits(a.floors[point]) <= a.least_keys[a.components[point]]; }
+DEVICE u64 pair_of_ids(u64 one, u64 other) { return lower_of(one, other) << 32 | higher_of(one, other); }
+
+// A point that is not listed, and whose key equals the floor, has at least this id.
+DEVICE u32 floor_id(const struct SpanArgs a, u32 point) {
+    u64 last = point * a.k + a.k - 1;
+    if (a.found_k < a.k && a.list_others[point * a.k + a.found_k] == NONE) last -= a.k - a.found_k;
+    return a.list_others[last] != NONE && a.list_keys[last] == a.floors[point] ? a.ids[a.list_others[last]] + 1 : 0;
+}
+
+DEVICE bool casts_doubt(const struct SpanArgs a, u32 point) {
+    const u64 floor = double_bits(a.floors[point]), least = a.least_keys[a.components[point]];
+    if (floor != least) return floor < least;
+    return pair_of_ids(a.ids[point], floor_id(a, point)) < a.least_pairs[a.components[point]];
+}
 
 STEP(mark_doubts, SpanArgs) {
     if (casts_doubt(a, item)) set_flag(a.waiting, a.components[item]);
@@ -102,17 +112,16 @@ STEP(keep_found, SpanArgs) {
     if (a.found_k < a.k) a.list_others[point * a.k + a.found_k] = NONE;
     a.nearest[point] = others[0], a.keys[point] = keys[0], a.floors[point] = keys[a.found_k - 1];
     if (others[0] == NONE) return;
-    a.floors[point] = higher_of(a.floors[point], just_above(keys[0]));
-    atomic_lower_wide(&a.least_keys[a.components[point]], double_bits(keys[0]));
+    const u32 component = a.components[point];
+    // The pair of a key that is beaten makes way for the next `break_ties`.
+    if (double_bits(keys[0]) < atomic_load(&a.least_keys[component])) relaxed_store(&a.least_pairs[component], ~0ull);
+    atomic_lower_wide(&a.least_keys[component], double_bits(keys[0]));
 }
 
-DEVICE u64 pair_of(const struct SpanArgs a, u32 point) {
-    const u64 own = a.ids[point], other = a.ids[a.nearest[point]];
-    return lower_of(own, other) << 32 | higher_of(own, other);
-}
+DEVICE u64 pair_of(const struct SpanArgs a, u32 point) { return pair_of_ids(a.ids[point], a.ids[a.nearest[point]]); }
 
 DEVICE bool holds_least_key(const struct SpanArgs a, u32 point) {
-    return a.nearest[point] != NONE && double_bits(a.keys[point]) == a.least_keys[a.components[point]] && !has_flag(a.waiting, a.components[point]);
+    return a.nearest[point] != NONE && double_bits(a.keys[point]) == a.least_keys[a.components[point]];
 }
 
 // Among a component's edges of least key, the lowest pair of ids wins.
@@ -122,10 +131,10 @@ STEP(break_ties, SpanArgs) {
 
 // Of two components that pick each other, the lower stays a root.
 STEP(hook_components, SpanArgs) {
-    if (!holds_least_key(a, item)) return;
+    if (!holds_least_key(a, item) || has_flag(a.waiting, a.components[item])) return;
     const u32 own = a.components[item], other = a.components[a.nearest[item]];
     const u64 pair = pair_of(a, item);
-    if (a.least_pairs[own] == pair && (a.least_pairs[other] != pair || other < own)) a.hooks[own] = other;
+    if (a.least_pairs[own] == pair && (a.least_pairs[other] != pair || other < own || has_flag(a.waiting, other))) a.hooks[own] = other;
 }
 
 FLAG_STEP(follow_hooks, SpanArgs) {

@@ -148,6 +148,7 @@ impl Rounds<'_> {
     fn prove(&mut self) -> Result<()> {
         let (device, arguments) = (self.device, self.state.arguments(self.searcher));
         device.run(kernels::propose_listed, self.count, arguments)?;
+        device.run(kernels::break_ties, self.count, arguments)?;
         device.clear(arguments.waiting)?;
         device.run(kernels::mark_doubts, self.count, arguments)?;
         let proven = self.components - self.state.waiting.count(device)?;
@@ -190,12 +191,12 @@ impl Rounds<'_> {
         let (found_keys, found_others) = (found.keys.view(), found.others.view());
         let keeping =
             SpanArgs { queries, found_keys, found_others, ..self.state.arguments(self.searcher) };
-        device.run(kernels::keep_found, queries.len(), keeping)
+        device.run(kernels::keep_found, queries.len(), keeping)?;
+        device.run(kernels::break_ties, self.count, keeping)
     }
 
     fn join(&mut self) -> Result<()> {
         let (device, arguments) = (self.device, self.state.arguments(self.searcher));
-        device.run(kernels::break_ties, self.count, arguments)?;
         device.run(kernels::hook_components, self.count, arguments)?;
         self.components -=
             device.flag(kernels::follow_hooks, self.count, arguments)?.count(device)?;
