@@ -96,6 +96,11 @@ impl<'a> Array<'a> {
         self.bytes.view()
     }
 
+    /// On the host: bytes that only equal rows share.
+    pub fn row(&self, row: u32) -> &[u8] {
+        &self.bytes().on_host()[row as usize * self.row_bytes()..][..self.row_bytes()]
+    }
+
     pub fn slice(&self, rows: Range<u32>) -> Self {
         let start = |row: u32| row as usize * self.row_bytes();
         let bytes = self.bytes.slice(start(rows.start)..start(rows.end));

@@ -1,6 +1,9 @@
 //! Points with the index that one worker keeps of them from one search to the next.
 
+use std::sync::Arc;
+
 use super::Space;
+use super::copies::{Classes, Merged};
 use super::footprint::Footprint;
 use super::index::{IdleIndex, Index};
 use super::rows::HeldRows;
@@ -16,15 +19,54 @@ pub struct Indexed<'a> {
     pub host_room: u64,
     /// With the bytes that it takes of its device.
     index: Option<(IdleIndex<'a>, u64)>,
+    /// None until copies have been looked for.
+    classes: Option<Option<Arc<Classes>>>,
+    /// The rows that the last search kept, if it merged any, with their own index.
+    merged: Option<Box<(Merged, Indexed<'a>)>>,
 }
 
 impl<'a> Indexed<'a> {
     pub fn new(space: Space<'a>) -> Self {
-        Self { space, is_kept: true, host_room: u64::MAX, index: None }
+        Self { space, is_kept: true, host_room: u64::MAX, index: None, classes: None, merged: None }
+    }
+
+    /// The rows that are left of `each` copies at the most, unless merging does not pay.
+    pub(super) fn merged(
+        &mut self,
+        each: usize,
+        run: &mut Run,
+    ) -> Result<Option<(&Merged, &mut Indexed<'a>)>> {
+        timed(&mut run.statistics.seconds.solve, || self.merge(each))?;
+        Ok(self.merged.as_deref_mut().map(|(merged, rows)| {
+            (rows.is_kept, rows.host_room) = (self.is_kept, self.host_room);
+            (&*merged, rows)
+        }))
+    }
+
+    fn merge(&mut self, each: usize) -> Result<()> {
+        if self.classes.is_none() {
+            self.classes = Some(Classes::find(&self.space)?.map(Arc::new));
+        }
+        let Some(classes) = self.classes.clone().flatten() else { return Ok(()) };
+        if self.merged.as_ref().is_some_and(|it| it.0.each == each) {
+            return Ok(());
+        }
+        self.merged = None;
+        if let Some(kept) = classes.lowest(each, &self.space) {
+            self.index = None;
+            let bytes = (kept.len() * self.space.row_bytes()) as u64;
+            let has_room = bytes <= self.space.array.device.budget().available() / 2;
+            let all = if has_room { self.space.clone() } else { self.space.on_host()? };
+            let rows = Self { classes: Some(None), ..Self::new(all.subset(&kept)?) };
+            self.merged = Some((Merged { classes, each, kept }, rows).into());
+        }
+        Ok(())
     }
 
     pub fn uses_a_gpu(&self) -> bool {
-        self.space.array.device.is_gpu() || self.index.iter().any(|it| it.0.points.device.is_gpu())
+        self.space.array.device.is_gpu()
+            || self.index.iter().any(|it| it.0.points.device.is_gpu())
+            || self.merged.iter().any(|it| it.1.uses_a_gpu())
     }
 
     /// An engine replaces workers that have failed. What the earlier ones held is of no use to this one.
@@ -33,7 +75,7 @@ impl<'a> Indexed<'a> {
         if !self.space.array.device.is(worker) {
             self.space = self.space.on_host()?;
         }
-        Ok(())
+        self.merged.iter_mut().try_for_each(|it| it.1.move_to(worker))
     }
 
     /// The queries in the form that these points have, unless only the two together can be given one.
@@ -43,7 +85,7 @@ impl<'a> Indexed<'a> {
             return Ok(None);
         }
         if let Some(points) = self.space.widened_for(&queries)? {
-            (self.space, self.index) = (points, None);
+            (self.space, self.index, self.merged) = (points, None, None);
         }
         self.space.in_own_encoding(queries)
     }

@@ -3,6 +3,7 @@
 //! Everything here works on keys, which order as distances do and are the same on every back end.
 
 mod array;
+mod copies;
 mod cores;
 mod distance;
 mod domains;

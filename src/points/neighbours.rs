@@ -2,6 +2,7 @@
 
 use rayon::prelude::*;
 
+use super::copies::Classes;
 use super::footprint::Footprint;
 use super::index::Visitors;
 use super::rows::HeldRows;
@@ -28,6 +29,11 @@ fn by_id(searcher: &dyn Searcher, k: usize) -> Result<Lists> {
 /// Each point's `k` nearest others, where `k` is from 1 and below the number of points.
 pub fn lists_by_id(points: &mut Indexed, k: usize, run: &mut Run) -> Result<Lists> {
     ensure_room(points.space.count() as usize, k)?;
+    if let Some((merged, rows)) = points.merged(1, run)? {
+        let others = k.min(merged.kept.len() - 1);
+        let nearest = (others > 0).then(|| lists_by_id(rows, others, run)).transpose()?;
+        return timed(&mut run.statistics.seconds.solve, || merged.lists(nearest, k));
+    }
     let whole = on_one_device(points, 24 * k as u64 + 4, run, &|searcher| by_id(searcher, k))?;
     whole.map_or_else(|| domains::lists_by_id(&points.space, k, run), Ok)
 }
@@ -70,20 +76,40 @@ pub fn neighbours_of_queries(
         return Err(too_many(k, format!("there are only {count} points")));
     }
     ensure_room(query_count as usize, k)?;
+    let classes = timed(&mut run.statistics.seconds.solve, || Classes::find(queries))?;
+    let lists = match classes.as_ref().and_then(|it| Some((it, it.lowest(1, queries)?))) {
+        Some((classes, firsts)) => {
+            classes.share_out(lists_of_queries(points, &queries.subset(&firsts)?, k, run)?)?
+        }
+        None => lists_of_queries(points, queries, k, run)?,
+    };
+    with_distances(&points.space, lists, run)
+}
+
+fn lists_of_queries(
+    points: &mut Indexed,
+    queries: &Space,
+    k: usize,
+    run: &mut Run,
+) -> Result<Lists> {
+    if let Some((merged, rows)) = points.merged(1, run)? {
+        let nearest = lists_of_queries(rows, queries, k.min(merged.kept.len()), run)?;
+        return timed(&mut run.statistics.seconds.solve, || merged.lists_of_queries(nearest, k));
+    }
+    let count = points.space.count();
     run.progress.begin("Searching", Amount::Unknown);
     let of_queries =
         Footprint::of(queries, run.team.device().is_gpu()).whole(queries, 24 * k as u64 + 8);
-    let lists = if points.is_for_one_worker(run.team, of_queries.div_ceil(count.into())) {
+    if points.is_for_one_worker(run.team, of_queries.div_ceil(count.into())) {
         points.with_index(run, |index| {
             let points = HeldRows::new(index.device(), queries.clone())?;
             let visitors = Visitors { points, request: Request::nearest(View::of(&[]), k) };
             let (query_ids, lists) = index.search_for(visitors, Filter::default())?;
             lists.by_id(&query_ids, index.ids())
-        })?
+        })
     } else {
-        domains::lists_of_queries(&points.space, queries, k, run)?
-    };
-    with_distances(&points.space, lists, run)
+        domains::lists_of_queries(&points.space, queries, k, run)
+    }
 }
 
 /// The minimum spanning forest of the graph in which each point is joined to its `k` nearest.

@@ -32,18 +32,35 @@ pub fn exact_tree(
     run: &mut Run,
 ) -> Result<Tree> {
     let space = &points.space.clone();
+    let (device, edges, cores) = edges_and_cores(points, k, min_samples, run)?;
+    timed(&mut run.statistics.seconds.extract, || {
+        let mut tree = Tree::new(&device, edges, cores)?;
+        space.to_distances(&device, &mut tree.distances)?;
+        space.to_distances(&device, &mut tree.cores)?;
+        device.synchronize()?;
+        if space.has_gaps { tree.moved_to(Device::host())?.without_gaps() } else { Ok(tree) }
+    })
+}
+
+fn edges_and_cores(
+    points: &mut Indexed,
+    k: Option<usize>,
+    min_samples: usize,
+    run: &mut Run,
+) -> Result<(Device, TreeEdges, Buffer<f64>)> {
+    let (space, host) = (&points.space.clone(), Device::host());
     let count = space.count() as usize;
     if count == 1 {
-        let host = Device::host();
-        let (u, v, records) = (host.allocate(0)?, host.allocate(0)?, host.allocate(0)?);
-        return Ok(Tree {
-            device: host.clone(),
-            points: 1,
-            u,
-            v,
-            distances: host.allocate(0)?,
-            records,
-            cores: host.allocate(0)?,
+        let root = TreeEdges { keys: host.zeros(1)?, pairs: host.adopt(vec![u64::MAX])? };
+        return Ok((host.clone(), root, host.allocate(0)?));
+    }
+    if let Some((merged, rows)) = points.merged(min_samples, run)? {
+        let (device, edges, cores) = edges_and_cores(rows, k, min_samples, run)?;
+        return timed(&mut run.statistics.seconds.solve, || {
+            let (TreeEdges { keys, pairs }, cores) = merged.tree(&device, edges, cores)?;
+            let to = run.team.device().or_host_for(Tree::bytes(count));
+            let edges = TreeEdges { keys: to.take(keys, host)?, pairs: to.take(pairs, host)? };
+            Ok((to.clone(), edges, to.take(cores, host)?))
         });
     }
     let usual =
@@ -60,17 +77,7 @@ pub fn exact_tree(
         let cores = device.gather(cores.view(), device.inverse(searcher.ids())?.view())?;
         Ok((device.clone(), edges, cores))
     })?;
-    let (device, edges, cores) = match whole {
-        Some(found) => found,
-        None => domains::tree_edges(space, (k, min_samples), Tree::bytes(count), run)?,
-    };
-    timed(&mut run.statistics.seconds.extract, || {
-        let mut tree = Tree::new(&device, edges, cores)?;
-        space.to_distances(&device, &mut tree.distances)?;
-        space.to_distances(&device, &mut tree.cores)?;
-        device.synchronize()?;
-        if space.has_gaps { tree.moved_to(Device::host())?.without_gaps() } else { Ok(tree) }
-    })
+    whole.map_or_else(|| domains::tree_edges(space, (k, min_samples), Tree::bytes(count), run), Ok)
 }
 
 impl Tree {

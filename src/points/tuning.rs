@@ -24,6 +24,12 @@ pub const LONGEST_KEPT_FOR_CORES: usize = 64;
 /// Lists that are wanted only for their last key are found this many places at a time.
 pub const CORE_BATCH_PLACES: usize = 1 << 26;
 
+/// Equal rows are merged if that drops one row in this many. In a k-d tree, it must drop half.
+pub const MERGED_ONE_IN: usize = 16;
+/// A sample of this many times the root of the rows' number then has about nine copies or more.
+pub const COPY_SAMPLE_FACTOR: u64 = 12;
+pub const LEAST_SAMPLED_COPIES: usize = 3;
+
 /// Rounds go on without searching while at least one component in this many is proven.
 pub const PROVEN_ONE_IN: usize = 4;
 

@@ -12,6 +12,7 @@ mod coloring;
 mod coloring_nets;
 mod commands;
 mod configs;
+mod copies;
 mod damaged_files;
 mod domains;
 mod downloads;

@@ -4,7 +4,7 @@ use super::across_domains;
 use super::numbering::{Groups, number};
 use super::within::{Within, at_radius};
 use crate::Result;
-use crate::engine::Run;
+use crate::engine::{Run, timed};
 use crate::points::matrix::Matrix;
 use crate::points::{Indexed, SparseDistances};
 use crate::progress::Progress;
@@ -38,6 +38,11 @@ impl Grouping {
 pub fn groups(points: &mut Indexed, grouping: Grouping, run: &mut Run) -> Result<Groups> {
     let [key, of_any_link] = [grouping.radius, f64::MAX].map(|it| points.space.key_of_radius(it));
     let (rule, min_size) = (grouping.core_rule(key, of_any_link), grouping.min_size);
+    let each = rule.map_or(1, |(_, min_samples)| min_samples).max(min_size);
+    if let Some((merged, rows)) = points.merged(each as usize, run)? {
+        let found = groups(rows, grouping, run)?;
+        return timed(&mut run.statistics.seconds.solve, || merged.groups(found));
+    }
     match at_radius(points, key, BYTES_PER_POINT, run, &|within| find(within, rule, min_size))? {
         Some(groups) => Ok(groups),
         None => across_domains::groups(&points.space, key, rule, min_size, BYTES_PER_POINT, run),

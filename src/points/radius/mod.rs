@@ -11,4 +11,5 @@ mod within;
 
 pub use groups::{Grouping, groups, groups_of_sparse};
 pub use numbering::Groups;
+pub use pair_list::PairList;
 pub use pairs::{DevicePairs, check_radius, pairs, pairs_of_sparse};

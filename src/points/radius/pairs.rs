@@ -36,17 +36,30 @@ pub fn check_radius(radius: f64) -> Result<()> {
 /// The radius has been [checked](check_radius).
 pub fn pairs(points: &mut Indexed, radius: f64, run: &mut Run) -> Result<DevicePairs> {
     let (space, most) = (points.space.clone(), most_pairs(points, run)?);
-    let key = space.key_of_radius(radius);
-    let list = match at_radius(points, key, BYTES_PER_POINT, run, &|it| it.pairs(most))? {
-        Some(list) => list,
-        None => across_domains::pairs(&space, key, most, BYTES_PER_POINT, run)?,
-    };
+    let list = close_pairs(points, space.key_of_radius(radius), most, run)?;
     let list = list.ok_or_else(|| too_many(most, radius))?;
     timed(&mut run.statistics.seconds.extract, || {
         let mut pairs = DevicePairs::sorted(list, space.count())?;
         space.to_distances(&pairs.device, &mut pairs.distances)?;
         pairs.device.synchronize().map(|()| pairs)
     })
+}
+
+/// None if there are more than `most`.
+fn close_pairs(
+    points: &mut Indexed,
+    key: f64,
+    most: u64,
+    run: &mut Run,
+) -> Result<Option<PairList>> {
+    if let Some((merged, rows)) = points.merged(1, run)? {
+        let Some(found) = close_pairs(rows, key, most, run)? else { return Ok(None) };
+        return timed(&mut run.statistics.seconds.solve, || merged.pairs(found, most));
+    }
+    match at_radius(points, key, BYTES_PER_POINT, run, &|it| it.pairs(most))? {
+        Some(list) => Ok(list),
+        None => across_domains::pairs(&points.space, key, most, BYTES_PER_POINT, run),
+    }
 }
 
 /// They are no more than the distances, which are held already.
