@@ -10,9 +10,11 @@ mod wording;
 
 use std::ffi::OsString;
 use std::panic::{self, AssertUnwindSafe};
+use std::path::Path;
 use std::sync::Arc;
 
 use clap::FromArgMatches;
+use clap::error::{ContextKind, ContextValue};
 
 use crate::Error;
 pub use exit::out_of_memory;
@@ -29,6 +31,11 @@ pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
         Ok(arguments) => arguments,
         Err(error) => {
             let _ = error.print();
+            if let Some(ContextValue::String(word)) = error.get(ContextKind::InvalidArg)
+                && Path::new(word).is_file()
+            {
+                eprintln!("To read several files as one, give their folder, or a glob in quotes.");
+            }
             return if error.use_stderr() { WRONG_USAGE } else { 0 };
         }
     };

@@ -1,5 +1,6 @@
 //! Telling a file's format.
 
+use super::arrow;
 use super::format::Format;
 use super::options::ReadOptions;
 use super::source::{Source, has_egr_layout};
@@ -9,6 +10,7 @@ use crate::{Error, Result};
 
 /// By signature, then by extension, then by how the text opens. What is left is a table.
 pub fn format_of(source: &Source, options: &ReadOptions) -> Result<Format> {
+    let source = source.files().iter().find(|it| !it.bytes().is_empty()).unwrap_or(source);
     let (path, bytes) = (source.path(), source.bytes());
     if bytes.is_empty() {
         return Err(Error::input(path, "the file is empty"));
@@ -22,6 +24,7 @@ pub fn format_of(source: &Source, options: &ReadOptions) -> Result<Format> {
         })
         .or_else(|| Format::of_name(path))
         .or_else(|| has_egr_layout(bytes).then_some(Format::Egr))
+        .or_else(|| arrow::is_stream(bytes).then_some(Format::Arrow))
         .or_else(|| of_opening(&head));
     // A stray NUL is reported with its line. A binary file has them from its start.
     let is_binary = options.encoding.is_none()
@@ -54,6 +57,7 @@ fn of_signature(head: &[u8]) -> Option<Format> {
     match head {
         [0x89, b'H', b'D', b'F', b'\r', b'\n', 0x1a, b'\n', ..] => Some(Format::Hdf5),
         [0x93, b'N', b'U', b'M', b'P', b'Y', ..] => Some(Format::Npy),
+        _ if head.starts_with(b"ARROW1\0\0") => Some(Format::Arrow),
         _ => banner.to_ascii_lowercase().ends_with(b"%matrixmarket").then_some(Format::Mtx),
     }
 }
@@ -69,6 +73,8 @@ fn of_opening(head: &[u8]) -> Option<Format> {
     let problem_line = [(); 4].map(|()| problem.field());
     if head.starts_with(b"PK\x03\x04") {
         Some(if has(b"xl/") { Format::Xlsx } else { Format::Npz })
+    } else if matches!(head, [_, _, _, _, 0, 0, 0, 0, b'{', b'"', ..]) {
+        Some(Format::Safetensors)
     } else if head.trim_ascii_start().starts_with(b"<") && has(b"<graphml") {
         Some(Format::Graphml)
     } else if matches!(problem_line, [b"p", [b'a'..=b'z', ..], _, [b'0'..=b'9', ..]]) {

@@ -35,12 +35,6 @@ const FORMATS: &[Foreign] = &[
         |_| "save the sheet as .xlsx or CSV",
     ),
     foreign(
-        "an Arrow table",
-        &["feather", "arrow"],
-        b"ARROW1",
-        |_| "convert it with pandas: pd.read_feather(FILE).to_parquet('table.parquet')",
-    ),
-    foreign(
         "a Python pickle",
         &["pkl", "pickle"],
         b"",
@@ -110,10 +104,10 @@ const FORMATS: &[Foreign] = &[
         |_| "save its table as CSV or Parquet, with a column for each coordinate",
     ),
     foreign(
-        "tensors in safetensors or PyTorch's format",
-        &["safetensors", "pt", "pth"],
+        "tensors in PyTorch's format",
+        &["pt", "pth"],
         b"",
-        |_| "save the tensor that you mean with np.save",
+        |_| "save the tensor that you mean with np.save, or as safetensors",
     ),
 ];
 

@@ -20,6 +20,10 @@ pub enum Format {
     Table,
     /// Edges or points in Parquet
     Parquet,
+    /// Edges or points in Arrow's IPC file or stream
+    #[cfg_attr(feature = "cli", value(alias = "feather"))]
+    #[serde(alias = "feather")]
+    Arrow,
     /// Edges or points in an Excel workbook
     #[cfg_attr(feature = "cli", value(alias = "excel"))]
     #[serde(alias = "excel")]
@@ -38,10 +42,12 @@ pub enum Format {
     Mtx,
     /// METIS graph
     Metis,
-    /// SciPy sparse matrix, as a graph
+    /// SciPy sparse matrix, or NumPy arrays
     Npz,
     /// NumPy array of points
     Npy,
+    /// Points in a tensor of Hugging Face's safetensors
+    Safetensors,
     /// TEXMEX vectors
     Fvecs,
     /// TSPLIB coordinates
@@ -65,7 +71,7 @@ const WRITTEN: [(&str, Format); 12] = [
     ("hdf5", Format::Hdf5),
 ];
 
-const ONLY_READ: [(&str, Format); 13] = [
+const ONLY_READ: &[(&str, Format)] = &[
     // Other tools expect `p edge` under these two, which is not what gets written.
     ("col", Format::Dimacs),
     ("clq", Format::Dimacs),
@@ -73,6 +79,12 @@ const ONLY_READ: [(&str, Format); 13] = [
     ("mgraph", Format::Metis),
     ("chaco", Format::Metis),
     ("pq", Format::Parquet),
+    ("geoparquet", Format::Parquet),
+    ("arrow", Format::Arrow),
+    ("arrows", Format::Arrow),
+    ("feather", Format::Arrow),
+    ("ipc", Format::Arrow),
+    ("safetensors", Format::Safetensors),
     ("xlsx", Format::Xlsx),
     ("xlsm", Format::Xlsx),
     ("npz", Format::Npz),
@@ -110,8 +122,13 @@ impl Format {
         matches!(self, Self::Table | Self::Xlsx)
     }
 
+    /// Whether it is read as typed columns.
+    pub(super) fn is_typed(self) -> bool {
+        matches!(self, Self::Parquet | Self::Arrow)
+    }
+
     pub(super) fn of_name(path: &Path) -> Option<Self> {
-        Self::named(path, &WRITTEN).or_else(|| Self::named(path, &ONLY_READ))
+        Self::named(path, &WRITTEN).or_else(|| Self::named(path, ONLY_READ))
     }
 
     fn named(path: &Path, extensions: &[(&str, Self)]) -> Option<Self> {

@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::path::Path;
 
 use bytesize::ByteSize;
-use hdf5::types::{FloatSize, IntSize, TypeDescriptor, VarLenAscii, VarLenUnicode};
+use hdf5::types::{FixedAscii, FloatSize, IntSize, TypeDescriptor, VarLenAscii, VarLenUnicode};
 use hdf5::{Dataset, File, Group, H5Type, LinkType};
 
 use super::array::{Array, Values};
@@ -24,6 +24,8 @@ impl From<hdf5::Error> for Message {
 }
 
 const LABELS: &str = "vertices/label";
+/// Of those that NumPy stores at one length.
+const LONGEST_FIXED_NAME: usize = 128;
 /// Links may form a cycle, so a search of the groups ends here.
 const MOST_GROUPS: usize = 1000;
 
@@ -239,6 +241,11 @@ pub fn get_labels_at(group: &Group, dataset: &str) -> hdf5::Result<Labels> {
     if group.dataset(dataset).is_err() {
         return Ok(Labels::Consecutive { first_id: get_attribute(group, "first_id")? });
     }
+    get_names(group, dataset)
+}
+
+/// A vector of names or integers.
+pub fn get_names(group: &Group, dataset: &str) -> hdf5::Result<Labels> {
     // The library does not check that the bytes are what their type says.
     let name = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
     Ok(match descriptor(&group.dataset(dataset)?)? {
@@ -247,6 +254,12 @@ pub fn get_labels_at(group: &Group, dataset: &str) -> hdf5::Result<Labels> {
         ),
         TypeDescriptor::VarLenAscii => Labels::Names(
             get::<VarLenAscii>(group, dataset)?.iter().map(|it| name(it.as_bytes())).collect(),
+        ),
+        TypeDescriptor::FixedAscii(..=LONGEST_FIXED_NAME) => Labels::Names(
+            get::<FixedAscii<LONGEST_FIXED_NAME>>(group, dataset)?
+                .iter()
+                .map(|it| name(it.as_bytes()))
+                .collect(),
         ),
         _ => match get_array(group, dataset)?.values {
             Values::Integers(ids) => Labels::Integers(ids),

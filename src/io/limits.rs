@@ -1,5 +1,7 @@
 //! Sizes far above real use, past which an input is refused.
 
+use bytesize::ByteSize;
+
 use crate::memory;
 use crate::model::MAX_VERTICES;
 
@@ -12,6 +14,16 @@ pub fn expansion(stored: usize) -> u64 {
     const ALWAYS_ALLOWED: u64 = 256 << 20;
     const RATIO: u64 = 200;
     (stored as u64 * RATIO).max(ALWAYS_ALLOWED)
+}
+
+/// Refuses a file of `stored` bytes that declares that it expands to so many.
+pub fn check_expansion(expanded: u64, stored: usize) -> Result<(), String> {
+    let most = expansion(stored);
+    if expanded > most {
+        let cause = format!("it expands past the limit of {}", ByteSize(most));
+        return Err(format!("{cause}; if that is meant, store it uncompressed"));
+    }
+    Ok(())
 }
 
 /// What solving takes for a vertex, and the least that reading takes for an arc.

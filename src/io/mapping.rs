@@ -6,14 +6,16 @@
 use std::ffi::{c_int, c_void};
 use std::fs::File;
 use std::io;
+use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
 use std::time::SystemTime;
 
 use memmap2::{Mmap, UncheckedAdvice};
 
-/// The handler may take no lock, so the mappings stand in a fixed table.
-static WATCHED: [Watch; 256] = [const { Watch::unused() }; _];
+/// The handler may take no lock, so the mappings stand in a fixed table. Linux allows few more.
+static WATCHED: [Watch; 60_000] = [const { Watch::unused() }; _];
+static NEXT_WATCH: AtomicUsize = AtomicUsize::new(0);
 static EARLIER_HANDLER: OnceLock<libc::sigaction> = OnceLock::new();
 
 struct Watch {
@@ -32,9 +34,14 @@ impl Watch {
     }
 }
 
+enum Handle {
+    Open(File),
+    Named(PathBuf),
+}
+
 pub struct Mapping {
     bytes: Mmap,
-    file: File,
+    file: Handle,
     modified: SystemTime,
     watch: &'static Watch,
 }
@@ -49,10 +56,20 @@ impl Mapping {
         let claim = |watch: &&Watch| {
             watch.start.compare_exchange(0, range.start.addr(), SeqCst, SeqCst).is_ok()
         };
-        let watch = WATCHED.iter().find(claim).ok_or(io::Error::from_raw_os_error(libc::EMFILE))?;
+        let (earlier, later) = WATCHED.split_at(NEXT_WATCH.fetch_add(1, SeqCst) % WATCHED.len());
+        let watch = later
+            .iter()
+            .chain(earlier)
+            .find(claim)
+            .ok_or(io::Error::from_raw_os_error(libc::EMFILE))?;
         watch.has_lost_pages.store(false, SeqCst);
         watch.end.store(range.end.addr(), SeqCst);
-        Ok(Self { bytes, file, modified, watch })
+        Ok(Self { bytes, file: Handle::Open(file), modified, watch })
+    }
+
+    /// A folder may have more files than a process can keep open.
+    pub fn close_file(&mut self, path: &Path) {
+        self.file = Handle::Named(path.into());
     }
 
     pub fn bytes(&self) -> &[u8] {
@@ -72,7 +89,11 @@ impl Mapping {
             now.len() == self.bytes.len() as u64
                 && now.modified().is_ok_and(|it| it == self.modified)
         };
-        self.watch.has_lost_pages.load(SeqCst) || !self.file.metadata().is_ok_and(is_same)
+        let now = match &self.file {
+            Handle::Open(file) => file.metadata(),
+            Handle::Named(path) => path.metadata(),
+        };
+        self.watch.has_lost_pages.load(SeqCst) || !now.is_ok_and(is_same)
     }
 }
 

@@ -2,11 +2,13 @@
 
 mod alleles;
 mod array;
+mod arrow;
 pub mod compression;
 mod detect;
 #[cfg(feature = "cli")]
 pub mod download;
 mod fields;
+pub mod folder;
 mod foreign;
 mod format;
 mod frame;
@@ -20,6 +22,7 @@ mod limits;
 mod listing;
 mod mapping;
 mod npy;
+mod npz;
 mod options;
 pub mod output;
 mod parquet;
@@ -30,8 +33,10 @@ pub mod points;
 mod read;
 pub mod result;
 pub mod source;
+mod stored;
 mod table;
 pub mod text;
+mod typed;
 pub mod url;
 mod wanted;
 mod workbook;

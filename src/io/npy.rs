@@ -13,6 +13,9 @@ const HEADER_BYTES: usize = 10_000;
 /// Values that one task converts.
 const CHUNK: usize = 1 << 18;
 
+/// Our letter for bfloat16, which NumPy lacks.
+pub const BRAIN_FLOAT: u8 = b'E';
+
 pub struct Npy<'a> {
     header: NpyHeader,
     pub data: &'a [u8],
@@ -53,24 +56,56 @@ impl<'a> Npy<'a> {
         let &[order @ (b'<' | b'>' | b'|'), kind, size @ b'1'..=b'8'] = descr.as_bytes() else {
             return Err(unsupported());
         };
-        let size = usize::from(size - b'0');
+        let number = Number { kind, size: usize::from(size - b'0'), is_big_endian: order == b'>' };
+        if !number.is_read() || kind == BRAIN_FLOAT {
+            return Err(unsupported());
+        }
+        let is_column_major = self.header.order() == Order::Fortran;
+        Ok(Array { is_column_major, ..number.array(shape, self.data)? })
+    }
+
+    pub fn dimensions(&self) -> usize {
+        self.header.shape().len()
+    }
+}
+
+/// The type of an array's values, with NumPy's letter for its kind.
+#[derive(Clone, Copy)]
+pub struct Number {
+    pub kind: u8,
+    pub size: usize,
+    pub is_big_endian: bool,
+}
+
+impl Number {
+    fn is_read(self) -> bool {
+        matches!(
+            (self.kind, self.size),
+            (b'f', 2 | 4 | 8) | (b'i' | b'u', 1 | 2 | 4 | 8) | (b'b', 1) | (BRAIN_FLOAT, 2)
+        )
+    }
+
+    /// The array that has this `data`, row after row.
+    pub fn array(self, shape: Vec<usize>, data: &[u8]) -> Result<Array, Message> {
+        let Self { kind, size, is_big_endian } = self;
         let bytes = shape.iter().try_fold(size, |bytes, &length| bytes.checked_mul(length));
-        if bytes != Some(self.data.len()) {
-            let is_short = bytes.is_none_or(|bytes| bytes > self.data.len());
+        if bytes != Some(data.len()) {
+            let is_short = bytes.is_none_or(|bytes| bytes > data.len());
             return Err(format!(
                 "the header declares the shape {shape:?} of {size}-byte values, but {} bytes \
                  follow it; the file is {}",
-                self.data.len(),
+                data.len(),
                 if is_short { "cut off" } else { "too long, or holds several arrays" }
             )
             .into());
         }
-        let held_size = if kind == b'f' && size <= 4 { 4 } else { 8 };
-        memory::ensure_fits("the array", (self.data.len() / size) as u128 * held_size)?;
+        let held_size = if [b'f', BRAIN_FLOAT].contains(&kind) && size <= 4 { 4 } else { 8 };
+        memory::ensure_fits("the array", (data.len() / size) as u128 * held_size)?;
 
-        let data = Elements { bytes: self.data, is_big_endian: order == b'>' };
+        let data = Elements { bytes: data, is_big_endian };
         let values = match (kind, size) {
             (b'f', 2) => Values::F32(data.map(|it| half::f16::from_le_bytes(it).to_f32())),
+            (BRAIN_FLOAT, 2) => Values::F32(data.map(|it| half::bf16::from_le_bytes(it).to_f32())),
             (b'f', 4) => Values::F32(data.map(f32::from_le_bytes)),
             (b'f', 8) => Values::F64(data.map(f64::from_le_bytes)),
             (b'i', 1) => Values::Integers(data.map(|it| i8::from_le_bytes(it).into())),
@@ -81,10 +116,9 @@ impl<'a> Npy<'a> {
             (b'u', 2) => Values::Integers(data.map(|it| u16::from_le_bytes(it).into())),
             (b'u', 4) => Values::Integers(data.map(|it| u32::from_le_bytes(it).into())),
             (b'u', 8) => Values::of_unsigned(data.map(i64::from_le_bytes))?,
-            _ => return Err(unsupported()),
+            _ => unreachable!("its callers refuse any other type"),
         };
-        let is_column_major = self.header.order() == Order::Fortran;
-        Ok(Array { shape, is_column_major, values, are_bytes: (kind, size) == (b'u', 1) })
+        Ok(Array { shape, is_column_major: false, values, are_bytes: (kind, size) == (b'u', 1) })
     }
 }
 

@@ -38,7 +38,7 @@ pub struct ReadOptions {
     #[cfg_attr(feature = "cli", arg(long, value_name = "LIST", value_delimiter = ','))]
     pub columns: Vec<Column>,
 
-    /// The column that holds the points' names, or the attribute that holds those of GraphML's nodes
+    /// The column or HDF5 dataset of the points' names, or the attribute that names GraphML's nodes
     #[cfg_attr(feature = "cli", arg(long, value_name = "C"))]
     pub name_column: Option<Column>,
 
@@ -64,7 +64,7 @@ pub struct ReadOptions {
     #[cfg_attr(feature = "cli", arg(long))]
     pub transpose: bool,
 
-    /// The workbook's sheet, or the HDF5 dataset or group, if the file has several
+    /// The workbook's sheet, the HDF5 dataset or group, or the array, if the file has several
     #[cfg_attr(feature = "cli", arg(long, value_name = "NAME"))]
     pub dataset: Option<String>,
 
@@ -146,7 +146,8 @@ impl ReadOptions {
         let [is_text, is_hdf5, is_graphml] =
             [Format::Table, Format::Hdf5, Format::Graphml].map(|it| it == format);
         let (is_table, is_arff) = (format.is_table(), format == Format::Arff);
-        let has_columns = is_table || format == Format::Parquet;
+        let has_columns = is_table || format.is_typed();
+        let has_arrays = matches!(format, Format::Npz | Format::Safetensors);
         let options = [
             ("delimiter", self.delimiter.is_some(), is_text),
             ("header", self.header.is_some(), is_table),
@@ -169,7 +170,7 @@ impl ReadOptions {
             (
                 "name_column",
                 self.name_column.is_some(),
-                (has_columns || is_arff) && is_points || is_graphml,
+                (has_columns || is_arff || is_hdf5) && is_points || is_graphml,
             ),
             ("ignore_columns", !self.ignore_columns.is_empty(), has_columns || is_points),
             (
@@ -180,7 +181,11 @@ impl ReadOptions {
             ("min_present", self.min_present.is_some(), is_points),
             ("packed_bits", self.packed_bits.is_some(), is_points),
             ("transpose", self.transpose, is_points),
-            ("dataset", self.dataset.is_some(), is_hdf5 || format == Format::Xlsx),
+            (
+                "dataset",
+                self.dataset.is_some(),
+                is_hdf5 || format == Format::Xlsx || is_points && has_arrays,
+            ),
         ];
         let content = if is_points { "points" } else { "a graph" };
         match options.into_iter().find(|&(_, is_given, applies)| is_given && !applies) {

@@ -7,6 +7,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use tempfile::NamedTempFile;
 
+use super::folder::listing;
 use crate::message::Advise;
 use crate::progress::Progress;
 use crate::{Error, Result};
@@ -62,9 +63,30 @@ impl Destination {
         let name = path.to_owned();
         let path = fs::canonicalize(path).unwrap_or_else(|_| name.clone());
         let destination = Self { path, name, may_replace: true };
+        destination.check_is_outside(inputs)?;
         destination.remove_abandoned_files();
         destination.temporary()?;
         Ok(destination)
+    }
+
+    /// It would become one of the rows' files, or replace one that a link there points to.
+    fn check_is_outside(&self, inputs: &[PathBuf]) -> Result<()> {
+        let resolved =
+            |path: &Path| Some(folder_of(path).canonicalize().ok()?.join(path.file_name()?));
+        let places = [&self.path, &self.name].map(|it| resolved(it));
+        let holds_it = |input: &PathBuf| {
+            let files = self.path.exists().then(|| listing::files_of(input).ok()?).flatten();
+            let mut files = files.into_iter().flatten();
+            places.iter().flatten().any(|place| listing::would_hold(input, place))
+                || files.any(|it| it.path.canonicalize().is_ok_and(|it| it == self.path))
+        };
+        match inputs.iter().find(|it| holds_it(it)) {
+            Some(input) => Err(cannot_write(
+                &self.name,
+                &format!("it would be in the input {}", input.display()),
+            )),
+            None => Ok(()),
+        }
     }
 
     /// For a name that a shell's wildcard may have put there.
@@ -115,7 +137,7 @@ impl Destination {
     }
 
     fn folder(&self) -> &Path {
-        self.path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
+        folder_of(&self.path)
     }
 
     /// It stays locked for as long as its writer lives.
@@ -152,4 +174,8 @@ impl Destination {
             }
         }
     }
+}
+
+fn folder_of(path: &Path) -> &Path {
+    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }

@@ -6,7 +6,7 @@ use super::graph::Reader;
 use super::options::ReadOptions;
 use super::source::{Fingerprint, Source};
 use super::wanted::Wanted;
-use super::{detect, foreign, graph, points};
+use super::{detect, folder, foreign, graph, points};
 use crate::Result;
 use crate::model::{Goal, Graph, Labels, Measure, Metric, Points};
 use crate::progress::{Progress, Silent};
@@ -104,8 +104,9 @@ pub fn read(
     wanted: Wanted,
     progress: &dyn Progress,
 ) -> Result<Input<'static>> {
-    let read =
-        Source::read(path, progress, |source| read_source(source, options, wanted, progress));
+    let read = Source::open_within(path, None, progress).and_then(|source| {
+        source.finish(progress, |source| read_source(source, options, wanted, progress))
+    });
     read.map_err(|error| foreign::explain(path, options, error))
 }
 
@@ -120,7 +121,7 @@ pub fn read_source(
         let (data, read_as) = parse(source, options, wanted, progress)?;
         Ok(Input {
             data,
-            read_as,
+            read_as: read_as + &folder::describe(source),
             fingerprint: fingerprint.join().expect("hashing does not panic"),
         })
     })

@@ -1,23 +1,29 @@
-//! The bytes of an input: mapped, piped or decompressed.
+//! An input's bytes, or the files of a folder, and what identifies them.
 
 use std::fs::File;
 use std::hash::Hasher;
-use std::io::{self, BufReader, Read, Seek, Write};
+use std::io;
 use std::ops::Range;
 use std::os::fd::AsFd;
 use std::panic::{self, AssertUnwindSafe};
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
-use bytesize::ByteSize;
+use rayon::prelude::*;
 use twox_hash::XxHash3_64;
 
-use super::compression::Compression;
-use super::mapping::Mapping;
-use super::{limits, url};
+use super::folder::listing::{self, Entry, Keys};
+pub(super) use super::stored::{Reported, expand, has_egr_layout};
+use super::stored::{Stored, WINDOW, compression_of};
+use super::url;
 use crate::message::Message;
-use crate::progress::{Amount, Progress, Silent};
+use crate::progress::{Progress, Silent};
 use crate::{Error, Result, memory};
+
+/// A folder's smaller files are read, since a process can map only so many.
+const LEAST_MAPPED_BYTES: u64 = 64 << 10;
+/// About how much larger a table is than its compressed file.
+const USUAL_EXPANSION: usize = 5;
 
 /// The path that stands for standard input.
 pub const STANDARD_INPUT: &str = "-";
@@ -45,24 +51,23 @@ impl Fingerprint {
         Self { name, size: size as u64, checksum: format!("xxh3:{checksum:016x}") }
     }
 
+    /// Or of a folder or a glob.
     pub fn of_file(path: &Path) -> Result<Self> {
-        let stored = File::open(path).and_then(|file| Stored::of(file, None, &Silent));
-        let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
-        Ok(Self::of(name, stored.map_err(Error::io("read", path))?.bytes()))
+        Source::open_stored(path, None, &Silent).map(|source| source.fingerprint())
     }
 }
 
+/// A file, or else a folder, which has [files](Self::files) and no bytes of its own.
 pub struct Source {
     path: PathBuf,
     stored: Stored,
     decompressed: Option<Stored>,
     /// A workbook's sheet, by name and as CSV, once that is needed.
     pub(super) sheet: OnceLock<Result<(String, Vec<u8>), Message>>,
-}
-
-enum Stored {
-    Mapped(Mapping),
-    Streamed(Vec<u8>),
+    files: Vec<Source>,
+    /// Of a file in a folder.
+    pub(super) keys: Keys,
+    is_in_folder: bool,
 }
 
 impl Source {
@@ -72,15 +77,87 @@ impl Source {
         progress: &dyn Progress,
         parse: impl FnOnce(&Self) -> Result<T>,
     ) -> Result<T> {
-        Self::open_within(path, None, progress)?.finish(progress, parse)
+        Self::open(path, None, progress)?.decompressed(None, progress)?.finish(progress, parse)
     }
 
-    /// Under a `cap` on host memory, content that would take much of it goes to a temporary file.
+    /// A file, a folder or a glob. Under a `cap` on host memory, content that would take much of it goes
+    /// to a temporary file.
     pub fn open_within(path: &Path, cap: Option<u64>, progress: &dyn Progress) -> Result<Self> {
         let most_held = cap.map(|cap| cap.saturating_sub(memory::host_resident()) / 8);
-        let mut source = Self::open(path, most_held, progress)?;
-        source.decompressed = source.guarded(progress, |it| it.decompress(most_held, progress))?;
-        Ok(source)
+        Self::open_stored(path, most_held, progress)?.decompressed(most_held, progress)
+    }
+
+    fn open_stored(path: &Path, most_held: Option<u64>, progress: &dyn Progress) -> Result<Self> {
+        let Some(entries) = listing::files_of(path)? else {
+            return Self::open(path, most_held, progress);
+        };
+        let mut files = in_order(entries.into_par_iter().map(Self::open_entry))?;
+        Ok(match &files[..] {
+            [only] if only.keys.is_empty() => files.remove(0),
+            _ => Self { files, ..Self::of(path, Stored::Streamed(Vec::new())) },
+        })
+    }
+
+    fn open_entry(Entry { path, size, keys }: Entry) -> Result<Self> {
+        let stored = match size < LEAST_MAPPED_BYTES {
+            true => std::fs::read(&path).map(Stored::Streamed),
+            false => File::open(&path).and_then(|file| Stored::of(file, None, &Silent)),
+        };
+        let mut stored = stored.map_err(Error::io("read", &path))?;
+        if let Stored::Mapped(mapping) = &mut stored {
+            mapping.close_file(&path);
+        }
+        Ok(Self { keys, is_in_folder: true, ..Self::of(&path, stored) })
+    }
+
+    fn of(path: &Path, stored: Stored) -> Self {
+        let (decompressed, sheet, files, keys, is_in_folder) = Default::default();
+        Self { path: path.to_owned(), stored, decompressed, sheet, files, keys, is_in_folder }
+    }
+
+    /// Of a folder, only the first file that has content is, since that tells the format.
+    fn decompressed(mut self, most_held: Option<u64>, progress: &dyn Progress) -> Result<Self> {
+        let decompress = |file: &Self| {
+            file.guarded(progress, |it| it.stored.decompress(&it.path, most_held, progress))
+        };
+        self.decompressed = decompress(&self)?;
+        for file in &mut self.files {
+            file.decompressed = decompress(file)?;
+            if !file.bytes().is_empty() {
+                break;
+            }
+        }
+        Ok(self)
+    }
+
+    /// For a file of a folder: another with its content, if it is still compressed.
+    pub(super) fn expanded(&self, progress: &dyn Progress) -> Result<Option<Self>> {
+        progress.check()?;
+        if self.decompressed.is_some() {
+            return Ok(None);
+        }
+        Ok(self.stored.decompress(&self.path, None, &Silent)?.map(|content| Self {
+            decompressed: Some(content),
+            ..Self::of(&self.path, Stored::Streamed(Vec::new()))
+        }))
+    }
+
+    /// Those of a folder, in order. A file has none.
+    pub fn files(&self) -> &[Self] {
+        &self.files
+    }
+
+    /// The files that belong to this range of a folder's stored bytes. The first belongs to the first.
+    pub fn files_in(&self, bytes: Range<usize>) -> Range<usize> {
+        let before = |bound: usize| {
+            let middle = |start: &mut usize, file: &Self| {
+                let middle = if *start == 0 { 0 } else { *start + file.stored_size() / 2 };
+                *start += file.stored_size();
+                Some(middle)
+            };
+            self.files.iter().scan(0, middle).take_while(|&it| it < bound).count()
+        };
+        before(bytes.start)..before(bytes.end)
     }
 
     /// What `parse` makes of the file, unless the file has changed since it was opened.
@@ -91,9 +168,10 @@ impl Source {
     ) -> Result<T> {
         // Bytes that differ from one pass to the next may break any assumption of a parser.
         let parsed = panic::catch_unwind(AssertUnwindSafe(|| parse(self)));
-        if matches!(&self.stored, Stored::Mapped(mapping) if mapping.has_changed()) {
+        let has_changed = |it: &&Self| matches!(&it.stored, Stored::Mapped(it) if it.has_changed());
+        if let Some(file) = self.files.iter().chain([self]).find(has_changed) {
             let cause = "the file changed while it was read; try again when it is complete";
-            return Err(Error::input(&self.path, cause));
+            return Err(Error::input(&file.path, cause));
         }
         progress.check().and(parsed.unwrap_or_else(|panic| panic::resume_unwind(panic)))
     }
@@ -106,7 +184,7 @@ impl Source {
     ) -> Result<T> {
         let parsed = self.guarded(progress, parse);
         // Unmapping gigabytes takes a while, and nothing waits for it.
-        if self.bytes().len() > 1 << 24 {
+        if self.size() > 1 << 24 {
             drop(std::thread::Builder::new().spawn(|| drop(self)));
         }
         parsed
@@ -129,32 +207,7 @@ impl Source {
         };
         let stored = file.and_then(|file| Stored::of(file, most_held, progress));
         let stored = progress.check().and(stored.map_err(Error::io("read", path)))?;
-        Ok(Self { path: path.to_owned(), stored, decompressed: None, sheet: OnceLock::new() })
-    }
-
-    fn decompress(
-        &self,
-        most_held: Option<u64>,
-        progress: &dyn Progress,
-    ) -> Result<Option<Stored>> {
-        let stored = self.stored.bytes();
-        let Some(compression) = compression_of(stored) else { return Ok(None) };
-        progress.begin("Decompressing", Amount::Bytes(stored.len() as u64));
-        let reader = BufReader::with_capacity(
-            1 << 18,
-            Reported { reader: Releasing { stored: &self.stored, at: 0 }, progress },
-        );
-        let most_held = most_held.unwrap_or_else(|| memory::host_available() / 4);
-        let hold = |decoder: &mut dyn Read| Stored::held_or_spilled(decoder, most_held);
-        let bytes =
-            compression.decoder(reader).and_then(|it| within_proportion(it, stored.len(), hold));
-        bytes.map(Some).map_err(|error| {
-            if error.kind() == io::ErrorKind::OutOfMemory || error.raw_os_error().is_some() {
-                return Error::io("decompress", &self.path)(error);
-            }
-            let kind = compression.extension();
-            Error::input(&self.path, format!("the {kind} stream is cut off or damaged ({error})"))
-        })
+        Ok(Self::of(path, stored))
     }
 
     pub fn path(&self) -> &Path {
@@ -168,8 +221,8 @@ impl Source {
 
     /// Whether opening the path again gives the same content.
     pub fn is_plain_file(&self) -> bool {
-        let is_mapped = matches!(self.stored, Stored::Mapped(_));
-        is_mapped && self.decompressed.is_none() && self.path() != STANDARD_INPUT_NAME
+        let is_file = self.is_in_folder || matches!(self.stored, Stored::Mapped(_));
+        is_file && self.decompressed.is_none() && self.path() != STANDARD_INPUT_NAME
     }
 
     /// Gives up the mapped pages, which count as this process's memory.
@@ -178,14 +231,55 @@ impl Source {
             .iter()
             .chain([&self.stored])
             .for_each(|it| it.release(0..it.bytes().len()));
+        self.files.iter().for_each(Self::release);
+    }
+
+    /// That of the content. For a folder's compressed files it is a guess.
+    pub fn size(&self) -> usize {
+        let is_compressed = self.decompressed.is_none() && compression_of(self.bytes()).is_some();
+        self.bytes().len() * if is_compressed { USUAL_EXPANSION } else { 1 }
+            + self.files.iter().map(Self::size).sum::<usize>()
     }
 
     pub fn stored_size(&self) -> usize {
-        self.stored.bytes().len()
+        self.stored.bytes().len() + self.files.iter().map(Self::stored_size).sum::<usize>()
     }
 
     pub fn fingerprint(&self) -> Fingerprint {
-        self.named(XxHash3_64::oneshot(self.stored.bytes()))
+        match self.files.len() {
+            0 => self.named(XxHash3_64::oneshot(self.stored.bytes())),
+            _ => {
+                let checksum = |file: &Self| XxHash3_64::oneshot(file.stored.bytes());
+                self.fingerprint_of_files(&self.files.par_iter().map(checksum).collect::<Vec<_>>())
+            }
+        }
+    }
+
+    /// That of a folder whose files have these checksums. Their names count only for their order.
+    pub fn fingerprint_of_files(&self, checksums: &[u64]) -> Fingerprint {
+        let mut all = XxHash3_64::new();
+        for (file, checksum) in self.files.iter().zip(checksums) {
+            all.write(&checksum.to_le_bytes());
+            file.keys
+                .iter()
+                .for_each(|(key, value)| all.write(format!("{key}={value}/").as_bytes()));
+        }
+        self.named(all.finish())
+    }
+
+    /// As [`Self::checksums`], for each of these files of a folder.
+    pub fn checksums_of_files(&self, files: Range<usize>) -> Vec<u64> {
+        let checksum =
+            |file: &Self| file.checksums(std::slice::from_ref(&(0..file.stored_size()))).0[0];
+        self.files[files].par_iter().map(checksum).collect()
+    }
+
+    /// The same as [`Self::fingerprint`], holding few pages at a time.
+    pub fn streamed_fingerprint(&self) -> Fingerprint {
+        match self.files.len() {
+            0 => self.checksums(std::slice::from_ref(&(0..self.stored_size()))).1,
+            count => self.fingerprint_of_files(&self.checksums_of_files(0..count)),
+        }
     }
 
     fn named(&self, checksum: u64) -> Fingerprint {
@@ -217,144 +311,25 @@ impl Source {
     }
 }
 
-/// The size of a file that can be read from any place: one that is neither piped nor compressed.
+/// The size of an input that can be read from any place: a folder, or a file that is neither piped nor
+/// compressed.
 pub fn seekable_size(path: &Path) -> Result<Option<u64>> {
-    if path == STANDARD_INPUT
-        || !std::fs::metadata(path).map_err(Error::io("read", path))?.is_file()
-    {
+    if path == STANDARD_INPUT || path.metadata().is_ok_and(|it| !it.is_file() && !it.is_dir()) {
         return Ok(None);
     }
-    let stored = File::open(path)
-        .and_then(|file| Stored::of(file, None, &Silent))
-        .map_err(Error::io("read", path))?;
-    Ok(compression_of(stored.bytes()).is_none().then_some(stored.bytes().len() as u64))
+    let source = Source::open_stored(path, None, &Silent)?;
+    Ok(compression_of(source.bytes()).is_none().then_some(source.stored_size() as u64))
 }
 
-/// An .egr file has no magic number: one of 559,903 vertices starts as gzip does.
-fn compression_of(stored: &[u8]) -> Option<Compression> {
-    Compression::of_content(stored).filter(|_| !has_egr_layout(stored))
-}
-
-/// The mapped bytes that a pass from start to end holds.
-const WINDOW: usize = 4 << 20;
-
-/// A reader that gives up the pages behind it.
-struct Releasing<'a> {
-    stored: &'a Stored,
-    at: usize,
-}
-
-impl Read for Releasing<'_> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let (window, count) =
-            (self.at / WINDOW * WINDOW, (&self.stored.bytes()[self.at..]).read(buffer)?);
-        self.at += count;
-        if self.at >= window + WINDOW {
-            self.stored.release(window..self.at);
-        }
-        Ok(count)
+/// What a file or a folder takes on its disk, if that shows beforehand.
+pub fn size_on_disk(path: &Path) -> Option<u64> {
+    match listing::files_of(path).ok()? {
+        Some(files) => Some(files.iter().map(|it| it.size).sum()),
+        None => path.metadata().ok().filter(|it| it.is_file()).map(|it| it.len()),
     }
 }
 
-impl Stored {
-    /// Without `most_held`, a pipe must fit in memory: it might never end.
-    fn of(mut file: File, most_held: Option<u64>, progress: &dyn Progress) -> io::Result<Self> {
-        let metadata = file.metadata()?;
-        if metadata.is_file() && metadata.len() > 0 && file.stream_position()? == 0 {
-            return Mapping::new(file).map(Self::Mapped);
-        }
-        progress.begin("Receiving", Amount::Unknown);
-        let mut reader = Reported { reader: file, progress };
-        match most_held {
-            Some(most) => Self::held_or_spilled(&mut reader, most),
-            None => read_within(reader).map(Self::Streamed),
-        }
-    }
-
-    fn held_or_spilled(reader: &mut dyn Read, most_held: u64) -> io::Result<Self> {
-        let mut bytes = Vec::new();
-        if (reader.take(most_held + 1).read_to_end(&mut bytes)? as u64) <= most_held {
-            bytes.shrink_to_fit();
-            return Ok(Self::Streamed(bytes));
-        }
-        // /tmp is often in memory itself.
-        let mut file = std::env::var_os("TMPDIR")
-            .map_or_else(|| tempfile::tempfile_in("/var/tmp"), tempfile::tempfile_in)?;
-        file.write_all(&{ bytes })?;
-        io::copy(&mut BufReader::with_capacity(1 << 20, reader), &mut file)?;
-        Mapping::new(file).map(Self::Mapped)
-    }
-
-    fn release(&self, range: Range<usize>) {
-        if let Self::Mapped(mapping) = self {
-            mapping.release(range);
-        }
-    }
-
-    fn bytes(&self) -> &[u8] {
-        match self {
-            Self::Mapped(mapping) => mapping.bytes(),
-            Self::Streamed(bytes) => bytes,
-        }
-    }
-}
-
-/// Whether the size is what the first two words imply, which is all that marks an .egr file.
-pub fn has_egr_layout(bytes: &[u8]) -> bool {
-    let ([vertices, arcs, [0, 0, 0, 0], rest @ ..], []) = bytes.as_chunks() else { return false };
-    let [vertices, arcs] = [vertices, arcs].map(|word| u32::from_le_bytes(*word) as usize);
-    [vertices + arcs, vertices + 2 * arcs].contains(&rest.len())
-}
-
-/// What `decoder` makes of `stored` bytes, unless that is out of all proportion or cannot be held.
-pub(super) fn expand(decoder: impl Read, stored: usize) -> io::Result<Vec<u8>> {
-    within_proportion(decoder, stored, |decoder| read_within(decoder))
-}
-
-fn within_proportion<T>(
-    decoder: impl Read,
-    stored: usize,
-    hold: impl FnOnce(&mut dyn Read) -> io::Result<T>,
-) -> io::Result<T> {
-    let most = limits::expansion(stored);
-    let mut limited = decoder.take(most + 1);
-    let bytes = hold(&mut limited)?;
-    if limited.limit() == 0 {
-        let cause = format!(
-            "its {} expand past the limit of {}; if that is meant, store it uncompressed",
-            ByteSize(stored as u64),
-            ByteSize(most)
-        );
-        return Err(io::Error::new(io::ErrorKind::OutOfMemory, cause));
-    }
-    Ok(bytes)
-}
-
-fn read_within(reader: impl Read) -> io::Result<Vec<u8>> {
-    // The other half is for what the bytes are parsed into.
-    let (mut bytes, limit) = (Vec::new(), memory::host_limit() / 2);
-    reader.take(limit + 1).read_to_end(&mut bytes)?;
-    if bytes.len() as u64 > limit {
-        let cause = format!(
-            "it holds more than {}, half of this machine's memory; store it as a plain file, \
-             which need not fit in memory",
-            ByteSize(limit)
-        );
-        return Err(io::Error::new(io::ErrorKind::OutOfMemory, cause));
-    }
-    bytes.shrink_to_fit();
-    Ok(bytes)
-}
-
-/// A reader that reports the bytes passing through it.
-pub(super) struct Reported<'a, R> {
-    pub reader: R,
-    pub progress: &'a dyn Progress,
-}
-
-impl<R: Read> Read for Reported<'_, R> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        self.progress.check().map_err(io::Error::other)?;
-        self.reader.read(buffer).inspect(|&count| self.progress.advance(count as u64))
-    }
+/// Each file's value, or the error of the first that has one.
+pub fn in_order<T: Send>(all: impl IndexedParallelIterator<Item = Result<T>>) -> Result<Vec<T>> {
+    all.collect::<Vec<_>>().into_iter().collect()
 }

@@ -11,7 +11,7 @@ use super::opening::Opening;
 use crate::config::{Settings, Spec};
 use crate::engine::{Link, timed};
 use crate::io;
-use crate::io::source::{Source, seekable_size};
+use crate::io::source::{Source, seekable_size, size_on_disk};
 use crate::stream::{EdgeStream, HostBudget, ShardInput, ShardReader};
 use crate::{Graph, Progress, Result};
 
@@ -41,8 +41,7 @@ impl FileReader<'_> {
         ranks.map_or(Ok(()), |link| link.agree("inputs", json!({ "size": seekable })))?;
         let sharing = ranks.filter(|_| seekable.is_some());
 
-        let is_small =
-            self.path.metadata().is_ok_and(|it| it.is_file() && it.len() < SMALL_FILE_BYTES);
+        let is_small = size_on_disk(self.path).is_some_and(|it| it < SMALL_FILE_BYTES);
         if sharing.is_none() && (self.link.is_some() || !is_small) {
             self.opening.start();
         }
@@ -56,7 +55,7 @@ impl FileReader<'_> {
             (Source::open_within(self.path, cap, progress)?, HostBudget::new(cap));
         if !takes_shards {
             return budget
-                .require_for_content(source.bytes().len())
+                .require_for_content(source.size())
                 .and_then(|()| self.read_whole(source));
         }
         let mut stream = EdgeStream::new(source, options, goal, self.progress.clone())?;

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use crate::config::{InputSettings, Settings};
 use crate::generate::Recipe;
 use crate::io::result::Provenance;
-use crate::io::source::Fingerprint;
+use crate::io::source::{Fingerprint, size_on_disk};
 use crate::io::{self, Data, Input, Wanted, download};
 use crate::model::Records;
 use crate::{Error, Graph, Labels, Points, Progress, Result};
@@ -42,7 +42,7 @@ impl<'a> Origin<'a> {
     /// Whether the copies to a GPU will be large, as far as that shows beforehand.
     pub fn is_large(&self) -> bool {
         match self {
-            Self::File(path, _) => path.metadata().is_ok_and(|file| file.len() > 16 << 20),
+            Self::File(path, _) => size_on_disk(path).is_some_and(|it| it > 16 << 20),
             Self::Generated(recipe) => recipe.vertices.get() > 1 << 20,
         }
     }

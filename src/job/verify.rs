@@ -58,8 +58,7 @@ pub fn verify_saved(
                     |source: &Source| io::read_source(source, &input.options, wanted, progress);
                 Some(stream.source.finish(progress, read)?)
             } else {
-                let whole = 0..stream.source.stored_size();
-                is_the_input(&stream.source.checksums(std::slice::from_ref(&whole)).1);
+                is_the_input(&stream.source.streamed_fingerprint());
                 stream.verify_forest(forest, &saved.labels).map(|()| None)?
             }
         }

@@ -10,7 +10,7 @@ use crate::config::Settings;
 use crate::engine::timed;
 use crate::io::output::Destination;
 use crate::io::result::{self, Format, Provenance};
-use crate::io::source::Fingerprint;
+use crate::io::source::{Fingerprint, size_on_disk};
 use crate::io::{guard, url};
 use crate::{Error, Result, Results};
 
@@ -65,7 +65,7 @@ impl Job<'_> {
     }
 
     pub(super) fn lineage(&self, source: &Source) -> Result<Lineage> {
-        let files = self.settings.other_inputs().filter(|path| path.is_file());
+        let files = self.settings.other_inputs().filter(|path| size_on_disk(path).is_some());
         Ok(Lineage {
             settings: self.settings.clone(),
             input: source.fingerprint.clone(),

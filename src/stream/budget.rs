@@ -3,6 +3,7 @@
 use bytesize::ByteSize;
 
 use crate::io::graph::{Reader, Stretch};
+use crate::io::source::Source;
 use crate::message::Advise;
 use crate::{Error, Result, memory};
 
@@ -57,7 +58,7 @@ impl HostBudget {
 
     /// How many stretches each of `ranks` reads.
     pub fn stretches(self, reader: &Reader, ranks: usize) -> Result<usize> {
-        let size = reader.source.bytes().len();
+        let size = reader.source.size();
         if (size as u64).saturating_mul(200) < self.bytes {
             return Ok(1);
         }
@@ -66,13 +67,25 @@ impl HostBudget {
         }
         let samples = size.div_ceil(SAMPLE_BYTES).max(2);
         let (arcs, tally, _) = reader.read(Stretch::new(0, samples))?;
-        let (records, vertices) =
-            (tally.records * samples as u64 / ranks as u64, u64::from(arcs.vertex_count));
+        // A folder's sample is at least one file.
+        let by_files = reader.is_divided_by_files().then(|| reader.source.files());
+        let scale = by_files.map_or(samples as f64, |_| {
+            reader.source.stored_size() as f64 / tally.bytes.max(1) as f64
+        });
+        let all_records = tally.records as f64 * scale;
+        let (records, vertices) = (all_records as u64 / ranks as u64, u64::from(arcs.vertex_count));
         let mapped = if self.is_capped { (size / ranks) as u64 } else { 0 };
         if mapped + records * WHOLE_PER_RECORD + vertices * WHOLE_PER_VERTEX <= self.bytes {
             return Ok(1);
         }
         self.require_for_vertices(arcs.vertex_count)?;
+        if let Some(largest) = by_files.into_iter().flatten().map(Source::size).max() {
+            let records = (all_records * largest as f64 / size as f64) as u64;
+            self.require(
+                largest as u64 + records * STREAMED_PER_RECORD,
+                "the folder's largest file",
+            )?;
+        }
         // A table's vertices show only as it is read, so half the room is kept for them.
         let room = self
             .bytes

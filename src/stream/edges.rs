@@ -64,7 +64,7 @@ impl EdgeStream {
         let needed = match self.goal {
             Some(_) => self.with_reader(|reader| budget.stretches(reader, ranks))?,
             // Only a forest can be reduced between stretches.
-            None => budget.require_for_content(self.source.bytes().len() / ranks).map(|()| 1)?,
+            None => budget.require_for_content(self.source.size() / ranks).map(|()| 1)?,
         };
         let each = link.all_gather_values(&needed)?.into_iter().max().unwrap_or(1);
         (self.count, self.own) = (each * ranks, each * rank..each * (rank + 1));

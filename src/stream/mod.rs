@@ -3,6 +3,7 @@
 //! An [`EdgeStream`] gives a file's records a stretch at a time, to a solver and to its verifier alike.
 
 mod budget;
+mod checksums;
 mod edges;
 mod shard;
 mod verify;

@@ -3,12 +3,12 @@
 //! For a forest, a process keeps the forest of the stretches that it has read, and appends the next. A
 //! later mirror copy of an edge never enters a forest, so none are looked for, and the edges are not counted.
 
-use serde_json::json;
-
+use super::checksums::Checksums;
 use super::edges::{NUMBERED, graph_of};
 use super::{EdgeStream, HostBudget};
 use crate::api::GraphShard;
 use crate::engine::Link;
+use crate::io::folder;
 use crate::io::graph::{Arcs, Shard, Stretch, Tally, Vertices};
 use crate::io::source::Fingerprint;
 use crate::{Error, Forest, Graph, Result};
@@ -34,33 +34,22 @@ pub struct ShardInput {
 impl ShardReader<'_> {
     /// A rank without a `stream` has none of the records.
     pub fn read(&self, stream: Option<&EdgeStream>) -> Result<ShardInput> {
-        let (rank, size) = self.link.map_or((0, 1), |link| (link.rank(), link.size()));
+        let sharers = self.link.filter(|_| self.is_compared);
+        let share = sharers.map_or(Stretch::WHOLE, |link| Stretch::new(link.rank(), link.size()));
         let mut shard = Shard::empty();
         let (read, checksums) = std::thread::scope(|scope| {
             let Some(stream @ EdgeStream { source, .. }) = stream else {
                 return (Ok(Default::default()), None);
             };
-            let shares = if self.is_compared { size } else { 1 };
-            let ranges = (0..shares)
-                .filter(|&it| rank == 0 || it == rank)
-                .map(|it| Stretch::new(it, shares).of(source.stored_size()));
-            let ranges = Vec::from_iter(ranges);
-            let checksums = scope.spawn(move || source.checksums(&ranges));
+            let checksums = scope.spawn(move || Checksums::of(source, share));
             (self.read_own(stream, &mut shard), checksums.join().ok())
         });
         let (own, read_as) = (self.await_link)().and(read)?;
-        let (checksums, fingerprint) =
-            checksums.unwrap_or((Vec::new(), Fingerprint::of(String::new(), &[])));
-
-        let total = match self.link {
-            Some(link) => {
-                let all = link.all_gather_values(&checksums)?;
-                let is_same = !self.is_compared || all[0].get(rank) == checksums.first();
-                link.agree("inputs", json!({ "the same as rank 0's": is_same }))?;
-                agree(link, &mut shard, own)?
-            }
-            None => own,
+        let fingerprint = match checksums {
+            Some(checksums) => checksums.into_fingerprint(sharers)?,
+            None => Fingerprint::of(String::new(), &[]),
         };
+        let total = self.link.map_or(Ok(own), |link| agree(link, &mut shard, own))?;
         let settled = match stream.filter(|it| !it.own.is_empty()) {
             Some(stream) => stream.finish(&total, &mut shard.arcs)?,
             None => None,
@@ -77,7 +66,8 @@ impl ShardReader<'_> {
             GraphShard { graph: graph_of(shard.arcs, shard.records, labels)?, first_record };
         Ok(ShardInput {
             shard,
-            read_as: settled.unwrap_or(read_as),
+            read_as: settled.unwrap_or(read_as)
+                + &stream.map(|it| folder::describe(&it.source)).unwrap_or_default(),
             fingerprint,
             bytes_read: own.bytes,
         })

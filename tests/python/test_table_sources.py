@@ -234,7 +234,6 @@ def gml_without_labels(graph, path):
             "in.jsonl",
             lambda it, path: nx.to_pandas_edgelist(it).to_json(path, orient="records", lines=True),
         ),
-        ("in.feather", lambda it, path: nx.to_pandas_edgelist(it).to_feather(path)),
     ],
 )
 def test_the_steps_for_another_format_run(name, write, run, refusal, tmp_path, monkeypatch):

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use arrow_array::{Array, ArrayRef};
+use arrow_schema::DataType;
 
 use super::source::{Batches, Field, Source};
 use crate::message::Message;
@@ -27,7 +28,9 @@ impl Frame {
     /// Each column has `rows` values. The last `index_levels` of them are a pandas index.
     pub fn new(rows: usize, columns: Vec<(String, FrameColumn)>, index_levels: usize) -> Self {
         let first_level = columns.len().saturating_sub(index_levels);
-        let field = |(at, (name, column))| (Field { name, is_index: at >= first_level }, column);
+        let field = |(at, (name, column))| {
+            (Field { name, is_index: at >= first_level, data_type: DataType::Null }, column)
+        };
         let (fields, columns): (Vec<_>, _) = columns.into_iter().enumerate().map(field).unzip();
         let group_rows = (GROUP_VALUES / fields.len().max(8)).max(FEWEST_GROUP_ROWS);
         let group_starts = (0..rows).step_by(group_rows).chain([rows]).collect();

@@ -35,13 +35,15 @@ pub struct FrameReader<'a> {
     sample: Vec<Row<'static>>,
     /// Every field, if the first batch had all rows. A short file's first rows take as long to decode as all.
     decoded: Vec<ArrayRef>,
+    place_of: Box<dyn Fn(usize) -> Option<String> + Sync + 'a>,
     pub progress: &'a dyn Progress,
 }
 
 impl<'a> FrameReader<'a> {
     pub fn open(source: &'a dyn Source, progress: &'a dyn Progress) -> Result<Self, Message> {
         let (leaves, names, sample, decoded) = Default::default();
-        let mut reader = Self { source, leaves, names, sample, decoded, progress };
+        let place_of = Box::new(|row| source.place_of(row));
+        let mut reader = Self { source, leaves, names, sample, decoded, place_of, progress };
         let (fields, rows) =
             (source.fields(), reader.rows().min(sampled_rows(source.fields().len())));
         if fields.is_empty() {
@@ -146,6 +148,7 @@ impl<'a> FrameReader<'a> {
         Columns {
             index,
             is_typed: true,
+            place_of: Some(&*self.place_of),
             ..Columns::new(options, &self.sample, kinds, self.names.clone())
         }
     }

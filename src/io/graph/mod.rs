@@ -30,11 +30,13 @@ pub use stretch::{Stretch, Tally};
 use super::format::Format;
 use super::frame::FrameReader;
 use super::hdf5;
+use super::npz::Archive;
 use super::options::ReadOptions;
 use super::output::Destination;
-use super::parquet::Parquet;
 use super::source::{Fingerprint, Source};
-use super::workbook;
+use super::table::Content;
+use super::text::Text;
+use super::{folder, typed};
 use crate::model::{Graph, Labels};
 use crate::progress::Progress;
 use crate::{Error, Result};
@@ -46,23 +48,30 @@ pub fn is_plainly_one(
     options: &ReadOptions,
     progress: &dyn Progress,
 ) -> Result<bool> {
+    let first = source.files().iter().find(|it| !it.bytes().is_empty()).unwrap_or(source);
     Ok(match (options.mean_graph(), format) {
         (_, Format::Graphml) => true,
         (Some(is_graph), _) => is_graph,
-        (_, Format::Dimacs | Format::Egr | Format::Mtx | Format::Metis | Format::Npz) => true,
-        (_, Format::Npy | Format::Fvecs | Format::Tsplib | Format::Arff) => false,
-        (_, Format::Table | Format::Xlsx) => {
-            edge_table::is_plainly_one(&workbook::text_of(source, format, options)?, options)
+        (_, Format::Dimacs | Format::Egr | Format::Mtx | Format::Metis) => true,
+        (_, Format::Npz) => Archive::open(first.bytes())
+            .and_then(|it| it.is_sparse())
+            .map_err(|it| Error::input(first.path(), it))?,
+        (_, Format::Npy | Format::Safetensors | Format::Fvecs | Format::Tsplib | Format::Arff) => {
+            false
         }
-        (_, Format::Parquet) => {
-            let holds_edges =
-                |file| Ok(FrameReader::open(&file, progress)?.columns(options).holds_edges());
-            Parquet::open(source.bytes())
-                .and_then(holds_edges)
-                .map_err(|it| Error::input(source.path(), it))?
+        (_, Format::Table | Format::Xlsx) => {
+            let reading = (format, options, Content::Edges);
+            // What is no table of edges may fail as one, and is then tried as points.
+            let is_one = |text: &Text, _| Ok(edge_table::is_plainly_one(text, options));
+            folder::with_text(source, reading, 0..0, progress, is_one).unwrap_or(false)
+        }
+        (_, Format::Parquet | Format::Arrow) => {
+            typed::with_columns(source, (format, options, false), progress, |columns| {
+                Ok(FrameReader::open(columns, progress)?.columns(options).holds_edges())
+            })?
         }
         (_, Format::Hdf5) => {
-            hdf5::read_source(source, |file| match &options.dataset {
+            hdf5::read_source(first, |file| match &options.dataset {
                 Some(name) => Ok(file.group(name).is_ok()),
                 None => Ok(!edge_arrays::groups_of_edges(file)?.is_empty()
                     && !hdf5::has_format_version(file)),
@@ -93,6 +102,8 @@ pub fn write(
             matrix_market::write(vertices, ends, graph.weights(), destination, progress)?;
         }
         Format::Npz
+        | Format::Arrow
+        | Format::Safetensors
         | Format::Npy
         | Format::Fvecs
         | Format::Tsplib

@@ -1,19 +1,13 @@
 //! SciPy's sparse .npz: a zip archive of .npy arrays. Each stored entry is an arc.
 
-use std::io::Read;
-
-use rawzip::{CompressionMethod, ZipArchive, ZipSliceArchive};
-
 use super::arcs::{Arcs, Entries};
 use super::columns::{indices, integers, weights};
 use crate::io::array::{Array, Values};
 use crate::io::limits;
 use crate::io::npy::Npy;
-use crate::io::source::expand;
+use crate::io::npz::Archive;
 use crate::message::{Message, quoted};
 use crate::model::Labels;
-
-struct Archive<'a>(ZipSliceArchive<&'a [u8]>);
 
 pub fn read(bytes: &[u8]) -> Result<Arcs, Message> {
     let ([rows, columns], u, v) = read_entries(bytes)?;
@@ -90,49 +84,4 @@ fn expand_offsets(offsets: Array, rows: u32, entries: usize) -> Result<Vec<u32>,
     let mut major = Vec::with_capacity(entries);
     (0..rows).zip(&offsets[1..]).for_each(|(row, &end)| major.resize(end as usize, row));
     Ok(major)
-}
-
-fn damaged(error: impl std::fmt::Display) -> String {
-    format!("the zip archive is cut off or damaged ({error})")
-}
-
-impl<'a> Archive<'a> {
-    fn open(bytes: &'a [u8]) -> Result<Self, String> {
-        ZipArchive::from_slice(bytes).map(Self).map_err(damaged)
-    }
-
-    fn array(&self, name: &str) -> Result<Array, Message> {
-        Npy::open(&self.member(name)?)
-            .and_then(|npy| npy.array())
-            .map_err(|why| why.after(format_args!("`{name}`: ")))
-    }
-
-    fn member(&self, name: &str) -> Result<Vec<u8>, String> {
-        let (mut records, file_name) = (self.0.entries(), format!("{name}.npy"));
-        while let Some(record) = records.next_entry().map_err(damaged)? {
-            if record.file_path().as_ref() != file_name.as_bytes() {
-                continue;
-            }
-            let entry = self.0.get_entry(record.wayfinder()).map_err(damaged)?;
-            let decoder: Box<dyn Read> = match record.compression_method() {
-                CompressionMethod::STORE => Box::new(entry.data()),
-                CompressionMethod::DEFLATE => {
-                    Box::new(flate2::bufread::DeflateDecoder::new(entry.data()))
-                }
-                _ => return Err(damaged("its compression is not NumPy's")),
-            };
-            // The whole archive is the measure: weights that are all 1 shrink to nearly nothing.
-            let stored = self.0.get_ref().len();
-            return expand(entry.verifying_reader(decoder), stored).map_err(|error| {
-                match error.kind() {
-                    std::io::ErrorKind::OutOfMemory => error.to_string(),
-                    _ => damaged(error),
-                }
-            });
-        }
-        Err(format!(
-            "the archive has no {file_name}, so it is not from scipy.sparse.save_npz; unpack it \
-             and give the file that you mean"
-        ))
-    }
 }

@@ -22,7 +22,8 @@ impl Vertices {
     /// All of them in order, and for each of `sets` its vertices' new numbers.
     pub fn unite(mut sets: Vec<Self>) -> Result<(Self, Vec<NewNumbers>), String> {
         let largest = (0..sets.len()).max_by_key(|&it| sets[it].count).expect("there is a set");
-        if sets.iter().all(|set| set.count == 0 || *set == sets[largest]) {
+        // Consecutive labels are equal whatever their count, and the longest has the others.
+        if sets.iter().all(|set| set.count == 0 || set.labels == sets[largest].labels) {
             let numbers = vec![None; sets.len()];
             return Ok((sets.swap_remove(largest), numbers));
         }
@@ -141,6 +142,27 @@ impl Shard {
         Ok(())
     }
 
+    /// The arcs of several files in turn.
+    pub fn joined(files: Vec<Arcs>) -> Result<Arcs, String> {
+        let mut files = Vec::from_iter(files.into_iter().map(|arcs| Self::new(arcs, 0)));
+        files.push(Self::empty());
+        let (vertices, numbers) =
+            Vertices::unite(files.iter_mut().map(Self::take_vertices).collect())?;
+        let (mut all, width) =
+            (Self::empty(), files.iter().map(Self::weight_width).max().unwrap_or(0));
+        all.widen_weights(width)?;
+        for (mut file, numbers) in files.into_iter().zip(numbers) {
+            file.put_vertices(
+                Vertices { labels: all.arcs.labels.clone(), ..vertices },
+                numbers.as_deref(),
+            );
+            file.widen_weights(width)?;
+            all.extend_arcs(file.arcs);
+        }
+        all.put_vertices(vertices, None);
+        Ok(all.arcs)
+    }
+
     /// `later` has later records.
     pub fn append(mut self, mut later: Self) -> Result<Self, String> {
         let (vertices, numbers) =
@@ -159,15 +181,19 @@ impl Shard {
         self.list_records();
         later.list_records();
         extend(&mut self.records, later.records);
-        extend(&mut self.arcs.u, later.arcs.u);
-        extend(&mut self.arcs.v, later.arcs.v);
-        match (&mut self.arcs.weights, later.arcs.weights) {
+        self.extend_arcs(later.arcs);
+        Ok(self)
+    }
+
+    fn extend_arcs(&mut self, later: Arcs) {
+        extend(&mut self.arcs.u, later.u);
+        extend(&mut self.arcs.v, later.v);
+        match (&mut self.arcs.weights, later.weights) {
             (Weights::U32(own), Weights::U32(more)) => extend(own.to_mut(), more.into_owned()),
             (Weights::I64(own), Weights::I64(more)) => extend(own.to_mut(), more.into_owned()),
             (Weights::F64(own), Weights::F64(more)) => extend(own.to_mut(), more.into_owned()),
             _ => unreachable!("both have the wider type"),
         }
-        Ok(self)
     }
 }
 

@@ -18,6 +18,8 @@ pub struct Stretch {
 
 impl Stretch {
     pub const WHOLE: Self = Self::new(0, 1);
+    /// For a look at a file's columns.
+    pub const NOTHING: Self = Self::new(0, usize::MAX);
 
     pub const fn new(index: usize, count: usize) -> Self {
         Self { index, count, marks_before: 0 }

@@ -6,7 +6,6 @@ use std::sync::Arc;
 
 use arrow_array::{ArrayRef, Int64Array};
 use bytes::Bytes;
-use bytesize::ByteSize;
 use parquet::arrow::ArrowStringType;
 use parquet::arrow::ProjectionMask;
 use parquet::arrow::arrow_reader::{
@@ -16,16 +15,12 @@ use parquet::arrow::arrow_reader::{
 use parquet::errors::ParquetError;
 use parquet::file::metadata::ParquetMetaData;
 use rayon::prelude::*;
-use serde_json::Value;
 
 use super::footer;
-use crate::io::frame::{Batches, Field, Source};
+use crate::io::frame::{Batches, Field, Source, pandas};
 use crate::io::limits::{self, unless_damaged};
 use crate::memory;
 use crate::message::Message;
-
-/// What pandas calls a level of an index that has no name. The name outlives pandas' own notes.
-const UNNAMED_LEVEL: &str = "__index_level_";
 
 pub struct Parquet<'a> {
     bytes: Bytes,
@@ -47,15 +42,15 @@ impl<'a> Parquet<'a> {
         // the readers of a frame keep no array past their own end.
         let bytes = Bytes::from_static(unsafe { std::mem::transmute::<&[u8], &[u8]>(content) });
         let stored = unless_damaged(|| footer::read(&bytes)).map_err(damaged)?;
-        check_sizes(&stored, limits::expansion(content.len()))?;
+        check_sizes(&stored, content.len())?;
         let mut group_starts = vec![0usize];
         for group in stored.row_groups() {
             let rows = usize::try_from(group.num_rows()).ok().filter(|&rows| rows < 1 << 40);
             let rows = rows.ok_or_else(|| damaged("its count of rows"))?;
             group_starts.push(group_starts[group_starts.len() - 1] + rows);
         }
-        let levels = index_levels(&stored).unwrap_or_default();
-        let range_index = range_index(&levels, group_starts[group_starts.len() - 1]);
+        let index = pandas::Index::of(note(&stored, "pandas"));
+        let (range_field, range_index) = index.range(group_starts[group_starts.len() - 1]).unzip();
         let options =
             ArrowReaderOptions::new().with_arrow_string_type(Some(ArrowStringType::Utf8View));
         let (stored, plain) = (Arc::new(stored), options.clone().with_skip_arrow_metadata(true));
@@ -65,16 +60,8 @@ impl<'a> Parquet<'a> {
                 .or_else(|_| ArrowReaderMetadata::try_new(stored, plain))
         })
         .map_err(damaged)?;
-        let field = |name: &str| Field {
-            name: name.into(),
-            is_index: name.starts_with(UNNAMED_LEVEL) || levels.iter().any(|level| level == name),
-        };
-        let mut fields =
-            Vec::from_iter(metadata.schema().fields().iter().map(|it| field(it.name())));
-        fields.extend(range_index.map(|_| Field {
-            name: levels[0]["name"].as_str().unwrap_or("index").into(),
-            is_index: true,
-        }));
+        let mut fields = index.fields(metadata.schema());
+        fields.extend(range_field);
         Ok(Self { bytes, metadata, fields, range_index, group_starts, content: PhantomData })
     }
 
@@ -149,14 +136,16 @@ impl Source for Parquet<'_> {
             Ok(batches.iter().flat_map(|batch| batch.columns()).cloned().chain(ids).collect())
         })))
     }
+
+    fn note(&self, key: &str) -> Option<&str> {
+        note(self.metadata.metadata(), key)
+    }
 }
 
-fn check_sizes(footer: &ParquetMetaData, most: u64) -> Result<(), Message> {
+fn check_sizes(footer: &ParquetMetaData, stored: usize) -> Result<(), Message> {
     let chunks = || footer.row_groups().iter().flat_map(|group| group.columns());
-    if chunks().map(|it| it.uncompressed_size() as u64).fold(0, u64::saturating_add) > most {
-        let cause = format!("it expands past the limit of {}", ByteSize(most));
-        return Err(format!("{cause}; if that is meant, store it uncompressed").into());
-    }
+    let sizes = chunks().map(|it| it.uncompressed_size() as u64);
+    limits::check_expansion(sizes.fold(0, u64::saturating_add), stored)?;
     // One row may have all the values of a column of lists.
     let lists = chunks().filter(|it| it.column_descr().max_rep_level() > 0);
     Ok(memory::ensure_fits(
@@ -165,20 +154,7 @@ fn check_sizes(footer: &ParquetMetaData, most: u64) -> Result<(), Message> {
     )?)
 }
 
-/// How pandas has stored a frame's index: a column's name for each level, or else one range.
-fn index_levels(footer: &ParquetMetaData) -> Option<Vec<Value>> {
+fn note<'a>(footer: &'a ParquetMetaData, key: &str) -> Option<&'a str> {
     let entries = footer.file_metadata().key_value_metadata()?;
-    let json = entries.iter().find(|entry| entry.key == "pandas")?.value.as_ref()?;
-    serde_json::from_str::<Value>(json).ok()?["index_columns"].as_array().cloned()
-}
-
-/// None too if it only counts the rows.
-fn range_index(levels: &[Value], rows: usize) -> Option<[i64; 2]> {
-    let [range] = levels else { return None };
-    let [start, stop, step] =
-        ["start", "stop", "step"].map(|it| range[it].as_i64().map(i128::from));
-    let (start, stop, step) = (start?, stop?, step?);
-    // Other programs keep the note when they drop rows.
-    let is_current = (stop - start + step - step.signum()).checked_div(step) == Some(rows as i128);
-    (is_current && (start, step) != (0, 1)).then_some([start as i64, step as i64])
+    entries.iter().find(|entry| entry.key == key)?.value.as_deref()
 }

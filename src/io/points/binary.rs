@@ -1,9 +1,13 @@
-//! Points in .fvecs files and in HDF5 datasets.
+//! Points in .fvecs files, in safetensors and in dense .npz archives.
 
 use rayon::prelude::*;
+use safetensors::{Dtype, SafeTensors};
 
 use crate::io::array::{Array, Values};
-use crate::io::hdf5::{get_array, groups, has_format_version, is_numeric, members, only};
+use crate::io::hdf5::only;
+use crate::io::limits::unless_damaged;
+use crate::io::npy::{self, Npy};
+use crate::io::npz::Archive;
 use crate::message::{Advise, Message, quoted};
 
 /// Each vector is its length, as a little-endian int32, and that many float32.
@@ -39,50 +43,62 @@ pub fn fvecs(bytes: &[u8]) -> Result<Array, Message> {
     })
 }
 
-/// The named dataset, or else the file's one matrix of numbers, or else its one vector.
-pub fn dataset(file: &hdf5::File, name: Option<&str>) -> Result<Array, Message> {
-    if let Some(name) = name {
-        let parent = name.trim_end_matches('/').rsplit_once('/').map_or("", |(parent, _)| parent);
-        let groups = [name, &format!("{parent}/")].map(|it| file.group(it).ok().filter(is_sparse));
-        groups.iter().flatten().try_for_each(|group| Err(sparse(group)))?;
-        return Ok(get_array(file, name)?);
-    }
-    if has_format_version(file) && file.attr("input_checksum").is_ok() {
-        return Err("this is a result, which does not hold its points; give their file or, to \
-                    cut it again, give `cluster` the result as a plain file"
-            .into());
-    }
-    let (mut matrices, mut vectors) = (Vec::new(), Vec::new());
-    let (sparse_groups, groups): (Vec<_>, Vec<_>) = groups(file)?.into_iter().partition(is_sparse);
-    for group in groups {
-        let datasets = members(&group)?.into_iter().filter_map(|name| group.dataset(&name).ok());
-        for dataset in datasets.filter(is_numeric) {
-            match dataset.ndim() {
-                0 => {}
-                1 => vectors.push(dataset.name()),
-                _ => matrices.push(dataset.name()),
-            }
+/// The named tensor, or else the file's one matrix, or else its one tensor.
+pub fn tensor(bytes: &[u8], name: Option<&str>) -> Result<Array, Message> {
+    let file = unless_damaged(|| SafeTensors::deserialize(bytes))
+        .map_err(|cause| format!("the safetensors file is cut off or damaged ({cause})"))?;
+    let shapes = file.iter().map(|(name, it)| Ok((name.to_owned(), it.shape().len())));
+    let name =
+        chosen(name, file.names().into_iter().map(Into::into).collect(), || shapes.collect())?;
+    let tensor = file.tensor(&name).map_err(|cause| cause.to_string())?;
+    let kind = match tensor.dtype() {
+        Dtype::BOOL => b'b',
+        Dtype::U8 | Dtype::U16 | Dtype::U32 | Dtype::U64 => b'u',
+        Dtype::I8 | Dtype::I16 | Dtype::I32 | Dtype::I64 => b'i',
+        Dtype::F16 | Dtype::F32 | Dtype::F64 => b'f',
+        Dtype::BF16 => npy::BRAIN_FLOAT,
+        other => {
+            let cause =
+                format!("the tensor's type is {other}; save it as integers or wider floats");
+            return Err(cause.into());
+        }
+    };
+    let number = npy::Number { kind, size: tensor.dtype().bitsize() / 8, is_big_endian: false };
+    number.array(tensor.shape().into(), tensor.data())
+}
+
+/// The same among the arrays of an archive.
+pub fn member(archive: &Archive, name: Option<&str>) -> Result<Array, Message> {
+    let names = archive.names()?;
+    let dimensions = |name: &String| {
+        Ok((name.clone(), Npy::open(&archive.member(name)?).map_or(0, |it| it.dimensions())))
+    };
+    archive.array(&chosen(name, names.clone(), || names.iter().map(dimensions).collect())?)
+}
+
+/// `dimensions` gives each array's name and how many it has.
+fn chosen(
+    wanted: Option<&str>,
+    mut names: Vec<String>,
+    dimensions: impl FnOnce() -> Result<Vec<(String, usize)>, Message>,
+) -> Result<String, Message> {
+    match wanted {
+        Some(name) if names.iter().any(|it| it == name) => Ok(name.into()),
+        Some(name) => {
+            names.sort();
+            names.truncate(12);
+            let cause = format!(
+                "there is no array {} among {}",
+                quoted(name),
+                names.join(", ").escape_debug()
+            );
+            Err(cause.advise("change", "dataset"))
+        }
+        None if names.len() <= 1 => only(names, "array"),
+        None => {
+            let matrices = dimensions()?.into_iter().filter(|it| it.1 > 1);
+            let matrices = Vec::from_iter(matrices.map(|it| it.0));
+            only(if matrices.is_empty() { names } else { matrices }, "array")
         }
     }
-    if let Some(group) = sparse_groups.first() {
-        let offer = |cause: Message, name: &String| {
-            cause.give("dataset", &**name).when("for that dense matrix")
-        };
-        return Err(matrices.iter().take(4).fold(sparse(group), offer));
-    }
-    let candidates = if matrices.is_empty() { vectors } else { matrices };
-    Ok(get_array(file, &only(candidates, "dataset of integers or of 32-bit or 64-bit floats")?)?)
-}
-
-/// As 10x Genomics and AnnData store a matrix.
-fn is_sparse(group: &hdf5::Group) -> bool {
-    ["data", "indices", "indptr"].iter().all(|name| group.link_exists(name))
-}
-
-fn sparse(group: &hdf5::Group) -> Message {
-    format!(
-        "{} is a sparse matrix, and points are dense; save it, or its principal components, as a dense array",
-        quoted(group.name())
-    )
-    .into()
 }

@@ -29,6 +29,8 @@ pub struct Matrix {
     /// Either is empty if the file has none.
     pub row_names: Vec<String>,
     pub column_names: Vec<String>,
+    /// In the place of `row_names`, where a file has them as integers.
+    pub row_ids: Vec<i64>,
     pub read_as: String,
     pub texts: Texts,
     /// For each column of a table, whether a number may mark a missing value. An array has none.
@@ -47,6 +49,7 @@ impl Matrix {
             values,
             row_names: Vec::new(),
             column_names: Vec::new(),
+            row_ids: Vec::new(),
             read_as,
             texts: Texts::default(),
             may_have_marks: Vec::new(),
@@ -123,11 +126,14 @@ impl Matrix {
         if options.transpose && self.columns > 0 {
             let rows = with_coordinates!(&self.values, it => it.len()) / self.columns;
             (self.values, self.columns) = (transposed(&self.values, self.columns), rows);
+            self.row_names.extend(self.row_ids.drain(..).map(|id| id.to_string()));
             std::mem::swap(&mut self.row_names, &mut self.column_names);
             self.read_as += "; each column is a point";
         }
-        let Self { columns, values, row_names, column_names, texts, mut read_as, .. } = self;
-        let mut points = Points::named(values, columns, metric, labels(row_names))?;
+        let Self { columns, values, row_names, row_ids, column_names, texts, mut read_as, .. } =
+            self;
+        let labels = if row_ids.is_empty() { labels(row_names) } else { Labels::of_ids(row_ids) };
+        let mut points = Points::named(values, columns, metric, labels)?;
         (points.headings, points.texts) = (column_names.into(), texts.into());
         if metric == Some(Metric::Precomputed) && options.missing.is_empty() {
             check_zeros_are_copies(&points.array)?;

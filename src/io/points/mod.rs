@@ -4,25 +4,31 @@ mod arff;
 mod binary;
 mod bits;
 mod categories;
+mod datasets;
 mod distances;
 pub(super) mod frame_points;
 mod matrix;
 mod rows;
+mod stack;
 mod tsplib;
 mod values;
 mod write;
 
+use rayon::prelude::*;
+
+use super::array::Array;
 use super::format::Format;
-use super::frame::FrameReader;
+use super::frame::{FrameReader, Geometry};
+use super::npz::Archive;
 use super::options::ReadOptions;
-use super::source::Source;
+use super::source::{Source, in_order};
 use super::table::{Columns, Content, Table, take_head};
 use super::text::{Fault, Text};
 use super::wanted::Wanted;
-use super::{hdf5, npy::Npy, parquet::Parquet, workbook};
-use crate::message::{Advise, Message};
-use crate::model::{Metric, Points};
-use crate::progress::{Amount, Progress};
+use super::{folder, hdf5, npy::Npy, typed};
+use crate::message::{Advise, Message, quoted};
+use crate::model::{Labels, Metric, Points};
+use crate::progress::{Amount, Progress, Silent};
 use crate::{Error, Result};
 pub(super) use categories::value_of as category_of;
 pub(super) use matrix::Matrix;
@@ -36,50 +42,97 @@ pub fn read(
     wanted: Wanted,
     progress: &dyn Progress,
 ) -> Result<(Points<'static>, String)> {
-    let (refuse, metric) = (|cause: Message| Error::input(source.path(), cause), wanted.metric());
     options.check_apply_to(format, true)?;
-    options.check_suit(metric)?;
+    options.check_suit(wanted.metric())?;
     progress.begin("Reading", Amount::Unknown);
+    let matrix =
+        matrix_of(source, format, options, wanted, progress)?.ok_or("there are no points".into());
+    let points = matrix.and_then(|it| it.into_points(options, wanted, progress));
+    points.map_err(|cause| Error::input(source.path(), cause))
+}
+
+/// None for an array without rows, which a folder may have among others.
+fn matrix_of(
+    source: &Source,
+    format: Format,
+    options: &ReadOptions,
+    wanted: Wanted,
+    progress: &dyn Progress,
+) -> Result<Option<Matrix>> {
+    let (refuse, metric) = (|cause: Message| Error::input(source.path(), cause), wanted.metric());
+    let (files, name) = (source.files(), options.dataset.as_deref());
     let of_text = |read: &dyn Fn(&Text) -> Result<Matrix, Fault>| {
-        let text = workbook::text_of(source, format, options)?;
-        read(&text).map_err(|fault| text.error(fault))
+        let reading = (format, options, content_under(metric));
+        folder::with_text(source, reading, 0..files.len(), progress, |text, _| read(text)).map(Some)
     };
-    let of_array = |array| Matrix::of_array(array, format, options, metric).map_err(refuse);
-    let matrix = match format {
-        Format::Parquet => {
-            let read = Parquet::open(source.bytes()).and_then(|file| {
-                frame_points::read(&FrameReader::open(&file, progress)?, options, wanted)
-            });
-            let (matrix, _) = progress.check().and(read.map_err(refuse))?;
-            Matrix { read_as: format!("parquet: {}", matrix.read_as), ..matrix }
+    let of_array = |array: Result<Array, Message>| {
+        let array = array.map(|it| Some(it).filter(|it| it.shape.first() != Some(&0)));
+        let matrix = |array| Matrix::of_array(array, format, options, metric);
+        array.and_then(|it| it.map(matrix).transpose()).map_err(refuse)
+    };
+    let holds_graph = || {
+        Err(refuse(format!("the {format} format holds a graph, and this job takes points").into()))
+    };
+    match format {
+        Format::Parquet | Format::Arrow => {
+            typed::with_columns(source, (format, options, true), progress, |columns| {
+                let geometry = Geometry::of(columns, options);
+                let (columns, options) =
+                    geometry.as_ref().map_or((columns, options), |it| (&it.0, &it.1));
+                let (matrix, _) =
+                    frame_points::read(&FrameReader::open(columns, progress)?, options, wanted)?;
+                Ok(Some(Matrix { read_as: format!("{format}: {}", matrix.read_as), ..matrix }))
+            })
         }
         Format::Table | Format::Xlsx if metric == Some(Metric::Precomputed) => {
-            of_text(&|text| read_distances(text, options, progress))?
+            of_text(&|text| read_distances(text, options, progress))
         }
         Format::Table | Format::Xlsx => {
-            of_text(&|text| read_table(Table::open(text, options), wanted, progress))?
+            of_text(&|text| read_table(Table::open(text, options), wanted, progress))
         }
-        Format::Arff => of_text(&|text| arff::read(text, options, wanted, progress))?,
-        Format::Tsplib => of_text(&|text| tsplib::read(text, options, metric, progress))?,
-        Format::Npy => {
-            of_array(Npy::open(source.bytes()).and_then(|npy| npy.array()).map_err(refuse)?)?
+        _ if !files.is_empty() => {
+            let matrices = in_order(files.par_iter().map(|file| {
+                let expanded = file.expanded(progress)?;
+                let matrix =
+                    matrix_of(expanded.as_ref().unwrap_or(file), format, options, wanted, &Silent);
+                Ok(matrix?.map(|it| (file.path(), it)))
+            }))?;
+            stack::stacked(matrices.into_iter().flatten().collect())
         }
-        Format::Fvecs => of_array(binary::fvecs(source.bytes()).map_err(refuse)?)?,
-        Format::Hdf5 => of_array(hdf5::read_source(source, |file| {
-            binary::dataset(file, options.dataset.as_deref())
-        })?)?,
-        Format::Dimacs
-        | Format::Egr
-        | Format::Mtx
-        | Format::Metis
-        | Format::Npz
-        | Format::Graphml => {
-            return Err(refuse(
-                format!("the {format} format holds a graph, and this job takes points").into(),
-            ));
+        Format::Arff => of_text(&|text| arff::read(text, options, wanted, progress)),
+        Format::Tsplib => of_text(&|text| tsplib::read(text, options, metric, progress)),
+        Format::Npy => of_array(Npy::open(source.bytes()).and_then(|npy| npy.array())),
+        Format::Safetensors => of_array(binary::tensor(source.bytes(), name)),
+        Format::Fvecs => of_array(binary::fvecs(source.bytes())),
+        Format::Npz => {
+            let archive = Archive::open(source.bytes()).map_err(|it| refuse(it.into()))?;
+            match archive.is_sparse() {
+                Ok(true) => holds_graph(),
+                _ => of_array(binary::member(&archive, name)),
+            }
         }
-    };
-    matrix.into_points(options, wanted, progress).map_err(refuse)
+        Format::Hdf5 => {
+            let Some(found) = hdf5::read_source(source, |file| datasets::read(file, options))?
+            else {
+                return Ok(None);
+            };
+            let Some(mut matrix) = of_array(Ok(found.array))? else { return Ok(None) };
+            matrix.read_as += &format!(", in {}", quoted(found.name));
+            match found.row_names {
+                Some(Labels::Integers(ids)) => matrix.row_ids = ids,
+                Some(Labels::Names(names)) => matrix.row_names = names,
+                _ => {}
+            }
+            Ok(Some(matrix))
+        }
+        Format::Dimacs | Format::Egr | Format::Mtx | Format::Metis | Format::Graphml => {
+            holds_graph()
+        }
+    }
+}
+
+fn content_under(metric: Option<Metric>) -> Content {
+    if metric == Some(Metric::Hamming) { Content::Categories } else { Content::Points }
 }
 
 fn read_distances(
@@ -109,8 +162,7 @@ fn read_distances(
 
 fn read_table(mut table: Table, wanted: Wanted, progress: &dyn Progress) -> Result<Matrix, Fault> {
     table.check_is_no_phylip()?;
-    let are_categories = wanted.metric() == Some(Metric::Hamming);
-    take_head(&mut table, if are_categories { Content::Categories } else { Content::Points })?;
+    take_head(&mut table, content_under(wanted.metric()))?;
     let columns = Columns::of(&table);
     let roles = columns.point_roles(wanted, None).map_err(|cause| table.fault(cause))?;
     let read_as = table.describe(&roles.read_as);

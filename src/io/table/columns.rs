@@ -23,6 +23,8 @@ pub struct Columns<'a> {
     pub index: Vec<usize>,
     /// Whether the source has its own columns, so that no delimiter is in question.
     pub is_typed: bool,
+    /// Gives a row's file and its number there, if the table has several.
+    pub place_of: Option<&'a (dyn Fn(usize) -> Option<String> + Sync)>,
 }
 
 impl<'a> Columns<'a> {
@@ -49,7 +51,16 @@ impl<'a> Columns<'a> {
         names: Vec<String>,
     ) -> Self {
         let headings = names.iter().map(|name| Heading::new(name)).collect();
-        Self { options, rows, kinds, names, headings, index: Vec::new(), is_typed: false }
+        Self {
+            options,
+            rows,
+            kinds,
+            names,
+            headings,
+            index: Vec::new(),
+            is_typed: false,
+            place_of: None,
+        }
     }
 
     /// R gives its row names no heading. Otherwise it is the last column that lacks one.
@@ -96,7 +107,8 @@ impl<'a> Columns<'a> {
     /// `cause`, after the place of its cell.
     pub fn at(&self, row: usize, column: usize, mut cause: Message) -> Message {
         cause.advice.retain(|it| !self.is_typed || it.settings[0].0 != "encoding");
-        cause.after(format_args!("row {row} (from 0), {}: ", self.shown(column)))
+        let place = self.place_of.and_then(|of| of(row)).unwrap_or_else(|| format!("row {row}"));
+        cause.after(format_args!("{place} (from 0), {}: ", self.shown(column)))
     }
 
     /// Fractions are no vertices, whatever their headings.

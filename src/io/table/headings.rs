@@ -2,6 +2,8 @@
 
 use std::collections::HashMap;
 
+use crate::io::options::ReadOptions;
+
 /// These name the rows from the first column. Elsewhere they may mean anything.
 const NAME_WORDS: [&str; 13] = [
     "file",
@@ -175,6 +177,18 @@ impl Heading {
     pub fn is_familiar(&self) -> bool {
         self.names_first_column() || [self.place(), self.axis()].as_flattened().contains(&true)
     }
+}
+
+/// Whether the key of a `key=value` folder is read as a column. Most only sort the rows into files, and
+/// would pass for a weight or a coordinate.
+pub fn is_key_a_column(key: &str, options: &ReadOptions, is_points: bool) -> bool {
+    let heading = Heading::new(key);
+    let telling = END_WORDS[..END_WORDS.len() - VAGUE_END_WORDS].as_flattened();
+    let has_role = match is_points {
+        true => [heading.place(), heading.axis()].as_flattened().contains(&true) || key == "z",
+        false => heading.is_weight_word() || heading.is_one_of(telling),
+    };
+    has_role || options.named_columns().any(|it| it.is(key.as_bytes()))
 }
 
 /// The one best pair among these columns. There is none if two are equally good.

@@ -64,6 +64,20 @@ impl<'a> Table<'a> {
         Self::at(text, options, start, dialect)
     }
 
+    /// The same for a further file of the `model`'s table, which may be too short to show its dialect.
+    pub fn open_like(text: &'a Text, model: &Self) -> Self {
+        let own = Self::open(text, model.options);
+        match own.dialect.delimiter == model.dialect.delimiter {
+            true => own,
+            false => Self::at(text, model.options, own.start, model.dialect),
+        }
+    }
+
+    /// The rows that were taken off above the header.
+    pub fn titles(&self) -> usize {
+        self.titles
+    }
+
     pub fn at(text: &'a Text, options: &'a ReadOptions, start: usize, dialect: Dialect) -> Self {
         let sample = sample::first_rows(&text.bytes, start, dialect);
         Self { text, options, dialect, start, sample, header: None, titles: 0 }

@@ -68,11 +68,21 @@ impl<'a> EdgeTable<'a> {
 
     /// The names are as they were written, until [`Self::settle_names`].
     pub fn read(&self, stretch: Stretch, progress: &dyn Progress) -> Result<(Arcs, Tally), Fault> {
-        let (Self { table, roles, declared }, lines, marks) =
-            (self, self.lines(stretch), self.count_quotes(stretch));
+        let (table, lines, marks) = (&self.table, self.lines(stretch), self.count_quotes(stretch));
         let rows = table.row_from(lines.start, stretch.marks_before)
             ..table.row_from(lines.end, stretch.marks_before + marks);
-        let rows = rows.start..rows.end.max(rows.start);
+        self.read_rows(rows, progress).map(|(arcs, tally)| (arcs, Tally { marks, ..tally }))
+    }
+
+    /// The same for the rows in these bytes, which start and end between rows.
+    pub fn read_rows(
+        &self,
+        bytes: Range<usize>,
+        progress: &dyn Progress,
+    ) -> Result<(Arcs, Tally), Fault> {
+        let Self { table, roles, declared } = self;
+        let start = bytes.start.max(table.body().start);
+        let rows = start..bytes.end.max(start);
         let chunks = table.chunks_of(rows.clone(), progress);
         let most_rows = chunks.iter().map(|chunk| chunk.most_rows as u64).sum();
         limits::check_sizes(0, most_rows).map_err(|cause| Fault::new(0, cause))?;
@@ -89,7 +99,7 @@ impl<'a> EdgeTable<'a> {
         } else {
             arcs.tally(rows.len())
         };
-        Ok((arcs, Tally { marks, decimals, confirms_first_row, ..tally }))
+        Ok((arcs, Tally { decimals, confirms_first_row, ..tally }))
     }
 
     pub fn check(&self, tally: &Tally) -> Result<(), Fault> {

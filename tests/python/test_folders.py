@@ -1,0 +1,253 @@
+"""A folder or a glob gives the result of its files joined."""
+
+import gzip
+import json
+import os
+import subprocess
+
+import h5py
+import mst_cluster
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.feather
+import pytest
+import safetensors.numpy
+from conftest import PROGRAM
+
+# Thirteen files, so that `part-10` follows `part-9`. Some are empty, and some have one row.
+CUTS = [0, 0, 1, 3, 40, 40, 41, 700, 900, 1300, 1301, 1900, 2400, 2400]
+ROWS = CUTS[-1]
+RANDOM = np.random.default_rng(5)
+EDGES = pd.DataFrame(RANDOM.integers(0, [400, 400, 4], (ROWS, 3)), None, ["src", "dst", "weight"])
+NAMED_EDGES = EDGES.assign(src=EDGES.src.map("v{}".format), dst=EDGES.dst.map("v{}".format))
+POINTS = RANDOM.integers(0, 40, (ROWS, 3)).astype(np.float32) / 4
+NAMED_POINTS = pd.DataFrame(POINTS, None, list("abc"))
+NAMED_POINTS.insert(0, "name", [f"p{it}" for it in range(ROWS)])
+
+
+def write_stream(path, frame):
+    table = pa.Table.from_pandas(frame, preserve_index=False)
+    with pa.ipc.new_stream(path, table.schema) as stream:
+        stream.write_table(table, max_chunksize=300)
+
+
+def write_datasets(path, **datasets):
+    with h5py.File(path, "w") as file:
+        file.update(datasets)
+
+
+def write_fvecs(path, rows):
+    np.column_stack([np.full(len(rows), 3, np.int32).view(np.float32), rows]).tofile(path)
+
+
+TABLES = {
+    "csv": lambda path, rows: rows.to_csv(path, index=False),
+    "csv.gz": lambda path, rows: rows.to_csv(path, index=False, sep=";", lineterminator="\r\n"),
+    "txt": lambda path, rows: path.write_text(rows.to_csv(index=False, header=False).strip()),
+    "xlsx": lambda path, rows: rows.to_excel(path, index=False),
+    "parquet": lambda path, rows: rows.to_parquet(path, row_group_size=300),
+    "feather": lambda path, rows: pa.feather.write_feather(rows, path, chunksize=300),
+    "arrow": write_stream,
+}
+ARRAYS = {
+    "npy": lambda path, rows: np.save(path, np.asfortranarray(rows) if len(rows) % 2 else rows),
+    "npz": lambda path, rows: np.savez_compressed(path, rows=rows, extra=np.ones(3)),
+    "safetensors": lambda path, rows: safetensors.numpy.save_file({"rows": rows}, path),
+    "h5": lambda path, rows: write_datasets(path, rows=rows),
+    "fvecs": write_fvecs,
+}
+GRAPHS = TABLES | {
+    "h5": lambda path, it: write_datasets(path, u=it.src, v=it.dst, weight=it.weight)
+}
+
+
+def write_both(tmp_path, ending, write, rows):
+    """The folder `parts`, and the file of all its rows."""
+    folder = tmp_path / "parts"
+    folder.mkdir()
+    for number, (start, end) in enumerate(zip(CUTS, CUTS[1:], strict=False)):
+        write(folder / f"part-{number}.{ending}", rows[start:end])
+    for note in ("_SUCCESS", f".part-0.{ending}.crc", "README.md", "dataset_info.json"):
+        (folder / note).write_text("a note")
+    write(tmp_path / f"whole.{ending}", rows)
+    return folder, tmp_path / f"whole.{ending}"
+
+
+def assert_same(found, expected):
+    for column in ("u", "v", "weight", "edge", "names"):
+        np.testing.assert_array_equal(getattr(found, column), getattr(expected, column))
+
+
+def run_ranks(folder, count, *arguments):
+    words = [PROGRAM, *arguments, "--cpu", "--rendezvous", "meet", "--json"]
+    places = [{"RANK": f"{rank}", "WORLD_SIZE": f"{count}"} for rank in range(count)]
+    shared = os.environ | {"LOCAL_WORLD_SIZE": f"{count}"}
+    ranks = [
+        subprocess.Popen(words, cwd=folder, env=shared | it, stdout=subprocess.PIPE)
+        for it in places
+    ]
+    printed = [rank.communicate()[0] for rank in ranks]
+    assert [rank.returncode for rank in ranks] == [0] * count
+    return json.loads(printed[0])
+
+
+@pytest.mark.parametrize(
+    ("ending", "edges"),
+    [(it, EDGES) for it in GRAPHS] + [("csv", NAMED_EDGES), ("parquet", NAMED_EDGES)],
+)
+def test_edges_in_one_process_and_among_ranks(tmp_path, command, ending, edges):
+    folder, whole = write_both(tmp_path, ending, GRAPHS[ending], edges)
+    expected = mst_cluster.minimum_spanning_tree(whole)
+    assert_same(mst_cluster.minimum_spanning_tree(folder), expected)
+    assert_same(mst_cluster.minimum_spanning_tree(f"{folder}/part-*"), expected)
+    summary = run_ranks(tmp_path, 5, "mst", "parts", "-o", "ranks.h5", "--verify")
+    assert_same(mst_cluster.load(tmp_path / "ranks.h5").forest, expected)
+    read = [worker["bytes_read"] for worker in summary["workers"]]
+    assert max(read) < 0.5 * sum(read)
+    checked = subprocess.run(
+        [PROGRAM, "verify", "ranks.h5", "parts"], cwd=tmp_path, capture_output=True, check=True
+    )
+    assert b"byte for byte" not in checked.stderr
+
+
+@pytest.mark.parametrize(
+    ("ending", "points"), [(it, NAMED_POINTS) for it in TABLES] + [(it, POINTS) for it in ARRAYS]
+)
+def test_points(tmp_path, ending, points):
+    write = (ARRAYS if points is POINTS else TABLES)[ending]
+    folder, whole = write_both(tmp_path, ending, write, points)
+    expected = mst_cluster.minimum_spanning_tree(whole, points=True)
+    assert (
+        expected.total_weight == mst_cluster.minimum_spanning_tree(POINTS, points=True).total_weight
+    )
+    assert_same(mst_cluster.minimum_spanning_tree(folder, points=True), expected)
+    np.testing.assert_array_equal(mst_cluster.cluster(folder), mst_cluster.cluster(POINTS))
+
+
+def test_a_table_that_was_split_has_its_header_only_once(tmp_path):
+    lines = NAMED_EDGES.to_csv(index=False).splitlines(keepends=True)
+    for number, start in enumerate(range(0, len(lines), 1100)):
+        (tmp_path / f"x{number}").write_text("".join(lines[start : start + 1100]))
+    expected = mst_cluster.minimum_spanning_tree(NAMED_EDGES)
+    assert_same(mst_cluster.minimum_spanning_tree(tmp_path), expected)
+
+
+def test_a_folder_is_streamed_by_its_files_under_a_cap(tmp_path, run):
+    (tmp_path / "parts").mkdir()
+    edges = pd.DataFrame(RANDOM.integers(0, 900, (30_000, 3))).to_csv(index=False, header=False)
+    for number in range(40):
+        (tmp_path / f"parts/{number}.csv.gz").write_bytes(gzip.compress(edges.encode(), 1))
+    capped = run("mst", "parts", "--cpu", "--host-memory", "64MiB", "--threads", 2, "--verify")
+    assert "edges" not in capped
+    assert capped["total_weight"] == run("mst", "parts/0.csv.gz")["total_weight"]
+
+
+def test_a_key_of_the_folders_is_a_column_if_it_has_a_role(tmp_path, refusal):
+    edges = EDGES.assign(year=np.arange(ROWS) // 200 + 1).sort_values(
+        ["year", "weight"], kind="stable"
+    )
+    edges.to_parquet(tmp_path / "edges", partition_cols=["year", "weight"], index=False)
+    for column in ("weight", "year"):
+        chosen = {"weight_column": "year"} if column == "year" else {}
+        expected = mst_cluster.minimum_spanning_tree(edges, weight_column=column)
+        assert_same(mst_cluster.minimum_spanning_tree(tmp_path / "edges", **chosen), expected)
+
+    points = NAMED_POINTS.assign(year=np.arange(ROWS) // 200)
+    points.to_parquet(tmp_path / "points", partition_cols=["year"], index=False)
+    found = mst_cluster.minimum_spanning_tree(tmp_path / "points", points=True)
+    assert_same(found, mst_cluster.minimum_spanning_tree(NAMED_POINTS, points=True))
+
+    (tmp_path / "text/weight=2").mkdir(parents=True)
+    (tmp_path / "text/weight=2/a.csv").write_text("src,dst\n1,2\n")
+    assert "`weight` stands only in the names of its folders" in refusal("mst", "text")
+
+
+def test_a_snapshot_in_several_files_has_its_ids_as_names(tmp_path):
+    ids = RANDOM.permutation(ROWS).astype(np.uint64)
+    for number, (start, end) in enumerate(zip(CUTS, CUTS[1:], strict=False)):
+        with h5py.File(tmp_path / f"snap.{number}.hdf5", "w") as file:
+            file.create_group("Header").attrs["NumPart_ThisFile"] = [0, end - start]
+            if end > start:
+                file["PartType1/Coordinates"] = POINTS[start:end]
+                file["PartType1/Velocities"] = -POINTS[start:end]
+                file["PartType1/ParticleIDs"] = ids[start:end]
+    choices = {"dataset": "PartType1/Coordinates", "name_column": "ParticleIDs"}
+    labels = mst_cluster.cluster(f"{tmp_path}/snap.*.hdf5", **choices)
+    np.testing.assert_array_equal(labels.names, ids)
+    np.testing.assert_array_equal(labels, mst_cluster.cluster(POINTS))
+
+
+@pytest.mark.parametrize(
+    ("ending", "rows", "change", "mention"),
+    [
+        ("parquet", EDGES, lambda it: it.drop(columns="weight"), "it lacks `weight`"),
+        ("parquet", EDGES, lambda it: it[["dst", "src", "weight"]], "another order"),
+        ("parquet", EDGES, lambda it: it.assign(weight=np.nan), "row 0 (from 0)"),
+        ("arrow", NAMED_POINTS, lambda it: it.astype({"b": float}), "`b` is Float64 here"),
+        ("csv", NAMED_EDGES, lambda it: it[["weight", "src", "dst"]], "columns differ"),
+        ("csv", NAMED_EDGES[["src", "dst"]], lambda it: it[["dst", "src"]], "columns differ"),
+        (
+            "csv",
+            EDGES,
+            lambda it: it.astype(object).assign(weight=[1] * 599 + ["x"] * 1)[:600],
+            "line 601",
+        ),
+        ("txt", EDGES, lambda it: it.assign(more=1), "line 1: the table has 3 columns"),
+        ("npy", POINTS, lambda it: it[:, :2], "it has 2, and that has 3"),
+    ],
+)
+def test_a_file_that_differs_is_named(tmp_path, refusal, ending, rows, change, mention):
+    write = (TABLES | ARRAYS)[ending]
+    folder, _ = write_both(tmp_path, ending, write, rows)
+    write(folder / f"part-10.{ending}", change(rows[:600]))
+    error = refusal(
+        "mst",
+        "parts",
+        *(["--points"] if rows is POINTS or rows is NAMED_POINTS else []),
+        may_pass=True,
+    )
+    assert f"part-10.{ending}" in error and mention in error
+
+
+def test_what_is_no_data_set_is_refused(tmp_path, refusal):
+    folder, _ = write_both(tmp_path, "csv", TABLES["csv"], EDGES)
+    assert "no file of data matches" in refusal("mst", "parts/*.tsv")
+    assert "a glob in quotes" in refusal("mst", "parts/part-1.csv", "parts/part-2.csv")
+    for name in ("a.gr", "b.gr"):
+        (folder / name).write_text("p sp 2 1\na 1 2 3\n")
+    assert "not of one format" in refusal("mst", "parts")
+    assert "is a whole graph" in refusal("mst", "parts/*.gr")
+    (folder / "_delta_log").mkdir()
+    assert "Delta Lake" in refusal("mst", "parts")
+
+
+@pytest.mark.parametrize("change", ["added", "removed", "changed"])
+def test_verify_notices_another_folder(tmp_path, command, change):
+    folder, _ = write_both(tmp_path, "csv", TABLES["csv"], EDGES)
+    last = folder / "part-13.csv"
+    last.write_text("src,dst,weight\n1,2,8\n")
+    command("mst", "parts", "-o", "forest.h5")
+    # None of these changes the forest.
+    if change == "removed":
+        last.unlink()
+    else:
+        (last if change == "changed" else folder / "z.csv").write_text("src,dst,weight\n1,2,9\n")
+    words = [PROGRAM, "verify", "forest.h5", "parts"]
+    done = subprocess.run(words, cwd=tmp_path, capture_output=True, text=True, check=False)
+    assert "not byte for byte the input" in done.stderr
+
+
+def test_no_output_lands_in_or_over_an_input_folder(tmp_path, command, refusal):
+    folder, whole = write_both(tmp_path, "csv", TABLES["csv"], EDGES)
+    (folder / "part-20.csv").symlink_to(whole)
+    (tmp_path / "alias").symlink_to(folder)
+    before = {path: path.read_bytes() for path in folder.iterdir()}
+    for source in ("parts", "parts/*.csv", "par*"):
+        for output in ("parts/new.csv", "parts/part-3.csv", "alias/new.csv", "whole.csv"):
+            assert "it would be in the input" in refusal("mst", source, "-o", output)
+    command("mst", "parts", "-o", "forest.h5")
+    assert "it would be in the input" in refusal("export", "forest.h5", "-o", "parts/part-3.csv")
+    assert "it would be in the input" in refusal("convert", "parts", "-o", "parts/all.egr")
+    assert {path: path.read_bytes() for path in folder.iterdir()} == before
+    command("mst", "parts/*.csv", "-o", "parts/forest.h5")
