@@ -200,6 +200,19 @@ enum { SWEEPERS = 1 << 18, SWEPT_RUN = 1 << 14 };
 #define lower_of(a, b) ((a) < (b) ? (a) : (b))
 #define higher_of(a, b) ((a) > (b) ? (a) : (b))
 
+// Of the low 16 bits. The CPU takes no branch, and avoids subnormal floats, which are slow.
+DEVICE float from_half(u32 half) {
+#ifdef __CUDA_ARCH__
+    float value;
+    asm("cvt.f32.f16 %0, %1;" : "=f"(value) : "h"((unsigned short)half));
+    return value;
+#else
+    const u32 size = half & 0x7fff, is_small = -(u32)(size < 0x400), is_endless = -(u32)(size >= 0x7c00);
+    const u32 small = float_bits((int)size / 16777216.0f), normal = (size << 13) + (112 << 23);
+    return float_of((small & is_small) | (normal & ~is_small) | (is_endless & 0x7f800000) | (half & 0x8000) << 16);
+#endif
+}
+
 // An index that is out of range aborts the program or, on a GPU, fails the launch.
 DEVICE u64 checked(u64 index, u64 length) {
     if (index >= length) stop_program();

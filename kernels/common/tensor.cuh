@@ -9,13 +9,6 @@ DEVICE u32 to_half(float value) {
     return half;
 }
 
-// Of the low 16 bits.
-DEVICE float from_half(u32 half) {
-    float value;
-    asm("cvt.f32.f16 %0, %1;" : "=f"(value) : "h"(static_cast<unsigned short>(half)));
-    return value;
-}
-
 // sums += A B for a 16 x 16 A and a 16 x 8 B, across a warp. Lane 4g + t holds the same four elements
 // of rows g (`upper`) and g + 8 (`lower`) of A and of column g of B, and elements 2t and 2t + 1 of
 // those rows of the sums.

@@ -33,10 +33,8 @@ DEVICE double real_at(const struct Numbers numbers, u64 index) {
     const i64 at = place_of(numbers, index);
     if (numbers.size == 8) return ((const double*)numbers.values)[at];
     if (numbers.size == 4) return ((const float*)numbers.values)[at];
-    const u32 bits = ((const unsigned short*)numbers.values)[at], exponent = bits >> 10 & 31, fraction = bits & 1023;
-    if (numbers.kind == BRAIN) return float_of(bits << 16);
-    const float size = exponent == 0 ? fraction / 16777216.0f : float_of((exponent == 31 ? 255 : exponent + 112) << 23 | fraction << 13);
-    return bits >> 15 ? -size : size;
+    const u32 bits = ((const unsigned short*)numbers.values)[at];
+    return numbers.kind == BRAIN ? float_of(bits << 16) : from_half(bits);
 }
 
 enum { HAS_NEGATIVE = 1, HAS_FRACTION = 2, HAS_QUARTER = 4, IS_INEXACT = 8 };
@@ -92,7 +90,7 @@ STEP(survey_reals, SurveyArgs) {
     if (own.marks & ~atomic_load(&a.findings->marks)) atomic_or(&a.findings->marks, own.marks);
 }
 
-// To integers or floats of 4 or 8 bytes, without gaps.
+// To floats of 4 or 8 bytes, or integers of 2 to 8, without gaps.
 struct ConvertArgs {
     struct Numbers numbers;
     void* to;
@@ -104,5 +102,6 @@ STEP(convert_numbers, ConvertArgs) {
     if (a.kind == FLOAT && a.size == 8) ((double*)a.to)[item] = real_at(a.numbers, item);
     else if (a.kind == FLOAT) ((float*)a.to)[item] = real_at(a.numbers, item);
     else if (a.size == 8) ((i64*)a.to)[item] = integer_at(a.numbers, item);
+    else if (a.size == 2) ((unsigned short*)a.to)[item] = integer_at(a.numbers, item);
     else ((u32*)a.to)[item] = integer_at(a.numbers, item);
 }

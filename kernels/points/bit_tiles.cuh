@@ -10,7 +10,7 @@ template <bool QUERIES>
 DEVICE void pack_bit_rows(const TileArgs& p) {
     const u32 tile = grid_thread() / (4 * TILE), place = grid_thread() % TILE, point = tile * TILE + place, words = packed_words(p);
     const u32 last = (QUERIES ? p.queries.count : p.reference_count) - 1;
-    const u32* const row = static_cast<const u32*>(QUERIES ? p.queries.coordinates : p.rows.values) + (QUERIES ? p.queries.ids : p.ids)[min(point, last)] * (p.rows.row_bytes / 4);
+    const u32* const row = static_cast<const u32*>(QUERIES ? p.query_rows.values : p.rows.values) + (QUERIES ? p.queries.ids : p.ids)[min(point, last)] * (p.rows.row_bytes / 4);
     u32* const to = reinterpret_cast<u32*>(p.packed.fragments) + u64(tile) * words * TILE + place;
     for (u32 word = grid_thread() / TILE % 4; word < words; word += 4) {
         to[u64(word) * TILE] = row[word + 1 == words ? 0 : word_of_group(p.rows.layers, word / p.rows.layers) + BLOCK_GROUPS * (word % p.rows.layers)];
@@ -122,7 +122,7 @@ DEVICE u32 differing(u32 layers, const u32* a, const u32* b) {
 
 // Eight lanes to a pair of rows, one for each group of a block.
 DEVICE double key_of_bit_rows(const TileArgs& p, u32 query, u32 reference) {
-    const u32* const own = static_cast<const u32*>(p.queries.coordinates) + query * (p.rows.row_bytes / 4);
+    const u32* const own = static_cast<const u32*>(p.query_rows.values) + query * (p.rows.row_bytes / 4);
     const u32* const other = static_cast<const u32*>(p.rows.values) + reference * (p.rows.row_bytes / 4);
     u32 count = 0;
     for (u32 first = BLOCK_GROUPS + lane() % 8; first < p.rows.row_bytes / 4; first += BLOCK_GROUPS * p.rows.layers) {

@@ -49,8 +49,8 @@ STEP(measure_runs, MeasureCellsArgs) {
 
 // Rounded down.
 VECTOR_STEP(space_pivots, MeasureCellsArgs) {
-    const struct Strided one = row_at(a.pivots, item / a.pivot_count), other = row_at(a.pivots, item % a.pivot_count);
-    const double key = a.pivots.layers ? key_of_bits(a.pivots, (const u32*)one.values, (const u32*)other.values, ENDLESS) : exact_key(a.pivots.norm, 0, a.pivots.dimensions, one, other);
+    const struct Row one = row_of(a.pivots, item / a.pivot_count), other = row_of(a.pivots, item % a.pivot_count);
+    const double key = a.pivots.layers ? key_of_bits(a.pivots, (const u32*)one.values, (const u32*)other.values, ENDLESS) : key_of_floats(a.pivots.norm, a.pivots.dimensions, one, other, ENDLESS);
     a.spacing[item] = length_of(a.pivots.norm, key) * (1 - 3e-9) - 2e-150;
 }
 

@@ -1,4 +1,4 @@
-// The keys that decide between neighbours, bit for bit as src/points/distance.rs has them: f64, no
+// The keys that decide between neighbours, bit for bit alike on every device: f64, no
 // fused multiply-add, and dimension i in partial sum i % 8, with those added in pairs.
 #pragma once
 
@@ -18,13 +18,25 @@ struct BoxSide {
     float rest;
 };
 
-// Points, row after row. With `sides`, they lie within those.
+// How a value is stored. Only points in many dimensions have halves.
+enum Precision { SINGLE, DOUBLE, HALF, BRAIN_HALF };
+
+// What makes a unit vector of a row: its mean is taken off, then what rounding left of that, and it is
+// divided by its length.
+struct RowScale {
+    double mean;
+    double rest;
+    double length;
+};
+
+// Points, row after row. With `sides`, they lie within those. Only points in many dimensions have `scales`.
 struct Rows {
     const void* values;
+    const struct RowScale* scales;
     const struct BoxSide* sides;
     u64 dimensions;
     u64 row_bytes;
-    u64 is_f64;
+    u64 precision;
     u64 norm;
     u64 layers;
 };
@@ -36,7 +48,7 @@ struct Filter {
     const double* cores;
 };
 
-// A point's coordinates, `stride` values apart.
+// The coordinates of a point in few dimensions, `stride` values apart.
 struct Strided {
     const void* values;
     u32 stride;
@@ -48,7 +60,7 @@ DEVICE double value_at(const struct Strided point, u32 axis) {
 }
 
 DEVICE struct Strided row_at(const struct Rows rows, u64 row) {
-    const struct Strided point = {(const char*)rows.values + row * rows.row_bytes, 1, rows.is_f64 != 0};
+    const struct Strided point = {(const char*)rows.values + row * rows.row_bytes, 1, rows.precision == DOUBLE};
     return point;
 }
 
@@ -59,6 +71,8 @@ DEVICE double gap_between(const struct BoxSide* sides, u32 axis, double a, doubl
 }
 
 DEVICE double term(u32 norm, double gap) { return norm == SQUARES ? exact_product(gap, gap) : gap; }
+
+DEVICE double sum_of_parts(const double* sums) { return ((sums[0] + sums[1]) + (sums[2] + sums[3])) + ((sums[4] + sums[5]) + (sums[6] + sums[7])); }
 
 DEVICE double exact_key(u32 norm, const struct BoxSide* sides, u32 dimensions, const struct Strided a, const struct Strided b) {
 #define TERM(axis) term(norm, gap_between(sides, axis, value_at(a, axis), value_at(b, axis)))
@@ -78,7 +92,7 @@ DEVICE double exact_key(u32 norm, const struct BoxSide* sides, u32 dimensions, c
             if (first + part < dimensions) sums[part] = exact_sum(sums[part], TERM(first + part));
         }
     }
-    return ((sums[0] + sums[1]) + (sums[2] + sums[3])) + ((sums[4] + sums[5]) + (sums[6] + sums[7]));
+    return sum_of_parts(sums);
 #undef TERM
 }
 

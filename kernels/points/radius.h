@@ -134,10 +134,10 @@ FLAG_STEP(start_borders, BorderArgs) {
 // An order of points that does not depend on that of their rows, unless they are equal.
 DEVICE bool has_lower_values(const struct Rows rows, u32 id, u32 other_id) {
     if (!rows.values) return id < other_id;
-    const struct Strided one = row_at(rows, id), other = row_at(rows, other_id);
+    const struct Row one = row_of(rows, id), other = row_of(rows, other_id);
     for (u32 place = 0; place < (rows.layers ? rows.row_bytes / 4 : rows.dimensions); place++) {
-        const double own = rows.layers ? ((const u32*)one.values)[place] : value_at(one, place);
-        const double theirs = rows.layers ? ((const u32*)other.values)[place] : value_at(other, place);
+        const double own = rows.layers ? ((const u32*)one.values)[place] : coordinate_of(one, place);
+        const double theirs = rows.layers ? ((const u32*)other.values)[place] : coordinate_of(other, place);
         if (own != theirs) return own < theirs;
     }
     return id < other_id;
@@ -165,6 +165,7 @@ struct OfferCoresArgs {
 };
 
 DEVICE double key_of_rows(const struct Rows rows, u32 id, u32 other_id) {
+    if (!rows.layers && !rows.sides) return key_of_floats(rows.norm, rows.dimensions, row_of(rows, id), row_of(rows, other_id), ENDLESS);
     const struct Strided one = row_at(rows, id), other = row_at(rows, other_id);
     return rows.layers ? key_of_bits(rows, (const u32*)one.values, (const u32*)other.values, ENDLESS) : exact_key(rows.norm, rows.sides, rows.dimensions, one, other);
 }

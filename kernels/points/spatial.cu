@@ -1,6 +1,6 @@
 // A k-d tree for points in few dimensions: its order, its boxes, and searches in it.
 
-#include "points/distance.h"
+#include "points/rows.h"
 
 enum { AXIS_SAMPLES = 32, MEDIAN_SAMPLES = 7 };
 

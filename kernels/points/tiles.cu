@@ -7,6 +7,7 @@
 #include "common/scan.cuh"
 #include "common/tensor.cuh"
 #include "points/turns.h"
+#include "points/warp_lists.cuh"
 
 constexpr u32 CHUNK = 32;
 constexpr u32 SHORTLIST_BLOCK = 128;
@@ -35,8 +36,7 @@ struct PackedReferences {
 // Points that look for neighbours, and the `k` best ids that each has so far, nearest first. An empty
 // place has NONE, and the key beyond which nothing is wanted.
 struct Queries {
-    const void* coordinates;
-    // Each one's row of the coordinates.
+    // Each one's row.
     const u32* ids;
     const u32* components;
     const double* cores;
@@ -53,6 +53,7 @@ struct TileArgs {
     Packed packed;
     PackedReferences packed_references;
     Rows rows;
+    Rows query_rows;
     // For each position, its row of the references, its component and its core.
     const u32* ids;
     const u32* components;
@@ -78,12 +79,6 @@ DEVICE u32 point_of_slot(u32 slot) { return slot / TILE * TILE + slot % 8 / 2 * 
 DEVICE u32 slot_of_point(u32 point) { return point / TILE * TILE + point % 32 / 2 * 8 + point % TILE / 32 * 2 + point % 2; }
 
 DEVICE u64 fragment_index(const TileArgs& p, u32 slot, u32 chunk) { return (u64(slot / 8) * chunks(p) + chunk) * WARP + slot % 8 * 4; }
-
-DEVICE double coordinate(const TileArgs& p, const void* rows, u64 index) {
-    return p.rows.is_f64 ? static_cast<const double*>(rows)[index] : static_cast<const float*>(rows)[index];
-}
-
-DEVICE double combined(const TileArgs& p, double a, double b) { return p.rows.norm == LARGEST ? fmax(a, b) : __dadd_rn(a, b); }
 
 // Tensor cores truncate: each of the 1.25 additions a dimension may be off by 2^-23 of the largest value.
 // This allows twice as much, and more for single products that outweigh the sum. Between points q and r
@@ -125,10 +120,9 @@ DEVICE float query_margin(const TileArgs& p, u32 query, double bound) {
 template <bool QUERIES>
 DEVICE void pack(const TileArgs& p) {
     const Packed& packed = p.packed;
-    const void* rows = QUERIES ? p.queries.coordinates : p.rows.values;
     const u32 slot = blockIdx.x * (BLOCK / 4) + threadIdx.x / 4, point = point_of_slot(slot);
     const bool exists = point < (QUERIES ? p.queries.count : p.reference_count);
-    const u64 row = exists ? (QUERIES ? p.queries.ids : p.ids)[point] : 0;
+    const RowReader row(QUERIES ? p.query_rows : p.rows, exists ? (QUERIES ? p.queries.ids : p.ids)[point] : 0);
     double norm = 0, error = 0;
     for (u32 chunk = 0; chunk < chunks(p); chunk++) {
         u32 words[4] = {};
@@ -136,12 +130,12 @@ DEVICE void pack(const TileArgs& p) {
         for (u32 i = 0; i < 8; i++) {
             const u32 dimension = chunk * CHUNK + lane() % 4 * 8 + i;
             if (!exists || dimension >= u32(p.rows.dimensions)) continue;
-            const double value = (coordinate(p, rows, row * u32(p.rows.dimensions) + dimension) - p.centre[dimension]) * p.scale;
+            const double value = (row.at(row.row.precision, dimension, row.row.scale) - p.centre[dimension]) * p.scale;
             const u32 half = to_half(fmin(fmax(value, -65504.0), 65504.0));
             const double stored = from_half(half), off = fabs(value - stored) + fabs(value) * 1e-15;
             words[i / 2] |= half << i % 2 * 16;
             norm += stored * stored;
-            error = combined(p, error, term(p.rows.norm, off));
+            error = combined(p.rows.norm, error, term(p.rows.norm, off));
         }
         u32* const target = reinterpret_cast<u32*>(packed.fragments);
 #pragma unroll
@@ -154,7 +148,7 @@ DEVICE void pack(const TileArgs& p) {
     }
     for (u32 distance = 1; distance < 4; distance *= 2) {
         norm += __shfl_xor_sync(ALL_LANES, norm, distance);
-        error = combined(p, error, __shfl_xor_sync(ALL_LANES, error, distance));
+        error = combined(p.rows.norm, error, __shfl_xor_sync(ALL_LANES, error, distance));
     }
     if (lane() % 4 != 0) return;
     error = (p.rows.norm != SQUARES ? error : sqrt(error)) * (1 + 1e-9);
@@ -295,48 +289,6 @@ KERNEL __launch_bounds__(BLOCK_QUERIES) shortlist_by_largest_difference(const Ti
 
 #include "points/bit_tiles.cuh"
 
-// Eight lanes to a pair of rows, one for each partial sum.
-template <class T>
-DEVICE double key_of_rows(const TileArgs& p, u32 query, u32 reference) {
-    const T* const own = static_cast<const T*>(p.queries.coordinates) + u64(query) * u32(p.rows.dimensions);
-    const T* const other = static_cast<const T*>(p.rows.values) + u64(reference) * u32(p.rows.dimensions);
-    double sum = 0;
-    const auto gap = [&](u32 dimension) { return fabs(double(__ldg(own + dimension)) - __ldg(other + dimension)); };
-    if (p.rows.norm == LARGEST) {
-        for (u32 dimension = lane() % 8; dimension < u32(p.rows.dimensions); dimension += 8) sum = fmax(sum, gap(dimension));
-    } else {
-#pragma unroll 8
-        for (u32 dimension = lane() % 8; dimension < u32(p.rows.dimensions); dimension += 8) sum = __dadd_rn(sum, term(p.rows.norm, gap(dimension)));
-    }
-    for (u32 distance = 1; distance < 8; distance *= 2) sum = combined(p, sum, __shfl_xor_sync(ALL_LANES, sum, distance));
-    return sum;
-}
-
-// One query's list, which a whole warp keeps.
-struct WarpList {
-    double* keys;
-    u32* ids;
-    u32 k;
-    double last_key;
-    u32 last_id;
-
-    DEVICE void insert(double key, u32 id) {
-        for (int top = k - 1; top >= 0; top -= WARP) {
-            const int place = top - int(lane());
-            const bool is_passed = place >= 0 && is_nearer(key, id, keys[place], ids[place]);
-            const bool shifts = place > 0 && is_nearer(key, id, keys[place - 1], ids[place - 1]);
-            const double new_key = shifts ? keys[place - 1] : key;
-            const u32 new_id = shifts ? ids[place - 1] : id;
-            const bool goes_on = __all_sync(ALL_LANES, shifts);
-            if (is_passed) keys[place] = new_key, ids[place] = new_id;
-            if (!goes_on) break;
-        }
-        __syncwarp();
-        last_key = keys[k - 1];
-        last_id = ids[k - 1];
-    }
-};
-
 // Gives each group of eight lanes its reference's exact key, and lists those that are near enough.
 DEVICE void consider(const TileArgs& p, u32 query, WarpList& list, u32 reference) {
     const u32 readable = min(reference, p.reference_count - 1), id = p.ids[readable], own_id = p.queries.ids[query];
@@ -344,12 +296,8 @@ DEVICE void consider(const TileArgs& p, u32 query, WarpList& list, u32 reference
     const bool is_other = p.components ? p.components[readable] != p.queries.components[query] : !p.is_own || id != own_id;
     const bool counts = reference == readable && is_other && lane() % 8 == 0 && is_nearer(core, id, list.last_key, list.last_id);
     if (!any_lane(counts)) return;
-    const double key = fmax(core, p.rows.layers ? key_of_bit_rows(p, own_id, id) : p.rows.is_f64 ? key_of_rows<double>(p, own_id, id) : key_of_rows<float>(p, own_id, id));
-    for (u32 near = __ballot_sync(ALL_LANES, counts && is_nearer(key, id, list.last_key, list.last_id)); near != 0; near &= near - 1) {
-        const double near_key = __shfl_sync(ALL_LANES, key, __ffs(near) - 1);
-        const u32 near_id = __shfl_sync(ALL_LANES, id, __ffs(near) - 1);
-        if (is_nearer(near_key, near_id, list.last_key, list.last_id)) list.insert(near_key, near_id);
-    }
+    const double key = p.rows.layers ? key_of_bit_rows(p, own_id, id) : key_by_lanes(p.query_rows, own_id, p.rows, id);
+    list.offer(counts, fmax(core, key), id);
 }
 
 // A warp takes its query's flagged references four at a time, then sets its next margin.

@@ -1,7 +1,7 @@
 // The order in which queries go through tiles of points.
 #pragma once
 
-#include "points/distance.h"
+#include "points/rows.h"
 
 enum { TILE = 128, HOME_TURNS = 9 };
 

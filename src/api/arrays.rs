@@ -236,10 +236,13 @@ impl<'a> ImportedWeights<'a> {
     }
 }
 
-/// A matrix of coordinates, in single precision if that holds its own type.
+/// A matrix of coordinates. Floats keep their type, and integers become doubles.
 pub fn coordinates_on_host(rows: ForeignArray<'_>) -> Result<Coordinates<'_>> {
-    if rows.number().1 <= 4 && !rows.are_integers() {
-        return on_host(rows).map(Coordinates::F32);
+    match rows.number() {
+        (NumberKind::Float, 2) => return on_host(rows.bits()).map(Coordinates::of_f16_bits),
+        (NumberKind::Brain, _) => return on_host(rows.bits()).map(Coordinates::of_bf16_bits),
+        (NumberKind::Float, 4) => return on_host(rows).map(Coordinates::F32),
+        _ => {}
     }
     if rows.are_integers() && on_device(rows.gpu(), |device| rows.survey(device))?.is_inexact() {
         let cause = "integer coordinates beyond 2**53 cannot be held exactly; make them floats";
@@ -275,15 +278,20 @@ impl<'a> PointArrays<'a> {
         if found.first_nan().or(found.first_infinite()).is_some() || found.is_inexact() {
             return Ok(None);
         }
-        match rows.number().1 <= 4 && !rows.are_integers() {
-            true => import_rows::<f32>(rows, device).map(Some),
-            false => import_rows::<f64>(rows, device).map(Some),
-        }
+        Ok(Some(match rows.number() {
+            (NumberKind::Float, 2) => import_rows::<u16>(rows.bits(), Encoding::F16, device)?,
+            (NumberKind::Brain, _) => import_rows::<u16>(rows.bits(), Encoding::BF16, device)?,
+            (NumberKind::Float, 4) => import_rows::<f32>(rows, Encoding::F32, device)?,
+            _ => import_rows::<f64>(rows, Encoding::F64, device)?,
+        }))
     }
 }
 
-fn import_rows<'a, T: Number>(rows: ForeignArray<'a>, device: &Device) -> Result<Array<'a>> {
+fn import_rows<'a, T: Number>(
+    rows: ForeignArray<'a>,
+    encoding: Encoding,
+    device: &Device,
+) -> Result<Array<'a>> {
     let bytes = SharedBytes::new(Arc::new(rows.imported::<T>(device)?), |it| it.view().bytes());
-    let encoding = if size_of::<T>() == 4 { Encoding::F32 } else { Encoding::F64 };
     Ok(Array::new(device, bytes, encoding, rows.shape()[1]))
 }

@@ -107,6 +107,12 @@ impl<'a> ForeignArray<'a> {
         self.numbers.are_integers()
     }
 
+    /// The bits of its numbers, as unsigned integers.
+    pub(crate) fn bits(self) -> Self {
+        let kind = NumberKind::Unsigned;
+        Self { kind, numbers: Numbers { kind: kind as u32, ..self.numbers }, ..self }
+    }
+
     fn on(&self, device: &Device) -> Numbers<'a> {
         assert_eq!(self.gpu.is_some(), device.is_gpu());
         self.numbers

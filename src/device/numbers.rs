@@ -32,7 +32,7 @@ macro_rules! numbers {
         })*
     };
 }
-numbers!(u32: Unsigned, u64: Unsigned, i64: Signed, f32: Float, f64: Float);
+numbers!(u16: Unsigned, u32: Unsigned, u64: Unsigned, i64: Signed, f32: Float, f64: Float);
 
 impl<'a> Numbers<'a> {
     pub(super) fn of<T: Number>(values: View<'a, T>) -> Self {
@@ -91,17 +91,29 @@ impl Findings {
 impl Device {
     /// The range of the values, and any that are not finite. This waits for the device.
     pub fn survey<T: Number>(&self, values: View<T>) -> Result<Findings> {
-        self.survey_every(values, 1)
+        self.survey_strided(Numbers::of(values))
     }
 
-    /// Of the first value, and each that is `stride` after another.
-    pub fn survey_every<T: Number>(&self, values: View<T>, stride: usize) -> Result<Findings> {
-        let count = values.len().div_ceil(stride) as u64;
+    /// Of the first number in `values`, and each that is `stride` after another. They have this kind and size.
+    pub fn survey_every(
+        &self,
+        values: View<u8>,
+        (kind, size): (NumberKind, usize),
+        stride: usize,
+    ) -> Result<Findings> {
+        assert!([1, 2, 4, 8].contains(&size) && values.address().is_multiple_of(size as u64));
+        assert!(size > 1 || matches!(kind, NumberKind::Signed | NumberKind::Unsigned));
+        let (count, kind, size) =
+            ((values.len() / size).div_ceil(stride) as u64, kind as u32, size as u32);
+        let column_stride = stride as i64;
         self.survey_strided(Numbers {
+            values,
             count,
             width: count,
-            column_stride: stride as i64,
-            ..Numbers::of(values)
+            row_stride: 0,
+            column_stride,
+            kind,
+            size,
         })
     }
 

@@ -1,6 +1,9 @@
 //! The numbers of a binary array, in the type that holds them exactly.
 
 pub enum Values {
+    /// The bits of each.
+    F16(Vec<u16>),
+    BF16(Vec<u16>),
     F32(Vec<f32>),
     F64(Vec<f64>),
     Integers(Vec<i64>),

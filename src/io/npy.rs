@@ -99,13 +99,13 @@ impl Number {
             )
             .into());
         }
-        let held_size = if [b'f', BRAIN_FLOAT].contains(&kind) && size <= 4 { 4 } else { 8 };
+        let held_size = if [b'f', BRAIN_FLOAT].contains(&kind) { size as u128 } else { 8 };
         memory::ensure_fits("the array", (data.len() / size) as u128 * held_size)?;
 
         let data = Elements { bytes: data, is_big_endian };
         let values = match (kind, size) {
-            (b'f', 2) => Values::F32(data.map(|it| half::f16::from_le_bytes(it).to_f32())),
-            (BRAIN_FLOAT, 2) => Values::F32(data.map(|it| half::bf16::from_le_bytes(it).to_f32())),
+            (b'f', 2) => Values::F16(data.map(u16::from_le_bytes)),
+            (BRAIN_FLOAT, 2) => Values::BF16(data.map(u16::from_le_bytes)),
             (b'f', 4) => Values::F32(data.map(f32::from_le_bytes)),
             (b'f', 8) => Values::F64(data.map(f64::from_le_bytes)),
             (b'i', 1) => Values::Integers(data.map(|it| i8::from_le_bytes(it).into())),

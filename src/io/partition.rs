@@ -11,7 +11,7 @@ use super::source::Source;
 use super::{points, text};
 use crate::model::{Labels, Partition};
 use crate::progress::Progress;
-use crate::{Error, Result, with_coordinates};
+use crate::{Error, Result};
 
 pub fn read(
     path: &Path,
@@ -61,8 +61,7 @@ fn read_csv(path: &Path, progress: &dyn Progress) -> Result<(Labels, Vec<u32>)> 
             format!("row {row} (from 0) ends in {value}, which is no part number"),
         )),
     };
-    let parts: Result<_> = with_coordinates!(table.coordinates(), all => {
-        all.iter().map(|&value| value as _).enumerate().map(part).collect()
-    });
+    let parts: Result<_> =
+        table.coordinates().widened().into_iter().enumerate().map(part).collect();
     Ok((table.labels().clone(), parts?))
 }

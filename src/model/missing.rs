@@ -18,6 +18,10 @@ fn rows_with(
     })
 }
 
+fn not_a_number<T: From<u8> + std::ops::Div<Output = T>>() -> T {
+    T::from(0) / T::from(0)
+}
+
 fn listed(rows: &[u32], labels: &Labels) -> String {
     const SHOWN: usize = 20;
     let name = |&row: &u32| match labels {
@@ -72,7 +76,7 @@ impl Points<'_> {
         }
         let mut values = self.coordinates().clone();
         with_coordinates!(&mut values, all => {
-            rows.iter().for_each(|&row| all.to_mut()[row as usize * width..][..width].fill(f32::NAN as _))
+            rows.iter().for_each(|&row| all.to_mut()[row as usize * width..][..width].fill(not_a_number()))
         });
         self.array = PointArray::new(width, values, Metric::Hamming)?.into();
         Ok(Some(format!("set aside for too few values: {}", listed(&rows, &self.labels))))

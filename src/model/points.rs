@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use super::{
-    Coordinates, Labels, Measure, Metric, PointArray, Texts, Unit, distances, with_coordinates,
+    Coordinates, Labels, Measure, Metric, PointArray, Texts, Unit, distances, double,
+    with_coordinates,
 };
 use crate::message::{Advise, Message, quoted};
 use crate::{Error, Result};
@@ -52,7 +53,7 @@ impl<'a> Points<'a> {
     ) -> Result<Self, Message> {
         let is_square = with_coordinates!(&values, all => all.len()) == width.saturating_mul(width);
         let entry = |row: usize, column: usize| -> f64 {
-            with_coordinates!(&values, all => all[row * width + column] as _)
+            with_coordinates!(&values, all => double(all[row * width + column]))
         };
         let values = match metric {
             None if is_square && distances::looks_like_distances(width, width, &entry) => {
@@ -112,8 +113,9 @@ impl<'a> Points<'a> {
             );
             return Err(cause.give("columns", ()).when("if only their order differs"));
         }
-        let has_fractions =
-            |points: &Points| points.widened().iter().any(|it| it.fract().abs() > 0.0);
+        let has_fractions = |points: &Points| {
+            points.coordinates().widened().iter().any(|it| it.fract().abs() > 0.0)
+        };
         match [self.texts.is_empty(), queries.texts.is_empty()] {
             [true, false] if has_fractions(self) => return Err(MIXED_DECIMALS.into()),
             [false, true] if has_fractions(queries) => return Err(MIXED_DECIMALS.into()),
@@ -123,15 +125,11 @@ impl<'a> Points<'a> {
         let needs_checking = queries.measure.metric == Metric::Hamming && metric != Metric::Hamming;
         let mut queries = Points { measure: self.measure.clone(), ..queries.clone() };
         if needs_checking || !queries.texts.is_empty() {
-            let mut values = queries.widened();
+            let mut values = queries.coordinates().widened();
             Texts::clone(&self.texts).absorb(&queries.texts, &mut values);
             queries.array = PointArray::new(width, values.into(), metric)?.into();
         }
         Ok(queries)
-    }
-
-    fn widened(&self) -> Vec<f64> {
-        with_coordinates!(self.coordinates(), all => all.iter().map(|&it| it as _).collect())
     }
 
     /// These points and then the `queries`, without names.
@@ -139,8 +137,9 @@ impl<'a> Points<'a> {
         let (queries, width, metric) =
             (self.as_queries(queries)?, self.dimensions(), self.measure.metric);
         let both = match (self.coordinates(), queries.coordinates()) {
+            (Coordinates::F16(first), Coordinates::F16(then)) => [&first[..], then].concat().into(),
             (Coordinates::F32(first), Coordinates::F32(then)) => [&first[..], then].concat().into(),
-            _ => [self.widened(), queries.widened()].concat().into(),
+            _ => [self.coordinates().widened(), queries.coordinates().widened()].concat().into(),
         };
         let both = Points::named(both, width, Some(metric), Labels::Consecutive { first_id: 0 })?;
         Ok(Points {

@@ -2,6 +2,7 @@
 
 use rayon::prelude::*;
 
+use crate::model::double;
 use crate::model::{Measure, Metric, PointArray, spread_sample};
 use crate::with_coordinates;
 
@@ -34,7 +35,7 @@ impl Projection {
         let (count, width) = (points.count() as usize, points.dimensions());
         let row = |point: usize| -> Vec<f64> {
             with_coordinates!(points.coordinates(), all => {
-                all[point * width..][..width].iter().map(|&value| value as _).collect()
+                all[point * width..][..width].iter().map(|&value| double(value)).collect()
             })
         };
         let along = |axes: [Vec<f64>; 2]| {

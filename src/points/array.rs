@@ -3,12 +3,14 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use half::slice::HalfFloatSliceExt;
+use half::{bf16, f16};
+
 use super::distance::Norm;
-use super::kernels::{BLOCK_GROUPS, BoxSide, Rows};
+use super::kernels::{BLOCK_GROUPS, BoxSide, MOST_TREE_DIMENSIONS, Precision, Rows};
 use crate::Result;
-use crate::device::{Device, Findings, SharedBytes, View};
+use crate::device::{Device, Findings, NumberKind, SharedBytes, View};
 use crate::model::{Coordinates, PointArray};
-use crate::with_coordinates;
 
 impl BoxSide {
     /// An axis that does not wrap has an infinite length.
@@ -22,9 +24,17 @@ impl BoxSide {
     }
 }
 
+impl Rows<'_> {
+    pub fn are_doubles(&self) -> bool {
+        self.precision == Precision::Double as u64
+    }
+}
+
 /// How a row holds its values.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Encoding {
+    F16,
+    BF16,
     F32,
     F64,
     /// As kernels/points/distance.h lays them out.
@@ -36,11 +46,21 @@ pub enum Encoding {
 impl Encoding {
     pub fn row_bytes(self, dimensions: usize) -> usize {
         match self {
+            Self::F16 | Self::BF16 => 2 * dimensions,
             Self::F32 => 4 * dimensions,
             Self::F64 => 8 * dimensions,
             Self::Bits { layers } => {
                 4 * BLOCK_GROUPS * (1 + layers * dimensions.div_ceil(32 * BLOCK_GROUPS))
             }
+        }
+    }
+
+    pub fn precision(self) -> Precision {
+        match self {
+            Self::F16 => Precision::Half,
+            Self::BF16 => Precision::BrainHalf,
+            Self::F64 => Precision::Double,
+            _ => Precision::Single,
         }
     }
 
@@ -61,15 +81,18 @@ pub struct Array<'a> {
 
 impl<'a> Array<'a> {
     pub fn of_points(points: &Arc<PointArray<'a>>) -> Self {
-        let encoding = if let Coordinates::F32(_) = points.coordinates() {
-            Encoding::F32
-        } else {
-            Encoding::F64
-        };
-        let bytes = SharedBytes::new(
-            points.clone(),
-            |it| with_coordinates!(it.coordinates(), all => View::of(all).bytes()),
-        );
+        fn stored<'a>(points: &'a PointArray) -> (Encoding, View<'a, u8>) {
+            match points.coordinates() {
+                Coordinates::F16(all) => (Encoding::F16, View::of(all.reinterpret_cast()).bytes()),
+                Coordinates::BF16(all) => {
+                    (Encoding::BF16, View::of(all.reinterpret_cast()).bytes())
+                }
+                Coordinates::F32(all) => (Encoding::F32, View::of(all).bytes()),
+                Coordinates::F64(all) => (Encoding::F64, View::of(all).bytes()),
+            }
+        }
+        let (encoding, bytes) =
+            (stored(points).0, SharedBytes::new(points.clone(), |it| stored(it).1));
         Self::new(Device::host(), bytes, encoding, points.dimensions())
     }
 
@@ -84,8 +107,11 @@ impl<'a> Array<'a> {
         Self { device: device.clone(), encoding, dimensions, count, bytes }
     }
 
+    /// Whether the two can be compared.
     pub fn has_rows_like(&self, other: &Array) -> bool {
-        (self.encoding, self.dimensions) == (other.encoding, other.dimensions)
+        let are_any_floats = self.dimensions > MOST_TREE_DIMENSIONS
+            && self.encoding.layers() + other.encoding.layers() == 0;
+        self.dimensions == other.dimensions && (self.encoding == other.encoding || are_any_floats)
     }
 
     pub fn row_bytes(&self) -> usize {
@@ -120,10 +146,11 @@ impl<'a> Array<'a> {
     pub fn rows(&self, norm: Norm) -> Rows<'_> {
         Rows {
             values: self.bytes.view(),
+            scales: Default::default(),
             sides: Default::default(),
             dimensions: self.dimensions as u64,
             row_bytes: self.row_bytes() as u64,
-            is_f64: (self.encoding == Encoding::F64).into(),
+            precision: self.encoding.precision() as u64,
             norm: norm as u64,
             layers: self.encoding.layers() as u64,
         }
@@ -142,18 +169,19 @@ impl<'a> Array<'a> {
     fn survey_every(&self, first: usize, stride: usize) -> Result<Findings> {
         let (bytes, size) = (self.bytes(), self.encoding.row_bytes(1));
         let values = bytes.slice(first * size..bytes.len());
-        match self.encoding {
-            Encoding::F64 => self.device.survey_every::<f64>(values.cast(), stride),
-            _ => self.device.survey_every::<f32>(values.cast(), stride),
-        }
+        let kind =
+            if self.encoding == Encoding::BF16 { NumberKind::Brain } else { NumberKind::Float };
+        self.device.survey_every(values, (kind, size), stride)
     }
 
-    /// Of floats on the host.
+    /// Of floats on the host, as it is stored.
     #[inline]
     pub fn value(&self, row: u32, column: usize) -> f64 {
         let (bytes, at) = (self.bytes().on_host(), row as usize * self.dimensions + column);
         match self.encoding {
             Encoding::F64 => f64::from_ne_bytes(bytes.as_chunks().0[at]),
+            Encoding::F16 => f16::from_ne_bytes(bytes.as_chunks().0[at]).into(),
+            Encoding::BF16 => bf16::from_ne_bytes(bytes.as_chunks().0[at]).into(),
             _ => f32::from_ne_bytes(bytes.as_chunks().0[at]).into(),
         }
     }

@@ -1,45 +1,83 @@
-//! The keys that decide between neighbours, bit for bit as kernels/points/distance.h has them:
-//! f64, no fused multiply-add, and dimension i in partial sum i % 8, with those added in pairs.
+//! The keys of kernels/points/distance.h and rows.h, for code on the host.
 
 pub use super::kernels::Norm;
+use super::kernels::{Precision, RowScale};
+use super::rows::HeldRows;
+use crate::device::has_avx2;
 
-const LANES: usize = 8;
+/// As in kernels/points/rows.h.
+#[repr(C)]
+struct Row<'a> {
+    values: *const u8,
+    scale: Option<&'a RowScale>,
+    precision: Precision,
+}
 
-/// None if it surely exceeds `bound`. Sums only grow, so giving up early is exact.
-#[inline(always)]
-pub fn key_within<T: Copy + Into<f64>>(norm: Norm, a: &[T], b: &[T], bound: f64) -> Option<f64> {
-    const STEPS_BETWEEN_LOOKS: usize = 8;
-    let term = |a: T, b: T| {
-        let difference = a.into() - b.into();
-        if norm == Norm::Squares { difference * difference } else { difference.abs() }
-    };
-    let add = |sum: &mut f64, term: f64| match norm {
-        Norm::Largest => *sum = if term > *sum { term } else { *sum },
-        _ => *sum += term,
-    };
-    let total =
-        |sums: &[f64; LANES]| if norm == Norm::Largest { largest(sums) } else { total(sums) };
-    let ((a, a_rest), (b, b_rest)) = (a.as_chunks::<LANES>(), b.as_chunks::<LANES>());
-    let mut sums = [0.0; LANES];
-    for (a, b) in a.chunks(STEPS_BETWEEN_LOOKS).zip(b.chunks(STEPS_BETWEEN_LOOKS)) {
-        for (a, b) in a.iter().zip(b) {
-            (0..LANES).for_each(|lane| add(&mut sums[lane], term(a[lane], b[lane])));
-        }
-        if total(&sums) > bound {
-            return None;
+// SAFETY: these are their signatures in those two files.
+unsafe extern "C" {
+    fn mst_cluster_key_of_bits(
+        a: *const u8,
+        b: *const u8,
+        row_bytes: u64,
+        dimensions: u64,
+        layers: u32,
+        norm: Norm,
+        bound: f64,
+        has_avx2: bool,
+    ) -> f64;
+    fn mst_cluster_key_of_floats(
+        norm: Norm,
+        dimensions: u32,
+        a: &Row,
+        b: &Row,
+        bound: f64,
+        has_avx2: bool,
+    ) -> f64;
+    fn mst_cluster_widen(row: &Row, dimensions: u32, to: *mut f64, has_avx2: bool);
+}
+
+/// These are for rows that the CPU holds.
+impl HeldRows<'_> {
+    #[inline(always)]
+    fn row(&self, row: u32) -> Row<'_> {
+        let (array, size) = (&self.space.array, self.space.row_bytes());
+        Row {
+            values: array.bytes().on_host()[row as usize * size..][..size].as_ptr(),
+            scale: self.scales().on_host().get(row as usize),
+            precision: array.encoding.precision(),
         }
     }
-    sums.iter_mut().zip(a_rest.iter().zip(b_rest)).for_each(|(sum, (&a, &b))| add(sum, term(a, b)));
-    Some(total(&sums))
-}
 
-/// Out of line, so that its order of additions does not shape the loop's vectors.
-#[inline(never)]
-fn total(sums: &[f64; LANES]) -> f64 {
-    ((sums[0] + sums[1]) + (sums[2] + sums[3])) + ((sums[4] + sums[5]) + (sums[6] + sums[7]))
-}
+    /// A row's coordinates, with its scale applied.
+    pub fn widen(&self, row: u32, to: &mut [f64]) {
+        assert_eq!(to.len(), self.space.axes());
+        // SAFETY: the row has that many floats.
+        unsafe { mst_cluster_widen(&self.row(row), to.len() as u32, to.as_mut_ptr(), has_avx2()) }
+    }
 
-#[inline(never)]
-fn largest(sums: &[f64; LANES]) -> f64 {
-    sums.iter().copied().fold(0.0, f64::max)
+    /// Between one of our points and one of rows like ours, without a box. None if it exceeds `bound`.
+    #[inline(always)]
+    pub fn key_within(&self, own: u32, others: &HeldRows, other: u32, bound: f64) -> Option<f64> {
+        let (space, a, b) = (&self.space, self.row(own), others.row(other));
+        assert!(space.array.has_rows_like(&others.space.array));
+        let (norm, dimensions, bytes) =
+            (space.norm(), space.dimensions(), space.row_bytes() as u64);
+        // SAFETY: both are whole rows of those dimensions, and rows of bits have one encoding.
+        let key = unsafe {
+            match space.array.encoding.layers() as u32 {
+                0 => mst_cluster_key_of_floats(norm, dimensions as u32, &a, &b, bound, has_avx2()),
+                layers => mst_cluster_key_of_bits(
+                    a.values,
+                    b.values,
+                    bytes,
+                    dimensions as u64,
+                    layers,
+                    norm,
+                    bound,
+                    has_avx2(),
+                ),
+            }
+        };
+        (key <= bound).then_some(key)
+    }
 }

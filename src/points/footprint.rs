@@ -1,6 +1,6 @@
 //! The device memory that searches take, on either back end.
 
-use super::kernels::TILE;
+use super::kernels::{RowScale, TILE};
 use super::tiles::gpu_bytes_per_point;
 use super::{Space, tuning};
 use crate::engine::Team;
@@ -23,7 +23,8 @@ impl Footprint {
         let of_tree = (4096 + size_of_val(&*space.sides) * 2 + 96 * row, row * 5 / 2 + 32);
         let packed = if is_gpu { gpu_bytes_per_point(space) } else { 4 * space.axes() + 4 };
         let padding = if is_gpu { 2 * TILE * packed + 8 * dimensions + 8192 } else { 1024 };
-        let of_tiles = (padding, (row + packed) * 5 / 4 + 2 * dimensions + 80);
+        let scale = space.pending_scales().map_or(0, |_| size_of::<RowScale>());
+        let of_tiles = (padding, (row + scale + packed) * 5 / 4 + 2 * dimensions + 80);
         let (fixed, per_point) = match space.axes() {
             1..=tuning::SURE_TREE_DIMENSIONS => of_tree,
             // Few points stay in their tree, so they need no padding.

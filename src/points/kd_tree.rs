@@ -36,7 +36,7 @@ impl Leaves {
         let places = points.len().next_multiple_of(LEAF);
         let (mut values, rows) = (coordinates(points, places)?, points.rows());
         let step =
-            if rows.is_f64 == 0 { kernels::fill_leaves_f32 } else { kernels::fill_leaves_f64 };
+            if !rows.are_doubles() { kernels::fill_leaves_f32 } else { kernels::fill_leaves_f64 };
         let arguments = FillLeavesArgs { rows, ids: ids.view(), leaves: values.view_mut().bytes() };
         points.device.run(step, places, arguments).map(|()| Self { ids, values })
     }
@@ -81,7 +81,7 @@ impl<'a> KdTree<'a> {
         let (mut boxes, mut lowest_ids) =
             (coordinates(points, 2 * branches)?, device.allocate(branches)?);
         for &(first, filled) in &levels {
-            let step = if points.rows().is_f64 == 0 {
+            let step = if !points.rows().are_doubles() {
                 kernels::bound_branches_f32
             } else {
                 kernels::bound_branches_f64
@@ -118,7 +118,7 @@ impl<'a> KdTree<'a> {
             branch_cores,
             ..Default::default()
         };
-        let step = if self.points.rows().is_f64 == 0 {
+        let step = if !self.points.rows().are_doubles() {
             kernels::label_points_f32
         } else {
             kernels::label_points_f64
@@ -139,7 +139,7 @@ impl<'a> KdTree<'a> {
     pub fn variant<T>(&self, [narrow, wide, general_narrow, general_wide]: [T; 4]) -> T {
         let rows = self.points.rows();
         let is_general = rows.sides.len() > 0 || rows.norm == Norm::Largest as u64;
-        match (is_general, rows.is_f64 != 0) {
+        match (is_general, rows.are_doubles()) {
             (false, false) => narrow,
             (false, true) => wide,
             (true, false) => general_narrow,

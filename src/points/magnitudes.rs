@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::array::{Array, Encoding};
-use super::kernels::BoxSide;
+use super::kernels::{BoxSide, MOST_TREE_DIMENSIONS};
 use super::tuning::SAMPLES;
 use crate::message::quoted;
 use crate::model::{Labels, spread_sample};
@@ -53,8 +53,11 @@ pub fn wrap<'a>(array: Array<'a>, lengths: &mut [f64], labels: &Labels) -> Resul
 
 /// The power of two by which the points become doubles, if they have to. That scaling is exact.
 pub fn rescaling(array: &Array, labels: &Labels) -> Result<Option<i32>> {
-    if array.encoding == Encoding::F32 {
-        // Squares of typical gaps must stay within the range of f32, or it could prune nothing.
+    if array.encoding != Encoding::F64 {
+        if array.dimensions > MOST_TREE_DIMENSIONS {
+            return Ok(None);
+        }
+        // Squares of typical gaps must stay within the range of f32, or a k-d tree could prune nothing.
         let largest = sample(array)?.survey()?.largest();
         return Ok((largest != 0.0 && !(1e-10..1e17).contains(&largest)).then_some(0));
     }

@@ -4,9 +4,9 @@ use rayon::prelude::*;
 
 use super::array::{Array, Encoding};
 use super::distance::Norm;
-use super::kernels::{self, BoxSide, RecastArgs, Rows};
+use super::kernels::{self, BoxSide, MOST_TREE_DIMENSIONS, RecastArgs, Rows};
 use super::tuning::CPU_TASK;
-use crate::device::{Device, Findings, NONE, SharedBytes, Step, View};
+use crate::device::{Findings, NONE, Number, SharedBytes, Step, View};
 use crate::{Error, Result, memory};
 
 /// The rows, or the first that could not be recast.
@@ -132,11 +132,33 @@ impl<'a> Array<'a> {
         run(arguments)
     }
 
+    /// Halves as single precision.
+    pub fn widened(&self) -> Result<Array<'static>> {
+        let shape = (self.count as usize, Encoding::F32);
+        Ok(self
+            .fill(kernels::widen_halves, shape, self.dimensions, self.arguments())?
+            .expect("no value fails"))
+    }
+
+    /// Rows that stand for unit vectors. Doubles and rows in few dimensions are rewritten. Others stay as
+    /// they are, and the device that [holds](super::rows::HeldRows) them keeps their scales.
     /// It fails at a row of zeros or, if it `centres` the rows, at a constant one.
-    pub fn of_unit_length(&self, centres: bool) -> Result<Recast<'static>> {
+    pub fn as_directions(&self, centres: bool) -> Result<Recast<'a>> {
+        let arguments = RecastArgs { centres: centres.into(), ..self.arguments() };
+        match self.run(kernels::find_without_direction, self.count as usize, 1, arguments)? {
+            Some(row) => Ok(Err(row)),
+            None if self.encoding != Encoding::F64 && self.dimensions > MOST_TREE_DIMENSIONS => {
+                Ok(Ok(self.clone()))
+            }
+            None => self.of_unit_length(centres).map(Ok),
+        }
+    }
+
+    /// As doubles. Every row has a direction.
+    pub fn of_unit_length(&self, centres: bool) -> Result<Array<'static>> {
         let arguments = RecastArgs { centres: centres.into(), ..self.arguments() };
         let shape = (self.count as usize, Encoding::F64);
-        self.fill(kernels::to_unit_length, shape, 1, arguments)
+        Ok(self.fill(kernels::to_unit_length, shape, 1, arguments)?.expect("no row fails"))
     }
 
     /// For a norm that counts columns.
@@ -160,21 +182,26 @@ impl<'a> Array<'a> {
     }
 
     /// By the host, whose library alone has the function or rounds it alike everywhere. `recast` gets
-    /// each row with room for `width` values, and says whether it could take it.
-    pub fn recast_on_host(
+    /// each row with room for `width` values, and says whether it could take it. `store` loses nothing.
+    pub fn recast_on_host<T: Number>(
         &self,
         width: usize,
         recast: impl Fn(&mut [f64]) -> bool + Sync,
+        store: impl Fn(f64) -> T + Sync,
     ) -> Result<Recast<'static>> {
-        let (from, mut values) = (self.on_host()?, vec![0.0; self.count as usize * width]);
+        let (from, mut values) =
+            (self.on_host()?, bytemuck::zeroed_vec(self.count as usize * width));
         let rows = values.par_chunks_mut(width).enumerate().with_min_len(CPU_TASK.div_ceil(width));
-        let fault = rows.find_map_first(|(index, row)| {
+        let recast_row = |row: &mut Vec<f64>, (index, to): (usize, &mut [T])| {
             (0..self.dimensions).for_each(|column| row[column] = from.value(index as u32, column));
-            (!recast(row)).then_some(index as u32)
-        });
-        let device: &Device = &self.device;
-        let recast =
-            Array::new(device, SharedBytes::of(device.adopt(values)?), Encoding::F64, width);
+            let is_taken = recast(row);
+            to.iter_mut().zip(row).for_each(|(to, value)| *to = store(*value));
+            (!is_taken).then_some(index as u32)
+        };
+        let fault = rows.map_init(|| vec![0.0; width], recast_row).find_map_first(|fault| fault);
+        let (device, encoding) =
+            (&self.device, if size_of::<T>() == 4 { Encoding::F32 } else { Encoding::F64 });
+        let recast = Array::new(device, SharedBytes::of(device.adopt(values)?), encoding, width);
         Ok(fault.map_or(Ok(recast), Err))
     }
 }

@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use super::Space;
-use super::kernels::{BoxSide, Rows};
+use super::kernels::{self, BoxSide, RecastArgs, RowScale, Rows};
+use super::tuning::CPU_TASK;
 use crate::Result;
 use crate::device::{Buffer, Device, Reservation, View};
 
@@ -13,6 +14,8 @@ pub struct HeldRows<'a> {
     pub device: Device,
     pub space: Space<'a>,
     memory: Arc<(Memory, Buffer<BoxSide>)>,
+    /// One for each row if the space has pending scales, and otherwise none.
+    scales: Arc<Buffer<RowScale>>,
 }
 
 enum Memory {
@@ -36,7 +39,20 @@ impl<'a> HeldRows<'a> {
             }
         };
         let sides = device.copy_of(View::of(&space.sides))?;
-        Ok(Self { device: device.clone(), space, memory: Arc::new((memory, sides)) })
+        let (memory, scales) = (Arc::new((memory, sides)), device.allocate(0)?.into());
+        let mut held = Self { device: device.clone(), space, memory, scales };
+        if let Some(centres) = held.space.pending_scales() {
+            let (mut scales, from) = (device.allocate::<RowScale>(held.len())?, held.rows());
+            let (to, centres) = (scales.view_mut().bytes(), centres.into());
+            let arguments = RecastArgs { from, to, centres, ..Default::default() };
+            device.run_in_tasks(kernels::measure_scales, held.len(), CPU_TASK / 16, arguments)?;
+            held.scales = scales.into();
+        }
+        Ok(held)
+    }
+
+    pub fn scales(&self) -> View<'_, RowScale> {
+        self.scales.view()
     }
 
     pub fn len(&self) -> usize {
@@ -46,6 +62,6 @@ impl<'a> HeldRows<'a> {
     pub fn rows(&self) -> Rows<'_> {
         let (rows, (memory, sides)) = (self.space.array.rows(self.space.norm()), &*self.memory);
         let values = if let Memory::Copied(values) = memory { values.view() } else { rows.values };
-        Rows { values, sides: sides.view(), ..rows }
+        Rows { values, scales: self.scales(), sides: sides.view(), ..rows }
     }
 }

@@ -5,29 +5,15 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use super::array::{Array, Encoding};
-use super::distance::{Norm, key_within};
+use super::distance::Norm;
 use super::kernels::{self, BoxSide, ExportArgs, MOST_TREE_DIMENSIONS};
 use super::magnitudes::{refuse_row, rescaling, wrap};
 use super::recasting::{Packing, Recast, to_ranks, to_sphere};
 
-use crate::device::{Buffer, Device, SharedBytes, View, has_avx2};
+use crate::device::{Buffer, Device, SharedBytes, View};
 use crate::message::Advise;
-use crate::model::{Coordinates, Labels, Measure, Metric, NO_LINK, PointArray, Points, Unit};
+use crate::model::{Labels, Measure, Metric, NO_LINK, PointArray, Points, Unit};
 use crate::{Error, Result};
-
-// SAFETY: this is its signature in kernels/points/distance.h.
-unsafe extern "C" {
-    fn mst_cluster_key_of_bits(
-        a: *const u8,
-        b: *const u8,
-        row_bytes: u64,
-        dimensions: u64,
-        layers: u32,
-        norm: Norm,
-        bound: f64,
-        has_avx2: bool,
-    ) -> f64;
-}
 
 /// A clone shares the coordinates.
 #[derive(Clone)]
@@ -91,11 +77,14 @@ impl<'a> Space<'a> {
         }
         let blame =
             |recast: Recast<'a>, fault: &str| recast.map_err(|row| refuse_row(row, labels, fault));
-        let standardised = |array: &Array| {
+        let standardised = |array: &Array<'a>| {
             let fault = "is constant over all columns, so it has no correlation; remove the row, \
                          or use another metric";
-            blame(array.of_unit_length(true)?, fault)
+            blame(array.as_directions(true)?, fault)
         };
+        let are_halves = matches!(array.encoding, Encoding::F16 | Encoding::BF16);
+        let array =
+            if are_halves && dimensions <= MOST_TREE_DIMENSIONS { array.widened()? } else { array };
         let mut exponent = 0;
         let array = match metric {
             Metric::Euclidean | Metric::Manhattan | Metric::Chebyshev => {
@@ -106,27 +95,34 @@ impl<'a> Space<'a> {
                 if rescaling.is_some() { array.scaled(exponent)? } else { array }
             }
             Metric::Cosine => blame(
-                array.of_unit_length(false)?,
+                array.as_directions(false)?,
                 "is 0 in every column, so it has no direction; remove the row, or use another metric",
             )?,
             Metric::Pearson => standardised(&array)?,
             Metric::Spearman => {
-                standardised(&blame(array.recast_on_host(dimensions, to_ranks)?, "has no ranks")?)?
+                // Single precision holds whole numbers up to 2^24, and a rank is doubled.
+                let ranks = match dimensions < 1 << 23 {
+                    true => array.recast_on_host(dimensions, to_ranks, |it| it as f32)?,
+                    false => array.recast_on_host(dimensions, to_ranks, |it| it)?,
+                };
+                standardised(&blame(ranks, "has no ranks")?)?
             }
-            Metric::Haversine if dimensions == 2 => match array.recast_on_host(3, to_sphere)? {
-                Ok(on_sphere) => on_sphere,
-                Err(row) => {
-                    let place = array.slice(row..row + 1).on_host()?;
-                    let column = usize::from(place.value(0, 0).abs() <= 90.0);
-                    let fault = format!(
-                        "has {} in column {column}, which is no {}; haversine takes latitude, then \
+            Metric::Haversine if dimensions == 2 => {
+                match array.recast_on_host(3, to_sphere, |it| it)? {
+                    Ok(on_sphere) => on_sphere,
+                    Err(row) => {
+                        let place = array.slice(row..row + 1).on_host()?;
+                        let column = usize::from(place.value(0, 0).abs() <= 90.0);
+                        let fault = format!(
+                            "has {} in column {column}, which is no {}; haversine takes latitude, then \
                          longitude, in degrees",
-                        place.value(0, column),
-                        ["latitude", "longitude"][column]
-                    );
-                    blame(Err(row), &fault)?
+                            place.value(0, column),
+                            ["latitude", "longitude"][column]
+                        );
+                        blame(Err(row), &fault)?
+                    }
                 }
-            },
+            }
             Metric::Haversine => {
                 let cause = format!(
                     "haversine takes two columns, latitude and longitude, and there are {dimensions}"
@@ -147,7 +143,7 @@ impl<'a> Space<'a> {
         })
     }
 
-    fn with<'b>(&self, array: Array<'b>) -> Space<'b> {
+    pub(super) fn with<'b>(&self, array: Array<'b>) -> Space<'b> {
         let Self { metric, unit, exponent, packing, has_gaps, .. } = *self;
         Space { array, metric, unit, sides: self.sides.clone(), exponent, packing, has_gaps }
     }
@@ -188,14 +184,15 @@ impl<'a> Space<'a> {
         self.exponent == other.exponent && lengths(self) == lengths(other)
     }
 
-    /// In double precision, if only the other has that.
+    /// In double precision, if only the other has that and a k-d tree may have to hold both.
     pub(super) fn widened_for(&self, other: &Space) -> Result<Option<Space<'static>>> {
-        let is_narrower =
-            (self.array.encoding, other.array.encoding) == (Encoding::F32, Encoding::F64);
+        let is_narrower = (self.array.encoding, other.array.encoding)
+            == (Encoding::F32, Encoding::F64)
+            && self.has_few_axes();
         is_narrower.then(|| Ok(self.with(self.array.scaled(0)?))).transpose()
     }
 
-    /// Other floats in the encoding of these points, which is no narrower, if that holds them.
+    /// Other floats in an encoding that can be compared with that of these points, if any holds them.
     pub(super) fn in_own_encoding<'b>(&self, other: Space<'b>) -> Result<Option<Space<'b>>> {
         let Some(packing) = self.packing else {
             return Ok(Some(other.widened_for(self)?.unwrap_or(other)));
@@ -277,17 +274,15 @@ impl<'a> Space<'a> {
     }
 
     /// The same keys, as floats on the host under a plain metric.
-    pub fn as_plain(&self) -> Result<(PointArray<'_>, Measure), String> {
+    pub fn as_plain(&self) -> Result<(PointArray<'static>, Measure), String> {
         let metric = match self.metric {
             Metric::Cosine | Metric::Pearson | Metric::Spearman | Metric::Haversine => {
                 Metric::Euclidean
             }
             plain => plain,
         };
-        let coordinates: Coordinates = match self.array.encoding {
-            Encoding::F64 => bytemuck::cast_slice::<_, f64>(self.array.bytes().on_host()).into(),
-            _ => bytemuck::cast_slice::<_, f32>(self.array.bytes().on_host()).into(),
-        };
+        let doubles = self.as_doubles().map_err(|error| error.to_string())?;
+        let coordinates = doubles.array.bytes().cast::<f64>().on_host().to_vec().into();
         let sides = self.sides.iter().map(|side| side.length).collect();
         let points = PointArray::new(self.dimensions(), coordinates, metric)?;
         Ok((points, Measure { metric, unit: None, sides }))
@@ -321,61 +316,26 @@ impl<'a> Space<'a> {
         self.array.row_bytes()
     }
 
-    /// On the host.
+    /// If the rows have yet to become unit vectors, whether they are centred first.
+    pub(super) fn pending_scales(&self) -> Option<bool> {
+        let are_directions =
+            matches!(self.metric, Metric::Cosine | Metric::Pearson | Metric::Spearman);
+        (are_directions && self.array.encoding != Encoding::F64)
+            .then_some(self.metric != Metric::Cosine)
+    }
+
+    /// The same points as doubles on the host, without pending scales. They are floats.
+    pub(super) fn as_doubles(&self) -> Result<Space<'static>> {
+        let array = self.array.on_host()?;
+        Ok(self.with(match self.pending_scales() {
+            Some(centres) => array.of_unit_length(centres)?,
+            None => array.scaled(0)?,
+        }))
+    }
+
+    /// On the host, and before any pending scale.
     #[inline]
     pub(super) fn value(&self, point: u32, axis: usize) -> f64 {
         self.array.value(point, axis)
-    }
-
-    /// On the host and without a box: between one of our points and one of a space of the same type.
-    /// None if it surely exceeds `bound`.
-    #[inline(always)]
-    pub(super) fn key_within(
-        &self,
-        own: u32,
-        other_space: &Space,
-        other: u32,
-        bound: f64,
-    ) -> Option<f64> {
-        let row =
-            |point: u32| point as usize * self.row_bytes()..(point as usize + 1) * self.row_bytes();
-        let a = &self.array.bytes().on_host()[row(own)];
-        let b = &other_space.array.bytes().on_host()[row(other)];
-        #[inline(always)]
-        fn of<T: bytemuck::Pod + Into<f64>>(
-            norm: Norm,
-            a: &[u8],
-            b: &[u8],
-            bound: f64,
-        ) -> Option<f64> {
-            let (a, b) = (bytemuck::cast_slice::<_, T>(a), bytemuck::cast_slice(b));
-            match norm {
-                Norm::Squares => key_within(Norm::Squares, a, b, bound),
-                Norm::Largest => key_within(Norm::Largest, a, b, bound),
-                _ => key_within(Norm::Absolute, a, b, bound),
-            }
-        }
-        match self.array.encoding {
-            Encoding::F32 => of::<f32>(self.norm(), a, b, bound),
-            Encoding::F64 => of::<f64>(self.norm(), a, b, bound),
-            Encoding::Bits { layers } => {
-                assert_eq!(a.len(), b.len());
-                let (row_bytes, layers, norm) = (a.len() as u64, layers as u32, self.norm());
-                // SAFETY: both are whole rows of that many bytes and layers, aligned as words.
-                let key = unsafe {
-                    mst_cluster_key_of_bits(
-                        a.as_ptr(),
-                        b.as_ptr(),
-                        row_bytes,
-                        self.dimensions() as u64,
-                        layers,
-                        norm,
-                        bound,
-                        has_avx2(),
-                    )
-                };
-                Some(key).filter(|&key| key <= bound)
-            }
-        }
     }
 }

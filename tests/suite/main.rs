@@ -17,6 +17,7 @@ mod damaged_files;
 mod domains;
 mod downloads;
 mod edge_tables;
+mod embeddings;
 mod forest;
 mod formats;
 mod graph_files;

@@ -227,8 +227,9 @@ fn arrays_keep_their_precision() {
     assert_reads("p.h5.gz", crate::reading::gzip(&file), &in_f32);
 
     assert_reads("p.npy", npy("<f4", "(3L, 2L)", false, cast_slice(&narrow)), &in_f32);
-    let halves = narrow.map(|value| half::f16::from_f32(value).to_bits());
-    assert_reads("p.npy", npy("<f2", "(3, 2)", false, cast_slice(&halves)), &in_f32);
+    let halves = narrow.map(half::f16::from_f32);
+    let file = npy("<f2", "(3, 2)", false, cast_slice(&halves.map(half::f16::to_bits)));
+    assert_reads("p.npy", file, &(2, halves.to_vec().into(), UNNAMED));
 
     let stored = npy("<f8", "(2, 3)", true, cast_slice(&VALUES));
     assert_reads("unnamed --transpose", stored, &points(2, &VALUES, UNNAMED));

@@ -144,6 +144,7 @@ fn queries_find_what_a_plain_sort_does(backend: Backend) {
                 }
                 Coordinates::F32(all) => all[range].to_vec().into(),
                 Coordinates::F64(all) => all[range].to_vec().into(),
+                _ => unreachable!("no case has halves"),
             };
             case.points(values, case.dimensions)
         };

@@ -49,7 +49,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
             X = X.tocsr(copy=True)
             X.eliminate_zeros()
         X = validate_data(
-            self, on_host(X), accept_sparse=accept_sparse, dtype=[np.float64, np.float32], **checks
+            self, on_host(X), accept_sparse=accept_sparse, dtype=[np.float64, np.float32, np.float16], **checks
         )
         return in_degrees(X) if self.metric == "haversine" else X
 

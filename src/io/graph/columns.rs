@@ -1,7 +1,7 @@
 //! Binary arrays as the ends and the weights of arcs. `name` is the array's, for messages.
 
 use crate::io::array::{Array, Values};
-use crate::model::Weights;
+use crate::model::{Coordinates, Weights};
 
 fn values_of_vector(array: Array, name: &str) -> Result<Values, String> {
     match array.shape.iter().filter(|&&length| length != 1).count() {
@@ -20,7 +20,9 @@ pub fn integers(array: Array, name: &str) -> Result<Vec<i64>, String> {
     match values_of_vector(array, name)? {
         Values::Integers(values) => Ok(values),
         Values::F64(values) => values.into_iter().enumerate().map(whole).collect(),
-        Values::F32(_) => Err(format!("`{name}` holds 32-bit floats; save it as integers")),
+        Values::F16(_) | Values::BF16(_) | Values::F32(_) => {
+            Err(format!("`{name}` holds floats of 32 bits or fewer; save it as integers"))
+        }
     }
 }
 
@@ -41,6 +43,8 @@ pub fn weights(array: Array, name: &str) -> Result<Weights<'static>, String> {
             return Ok(Weights::U32(values.iter().map(|&value| value as u32).collect()));
         }
         Values::Integers(values) => return Ok(Weights::I64(values.into())),
+        Values::F16(bits) => Coordinates::of_f16_bits(bits.into()).widened(),
+        Values::BF16(bits) => Coordinates::of_bf16_bits(bits.into()).widened(),
         Values::F32(values) => values.into_iter().map(f64::from).collect(),
         Values::F64(values) => values,
     };

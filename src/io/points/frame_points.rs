@@ -43,7 +43,6 @@ pub fn read(
     if roles.coordinates.is_empty() {
         return Err("there are no points".into());
     }
-    memory::ensure_fits("the points", 8 * rows as u128 * roles.dimensions() as u128)?;
     let points = Rows { frame, columns: &columns, roles: &roles };
     let all_are = |is_such: fn(&DataType) -> bool| {
         roles
@@ -52,7 +51,11 @@ pub fn read(
             .all(|&(column, _)| is_such(numbers::value_type(frame.data_type(column))))
     };
     let is_single = all_are(|it| matches!(it, DataType::Float16 | DataType::Float32));
-    let (values, found) = if is_single && !is_matrix && !roles.are_categories() {
+    let are_plain = !is_matrix && !roles.are_categories();
+    let (values, found) = if are_plain && all_are(|it| *it == DataType::Float16) {
+        let bits = points.values(|it| half::f16::from_f64(it).to_bits())?.0;
+        (Coordinates::of_f16_bits(bits.into()), Values::default())
+    } else if are_plain && is_single {
         (Coordinates::from(points.values(|it| it as f32)?.0), Values::default())
     } else {
         let ((mut values, groups), mut all) = (points.values(|it| it)?, Values::default());
@@ -121,6 +124,7 @@ impl Rows<'_> {
             }
             Ok(())
         };
+        memory::ensure_fits("the points", size_of::<T>() as u128 * rows as u128 * width as u128)?;
         let mut values = bytemuck::zeroed_vec(rows * width);
         self.frame
             .fill(&columns, 0..rows, (&mut values, width), fill)

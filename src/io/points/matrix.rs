@@ -1,6 +1,5 @@
 //! A file's rows and columns of numbers, and making points of either.
 
-use bytemuck::Pod;
 use rayon::prelude::*;
 
 use super::bits;
@@ -86,6 +85,8 @@ impl Matrix {
             options.without(column.to_string(), cause.into())
         };
         let values = match array.values {
+            Values::F16(bits) => arranged(Coordinates::of_f16_bits(bits.into())),
+            Values::BF16(bits) => arranged(Coordinates::of_bf16_bits(bits.into())),
             Values::F32(values) => arranged(Coordinates::F32(values.into())),
             Values::F64(values) => arranged(Coordinates::F64(values.into())),
             Values::Integers(values) => {
@@ -189,8 +190,8 @@ impl Matrix {
 
 /// Widens them first, if need be.
 pub fn doubles<'a>(values: &'a mut Coordinates<'static>) -> &'a mut Vec<f64> {
-    if let Coordinates::F32(all) = values {
-        *values = Vec::from_iter(all.iter().map(|&value| f64::from(value))).into();
+    if !matches!(values, Coordinates::F64(_)) {
+        *values = values.widened().into();
     }
     let Coordinates::F64(all) = values else { unreachable!("they were just widened") };
     all.to_mut()
@@ -243,15 +244,12 @@ struct View<'a> {
 
 impl View<'_> {
     fn gather_all(&self, values: &Coordinates) -> Coordinates<'static> {
-        match values {
-            Coordinates::F32(values) => Coordinates::F32(self.gather(values).into()),
-            Coordinates::F64(values) => Coordinates::F64(self.gather(values).into()),
-        }
+        with_coordinates!(values, all => self.gather(all).into())
     }
 
-    fn gather<T: Pod + Send + Sync>(&self, values: &[T]) -> Vec<T> {
+    fn gather<T: Copy + Default + Send + Sync>(&self, values: &[T]) -> Vec<T> {
         let (width, [row_stride, column_stride]) = (self.columns.len(), self.strides);
-        let mut gathered = bytemuck::zeroed_vec(self.rows * width);
+        let mut gathered = vec![T::default(); self.rows * width];
         gathered.par_chunks_mut(TILE * width.max(1)).enumerate().for_each(|(tile, out)| {
             for (block, columns) in self.columns.chunks(TILE).enumerate() {
                 for (row, out) in (tile * TILE..).zip(out.chunks_mut(width)) {

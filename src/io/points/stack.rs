@@ -1,9 +1,9 @@
 //! The matrices of a folder's files, one below the other.
 
+use std::any::Any;
 use std::borrow::Cow;
 use std::path::Path;
 
-use bytemuck::Pod;
 use rayon::prelude::*;
 
 use super::matrix::{Matrix, doubles};
@@ -40,14 +40,18 @@ pub fn stacked(mut files: Vec<(&Path, Matrix)>) -> Result<Option<Matrix>> {
 }
 
 /// The `later` ones have the same type. Each is freed as soon as it is copied.
-fn append<T: Pod + Send + Sync>(first: &mut Cow<[T]>, later: Vec<Coordinates>) {
+fn append<T: Copy + Default + Send + Sync + 'static>(
+    first: &mut Cow<[T]>,
+    later: Vec<Coordinates<'static>>,
+) {
     let length = |it: &Coordinates| with_coordinates!(it, it => it.len());
     let lengths = Vec::from_iter([first.len()].into_iter().chain(later.iter().map(length)));
-    let mut all: Vec<T> = bytemuck::zeroed_vec(lengths.iter().sum());
+    let mut all = vec![T::default(); lengths.iter().sum()];
     let mut places = split_by_counts(&mut all, &lengths);
     places.remove(0).copy_from_slice(&std::mem::take(first));
     places.into_par_iter().zip(later).for_each(|(to, from)| {
-        with_coordinates!(&from, from => to.copy_from_slice(bytemuck::cast_slice(from)))
+        let from: &dyn Any = with_coordinates!(&from, from => from);
+        to.copy_from_slice(from.downcast_ref::<Cow<[T]>>().expect("they have one type"))
     });
     *first = all.into();
 }

@@ -8,7 +8,7 @@ use crate::io::listing::Listing;
 use crate::io::output::Destination;
 use crate::io::parquet;
 use crate::io::pieces::write_pieces;
-use crate::model::{Coordinates, PointArray};
+use crate::model::{PointArray, double};
 use crate::progress::Progress;
 use crate::{Error, Result, with_coordinates};
 
@@ -32,7 +32,7 @@ pub fn write(
 ) -> Result<()> {
     let (rows, width) = (points.count() as usize, points.dimensions());
     if format == Format::Npy {
-        let size = if let Coordinates::F32(_) = points.coordinates() { 4 } else { 8 };
+        let size = with_coordinates!(points.coordinates(), all => size_of_val(&all[0]));
         let fields =
             format!("{{'descr': '<f{size}', 'fortran_order': False, 'shape': ({rows}, {width})}}");
         // Version 1.0, and the length of the rest of a header of 128 bytes.
@@ -49,7 +49,7 @@ pub fn write(
     let listing = (0..width).fold(Listing::new(rows), |listing, axis| {
         listing.decimals(
             &format!("x{axis}"),
-            move |row| with_coordinates!(points.coordinates(), all => all[row * width + axis] as _),
+            move |row| with_coordinates!(points.coordinates(), all => double(all[row * width + axis])),
         )
     });
     match format {

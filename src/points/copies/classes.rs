@@ -4,9 +4,11 @@ use rayon::prelude::*;
 use twox_hash::XxHash3_64;
 
 use crate::Result;
+use crate::device::Device;
 use crate::model::{mix, starts};
 use crate::points::array::Array;
 use crate::points::distance::Norm;
+use crate::points::rows::HeldRows;
 use crate::points::{Lists, Space, tuning};
 
 /// They are numbered in the order of their first members.
@@ -33,7 +35,8 @@ impl Classes {
         let mut firsts = first_equals(&space.array);
         if space.norm() == Norm::Mismatches {
             // A row without values has no link even to its copies.
-            let is_linked = |id: u32| space.key_within(id, &space, id, 0.0).is_some();
+            let rows = HeldRows::new(Device::host(), space.clone())?;
+            let is_linked = |id: u32| rows.key_within(id, &rows, id, 0.0).is_some();
             let ids = firsts.par_iter_mut().zip(0..space.count());
             ids.filter(|(first, id)| **first != *id && !is_linked(*id))
                 .for_each(|(first, id)| *first = id);

@@ -5,10 +5,10 @@ use rayon::prelude::*;
 use super::stage::{Batch, Frame, TilePoints};
 use crate::Result;
 use crate::device::{Budget, Device, NONE, Reservation};
-use crate::points::Space;
 use crate::points::distance::Norm;
 use crate::points::kernels::{self, ListTilesArgs, TILE, TileOrder};
 use crate::points::list::{List, rows_of};
+use crate::points::rows::HeldRows;
 use crate::progress::Progress;
 
 /// Points, moved and scaled, a tile at a time and in that axis by axis.
@@ -20,18 +20,21 @@ struct Packed {
 
 impl Packed {
     /// Only squares have a shortlist.
-    fn new(space: &Space, ids: &[u32], frame: &Frame) -> Self {
+    fn new(points: &HeldRows, ids: &[u32], frame: &Frame) -> Self {
+        let space = &points.space;
         let (width, count) =
             (space.dimensions(), if space.norm() == Norm::Squares { ids.len() } else { 0 });
         // It covers the rounding of the coordinates, of the product's sums, and of the comparison.
         let error = (width + 16) as f64 * f64::from(f32::EPSILON);
         let pack = |(tile, ids): (&mut [f32], &[u32])| {
+            let mut row = vec![0.0; width];
             let margin_of = |(place, &id): (usize, &u32)| {
                 let mut norm = 0.0;
+                points.widen(id, &mut row);
                 for (axis, (value, centre)) in
                     tile[place..].iter_mut().step_by(ids.len()).zip(&frame.centre).enumerate()
                 {
-                    *value = ((space.value(id, axis) - centre) * frame.scale) as f32;
+                    *value = ((row[axis] - centre) * frame.scale) as f32;
                     norm += f64::from(*value).powi(2);
                 }
                 if norm < 1e30 {
@@ -62,11 +65,7 @@ impl References {
     pub fn new(budget: &Budget, tiled: TilePoints, frame: Frame) -> Result<Self> {
         let _charge =
             budget.reserve_items::<f32>(tiled.ids.len() * (tiled.points.space.axes() + 1))?;
-        Ok(Self {
-            packed: Packed::new(&tiled.points.space, tiled.ids.on_host(), &frame),
-            frame,
-            _charge,
-        })
+        Ok(Self { packed: Packed::new(tiled.points, tiled.ids.on_host(), &frame), frame, _charge })
     }
 
     /// The batch's references are these. `keys` and `others` are its lists.
@@ -131,7 +130,8 @@ impl TileScan<'_, '_> {
         let (References { frame, packed, .. }, Batch { queries, references, .. }) =
             (self.references, self.batch);
         let (space, count) = (&queries.points.space, self.lists.len());
-        let own = Packed::new(space, &queries.ids.on_host()[self.first_query..][..count], frame);
+        let own =
+            Packed::new(queries.points, &queries.ids.on_host()[self.first_query..][..count], frame);
         let (width, mut products) = (space.dimensions(), vec![0f32; count * TILE]);
         for first in tiles.iter().map(|&tile| tile as usize * TILE) {
             let len = TILE.min(references.ids.len() - first);
@@ -204,7 +204,7 @@ impl TileScan<'_, '_> {
         if is_other
             && (core, id) < list.last()
             && let Some(key) =
-                queries.points.space.key_within(own_id, &references.points.space, id, list.last().0)
+                queries.points.key_within(own_id, references.points, id, list.last().0)
         {
             list.offer(key.max(core), id);
         }

@@ -125,7 +125,6 @@ impl References {
         let (queries, PackedBuffers { fragments, margins, .. }) = (batch.queries, &self.packed);
         TileArgs {
             queries: Queries {
-                coordinates: queries.points.rows().values,
                 ids: queries.ids,
                 components: queries.filter.groups,
                 cores: queries.filter.cores,
@@ -134,6 +133,7 @@ impl References {
                 count: queries.ids.len() as u32,
                 k: batch.k as u32,
             },
+            query_rows: queries.points.rows(),
             packed: packed.view_mut(),
             packed_references: PackedReferences {
                 fragments: fragments.view(),

@@ -57,7 +57,10 @@ pub struct Frame {
 
 impl Frame {
     pub fn of(space: &Space) -> Result<Self> {
-        let sample = &sample(&space.array)?;
+        if space.axes() == 0 {
+            return Ok(Self { centre: Vec::new(), scale: 1.0 });
+        }
+        let sample = &space.with(sample(&space.array)?).as_doubles()?.array;
         let values = |axis| (0..sample.count).map(move |point| sample.value(point, axis));
         let count = sample.count as usize;
         let median = |axis| {

@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
-use crate::model::{Coordinates, Measure, Metric, NO_LINK, PointArray, Unit};
+use crate::model::{Measure, Metric, NO_LINK, PointArray, Unit};
 
 const LEAF: usize = 16;
 const RELATIVE_ERROR: f64 = 1e-9;
@@ -35,10 +35,7 @@ impl Geometry {
     pub fn new(points: &PointArray, count: u32, measure: &Measure) -> Result<Self, String> {
         let (metric, mut width) = (measure.metric, points.dimensions());
         let mut sides = measure.sides_of(width).map_err(|cause| cause.text)?;
-        let mut rows: Vec<f64> = match points.coordinates() {
-            Coordinates::F32(values) => values.iter().map(|&value| value.into()).collect(),
-            Coordinates::F64(values) => values.to_vec(),
-        };
+        let mut rows = points.coordinates().widened();
         // No pair is nearer around a side that is so long, and wrapping would round.
         for (axis, side) in sides.iter_mut().enumerate() {
             if rows[axis..].iter().step_by(width).all(|value| 4.0 * value.abs() <= *side) {

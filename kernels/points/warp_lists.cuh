@@ -1,0 +1,90 @@
+// Exact keys on a GPU, eight lanes to a pair of rows, and the lists that take them.
+#pragma once
+
+#include "points/rows.h"
+
+DEVICE double combined(u32 norm, double a, double b) { return norm == LARGEST ? fmax(a, b) : __dadd_rn(a, b); }
+
+// It gives what `coordinate_of` does, without a division for each value. A product with the reciprocal,
+// corrected by its remainder, is rounded as the quotient is (Brisebarre, Muller and Raina 2004).
+struct RowReader {
+    Row row;
+    RowScale scale = {0, 0, 1};
+    double reciprocal = 1;
+
+    DEVICE RowReader(const Rows& rows, u32 number) : row(row_of(rows, number)) {
+        if (row.scale) scale = *row.scale, reciprocal = __drcp_rn(scale.length);
+    }
+
+    DEVICE double at(u32 precision, u32 axis, bool is_scaled) const {
+        const double stored = stored_value(row.values, precision, axis);
+        if (!is_scaled) return stored;
+        const double value = stored - scale.mean - scale.rest, rough = exact_product(value, reciprocal);
+        return fma(fma(-rough, scale.length, value), reciprocal, rough);
+    }
+};
+
+// Each lane has one of the partial sums. The precisions are constants in each of its uses but one.
+DEVICE double key_by_lanes(const Rows& rows, const RowReader& own, u32 own_precision, const RowReader& other, u32 other_precision, bool are_scaled) {
+    const u32 norm = are_scaled ? SQUARES : rows.norm, dimensions = rows.dimensions;
+    double sum = 0;
+    const auto gap = [&](u32 axis) { return fabs(own.at(own_precision, axis, are_scaled) - other.at(other_precision, axis, are_scaled)); };
+    if (norm == LARGEST) {
+        ROLLED for (u32 axis = lane() % 8; axis < dimensions; axis += 8) sum = fmax(sum, gap(axis));
+    } else {
+#pragma unroll 8
+        for (u32 axis = lane() % 8; axis < dimensions; axis += 8) sum = __dadd_rn(sum, term(norm, gap(axis)));
+    }
+    for (u32 distance = 1; distance < 8; distance *= 2) sum = combined(norm, sum, __shfl_xor_sync(ALL_LANES, sum, distance));
+    return sum;
+}
+
+// The whole warp calls it.
+DEVICE double key_by_lanes(const Rows& own_rows, u32 own_row, const Rows& other_rows, u32 other_row) {
+    const RowReader own(own_rows, own_row), other(other_rows, other_row);
+    const bool are_scaled = own_rows.scales || other_rows.scales;
+#define KEY_IF(of, scaled) \
+    if (own_rows.precision == of && other_rows.precision == of && are_scaled == scaled) return key_by_lanes(own_rows, own, of, other, of, scaled)
+    KEY_IF(SINGLE, false);
+    KEY_IF(DOUBLE, false);
+    KEY_IF(HALF, false);
+    KEY_IF(SINGLE, true);
+    KEY_IF(HALF, true);
+    KEY_IF(BRAIN_HALF, true);
+#undef KEY_IF
+    return key_by_lanes(own_rows, own, own_rows.precision, other, other_rows.precision, are_scaled);
+}
+
+// One query's list, which a whole warp keeps.
+struct WarpList {
+    double* keys;
+    u32* ids;
+    u32 k;
+    double last_key;
+    u32 last_id;
+
+    DEVICE void insert(double key, u32 id) {
+        for (int top = k - 1; top >= 0; top -= WARP) {
+            const int place = top - int(lane());
+            const bool is_passed = place >= 0 && is_nearer(key, id, keys[place], ids[place]);
+            const bool shifts = place > 0 && is_nearer(key, id, keys[place - 1], ids[place - 1]);
+            const double new_key = shifts ? keys[place - 1] : key;
+            const u32 new_id = shifts ? ids[place - 1] : id;
+            const bool goes_on = __all_sync(ALL_LANES, shifts);
+            if (is_passed) keys[place] = new_key, ids[place] = new_id;
+            if (!goes_on) break;
+        }
+        __syncwarp();
+        last_key = keys[k - 1];
+        last_id = ids[k - 1];
+    }
+
+    // Takes the key and the id of each lane that `offers` them.
+    DEVICE void offer(bool offers, double key, u32 id) {
+        for (u32 near = __ballot_sync(ALL_LANES, offers && is_nearer(key, id, last_key, last_id)); near != 0; near &= near - 1) {
+            const double near_key = __shfl_sync(ALL_LANES, key, __ffs(near) - 1);
+            const u32 near_id = __shfl_sync(ALL_LANES, id, __ffs(near) - 1);
+            if (is_nearer(near_key, near_id, last_key, last_id)) insert(near_key, near_id);
+        }
+    }
+};
