@@ -56,6 +56,14 @@ STEP(list_flagged, ListIndicesArgs) {
     if (has_flag(a.ranked.flags, item)) AT(a.indices, rank_of(a.ranked, item)) = item;
 }
 
+struct FillArgs {
+    u32* to;
+    // Its halves are written in turn.
+    u64 word;
+};
+
+STEP(fill_words, FillArgs) { a.to[item] = a.word >> item % 2 * 32; }
+
 // A wide value is two words.
 struct GatherArgs {
     const u32* indices;
@@ -70,6 +78,24 @@ STEP(gather_narrow, GatherArgs) { a.to[item] = AT(a.from, a.indices[item]); }
 STEP(gather_wide, GatherArgs) { ((u64*)a.to)[item] = ((const u64*)a.from)[checked(a.indices[item], a.from_length / 2)]; }
 
 STEP(invert, GatherArgs) { relaxed_store(&AT(a.to, a.indices[item]), item); }
+
+// Rows of `words` words. Where a list of rows is null, they are consecutive. A row has 2^`spread` items.
+struct MoveRowsArgs {
+    const u32* from;
+    u64 from_length;
+    const u32* from_rows;
+    u32* to;
+    u64 to_length;
+    const u32* to_rows;
+    u64 words;
+    u64 spread;
+};
+
+STEP(move_rows, MoveRowsArgs) {
+    const u64 row = item >> a.spread, from = (a.from_rows ? a.from_rows[row] : row) * a.words, to = (a.to_rows ? a.to_rows[row] : row) * a.words;
+    checked(from + a.words - 1, a.from_length), checked(to + a.words - 1, a.to_length);
+    for (u64 word = item - (row << a.spread); word < a.words; word += 1ull << a.spread) relaxed_store(&a.to[to + word], a.from[from + word]);
+}
 
 enum { LONGEST_CLIMB = 32 };
 

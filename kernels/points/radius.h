@@ -117,6 +117,8 @@ struct BorderArgs {
     const u32* ids;
     const u64* cores;
     u32* nearest;
+    // It may be null.
+    double* nearest_keys;
     // For a filter that lets the other points find only core points.
     u32* groups;
     const u32* queries;
@@ -131,18 +133,6 @@ FLAG_STEP(start_borders, BorderArgs) {
     return !is_core;
 }
 
-// An order of points that does not depend on that of their rows, unless they are equal.
-DEVICE bool has_lower_values(const struct Rows rows, u32 id, u32 other_id) {
-    if (!rows.values) return id < other_id;
-    const struct Row one = row_of(rows, id), other = row_of(rows, other_id);
-    for (u32 place = 0; place < (rows.layers ? rows.row_bytes / 4 : rows.dimensions); place++) {
-        const double own = rows.layers ? ((const u32*)one.values)[place] : coordinate_of(one, place);
-        const double theirs = rows.layers ? ((const u32*)other.values)[place] : coordinate_of(other, place);
-        if (own != theirs) return own < theirs;
-    }
-    return id < other_id;
-}
-
 // It flags a query whose whole list is tied, so that there may be more.
 FLAG_STEP(choose_nearest_cores, BorderArgs) {
     const u32* others = a.found_others + item * a.k;
@@ -152,32 +142,9 @@ FLAG_STEP(choose_nearest_cores, BorderArgs) {
         if (has_lower_values(a.rows, a.ids[others[place]], a.ids[best])) best = others[place];
     }
     a.nearest[a.queries[item]] = best;
+    if (a.nearest_keys) a.nearest_keys[a.queries[item]] = keys[0];
     return place == a.k;
 }
-
-#if ON_CPU
-// Each of `points` is close to the core point beside it in `cores`. Everything here goes by ids.
-struct OfferCoresArgs {
-    struct Rows rows;
-    const u32* points;
-    const u32* cores;
-    u32* nearest;
-};
-
-DEVICE double key_of_rows(const struct Rows rows, u32 id, u32 other_id) {
-    if (!rows.layers && !rows.sides) return key_of_floats(rows.norm, rows.dimensions, row_of(rows, id), row_of(rows, other_id), ENDLESS);
-    const struct Strided one = row_at(rows, id), other = row_at(rows, other_id);
-    return rows.layers ? key_of_bits(rows, (const u32*)one.values, (const u32*)other.values, ENDLESS) : exact_key(rows.norm, rows.sides, rows.dimensions, one, other);
-}
-
-// A point may have several offers, so one task takes all the items.
-STEP(offer_cores, OfferCoresArgs) {
-    const u32 point = a.points[item], core = a.cores[item], held = a.nearest[point];
-    if (held == core) return;
-    const double key = key_of_rows(a.rows, point, core), held_key = held == NONE ? ENDLESS : key_of_rows(a.rows, point, held);
-    if (held == NONE || key < held_key || (key == held_key && has_lower_values(a.rows, core, held))) a.nearest[point] = core;
-}
-#endif
 
 // Groups are numbered in the order of their lowest core ids.
 struct NumberGroupsArgs {

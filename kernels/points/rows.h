@@ -87,3 +87,15 @@ void mst_cluster_widen(const struct Row* row, u32 dimensions, double* to, bool h
     has_avx2 ? widen_avx2(row, dimensions, to) : widen(*row, 0, dimensions, to);
 }
 #endif
+
+// An order of points that does not depend on that of their rows, unless they are equal.
+DEVICE bool has_lower_values(const struct Rows rows, u32 id, u32 other_id) {
+    if (!rows.values) return id < other_id;
+    const struct Row one = row_of(rows, id), other = row_of(rows, other_id);
+    for (u32 place = 0; place < (rows.layers ? rows.row_bytes / 4 : rows.dimensions); place++) {
+        const double own = rows.layers ? ((const u32*)one.values)[place] : coordinate_of(one, place);
+        const double theirs = rows.layers ? ((const u32*)other.values)[place] : coordinate_of(other, place);
+        if (own != theirs) return own < theirs;
+    }
+    return id < other_id;
+}

@@ -17,7 +17,7 @@ pub struct Buffer<T> {
 
 enum Memory<T> {
     Gpu { _memory: CudaSlice<u8> },
-    Mapped { _memory: Mapped },
+    Mapped(Mapped),
     Host(Vec<T>),
 }
 
@@ -37,7 +37,7 @@ impl<T> Buffer<T> {
         len: usize,
         _reservation: Reservation,
     ) -> Self {
-        Self { address, len, memory: Memory::Mapped { _memory: memory }, _reservation }
+        Self { address, len, memory: Memory::Mapped(memory), _reservation }
     }
 
     pub(super) fn on_host(mut values: Vec<T>, _reservation: Reservation) -> Self {
@@ -74,6 +74,18 @@ impl<T> Buffer<T> {
     pub fn view_mut(&mut self) -> ViewMut<'_, T> {
         // SAFETY: the values are ours, and are borrowed mutably.
         unsafe { self.view().assume_mut() }
+    }
+
+    /// The values as the host addresses them. It panics if they are in a GPU's own memory.
+    ///
+    /// # Safety
+    /// No kernel writes them meanwhile.
+    pub(super) unsafe fn host_view(&self) -> View<'_, T> {
+        match &self.memory {
+            Memory::Gpu { .. } => panic!("the values are on the host"),
+            Memory::Mapped(memory) => unsafe { View::at(memory.host_address, self.len, false) },
+            Memory::Host(_) => self.view(),
+        }
     }
 
     /// Panics if the values are on a GPU.

@@ -144,9 +144,14 @@ impl Gpu {
         self.traffic.each_ref().map(|bytes| bytes.swap(0, Relaxed))
     }
 
+    /// Counts bytes that are copied up and down.
+    pub(super) fn note_traffic(&self, bytes: [usize; 2]) {
+        self.traffic.iter().zip(bytes).for_each(|(sum, it)| _ = sum.fetch_add(it as u64, Relaxed));
+    }
+
     /// Queues setting `to` to what `fill` gives, and is done with `fill` when it returns.
     pub(super) fn fill_with(&self, to: View<u8>, fill: &Fill) -> Result<()> {
-        self.traffic[0].fetch_add(to.len() as u64, Relaxed);
+        self.note_traffic([to.len(), 0]);
         self.staging.to_device(&self.stream, to, fill)
     }
 
@@ -166,7 +171,7 @@ impl Gpu {
                 bytes.copy_from_slice(&from.on_host()[at..at + bytes.len()])
             }),
             (false, _) => {
-                self.traffic[1].fetch_add(to.len() as u64, Relaxed);
+                self.note_traffic([0, to.len()]);
                 // SAFETY: the caller vouches for `to`.
                 self.staging.to_host(&self.stream, from, unsafe { to.on_host_mut() })
             }

@@ -12,9 +12,9 @@ const PAGE: usize = 4096;
 
 pub struct Mapped {
     stream: Arc<CudaStream>,
-    bytes: Vec<u8>,
+    _bytes: Vec<u8>,
     /// Where its first whole page starts. Two mappings may not share a page.
-    first: usize,
+    pub host_address: u64,
 }
 
 impl Mapped {
@@ -36,7 +36,7 @@ impl Mapped {
             unsafe { sys::cuMemHostRegister_v2(start, size, sys::CU_MEMHOSTREGISTER_DEVICEMAP) }
                 .result()?;
         }
-        let mapped = Self { stream, bytes, first };
+        let mapped = Self { stream, _bytes: bytes, host_address: start.expose_provenance() as u64 };
         // SAFETY: the start is registered, and the address is live.
         unsafe { sys::cuMemHostGetDevicePointer_v2(&mut address, start, 0) }.result()?;
         Ok((mapped, address))
@@ -48,7 +48,8 @@ impl Drop for Mapped {
         // Queued kernels may still use it. This also binds the thread to the GPU.
         let _ = self.stream.synchronize();
         let _not_now = not_during_a_collective();
+        let start = std::ptr::with_exposed_provenance_mut(self.host_address as usize);
         // SAFETY: that start was registered.
-        let _ = unsafe { sys::cuMemHostUnregister(self.bytes[self.first..].as_mut_ptr().cast()) };
+        let _ = unsafe { sys::cuMemHostUnregister(start) };
     }
 }

@@ -86,6 +86,14 @@ pub struct Step<A: Arguments, const RETURNS_FLAGS: bool = false> {
     check: fn(&A::Borrowing<'_>, usize),
 }
 
+impl<A: Arguments, const RETURNS_FLAGS: bool> Clone for Step<A, RETURNS_FLAGS> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<A: Arguments, const RETURNS_FLAGS: bool> Copy for Step<A, RETURNS_FLAGS> {}
+
 pub type FlagStep<A> = Step<A, true>;
 
 impl<A: Arguments, const RETURNS_FLAGS: bool> Step<A, RETURNS_FLAGS> {

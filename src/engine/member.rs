@@ -92,6 +92,13 @@ impl<'a> Member<'a> {
         self.control.share(own)
     }
 
+    /// Counts what `work` sends as the dealing out of the input.
+    pub fn while_dealing<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
+        let Worker { bytes_sent, bytes_dealt, .. } = self.worker;
+        let before = bytes_sent.load(Relaxed);
+        work().inspect(|_| _ = bytes_dealt.fetch_add(bytes_sent.load(Relaxed) - before, Relaxed))
+    }
+
     /// The transport for buffers of `device`, over which this worker is about to offer `bytes`.
     fn communicator(&self, device: &Device, bytes: usize) -> Box<dyn Communicator + '_> {
         let control = &self.control;

@@ -12,6 +12,7 @@ pub struct Worker {
     pub rank: usize,
     pub device: Device,
     pub bytes_sent: AtomicU64,
+    pub bytes_dealt: AtomicU64,
     pub busy_nanoseconds: AtomicU64,
 }
 
@@ -29,6 +30,8 @@ pub struct WorkerStatistics {
     pub bytes_down: u64,
     /// What it sent to other workers.
     pub bytes_sent: u64,
+    /// The part of that which took points to the workers that own them.
+    pub bytes_dealt: u64,
     /// The time that it worked, without its waits for the others.
     pub busy_seconds: f64,
     /// The most host memory that its process has held.
@@ -37,7 +40,13 @@ pub struct WorkerStatistics {
 
 impl Worker {
     pub fn new(rank: usize, device: Device) -> Self {
-        Self { rank, device, bytes_sent: 0.into(), busy_nanoseconds: 0.into() }
+        Self {
+            rank,
+            device,
+            bytes_sent: 0.into(),
+            bytes_dealt: 0.into(),
+            busy_nanoseconds: 0.into(),
+        }
     }
 
     /// Turns a panic into an error, and names this worker in any.
@@ -64,6 +73,7 @@ impl Worker {
             bytes_up,
             bytes_down,
             bytes_sent: self.bytes_sent.swap(0, Relaxed),
+            bytes_dealt: self.bytes_dealt.swap(0, Relaxed),
             busy_seconds: self.busy_nanoseconds.swap(0, Relaxed) as f64 / 1e9,
             peak_host_bytes: memory::host_peak(),
         }

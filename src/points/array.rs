@@ -69,7 +69,7 @@ impl Encoding {
     }
 }
 
-/// At least one row. A clone shares the memory.
+/// At least one row, unless it is a worker's share. A clone shares the memory.
 #[derive(Clone)]
 pub struct Array<'a> {
     pub device: Device,
@@ -108,6 +108,11 @@ impl<'a> Array<'a> {
     }
 
     /// Whether the two can be compared.
+    /// Other rows of this form.
+    pub fn with_bytes<'b>(&self, device: &Device, bytes: SharedBytes<'b>) -> Array<'b> {
+        Array::new(device, bytes, self.encoding, self.dimensions)
+    }
+
     pub fn has_rows_like(&self, other: &Array) -> bool {
         let are_any_floats = self.dimensions > MOST_TREE_DIMENSIONS
             && self.encoding.layers() + other.encoding.layers() == 0;

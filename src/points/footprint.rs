@@ -56,31 +56,47 @@ impl Footprint {
         if space.count() > MOST_POINTS { u64::MAX } else { self.bytes(space.count(), more) }
     }
 
-    /// A domain's point has its labels, and leaves room for a visitor where `more` is not in use.
+    /// What a domain takes while it serves visitors, with its ids and labels.
+    pub fn labelled(self, points: usize) -> u64 {
+        self.fixed / 2 + points as u64 * (self.per_point + 40)
+    }
+
+    /// A domain's point leaves room for a visitor, where `more` is not in use.
     fn per_member(self, more: u64) -> u64 {
-        self.per_point + 24 + more.max(self.per_point)
+        self.per_point + 4 + more.max(36 + self.per_point)
     }
 
-    /// A visitor has its list, and a reply for each place of it.
+    /// A visitor has its traveller, its row, its list and its replies, each perhaps on its way twice.
     fn per_visitor(self, k: usize) -> u64 {
-        self.per_point + 40 + 41 * k as u64
+        2 * self.per_point + 128 + 48 * k as u64
     }
 
-    /// The least memory for a domain of one point, and one visitor with a list of `k`.
-    pub fn least(self, more: u64, k: usize) -> u64 {
-        (self.fixed + self.per_member(more) + self.per_visitor(k)) * 8 / 7 + 8
+    /// What is left for visitors in any case: the least batch, twice over.
+    fn for_visitors(self, k: usize, workers: usize) -> u64 {
+        2 * (workers as u64 + 1) * self.per_visitor(k)
+    }
+
+    /// The least memory for a domain of one point, and its visitors with lists of `k`.
+    pub fn least(self, more: u64, k: usize, workers: usize) -> u64 {
+        (self.fixed + self.per_member(more) + self.for_visitors(k, workers)) * 8 / 7 + 8
     }
 
     /// The points of a domain in `memory`, which is no less than [`Self::least`].
-    pub fn domain(self, memory: u64, more: u64, k: usize) -> usize {
-        let room = memory - memory / 8 - self.fixed - self.per_visitor(k);
+    pub fn domain(self, memory: u64, more: u64, k: usize, workers: usize) -> usize {
+        let room = memory - memory / 8 - self.fixed - self.for_visitors(k, workers);
         (room / self.per_member(more)).min(MOST_POINTS.into()) as usize
     }
 
-    /// The visitors with lists of `k` that search together, in what is `free` beside a domain.
-    pub fn visitors(self, free: u64, k: usize) -> usize {
-        let room = (free - free / 4).saturating_sub(self.fixed / 2);
+    /// The visitors with lists of `k` that search together, in what is `spare` beside a domain.
+    pub fn visitors(self, spare: u64, k: usize) -> usize {
+        let room = spare.saturating_sub(self.fixed / 2) / 2;
         (room / self.per_visitor(k)).min(MOST_PLACES / k as u64).max(1) as usize
+    }
+
+    /// The travellers whose destinations are chosen together, in the same memory.
+    pub fn routed(self, spare: u64, workers: usize) -> usize {
+        let room = spare.saturating_sub(self.fixed / 2) / 3;
+        (room / (self.per_point / 2 + 32 + 4 * workers as u64)).clamp(1, MOST_PLACES) as usize
     }
 }
 

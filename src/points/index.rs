@@ -35,7 +35,7 @@ enum Kind<'a> {
     Tiles(Box<Tiles<'a>>),
 }
 
-/// Queries that need not be among the points. Their arrays are on the host, in the order of their rows.
+/// Queries that need not be among the points. Their arrays are on the device or the host, in the order of their rows.
 pub struct Visitors<'a> {
     pub points: HeldRows<'a>,
     pub request: Request<'a>,
@@ -66,34 +66,24 @@ impl<'a, 'p> Index<'a, 'p> {
         if let Kind::Tree(tree) = &mut self.kind { Some((tree, self.progress)) } else { None }
     }
 
-    /// The rows in the order of the tree, on the host. Tiles give none.
-    pub fn tree_order(&self) -> Result<Vec<u32>> {
-        match &self.kind {
-            Kind::Tree(tree) => self.device().read(tree.leaves.ids.view()),
-            Kind::Tiles(_) => Ok(Vec::new()),
-        }
+    /// The rows in the order of the tree. Any other index gives none.
+    pub fn tree_order(&self) -> View<'_, u32> {
+        if let Kind::Tree(tree) = &self.kind { tree.leaves.ids.view() } else { View::default() }
     }
 
     /// The index that these points had before, from its [`Self::tree_order`], which spares the sorting.
-    pub fn again(points: HeldRows<'a>, order: &[u32], progress: &'p dyn Progress) -> Result<Self> {
-        let kind = if order.is_empty() {
+    pub fn again(
+        points: HeldRows<'a>,
+        order: View<u32>,
+        progress: &'p dyn Progress,
+    ) -> Result<Self> {
+        let kind = if order.len() == 0 {
             Kind::Tiles(Tiles::new(points.clone(), progress)?.into())
         } else {
-            let leaves = Leaves::in_order(&points, points.device.copy_of(View::of(order))?)?;
+            let leaves = Leaves::in_order(&points, points.device.copy_of(order)?)?;
             Kind::Tree(KdTree::new(&points, leaves)?.into())
         };
         Ok(Self { points, kind, progress })
-    }
-
-    /// A column of the host by row, on the device by position. An empty column stays empty.
-    pub fn arranged<T: bytemuck::Pod>(&self, column: &[T]) -> Result<Buffer<T>> {
-        arranged(self.device(), View::of(column), self.ids())
-    }
-
-    /// The reverse of that.
-    pub fn by_row<T: bytemuck::Pod>(&self, column: &Buffer<T>) -> Result<Vec<T>> {
-        let device = self.device();
-        device.release(device.gather(column.view(), device.inverse(self.ids())?.view())?)
     }
 
     pub fn into_idle(self) -> IdleIndex<'a> {
@@ -141,7 +131,7 @@ impl<'a, 'p> Index<'a, 'p> {
     }
 }
 
-/// A column of the host, on the device in the order of `ids`.
+/// A column on the device, in the order of `ids`.
 /// It has a value for each id, or none at all.
 fn arranged<T: bytemuck::Pod>(
     device: &Device,

@@ -2,17 +2,19 @@
 
 use std::sync::Arc;
 
-use super::Space;
 use super::copies::{Classes, Merged};
 use super::footprint::Footprint;
 use super::index::{IdleIndex, Index};
 use super::rows::HeldRows;
+use super::{Shards, Space};
 use crate::Result;
 use crate::device::Device;
 use crate::engine::{Run, Team, timed, timed_repeatedly};
 
 pub struct Indexed<'a> {
     pub space: Space<'a>,
+    /// With these, the space has only this rank's rows.
+    pub shards: Option<Shards>,
     /// Whether another search may follow the next.
     pub is_kept: bool,
     /// The most host memory that a result may take whose size only its search can tell.
@@ -27,7 +29,20 @@ pub struct Indexed<'a> {
 
 impl<'a> Indexed<'a> {
     pub fn new(space: Space<'a>) -> Self {
-        Self { space, is_kept: true, host_room: u64::MAX, index: None, classes: None, merged: None }
+        Self {
+            space,
+            shards: None,
+            is_kept: true,
+            host_room: u64::MAX,
+            index: None,
+            classes: None,
+            merged: None,
+        }
+    }
+
+    /// The points of all ranks.
+    pub fn count(&self) -> u32 {
+        self.shards.as_ref().map_or(self.space.count(), Shards::count)
     }
 
     /// The rows that are left of `each` copies at the most, unless merging does not pay.
@@ -44,7 +59,7 @@ impl<'a> Indexed<'a> {
     }
 
     fn merge(&mut self, each: usize) -> Result<()> {
-        if self.classes.is_none() {
+        if self.classes.is_none() && self.shards.is_none() {
             self.classes = Some(Classes::find(&self.space)?.map(Arc::new));
         }
         let Some(classes) = self.classes.clone().flatten() else { return Ok(()) };
@@ -94,7 +109,8 @@ impl<'a> Indexed<'a> {
     pub(super) fn is_for_one_worker(&mut self, team: &Team, bytes_each: u64) -> bool {
         let (space, held) = (&self.space, self.index.as_ref().map_or(0, |(_, bytes)| *bytes));
         // One GPU walks a tree in less time than sharing that out would take.
-        let is_for_one = (team.size() == 1 || team.is_all_gpus() && space.has_few_axes())
+        let is_for_one = self.shards.is_none()
+            && (team.size() == 1 || team.is_all_gpus() && space.has_few_axes())
             && Footprint::of(space, team.device().is_gpu()).whole(space, bytes_each)
                 <= team.memory().saturating_add(held);
         self.index.take_if(|_| !is_for_one);

@@ -24,6 +24,7 @@ mod recasting;
 mod rows;
 mod searcher;
 mod searching;
+mod shards;
 mod space;
 mod spanning;
 mod sparse;
@@ -44,6 +45,7 @@ pub use radius::{
     DevicePairs, Grouping, Groups, check_radius, groups, groups_of_sparse, pairs, pairs_of_sparse,
 };
 pub use searching::modules;
+pub use shards::Shards;
 pub use space::Space;
 pub use sparse::{SparseDistances, check_sparse_distances};
 pub use tree::{Tree, exact_tree};

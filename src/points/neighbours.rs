@@ -35,7 +35,7 @@ pub fn lists_by_id(points: &mut Indexed, k: usize, run: &mut Run) -> Result<List
         return timed(&mut run.statistics.seconds.solve, || merged.lists(nearest, k));
     }
     let whole = on_one_device(points, 24 * k as u64 + 4, run, &|searcher| by_id(searcher, k))?;
-    whole.map_or_else(|| domains::lists_by_id(&points.space, k, run), Ok)
+    whole.map_or_else(|| domains::lists_by_id(points, k, run), Ok)
 }
 
 /// The same, without the workers.
@@ -56,7 +56,7 @@ fn with_distances(space: &Space, mut lists: Lists, run: &mut Run) -> Result<List
 
 /// The lists have distances in place of their keys.
 pub fn neighbours(points: &mut Indexed, k: usize, run: &mut Run) -> Result<Lists> {
-    let others = points.space.count() as usize - 1;
+    let others = points.count() as usize - 1;
     if k > others {
         return Err(too_many(k, format!("each of these points has only {others} others")));
     }
@@ -108,7 +108,7 @@ fn lists_of_queries(
             lists.by_id(&query_ids, index.ids())
         })
     } else {
-        domains::lists_of_queries(&points.space, queries, k, run)
+        domains::lists_of_queries(points, queries, k, run)
     }
 }
 

@@ -163,14 +163,18 @@ impl<'a> Space<'a> {
         )))
     }
 
-    /// The same for at least one member, in ascending order. Consecutive ones are not copied.
-    pub(super) fn ascending_subset(&self, members: &[u32]) -> Result<Self> {
-        let rows = members[0]..members[members.len() - 1] + 1;
-        if rows.len() == members.len() {
-            Ok(self.with(self.array.slice(rows)))
-        } else {
-            self.subset(members)
-        }
+    /// Consecutive points, perhaps none, which are not copied.
+    pub fn rows(&self, rows: std::ops::Range<usize>) -> Self {
+        self.with(self.array.slice(rows.start as u32..rows.end as u32))
+    }
+
+    /// Other points of this form, from the words of their rows. They are on the device if it is a GPU.
+    pub(super) fn with_rows(&self, device: &Device, rows: &[View<u32>]) -> Result<Space<'static>> {
+        let device = if device.is_gpu() { device } else { Device::host() };
+        let words: usize = rows.iter().map(View::len).sum();
+        let mut all = device.allocate::<u64>(words.div_ceil(2))?;
+        device.fill_from(all.view_mut().cast().slice(0..words), rows)?;
+        Ok(self.with(self.array.with_bytes(device, SharedBytes::of(all).slice(0..4 * words))))
     }
 
     /// The first `count` points, and the others.

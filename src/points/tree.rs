@@ -49,7 +49,7 @@ fn edges_and_cores(
     run: &mut Run,
 ) -> Result<(Device, TreeEdges, Buffer<f64>)> {
     let (space, host) = (&points.space.clone(), Device::host());
-    let count = space.count() as usize;
+    let count = points.count() as usize;
     if count == 1 {
         let root = TreeEdges { keys: host.zeros(1)?, pairs: host.adopt(vec![u64::MAX])? };
         return Ok((host.clone(), root, host.allocate(0)?));
@@ -77,7 +77,7 @@ fn edges_and_cores(
         let cores = device.gather(cores.view(), device.inverse(searcher.ids())?.view())?;
         Ok((device.clone(), edges, cores))
     })?;
-    whole.map_or_else(|| domains::tree_edges(space, (k, min_samples), Tree::bytes(count), run), Ok)
+    whole.map_or_else(|| domains::tree_edges(points, (k, min_samples), Tree::bytes(count), run), Ok)
 }
 
 impl Tree {

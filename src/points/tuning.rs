@@ -45,8 +45,8 @@ pub const HALO_PERCENTILES: [usize; 4] = [100, 98, 90, 60];
 pub const MOST_HALO_DOMAINS: usize = 3;
 /// Points near a border hold this many places at a time of lists that are wanted only for their last.
 pub const TOURING_PLACES: usize = 1 << 23;
-/// Components that span domains are sized by one in this many of their points.
-pub const SIZED_ONE_IN: usize = 256;
+/// Components that span domains are sized by this many points of each worker.
+pub const SIZING_SAMPLES: usize = 2048;
 
 /// How the rounds of an exact tree search.
 #[derive(Clone, Copy)]

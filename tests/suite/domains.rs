@@ -135,7 +135,9 @@ fn what_workers_send_follows_the_surface(backend: Backend) {
             job();
             let statistics = engine.take_statistics().unwrap();
             assert!(statistics.parts >= 4);
-            sent.push(statistics.workers.iter().map(|it| it.bytes_sent).sum::<u64>());
+            sent.push(
+                statistics.workers.iter().map(|it| it.bytes_sent - it.bytes_dealt).sum::<u64>(),
+            );
         }
         sent
     };

@@ -2,10 +2,15 @@
 
 use std::ops::Range;
 
-use super::split::Domains;
+use bytemuck::Pod;
+
+use super::boxes::Domains;
+use super::dealing::{Dealt, deal};
+use super::tour::Labels;
+use super::turns::Turns;
 use crate::Result;
-use crate::device::{Buffer, View};
-use crate::engine::{Member, Plan, Run, Team, timed_repeatedly};
+use crate::device::{Buffer, Device, Spill, View};
+use crate::engine::Member;
 use crate::points::Space;
 use crate::points::footprint::Footprint;
 use crate::points::index::Index;
@@ -13,122 +18,212 @@ use crate::points::kernels::{self, FaceArgs};
 use crate::points::rows::HeldRows;
 use crate::points::searcher::Searcher;
 
-/// Splits the points, and times `work`. That takes `bytes_each` for each point of a domain beside its
-/// index, and gives its visitors lists of up to `k`.
-pub fn in_domains<T>(
-    space: &Space,
-    bytes_each: u64,
-    k: usize,
-    run: &mut Run,
-    work: impl Fn(&Domains, &Team) -> Result<T>,
-) -> Result<T> {
-    let (team, space) = (run.team, &space.on_host()?);
-    let footprint = Footprint::of_team(space, team);
-    team.require(footprint.least(bytes_each, k))?;
-    let capacity = footprint.domain(team.memory(), bytes_each, k);
-    let (found, count) = timed_repeatedly(&mut run.statistics.seconds.solve, run.repeat, || {
-        let domains = Domains::new(space, team.size(), capacity)?;
-        Ok((work(&domains, team)?, domains.len()))
-    })?;
-    let sizes = Plan::sizes(footprint.bytes(space.count(), bytes_each), team.memory());
-    run.statistics.plan = Some(format!("{count} domains of points: {sizes}"));
-    run.statistics.parts = run.statistics.parts.max(count as u32);
-    run.statistics.indexed_points += u64::from(space.count());
-    Ok(found)
+/// What every worker may take of its device.
+#[derive(Clone, Copy)]
+pub struct Room {
+    pub footprint: Footprint,
+    pub memory: u64,
+    /// The most points of a domain.
+    pub capacity: usize,
+    pub has_only_gpus: bool,
 }
 
 pub struct Owner<'a> {
     pub member: &'a Member<'a>,
-    pub domains: &'a Domains<'a>,
+    pub device: &'a Device,
+    /// The rows that it started with, which have the form of all.
+    pub space: &'a Space<'a>,
+    pub domains: Domains,
     /// The numbers of its domains.
     pub own: Range<usize>,
-    /// What the host keeps of each of them that has been on the device: its rows, and its tree's order.
-    stored: Vec<Option<(Space<'a>, Vec<u32>)>>,
-    resident: Option<(usize, Index<'a, 'a>)>,
-    /// The order of its last tour, which is that of all workers.
+    pub points: Dealt,
+    pub room: Room,
+    /// The memory that any worker has beside a domain with its labels.
+    pub(super) spare: u64,
+    pub(super) turns: &'a Turns<'a>,
+    /// Each domain's rows in the order of its tree, if domains come back to the device.
+    orders: Spill<u32>,
+    /// For each domain whose order has been kept, whether it has one. Tiles have none.
+    has_tree: Vec<Option<bool>>,
+    pub(super) resident: Option<Resident<'a>>,
+    /// The order of its last round of visits, which is that of all workers.
     pub(super) goes_backwards: bool,
 }
 
+/// A domain on its worker's device.
+pub struct Resident<'a> {
+    pub number: usize,
+    pub slots: Range<usize>,
+    pub index: Index<'a, 'a>,
+    /// The id at each position.
+    pub ids: Buffer<u32>,
+    faces: Buffer<f64>,
+    /// Those of the tour that is under way.
+    pub(super) labels: Option<Labels>,
+}
+
 impl<'a> Owner<'a> {
-    pub fn new(member: &'a Member<'a>, domains: &'a Domains<'a>) -> Self {
-        let turns = domains.len() / member.size();
-        let own = member.rank() * turns..(member.rank() + 1) * turns;
-        Self {
+    /// All workers call this together, each with its own rows of `count` points and the id of its first.
+    pub(super) fn new(
+        member: &'a Member<'a>,
+        rows: (&'a Space<'a>, usize),
+        count: usize,
+        room: Room,
+        turns: &'a Turns<'a>,
+        loads_again: bool,
+    ) -> Result<Self> {
+        let (device, (domains, points)) =
+            (member.device(), deal(member, rows, count, room.capacity)?);
+        let (own, largest) = (domains.len() / member.size(), points.sizes.iter().max());
+        Ok(Self {
             member,
+            device,
+            space: rows.0,
+            own: member.rank() * own..(member.rank() + 1) * own,
+            spare: room.memory - room.footprint.labelled(largest.copied().unwrap_or(0)),
+            orders: Spill::zeros(
+                device,
+                if loads_again && own > 1 { points.ids.len() } else { 0 },
+            )?,
+            has_tree: vec![None; own],
             domains,
-            own,
-            stored: vec![None; turns],
+            points,
+            room,
+            turns,
             resident: None,
             goes_backwards: false,
-        }
+        })
     }
 
-    /// Its domains that have points, with their ids.
-    pub fn filled(&self) -> impl Iterator<Item = (usize, &'a [u32])> + use<'a> {
-        let members = &self.domains.members;
-        self.own.clone().map(|domain| (domain, &*members[domain])).filter(|it| !it.1.is_empty())
+    pub fn slots(&self, domain: usize) -> Range<usize> {
+        let turn = domain - self.own.start;
+        self.points.starts[turn]..self.points.starts[turn + 1]
     }
 
-    /// Frees the device for another index.
+    /// The words of a row.
+    pub fn width(&self) -> usize {
+        self.space.row_bytes() / 4
+    }
+
+    /// A value for each slot, or none at all.
+    pub fn column<T: Pod>(&self, is_wanted: bool) -> Result<Spill<T>> {
+        Spill::zeros(self.device, if is_wanted { self.points.ids.len() } else { 0 })
+    }
+
+    /// Frees the device for other work.
     pub fn unload(&mut self) {
         self.resident = None;
     }
 
-    /// The index of one of its domains that has points. It takes the place of the last one.
-    pub fn load(&mut self, domain: usize) -> Result<&mut Index<'a, 'a>> {
-        let (device, progress) = (self.member.device(), self.member.progress());
-        progress.check()?;
-        let index = match self.resident.take().filter(|(last, _)| *last == domain) {
-            Some((_, index)) => index,
-            None => match &mut self.stored[domain - self.own.start] {
-                Some((points, order)) => {
-                    Index::again(HeldRows::new(device, points.clone())?, order, progress)?
-                }
-                none => {
-                    let points =
-                        self.domains.space.ascending_subset(&self.domains.members[domain])?;
-                    let index = Index::new(HeldRows::new(device, points.clone())?, progress)?;
-                    *none = Some((points, index.tree_order()?));
-                    index
-                }
-            },
+    /// Where arrays of so many bytes are worked on. The choice is the same on all workers.
+    pub(super) fn store_for(&mut self, bytes: u64) -> &'a Device {
+        if !self.room.has_only_gpus || bytes > self.room.memory / 8 * 5 {
+            return Device::host();
+        } else if bytes > self.spare / 2 {
+            self.unload();
+        }
+        self.device
+    }
+
+    /// An index of rows that are on its device or on the host.
+    pub fn index_of(&self, rows: &[View<u32>]) -> Result<Index<'a, 'a>> {
+        Index::new(self.hold(rows)?, self.turns)
+    }
+
+    pub(super) fn hold(&self, rows: &[View<u32>]) -> Result<HeldRows<'a>> {
+        HeldRows::new(self.device, self.space.with_rows(self.device, rows)?)
+    }
+
+    /// Gives `work` each of its domains that has points.
+    pub fn pass(
+        &mut self,
+        mut work: impl FnMut(&Self, &mut Resident<'a>) -> Result<()>,
+    ) -> Result<()> {
+        for domain in self.own.clone() {
+            self.turns.next(Turns::PASS / self.own.len() as u64);
+            if !self.slots(domain).is_empty() {
+                self.visit(domain, &mut work)?;
+            }
+        }
+        self.turns.next(0);
+        Ok(())
+    }
+
+    /// Gives `work` one of its domains that has points, which takes the place of the last one.
+    pub(super) fn visit<T>(
+        &mut self,
+        domain: usize,
+        work: impl FnOnce(&Self, &mut Resident<'a>) -> Result<T>,
+    ) -> Result<T> {
+        self.member.progress().check()?;
+        let mut resident = match self.resident.take().filter(|it| it.number == domain) {
+            Some(resident) => resident,
+            None => self.load(domain)?,
         };
-        Ok(&mut self.resident.insert((domain, index)).1)
+        work(self, &mut resident).inspect(|_| self.resident = Some(resident))
+    }
+
+    fn load(&mut self, number: usize) -> Result<Resident<'a>> {
+        let (device, slots, width) = (self.device, self.slots(number), self.width());
+        let words = slots.start * width..slots.end * width;
+        let rows = self.hold(&[self.points.rows.load(words, device)?.view()])?;
+        let has_tree = &mut self.has_tree[number - self.own.start];
+        let index = match *has_tree {
+            Some(has_tree) => {
+                let order =
+                    self.orders.load(if has_tree { slots.clone() } else { 0..0 }, device)?;
+                Index::again(rows, order.view(), self.turns)?
+            }
+            None => Index::new(rows, self.turns)?,
+        };
+        if has_tree.is_none() && self.orders.len() > 0 {
+            self.orders.store(slots.start, index.tree_order())?;
+            *has_tree = Some(index.tree_order().len() > 0);
+        }
+        let ids = self.points.ids.load(slots.clone(), device)?;
+        let ids = device.gather(ids.view(), index.ids().view())?;
+        let faces = device.copy_of(self.domains.box_of(number))?;
+        Ok(Resident { number, slots, index, ids, faces, labels: None })
     }
 }
 
-impl Domains<'_> {
-    /// For each position of a domain's index, a floor under its keys to the points of other domains.
-    /// The cores are by position too, and there may be none.
-    pub fn borders(&self, domain: usize, index: &Index, cores: View<f64>) -> Result<Buffer<f64>> {
-        let (device, order) = (index.device(), index.ids().view());
-        let (faces, mut borders) =
-            (device.copy_of(self.box_of(domain))?, device.allocate(order.len())?);
-        let arguments = FaceArgs {
-            rows: index.points().rows(),
-            faces: faces.view(),
-            axes: self.axes as u64,
-            order,
-            borders: borders.view_mut(),
-            cores,
-            ..Default::default()
-        };
-        device.run(kernels::measure_borders, order.len(), arguments).map(|()| borders)
+impl Resident<'_> {
+    pub fn len(&self) -> usize {
+        self.slots.len()
     }
 
-    /// The positions whose ball leaves their domain. Each has `k` keys, the last of which is the ball's.
-    /// With a `k` of 0, there is one key for all.
-    pub fn leavers(
-        &self,
-        domain: usize,
-        index: &Index,
-        keys: View<f64>,
-        k: usize,
-    ) -> Result<Buffer<u32>> {
-        let (device, count) = (index.device(), index.ids().len());
-        let mut borders = self.borders(domain, index, View::default())?;
-        let arguments =
-            FaceArgs { borders: borders.view_mut(), keys, k: k as u64, ..Default::default() };
-        device.flagged(&device.flag(kernels::flag_leavers, count, arguments)?.ranks(device)?, count)
+    /// The row at each position.
+    pub fn order(&self) -> View<'_, u32> {
+        self.index.ids().view()
+    }
+
+    /// Its part of a column, by position. An empty column stays empty.
+    pub fn arranged<T: Pod>(&self, column: &Spill<T>) -> Result<Buffer<T>> {
+        let device = self.index.device();
+        device.gather(column.load(self.slots.clone(), device)?.view(), self.order())
+    }
+
+    /// The reverse of that.
+    pub fn store<T: Pod>(&self, values: View<T>, column: &mut Spill<T>) -> Result<()> {
+        let (device, all) = (self.index.device(), View::default());
+        let mut by_row = device.allocate(values.len())?;
+        device.move_rows((values, all), 1, (by_row.view_mut(), self.order()))?;
+        column.store(self.slots.start, by_row.view())
+    }
+
+    pub fn faces(&self) -> FaceArgs<'_> {
+        FaceArgs {
+            rows: self.index.points().rows(),
+            faces: self.faces.view(),
+            axes: self.faces.len() as u64 / 2,
+            order: self.order(),
+            ..Default::default()
+        }
+    }
+
+    /// The positions whose ball leaves it. Each has `k` keys, the last of which is the ball's.
+    pub(super) fn leavers(&self, keys: View<f64>, k: usize) -> Result<Buffer<u32>> {
+        let arguments = FaceArgs { keys, k: k as u64, ..self.faces() };
+        self.index.device().select(kernels::flag_leavers, self.len(), arguments)
     }
 }

@@ -1,126 +1,94 @@
-//! Cutting space into domains by a k-d split of a sample, and dealing the points out.
+//! A search in domains, as one process sees it.
 
-use std::ops::Range;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use rayon::prelude::*;
-
+use super::owner::{Owner, Room};
+use super::turns::Turns;
 use crate::Result;
-use crate::device::{Buffer, Device, View};
-use crate::model::{Groups, spread_sample};
-use crate::points::kernels::{self, Cut, LocateArgs};
-use crate::points::{Space, tuning};
+use crate::engine::{Plan, Run, Team, timed_repeatedly};
+use crate::points::footprint::Footprint;
+use crate::points::{Indexed, Shards, Space};
+use crate::progress::Amount;
 
-pub struct Domains<'a> {
-    /// All the points, on the host.
+/// What a search asks of its workers.
+#[derive(Clone, Copy)]
+pub struct Demand {
+    /// For each point of a domain, beside its index.
+    pub bytes_each: u64,
+    /// The longest list that a visitor gets.
+    pub k: usize,
+    /// How many stages of about equal length it has. With only one, no domain is indexed twice.
+    pub passes: u64,
+    /// Whether its results are of single rows, and so can stay with their ranks.
+    pub is_by_row: bool,
+}
+
+pub struct Split<'a> {
+    pub team: &'a Team,
+    /// This process's points, on the host.
     pub space: &'a Space<'a>,
-    /// Those that bound a domain. In many dimensions a box rules nothing out, so there are none, and
-    /// a domain is a range of ids.
-    pub axes: usize,
-    cuts: Vec<Cut>,
-    /// Each domain's low and high on each axis.
-    boxes: Vec<Vec<f64>>,
-    /// Each domain's ids, ascending. There may be none.
-    pub members: Vec<Vec<u32>>,
+    /// None if it has all points.
+    pub shards: Option<&'a Shards>,
+    pub count: usize,
+    room: Room,
+    passes: u64,
+    domains: AtomicUsize,
 }
 
-impl<'a> Domains<'a> {
-    /// A multiple of `workers` domains, none of which has more than `capacity` points.
-    pub fn new(space: &'a Space, workers: usize, capacity: usize) -> Result<Self> {
-        let count = space.count() as usize;
-        let aim = capacity - capacity / tuning::DOMAIN_HEADROOM_ONE_IN;
-        let mut turns = count.div_ceil(aim * workers);
-        loop {
-            let domains = Self::of(space, turns * workers)?;
-            if domains.members.iter().all(|members| members.len() <= capacity) {
-                return Ok(domains);
-            }
-            turns += turns.div_ceil(4);
-        }
-    }
-
-    fn of(space: &'a Space, domains: usize) -> Result<Self> {
-        let count = space.count() as usize;
-        let axes = if space.has_few_axes() { space.axes() } else { 0 };
-        let side = |axis: usize| match space.sides.get(axis) {
-            Some(side) if side.length.is_finite() => [0.0, side.length],
-            _ => [f64::NEG_INFINITY, f64::INFINITY],
-        };
-        let mut all = Self {
-            space,
-            axes,
-            cuts: vec![bytemuck::Zeroable::zeroed(); domains - 1],
-            boxes: vec![(0..axes).flat_map(side).collect(); domains],
-            members: Vec::new(),
-        };
-        let mut sample = match domains * tuning::SAMPLES_PER_DOMAIN {
-            samples if samples < count => {
-                spread_sample(count, samples).map(|it| it as u32).collect()
-            }
-            _ => Vec::from_iter(0..count as u32),
-        };
-        all.divide(0..domains, &mut sample);
-        all.members = deal(all.homes_of(space)?.view().on_host(), domains);
-        Ok(all)
-    }
-
-    /// Cuts the box that these domains share, which holds the `sample`.
-    fn divide(&mut self, domains: Range<usize>, sample: &mut [u32]) {
-        if domains.len() == 1 || sample.is_empty() {
-            return;
-        }
-        let (space, axes, middle) = (self.space, self.axes, domains.start.midpoint(domains.end));
-        let axis = self.widest_axis(sample);
-        // Adding 0 makes -0 sort as 0.
-        let value = |id: u32| if axes == 0 { 0.0 } else { space.value(id, axis) + 0.0 };
-        let below = sample.len() * (middle - domains.start) / domains.len();
-        let by_place = |&a: &u32, &b: &u32| value(a).total_cmp(&value(b)).then(a.cmp(&b));
-        let id = *sample.select_nth_unstable_by(below, by_place).1;
-        self.cuts[middle - 1] = Cut { value: value(id), id, axis: axis as u32 };
-        for domain in domains.clone().filter(|_| axes > 0) {
-            self.boxes[domain][2 * axis + usize::from(domain < middle)] = value(id);
-        }
-        let (lower, upper) = sample.split_at_mut(below);
-        self.divide(domains.start..middle, lower);
-        self.divide(middle..domains.end, upper);
-    }
-
-    /// By the range of the middle three quarters, which outliers do not sway.
-    fn widest_axis(&self, sample: &[u32]) -> usize {
-        let width = |axis: usize| {
-            let few = spread_sample(sample.len(), sample.len().min(tuning::SAMPLES));
-            let mut values = Vec::from_iter(few.map(|it| self.space.value(sample[it], axis)));
-            values.sort_unstable_by(f64::total_cmp);
-            let outer = values.len() / 8;
-            (values[values.len() - 1 - outer] - values[outer]).abs().to_bits()
-        };
-        (0..self.axes).max_by_key(|&axis| width(axis)).unwrap_or(0)
-    }
-
-    pub fn len(&self) -> usize {
-        self.boxes.len()
-    }
-
-    pub fn box_of(&self, domain: usize) -> View<'_, f64> {
-        View::of(&self.boxes[domain])
-    }
-
-    /// The domain of each of these points on the host, which have the form of ours.
-    pub fn homes_of(&self, points: &Space) -> Result<Buffer<u32>> {
-        let (host, count) = (Device::host(), points.count() as usize);
-        let mut homes = host.allocate(count)?;
-        let arguments = LocateArgs {
-            rows: points.array.rows(points.norm()),
-            cuts: View::of(&self.cuts),
-            homes: homes.view_mut(),
-            axes: self.axes as u64,
-            domains: self.len() as u64,
-        };
-        host.run(kernels::locate_points, count, arguments).map(|()| homes)
-    }
+/// Times `work`, which calls [`Split::each`] once.
+pub fn in_domains<T>(
+    points: &Indexed,
+    Demand { bytes_each, k, passes, is_by_row }: Demand,
+    run: &mut Run,
+    work: impl Fn(&Split) -> Result<T>,
+) -> Result<T> {
+    let (team, space, count) = (run.team, &points.space.on_host()?, points.count());
+    let footprint = Footprint::of_team(space, team);
+    team.require(footprint.least(bytes_each, k, team.size()))?;
+    let room = Room {
+        footprint,
+        memory: team.memory(),
+        capacity: footprint.domain(team.memory(), bytes_each, k, team.size()),
+        has_only_gpus: team.is_all_gpus(),
+    };
+    let shards = points
+        .shards
+        .clone()
+        .map(|it| Shards { keeps_own_rows: it.keeps_own_rows && is_by_row, ..it });
+    let (shards, domains) = (shards.as_ref(), 0.into());
+    let split = Split { team, space, shards, count: count as usize, room, passes, domains };
+    let workers = if team.is_one_process() { team.size() as u64 } else { 1 };
+    let found = timed_repeatedly(&mut run.statistics.seconds.solve, run.repeat, || {
+        run.progress.begin("Searching", Amount::Items(workers * passes * Turns::PASS));
+        work(&split)
+    })?;
+    let domains = split.domains.into_inner();
+    let sizes = Plan::sizes(footprint.bytes(count, bytes_each), team.memory());
+    run.statistics.plan = Some(format!("{domains} domains of points: {sizes}"));
+    run.statistics.parts = run.statistics.parts.max(domains as u32);
+    run.statistics.indexed_points += u64::from(count);
+    Ok(found)
 }
 
-/// The ids that have each home, ascending.
-fn deal(homes: &[u32], domains: usize) -> Vec<Vec<u32>> {
-    let by_home = Groups::new(homes.len(), domains, |id| homes[id]);
-    (0..domains).into_par_iter().map(|domain| by_home.gather(domain, |id| id as u32)).collect()
+impl Split<'_> {
+    /// The rows of `count` that a worker starts with, if every process has them all.
+    pub fn even_share(&self, rank: usize, count: usize) -> std::ops::Range<usize> {
+        count * rank / self.team.size()..count * (rank + 1) / self.team.size()
+    }
+
+    /// Deals the points out, runs `work` on all workers at once, and returns the results of this process's.
+    pub fn each<T: Send>(&self, work: impl Fn(&mut Owner) -> Result<T> + Sync) -> Result<Vec<T>> {
+        let Self { space, shards, count, room, passes, ref domains, .. } = *self;
+        let shares = Vec::from_iter((0..self.team.size()).map(|it| self.even_share(it, count)));
+        self.team.each(|member| {
+            let (first_id, rows) = match shards {
+                Some(shards) => (shards.own().start, space.clone()),
+                None => (shares[member.rank()].start, space.rows(shares[member.rank()].clone())),
+            };
+            let turns = Turns::new(member.progress());
+            let mut owner = Owner::new(member, (&rows, first_id), count, room, &turns, passes > 1)?;
+            domains.store(owner.domains.len(), Relaxed);
+            work(&mut owner)
+        })
+    }
 }

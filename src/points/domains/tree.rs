@@ -2,208 +2,149 @@
 //!
 //! The points near a border first complete their lists abroad, which gives every point its true core.
 //! A domain's own tree then has every inner edge that the whole tree can use, and most of them are
-//! certain to be in it. Those are contracted on the device, and [`Links`] joins what is left.
+//! certain to be in it. Those are contracted, and [rounds](super::rounds) of all workers join what is left.
 
-use super::links::{Links, Piece, Settled};
-use super::owner::{Owner, in_domains};
-use super::results::{Column, gathered};
-use super::tour::{Party, Tour};
+use super::components::{Components, Settled};
+use super::owner::{Owner, Resident};
+use super::party::Party;
+use super::results::Column;
+use super::split::{Demand, Split, in_domains};
+use super::tour::{Labels, Tour};
 use crate::Result;
-use crate::device::{Buffer, Device, EdgeView, UnionFind, View};
-use crate::engine::{Run, Team};
+use crate::device::{Buffer, Device, Spill, View};
+use crate::engine::Run;
 use crate::points::cores::lists_and_cores;
-use crate::points::kernels::{self, Link, SettleArgs, Traveller};
+use crate::points::kernels::{self, EnlistArgs, SplitListsArgs};
 use crate::points::searcher::Searcher;
-use crate::points::spanning::{self, TreeEdges, span};
-use crate::points::{Lists, Space};
+use crate::points::spanning::{self, TreeEdges};
+use crate::points::{Indexed, Lists};
 
 /// The edges of the tree, and each point's core if `min_samples` is above 1. They are on the first
-/// worker if it has room for `bytes` of them, and otherwise on the host.
+/// worker if it has room for `bytes` of them, and otherwise on the host. Of ranks that have shards, all
+/// but the first get the tree of one point.
 pub fn tree_edges(
-    space: &Space,
+    points: &Indexed,
     (k, min_samples): (usize, usize),
     bytes: u64,
     run: &mut Run,
 ) -> Result<(Device, TreeEdges, Buffer<f64>)> {
-    let count = space.count() as usize;
-    // Beside the lists and the cores, there are either the rounds or a copy of the lists.
-    let bytes_each = 12 * k as u64 + 32 + spanning::BYTES_PER_POINT.max(16 * k as u64);
-    in_domains(space, bytes_each, k.max(min_samples), run, |domains, team| {
-        let cores = Column::new(if min_samples > 1 { count } else { 0 }, 1);
-        let settled = team.each(|member| {
-            let mut owner = Owner::new(member, domains);
-            let (mut party, mut kept) = (Party::new(Vec::new(), k), None);
-            let mut own_cores = owner.search_at_home(&mut party, min_samples, &mut kept)?;
-            owner.tour(&mut party, Tour::abroad(domains.space))?;
-            owner.complete_cores(&mut own_cores, &party, min_samples)?;
-            let (mut links, mut settled) = (Links::default(), Vec::new());
-            for (domain, own_cores) in owner.own.clone().zip(own_cores.by_row) {
-                if !own_cores.is_empty() {
-                    cores.write(&domains.members[domain], &own_cores)?;
-                }
-                let (piece, inner, certain) = owner.contract(domain, own_cores, k, kept.take())?;
-                links.add(piece, inner);
-                settled.push(certain);
+    let bytes_each = 12 * k as u64 + 16 + spanning::BYTES_PER_POINT;
+    let demand = Demand { bytes_each, k: k.max(min_samples), passes: 3, is_by_row: false };
+    in_domains(points, demand, run, |split| {
+        let cored = if min_samples > 1 { split.count } else { 0 };
+        let cores = Column::new(split, cored, 1);
+        let settled = split.each(|owner| {
+            let mut components = Components::new(owner, min_samples > 1)?;
+            let (mut party, mut kept) =
+                find_lists_and_cores(owner, &mut components, k, min_samples)?;
+            let mut settled = Settled::with_room(owner.device, owner.points.ids.len())?;
+            components.links.reserve(party.len() * (1 + k / 3))?;
+            owner.pass(|owner, domain| {
+                let lists = kept.take().map_or_else(|| domain.index.nearest(k), Ok)?;
+                components.contract(owner, domain, lists, &mut party, &mut settled)
+            })?;
+            components.link_domains(owner, &party)?;
+            let (ids, own_cores) = (owner.points.ids.on_host()?, components.cores.on_host()?);
+            for slots in
+                owner.own.clone().map(|it| owner.slots(it)).filter(|_| !own_cores.is_empty())
+            {
+                cores.write(&ids[slots.clone()], &own_cores[slots])?;
             }
-            settled.push(links.join(&mut owner, party)?);
-            Ok(settled)
+            Ok([settled, components.join(owner, party)?])
         })?;
-        let device = team.device().or_host_for(bytes);
-        let edges = assemble(team, device, settled.into_iter().flatten().collect(), count)?;
-        Ok((device.clone(), edges, device.adopt(cores.complete(team)?)?))
+        let device = split.team.device().or_host_for(bytes);
+        let edges = assemble(split, device, settled.into_iter().flatten())?;
+        Ok((device.clone(), edges, device.adopt(cores.complete(split, cored)?)?))
     })
 }
 
-/// The edges that this process found and those of the others, in a place for each point.
+/// The edges of all workers, in a place for each point.
 fn assemble(
-    team: &Team,
+    split: &Split,
     device: &Device,
-    settled: Vec<Settled>,
-    count: usize,
+    settled: impl Iterator<Item = Settled>,
 ) -> Result<TreeEdges> {
-    let gather = |(keys, pairs)| Ok((gathered(team, keys)?, gathered(team, pairs)?));
-    let mut settled = settled.into_iter().map(gather).collect::<Result<Vec<_>>>()?;
-    settled.push((vec![0.0], vec![u64::MAX]));
-    let (mut edges, mut end) =
-        (TreeEdges { keys: device.allocate(count)?, pairs: device.allocate(count)? }, 0);
-    for (keys, pairs) in settled {
+    let (count, mut end) = (if split.gets_all() { split.count } else { 1 }, 0);
+    let mut edges = TreeEdges { keys: device.allocate(count)?, pairs: device.allocate(count)? };
+    let mut append = |keys: &[u64], pairs: &[u64]| {
         let places = end..end + keys.len();
         end = places.end;
-        device.copy(edges.keys.view_mut().slice(places.clone()), View::of(&keys))?;
-        device.copy(edges.pairs.view_mut().slice(places), View::of(&pairs))?;
+        device.copy(edges.keys.view_mut().cast().slice(places.clone()), View::of(keys))?;
+        device.copy(edges.pairs.view_mut().slice(places), View::of(pairs))
+    };
+    for Settled { keys, pairs } in settled {
+        append(&split.collect(keys.on_host()?)?, &split.collect(pairs.on_host()?)?)?;
     }
+    append(&[0], &[u64::MAX])?;
     assert_eq!(end, count);
     Ok(edges)
 }
 
-/// The cores of a worker's points, or none at all.
-struct Cores {
-    /// For each of its domains.
-    by_row: Vec<Vec<f64>>,
-    /// Those that may be too high, and that lie beyond the lists of the tree.
-    unsure: Vec<Traveller>,
-}
-
-impl Owner<'_> {
-    /// Searches each domain alone, and adds the points whose lists may be wrong to the party. A worker
-    /// with only one domain keeps its lists.
-    fn search_at_home(
-        &mut self,
-        party: &mut Party,
-        min_samples: usize,
-        kept: &mut Option<Lists>,
-    ) -> Result<Cores> {
-        let (device, domains, own, k) =
-            (self.member.device(), self.domains, self.own.clone(), party.k);
-        let mut found = Cores { by_row: vec![Vec::new(); own.len()], unsure: Vec::new() };
-        for (domain, ids) in self.filled() {
-            let index = self.load(domain)?;
-            let (lists, cores) = lists_and_cores(index, k, min_samples)?;
-            party.add(
-                (domain, ids),
-                index,
-                &lists,
-                &domains.leavers(domain, index, lists.keys.view(), k)?,
-            )?;
-            let by_row = &mut found.by_row[domain - own.start];
-            *by_row = index.by_row(&cores)?;
-            *kept = Some(lists).filter(|_| own.len() == 1);
-            if min_samples - 1 > k {
-                let leavers = domains.leavers(domain, index, cores.view(), 1)?;
-                let rows = device.release(device.gather(index.ids().view(), leavers.view())?)?;
-                drop((cores, leavers));
-                let mut unsure = Vec::from_iter(rows.into_iter().map(|row| Traveller {
-                    bound: by_row[row as usize],
-                    ..Traveller::new(ids[row as usize], domain as u32, row)
-                }));
-                self.lower_cores(domain, min_samples - 1, by_row, &mut unsure)?;
-                found.unsure.append(&mut unsure);
-            }
-        }
-        Ok(found)
-    }
-
-    /// Lowers the cores of the points that have near ones in other domains.
-    fn complete_cores(
-        &mut self,
-        cores: &mut Cores,
-        party: &Party,
-        min_samples: usize,
-    ) -> Result<()> {
-        let (points, lasts) = match min_samples - 1 {
-            0 => return Ok(()),
-            others if others > party.k => {
-                (&cores.unsure, self.last_neighbours(&cores.unsure, min_samples)?)
-            }
-            others => (
-                &party.travellers,
-                party.lists.chunks(party.k).map(|list| list[others - 1]).collect(),
-            ),
-        };
-        for (point, last) in points.iter().zip(lasts) {
-            cores.by_row[point.home as usize - self.own.start][point.row as usize] = last.key;
+/// Gives the `components` their cores. Returns the points that have near ones in other domains, with
+/// their lists, whose tags number all workers' travellers. A worker with only one domain also keeps the
+/// lists that it found there.
+fn find_lists_and_cores(
+    owner: &mut Owner,
+    components: &mut Components,
+    k: usize,
+    min_samples: usize,
+) -> Result<(Party, Option<Lists>)> {
+    let (device, Components { groups: numbers, cores, .. }) = (owner.device, components);
+    let (mut party, mut unsure, mut kept) = (Party::new(device, k)?, Party::new(device, 0)?, None);
+    let has_far_cores = min_samples - 1 > k;
+    let keeps_lists = owner.own.len() == 1 && !has_far_cores;
+    owner.pass(|owner, domain| {
+        let (lists, own_cores) = lists_and_cores(&domain.index, k, min_samples)?;
+        let leavers = party.add_leavers(owner, domain, &lists)?;
+        kept = Some(lists).filter(|_| keeps_lists);
+        domain.store(own_cores.view(), cores)?;
+        let (mut tags, counted) =
+            (device.filled(domain.len(), u32::MAX)?, device.counting(leavers.len())?);
+        device.move_rows(
+            (counted.view(), View::default()),
+            1,
+            (tags.view_mut(), leavers.view()),
+        )?;
+        domain.store(tags.view(), numbers)?;
+        if has_far_cores {
+            let arguments = EnlistArgs { keys: own_cores.view(), k: 1, ..Default::default() };
+            unsure.add(owner, domain, domain.leavers(own_cores.view(), 1)?.view(), arguments)?;
         }
         Ok(())
+    })?;
+
+    let before: usize = owner.member.share(party.len())?[..owner.member.rank()].iter().sum();
+    let firsts = Vec::from_iter(owner.own.clone().map(|domain| before + party.from(domain).start));
+    let first_domain = owner.own.start;
+    let labels = |domain: &Resident| {
+        let first_tag = firsts[domain.number - first_domain];
+        Ok(Labels { tags: domain.arranged(numbers)?, first_tag, cores: device.allocate(0)? })
+    };
+    let largest = owner.points.sizes.iter().max().filter(|_| keeps_lists);
+    let of_kept = largest.map_or(0, |&size| (12 * k * size) as u64);
+    owner.spare -= of_kept;
+    owner.tour(&mut party, Tour { labels: Some(&labels), ..Tour::ABROAD })?;
+    owner.spare += of_kept;
+
+    if has_far_cores {
+        let mut unsure = owner.lower_cores(min_samples - 1, cores, unsure)?;
+        owner.bound_by_nearest(&mut unsure, min_samples)?;
+        take_cores(device, &unsure, 0, cores)?;
+    } else if min_samples > 1 {
+        take_cores(device, &party, min_samples - 2, cores)?;
     }
+    Ok((party, kept))
+}
 
-    /// Finds a domain's own tree. Returns its rows' groups, the edges between those, and the others.
-    fn contract(
-        &mut self,
-        domain: usize,
-        cores: Vec<f64>,
-        k: usize,
-        lists: Option<Lists>,
-    ) -> Result<(Piece, Vec<Link>, Settled)> {
-        let (device, progress, domains) =
-            (self.member.device(), self.member.progress(), self.domains);
-        let (ids, count) = (&domains.members[domain], domains.members[domain].len());
-        if count == 0 {
-            return Ok(Default::default());
-        }
-        let index = self.load(domain)?;
-        let (lists, arranged) =
-            (lists.map_or_else(|| index.nearest(k), Ok)?, index.arranged(&cores)?);
-        let mut borders = domains.borders(domain, index, arranged.view())?;
-        let floors = index.by_row(&borders)?;
-        let TreeEdges { keys, mut pairs } =
-            span(index, lists, arranged.view(), borders.view_mut(), progress)?;
-
-        let (mut u, mut v) = (device.allocate(count)?, device.allocate(count)?);
-        let arguments = SettleArgs {
-            keys: keys.view(),
-            pairs: pairs.view_mut(),
-            borders: borders.view(),
-            u: u.view_mut(),
-            v: v.view_mut(),
-            ..Default::default()
-        };
-        let listed =
-            |step| device.flagged(&device.flag(step, count, arguments)?.ranks(device)?, count);
-        let (certain, uncertain) =
-            (listed(kernels::flag_certain)?, listed(kernels::flag_uncertain)?);
-        let mut sets = UnionFind::new(device, count as u32)?;
-        sets.join(EdgeView::of_ends(count as u32, u.view(), v.view()))?;
-        let (groups, ids) = (sets.into_numbers()?, device.copy_of(View::of(ids))?);
-
-        let (mut links, mut certain_pairs) =
-            (device.allocate(uncertain.len())?, device.gather(pairs.view(), certain.view())?);
-        let naming = SettleArgs { ids: ids.view(), ..Default::default() };
-        let arguments = SettleArgs {
-            keys: keys.view(),
-            pairs: pairs.view_mut(),
-            groups: groups.view(),
-            chosen: uncertain.view(),
-            links: links.view_mut(),
-            ..naming
-        };
-        device.run(kernels::list_links, uncertain.len(), arguments)?;
-        device.run(
-            kernels::name_pairs,
-            certain.len(),
-            SettleArgs { pairs: certain_pairs.view_mut(), ..naming },
-        )?;
-        let certain_keys = device.release(device.gather(keys.view(), certain.view())?)?;
-        let piece = Piece::new(device.release(groups)?, uncertain.len() + 1, cores, floors);
-        Ok((piece, device.release(links)?, (certain_keys, device.release(certain_pairs)?)))
-    }
+/// A traveller's core is the key in this place of its list or, without one, its bound.
+fn take_cores(device: &Device, party: &Party, place: usize, cores: &mut Spill<f64>) -> Result<()> {
+    let arguments = SplitListsArgs {
+        lists: party.lists.view(device)?,
+        travellers: party.travellers.view(device)?,
+        cores: cores.view_mut(device)?,
+        k: party.k as u64,
+        place: place as u64,
+        ..Default::default()
+    };
+    device.run(kernels::lower_cores, party.len(), arguments)
 }

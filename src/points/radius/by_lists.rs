@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::pair_list::PairList;
 use crate::Result;
-use crate::device::{Buffer, Device, Flags, NONE, UnionFind, View};
+use crate::device::{Buffer, Device, Flags, NONE, UnionFind, View, ViewMut};
 use crate::model::spread_sample;
 use crate::points::kernels::{self, BorderArgs, JoinListedArgs, Rows};
 use crate::points::searcher::{Filter, Request, Searcher};
@@ -33,8 +33,7 @@ impl ByLists<'_> {
         let device = self.searcher.device();
         let places = tuning::RADIUS_BATCH_PLACES.min(device.budget().available() as usize / 32);
         let batch = (places / (k + 1)).clamp(1, queries.len().max(1));
-        let bounds =
-            device.gather(device.adopt(vec![self.key])?.view(), device.zeros(batch)?.view())?;
+        let bounds = device.filled(batch, self.key)?;
         for first in (0..queries.len()).step_by(batch) {
             let range = first..queries.len().min(first + batch);
             let bounds = bounds.view().slice(0..range.len());
@@ -102,13 +101,19 @@ impl ByLists<'_> {
     }
 
     /// `rows` are those of the points, on the searcher's device.
-    pub fn nearest_cores(&mut self, cores: &Flags, rows: Rows) -> Result<Buffer<u32>> {
+    pub fn nearest_cores(
+        &mut self,
+        cores: &Flags,
+        rows: Rows,
+        nearest_keys: ViewMut<f64>,
+    ) -> Result<Buffer<u32>> {
         let (device, count) = (&self.searcher.device().clone(), self.len());
         let (mut nearest, mut groups) = (device.allocate(count)?, device.allocate(count)?);
         let common = BorderArgs {
             rows,
             cores: cores.view(),
             nearest: nearest.view_mut(),
+            nearest_keys,
             ..Default::default()
         };
         let others = device.flag(

@@ -1,6 +1,6 @@
 //! The groups that close points make: friends-of-friends, and DBSCAN's clusters.
 
-use super::across_domains;
+use super::groups_in_domains;
 use super::numbering::{Groups, number};
 use super::within::{Within, at_radius};
 use crate::Result;
@@ -45,7 +45,7 @@ pub fn groups(points: &mut Indexed, grouping: Grouping, run: &mut Run) -> Result
     }
     match at_radius(points, key, BYTES_PER_POINT, run, &|within| find(within, rule, min_size))? {
         Some(groups) => Ok(groups),
-        None => across_domains::groups(&points.space, key, rule, min_size, BYTES_PER_POINT, run),
+        None => groups_in_domains::groups(points, key, rule, min_size, BYTES_PER_POINT, run),
     }
 }
 
@@ -66,6 +66,7 @@ fn find(within: &mut Within, core_rule: Option<(f64, u64)>, min_size: u64) -> Re
     };
     let cores = core_rule.map(find_cores).transpose()?;
     let roots = within.join(cores.as_ref())?;
-    let nearest = cores.map(|cores| within.nearest_cores(&cores)).transpose()?;
+    let nearest =
+        cores.map(|cores| within.nearest_cores(&cores, Default::default())).transpose()?;
     number(within.device(), within.ids(), roots, nearest, min_size)
 }

@@ -1,12 +1,15 @@
 //! Searches at one radius: the groups that close points make, and the close pairs.
 
-mod across_domains;
+mod borders;
 mod by_lists;
 mod groups;
+mod groups_in_domains;
 mod in_tree;
+mod meetings;
 mod numbering;
 mod pair_list;
 mod pairs;
+mod pairs_in_domains;
 mod within;
 
 pub use groups::{Grouping, groups, groups_of_sparse};

@@ -1,7 +1,7 @@
 //! From sets of points to the labels of their groups.
 
 use crate::Result;
-use crate::device::{Buffer, Device, Flags, View, ViewMut};
+use crate::device::{Buffer, Device, Flags, NONE, View, ViewMut};
 use crate::points::kernels::{self, NumberGroupsArgs};
 
 pub struct Groups {
@@ -12,6 +12,31 @@ pub struct Groups {
     pub cores: Option<Flags>,
 }
 
+/// For each root of a set of core points: its lowest id, and its size up to `min_size` if that is above 1.
+/// The core points' ids are flagged in `core_ids`, unless that is empty.
+pub fn survey(
+    device: &Device,
+    ids: View<u32>,
+    roots: View<u32>,
+    nearest: View<u32>,
+    min_size: u64,
+    core_ids: ViewMut<u64>,
+) -> Result<(Buffer<u32>, Buffer<u32>)> {
+    let mut lowest_ids = device.filled(roots.len(), NONE)?;
+    let mut sizes = device.zeros(if min_size > 1 { roots.len() } else { 0 })?;
+    let arguments = NumberGroupsArgs {
+        ids,
+        roots,
+        nearest,
+        lowest_ids: lowest_ids.view_mut(),
+        sizes: sizes.view_mut(),
+        min_size,
+        core_ids,
+        ..Default::default()
+    };
+    device.run(kernels::survey_groups, roots.len(), arguments).map(|()| (lowest_ids, sizes))
+}
+
 /// Each position has its id, the root of its set, and its nearest core point unless all are core points.
 pub fn number(
     device: &Device,
@@ -20,24 +45,22 @@ pub fn number(
     nearest: Option<Buffer<u32>>,
     min_size: u64,
 ) -> Result<Groups> {
-    let count = roots.len();
-    let (mut lowest_ids, mut labels) = (device.allocate(count)?, device.allocate(count)?);
-    let mut sizes = device.zeros(if min_size > 1 { count } else { 0 })?;
-    let mut firsts = Flags::zeros(device, count)?;
+    let (count, ids, roots) = (roots.len(), ids.view(), roots.view());
     let mut cores = nearest.as_ref().map(|_| Flags::zeros(device, count)).transpose()?;
-    device.fill_bytes(lowest_ids.view_mut(), 0xff)?;
+    let nearest = nearest.as_ref().map_or(View::default(), Buffer::view);
+    let core_ids = cores.as_mut().map_or(ViewMut::default(), Flags::view_mut);
+    let (mut lowest_ids, mut sizes) = survey(device, ids, roots, nearest, min_size, core_ids)?;
+    let (mut firsts, mut labels) = (Flags::zeros(device, count)?, device.allocate(count)?);
     let arguments = NumberGroupsArgs {
-        ids: ids.view(),
-        roots: roots.view(),
-        nearest: nearest.as_ref().map_or(View::default(), Buffer::view),
+        ids,
+        roots,
+        nearest,
         lowest_ids: lowest_ids.view_mut(),
         sizes: sizes.view_mut(),
         min_size,
         labels: labels.view_mut(),
-        core_ids: cores.as_mut().map_or(ViewMut::default(), Flags::view_mut),
         ..Default::default()
     };
-    device.run(kernels::survey_groups, count, arguments)?;
     device.run(
         kernels::keep_large_groups,
         count,

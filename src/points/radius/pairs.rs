@@ -1,7 +1,7 @@
 //! All pairs of points within a radius.
 
-use super::across_domains;
 use super::pair_list::PairList;
+use super::pairs_in_domains;
 use super::within::at_radius;
 use crate::device::{Buffer, Device};
 use crate::engine::{Run, timed};
@@ -39,7 +39,7 @@ pub fn pairs(points: &mut Indexed, radius: f64, run: &mut Run) -> Result<DeviceP
     let list = close_pairs(points, space.key_of_radius(radius), most, run)?;
     let list = list.ok_or_else(|| too_many(most, radius))?;
     timed(&mut run.statistics.seconds.extract, || {
-        let mut pairs = DevicePairs::sorted(list, space.count())?;
+        let mut pairs = DevicePairs::sorted(list, points.count())?;
         space.to_distances(&pairs.device, &mut pairs.distances)?;
         pairs.device.synchronize().map(|()| pairs)
     })
@@ -58,7 +58,7 @@ fn close_pairs(
     }
     match at_radius(points, key, BYTES_PER_POINT, run, &|it| it.pairs(most))? {
         Some(list) => Ok(list),
-        None => across_domains::pairs(&points.space, key, most, BYTES_PER_POINT, run),
+        None => pairs_in_domains::pairs(points, key, most, BYTES_PER_POINT, run),
     }
 }
 
@@ -81,7 +81,7 @@ fn too_many(most: u64, radius: f64) -> Error {
 
 /// As many as the host of every worker holds. A sort numbers its entries in 32 bits.
 fn most_pairs(points: &Indexed, run: &Run) -> Result<u64> {
-    let (points, cap) = (points.space.count(), points.host_room);
+    let (points, cap) = (points.count(), points.host_room);
     let all = u64::from(points) * u64::from(points - 1) / 2;
     // Asking the system takes longer than a small job does.
     if PairList::bytes(all.min(u32::MAX.into())) < 1 << 24 && cap == u64::MAX {

@@ -4,7 +4,7 @@ use super::by_lists::ByLists;
 use super::in_tree::InTree;
 use super::pair_list::PairList;
 use crate::Result;
-use crate::device::{Buffer, Device, Flags, View};
+use crate::device::{Buffer, Device, Flags, View, ViewMut};
 use crate::engine::Run;
 use crate::points::Indexed;
 use crate::points::index::Index;
@@ -106,12 +106,13 @@ impl<'s, 'a, 'p> Within<'s, 'a, 'p> {
     }
 
     /// Each point's nearest core point if that is close, or else `NONE`. A core point is its own. Of
-    /// equally near ones, that with the lower values wins, so the order of the rows plays no part.
-    pub fn nearest_cores(&mut self, cores: &Flags) -> Result<Buffer<u32>> {
+    /// equally near ones, that with the lower values wins, so the order of the rows plays no part. Unless
+    /// `keys` is empty, each other point gets the key of its choice there.
+    pub fn nearest_cores(&mut self, cores: &Flags, keys: ViewMut<f64>) -> Result<Buffer<u32>> {
         assert!(cores.covers(self.ids().len()));
         let points = self.points.clone();
         let rows = points.as_ref().map_or(Rows::default(), HeldRows::rows);
-        self.by_lists().nearest_cores(cores, rows)
+        self.by_lists().nearest_cores(cores, rows, keys)
     }
 
     /// The close pairs, or None if there are more than `most`, which is below 2^32.

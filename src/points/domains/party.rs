@@ -1,0 +1,137 @@
+//! The points of one worker that search in other domains.
+
+use std::ops::Range;
+
+use super::owner::{Owner, Resident};
+use crate::Result;
+use crate::device::{Device, Spill, View};
+use crate::points::Lists;
+use crate::points::kernels::{self, EnlistArgs, ExportListsArgs, MergeArgs, Neighbour, Traveller};
+
+/// Travellers, each with its row and a list of `k` places.
+pub struct Party {
+    pub k: usize,
+    pub travellers: Spill<Traveller>,
+    pub rows: Spill<u32>,
+    pub lists: Spill<Neighbour>,
+    /// The domains that they come from, each with its travellers.
+    homes: Vec<(usize, Range<usize>)>,
+}
+
+impl Party {
+    pub fn new(device: &Device, k: usize) -> Result<Self> {
+        let (travellers, rows) = (Spill::zeros(device, 0)?, Spill::zeros(device, 0)?);
+        Ok(Self { k, travellers, rows, lists: Spill::zeros(device, 0)?, homes: Vec::new() })
+    }
+
+    pub fn len(&self) -> usize {
+        self.travellers.len()
+    }
+
+    /// Keeps its memory for other travellers.
+    pub(super) fn clear(&mut self, k: usize) -> Result<()> {
+        (self.k, self.homes) = (k, Vec::new());
+        self.travellers.resize(0).and(self.rows.resize(0)).and(self.lists.resize(0))
+    }
+
+    /// Those that come from a domain.
+    pub fn from(&self, domain: usize) -> Range<usize> {
+        let found = self.homes.binary_search_by_key(&domain, |it| it.0);
+        found.map_or(0..0, |it| self.homes[it].1.clone())
+    }
+
+    /// Adds the `chosen` points of the worker's next domain, without lists. The arguments are on the
+    /// device `on`, and lack only the travellers and their home.
+    pub(super) fn enlist(
+        &mut self,
+        owner: &Owner,
+        domain: usize,
+        on: &Device,
+        arguments: EnlistArgs,
+    ) -> Result<()> {
+        let (count, slots, width) = (arguments.chosen.len(), owner.slots(domain), owner.width());
+        if count == 0 {
+            return Ok(());
+        }
+        let new = self.len()..self.len() + count;
+        // The domains to come are likely to give as many as those so far.
+        let expected = new.end * owner.own.len() / (domain + 1 - owner.own.start);
+        let expected = (expected + expected / 8).min(owner.points.ids.len());
+        self.travellers.resize_expecting(new.end, expected)?;
+        self.rows.resize_expecting(new.end * width, expected * width)?;
+        self.lists.resize_expecting(new.end * self.k, expected * self.k)?;
+        self.homes.push((domain, new.clone()));
+
+        let own = owner.points.rows.view(on)?.slice(slots.start * width..slots.end * width);
+        let rows = self.rows.view_mut(on)?.slice(new.start * width..new.end * width);
+        on.move_rows((own, arguments.rows), width, (rows, View::default()))?;
+        let mut travellers = on.allocate(count)?;
+        let (home, first_slot) = (domain as u32, slots.start as u32);
+        let arguments =
+            EnlistArgs { travellers: travellers.view_mut(), home, first_slot, ..arguments };
+        on.run(kernels::enlist_travellers, count, arguments)?;
+        self.travellers.store(new.start, travellers.view())
+    }
+
+    /// The same for some positions of a domain. The arguments' columns are by position.
+    pub fn add(
+        &mut self,
+        owner: &Owner,
+        domain: &Resident,
+        chosen: View<u32>,
+        arguments: EnlistArgs,
+    ) -> Result<()> {
+        let rows = owner.device.gather(domain.order(), chosen)?;
+        let arguments =
+            EnlistArgs { chosen, rows: rows.view(), ids: domain.ids.view(), ..arguments };
+        self.enlist(owner, domain.number, owner.device, arguments)
+    }
+
+    /// Adds the positions of a domain whose lists may be wrong, with those lists, and returns them.
+    pub(super) fn add_leavers(
+        &mut self,
+        owner: &Owner,
+        domain: &Resident,
+        lists: &Lists,
+    ) -> Result<crate::device::Buffer<u32>> {
+        let (device, keys, k, first) = (owner.device, lists.keys.view(), self.k, self.len());
+        let leavers = domain.leavers(keys, k)?;
+        self.add(
+            owner,
+            domain,
+            leavers.view(),
+            EnlistArgs { keys, k: k as u64, ..Default::default() },
+        )?;
+        let new = first..self.len();
+        let arguments = ExportListsArgs {
+            keys,
+            others: lists.others.view(),
+            k: k as u64,
+            ids: domain.ids.view(),
+            order: leavers.view(),
+            lists: self.lists.view_mut(device)?.slice(new.start * k..new.end * k),
+            travellers: self.travellers.view_mut(device)?.slice(new.clone()),
+            ..Default::default()
+        };
+        device.run(kernels::take_lists_along, new.len() * k, arguments).map(|()| leavers)
+    }
+
+    /// Gives each traveller an empty list.
+    pub(super) fn start_lists(&mut self, device: &Device) -> Result<()> {
+        self.lists.resize(self.len() * self.k)?;
+        let (lists, travellers) = (self.lists.view_mut(device)?, self.travellers.view_mut(device)?);
+        let arguments = MergeArgs { lists, travellers, k: self.k as u64, ..Default::default() };
+        device.run(kernels::empty_lists, lists.len(), arguments)
+    }
+}
+
+/// Ranges that cover `len` items, as long as a device has room for at `bytes_each`.
+pub fn windows(
+    on: &Device,
+    len: usize,
+    bytes_each: usize,
+) -> impl Iterator<Item = Range<usize>> + use<> {
+    const MOST_BYTES: u64 = 1 << 29;
+    let size = ((on.budget().available() / 2).min(MOST_BYTES) as usize / bytes_each).max(1);
+    (0..len).step_by(size).map(move |first| first..len.min(first + size))
+}
