@@ -16,8 +16,8 @@
 #define __forceinline__ inline
 #define __noinline__
 #define __launch_bounds__(...)
-#define __align__(bytes) alignas(bytes)
-#define __shared__ static thread_local
+#define __align__(bytes) __attribute__((aligned(bytes)))
+#define __shared__ thread_local
 
 struct uint4 {
     unsigned x, y, z, w;
@@ -102,7 +102,8 @@ inline void launch(unsigned blocks, unsigned threads, const std::function<void()
 template <class T>
 const unsigned long long* of_all_lanes(T value) {
     unsigned long long* row = warp().values[warp().barrier.round % 2];
-    row[threadIdx.x % 32] = value;
+    row[threadIdx.x % 32] = 0;
+    memcpy(&row[threadIdx.x % 32], &value, sizeof value);
     wait(warp().barrier);
     return row;
 }
@@ -125,7 +126,7 @@ inline unsigned __ballot_sync(unsigned, bool holds) {
     return ballot;
 }
 inline bool __any_sync(unsigned lanes, bool holds) { return __ballot_sync(lanes, holds); }
-template <class T> T __shfl_sync(unsigned, T value, unsigned lane) { return simt::of_all_lanes(value)[lane % 32]; }
+template <class T> T __shfl_sync(unsigned, T value, unsigned lane) { return memcpy(&value, &simt::of_all_lanes(value)[lane % 32], sizeof value), value; }
 template <class T> T __shfl_xor_sync(unsigned lanes, T value, unsigned bits) { return __shfl_sync(lanes, value, threadIdx.x ^ bits); }
 template <class T> T __shfl_up_sync(unsigned lanes, T value, unsigned by) { return __shfl_sync(lanes, value, threadIdx.x - (threadIdx.x % 32 < by ? 0 : by)); }
 
@@ -141,12 +142,13 @@ template <class T, class U> T atomicMax(T* at, U value) { return replaced(at, ma
 template <class T, class U, class V> T atomicCAS(T* at, U expected, V value) { return replaced(at, *at == T(expected) ? T(value) : *at); }
 
 template <class To, class From> To same_bits(From from) { To to; return memcpy(&to, &from, sizeof to), to; }
-#define __float_as_uint same_bits<unsigned, float>
-#define __uint_as_float same_bits<float, unsigned>
-#define __double_as_longlong same_bits<long long, double>
-#define __longlong_as_double same_bits<double, long long>
+inline unsigned __float_as_uint(float value) { return same_bits<unsigned>(value); }
+inline float __uint_as_float(unsigned word) { return same_bits<float>(word); }
+inline long long __double_as_longlong(double value) { return same_bits<long long>(value); }
+inline double __longlong_as_double(long long word) { return same_bits<double>(word); }
 #define __dadd_rn(a, b) ((a) + (b))
 #define __dmul_rn(a, b) ((a) * (b))
+#define rsqrt(value) (1 / sqrt(value))
 #define __ldg(at) (*(at))
 #define __ldcg __ldg
 #define __ldcs __ldg

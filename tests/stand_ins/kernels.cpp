@@ -6,6 +6,9 @@
 
 #include MODULE
 
+// The shared memory whose size a launch gives.
+thread_local unsigned long long shared_heaps[1 << 13];
+
 template <class... Parameters>
 void launch(void (*kernel)(Parameters...), unsigned blocks, unsigned threads, void** given) {
     const std::tuple<Parameters...> values{*static_cast<Parameters*>(*given++)...};

@@ -33,12 +33,9 @@ fn compile(compiler: &str, file: &str, library: &Path, flags: impl IntoIterator<
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
 }
 
-/// Builds libcuda.so.1 in `folder`, with the kernels of these folders of kernels/.
-pub fn build_driver(folder: &Path, kernel_folders: &[&str]) {
-    let files =
-        kernel_folders.iter().flat_map(|it| fs::read_dir(source("kernels").join(it)).unwrap());
-    let modules =
-        files.map(|file| file.unwrap().path()).filter(|it| it.extension().unwrap() == "cu");
+/// Builds libcuda.so.1 in `folder`, with the kernels of these files of kernels/.
+pub fn build_driver(folder: &Path, modules: &[&str]) {
+    let modules = modules.iter().map(|it| source(&format!("kernels/{it}.cu")));
     let build_module = |module: PathBuf| {
         let name = module.file_stem().unwrap().display();
         let ptx = fs::read_to_string(source(&format!("kernels/ptx/{name}.ptx"))).unwrap();

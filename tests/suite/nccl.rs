@@ -14,7 +14,11 @@ use crate::support::{Folder, assert_failed, summary_of};
 fn machine(version: u32) -> Machine<'static> {
     static DRIVER: LazyLock<PathBuf> = LazyLock::new(|| {
         let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("stand-ins");
-        stand_ins::build_driver(&folder, &["device", "engine", "mst"]);
+        let of_graphs =
+            ["device/arrays", "device/sort", "engine/multilevel", "mst/boruvka", "mst/filters"];
+        let of_points =
+            ["points/domains", "points/spanning", "points/spatial", "cluster/hierarchy"];
+        stand_ins::build_driver(&folder, &[&of_graphs[..], &of_points].concat());
         folder
     });
     Machine::new(&DRIVER, version)
@@ -208,4 +212,27 @@ fn an_engine_whose_nccl_has_failed_goes_on_over_channels() {
     let engine = Engine::builder().devices(Devices::gpus([0, 1])).build().unwrap();
     assert!(forest_on(&engine).unwrap_err().to_string().contains("the stand-in has failed"));
     assert_eq!(forest_on(&engine).unwrap(), Transport::Channel);
+}
+
+#[test]
+fn domains_of_points_on_two_gpus_give_the_answer_of_the_cpu() {
+    let (machine, folder) = (machine(22703), Folder::new());
+    folder.summary("generate uniform --points 500 --dimensions 2 -o in.npy");
+    for job in [
+        "knn -k 3 -o {}.h5",
+        "cluster --min-cluster-size 4 -o {}.h5",
+        "cluster --method dbscan --epsilon 0.04 --min-samples 4 -o {}.csv",
+        "pairs --radius 0.03 -o {}.csv",
+    ] {
+        folder.summary(&format!("{} in.npy --cpu", job.replace("{}", "cpu")));
+        let flags = "in.npy --json --gpus 0,1 --device-memory 40KiB";
+        let mut split = folder.command(&format!("{} {flags}", job.replace("{}", "gpus")));
+        let summary = summary_of(&machine.host(&mut split, "").output().unwrap());
+        assert!(summary["parts"].as_u64() > Some(2) && summary["transport"] == "nccl", "{job}");
+        assert!(!named(&machine.calls(), "send").is_empty(), "{job}");
+        match job.ends_with(".h5") {
+            true => assert!(folder.results("gpus.h5") == folder.results("cpu.h5"), "{job}"),
+            false => assert_eq!(folder.text("gpus.csv"), folder.text("cpu.csv"), "{job}"),
+        }
+    }
 }
