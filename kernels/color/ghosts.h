@@ -3,12 +3,24 @@
 
 #include "color/queues.h"
 
+// The owner has the vertices from `first` up to `end` or, with `parts`, every `workers`-th part.
 struct OwnEdgesArgs {
     struct EdgeColumns edges;
-    const u64* own;
+    // The part of each run of 2^`run_shift` vertices.
+    const u32* parts;
+    u64 parts_length;
+    u32 run_shift;
+    u32 workers;
+    u32 owner;
+    u32 first;
+    u64 end;
 };
 
-FLAG_STEP(flag_own_edges, OwnEdgesArgs) { return has_flag(a.own, a.edges.u[item]) || has_flag(a.own, a.edges.v[item]); }
+DEVICE bool is_owned(const struct OwnEdgesArgs a, u32 vertex) {
+    return a.parts ? AT(a.parts, vertex >> a.run_shift) % a.workers == a.owner : (vertex >= a.first) & (vertex < a.end);
+}
+
+FLAG_STEP(flag_own_edges, OwnEdgesArgs) { return is_owned(a, a.edges.u[item]) | is_owned(a, a.edges.v[item]); }
 
 // The flags of `own` and `ghosts` are of the whole graph's vertices.
 struct GhostArgs {

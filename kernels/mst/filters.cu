@@ -53,3 +53,10 @@ FLAG_STEP(flag_window, WindowFilterArgs) {
     const bool has_ended = (key > a.end_key) | ((key == a.end_key) & (id >= a.end_id));
     return (has_begun & !has_ended) && flag_open_edges_item(a, item);
 }
+
+struct SliceFlagsArgs {
+    const u64* flags;
+    u64 first;
+};
+
+FLAG_STEP(slice_flags, SliceFlagsArgs) { return has_flag(a.flags, a.first + item); }

@@ -1,21 +1,18 @@
 //! The course of a colouring, which every worker follows with its share: build, solve, check, gather.
 
-use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
-
-use rayon::prelude::*;
-
 use super::conflicts::{Share, Source};
+use super::dealing::{self, Dealer};
 use super::footprint::{Footprint, MOST_MEMBERS};
 use super::order::TINY_SIZE;
 use super::plan::{Owners, Place};
 use super::search::search;
 use super::solver::Solver;
-use super::tuning::{CPU_TASK, LARGEST_GPU_NET};
+use super::tuning::LARGEST_GPU_NET;
 use super::waves::Colors;
 use super::{ColorOptions, ColorProblem, Ranking, balance, ghosts};
-use crate::device::{Buffer, Device, DeviceEdges, EdgeView, Held, View};
+use crate::device::{Buffer, Device, EdgeView, Held};
 use crate::engine::{Member, Run, Seconds, Splitting, Team, median, timed, timed_repeatedly};
-use crate::model::{Graph, atomic_zeros};
+use crate::model::Graph;
 use crate::progress::{Amount, Progress, Silent};
 use crate::{Error, Result, memory};
 
@@ -145,27 +142,38 @@ impl Job<'_> {
         let (problem, vertices, mut seconds) =
             (self.options.problem(), self.edges.vertices, Seconds::default());
         let start = std::time::Instant::now();
-        let own =
-            self.owners.as_ref().map(|it| it.own(self.team, member.rank(), vertices as usize));
-        let dealt = (self.owners.as_ref().filter(|_| self.is_shard))
-            .map(|it| ghosts::deal(member, self.edges, it.of_vertex(self.team, vertices as usize)))
-            .transpose()?;
-        let edges = dealt
-            .as_ref()
-            .map_or(self.edges, |(u, v)| EdgeView::of_ends(vertices, View::of(u), View::of(v)));
-        let own = own.map(|own| (ghosts::count_edges(edges, &own), own));
-        let footprint = match &own {
-            None => Footprint::whole(self.shape, edges.len(), problem),
-            Some((counts, own)) => Footprint::share(vertices, own.count(), *counts),
+        let shared = |owners| -> Result<_> {
+            let share = self.team.share_of(member.rank(), self.edges.len());
+            let edges = if self.is_shard { self.edges } else { self.edges.slice(share) };
+            let dealer = Dealer::new(member, self.team, owners, edges)?;
+            Ok((dealer, owners.own(self.team, member.rank(), vertices as usize)))
+        };
+        let shared = self.owners.as_ref().map(shared).transpose()?;
+        let footprint = match &shared {
+            None => Footprint::whole(self.shape, self.edges.len(), problem),
+            Some((dealer, own)) => Footprint::share(vertices, own.count(), dealer.own_counts()),
         };
         let place = Place::choose(member, footprint, problem != ColorProblem::Vertices)?;
         let builder = if place == Place::Device { member.device() } else { Device::host() };
         let on_host = if builder.is_gpu() { 4 * footprint.vertices } else { footprint.bytes() };
         memory::ensure_fits("colouring", on_host.into()).map_err(Error::out_of_memory)?;
-        let (held, ghosts) = match own {
-            None => (edges.held_by(builder)?, None),
-            Some(([count, _], own)) => {
-                let (kept, ghosts) = ghosts::select(builder, edges, own, count)?;
+        let (held, ghosts) = match shared {
+            None => (self.edges.held_by(builder)?, None),
+            Some((dealer, own)) => {
+                // Edges cannot pass between a GPU and the host, and a part of each vertex takes room.
+                let room = footprint.bytes()
+                    + self
+                        .owners
+                        .iter()
+                        .flat_map(|it| &it.0)
+                        .map(|it| 4 * it.runs.part.len() as u64)
+                        .sum::<u64>();
+                let is_on_device = place == Place::Device && room <= builder.budget().available();
+                let are_all_on_devices = !member.share(is_on_device)?.contains(&false);
+                let dealt =
+                    dealer.deal(if are_all_on_devices { builder } else { Device::host() })?;
+                let mut kept = dealt.moved_to(builder)?;
+                let ghosts = ghosts::number(&mut kept, own)?;
                 (Held::Copied(kept.into()), Some(ghosts))
             }
         };
@@ -189,10 +197,24 @@ impl Job<'_> {
             return Err(Error::Verification("two vertices that conflict have one colour".into()));
         }
         let class_sizes = timed(&mut seconds.extract, || solver.class_sizes(&colors))?;
-        let colors = timed(&mut seconds.download, || gather(member, &share, colors))?;
+        let colors = timed(&mut seconds.download, || self.gather(member, &share, colors))?;
         let coloring =
             Coloring { colors: Vec::new(), class_sizes, lower_bound: share.largest_net, ranking };
         Ok(Done { coloring, colors, place, seconds })
+    }
+
+    /// All vertices' colours, for the first worker.
+    fn gather(
+        &self,
+        member: &Member,
+        share: &Share,
+        colors: Colors,
+    ) -> Result<Option<(Buffer<u32>, Device)>> {
+        let (device, host) = (&share.device, Device::host());
+        let Some(owners) = &self.owners else { return Ok(Some((colors.values, device.clone()))) };
+        let own = device.read(colors.values.view().slice(0..share.own_count()))?;
+        let all = dealing::collect(member, self.team, owners, own, colors.count)?;
+        all.map(|all| Ok((host.adopt(all)?, host.clone()))).transpose()
     }
 
     fn solve(&self, solver: &Solver) -> Result<(Colors, Ranking)> {
@@ -221,21 +243,4 @@ fn placed(share: Share, place: Place, device: &Device, footprint: Footprint) -> 
     let is_too_serial = share.device.is_gpu()
         && share.largest_net.is_some_and(|size| size > LARGEST_GPU_NET || is_tiny);
     if is_too_serial { share.on_host() } else { Ok(share) }
-}
-
-/// All vertices' colours, for the first worker.
-fn gather(member: &Member, share: &Share, colors: Colors) -> Result<Option<(Buffer<u32>, Device)>> {
-    let (device, host, own) = (&share.device, Device::host(), 0..share.own_count());
-    let Some(ghosts) = &share.ghosts else { return Ok(Some((colors.values, device.clone()))) };
-    let (ids, colors) = (ghosts.ids.view().slice(own.clone()), colors.values.view().slice(own));
-    // There are fewer colours than vertices, so an id and its colour pass for an edge.
-    let pairs = EdgeView::of_ends(share.total_count as u32, ids, colors);
-    let mut own = DeviceEdges::new(host, pairs.vertices, pairs.shape, pairs.len())?;
-    own.load(device, pairs)?;
-    let Some(all) = member.reduce(own, Ok)? else { return Ok(None) };
-    let colors: Vec<AtomicU32> = atomic_zeros(share.total_count);
-    let pairs =
-        all.view().u.on_host().par_iter().zip(all.view().v.on_host()).with_min_len(CPU_TASK);
-    pairs.for_each(|(&id, &color)| colors[id as usize].store(color, Relaxed));
-    Ok(Some((host.adopt(colors.into_iter().map(AtomicU32::into_inner).collect())?, host.clone())))
 }

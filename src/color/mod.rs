@@ -6,6 +6,7 @@ mod coloring;
 mod conflicts;
 mod cpu;
 mod cuda;
+mod dealing;
 pub mod footprint;
 mod ghosts;
 mod kernels;

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::footprint::Footprint;
 use crate::Result;
-use crate::device::Device;
+use crate::device::{Device, EdgeView};
 use crate::engine::{Member, Parts, Plan, Request, Run, Splitting, Team, has_local_numbers};
 use crate::model::{Bits, Edges};
 
@@ -65,7 +65,8 @@ impl Owners {
         run: &mut Run,
     ) -> Result<Self> {
         let (demand, workers) = (footprint.demand(), run.team.size() as u32);
-        let would_save_memory = || !demand.fits(run.team) && !has_local_numbers(graph, workers);
+        let would_save_memory =
+            || !demand.fits(run.team) && !has_local_numbers(EdgeView::of(graph), workers);
         if splitting.is_demanded() || is_shared && would_save_memory() {
             let count = splitting.count.unwrap_or(workers);
             let request =
@@ -79,7 +80,7 @@ impl Owners {
     pub fn of_vertex(&self, team: &Team, vertices: usize) -> impl Fn(u32) -> u32 + Sync + use<'_> {
         let ends = Vec::from_iter((0..team.size()).map(|rank| team.share_of(rank, vertices).end));
         move |vertex| match &self.0 {
-            None => ends.partition_point(|&end| end <= vertex as usize) as u32,
+            None => ends.iter().filter(|&&end| end <= vertex as usize).count() as u32,
             Some(parts) => parts.of(vertex) % ends.len() as u32,
         }
     }

@@ -28,8 +28,7 @@ pub const PROBING_WAVES: u32 = 128;
 /// The host colours a problem that has a larger net.
 pub const LARGEST_GPU_NET: u32 = 4096;
 
-/// The edges that a rank offers the others at a time, and those that a worker sifts at a time.
-pub const DEALT_EDGES: usize = 1 << 20;
-pub const LARGEST_CHUNK: usize = 1 << 23;
+/// The edges that a worker deals out at a time.
+pub const DEALT_EDGES: usize = 1 << 24;
 /// The edges whose ends are joined at a time, in looking for two sides.
 pub const JOINED_EDGES: usize = 1 << 18;

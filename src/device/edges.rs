@@ -20,7 +20,7 @@ impl Shape {
     }
 
     /// What an edge takes in each column: `u`, `v`, `narrow`, `wide` and `ids`.
-    fn widths(self) -> [usize; 5] {
+    pub fn widths(self) -> [usize; 5] {
         let is_narrow = self.weights == Some(WeightType::U32);
         let [narrow, wide, ids] =
             [is_narrow, self.weights.is_some() && !is_narrow, self.has_ids].map(usize::from);

@@ -63,7 +63,7 @@ pub use common::{NONE, Ranked, WeightType};
 pub use context::release_memory_when_idle;
 pub use discovery::{GpuInfo, driver_version, gpu_count};
 pub use edge_steps::Numbering;
-pub use edges::{DeviceEdges, EdgeView, Held, Shape};
+pub use edges::{DeviceEdges, EdgeSink, EdgeView, Held, Shape};
 pub use flags::{Flags, RankedFlags, Ranks, scan};
 pub use foreign::{DeviceArray, ForeignArray, Imported};
 pub use gate::{CallersContext, hold_off_others};

@@ -46,6 +46,16 @@ impl<'a> UnionFind<'a> {
         Ok(&self.parents)
     }
 
+    /// The same, if nothing has been joined since they were last asked for.
+    pub fn flat_roots(&self) -> &Numbering {
+        &self.parents
+    }
+
+    /// For a collective to fill with another worker's roots.
+    pub fn roots_mut(&mut self) -> &mut Buffer<u32> {
+        &mut self.parents.originals
+    }
+
     /// For a step that joins sets with kernels/common/union_find.h.
     pub fn parents_mut(&mut self) -> ViewMut<'_, u32> {
         self.parents.originals.view_mut()

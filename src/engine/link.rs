@@ -206,6 +206,7 @@ fn listen(
         stream.set_read_timeout(Some(SILENCE))?;
         stream.read_exact(&mut length)?;
         let length = u64::from_le_bytes(length);
+        bytes.reserve_exact(length.min(1 << 30) as usize);
         if stream.take(length).read_to_end(&mut bytes)? as u64 != length {
             return Err(io::ErrorKind::UnexpectedEof.into());
         }

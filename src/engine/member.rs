@@ -16,9 +16,12 @@ use super::nccl::Nccl;
 use super::sockets::Sockets;
 use super::worker::Worker;
 use crate::Result;
-use crate::device::{Buffer, Device, DeviceEdges, Reduction, View, ViewMut};
+use crate::device::{Buffer, Device, DeviceEdges, EdgeView, Reduction, View, ViewMut};
 use crate::model::starts;
 use crate::progress::{Amount, Progress};
+
+/// So few bytes cross the ranks' sockets in less time than NCCL takes to launch and to be waited for.
+const SMALL_BYTES: usize = 32 << 10;
 
 /// Every worker calls the same collectives in the same order. In each, the `device` is a GPU for all
 /// workers or for none, and the buffers are that device's.
@@ -126,7 +129,12 @@ impl<'a> Member<'a> {
         let (counts, notes): (Vec<usize>, _) = self.share((own.len(), note))?.into_iter().unzip();
         let mut all = device.allocate(counts.iter().sum())?;
         if all.len() > 0 {
-            let communicator = self.communicator(device, own.bytes().len());
+            let mut communicator = self.communicator(device, own.bytes().len());
+            if let Peers::Ranks(link) = self.control.peers
+                && all.view().bytes().len() <= SMALL_BYTES
+            {
+                communicator = Box::new(Sockets { link, clock: &self.control.clock });
+            }
             communicator.all_gather(device, own.bytes(), &parts(all.view_mut(), &counts))?;
         }
         Ok((all, notes))
@@ -158,7 +166,45 @@ impl<'a> Member<'a> {
         self.communicator(device, words.bytes().len()).all_reduce(device, words, by)
     }
 
-    /// Brings all workers' edges to worker 0, in the order of the workers. They pair off, and each
+    /// Gives every worker the values of worker 0, in the place of as many of its own.
+    pub fn broadcast<T: Pod>(&self, device: &Device, values: &mut Buffer<T>) -> Result<()> {
+        match self.control.rank_and_size() {
+            (_, size) if size == 1 || values.len() == 0 => Ok(()),
+            (0, size) => {
+                let send = Outgoing { to: 1..size, bytes: values.view().bytes() };
+                self.communicator(device, send.bytes.len()).exchange(device, &[send], &[])
+            }
+            _ => {
+                let room = (0, values.view_mut().bytes());
+                self.communicator(device, 0).exchange(device, &[], &[room])
+            }
+        }
+    }
+
+    /// Brings all workers' edges to worker 0, in the order of the workers. All have one shape.
+    pub fn gather(&self, device: &Device, own: EdgeView) -> Result<Option<DeviceEdges>> {
+        let starts = starts(self.share(own.len())?);
+        if self.control.rank_and_size().0 > 0 {
+            let columns = own.column_bytes().into_iter().filter(|it| it.len() > 0);
+            let sends = Vec::from_iter(columns.map(|bytes| Outgoing { to: 0..1, bytes }));
+            let bytes = sends.iter().map(|send| send.bytes.len()).sum();
+            return self.communicator(device, bytes).exchange(device, &sends, &[]).map(|()| None);
+        }
+        let (total, widths) = (starts[self.size()], own.shape.widths());
+        let mut all = DeviceEdges::new(device, own.vertices, own.shape, total)?;
+        all.load(device, own)?;
+        all.set_len(total);
+        let (columns, mut rooms) = (all.column_bytes_mut(0..total), Vec::new());
+        for (from, &[start, end]) in starts.array_windows().enumerate().skip(1) {
+            let parts =
+                columns.iter().zip(widths).map(|(it, width)| it.slice(start * width..end * width));
+            rooms.extend(parts.filter(|it| it.len() > 0).map(|it| (from, it)));
+        }
+        self.communicator(device, 0).exchange(device, &[], &rooms)?;
+        Ok(Some(all))
+    }
+
+    /// The same as [`Self::gather`] in several steps. The workers pair off, and each
     /// that has received calls `reduce` on what it then has.
     pub fn reduce(
         &self,

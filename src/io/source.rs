@@ -147,6 +147,10 @@ impl Source {
         &self.files
     }
 
+    fn files_or_self(&self) -> &[Self] {
+        if self.files.is_empty() { std::slice::from_ref(self) } else { &self.files }
+    }
+
     /// The files that belong to this range of a folder's stored bytes. The first belongs to the first.
     pub fn files_in(&self, bytes: Range<usize>) -> Range<usize> {
         let before = |bound: usize| {
@@ -246,17 +250,22 @@ impl Source {
     }
 
     pub fn fingerprint(&self) -> Fingerprint {
-        match self.files.len() {
-            0 => self.named(XxHash3_64::oneshot(self.stored.bytes())),
-            _ => {
-                let checksum = |file: &Self| XxHash3_64::oneshot(file.stored.bytes());
-                self.fingerprint_of_files(&self.files.par_iter().map(checksum).collect::<Vec<_>>())
-            }
-        }
+        let checksum = |file: &Self| XxHash3_64::oneshot(file.stored.bytes());
+        self.fingerprint_of_files(
+            &self.files_or_self().par_iter().map(checksum).collect::<Vec<_>>(),
+        )
     }
 
-    /// That of a folder whose files have these checksums. Their names count only for their order.
+    /// The same, holding few pages at a time.
+    pub fn streamed_fingerprint(&self) -> Fingerprint {
+        self.fingerprint_of_files(&self.checksums_of_files(0..self.files.len()))
+    }
+
+    /// From the checksum of each file of a folder, whose names count only for their order, or of a file.
     pub fn fingerprint_of_files(&self, checksums: &[u64]) -> Fingerprint {
+        if let ([], &[checksum]) = (&self.files[..], checksums) {
+            return self.named(checksum);
+        }
         let mut all = XxHash3_64::new();
         for (file, checksum) in self.files.iter().zip(checksums) {
             all.write(&checksum.to_le_bytes());
@@ -267,18 +276,13 @@ impl Source {
         self.named(all.finish())
     }
 
-    /// As [`Self::checksums`], for each of these files of a folder.
+    /// Those of these files of a folder, or a file's own. It holds few pages at a time.
     pub fn checksums_of_files(&self, files: Range<usize>) -> Vec<u64> {
         let checksum =
             |file: &Self| file.checksums(std::slice::from_ref(&(0..file.stored_size()))).0[0];
-        self.files[files].par_iter().map(checksum).collect()
-    }
-
-    /// The same as [`Self::fingerprint`], holding few pages at a time.
-    pub fn streamed_fingerprint(&self) -> Fingerprint {
         match self.files.len() {
-            0 => self.checksums(std::slice::from_ref(&(0..self.stored_size()))).1,
-            count => self.fingerprint_of_files(&self.checksums_of_files(0..count)),
+            0 => vec![checksum(self)],
+            _ => self.files[files].par_iter().map(checksum).collect(),
         }
     }
 

@@ -12,7 +12,7 @@ use crate::config::{Settings, Spec};
 use crate::engine::{Link, timed};
 use crate::io;
 use crate::io::source::{Source, seekable_size, size_on_disk};
-use crate::stream::{EdgeStream, HostBudget, ShardInput, ShardReader};
+use crate::stream::{Comparison, EdgeStream, HostBudget, ShardInput, ShardReader};
 use crate::{Graph, Progress, Result};
 
 /// Such a file is read in no time, and may turn out not to need a GPU.
@@ -27,6 +27,7 @@ pub struct FileReader<'a> {
     pub progress: &'a Arc<dyn Progress>,
     /// The time that went into the forests of earlier stretches.
     pub solve_seconds: Cell<f64>,
+    pub comparison: &'a Cell<Option<Comparison>>,
 }
 
 impl FileReader<'_> {
@@ -86,7 +87,7 @@ impl FileReader<'_> {
         &self,
         stream: Option<EdgeStream>,
         budget: HostBudget,
-        is_compared: bool,
+        is_shared: bool,
     ) -> Result<Input<'static>> {
         self.opening.start();
         let reduce = &|graph: &Graph| {
@@ -98,7 +99,14 @@ impl FileReader<'_> {
             forest
         };
         let await_link = &|| self.opening.engine().map(drop);
-        let reader = ShardReader { link: self.link, budget, is_compared, reduce, await_link };
+        let reader = ShardReader {
+            link: self.link,
+            budget,
+            is_shared,
+            comparison: self.comparison,
+            reduce,
+            await_link,
+        };
         let ShardInput { shard, read_as, fingerprint, bytes_read } =
             reader.read(stream.as_ref())?;
         let content =

@@ -93,6 +93,7 @@ impl<'a> Job<'a> {
                     opening,
                     progress,
                     solve_seconds: 0.0.into(),
+                    comparison: &self.comparison,
                 };
                 let read = reader
                     .read()

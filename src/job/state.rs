@@ -1,5 +1,6 @@
 //! What every step of a job has at hand.
 
+use std::cell::Cell;
 use std::sync::Arc;
 use std::time::Instant;
 
@@ -7,6 +8,7 @@ use super::{Summary, host_memory};
 use crate::config::{Settings, Spec};
 use crate::engine::Link;
 use crate::io::Wanted;
+use crate::stream::Comparison;
 use crate::{Progress, Result};
 
 pub struct Job<'a> {
@@ -16,6 +18,8 @@ pub struct Job<'a> {
     pub progress: Arc<dyn Progress>,
     pub summary: Summary,
     pub start: Instant,
+    /// Of a file that ranks share, until the result needs its fingerprint.
+    pub comparison: Cell<Option<Comparison>>,
 }
 
 impl<'a> Job<'a> {
@@ -29,7 +33,15 @@ impl<'a> Job<'a> {
         if matches!(spec.wanted, Wanted::Points(_) | Wanted::Either) {
             spec.engine.selector.cpu_memory = host_memory::for_cpu_workers(settings);
         }
-        Ok(Self { settings, spec, link, progress, summary: Summary::default(), start })
+        Ok(Self {
+            settings,
+            spec,
+            link,
+            progress,
+            summary: Summary::default(),
+            start,
+            comparison: None.into(),
+        })
     }
 
     /// Whether this process writes the result.

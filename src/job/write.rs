@@ -12,6 +12,7 @@ use crate::io::output::Destination;
 use crate::io::result::{self, Format, Provenance};
 use crate::io::source::{Fingerprint, size_on_disk};
 use crate::io::{guard, url};
+use crate::stream::Comparison;
 use crate::{Error, Result, Results};
 
 pub struct Output(Format, Destination);
@@ -68,7 +69,10 @@ impl Job<'_> {
         let files = self.settings.other_inputs().filter(|path| size_on_disk(path).is_some());
         Ok(Lineage {
             settings: self.settings.clone(),
-            input: source.fingerprint.clone(),
+            input: self
+                .comparison
+                .take()
+                .map_or_else(|| Ok(source.fingerprint.clone()), Comparison::finish)?,
             earlier: source.earlier.clone(),
             other_inputs: files.map(Fingerprint::of_file).collect::<Result<_>>()?,
         })

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::kernels::{self, PartFilterArgs, WindowFilterArgs};
+use super::kernels::{self, PartFilterArgs, SliceFlagsArgs, WindowFilterArgs};
 use crate::Result;
 use crate::device::{Buffer, Device, EdgeView, Flags, Numbering, View};
 use crate::engine::Parts;
@@ -10,6 +10,8 @@ use crate::model::Goal;
 
 /// An edge's place in the order of preference: its weight's key, then its id.
 pub type Order = (u64, u64);
+/// After every edge.
+pub const LAST: Order = (u64::MAX, u64::MAX);
 
 /// A graph's parts, on a device.
 pub struct PartFilter<'a> {
@@ -74,4 +76,14 @@ pub fn flag_open(
     let arguments =
         WindowFilterArgs { weight_type, key_flip, first_key, first_id, end_key, end_id, ..open };
     device.flag(kernels::flag_window, edges.len(), arguments)
+}
+
+/// `count` of the flags, from the one at `first` on.
+pub fn flags_from(device: &Device, flags: &Flags, first: usize, count: usize) -> Result<Flags> {
+    assert!(first + count <= 64 * flags.view().len());
+    device.flag(
+        kernels::slice_flags,
+        count,
+        SliceFlagsArgs { flags: flags.view(), first: first as u64 },
+    )
 }

@@ -2,7 +2,7 @@
 
 use mst_cluster_partition::Cost;
 
-use crate::device::{EdgeView, Shape};
+use crate::device::{EdgeView, Flags, Shape};
 use crate::engine::Demand;
 
 /// The largest graph that one solve takes: component numbers carry two marks, and positions are
@@ -46,8 +46,24 @@ impl Footprint {
         with_ids.whole(vertices, edges).saturating_add(second_list + originals)
     }
 
-    /// Merging forests two at a time, if all have these many edges together.
-    pub fn merge(self, vertices: u64, edges: u64) -> u64 {
+    /// Solving a window of all workers' edges beside a worker's own `piece` of it, which has ids.
+    pub fn window(self, vertices: u64, edges: u64, piece: u64) -> u64 {
+        let plain = Self(Shape { has_ids: false, ..self.0 });
+        let is_renumbered = 2 * edges < vertices;
+        let originals = if is_renumbered { 8 * edges + 2 * Flags::bytes(vertices) } else { 0 };
+        let solved_vertices = if is_renumbered { 2 * edges } else { vertices };
+        let besides = originals + piece * (self.0.with_ids().bytes_each() + 1) + Self::FIXED;
+        plain.whole(solved_vertices, edges).saturating_add(besides)
+    }
+
+    /// Solving a copy of a worker's edges around the vertices that others have too.
+    pub fn contraction(self, vertices: u64, edges: u64) -> u64 {
+        let besides = edges * (self.0.bytes_each() + 1) + 3 * Flags::bytes(vertices);
+        self.subgraph(vertices.min(2 * edges), edges).saturating_add(besides + Self::FIXED)
+    }
+
+    /// What a worker needs for sharing to pay: room for two forests.
+    pub fn sharing(self, vertices: u64, edges: u64) -> u64 {
         self.subgraph(vertices, edges.min(2 * vertices))
     }
 

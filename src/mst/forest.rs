@@ -2,9 +2,10 @@
 
 use super::parts::Schedule;
 use super::reducer::Reducer;
+use super::shares::Sharer;
 use super::{Footprint, Solver, columns, tuning};
 use crate::Result;
-use crate::device::{Device, DeviceEdges, EdgeView};
+use crate::device::{DeviceEdges, EdgeView};
 use crate::engine::{
     Demand, Plan, Request, Run, Splitting, Team, has_local_numbers, timed, timed_repeatedly,
 };
@@ -39,10 +40,7 @@ pub fn spanning_forest(
         Holding::Shard { first_id, ids } => {
             let edges =
                 if ids.is_empty() { EdgeView { first_id, ..edges } } else { edges.with_ids(ids) };
-            run.announce(
-                format!("{} shards: each rank reduces its own to a forest", team.size()),
-                false,
-            );
+            run.announce(format!("{} shards: each rank sifts its own edges", team.size()), false);
             return merge_shares(run, goal, &|_| edges);
         }
         Holding::Own if !team.is_one_process() => {
@@ -57,13 +55,13 @@ pub fn spanning_forest(
         return whole(edges, goal, run).map(Some);
     }
 
-    let can_share = team.size() > 1 && footprint.merge(vertices, count) <= team.memory();
+    let can_share = team.size() > 1 && footprint.sharing(vertices, count) <= team.memory();
     let can_stream = can_share || footprint.chunk(vertices, count, team.memory()).is_some();
     // A part is solved beside what is kept between turns.
     let plan = splitting.plan(Demand { bytes: demand.bytes / 2 * 3, ..demand }, team);
     let do_parts_pay = || {
         (!can_stream || count <= tuning::PARTS_UP_TO_EDGES_PER_VERTEX * vertices)
-            && has_local_numbers(graph, plan.parts)
+            && has_local_numbers(edges, plan.parts)
     };
     if splitting.is_demanded() || do_parts_pay() {
         run.announce(plan.reason, false);
@@ -92,7 +90,7 @@ pub fn spanning_forest(
         }
     } else {
         let how = match (can_share, can_stream) {
-            (true, _) => format!("{} shares of the edges, each reduced to its forest", team.size()),
+            (true, _) => format!("{} shares of the edges, sifted side by side", team.size()),
             (_, true) => "chunks of edges, streamed in one pass".into(),
             _ => "windows of edges, the lightest first".into(),
         };
@@ -144,8 +142,7 @@ pub fn whole(edges: EdgeView, goal: Goal, run: &mut Run) -> Result<DeviceEdges> 
     })
 }
 
-/// Each worker reduces its share to a forest, and the forests are merged in pairs. They stay on the
-/// workers if there is room for two.
+/// Each worker finds the forest's edges in its share, and the process that leads gets them all.
 fn merge_shares<'a>(
     run: &mut Run,
     goal: Goal,
@@ -154,19 +151,11 @@ fn merge_shares<'a>(
     let team = run.team;
     run.progress.begin("Solving", Amount::Unknown);
     note_subgraphs(run, team.size() as u32);
-    let mut all = timed_repeatedly(&mut run.statistics.seconds.solve, run.repeat, || {
-        team.each(|member| {
-            let (reducer, edges) = (Reducer::new(member, goal), share(member.rank()));
-            let forest = reducer.reduce(edges)?;
-            let total = member.share(forest.len() as u64)?.into_iter().sum();
-            let has_room =
-                Footprint(edges.shape).merge(edges.vertices.into(), total) <= team.memory();
-            let forest =
-                forest.moved_to(if has_room { member.device() } else { Device::host() })?;
-            member.reduce(forest, |both| reducer.reduce_in_place(&both))
-        })
+    let seconds = &mut run.statistics.seconds;
+    let pieces = timed_repeatedly(&mut seconds.solve, run.repeat, || {
+        team.each(|member| Sharer::new(member, goal, team.memory()).reduce(share(member.rank())))
     })?;
-    Ok(all.swap_remove(0))
+    timed(&mut seconds.extract, || columns::join(team, pieces))
 }
 
 /// The positions of a minimum forest's edges, found by each process for itself.

@@ -11,6 +11,8 @@ mod kernels;
 mod parts;
 mod problem;
 mod reducer;
+mod samples;
+mod shares;
 mod solver;
 mod tuning;
 pub mod verify;

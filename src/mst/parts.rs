@@ -47,6 +47,8 @@ pub struct Schedule<'a> {
     chunk: usize,
     /// Whether the workers have room for what is kept between batches. Otherwise the host keeps it.
     is_on_workers: bool,
+    /// Whether they also have room for the undecided edges of all batches.
+    is_merged_on_workers: bool,
 }
 
 /// Complete only in the process that leads.
@@ -75,6 +77,7 @@ impl<'a> Schedule<'a> {
             block_shift: survey.block_shift,
             chunk: (chunk_bytes / (2 * (edges.shape.bytes_each() + 8) + 1)) as usize,
             is_on_workers,
+            is_merged_on_workers: false,
         };
         let undecided =
             |schedule: &Self| schedule.batches.iter().map(Batch::most_undecided).sum::<u64>();
@@ -86,14 +89,15 @@ impl<'a> Schedule<'a> {
         let for_undecided = memory / 8;
         let on_workers = schedule(memory.saturating_sub(state + for_undecided), chunk_bytes, true);
         let most = undecided(&on_workers);
-        if on_workers.batches.iter().all(|batch| batch.fits)
-            && most * edges.shape.with_ids().bytes_each() <= for_undecided
-            && footprint
-                .subgraph(vertices.min(2 * most), most)
-                .saturating_add(state + for_undecided)
-                <= memory
+        let has_room_for =
+            |count: u64| count * edges.shape.with_ids().bytes_each() <= for_undecided;
+        let merge_bytes = footprint.subgraph(vertices.min(2 * most), most);
+        let is_merged_on_workers =
+            has_room_for(most) && merge_bytes.saturating_add(state + for_undecided) <= memory;
+        if on_workers.batches.iter().all(|it| it.fits && has_room_for(it.most_undecided()))
+            && most < 1 << 31
         {
-            return Some(on_workers);
+            return Some(Self { is_merged_on_workers, ..on_workers });
         }
         Some(schedule(memory, 256 << 20, false))
             .filter(|it| it.batches.iter().any(|batch| batch.fits) && undecided(it) < 1 << 31)
@@ -124,10 +128,16 @@ impl<'a> Schedule<'a> {
         let store = if self.is_on_workers { member.device() } else { Device::host() };
         let (filter, mut chosen) =
             (PartFilter::new(store, self.parts)?, Flags::zeros(store, edges.len())?);
-        let capacity = batches.iter().map(Batch::most_undecided).sum::<u64>() as usize;
-        let mut undecided =
-            DeviceEdges::new(store, edges.vertices, edges.shape.with_ids(), capacity)?;
+        let list = |device, batches: &[Batch]| {
+            let capacity = batches.iter().map(Batch::most_undecided).sum::<u64>() as usize;
+            DeviceEdges::new(device, edges.vertices, edges.shape.with_ids(), capacity)
+        };
+        let merger = if self.is_merged_on_workers { store } else { Device::host() };
+        let mut kept = list(merger, batches)?;
         for batch in batches {
+            let spilled = (!merger.is(store)).then(|| list(store, std::slice::from_ref(batch)));
+            let mut spilled = spilled.transpose()?;
+            let undecided = spilled.as_mut().unwrap_or(&mut kept);
             let capacity = if batch.fits { batch.most_edges() as usize } else { 0 };
             let mut subgraph =
                 DeviceEdges::new(store, edges.vertices, edges.shape.with_ids(), capacity)?;
@@ -136,7 +146,7 @@ impl<'a> Schedule<'a> {
             for_each_chunk(store, edges, Some(blocks), self.chunk, |chunk| {
                 member.progress().check()?;
                 let [inner, cut] = filter.flag(chunk, &batch.parts, &mut boundary)?;
-                if batch.fits { &mut subgraph } else { &mut undecided }
+                if batch.fits { &mut subgraph } else { &mut *undecided }
                     .extend(chunk, &inner.ranks(store)?)?;
                 undecided.extend(chunk, &cut.ranks(store)?)
             })?;
@@ -144,23 +154,28 @@ impl<'a> Schedule<'a> {
                 undecided
                     .extend_by_all(settle(&reducer, subgraph, boundary, &mut chosen)?.view())?;
             }
+            if let Some(spilled) = spilled {
+                kept.extend_by_all(spilled.moved_to(merger)?.view())?;
+            }
             member.progress().advance(1);
         }
 
-        let mut merged_edges = 0;
-        if let Some(all) = member.reduce(undecided, Ok)? {
-            let mut ordered = all.view().ordered(store, edges.len())?;
+        let (mut chosen, mut merged_edges) = (chosen.moved(store, merger)?, 0);
+        let all = member.gather(merger, kept.view())?;
+        drop(kept);
+        if let Some(all) = all {
+            let mut ordered = all.view().ordered(merger, edges.len())?;
             merged_edges = all.len();
             drop(all);
             ordered.renumber(None)?;
-            reducer.reduce_in_place(&ordered)?.view().mark_ids(store, None, &mut chosen)?;
+            reducer.reduce_in_place(&ordered)?.view().mark_ids(merger, None, &mut chosen)?;
         }
-        Ok((chosen.into_bits(store)?, merged_edges))
+        Ok((chosen.into_bits(merger)?, merged_edges))
     }
 }
 
 /// Flags the ids of the subgraph's edges that are certain, and returns the forest of the undecided ones.
-fn settle(
+pub fn settle(
     reducer: &Reducer,
     mut subgraph: DeviceEdges,
     boundary: Flags,

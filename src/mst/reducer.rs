@@ -4,7 +4,7 @@ use std::cell::Cell;
 
 use super::{Footprint, Solver, tuning, windows};
 use crate::Result;
-use crate::device::{Device, DeviceEdges, EdgeView, for_each_chunk};
+use crate::device::{Device, DeviceEdges, EdgeView, Flags, for_each_chunk};
 use crate::engine::Member;
 use crate::model::Goal;
 use crate::progress::Progress;
@@ -58,11 +58,27 @@ impl<'a> Reducer<'a> {
         }
     }
 
+    /// The same as flags of the edges, which have no ids.
+    pub fn choose(&self, edges: &DeviceEdges) -> Result<Flags> {
+        let mut chosen = Flags::zeros(edges.device(), edges.len())?;
+        match edges.device().is(self.worker) {
+            _ if edges.len() == 0 => Ok(chosen),
+            true => self.flag(edges.view()),
+            false => {
+                let forest = self.reduce_in_place(edges)?;
+                forest.view().mark_ids(edges.device(), None, &mut chosen).map(|()| chosen)
+            }
+        }
+    }
+
     fn solve(&self, edges: EdgeView) -> Result<DeviceEdges> {
+        edges.selected(self.worker, &self.flag(edges)?, true)
+    }
+
+    fn flag(&self, edges: EdgeView) -> Result<Flags> {
         self.progress.check()?;
         self.solves.set(self.solves.get() + 1);
-        let chosen = Solver::new(self.worker, edges, self.goal)?.into_answer()?.chosen;
-        edges.selected(self.worker, &chosen, true)
+        Ok(Solver::new(self.worker, edges, self.goal)?.into_answer()?.chosen)
     }
 
     /// One pass: the forest so far and the next chunk make the next forest.

@@ -23,6 +23,17 @@ pub fn light_rank(vertices: u32, edges: usize) -> Option<usize> {
         .then_some((LIGHT_EDGES_PER_VERTEX * vertices_per_edge * SAMPLES as f64) as usize)
 }
 
+/// How many of the lightest edges to solve first.
+pub fn light_edges(vertices: u32) -> usize {
+    (LIGHT_EDGES_PER_VERTEX * f64::from(vertices)) as usize
+}
+
+/// Shares that need more windows are first reduced to their forests, which bounds the rest.
+pub const MOST_SHARED_WINDOWS: usize = 5;
+
+/// With more arcs a vertex, mirror copies included, a window is less work than a share.
+pub const CONTRACTED_UP_TO_ARCS_PER_VERTEX: u64 = 8;
+
 /// Above this many edges a vertex, streaming keeps so little that a partition cannot pay.
 pub const PARTS_UP_TO_EDGES_PER_VERTEX: u64 = 4;
 

@@ -6,14 +6,14 @@
 
 use std::ops::Range;
 
-use super::filters::{Order, flag_open};
+use super::filters::{LAST, Order, flag_open};
+use super::samples::{self, Samples};
 use super::{Footprint, tuning};
 use crate::Result;
 use crate::device::{
-    Device, DeviceEdges, EdgeView, Flags, Numbering, UnionFind, View, WeightType, for_each_chunk,
-    require,
+    Device, DeviceEdges, EdgeView, Flags, Numbering, UnionFind, for_each_chunk, require,
 };
-use crate::model::{Goal, spread_sample};
+use crate::model::Goal;
 use crate::progress::Progress;
 
 type Reduce<'a> = dyn Fn(&DeviceEdges) -> Result<DeviceEdges> + 'a;
@@ -45,7 +45,7 @@ pub fn solve(
     let few_samples = samples.min(memory as usize / 256);
     let state = UnionFind::bytes(edges.vertices)
         + Flags::bytes(edges.len() as u64)
-        + 9 * few_samples as u64
+        + Samples::BYTES * few_samples as u64
         + chunk_bytes;
     let capacity = footprint.subgraph_capacity(vertices, memory.saturating_sub(state));
     if state <= memory / 3 * 2 && capacity >= 1000 {
@@ -80,32 +80,18 @@ impl WindowSolver<'_> {
     /// None if the samples are too far apart for windows of this capacity.
     fn run(&self, samples: usize) -> Result<Option<Flags>> {
         let Self { store, edges, .. } = *self;
-        let mut samples =
-            Vec::from_iter(spread_sample(edges.len(), samples).map(|edge| self.order(edge)));
-        samples.sort_unstable();
-        samples.dedup();
-        let [u, v] = [edges.u, edges.v]
-            .map(|ends| Vec::from_iter(samples.iter().map(|it| ends.on_host()[it.1 as usize])));
-        let sampled =
-            EdgeView { u: View::of(&u), v: View::of(&v), ..edges.ends() }.held_by(store)?;
+        let samples = samples::draw(Device::host(), edges, self.goal, samples)?;
+        let samples = Samples::new(store, edges.vertices, samples)?;
         let window = self.window.min(tuning::useful_window(edges.vertices));
-        let mut open_samples =
-            ((window as f64 * samples.len() as f64 / edges.len() as f64) as usize).max(1);
+        let mut open_samples = samples.count_for(window, edges.len());
 
         let (mut sets, mut chosen) =
             (UnionFind::new(store, edges.vertices)?, Flags::zeros(store, edges.len())?);
         let (mut start, mut joins) = (Some((0, 0)), 0);
         while let Some(first) = start.filter(|_| joins + 1 < edges.vertices as usize) {
             let roots = sets.roots()?;
-            let open = flag_open(store, sampled.view(), roots, None)?.into_bits(store)?;
-            let end = open
-                .ones()
-                .map(|index| samples[index])
-                .filter(|&order| order >= first)
-                .nth(open_samples);
-            let Some(mut window) =
-                self.select(roots, &(first..end.unwrap_or((u64::MAX, u64::MAX))))?
-            else {
+            let end = samples.open(roots, first)?.get(open_samples).copied();
+            let Some(mut window) = self.select(roots, &(first..end.unwrap_or(LAST)))? else {
                 open_samples /= 2;
                 if open_samples == 0 {
                     return Ok(None);
@@ -121,16 +107,6 @@ impl WindowSolver<'_> {
             (start, joins) = (end, joins + forest.len());
         }
         Ok(Some(chosen))
-    }
-
-    fn order(&self, edge: usize) -> Order {
-        let wide = || self.edges.wide.on_host()[edge];
-        let key = match self.edges.shape.weights {
-            Some(WeightType::I64) => self.goal.key(wide() as i64),
-            Some(WeightType::F64) => self.goal.key(f64::from_bits(wide())),
-            _ => self.goal.key(self.edges.narrow.on_host()[edge]),
-        };
-        (key, edge as u64)
     }
 
     /// The window's open edges; none if they are too many.

@@ -9,5 +9,6 @@ mod shard;
 mod verify;
 
 pub use budget::HostBudget;
+pub use checksums::{Checksums, Comparison};
 pub use edges::EdgeStream;
 pub use shard::{ShardInput, ShardReader};

@@ -3,21 +3,23 @@
 //! For a forest, a process keeps the forest of the stretches that it has read, and appends the next. A
 //! later mirror copy of an edge never enters a forest, so none are looked for, and the edges are not counted.
 
-use super::checksums::Checksums;
+use std::cell::Cell;
+
 use super::edges::{NUMBERED, graph_of};
-use super::{EdgeStream, HostBudget};
+use super::{Checksums, Comparison, EdgeStream, HostBudget};
 use crate::api::GraphShard;
 use crate::engine::Link;
 use crate::io::folder;
-use crate::io::graph::{Arcs, Shard, Stretch, Tally, Vertices};
+use crate::io::graph::{Arcs, Shard, Tally, Vertices};
 use crate::io::source::Fingerprint;
 use crate::{Error, Forest, Graph, Result};
 
 pub struct ShardReader<'a> {
     pub link: Option<&'a Link>,
     pub budget: HostBudget,
-    /// Whether every rank has the file, and checks its share of the bytes against rank 0's.
-    pub is_compared: bool,
+    /// Whether every rank reads a part of the input.
+    pub is_shared: bool,
+    pub comparison: &'a Cell<Option<Comparison>>,
     /// Finds the forest of the records so far, which makes room for the next stretch.
     pub reduce: &'a dyn Fn(&Graph) -> Result<Forest>,
     /// Returns once nothing else talks to the other ranks.
@@ -33,22 +35,14 @@ pub struct ShardInput {
 
 impl ShardReader<'_> {
     /// A rank without a `stream` has none of the records.
-    pub fn read(&self, stream: Option<&EdgeStream>) -> Result<ShardInput> {
-        let sharers = self.link.filter(|_| self.is_compared);
-        let share = sharers.map_or(Stretch::WHOLE, |link| Stretch::new(link.rank(), link.size()));
-        let mut shard = Shard::empty();
-        let (read, checksums) = std::thread::scope(|scope| {
-            let Some(stream @ EdgeStream { source, .. }) = stream else {
-                return (Ok(Default::default()), None);
-            };
-            let checksums = scope.spawn(move || Checksums::of(source, share));
-            (self.read_own(stream, &mut shard), checksums.join().ok())
-        });
-        let (own, read_as) = (self.await_link)().and(read)?;
-        let fingerprint = match checksums {
-            Some(checksums) => checksums.into_fingerprint(sharers)?,
-            None => Fingerprint::of(String::new(), &[]),
+    pub fn read<'s>(&'s self, stream: Option<&'s EdgeStream>) -> Result<ShardInput> {
+        let (sharers, mut shard) = (self.link.filter(|_| self.is_shared), Shard::empty());
+        let read = |it: &'s EdgeStream| {
+            Checksums::during(&it.source, sharers, || self.read_own(it, &mut shard))
         };
+        let (read, checksums) = stream.map(read).unzip();
+        let (own, read_as) = (self.await_link)().and(read.transpose())?.unwrap_or_default();
+        let fingerprint = checksums.map(|it| it.into_fingerprint(self.comparison)).transpose()?;
         let total = self.link.map_or(Ok(own), |link| agree(link, &mut shard, own))?;
         let settled = match stream.filter(|it| !it.own.is_empty()) {
             Some(stream) => stream.finish(&total, &mut shard.arcs)?,
@@ -68,7 +62,7 @@ impl ShardReader<'_> {
             shard,
             read_as: settled.unwrap_or(read_as)
                 + &stream.map(|it| folder::describe(&it.source)).unwrap_or_default(),
-            fingerprint,
+            fingerprint: fingerprint.unwrap_or_else(Fingerprint::of_arrays),
             bytes_read: own.bytes,
         })
     }

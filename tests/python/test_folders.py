@@ -1,6 +1,7 @@
 """A folder or a glob gives the result of its files joined."""
 
 import gzip
+import itertools
 import json
 import os
 import subprocess
@@ -66,7 +67,7 @@ def write_both(tmp_path, ending, write, rows):
     """The folder `parts`, and the file of all its rows."""
     folder = tmp_path / "parts"
     folder.mkdir()
-    for number, (start, end) in enumerate(zip(CUTS, CUTS[1:], strict=False)):
+    for number, (start, end) in enumerate(itertools.pairwise(CUTS)):
         write(folder / f"part-{number}.{ending}", rows[start:end])
     for note in ("_SUCCESS", f".part-0.{ending}.crc", "README.md", "dataset_info.json"):
         (folder / note).write_text("a note")
@@ -165,7 +166,7 @@ def test_a_key_of_the_folders_is_a_column_if_it_has_a_role(tmp_path, refusal):
 
 def test_a_snapshot_in_several_files_has_its_ids_as_names(tmp_path):
     ids = RANDOM.permutation(ROWS).astype(np.uint64)
-    for number, (start, end) in enumerate(zip(CUTS, CUTS[1:], strict=False)):
+    for number, (start, end) in enumerate(itertools.pairwise(CUTS)):
         with h5py.File(tmp_path / f"snap.{number}.hdf5", "w") as file:
             file.create_group("Header").attrs["NumPart_ThisFile"] = [0, end - start]
             if end > start:

@@ -1,6 +1,6 @@
 //! A split job gives the forest of one device, whatever the workers, parts and memory.
 
-use mst_cluster::{Goal, PartsFrom};
+use mst_cluster::{Goal, Graph, PartsFrom, Weights};
 use proptest::prelude::*;
 
 use crate::graphs::{self, Case, Shape, Weighting, assert_is_kruskals, generated};
@@ -11,6 +11,7 @@ on_cpu_and_gpu!([
     graphs_with_no_small_cut_finish_under_the_cap,
     the_result_is_the_single_device_one,
     every_plan_gives_kruskals_forest,
+    shares_send_about_one_forest_however_many_they_are,
     on_a_road_graph_metis_runs_and_what_is_sent_follows_the_cut,
     a_graph_with_no_small_cut_is_copied_once_and_never_partitioned,
     a_forest_that_stays_on_the_device_leaves_room_for_a_colouring,
@@ -50,6 +51,26 @@ fn every_plan_gives_kruskals_forest(backend: Backend) {
         },
     );
     assert!(plans.borrow().len() >= 3, "{plans:?}");
+}
+
+/// Each clique's edges are lighter than all of the next one's, so a window settles few of them.
+fn shares_send_about_one_forest_however_many_they_are(backend: Backend) {
+    let pairs =
+        |first: u32| (first..first + 100).flat_map(move |u| (first..u).map(move |v| (u, v)));
+    let (u, v): (Vec<_>, Vec<_>) = (0..40).flat_map(|clique| pairs(100 * clique)).unzip();
+    let shuffled = |ends: Vec<u32>| Vec::from_iter(ends.into_iter().map(|it| it * 1237 % 4000));
+    let weights = Vec::from_iter(0..u.len() as u32);
+    let cliques =
+        Graph::new(4000, shuffled(u), shuffled(v), Some(Weights::U32(weights.into()))).unwrap();
+    for (graph, most_bytes_a_vertex) in [(generated("rmat", 20_000), 80), (cliques, 400)] {
+        let engine = backend.workers(8, u64::MAX);
+        let forest = engine.load(&graph).unwrap().minimum_spanning_forest().unwrap();
+        assert_is_kruskals(&graph, forest.into_host().unwrap());
+        let statistics = engine.take_statistics().unwrap();
+        assert!(statistics.plan.unwrap().contains("8 shares"));
+        let sent: u64 = statistics.workers.iter().map(|it| it.bytes_sent).sum();
+        assert!(sent < most_bytes_a_vertex * u64::from(graph.vertex_count()), "{sent}");
+    }
 }
 
 fn on_a_road_graph_metis_runs_and_what_is_sent_follows_the_cut(backend: Backend) {

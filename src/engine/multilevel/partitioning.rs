@@ -34,12 +34,11 @@ pub fn needs_a_device(graph: &Edges, count: u32) -> bool {
 
 /// Whether a sample's edges nearly all join vertices whose numbers are close, for that many parts.
 /// Then there is a small cut, and runs of consecutive numbers are a free first level.
-pub fn has_local_numbers(graph: &Edges, count: u32) -> bool {
-    let (samples, reach) =
-        (graph.edge_count().min(LOCALITY_SAMPLES), graph.vertex_count() / count / 4);
-    let is_short = |&edge: &usize| graph.u()[edge].abs_diff(graph.v()[edge]) < reach;
-    100 * spread_sample(graph.edge_count(), samples).filter(is_short).count()
-        > SHORT_PERCENT * samples
+pub fn has_local_numbers(edges: EdgeView, count: u32) -> bool {
+    let (samples, reach) = (edges.len().min(LOCALITY_SAMPLES), edges.vertices / count / 4);
+    let is_short =
+        |&edge: &usize| edges.u.on_host()[edge].abs_diff(edges.v.on_host()[edge]) < reach;
+    100 * spread_sample(edges.len(), samples).filter(is_short).count() > SHORT_PERCENT * samples
 }
 
 /// None if ranges must do: there is nothing to choose, or not even the host has the memory.
@@ -101,7 +100,7 @@ impl<'a> FirstLevel<'a> {
     /// The shortest runs that are allowed and fit a worker.
     fn plan(request: Request<'a>, team: &Team) -> Self {
         let mut level = Self::with_runs(request, 0);
-        let is_local = has_local_numbers(request.graph, request.count);
+        let is_local = has_local_numbers(EdgeView::of(request.graph), request.count);
         while is_local
             && level.runs() as usize / 2 >= LEAST_RUNS_PER_PART * request.count as usize
             && (level.bytes() > team.memory()
