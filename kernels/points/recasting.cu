@@ -42,7 +42,9 @@ STEP(find_outside, RecastArgs) {
 }
 
 STEP(wrap_values, RecastArgs) {
-    const double length = a.from.sides[item % a.from.dimensions].length, rest = fmod(value_of_item(a, item), length);
+    const double length = a.from.sides[item % a.from.dimensions].length, value = value_of_item(a, item);
+    // A value within the box stays as it is, whether or not others have to be moved.
+    const double rest = value == length ? value : fmod(value, length);
     ((double*)a.to)[item] = rest < 0 && length < ENDLESS ? rest + length : rest;
 }
 

@@ -6,6 +6,7 @@ mod engine;
 mod forest;
 mod graph;
 mod point_set;
+mod point_shard;
 mod points;
 
 pub use answer::{Answer, Datasets};
@@ -17,4 +18,5 @@ pub use engine::{Engine, EngineBuilder, Load, gib, mib};
 pub use forest::SpanningForest;
 pub use graph::{GraphShard, LoadedGraph};
 pub use point_set::{PointSet, PointSource, among_queries};
+pub use point_shard::PointShard;
 pub use points::LoadedPoints;

@@ -8,7 +8,9 @@ use crate::device::{CallersContext, Device};
 use crate::engine::{Run, timed};
 use crate::message::Advise;
 use crate::model::{Forest, Labels, Measure, Points};
-use crate::points::{self, Array, DevicePairs, Grouping, Indexed, ListLengths, Lists, Space, Tree};
+use crate::points::{
+    self, Array, DevicePairs, Grouping, HostBytes, Indexed, ListLengths, Lists, Shards, Space, Tree,
+};
 use crate::{Error, Result};
 
 /// Says that a refusal's row is one of the queries.
@@ -110,6 +112,28 @@ impl<'a> PointSet<'a> {
         Ok(Self { source, indexed: Some(Indexed::new(space)).into(), first_neighbours: None })
     }
 
+    /// A rank's shard. Its `points` are its own rows, or any rows like them if it has none.
+    pub(super) fn of_shard(points: Points<'a>, space: Space<'a>, shards: Shards) -> Self {
+        let mut indexed = Indexed::new(space);
+        indexed.shards = Some(shards);
+        Self {
+            source: PointSource::OnHost(points),
+            indexed: Some(indexed).into(),
+            first_neighbours: None,
+        }
+    }
+
+    /// The points of all ranks, and the coordinates of each.
+    pub fn shape(&self) -> [usize; 2] {
+        let count = self.indexed.borrow().as_ref().map_or(0, Indexed::count);
+        [count as usize, self.source.shape()[1]]
+    }
+
+    /// How the rows are divided among the ranks, unless each has them all.
+    pub fn shards(&self) -> Option<Shards> {
+        self.indexed.borrow().as_ref()?.shards.clone()
+    }
+
     /// Whether they came as arrays on the worker's device, and are used there.
     pub fn is_in_place(&self) -> bool {
         matches!(self.source, PointSource::Arrays(_))
@@ -121,13 +145,18 @@ impl<'a> PointSet<'a> {
     }
 
     /// About what the workers take of the host's memory for a search with such lists.
-    pub fn host_bytes(&self, engine: &Engine, lengths: ListLengths, queries: usize) -> Result<u64> {
+    pub fn host_bytes(
+        &self,
+        engine: &Engine,
+        lengths: ListLengths,
+        queries: usize,
+    ) -> Result<HostBytes> {
         self.solve(engine, None, |points, run| {
-            Ok(points::host_bytes(run.team, &points.space, lengths, queries))
+            Ok(points::host_bytes(run.team, points, lengths, queries))
         })
     }
 
-    /// Refuses pairs that would take more of the host's memory than this.
+    /// Refuses pairs, or points near the borders of domains, that would take more of the host's memory than this.
     pub fn limit_host_room(&self, bytes: u64) {
         self.indexed.borrow_mut().iter_mut().for_each(|it| it.host_room = bytes);
     }

@@ -208,7 +208,8 @@ pub fn at_radius(
     Found::of_groups(points::groups(points, grouping, run)?, clustering)
 }
 
-/// The points' tree, and its clusters unless they are those of MST-kNN or DBSCAN.
+/// The points' tree, and its clusters unless they are those of MST-kNN or DBSCAN. Of ranks that have
+/// shards, only the first gets them.
 pub fn cut_tree(
     points: &mut Indexed,
     k: Option<usize>,
@@ -217,7 +218,7 @@ pub fn cut_tree(
     run: &mut Run,
 ) -> Result<(Tree, Found)> {
     clustering.check()?;
-    let count = points.space.count();
+    let count = points.count();
     let min_samples = clustering.min_samples();
     if min_samples > count.into() {
         let cause =
@@ -229,6 +230,10 @@ pub fn cut_tree(
         }));
     }
     let tree = points::exact_tree(points, k, min_samples as usize, run)?;
+    if points.shards.as_ref().is_some_and(|it| it.rank > 0) {
+        let (device, labels) = (Device::host().clone(), Device::host().allocate(0)?);
+        return Ok((tree, Found { device, labels, scores: None, cores: None, linkage: None }));
+    }
     run.progress.begin("Clustering", Amount::Unknown);
     let (device, seconds) = (tree.device.clone(), &mut run.statistics.seconds);
     let roomy = device.or_host_for(DeviceForest::bytes(count));

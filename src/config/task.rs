@@ -58,6 +58,8 @@ pub struct Spec {
     pub tasks: Vec<Task>,
     /// Whether the first task is all that reads a graph, and no process needs all of its edges for that.
     pub takes_shards: bool,
+    /// Whether, if the input is points, no rank needs all of them.
+    pub takes_point_shards: bool,
     pub measure: Measure,
     pub engine: EngineBuilder,
 }
@@ -182,7 +184,16 @@ impl Settings {
             _ => false,
         };
         let measure = self.points.as_ref().map(PointSettings::measure).unwrap_or_default();
-        Ok(Spec { wanted, tasks, takes_shards, measure, engine })
+        let works_in_domains = |task: &Task| match task {
+            Task::Clusters(clustering) => *clustering != Clustering::MstKnn,
+            task => matches!(task, Task::Forest(_) | Task::Neighbours { .. } | Task::Pairs { .. }),
+        };
+        let takes_point_shards = (is_of_points
+            || matches!(wanted, Wanted::Either) && !takes_shards)
+            && measure.metric.takes_shards()
+            && self.queries().is_none()
+            && tasks.iter().all(works_in_domains);
+        Ok(Spec { wanted, tasks, takes_shards, takes_point_shards, measure, engine })
     }
 
     pub(crate) fn check_for_points(&self) -> Result<()> {

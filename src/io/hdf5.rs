@@ -136,7 +136,7 @@ pub fn get_array(group: &Group, name: &str) -> hdf5::Result<Array> {
     get_entries(group, name, None)
 }
 
-/// The dataset, or some `entries` of one that is a vector.
+/// The dataset, or some `entries` of a vector, or some rows of a matrix.
 pub fn get_entries(
     group: &Group,
     name: &str,
@@ -155,8 +155,10 @@ pub fn get_entries(
             return Err(cause.into());
         }
     };
+    let mut shape = dataset.get_shape()?;
+    shape.iter_mut().zip(entries).for_each(|(length, entries)| *length = entries.len());
     Ok(Array {
-        shape: entries.map_or(dataset.get_shape()?, |it| vec![it.len()]),
+        shape,
         is_column_major: false,
         values,
         are_bytes: matches!(descriptor(&dataset), Ok(TypeDescriptor::Unsigned(IntSize::U1))),
@@ -172,11 +174,15 @@ fn read<T: H5Type>(
     name: &str,
     entries: &Option<Range<usize>>,
 ) -> hdf5::Result<Vec<T>> {
+    let (all, width) = (element_count(dataset)?, dataset.get_shape()?.get(1).copied());
     let count =
-        element_count(dataset)?.min(entries.as_ref().map_or(u128::MAX, |it| it.len() as u128));
+        entries.as_ref().map_or(all, |it| all.min(it.len() as u128 * width.unwrap_or(1) as u128));
     memory::ensure_fits(name, count.saturating_mul(size_of::<T>() as u128))?;
     let values = match entries {
         None => dataset.read_raw(),
+        Some(rows) if width.is_some() => {
+            dataset.read_slice_2d((rows.clone(), ..)).map(|it| it.into_raw_vec_and_offset().0)
+        }
         Some(entries) => {
             dataset.read_slice_1d(entries.clone()).map(|it| it.into_raw_vec_and_offset().0)
         }

@@ -1,5 +1,7 @@
 //! NumPy's .npy: a signature, a header that is a Python dictionary, and the values.
 
+use std::ops::Range;
+
 use bytemuck::Zeroable;
 use npyz::{NpyHeader, Order};
 use rayon::prelude::*;
@@ -47,7 +49,26 @@ impl<'a> Npy<'a> {
     }
 
     pub fn array(&self) -> Result<Array, Message> {
-        let shape: Vec<usize> = self.header.shape().iter().map(|&length| length as usize).collect();
+        let is_column_major = self.header.order() == Order::Fortran;
+        Ok(Array { is_column_major, ..self.number()?.array(self.shape(), self.data)? })
+    }
+
+    /// The rows that `choose` picks, given the shape of a matrix. None unless it is whole, and row after row.
+    pub fn rows(&self, choose: impl Fn(&[usize]) -> Option<Range<usize>>) -> Option<Array> {
+        let (shape, number) = (self.shape(), self.number().ok()?);
+        let (rows, row_bytes) = (choose(&shape)?, shape.get(1)?.checked_mul(number.size)?);
+        let is_plain =
+            self.header.order() == Order::C && row_bytes.checked_mul(shape[0])? == self.data.len();
+        let data =
+            self.data.get(rows.start * row_bytes..rows.end * row_bytes).filter(|_| is_plain)?;
+        number.array(vec![rows.len(), shape[1]], data).ok()
+    }
+
+    fn shape(&self) -> Vec<usize> {
+        self.header.shape().iter().map(|&length| length as usize).collect()
+    }
+
+    fn number(&self) -> Result<Number, Message> {
         let descr = self.header.dtype().descr().replace('\'', "");
         let unsupported = || {
             format!("the array's type is {}; save it as plain integers or floats", quoted(&descr))
@@ -57,11 +78,7 @@ impl<'a> Npy<'a> {
             return Err(unsupported());
         };
         let number = Number { kind, size: usize::from(size - b'0'), is_big_endian: order == b'>' };
-        if !number.is_read() || kind == BRAIN_FLOAT {
-            return Err(unsupported());
-        }
-        let is_column_major = self.header.order() == Order::Fortran;
-        Ok(Array { is_column_major, ..number.array(shape, self.data)? })
+        if number.is_read() && kind != BRAIN_FLOAT { Ok(number) } else { Err(unsupported()) }
     }
 
     pub fn dimensions(&self) -> usize {

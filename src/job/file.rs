@@ -32,6 +32,9 @@ pub struct FileReader<'a> {
 
 impl FileReader<'_> {
     pub fn read(&self) -> Result<Input<'static>> {
+        if let Some(link) = self.link.filter(|_| self.spec.takes_point_shards) {
+            return self.read_points(link);
+        }
         let (cap, progress) =
             (self.settings.devices.host_memory.map(|bytes| bytes.0), &**self.progress);
         let (goal, options) = (self.spec.goal(), &self.settings.input.options);
@@ -76,7 +79,7 @@ impl FileReader<'_> {
         self.read_shard(Some(stream), budget, sharing.is_some())
     }
 
-    fn read_whole(&self, source: Source) -> Result<Input<'static>> {
+    pub(super) fn read_whole(&self, source: Source) -> Result<Input<'static>> {
         let (options, progress) = (&self.settings.input.options, &**self.progress);
         let read = |source: &Source| io::read_source(source, options, self.spec.wanted, progress);
         let size = source.stored_size() as u64;

@@ -2,7 +2,7 @@
 
 use crate::api::PointSet;
 use crate::config::{Settings, Spec, Task};
-use crate::points::ListLengths;
+use crate::points::{HostBytes, ListLengths};
 use crate::stream::HostBudget;
 use crate::{Clustering, Engine, Result};
 
@@ -17,7 +17,7 @@ pub fn for_cpu_workers(settings: &Settings) -> Option<u64> {
 /// The host's bytes for each point of a task's result, while that is made and written, and the lists that
 /// its searches need.
 fn of_task(task: &Task) -> (u64, ListLengths) {
-    let of = |kept, longest| ListLengths { kept, longest };
+    let of = |kept, longest| ListLengths { kept, longest, are_linked: false };
     match *task {
         Task::Neighbours { k } => ((k as u64).saturating_mul(20), of(k, k)),
         Task::ApproximateForest { k } => ((k as u64).saturating_mul(96), of(k, k)),
@@ -41,17 +41,24 @@ pub fn require(
     queries: usize,
 ) -> Result<()> {
     let Some(cap) = settings.devices.host_memory else { return Ok(()) };
-    let [count, dimensions] = points.source.shape();
-    let rows = (count + queries) as u64;
+    let [count, dimensions] = points.shape();
+    // Of ranks that have shards, only the first holds the result.
+    let ranks = points.shards().filter(|it| it.rank > 0).map_or(1, |it| it.starts.len() - 1);
+    let rows = (count / ranks + queries) as u64;
     // The verifier has its own copy of the points in double precision, and its own tree.
     let mut bytes = if settings.run.verify { rows * (16 * dimensions as u64 + 128) } else { 0 };
-    let mut for_workers = 0;
+    let mut most = HostBytes::default();
     for (bytes_each, lengths) in spec.tasks.iter().map(of_task) {
         bytes = bytes.saturating_add(rows.saturating_mul(bytes_each));
-        for_workers = for_workers.max(points.host_bytes(engine, lengths, queries)?);
+        let HostBytes { fixed, of_travellers } = points.host_bytes(engine, lengths, queries)?;
+        most = HostBytes {
+            fixed: most.fixed.max(fixed),
+            of_travellers: most.of_travellers.max(of_travellers),
+        };
     }
-    let (budget, bytes) = (HostBudget::new(Some(cap.0)), bytes.saturating_add(for_workers));
-    budget.require(bytes, &format!("searching {count} points"))?;
+    let (budget, bytes) = (HostBudget::new(Some(cap.0)), bytes.saturating_add(most.fixed));
+    budget
+        .require(bytes.saturating_add(most.of_travellers), &format!("searching {count} points"))?;
     points.limit_host_room(budget.left_after(bytes));
     Ok(())
 }

@@ -1,7 +1,9 @@
 //! What a job is given, and what it has once that is read.
 
 use super::Saved;
-use crate::api::{EdgeArrays, GraphShard, PointArrays, PointSource, coordinates_on_host};
+use crate::api::{
+    EdgeArrays, GraphShard, PointArrays, PointShard, PointSource, coordinates_on_host,
+};
 use crate::config::Spec;
 use crate::device::{ForeignArray, NumberKind};
 use crate::io::result::Provenance;
@@ -52,6 +54,7 @@ pub enum Content<'a> {
     Shard(GraphShard, Option<Box<EdgeStream>>),
     DeviceEdges(EdgeArrays<'a>),
     Points(PointSource<'a>),
+    PointShard(PointShard<'a>),
     /// That of an earlier result, with any core distances and the vertices' names.
     Forest(Forest, Option<Vec<f64>>, Labels),
 }

@@ -100,7 +100,10 @@ impl Job<'_> {
                 self.load_distances(engine, graph)?
             }
             (Content::Points(points), Wanted::Points(_) | Wanted::Either) => {
-                Loaded::Points(self.load_points(engine, points, origin)?)
+                Loaded::Points(self.load_points(|| PointSet::new(engine, points), origin)?)
+            }
+            (Content::PointShard(shard), _) => {
+                Loaded::Points(self.load_points(|| shard.load(engine), origin)?)
             }
             (Content::Points(_), _) | (Content::Graph(_), Wanted::Points(_)) => {
                 return Err(Error::usage("points take a [points] table, and a graph takes none"));
@@ -113,8 +116,7 @@ impl Job<'_> {
 
     pub(super) fn load_points<'p>(
         &self,
-        engine: &Engine,
-        source: PointSource<'p>,
+        load: impl FnOnce() -> Result<PointSet<'p>>,
         origin: Option<&Origin>,
     ) -> Result<PointSet<'p>> {
         self.settings.check_for_points()?;
@@ -122,7 +124,7 @@ impl Job<'_> {
             (Error::Refused(cause), Some(path)) => Error::input(path, cause),
             (error, _) => error,
         };
-        let mut points = PointSet::new(engine, source).map_err(blame_file)?;
+        let mut points = load().map_err(blame_file)?;
         points.first_neighbours = self.settings.points.as_ref().and_then(|it| it.k);
         Ok(points)
     }

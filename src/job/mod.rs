@@ -12,6 +12,7 @@ mod origin;
 mod outcome;
 pub mod picture;
 mod places;
+mod point_file;
 mod ranks;
 mod read;
 mod run;

@@ -205,7 +205,7 @@ impl Solver<'_> {
         queries: Option<&PointSource>,
         is_last_use: bool,
     ) -> Result<()> {
-        let (engine, [count, dimensions]) = (self.out.engine, points.source.shape());
+        let (engine, [count, dimensions]) = (self.out.engine, points.shape());
         let query_count = queries.map_or(0, |it| it.shape()[0]);
         host_memory::require(self.settings, self.spec, engine, points, query_count)?;
         let summary = &mut *self.out.summary;

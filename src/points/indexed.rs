@@ -17,7 +17,7 @@ pub struct Indexed<'a> {
     pub shards: Option<Shards>,
     /// Whether another search may follow the next.
     pub is_kept: bool,
-    /// The most host memory that a result may take whose size only its search can tell.
+    /// The most host memory for what only a search can tell the size of: pairs, and points near borders.
     pub host_room: u64,
     /// With the bytes that it takes of its device.
     index: Option<(IdleIndex<'a>, u64)>,
@@ -96,7 +96,7 @@ impl<'a> Indexed<'a> {
     /// The queries in the form that these points have, unless only the two together can be given one.
     /// Points in single precision are widened for queries in double precision.
     pub fn align<'b>(&mut self, queries: Space<'b>) -> Result<Option<Space<'b>>> {
-        if !self.space.is_scaled_like(&queries) {
+        if self.space.scaling() != queries.scaling() {
             return Ok(None);
         }
         if let Some(points) = self.space.widened_for(&queries)? {

@@ -8,6 +8,7 @@ mod cores;
 mod distance;
 mod domains;
 mod footprint;
+mod form;
 mod host_footprint;
 mod index;
 mod indexed;
@@ -35,7 +36,7 @@ pub mod verify;
 
 pub use array::{Array, Encoding};
 pub use footprint::fits;
-pub use host_footprint::{ListLengths, host_bytes};
+pub use host_footprint::{HostBytes, ListLengths, host_bytes};
 pub use indexed::Indexed;
 pub use lists::Lists;
 pub use neighbours::{

@@ -182,10 +182,9 @@ impl<'a> Space<'a> {
         [0..count, count..self.count()].map(|rows| self.with(self.array.slice(rows)))
     }
 
-    /// Whether the coordinates of both were scaled and wrapped in one way.
-    pub(super) fn is_scaled_like(&self, other: &Space) -> bool {
-        let lengths = |space: &Space| Vec::from_iter(space.sides.iter().map(|side| side.length));
-        self.exponent == other.exponent && lengths(self) == lengths(other)
+    /// How the coordinates were scaled and wrapped: a power of two, and the bits of the box's sides.
+    pub(super) fn scaling(&self) -> (i32, Vec<u64>) {
+        (self.exponent, self.sides.iter().map(|side| side.length.to_bits()).collect())
     }
 
     /// In double precision, if only the other has that and a k-d tree may have to hold both.

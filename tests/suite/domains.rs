@@ -3,12 +3,13 @@
 use mst_cluster::{Clustering, Dbscan, Engine, Hdbscan, Metric, Points};
 use mst_cluster_arrays::mix;
 
-use crate::ranks::run_ranks;
-use crate::support::{Backend, Folder};
+use crate::ranks::{outputs_of_ranks, run_ranks};
+use crate::support::{Backend, Folder, assert_failed};
 
 on_cpu_and_gpu!([
     every_split_gives_the_answer_of_one_device,
     ranks_give_the_answer_of_one_device,
+    ranks_read_and_hold_shards,
     what_workers_send_follows_the_surface,
 ]);
 
@@ -117,6 +118,69 @@ fn ranks_give_the_answer_of_one_device(backend: Backend) {
     }
 }
 
+/// Uniform points in space as `in.npy`, which ends in these values.
+fn with_array(count: usize, last_values: &[f32]) -> Folder {
+    let folder = Folder::new();
+    folder.summary(&format!("generate uniform --points {count} --dimensions 3 -o in.npy"));
+    let mut bytes = std::fs::read(folder.path("in.npy")).unwrap();
+    bytes.truncate(bytes.len() - 4 * last_values.len());
+    bytes.extend(last_values.iter().flat_map(|it| it.to_le_bytes()));
+    folder.write("in.npy", bytes);
+    folder
+}
+
+fn ranks_read_and_hold_shards(backend: Backend) {
+    let check = |folder: &Folder, job: &str, output: &str, ranks: usize| {
+        folder.summary(&format!("{job} --cpu -o whole.{output}"));
+        let flags = format!("{} --device-memory 256KiB -o split.{output}", backend.flags());
+        let summary = run_ranks(folder, &format!("{job} {flags}"), ranks);
+        match output {
+            "h5" => assert!(folder.results("split.h5") == folder.results("whole.h5"), "{job}"),
+            _ => assert!(folder.text("split.csv") == folder.text("whole.csv"), "{job}"),
+        }
+        let workers = summary["workers"].as_array().unwrap();
+        Vec::from_iter(workers.iter().map(|it| it["bytes_read"].as_u64().unwrap()))
+    };
+    // Only the last rank has a point that must be wrapped into the box.
+    let folder = with_array(3001, &[1.0, 1.25, 0.5]);
+    for (job, output, ranks) in [
+        ("knn in.npy -k 4 --box 1", "h5", 4),
+        ("cluster in.npy --min-cluster-size 70", "h5", 2),
+        ("cluster in.npy --clusters 5 --metric cosine", "h5", 3),
+        ("cluster in.npy --height 0.05 --min-cluster-size 3 --box 1", "csv", 4),
+        ("cluster in.npy --method dbscan --epsilon 0.07 --min-samples 5", "csv", 4),
+        ("pairs in.npy --radius 0.04", "csv", 2),
+    ] {
+        let read = check(&folder, job, output, ranks);
+        assert!(read.iter().all(|&bytes| bytes <= 37_000 / ranks as u64), "{job}: {read:?}");
+    }
+    // Only the last rank would let an axis of the box be endless.
+    check(&with_array(1000, &[-0.25]), "knn in.npy -k 2 --box 100", "h5", 2);
+
+    let file = hdf5::File::create(folder.path("in.hdf5")).unwrap();
+    let values = Vec::from_iter((0..2000).map(|at| unit(at / 2, at % 2)));
+    file.new_dataset::<f32>().shape([1000, 2]).create("x").unwrap().write_raw(&values).unwrap();
+    file.close().unwrap();
+    assert!(check(&folder, "mst in.hdf5 --points", "h5", 3)[2] > 0);
+
+    let rows = (0..1000).map(|it| format!("p{it},{},{}\n", unit(it, 0), unit(it, 1)));
+    folder.write("in.csv", format!("name,x,y\n{}", String::from_iter(rows)));
+    assert_eq!(
+        check(&folder, "cluster in.csv --min-cluster-size 5 --verify", "h5", 3)[1..],
+        [0, 0]
+    );
+}
+
+#[test]
+fn a_refusal_of_a_shard_names_the_row_of_the_file() {
+    for (values, metric) in [([0.0; 3], "cosine"), ([0.0, f32::NAN, 0.0], "euclidean")] {
+        let job = format!("knn in.npy -k 2 --cpu --metric {metric}");
+        for output in outputs_of_ranks(&with_array(1000, &values), &[&job, &job]) {
+            assert_failed(&output, 1, &["row 999"]);
+        }
+    }
+}
+
 /// In the plane, 16 times the points have 4 times the surface.
 fn what_workers_send_follows_the_surface(backend: Backend) {
     let sent = |count: usize| {
@@ -161,6 +225,10 @@ fn a_cap_on_host_memory_holds_or_refuses_at_once() {
         let peak = folder.summary(&capped(job))["workers"][0]["peak_host_bytes"].as_u64().unwrap();
         assert!(peak <= CAP, "{job} took {peak} bytes");
     }
+    // Copies cannot be told apart by a border, so each would search abroad.
+    folder.write("copies.csv", format!("x,y\n{}", "0.5,0.5\n".repeat(400_000)));
+    let job = "knn copies.csv -k 24 --cpu --workers 2 --host-memory 512MiB";
+    folder.assert_fails(job, 1, &["borders", "--host-memory"]);
     folder.assert_fails(&capped("knn -k 300"), 1, &["30000 points", "--host-memory"]);
     folder.assert_fails(&capped("pairs --radius 0.2"), 1, &["more pairs", "--radius"]);
 }

@@ -1,11 +1,14 @@
 //! Points in a dataset of HDF5, with their names from another: snapshots, AnnData and the like.
 
+use std::ops::Range;
+
 use hdf5::types::{VarLenAscii, VarLenUnicode};
 use hdf5::{File, Group};
 
 use crate::io::array::Array;
 use crate::io::hdf5::{
-    get_array, get_attribute, get_names, groups, has_format_version, is_numeric, members, only,
+    get_array, get_attribute, get_entries, get_names, groups, has_format_version, is_numeric,
+    members, only,
 };
 use crate::io::options::ReadOptions;
 use crate::message::{Advise, Message, quoted};
@@ -46,6 +49,25 @@ pub fn read(file: &File, options: &ReadOptions) -> Result<Option<Dataset>, Messa
         return Err(format!("{source} has {count} names, and {name} has {rows} rows").into());
     }
     Ok(Some(Dataset { name, array, row_names }))
+}
+
+/// The rows that `choose_rows` picks, given the dataset's shape. None if they have names, which only
+/// a whole dataset brings along.
+pub fn read_rows(
+    file: &File,
+    options: &ReadOptions,
+    choose_rows: impl Fn(&[usize]) -> Option<Range<usize>>,
+) -> Result<Option<Dataset>, Message> {
+    let name = choose(file, options.dataset.as_deref())?.trim_start_matches('/').to_owned();
+    let has_names = options.name_column.is_some() || names_of_cells(file).is_some();
+    let rows = choose_rows(&file.dataset(&name)?.get_shape()?).filter(|_| !has_names);
+    let array = rows.map(|rows| get_entries(file, &name, Some(rows))).transpose()?;
+    Ok(array.map(|array| Dataset { name, array, row_names: None }))
+}
+
+/// What the summary says of a dataset that was read.
+pub fn place_of(name: &str) -> String {
+    format!(", in {}", quoted(name))
 }
 
 /// Gadget and its heirs count each type in their header, and leave out the group of one that has none.

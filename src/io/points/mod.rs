@@ -9,6 +9,7 @@ mod distances;
 pub(super) mod frame_points;
 mod matrix;
 mod rows;
+mod share;
 mod stack;
 mod tsplib;
 mod values;
@@ -26,12 +27,13 @@ use super::table::{Columns, Content, Table, take_head};
 use super::text::{Fault, Text};
 use super::wanted::Wanted;
 use super::{folder, hdf5, npy::Npy, typed};
-use crate::message::{Advise, Message, quoted};
+use crate::message::{Advise, Message};
 use crate::model::{Labels, Metric, Points};
 use crate::progress::{Amount, Progress, Silent};
 use crate::{Error, Result};
 pub(super) use categories::value_of as category_of;
 pub(super) use matrix::Matrix;
+pub use share::read_share;
 pub use write::{format_of_output, write};
 
 /// Also returns how the file was read.
@@ -117,7 +119,7 @@ fn matrix_of(
                 return Ok(None);
             };
             let Some(mut matrix) = of_array(Ok(found.array))? else { return Ok(None) };
-            matrix.read_as += &format!(", in {}", quoted(found.name));
+            matrix.read_as += &datasets::place_of(&found.name);
             match found.row_names {
                 Some(Labels::Integers(ids)) => matrix.row_ids = ids,
                 Some(Labels::Names(names)) => matrix.row_names = names,

@@ -26,6 +26,8 @@ pub struct Room {
     /// The most points of a domain.
     pub capacity: usize,
     pub has_only_gpus: bool,
+    /// What its travellers may take of the host.
+    pub for_travellers: u64,
 }
 
 pub struct Owner<'a> {

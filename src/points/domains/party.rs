@@ -3,10 +3,12 @@
 use std::ops::Range;
 
 use super::owner::{Owner, Resident};
-use crate::Result;
-use crate::device::{Device, Spill, View};
+use crate::device::{Buffer, Device, Spill, View};
+use crate::message::Advise;
 use crate::points::Lists;
+use crate::points::host_footprint::bytes_per_traveller;
 use crate::points::kernels::{self, EnlistArgs, ExportListsArgs, MergeArgs, Neighbour, Traveller};
+use crate::{Error, Result};
 
 /// Travellers, each with its row and a list of `k` places.
 pub struct Party {
@@ -54,9 +56,16 @@ impl Party {
             return Ok(());
         }
         let new = self.len()..self.len() + count;
+        let most = owner.room.for_travellers / bytes_per_traveller(4 * width, self.k, false);
+        if new.end as u64 > most {
+            let cause = format!(
+                "more points lie near the borders of domains than the {most} that the cap on host memory leaves room for"
+            );
+            return Err(Error::OutOfMemory(cause.advise("raise", "host_memory")));
+        }
         // The domains to come are likely to give as many as those so far.
         let expected = new.end * owner.own.len() / (domain + 1 - owner.own.start);
-        let expected = (expected + expected / 8).min(owner.points.ids.len());
+        let expected = (expected + expected / 8).min(owner.points.ids.len()).min(most as usize);
         self.travellers.resize_expecting(new.end, expected)?;
         self.rows.resize_expecting(new.end * width, expected * width)?;
         self.lists.resize_expecting(new.end * self.k, expected * self.k)?;
@@ -93,7 +102,7 @@ impl Party {
         owner: &Owner,
         domain: &Resident,
         lists: &Lists,
-    ) -> Result<crate::device::Buffer<u32>> {
+    ) -> Result<Buffer<u32>> {
         let (device, keys, k, first) = (owner.device, lists.keys.view(), self.k, self.len());
         let leavers = domain.leavers(keys, k)?;
         self.add(

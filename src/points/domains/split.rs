@@ -45,11 +45,13 @@ pub fn in_domains<T>(
     let (team, space, count) = (run.team, &points.space.on_host()?, points.count());
     let footprint = Footprint::of_team(space, team);
     team.require(footprint.least(bytes_each, k, team.size()))?;
+    let workers = if team.is_one_process() { team.size() as u64 } else { 1 };
     let room = Room {
         footprint,
         memory: team.memory(),
         capacity: footprint.domain(team.memory(), bytes_each, k, team.size()),
         has_only_gpus: team.is_all_gpus(),
+        for_travellers: points.host_room / workers,
     };
     let shards = points
         .shards
@@ -57,7 +59,6 @@ pub fn in_domains<T>(
         .map(|it| Shards { keeps_own_rows: it.keeps_own_rows && is_by_row, ..it });
     let (shards, domains) = (shards.as_ref(), 0.into());
     let split = Split { team, space, shards, count: count as usize, room, passes, domains };
-    let workers = if team.is_one_process() { team.size() as u64 } else { 1 };
     let found = timed_repeatedly(&mut run.statistics.seconds.solve, run.repeat, || {
         run.progress.begin("Searching", Amount::Items(workers * passes * Turns::PASS));
         work(&split)
