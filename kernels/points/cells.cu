@@ -3,6 +3,7 @@
 // inequality rules out a tile of them for a tile of queries.
 
 #include "points/turns.h"
+#include "points/word_scans.h"
 
 enum { PIVOT_BITS = 11 };
 

@@ -99,7 +99,7 @@ DEVICE double exact_key(u32 norm, const struct BoxSide* sides, u32 dimensions, c
 // A row of bits has a word for each group of 32 columns in each of its layers. The last layer marks the
 // columns that have a value, or a set's members, and the others have the bits of the values. A block of
 // groups lies together, layer by layer. Before the blocks, the row has a tally of its missing values, or
-// of its members.
+// of its members. Rows of only zeros and ones have a single layer, with a tally of 0 unless they are sets.
 enum { BLOCK_GROUPS = 8 };
 
 DEVICE u32 word_of_group(u32 layers, u32 group) { return BLOCK_GROUPS * (1 + group / BLOCK_GROUPS * layers) + group % BLOCK_GROUPS; }
@@ -117,7 +117,7 @@ DEVICE double key_of_bits(const struct Rows rows, const u32* a, const u32* b, do
             for (u64 group = 0; group < BLOCK_GROUPS; group++) unequal[group] |= a[word + group] ^ b[word + group];
         }
         const u32 *own = a + first + last, *other = b + first + last;
-        const u32 of_sets = -(u32)(rows.norm == SETS);
+        const u32 of_sets = -(u32)(rows.layers == 1);
         UNROLLED for (u32 group = 0; group < BLOCK_GROUPS; group++) {
             unequal[group] = (unequal[group] & own[group] & other[group]) | ((own[group] ^ other[group]) & of_sets);
         }
@@ -136,15 +136,6 @@ DEVICE double linked_key(const struct Rows rows, const u32* a, const u32* b, dou
     }
     return rows.dimensions + 1;
 }
-
-#if ON_CPU
-WITH_AVX2 static double key_of_bits_avx2(const struct Rows* rows, const u32* a, const u32* b, double bound) { return key_of_bits(*rows, a, b, bound); }
-
-double mst_cluster_key_of_bits(const u32* a, const u32* b, u64 row_bytes, u64 dimensions, u32 layers, u32 norm, double bound, bool has_avx2) {
-    const struct Rows rows = {.dimensions = dimensions, .row_bytes = row_bytes, .norm = norm, .layers = layers};
-    return linked_key(rows, a, b, has_avx2 ? key_of_bits_avx2(&rows, a, b, bound) : key_of_bits(rows, a, b, bound));
-}
-#endif
 
 // The order of one point's neighbours.
 DEVICE bool is_nearer(double key, u32 id, double other_key, u32 other_id) {

@@ -109,7 +109,7 @@ VECTOR_STEP(pack_bits, RecastArgs) {
     u32 codes[2][32] = {{0}}, marked = 0;
     for (u32 column = 0; column < columns; column++) {
         const double value = stored_value(from.values, from.precision, 32 * group + column);
-        const bool is_marked = a.packed.norm == SETS ? value != 0 : value == value;
+        const bool is_marked = a.packed.layers == 1 ? value != 0 : value == value;
         const u64 code = !is_marked ? 0 : a.scale > 0 ? (u64)(i64)(value * a.scale) : double_bits(value + 0.0);
         codes[0][column] = code, codes[1][column] = code >> 32, marked |= (u32)is_marked << column;
     }
@@ -119,6 +119,6 @@ VECTOR_STEP(pack_bits, RecastArgs) {
         words[BLOCK_GROUPS * plane] = word;
     }
     words[BLOCK_GROUPS * (a.packed.layers - 1)] = marked;
-    const u32 tally = a.packed.norm == SETS ? count_ones(marked) : columns - count_ones(marked);
+    const u32 tally = a.packed.norm == SETS ? count_ones(marked) : a.packed.layers == 1 ? 0 : columns - count_ones(marked);
     if (tally > 0) atomic_add(row, tally);
 }

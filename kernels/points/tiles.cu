@@ -62,6 +62,8 @@ struct TileArgs {
     // For each query, a bit for each reference of the stage; set if it is out of reach.
     u32* cleared;
     double scale;
+    // Of each point, if the norm is not SQUARES. Then the fragments are tiles of words, and there are no margins.
+    u32 words;
     u32 reference_count;
     // Whether the queries are among the references.
     u32 is_own;
@@ -76,7 +78,6 @@ DEVICE u32 near_turns(const TileArgs& p, u32 query_tile, u32 first_turn) {
 
 // Slots are arranged so that the products that one lane receives are of 32 consecutive points.
 DEVICE u32 point_of_slot(u32 slot) { return slot / TILE * TILE + slot % 8 / 2 * 32 + slot % TILE / 8 * 2 + slot % 2; }
-DEVICE u32 slot_of_point(u32 point) { return point / TILE * TILE + point % 32 / 2 * 8 + point % TILE / 32 * 2 + point % 2; }
 
 DEVICE u64 fragment_index(const TileArgs& p, u32 slot, u32 chunk) { return (u64(slot / 8) * chunks(p) + chunk) * WARP + slot % 8 * 4; }
 
@@ -99,15 +100,13 @@ DEVICE Float* margin_in(Float* margins, u32 reference, bool apart) {
 DEVICE const float* reference_margins(const TileArgs& p, u32 reference, bool apart) { return margin_in(p.packed_references.margins, reference, apart); }
 
 DEVICE float reference_margin(const TileArgs& p, double norm, double error, double split) {
-    if (p.rows.norm != SQUARES) return __double2float_rd(-error * (1 + sum_error(p)));
     return __double2float_rd((norm * (1 - 1e-12) - (2 + split) * (1 + 2 * sum_error(p)) * error * error) / 2);
 }
 
 DEVICE float query_margin(const TileArgs& p, u32 query, double bound) {
     // With room for the rounding and underflow of the exact key.
-    const double distance = (p.rows.norm != SQUARES ? bound : sqrt(bound)) * (1 + 1e-9) + 1e-150;
+    const double distance = sqrt(bound) * (1 + 1e-9) + 1e-150;
     const double reach = distance * p.scale + p.packed.errors[query];
-    if (p.rows.norm != SQUARES) return __double2float_rd(-reach * (1 + sum_error(p)));
     const double split = p.components ? APART_SPLIT : NEAR_SPLIT;
     // Only a reference within reach matters. Its own margin covers what its error adds to this.
     const double norm = p.packed.norms[query], longest = sqrt(norm) + reach;
@@ -135,23 +134,22 @@ DEVICE void pack(const TileArgs& p) {
             const double stored = from_half(half), off = fabs(value - stored) + fabs(value) * 1e-15;
             words[i / 2] |= half << i % 2 * 16;
             norm += stored * stored;
-            error = combined(p.rows.norm, error, term(p.rows.norm, off));
+            error += off * off;
         }
         u32* const target = reinterpret_cast<u32*>(packed.fragments);
 #pragma unroll
         for (u32 word = 0; word < 4; word++) {
             // The products take two queries' words in turn, and a load should give them so.
-            const bool is_paired = QUERIES && p.rows.norm == SQUARES;
-            const u32 holder = is_paired ? slot / 16 * 16 + word / 2 * 8 + slot % 8 : slot;
-            target[4 * (fragment_index(p, holder, chunk) + lane() % 4) + (is_paired ? word % 2 * 2 + slot / 8 % 2 : word)] = words[word];
+            const u32 holder = QUERIES ? slot / 16 * 16 + word / 2 * 8 + slot % 8 : slot;
+            target[4 * (fragment_index(p, holder, chunk) + lane() % 4) + (QUERIES ? word % 2 * 2 + slot / 8 % 2 : word)] = words[word];
         }
     }
     for (u32 distance = 1; distance < 4; distance *= 2) {
         norm += __shfl_xor_sync(ALL_LANES, norm, distance);
-        error = combined(p.rows.norm, error, __shfl_xor_sync(ALL_LANES, error, distance));
+        error += __shfl_xor_sync(ALL_LANES, error, distance);
     }
     if (lane() % 4 != 0) return;
-    error = (p.rows.norm != SQUARES ? error : sqrt(error)) * (1 + 1e-9);
+    error = sqrt(error) * (1 + 1e-9);
     if (!QUERIES) {
         *margin_in(packed.margins, point, false) = reference_margin(p, norm, error, NEAR_SPLIT);
         *margin_in(packed.margins, point, true) = reference_margin(p, norm, error, APART_SPLIT);
@@ -251,43 +249,7 @@ DEVICE void shortlist_squares(const TileArgs& p) {
 KERNEL __launch_bounds__(SHORTLIST_BLOCK, 2) shortlist_by_products(const TileArgs p) { shortlist_squares<false>(p); }
 KERNEL __launch_bounds__(SHORTLIST_BLOCK, 2) shortlist_apart_by_products(const TileArgs p) { shortlist_squares<true>(p); }
 
-// A thread takes a query and 32 references at a time. The score is minus the distance.
-template <u32 NORM>
-DEVICE void shortlist_differences(const TileArgs& p) {
-    const u32 query_blocks = (p.queries.count + BLOCK_QUERIES - 1) / BLOCK_QUERIES;
-    const u32 slot = blockIdx.x % query_blocks * BLOCK_QUERIES + threadIdx.x, query = point_of_slot(slot);
-    const u32 first_turn = blockIdx.x / query_blocks * SPAN;
-    if (query >= p.queries.count) return;
-    for (u32 word = 4 * first_turn; word < 4 * (first_turn + SPAN); word++) {
-        if (!(near_turns(p, query / TILE, first_turn) >> word / 4 % SPAN & 1)) continue;
-        const u32 first = tile_of_turn(p.order, query / TILE, word / 4) * TILE + word % 4 * 32;
-        float sums[32] = {};
-        for (u32 part = 0; part < (u32(p.rows.dimensions) + 7) / 8; part++) {
-            const uint4 own = p.packed.fragments[fragment_index(p, slot, part / 4) + part % 4];
-#pragma unroll
-            for (u32 bit = 0; bit < 32; bit++) {
-                const uint4 other = __ldg(&p.packed_references.fragments[fragment_index(p, slot_of_point(first + bit), part / 4) + part % 4]);
-#pragma unroll
-                for (u32 i = 0; i < 8; i++) {
-                    const float gap = fabsf(from_half(word_of(own, i / 2) >> i % 2 * 16) - from_half(word_of(other, i / 2) >> i % 2 * 16));
-                    sums[bit] = NORM == LARGEST ? fmaxf(sums[bit], gap) : sums[bit] + gap;
-                }
-            }
-        }
-        u32 cleared = 0;
-#pragma unroll
-        for (u32 bit = 0; bit < 32; bit++) {
-            const bool is_own = p.components && component_of_reference(p, first + bit) == p.queries.components[query];
-            cleared |= u32(is_own || -sums[bit] < p.packed.margins[query] + reference_margins(p, first, false)[bit]) << bit;
-        }
-        p.cleared[u64(query) * p.order.turns * 4 + word] = cleared;
-    }
-}
-
-KERNEL __launch_bounds__(BLOCK_QUERIES) shortlist_by_differences(const TileArgs p) { shortlist_differences<ABSOLUTE>(p); }
-KERNEL __launch_bounds__(BLOCK_QUERIES) shortlist_by_largest_difference(const TileArgs p) { shortlist_differences<LARGEST>(p); }
-
-#include "points/bit_tiles.cuh"
+#include "points/word_tiles.cuh"
 
 // Gives each group of eight lanes its reference's exact key, and lists those that are near enough.
 DEVICE void consider(const TileArgs& p, u32 query, WarpList& list, u32 reference) {
@@ -329,7 +291,7 @@ DEVICE void refine_query(const TileArgs& p, u32 query) {
         }
     }
     if (gathered > 0) consider(p, query, list, own_reference);
-    if (lane() == 0 && list.last_key != first_bound && !p.rows.layers) {
+    if (lane() == 0 && list.last_key != first_bound && p.rows.norm == SQUARES) {
         p.packed.margins[query] = query_margin(p, query, list.last_key);
     }
 }

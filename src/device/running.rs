@@ -32,6 +32,15 @@ pub fn has_avx2() -> bool {
     false
 }
 
+/// The size of the widest vectors that kernels/points/word_scans.h can use here.
+pub fn vector_bytes() -> u64 {
+    #[cfg(target_arch = "x86_64")]
+    if is_x86_feature_detected!("avx512vpopcntdq") && is_x86_feature_detected!("avx512dq") {
+        return 64;
+    }
+    if has_avx2() { 32 } else { 16 }
+}
+
 impl Device {
     /// Runs `step` for each of `items`. An empty array is null to the step. This panics if an array is
     /// on the other back end, or has no value for an item that indexes it.

@@ -1,4 +1,4 @@
-//! The keys of kernels/points/distance.h and rows.h, for code on the host.
+//! The keys of kernels/points/rows.h, for code on the host.
 
 pub use super::kernels::Norm;
 use super::kernels::{Precision, RowScale};
@@ -13,18 +13,8 @@ struct Row<'a> {
     precision: Precision,
 }
 
-// SAFETY: these are their signatures in those two files.
+// SAFETY: these are their signatures in that file.
 unsafe extern "C" {
-    fn mst_cluster_key_of_bits(
-        a: *const u8,
-        b: *const u8,
-        row_bytes: u64,
-        dimensions: u64,
-        layers: u32,
-        norm: Norm,
-        bound: f64,
-        has_avx2: bool,
-    ) -> f64;
     fn mst_cluster_key_of_floats(
         norm: Norm,
         dimensions: u32,
@@ -55,29 +45,14 @@ impl HeldRows<'_> {
         unsafe { mst_cluster_widen(&self.row(row), to.len() as u32, to.as_mut_ptr(), has_avx2()) }
     }
 
-    /// Between one of our points and one of rows like ours, without a box. None if it exceeds `bound`.
+    /// Between one of our points and one of rows like ours, which are floats without a box. None if it exceeds `bound`.
     #[inline(always)]
     pub fn key_within(&self, own: u32, others: &HeldRows, other: u32, bound: f64) -> Option<f64> {
         let (space, a, b) = (&self.space, self.row(own), others.row(other));
         assert!(space.array.has_rows_like(&others.space.array));
-        let (norm, dimensions, bytes) =
-            (space.norm(), space.dimensions(), space.row_bytes() as u64);
-        // SAFETY: both are whole rows of those dimensions, and rows of bits have one encoding.
-        let key = unsafe {
-            match space.array.encoding.layers() as u32 {
-                0 => mst_cluster_key_of_floats(norm, dimensions as u32, &a, &b, bound, has_avx2()),
-                layers => mst_cluster_key_of_bits(
-                    a.values,
-                    b.values,
-                    bytes,
-                    dimensions as u64,
-                    layers,
-                    norm,
-                    bound,
-                    has_avx2(),
-                ),
-            }
-        };
+        let (norm, dimensions) = (space.norm(), space.axes() as u32);
+        // SAFETY: both rows have that many floats.
+        let key = unsafe { mst_cluster_key_of_floats(norm, dimensions, &a, &b, bound, has_avx2()) };
         (key <= bound).then_some(key)
     }
 }

@@ -178,7 +178,7 @@ impl Searcher for Index<'_, '_> {
             Kind::Tree(_) => {
                 SearchTuning::of_tree(self.points.space.dimensions(), self.device().is_gpu())
             }
-            Kind::Tiles(_) if self.points.space.array.encoding.layers() > 0 => {
+            Kind::Tiles(_) if self.points.space.array.encoding.layers() > 1 => {
                 SearchTuning::OF_BITS
             }
             Kind::Tiles(_) => SearchTuning::of_tiles(self.device().is_gpu()),

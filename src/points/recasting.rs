@@ -19,19 +19,22 @@ pub struct Packing {
     scale: f64,
     magnitude_bits: u32,
     is_signed: bool,
+    /// Whether all values are there, and are 0 or 1.
+    are_bits: bool,
 }
 
 impl Packing {
     pub fn of(found: Findings) -> Self {
         let scale = found.denominator().filter(|_| found.largest() < 1e18).unwrap_or(0.0);
         let magnitude_bits = ((found.largest() * scale) as u64 | 1).ilog2() + 1;
-        Self { scale, magnitude_bits, is_signed: found.has_negative() }
+        Self { scale, magnitude_bits, is_signed: found.has_negative(), are_bits: are_bits(found) }
     }
 
     /// Whether it tells these other values apart too, from each other and from its own.
     pub fn holds(self, norm: Norm, found: Findings) -> bool {
         match norm {
             Norm::Sets => !found.has_negative(),
+            _ if self.are_bits => are_bits(found),
             _ if self.scale == 0.0 => true,
             _ => {
                 found.denominator().is_some_and(|it| it <= self.scale)
@@ -40,6 +43,11 @@ impl Packing {
             }
         }
     }
+}
+
+fn are_bits(found: Findings) -> bool {
+    let are_whole = found.denominator() == Some(1.0) && found.first_nan().is_none();
+    are_whole && found.largest() <= 1.0 && !found.has_negative()
 }
 
 impl<'a> Array<'a> {
@@ -163,9 +171,10 @@ impl<'a> Array<'a> {
 
     /// For a norm that counts columns.
     pub fn as_bits(&self, norm: Norm, packing: Packing) -> Result<Array<'static>> {
-        let Packing { scale, magnitude_bits, is_signed } = packing;
+        let Packing { scale, magnitude_bits, is_signed, are_bits } = packing;
         let planes = match norm {
             Norm::Sets => 0,
+            _ if are_bits => 0,
             _ if scale == 0.0 => 64,
             _ => magnitude_bits as usize + usize::from(is_signed),
         };

@@ -4,11 +4,9 @@ use rayon::prelude::*;
 use twox_hash::XxHash3_64;
 
 use crate::Result;
-use crate::device::Device;
 use crate::model::{mix, starts};
 use crate::points::array::Array;
 use crate::points::distance::Norm;
-use crate::points::rows::HeldRows;
 use crate::points::{Lists, Space, tuning};
 
 /// They are numbered in the order of their first members.
@@ -34,9 +32,9 @@ impl Classes {
         let space = space.on_host()?;
         let mut firsts = first_equals(&space.array);
         if space.norm() == Norm::Mismatches {
-            // A row without values has no link even to its copies.
-            let rows = HeldRows::new(Device::host(), space.clone())?;
-            let is_linked = |id: u32| rows.key_within(id, &rows, id, 0.0).is_some();
+            // A row whose tally says that it has no values has no link even to its copies.
+            let all_missing = (space.dimensions() as u32).to_ne_bytes();
+            let is_linked = |id: u32| !space.array.row(id).starts_with(&all_missing);
             let ids = firsts.par_iter_mut().zip(0..space.count());
             ids.filter(|(first, id)| **first != *id && !is_linked(*id))
                 .for_each(|(first, id)| *first = id);

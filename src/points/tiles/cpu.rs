@@ -1,13 +1,14 @@
-//! Tiles on the CPU, through a single-precision matrix product.
+//! Tiles on the CPU. Squares go through a single-precision matrix product, and other norms through their words.
 
 use rayon::prelude::*;
 
 use super::stage::{Batch, Frame, TilePoints};
+use super::words::PackedWords;
 use crate::Result;
 use crate::device::{Budget, Device, NONE, Reservation};
 use crate::points::distance::Norm;
 use crate::points::kernels::{self, ListTilesArgs, TILE, TileOrder};
-use crate::points::list::{List, rows_of};
+use crate::points::list::List;
 use crate::points::rows::HeldRows;
 use crate::progress::Progress;
 
@@ -19,11 +20,8 @@ struct Packed {
 }
 
 impl Packed {
-    /// Only squares have a shortlist.
     fn new(points: &HeldRows, ids: &[u32], frame: &Frame) -> Self {
-        let space = &points.space;
-        let (width, count) =
-            (space.dimensions(), if space.norm() == Norm::Squares { ids.len() } else { 0 });
+        let (width, count) = (points.space.dimensions(), ids.len());
         // It covers the rounding of the coordinates, of the product's sums, and of the comparison.
         let error = (width + 16) as f64 * f64::from(f32::EPSILON);
         let pack = |(tile, ids): (&mut [f32], &[u32])| {
@@ -57,21 +55,36 @@ impl Packed {
 
 pub struct References {
     frame: Frame,
-    packed: Packed,
-    _charge: Reservation,
+    form: Form,
+}
+
+enum Form {
+    Products(Packed, Reservation),
+    Words(PackedWords),
 }
 
 impl References {
     pub fn new(budget: &Budget, tiled: TilePoints, frame: Frame) -> Result<Self> {
-        let _charge =
-            budget.reserve_items::<f32>(tiled.ids.len() * (tiled.points.space.axes() + 1))?;
-        Ok(Self { packed: Packed::new(tiled.points, tiled.ids.on_host(), &frame), frame, _charge })
+        let form = if tiled.points.space.norm() == Norm::Squares {
+            let charge =
+                budget.reserve_items::<f32>(tiled.ids.len() * (tiled.points.space.axes() + 1))?;
+            Form::Products(Packed::new(tiled.points, tiled.ids.on_host(), &frame), charge)
+        } else {
+            Form::Words(PackedWords::of_references(tiled, &frame)?)
+        };
+        Ok(Self { frame, form })
+    }
+
+    /// The words of a batch's queries, unless the references have none.
+    pub fn queries(&self, batch: Batch) -> Result<Option<PackedWords>> {
+        let has_words = matches!(self.form, Form::Words(_));
+        has_words.then(|| PackedWords::of_queries(batch.queries, &self.frame)).transpose()
     }
 
     /// The batch's references are these. `keys` and `others` are its lists.
     pub fn compare(
         &self,
-        batch: Batch,
+        (batch, queries): (Batch, Option<&PackedWords>),
         keys: &mut [f64],
         others: &mut [u32],
         turns: TileOrder,
@@ -84,40 +97,48 @@ impl References {
             tiles.len(),
             ListTilesArgs { turns, tiles: tiles.view_mut() },
         )?;
-        let tasks = rows_of(batch.k, keys, others)
-            .chunks(TILE)
-            .zip(tiles.view().on_host().par_chunks(each));
-        tasks.enumerate().with_max_len(1).for_each(|(query_tile, (mut lists, tiles))| {
+        let lists = keys.par_chunks_mut(TILE * batch.k).zip(others.par_chunks_mut(TILE * batch.k));
+        let tasks = lists.zip(tiles.view().on_host().par_chunks(each)).enumerate();
+        tasks.with_max_len(1).try_for_each(|(query_tile, ((keys, others), tiles))| {
             let tiles = Vec::from_iter(tiles.iter().copied().filter(|&tile| tile != NONE));
-            if tiles.is_empty() || progress.is_cancelled() {
-                return;
+            let (first_query, frame) = (query_tile * TILE, &self.frame);
+            match &self.form {
+                _ if tiles.is_empty() || progress.is_cancelled() => Ok(()),
+                Form::Words(references) => {
+                    let queries = queries.expect("the queries have words too");
+                    queries.scan(references, batch, first_query, (keys, others), &tiles)
+                }
+                Form::Products(packed, _charge) => {
+                    let lists = keys.chunks_mut(batch.k).zip(others.chunks_mut(batch.k));
+                    let lists = &mut Vec::from_iter(lists.map(|(keys, ids)| List { keys, ids }));
+                    TileScan { frame, packed, batch, first_query, lists }.run_in_vectors(&tiles);
+                    Ok(())
+                }
             }
-            let mut scan = TileScan {
-                references: self,
-                batch,
-                first_query: query_tile * TILE,
-                lists: &mut lists,
-            };
-            #[cfg(target_arch = "x86_64")]
-            if crate::device::has_avx2() {
-                // SAFETY: the processor has AVX2.
-                return unsafe { scan.run_with_avx2(&tiles) };
-            }
-            scan.run(&tiles);
-        });
+        })?;
         progress.check()
     }
 }
 
 /// A tile of queries, and the references.
 struct TileScan<'a, 'b> {
-    references: &'a References,
+    frame: &'a Frame,
+    packed: &'a Packed,
     batch: Batch<'a>,
     first_query: usize,
     lists: &'a mut [List<'b>],
 }
 
 impl TileScan<'_, '_> {
+    fn run_in_vectors(&mut self, tiles: &[u32]) {
+        #[cfg(target_arch = "x86_64")]
+        if crate::device::has_avx2() {
+            // SAFETY: the processor has AVX2.
+            return unsafe { self.run_with_avx2(tiles) };
+        }
+        self.run(tiles);
+    }
+
     #[cfg(target_arch = "x86_64")]
     #[target_feature(enable = "avx2")]
     fn run_with_avx2(&mut self, tiles: &[u32]) {
@@ -127,20 +148,13 @@ impl TileScan<'_, '_> {
     #[inline(always)]
     fn run(&mut self, tiles: &[u32]) {
         const GROUP_OF_PRODUCTS: usize = 32;
-        let (References { frame, packed, .. }, Batch { queries, references, .. }) =
-            (self.references, self.batch);
+        let Self { frame, packed, batch: Batch { queries, references, .. }, .. } = *self;
         let (space, count) = (&queries.points.space, self.lists.len());
         let own =
             Packed::new(queries.points, &queries.ids.on_host()[self.first_query..][..count], frame);
         let (width, mut products) = (space.dimensions(), vec![0f32; count * TILE]);
         for first in tiles.iter().map(|&tile| tile as usize * TILE) {
             let len = TILE.min(references.ids.len() - first);
-            if space.norm() != Norm::Squares {
-                (0..count).for_each(|query| {
-                    (first..first + len).for_each(|position| self.consider(query, position))
-                });
-                continue;
-            }
             let (theirs, margins) =
                 (&packed.values[first * width..][..len * width], &packed.margins[first..][..len]);
             // SAFETY: the matrices have `count` by `width`, `width` by `len`, and `count` by `TILE` values.

@@ -1,19 +1,23 @@
 //! Tiles on a GPU's tensor cores, by kernels/points/tiles.cu.
 
 use super::stage::{Batch, Frame, TilePoints};
+use super::words::{self, words_of};
 use crate::Result;
-use crate::device::{Buffer, Gpu, LoadedKernel, ViewMut};
+use crate::device::{Buffer, Gpu, Kernel, LoadedKernel, ViewMut};
 use crate::points::distance::Norm;
-use crate::points::kernels::{self, Packed, PackedReferences, Queries, TILE, TileArgs, TileOrder};
+use crate::points::kernels::{
+    self, BIT_SPAN, BLOCK_QUERIES, Packed, PackedReferences, Queries, SPAN, TILE, TileArgs,
+    TileOrder,
+};
 use crate::points::{Space, tuning};
 
 const CHUNK: usize = kernels::CHUNK as usize;
 
-/// A point in half precision, or the words of its bits and its tally, as so many halves.
+/// A point in half precision, or its words, as so many halves.
 fn packed_len(space: &Space) -> usize {
-    match space.array.encoding.layers() {
-        0 => space.dimensions().next_multiple_of(CHUNK),
-        layers => 2 * (space.dimensions().div_ceil(CHUNK) * layers + 1),
+    match space.norm() {
+        Norm::Squares => space.dimensions().next_multiple_of(CHUNK),
+        _ => 2 * words_of(space, true),
     }
 }
 
@@ -66,9 +70,28 @@ fn stage_of<'a>(references: TilePoints<'a>, centre: &'a Buffer<f64>, scale: f64)
         cores: references.filter.cores,
         centre: centre.view(),
         scale,
+        words: words_of(&references.points.space, true) as u32,
         reference_count: references.ids.len() as u32,
         ..Default::default()
     }
+}
+
+/// Fills the stage's `packed` with these points. Only squares take the `kernel`.
+fn pack(
+    gpu: &Gpu,
+    tiled: TilePoints,
+    kernel: Kernel<TileArgs<'static>>,
+    stage: TileArgs,
+) -> Result<()> {
+    if tiled.points.space.norm() != Norm::Squares {
+        return words::pack(
+            tiled,
+            (stage.centre, stage.scale),
+            TILE,
+            stage.packed.fragments.cast(),
+        );
+    }
+    gpu.kernel(kernel)?.launch_threads(4 * tiled.ids.len().next_multiple_of(TILE), stage)
 }
 
 impl References {
@@ -76,12 +99,7 @@ impl References {
         let (mut packed, centre) =
             (PackedBuffers::new(tiled, false)?, tiled.points.device.adopt(centre)?);
         let stage = TileArgs { packed: packed.view_mut(), ..stage_of(tiled, &centre, scale) };
-        let pack = if stage.rows.layers > 0 {
-            kernels::pack_reference_bits
-        } else {
-            kernels::pack_references
-        };
-        gpu.kernel(pack)?.launch_threads(4 * tiled.ids.len().next_multiple_of(TILE), stage)?;
+        pack(gpu, tiled, kernels::pack_references, stage)?;
         Ok(Self { gpu: gpu.clone(), packed, centre, scale })
     }
 
@@ -94,12 +112,16 @@ impl References {
         most_turns: usize,
     ) -> Result<PackedQueries<'a>> {
         let (gpu, queries, count) = (&self.gpu, batch.queries, batch.queries.ids.len());
-        let shortlist = match (queries.points.space.norm(), queries.filter.groups.len()) {
-            (Norm::Absolute, _) => kernels::shortlist_by_differences,
-            (Norm::Largest, _) => kernels::shortlist_by_largest_difference,
-            (Norm::Mismatches | Norm::Sets, _) => kernels::shortlist_by_bits,
-            (Norm::Squares, 0) => kernels::shortlist_by_products,
-            (Norm::Squares, _) => kernels::shortlist_apart_by_products,
+        let (space, of_products) = (&queries.points.space, [BLOCK_QUERIES, SPAN]);
+        let (shortlist, block_takes) = match (space.norm(), queries.filter.groups.len()) {
+            (Norm::Squares, 0) => (kernels::shortlist_by_products, of_products),
+            (Norm::Squares, _) => (kernels::shortlist_apart_by_products, of_products),
+            (Norm::Absolute, _) => (kernels::shortlist_by_differences, [TILE as u32, 1]),
+            (Norm::Largest, _) => (kernels::shortlist_by_largest_difference, [TILE as u32, 1]),
+            _ if space.array.encoding.layers() == 1 => {
+                (kernels::shortlist_by_shared_bits, [TILE as u32, BIT_SPAN])
+            }
+            _ => (kernels::shortlist_by_mismatches, [TILE as u32, 1]),
         };
         let mut packed = PackedQueries {
             references: self,
@@ -107,12 +129,11 @@ impl References {
             packed: PackedBuffers::new(queries, true)?,
             cleared: queries.points.device.allocate(count * most_turns)?,
             shortlist: gpu.kernel(shortlist)?,
+            block_takes,
             refine: gpu.kernel(kernels::refine)?,
         };
         let stage = self.stage(batch, &mut packed.packed, keys, others);
-        let pack =
-            if stage.rows.layers > 0 { kernels::pack_query_bits } else { kernels::pack_queries };
-        gpu.kernel(pack)?.launch_threads(4 * count.next_multiple_of(TILE), stage).map(|()| packed)
+        pack(gpu, queries, kernels::pack_queries, stage).map(|()| packed)
     }
 
     fn stage<'a>(
@@ -151,6 +172,8 @@ pub struct PackedQueries<'a> {
     packed: PackedBuffers,
     cleared: Buffer<[u32; 4]>,
     shortlist: LoadedKernel<'a, TileArgs<'static>>,
+    /// The queries and the turns of one of its blocks.
+    block_takes: [u32; 2],
     refine: LoadedKernel<'a, TileArgs<'static>>,
 }
 
@@ -166,12 +189,9 @@ impl PackedQueries<'_> {
         assert!(count * order.turns as usize <= self.cleared.len());
         let stage = self.references.stage(self.batch, &mut self.packed, keys, others);
         let stage = TileArgs { order, cleared: self.cleared.view_mut().cast(), ..stage };
-        let (queries_each, turns_each) = if stage.rows.layers > 0 {
-            (TILE, 1)
-        } else {
-            (kernels::BLOCK_QUERIES as usize, kernels::SPAN)
-        };
-        let blocks = count.div_ceil(queries_each) * order.turns.div_ceil(turns_each) as usize;
+        let [queries_each, turns_each] = self.block_takes;
+        let blocks =
+            count.div_ceil(queries_each as usize) * order.turns.div_ceil(turns_each) as usize;
         self.shortlist.launch(blocks, stage)?;
         let most_blocks = tuning::REFINE_WAVES * self.refine.resident_blocks();
         self.refine.launch(self.refine.blocks_for(32 * count).min(most_blocks), stage)

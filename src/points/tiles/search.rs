@@ -5,10 +5,12 @@ use std::ops::Range;
 
 use super::cells::{CellOrder, Extents};
 use super::stage::{Batch, Frame, TilePoints};
+use super::words::words_of;
 use super::{cpu, cuda};
 use crate::Result;
 use crate::device::{Buffer, Device};
 use crate::model::spread_sample;
+use crate::points::distance::Norm;
 use crate::points::kernels::{self, PIVOT_BITS, PruneArgs, TILE, TileOrder};
 use crate::points::rows::HeldRows;
 use crate::points::searcher::{Filter, Request};
@@ -102,11 +104,13 @@ impl<'a> Tiles<'a> {
         let mut lists = Lists::new(&points.device, count, request.k)?;
         let (packed, stage_tiles) =
             (cuda::bytes_per_point(&points.space), self.tile_count().min(tuning::MOST_STAGE_TILES));
-        // Its row, group, core, cell, offset and reach, and on a GPU its packed form and its flags.
+        // Its row, group, core, cell, offset and reach, any packed form, and on a GPU its flags.
         let (each, fixed) = if points.device.is_gpu() {
             (64 + packed + TILE / 8 * stage_tiles, TILE * packed)
-        } else {
+        } else if points.space.norm() == Norm::Squares {
             (48, 0)
+        } else {
+            (48 + 4 * words_of(&points.space, false), 0)
         };
         let room = (points.device.budget().available() as usize).saturating_sub(fixed + 64);
         let batch = (room / each).clamp(1, tuning::MOST_TILED_QUERIES);
@@ -178,9 +182,9 @@ impl<'a> Tiles<'a> {
             homes.len(),
             PruneArgs { homes: homes.view_mut(), ..pruning },
         )?;
-        let mut on_gpu = match &self.packed {
-            Packed::Cpu(_) => None,
-            Packed::Gpu(packed) => Some(packed.queries(batch, keys, others, most_turns)?),
+        let (on_cpu, mut on_gpu) = match &self.packed {
+            Packed::Cpu(packed) => (packed.queries(batch)?, None),
+            Packed::Gpu(packed) => (None, Some(packed.queries(batch, keys, others, most_turns)?)),
         };
         let (mut done, stride) = (0, TileOrder::scattering_stride(tile_count));
         while done < TileOrder::count(tile_count) {
@@ -208,7 +212,7 @@ impl<'a> Tiles<'a> {
             } else if let Packed::Cpu(packed) = &self.packed {
                 let (keys, others) = (lists.keys.on_host_mut(), lists.others.on_host_mut());
                 packed.compare(
-                    batch,
+                    (batch, on_cpu.as_ref()),
                     &mut keys[places.clone()],
                     &mut others[places.clone()],
                     turns,

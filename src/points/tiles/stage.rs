@@ -8,7 +8,7 @@ use crate::points::magnitudes::sample;
 use crate::points::rows::HeldRows;
 use crate::points::searcher::Filter;
 
-/// The sample's furthest coordinate is scaled to this, which leaves half precision room for others.
+/// The sample's furthest coordinate is scaled to at most this, which leaves half precision room for others.
 const SCALED_REACH: f64 = 2048.0;
 
 impl TileOrder<'_> {
@@ -52,6 +52,7 @@ pub struct Batch<'a> {
 /// A centre and a scale that suit most points. Any would give the same neighbours.
 pub struct Frame {
     pub centre: Vec<f64>,
+    /// A power of two.
     pub scale: f64,
 }
 
@@ -72,6 +73,7 @@ impl Frame {
             .enumerate()
             .flat_map(|(axis, middle)| values(axis).map(move |value| (value - middle).abs()));
         let reach = offsets.fold(0.0, f64::max);
-        Ok(Self { centre, scale: if reach > 1e-130 { SCALED_REACH / reach } else { 1.0 } })
+        let scale = if reach > 1e-130 { SCALED_REACH / reach } else { 1.0 };
+        Ok(Self { centre, scale: libm::scalbn(1.0, libm::ilogb(scale)) })
     }
 }
