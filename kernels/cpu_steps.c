@@ -7,6 +7,7 @@
 #include "mst/filters.cu"
 #include "points/cells.cu"
 #include "points/domains.cu"
+#include "points/inverted.cu"
 #include "points/recasting.cu"
 #include "points/spanning.cu"
 #include "points/spatial.cu"

@@ -10,7 +10,7 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from benchmarks import calls, coloring, forest, in_place, metrics, points, reading, split
+from benchmarks import bits, calls, coloring, forest, in_place, metrics, points, reading, split
 from benchmarks.common import Bench
 
 TABLES: dict[str, Callable[[Bench], str]] = {
@@ -43,6 +43,12 @@ TABLES: dict[str, Callable[[Bench], str]] = {
     "tensors-points": in_place.of_points,
     "profiles": metrics.profiles(100_000, gpus=0),
     "profiles-cpu": metrics.profiles(10_000, cpu=True),
+    "bits": bits.on_gpu,
+    "bits-cpu": bits.beside_linkage,
+    "sparse": bits.texts(gpus=0),
+    "sparse-cpu": bits.texts(cpu=True),
+    "growth-ties": bits.growth(gpus=0),
+    "growth-ties-cpu": bits.growth(cpu=True),
     "groups-cpu": metrics.groups_on_two_cores,
     "calls": calls.beside_peers,
     "reading": reading.beside_pyarrow,

@@ -1,6 +1,6 @@
 //! What this project's own program, Python module and tests use. It may change in any release.
 
-pub use crate::api::{EdgeArrays, copy_to, matrix_on_host, weights_on_host};
+pub use crate::api::{EdgeArrays, copy_to, matrix_on_host, sparse_points_on_host, weights_on_host};
 pub use crate::cli::{main, out_of_memory, with_flags};
 pub use crate::config::{
     ClusterSettings, DeviceSettings, InputSettings, Keywords, KnnSettings, MstSettings, NoSettings,

@@ -18,8 +18,8 @@ struct BoxSide {
     float rest;
 };
 
-// How a value is stored. Only points in many dimensions have halves.
-enum Precision { SINGLE, DOUBLE, HALF, BRAIN_HALF };
+// How a value is stored. Only points in many dimensions have halves. SPARSE rows are those of sparse.h.
+enum Precision { SINGLE, DOUBLE, HALF, BRAIN_HALF, SPARSE };
 
 // What makes a unit vector of a row: its mean is taken off, then what rounding left of that, and it is
 // divided by its length.
@@ -34,6 +34,7 @@ struct Rows {
     const void* values;
     const struct RowScale* scales;
     const struct BoxSide* sides;
+    const u32* entries;
     u64 dimensions;
     u64 row_bytes;
     u64 precision;

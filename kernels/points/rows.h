@@ -1,7 +1,7 @@
 // Rows of any precision, with their scales.
 #pragma once
 
-#include "points/distance.h"
+#include "points/sparse.h"
 
 struct Row {
     const void* values;
@@ -91,6 +91,10 @@ void mst_cluster_widen(const struct Row* row, u32 dimensions, double* to, bool h
 // An order of points that does not depend on that of their rows, unless they are equal.
 DEVICE bool has_lower_values(const struct Rows rows, u32 id, u32 other_id) {
     if (!rows.values) return id < other_id;
+    if (rows.precision == SPARSE) {
+        const int order = order_of_sparse(rows.norm, sparse_row(rows, id), sparse_row(rows, other_id));
+        return order != 0 ? order < 0 : id < other_id;
+    }
     const struct Row one = row_of(rows, id), other = row_of(rows, other_id);
     for (u32 place = 0; place < (rows.layers ? rows.row_bytes / 4 : rows.dimensions); place++) {
         const double own = rows.layers ? ((const u32*)one.values)[place] : coordinate_of(one, place);

@@ -39,6 +39,13 @@ class Points(NamedTuple):
     rows: Lent
 
 
+class SparseRows(NamedTuple):
+    indptr: Lent
+    indices: Lent
+    data: Lent
+    columns: int
+
+
 class Earlier(NamedTuple):
     """A forest to cut again."""
 
@@ -47,7 +54,7 @@ class Earlier(NamedTuple):
     provenance: _native.Provenance
 
 
-Arrays = Edges | Entries | Points | Earlier
+Arrays = Edges | Entries | Points | SparseRows | Earlier
 
 
 def numbers(values: ArrayLike, what: str) -> NDArray[Any]:
@@ -145,3 +152,11 @@ def points(data: Any) -> Points:
             'distances use squareform with metric="precomputed"'
         )
     return Points(array)
+
+
+def sparse_rows(data: Any) -> SparseRows:
+    if len(data.shape) != 2:
+        raise ValueError(f"points are a matrix with one point a row, and this one is {data.shape}")
+    rows = data.tocsr()
+    indptr, indices = vector(rows.indptr, "row starts"), vector(rows.indices, "columns")
+    return SparseRows(indptr, indices, vector(rows.data, "coordinates"), rows.shape[1])

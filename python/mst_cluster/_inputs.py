@@ -63,6 +63,8 @@ def read(data: Any, job: _native.Job, groups: Groups, vertices: int | None) -> I
     if _frames.is_frame(data):
         table, naming = _frames.read(data, job, reading)
         return Input(table, naming, table.read_as, _frames.CHOICES)
+    if holds_sparse_points(data, job):
+        return Input(_arrays.sparse_rows(data), read_as="sparse rows")
     is_graph = _arrays.is_sparse(data) or is_networkx(data) or isinstance(data, tuple | Forest)
     if not is_graph and (job.needs_points or job.is_clustering):
         points = _frames.read_array(data, job, reading)
@@ -71,8 +73,8 @@ def read(data: Any, job: _native.Job, groups: Groups, vertices: int | None) -> I
         )
     if job.needs_points and not (_arrays.is_sparse(data) and job.metric == "precomputed"):
         raise TypeError(
-            "points are a path, a frame or a dense array with one point a row, and a graph takes "
-            'no `metric`; for a sparse matrix of distances, give metric="precomputed"'
+            "points are a path, a frame, or an array or sparse matrix with one point a row, and a "
+            'graph takes no `metric`; for a sparse matrix of distances, give metric="precomputed"'
         )
     return read_graph(data, job, reading, vertices)
 
@@ -96,6 +98,16 @@ def read_graph(data: Any, job: _native.Job, reading: dict[str, Any], vertices: i
     raise TypeError(
         "a graph is a path, a sparse matrix, a frame of edges, a NetworkX graph or a tuple "
         "(u, v[, weight]); for the tree of an array of points, give points=True"
+    )
+
+
+def holds_sparse_points(data: Any, job: _native.Job) -> bool:
+    """Without a metric, a square matrix is a graph's."""
+    if not _arrays.is_sparse(data) or job.metric == "precomputed":
+        return False
+    is_oblong = len(set(getattr(data, "shape", ()))) > 1
+    return (job.needs_points and job.metric is not None) or (
+        is_oblong and (job.needs_points or job.is_clustering)
     )
 
 

@@ -44,6 +44,14 @@ struct Entries {
 }
 
 #[derive(FromPyObject)]
+struct SparseRows {
+    indptr: Array,
+    indices: Array,
+    data: Array,
+    columns: usize,
+}
+
+#[derive(FromPyObject)]
 struct Earlier {
     columns: ForestColumns,
     cores: Option<Lent<f64>>,
@@ -55,6 +63,7 @@ enum Input {
     Edges(Edges),
     Entries(Entries),
     Rows(Array),
+    SparseRows(SparseRows),
     Read(Py<Table>),
     Earlier(Earlier),
 }
@@ -71,6 +80,7 @@ impl FromPyObject<'_, '_> for Input {
             "Edges" => input.extract::<Edges>()?.with_integer_ends().map(Self::Edges),
             "Entries" => input.extract().map(Self::Entries),
             "Points" => input.getattr("rows")?.extract().map(Self::Rows),
+            "SparseRows" => input.extract().map(Self::SparseRows),
             "Earlier" => input.extract().map(Self::Earlier),
             _ => Ok(Self::Read(input.extract()?)),
         }
@@ -171,6 +181,14 @@ impl NamedInput {
             }
             Input::Entries(Entries { row, column, shape }) => {
                 Data::Graph(internal::matrix_on_host(*shape, [row.lend()?, column.lend()?])?)
+            }
+            Input::SparseRows(SparseRows { indptr, indices, data, columns }) => {
+                let arrays = [indptr.lend()?, indices.lend()?, data.lend()?];
+                Data::Points(internal::sparse_points_on_host(
+                    arrays,
+                    *columns,
+                    settings.wanted().metric(),
+                )?)
             }
             Input::Read(table) => table.get().0.data.clone(),
             Input::Earlier(Earlier { columns, cores, provenance }) => {

@@ -14,7 +14,8 @@ use crate::device::{
     WeightType,
 };
 use crate::model::{
-    Coordinates, Graph, MAX_VERTICES, Measure, Metric, PointArray, Points, Weights, first_where,
+    BitRows, Compact, Coordinates, Graph, MAX_VERTICES, Measure, Metric, PointArray, Points,
+    Weights, first_where,
 };
 use crate::points::{Array, Encoding};
 use crate::{Devices, Error, Result};
@@ -134,6 +135,25 @@ pub fn matrix_on_host(
     [rows, columns]: [ForeignArray<'_>; 2],
 ) -> Result<Graph<'_>> {
     Graph::from_matrix(shape, indices_on_host(rows)?.0, indices_on_host(columns)?.0)
+}
+
+/// Points from the `indptr`, `indices` and `data` of a matrix in compressed sparse row form.
+pub fn sparse_points_on_host(
+    [starts, columns, values]: [ForeignArray; 3],
+    dimensions: usize,
+    metric: Option<Metric>,
+) -> Result<Points<'static>> {
+    if !starts.are_integers() {
+        return Err(Error::refused("the rows' starts must be integers"));
+    }
+    let starts = Vec::from_iter(on_host::<i64>(starts)?.iter().map(|&start| start as usize));
+    Points::of_sparse(
+        &starts,
+        &indices_on_host(columns)?.0,
+        coordinates_on_host(values)?,
+        dimensions,
+        metric,
+    )
 }
 
 impl<'a> EdgeArrays<'a> {
@@ -256,6 +276,19 @@ impl<'a> PointArrays<'a> {
     pub(crate) fn on_host(&self) -> Result<Points<'a>> {
         let points = Points::new(coordinates_on_host(self.rows)?, self.dimensions(), self.metric)?;
         Ok(points.in_unit(self.measure.unit).in_box(&self.measure.sides))
+    }
+
+    /// The points as bits, if they are bytes on the host that each hold one, or eight if they `are_packed`.
+    pub(crate) fn as_bits(&self, are_packed: bool) -> Result<Option<Points<'a>>> {
+        let (metric, width) = (self.metric.filter(|it| it.counts_columns()), self.dimensions());
+        let bytes = self.rows.as_unsigned_bytes().filter(|it| !it.is_empty());
+        let Some((bytes, metric)) = bytes.zip(metric) else { return Ok(None) };
+        let bits = match are_packed {
+            true => Some(BitRows { bytes: bytes.to_vec(), columns: 8 * width }),
+            false => BitRows::of_flags(bytes, width),
+        };
+        bits.map(|it| Points::of_compact(Compact::Bits(it), metric).map_err(Error::Refused))
+            .transpose()
     }
 
     /// The greatest magnitude of any coordinate.

@@ -12,7 +12,7 @@ mod points;
 pub use answer::{Answer, Datasets};
 pub use arrays::{
     EdgeArrays, PointArrays, common_gpu, coordinates_on_host, copy_to, matrix_on_host,
-    weights_on_host,
+    sparse_points_on_host, weights_on_host,
 };
 pub use engine::{Engine, EngineBuilder, Load, gib, mib};
 pub use forest::SpanningForest;

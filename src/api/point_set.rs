@@ -179,7 +179,7 @@ impl<'a> PointSet<'a> {
             None => {
                 let (points, queries) = on_host()?;
                 let queries = points.as_queries(&queries).map_err(Error::Refused)?;
-                Space::unpacked(&queries).map_err(among_queries)?
+                Space::of_queries(&queries).map_err(among_queries)?
             }
         };
         self.solve(engine, Some(k), |points, run| {

@@ -142,6 +142,11 @@ impl<'a> ForeignArray<'a> {
         self.as_view().filter(|_| self.gpu.is_none()).map(|view| view.on_host())
     }
 
+    /// Its numbers, if they are unsigned bytes that lie on the host without gaps.
+    pub(crate) fn as_unsigned_bytes(&self) -> Option<&'a [u8]> {
+        self.as_slice().filter(|_| self.kind == NumberKind::Unsigned)
+    }
+
     /// As our type on their own device, copied only if they have to be. Integers keep their last bits.
     pub(crate) fn imported<T: Number>(&self, device: &Device) -> Result<Imported<'a, T>> {
         let is_aligned = self.on(device).values.address().is_multiple_of(ALIGNMENT);

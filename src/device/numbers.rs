@@ -32,7 +32,7 @@ macro_rules! numbers {
         })*
     };
 }
-numbers!(u16: Unsigned, u32: Unsigned, u64: Unsigned, i64: Signed, f32: Float, f64: Float);
+numbers!(u8: Unsigned, u16: Unsigned, u32: Unsigned, u64: Unsigned, i64: Signed, f32: Float, f64: Float);
 
 impl<'a> Numbers<'a> {
     pub(super) fn of<T: Number>(values: View<'a, T>) -> Self {

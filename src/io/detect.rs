@@ -37,17 +37,6 @@ pub fn format_of(source: &Source, options: &ReadOptions) -> Result<Format> {
                 .give("format", ())
                 .when("if it is one"),
         )),
-        // Sequences would pass for a table of one column.
-        None if head.starts_with(b">")
-            && !head.iter().take(1 << 12).any(|byte| b",;\t".contains(byte)) =>
-        {
-            Err(Error::input(
-                path,
-                "this looks like sequences in FASTA, which is not read"
-                    .give("format", "table")
-                    .when("if it is a table"),
-            ))
-        }
         _ => Ok(format.unwrap_or(Format::Table)),
     }
 }
@@ -79,9 +68,23 @@ fn of_opening(head: &[u8]) -> Option<Format> {
         Some(Format::Graphml)
     } else if matches!(problem_line, [b"p", [b'a'..=b'z', ..], _, [b'0'..=b'9', ..]]) {
         Some(Format::Dimacs)
+    } else if head.starts_with(b"#FPS1") {
+        Some(Format::Fps)
+    } else if is_fasta(head) {
+        Some(Format::Fasta)
     } else if first_record(b"%%").field().eq_ignore_ascii_case(b"@relation") {
         Some(Format::Arff)
     } else {
         has(b"NODE_COORD_SECTION").then_some(Format::Tsplib)
     }
+}
+
+/// A table's first heading may start with `>` too, and then its rows have delimiters.
+fn is_fasta(head: &[u8]) -> bool {
+    let head = head.trim_ascii_start();
+    let second_line = &head[text::next_line(head, 0)..];
+    let sequence = Cursor::new(second_line, 0).field();
+    let is_of_sequence = |byte: &u8| byte.is_ascii_alphabetic() || b"-.?*~".contains(byte);
+    let is_alone = second_line[..text::next_line(second_line, 0)].trim_ascii_end() == sequence;
+    head.starts_with(b">") && is_alone && sequence.iter().all(is_of_sequence)
 }

@@ -80,10 +80,10 @@ const FORMATS: &[Foreign] = &[
         |_| "give the profiles or distances that the tree was made from",
     ),
     foreign(
-        "sequences in FASTA or FASTQ",
-        &["fasta", "fa", "fna", "faa", "fas", "aln", "fastq", "fq"],
-        b">",
-        |_| "give their allele profiles, or a matrix of their distances such as snp-dists writes",
+        "reads in FASTQ",
+        &["fastq", "fq"],
+        b"",
+        |_| "give their allele profiles, or their alignment in FASTA",
     ),
     foreign(
         "a LAS or LAZ point cloud",

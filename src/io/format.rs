@@ -38,7 +38,7 @@ pub enum Format {
     Dimacs,
     /// Binary CSR graph of the ECL suite
     Egr,
-    /// Matrix Market graph
+    /// Matrix Market: a graph, or sparse points
     Mtx,
     /// METIS graph
     Metis,
@@ -54,6 +54,10 @@ pub enum Format {
     Tsplib,
     /// Weka's ARFF points
     Arff,
+    /// Fingerprints of chemfp
+    Fps,
+    /// Aligned sequences
+    Fasta,
 }
 
 const WRITTEN: [(&str, Format); 12] = [
@@ -92,6 +96,14 @@ const ONLY_READ: &[(&str, Format)] = &[
     ("fvecs", Format::Fvecs),
     ("tsp", Format::Tsplib),
     ("arff", Format::Arff),
+    ("fps", Format::Fps),
+    ("fasta", Format::Fasta),
+    ("fa", Format::Fasta),
+    ("fna", Format::Fasta),
+    ("faa", Format::Fasta),
+    ("fas", Format::Fasta),
+    ("afa", Format::Fasta),
+    ("mfa", Format::Fasta),
 ];
 
 impl Format {

@@ -81,6 +81,24 @@ impl<'a> Npy<'a> {
         if number.is_read() && kind != BRAIN_FLOAT { Ok(number) } else { Err(unsupported()) }
     }
 
+    /// The same, with unsigned bytes as halves, which take a quarter of the room that integers do.
+    pub fn array_of_categories(&self) -> Result<Array, Message> {
+        let Some(shape) = self.shape_of_bytes("|u1") else { return self.array() };
+        memory::ensure_fits("the array", 2 * self.data.len() as u128)?;
+        let bytes = Elements { bytes: self.data, is_big_endian: false };
+        let values = Values::F16(bytes.map(|[byte]| half::f16::from(byte).to_bits()));
+        Ok(Array { shape: shape.into(), is_column_major: false, values, are_bytes: true })
+    }
+
+    /// None unless the data are a whole matrix of this type, row after row.
+    pub fn shape_of_bytes(&self, descr: &str) -> Option<[usize; 2]> {
+        let &[rows @ (1..), columns @ (1..)] = self.header.shape() else { return None };
+        let is_such = self.header.dtype().descr().trim_matches('\'') == descr
+            && self.header.order() == Order::C
+            && rows.checked_mul(columns) == Some(self.data.len() as u64);
+        is_such.then_some([rows as usize, columns as usize])
+    }
+
     pub fn dimensions(&self) -> usize {
         self.header.shape().len()
     }

@@ -148,6 +148,7 @@ impl ReadOptions {
         let (is_table, is_arff) = (format.is_table(), format == Format::Arff);
         let has_columns = is_table || format.is_typed();
         let has_arrays = matches!(format, Format::Npz | Format::Safetensors);
+        let takes_columns = is_points && format != Format::Fps;
         let options = [
             ("delimiter", self.delimiter.is_some(), is_text),
             ("header", self.header.is_some(), is_table),
@@ -157,7 +158,10 @@ impl ReadOptions {
             (
                 "encoding",
                 self.encoding.is_some(),
-                is_text || is_arff || is_graphml || format == Format::Tsplib,
+                is_text
+                    || is_arff
+                    || is_graphml
+                    || matches!(format, Format::Tsplib | Format::Fps | Format::Fasta),
             ),
             ("source_column", self.source_column.is_some(), has_columns && !is_points),
             ("target_column", self.target_column.is_some(), has_columns && !is_points),
@@ -166,20 +170,20 @@ impl ReadOptions {
                 self.weight_column.is_some(),
                 (has_columns || is_hdf5 || is_graphml) && !is_points,
             ),
-            ("columns", !self.columns.is_empty(), is_points),
+            ("columns", !self.columns.is_empty(), takes_columns),
             (
                 "name_column",
                 self.name_column.is_some(),
                 (has_columns || is_arff || is_hdf5) && is_points || is_graphml,
             ),
-            ("ignore_columns", !self.ignore_columns.is_empty(), has_columns || is_points),
+            ("ignore_columns", !self.ignore_columns.is_empty(), has_columns || takes_columns),
             (
                 "missing",
                 !self.missing.is_empty(),
                 is_points || has_columns && self.missing == ["none"],
             ),
             ("min_present", self.min_present.is_some(), is_points),
-            ("packed_bits", self.packed_bits.is_some(), is_points),
+            ("packed_bits", self.packed_bits.is_some(), takes_columns && format != Format::Fasta),
             ("transpose", self.transpose, is_points),
             (
                 "dataset",

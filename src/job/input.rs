@@ -124,6 +124,14 @@ impl<'a> Input<'a> {
         let PointArrays { rows, metric, .. } = points;
         let are_bytes = rows.number() == (NumberKind::Unsigned, 1);
         let ReadOptions { missing, min_present, packed_bits, .. } = options;
+        if missing.is_empty()
+            && min_present.is_none()
+            && let Some(bits) = points.as_bits(*packed_bits == Some(true))?
+        {
+            let read_as =
+                if *packed_bits == Some(true) { "arrays; each byte is 8 bits" } else { "arrays" };
+            return Ok(Self::in_memory(Content::of(Data::Points(bits), spec), read_as));
+        }
         let is_explained = !missing.is_empty() || min_present.is_some() || packed_bits.is_some();
         if is_explained || metric == Some(Metric::Jaccard) && points.largest()? > 1.0 {
             let values =

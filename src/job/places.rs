@@ -23,13 +23,22 @@ pub fn find(
 ) -> Result<Option<Projection>> {
     let (vertices, metric, input) = (saved.vertices(), saved.metric(), saved_settings(saved).input);
     let measure = saved.measure().filter(|it| plot::has_places(it.metric));
+    let are_given = coordinates.is_some();
     let read = |input: &InputSettings, is_the_input: bool| -> Result<_> {
         let measure = measure.clone().filter(|it| is_the_input || it.metric == Metric::Haversine);
         let wanted = measure.as_ref().map_or(Wanted::Places, |it| Wanted::Points(Some(it.metric)));
         let measure = measure.unwrap_or_default();
         let read = Origin::locate(input, progress)?.read(wanted, progress)?;
         let Data::Points(points) = read.data else { unreachable!("points were wanted") };
-        Ok((Projection::of(&points.array, &measure), points, read.fingerprint.checksum))
+        // Sparse rows have no places, as bits have none.
+        let projection = match points.array.sparse() {
+            Some(_) if are_given => {
+                return Err(crate::Error::usage("a map takes dense coordinates"));
+            }
+            Some(_) => Projection::plain(Vec::new(), None),
+            None => Projection::of(&points.array, &measure),
+        };
+        Ok((projection, points, read.fingerprint.checksum))
     };
     let places = match (coordinates, &input.generate) {
         (Some((path, _)), _) if content_extension(path).as_deref() == Some("co") => {

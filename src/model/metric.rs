@@ -38,6 +38,13 @@ pub enum Metric {
     Precomputed,
 }
 
+impl Metric {
+    /// Whether it compares rows as bits.
+    pub(crate) fn counts_columns(self) -> bool {
+        matches!(self, Self::Hamming | Self::Jaccard)
+    }
+}
+
 /// What distances are measured in, where the metric leaves a choice.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 #[cfg_attr(feature = "cli", derive(clap::ValueEnum))]

@@ -3,15 +3,15 @@
 
 use rayon::prelude::*;
 
-use super::{Coordinates, Labels, Metric, PointArray, Points, with_coordinates};
+use super::{Labels, Metric, PointArray, Points, with_coordinates};
 use crate::message::{Advise, Message, Value, quoted};
 
 /// The rows for whose share of values `is_too_low` holds.
-fn rows_with(
-    values: &Coordinates,
-    width: usize,
-    is_too_low: impl Fn(f64) -> bool + Sync,
-) -> Vec<u32> {
+fn rows_with(points: &PointArray, is_too_low: impl Fn(f64) -> bool + Sync) -> Vec<u32> {
+    if points.bits().is_some() || points.sparse().is_some() {
+        return Vec::new();
+    }
+    let (values, width) = (points.coordinates(), points.dimensions());
     with_coordinates!(values, all => {
         let shares = all.par_chunks(width).map(|row| row.iter().filter(|it| !it.is_nan()).count() as f64 / width as f64);
         shares.enumerate().filter(|&(_, share)| is_too_low(share)).map(|(row, _)| row as u32).collect()
@@ -42,7 +42,7 @@ impl Points<'_> {
         if self.measure.metric != Metric::Hamming || self.takes_sparse_rows {
             return Ok(());
         }
-        let rows = rows_with(self.coordinates(), self.dimensions(), |share| share <= 0.5);
+        let rows = rows_with(&self.array, |share| share <= 0.5);
         if rows.is_empty() {
             return Ok(());
         }
@@ -69,7 +69,7 @@ impl Points<'_> {
     /// Takes all values from such rows, and names them if there are any.
     pub(crate) fn set_aside_rows_below(&mut self, least: f64) -> Result<Option<String>, Message> {
         let width = self.dimensions();
-        let rows = rows_with(self.coordinates(), width, |share| share < least || share == 0.0);
+        let rows = rows_with(&self.array, |share| share < least || share == 0.0);
         self.takes_sparse_rows = true;
         if rows.is_empty() {
             return Ok(None);

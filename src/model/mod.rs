@@ -1,5 +1,7 @@
 //! The data that every other module speaks of.
 
+mod bit_rows;
+mod compact_points;
 mod distances;
 mod edges;
 mod flag_value;
@@ -11,10 +13,12 @@ mod missing;
 mod partition;
 mod point_array;
 mod points;
+mod sparse_rows;
 mod texts;
 mod total;
 mod weights;
 
+pub use bit_rows::BitRows;
 pub use distances::{
     NO_LINK, ROUNDING, check_zeros_are_copies, looks_like_distances, may_be_distances, not_square,
     not_zero_on_diagonal,
@@ -27,9 +31,10 @@ pub use labels::{Label, Labels};
 pub use metric::{Measure, Metric, Unit};
 pub use mst_cluster_arrays::*;
 pub use partition::Partition;
-pub use point_array::{Coordinates, PointArray};
+pub use point_array::{Compact, Coordinates, PointArray};
 pub(crate) use point_array::{double, with_coordinates};
 pub use points::{Neighbours, Pairs, Points};
+pub use sparse_rows::{Entry, SparseRows};
 pub use texts::Texts;
 pub use total::Total;
 pub(crate) use weights::with_weights;

@@ -1,11 +1,12 @@
 //! A point set, one point a row.
 
 use std::borrow::Cow;
+use std::sync::OnceLock;
 
 use half::slice::HalfBitsSliceExt;
 use half::{bf16, f16};
 
-use super::{MAX_VERTICES, Metric, first_where};
+use super::{BitRows, MAX_VERTICES, Metric, SparseRows, first_where};
 
 /// Coordinates, row after row. Make them with `into()` from a slice or vector of `f32` or `f64`, or of
 /// the `half` crate's `f16` or `bf16`. Distances are always worked out in double precision.
@@ -65,6 +66,15 @@ impl<'a> Coordinates<'a> {
         }
     }
 
+    /// In their own type if both have it, and otherwise as doubles.
+    pub(crate) fn followed_by(&self, later: &Coordinates) -> Coordinates<'static> {
+        match (self, later) {
+            (Self::F16(first), Coordinates::F16(then)) => [&first[..], then].concat().into(),
+            (Self::F32(first), Coordinates::F32(then)) => [&first[..], then].concat().into(),
+            _ => [self.widened(), later.widened()].concat().into(),
+        }
+    }
+
     /// All of them, as doubles.
     pub(crate) fn widened(&self) -> Vec<f64> {
         with_coordinates!(self, all => all.iter().map(|&it| double(it)).collect())
@@ -81,10 +91,43 @@ pub(crate) fn double(value: impl Into<f64>) -> f64 {
 pub struct PointArray<'a> {
     count: u32,
     dimensions: usize,
-    coordinates: Coordinates<'a>,
+    storage: Storage<'a>,
+}
+
+/// Rows that do not take a number for each column.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Compact {
+    Bits(BitRows),
+    Sparse(SparseRows),
+}
+
+#[derive(Clone, Debug)]
+enum Storage<'a> {
+    Plain(Coordinates<'a>),
+    /// With its coordinates, once someone has asked for them.
+    Compact(Compact, OnceLock<Coordinates<'static>>),
+}
+
+impl PartialEq for Storage<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Plain(own), Self::Plain(other)) => own == other,
+            (Self::Compact(own, _), Self::Compact(other, _)) => own == other,
+            _ => false,
+        }
+    }
 }
 
 impl<'a> PointArray<'a> {
+    pub fn of_compact(rows: Compact) -> Result<Self, String> {
+        let (count, dimensions) = match &rows {
+            Compact::Bits(bits) => (bits.count(), bits.columns),
+            Compact::Sparse(rows) => (rows.count(), rows.columns),
+        };
+        let count = Self::count_of(count, dimensions.min(1))?;
+        Ok(Self { count, dimensions, storage: Storage::Compact(rows, OnceLock::new()) })
+    }
+
     pub fn new(
         dimensions: usize,
         coordinates: Coordinates<'a>,
@@ -98,7 +141,7 @@ impl<'a> PointArray<'a> {
         }.map(|index| (index, values[index].to_string())));
         match bad {
             Some((index, value)) => Err(not_finite(index, dimensions, &value)),
-            None => Ok(Self { count, dimensions, coordinates }),
+            None => Ok(Self { count, dimensions, storage: Storage::Plain(coordinates) }),
         }
     }
 
@@ -124,8 +167,25 @@ impl<'a> PointArray<'a> {
         self.dimensions
     }
 
+    /// Compact rows are expanded for this, so no search asks for them.
     pub fn coordinates(&self) -> &Coordinates<'a> {
-        &self.coordinates
+        match &self.storage {
+            Storage::Plain(coordinates) => coordinates,
+            Storage::Compact(Compact::Bits(bits), all) => all.get_or_init(|| bits.expanded()),
+            Storage::Compact(Compact::Sparse(rows), all) => all.get_or_init(|| rows.expanded()),
+        }
+    }
+
+    pub fn bits(&self) -> Option<&BitRows> {
+        if let Storage::Compact(Compact::Bits(bits), _) = &self.storage { Some(bits) } else { None }
+    }
+
+    pub fn sparse(&self) -> Option<&SparseRows> {
+        if let Storage::Compact(Compact::Sparse(rows), _) = &self.storage {
+            Some(rows)
+        } else {
+            None
+        }
     }
 }
 

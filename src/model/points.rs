@@ -3,11 +3,11 @@
 use std::sync::Arc;
 
 use super::{
-    Coordinates, Labels, Measure, Metric, PointArray, Texts, Unit, distances, double,
-    with_coordinates,
+    Compact, Coordinates, Labels, Measure, Metric, PointArray, SparseRows, Texts, Unit, distances,
+    double, with_coordinates,
 };
 use crate::message::{Advise, Message, quoted};
-use crate::{Error, Result};
+use crate::{Error, Result, memory};
 
 const MIXED_DECIMALS: &str = "a table's decimals are compared as text, and an array's as numbers; \
                               give the points and the queries in one format";
@@ -65,15 +65,18 @@ impl<'a> Points<'a> {
             _ => values,
         };
         let metric = metric.unwrap_or_default();
-        let array = PointArray::new(width, values, metric)?.into();
-        Ok(Self {
-            array,
+        Ok(Self::of_array(PointArray::new(width, values, metric)?, metric, labels))
+    }
+
+    pub(crate) fn of_array(array: PointArray<'a>, metric: Metric, labels: Labels) -> Self {
+        Self {
+            array: array.into(),
             labels: labels.into(),
             headings: Arc::default(),
             measure: Measure { metric, ..Measure::default() },
             texts: Arc::default(),
             takes_sparse_rows: false,
-        })
+        }
     }
 
     /// With distances in this unit, which must suit the metric.
@@ -124,11 +127,24 @@ impl<'a> Points<'a> {
         // Hamming's queries may lack values, which no other metric takes.
         let needs_checking = queries.measure.metric == Metric::Hamming && metric != Metric::Hamming;
         let mut queries = Points { measure: self.measure.clone(), ..queries.clone() };
-        if needs_checking || !queries.texts.is_empty() {
+        let is_compact = queries.array.bits().is_some() || queries.array.sparse().is_some();
+        if needs_checking && !is_compact || !queries.texts.is_empty() {
             let mut values = queries.coordinates().widened();
             Texts::clone(&self.texts).absorb(&queries.texts, &mut values);
             queries.array = PointArray::new(width, values.into(), metric)?.into();
         }
+        // The queries take the form of the points.
+        queries.array = match (self.array.sparse(), queries.array.sparse()) {
+            (Some(_), None) => {
+                let rows = SparseRows::of_dense(queries.coordinates(), width)?;
+                PointArray::of_compact(Compact::Sparse(rows))?.into()
+            }
+            (None, Some(rows)) => {
+                memory::ensure_fits("the queries", 8 * rows.count() as u128 * width as u128)?;
+                PointArray::new(width, rows.expanded(), metric)?.into()
+            }
+            _ => queries.array,
+        };
         Ok(queries)
     }
 
@@ -136,12 +152,18 @@ impl<'a> Points<'a> {
     pub(crate) fn followed_by(&self, queries: &Points) -> Result<Points<'static>, Message> {
         let (queries, width, metric) =
             (self.as_queries(queries)?, self.dimensions(), self.measure.metric);
-        let both = match (self.coordinates(), queries.coordinates()) {
-            (Coordinates::F16(first), Coordinates::F16(then)) => [&first[..], then].concat().into(),
-            (Coordinates::F32(first), Coordinates::F32(then)) => [&first[..], then].concat().into(),
-            _ => [self.coordinates().widened(), queries.coordinates().widened()].concat().into(),
+        let both = match self.array.sparse().zip(queries.array.sparse()) {
+            Some((first, then)) => {
+                let rows = SparseRows::of_rows(first.rows().chain(then.rows()), width)?;
+                PointArray::of_compact(Compact::Sparse(rows))?
+            }
+            None => PointArray::new(
+                width,
+                self.coordinates().followed_by(queries.coordinates()),
+                metric,
+            )?,
         };
-        let both = Points::named(both, width, Some(metric), Labels::Consecutive { first_id: 0 })?;
+        let both = Points::of_array(both, metric, Labels::Consecutive { first_id: 0 });
         Ok(Points {
             measure: self.measure.clone(),
             takes_sparse_rows: self.takes_sparse_rows,
@@ -159,7 +181,7 @@ impl<'a> Points<'a> {
         self.array.dimensions()
     }
 
-    /// All coordinates, row after row.
+    /// All coordinates, row after row. Bits and sparse rows are expanded at the first call.
     pub fn coordinates(&self) -> &Coordinates<'a> {
         self.array.coordinates()
     }

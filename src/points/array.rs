@@ -41,6 +41,8 @@ pub enum Encoding {
     Bits {
         layers: usize,
     },
+    /// As kernels/points/sparse.h does.
+    Sparse,
 }
 
 impl Encoding {
@@ -49,6 +51,7 @@ impl Encoding {
             Self::F16 | Self::BF16 => 2 * dimensions,
             Self::F32 => 4 * dimensions,
             Self::F64 => 8 * dimensions,
+            Self::Sparse => 24,
             Self::Bits { layers } => {
                 4 * BLOCK_GROUPS * (1 + layers * dimensions.div_ceil(32 * BLOCK_GROUPS))
             }
@@ -60,8 +63,13 @@ impl Encoding {
             Self::F16 => Precision::Half,
             Self::BF16 => Precision::BrainHalf,
             Self::F64 => Precision::Double,
+            Self::Sparse => Precision::Sparse,
             _ => Precision::Single,
         }
+    }
+
+    pub fn has_floats(self) -> bool {
+        !matches!(self, Self::Bits { .. } | Self::Sparse)
     }
 
     pub fn layers(self) -> usize {
@@ -115,7 +123,8 @@ impl<'a> Array<'a> {
 
     pub fn has_rows_like(&self, other: &Array) -> bool {
         let are_any_floats = self.dimensions > MOST_TREE_DIMENSIONS
-            && self.encoding.layers() + other.encoding.layers() == 0;
+            && self.encoding.has_floats()
+            && other.encoding.has_floats();
         self.dimensions == other.dimensions && (self.encoding == other.encoding || are_any_floats)
     }
 
@@ -127,7 +136,7 @@ impl<'a> Array<'a> {
         self.bytes.view()
     }
 
-    /// On the host: bytes that only equal rows share.
+    /// On the host.
     pub fn row(&self, row: u32) -> &[u8] {
         &self.bytes().on_host()[row as usize * self.row_bytes()..][..self.row_bytes()]
     }
@@ -153,6 +162,7 @@ impl<'a> Array<'a> {
             values: self.bytes.view(),
             scales: Default::default(),
             sides: Default::default(),
+            entries: Default::default(),
             dimensions: self.dimensions as u64,
             row_bytes: self.row_bytes() as u64,
             precision: self.encoding.precision() as u64,

@@ -1,5 +1,6 @@
 //! The device memory that searches take, on either back end.
 
+use super::inverted::BYTES_PER_ENTRY;
 use super::kernels::{RowScale, TILE};
 use super::tiles::gpu_bytes_per_point;
 use super::{Space, tuning};
@@ -19,6 +20,10 @@ pub struct Footprint {
 
 impl Footprint {
     pub fn of(space: &Space, is_gpu: bool) -> Self {
+        if let Some(entries) = &space.entries {
+            let per_point = (BYTES_PER_ENTRY * entries.mean_length + 96) as u64;
+            return Self { fixed: 4096, per_point };
+        }
         let (row, dimensions) = (space.row_bytes(), space.dimensions());
         let of_tree = (4096 + size_of_val(&*space.sides) * 2 + 96 * row, row * 5 / 2 + 32);
         let packed = if is_gpu { gpu_bytes_per_point(space) } else { 4 * space.axes() + 4 };

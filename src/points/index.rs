@@ -1,6 +1,8 @@
 //! Points on one device, ready to be searched: in a k-d tree if that prunes well, and otherwise in tiles.
+//! Sparse rows are in lists by column.
 
 use super::Lists;
+use super::inverted::Inverted;
 use super::kd_tree::{KdTree, Leaves};
 use super::kernels::LEAF;
 use super::rows::HeldRows;
@@ -33,6 +35,16 @@ impl<'a> IdleIndex<'a> {
 enum Kind<'a> {
     Tree(Box<KdTree<'a>>),
     Tiles(Box<Tiles<'a>>),
+    Inverted(Box<Inverted<'a>>),
+}
+
+impl<'a> Kind<'a> {
+    fn without_tree(points: &HeldRows<'a>, progress: &dyn Progress) -> Result<Self> {
+        Ok(match points.space.is_sparse() {
+            true => Self::Inverted(Inverted::new(points.clone())?.into()),
+            false => Self::Tiles(Tiles::new(points.clone(), progress)?.into()),
+        })
+    }
 }
 
 /// Queries that need not be among the points. Their arrays are on the device or the host, in the order of their rows.
@@ -51,7 +63,7 @@ impl<'a, 'p> Index<'a, 'p> {
             Some(tree) if prunes_well(&tree, &points, progress)? => Kind::Tree(tree.into()),
             tree => {
                 drop(tree);
-                Kind::Tiles(Tiles::new(points.clone(), progress)?.into())
+                Kind::without_tree(&points, progress)?
             }
         };
         Ok(Self { points, kind, progress })
@@ -78,7 +90,7 @@ impl<'a, 'p> Index<'a, 'p> {
         progress: &'p dyn Progress,
     ) -> Result<Self> {
         let kind = if order.len() == 0 {
-            Kind::Tiles(Tiles::new(points.clone(), progress)?.into())
+            Kind::without_tree(&points, progress)?
         } else {
             let leaves = Leaves::in_order(&points, points.device.copy_of(order)?)?;
             Kind::Tree(KdTree::new(&points, leaves)?.into())
@@ -127,6 +139,13 @@ impl<'a, 'p> Index<'a, 'p> {
                 })?;
                 Ok((queries.ids, lists))
             }
+            Kind::Inverted(inverted) => {
+                let ids = device.counting(points.len())?;
+                let lists = search(&ids, &|request| {
+                    inverted.search((&points, &ids), request, filter, self.progress)
+                })?;
+                Ok((ids, lists))
+            }
         }
     }
 }
@@ -170,6 +189,7 @@ impl Searcher for Index<'_, '_> {
         match &self.kind {
             Kind::Tree(tree) => &tree.leaves.ids,
             Kind::Tiles(tiles) => &tiles.own.ids,
+            Kind::Inverted(inverted) => &inverted.ids,
         }
     }
 
@@ -182,6 +202,7 @@ impl Searcher for Index<'_, '_> {
                 SearchTuning::OF_BITS
             }
             Kind::Tiles(_) => SearchTuning::of_tiles(self.device().is_gpu()),
+            Kind::Inverted(_) => SearchTuning::OF_WHOLE_ROWS,
         }
     }
 
@@ -198,6 +219,12 @@ impl Searcher for Index<'_, '_> {
         match &self.kind {
             Kind::Tree(tree) => tree.search(&tree.leaves, request, request.filter, self.progress),
             Kind::Tiles(tiles) => tiles.search(&tiles.own, request, request.filter, self.progress),
+            Kind::Inverted(inverted) => inverted.search(
+                (&self.points, &inverted.ids),
+                request,
+                request.filter,
+                self.progress,
+            ),
         }
     }
 }

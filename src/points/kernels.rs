@@ -22,3 +22,6 @@ pub const TILES: Module = unsafe { trust_tiles() };
 // SAFETY: lists hold positions or `NONE`, and every array has a place for each position. No two edges
 // tie, so the hooks close no cycle.
 pub const SPANNING: Module = unsafe { trust_spanning() };
+// SAFETY: a sparse row's ends are among its entries, the postings are sorted and hold positions, the sizes come
+// in whole groups, and each query has `k` places and a cursor for each of its entries.
+pub const INVERTED: Module = unsafe { trust_inverted() };

@@ -16,6 +16,9 @@ const SCALED_EXPONENT: i32 = 390;
 /// From this power of two on, the square of the gap between any two doubles keeps all its digits.
 const LEAST_EXACT_EXPONENT: i32 = -459;
 
+pub const NO_DIRECTION: &str =
+    "is 0 in every column, so it has no direction; remove the row, or use another metric";
+
 /// An error about one row, by its number and any name.
 pub fn refuse_row(row: u32, labels: &Labels, fault: &str) -> Error {
     let name = match labels {
@@ -63,16 +66,27 @@ pub fn rescaling(array: &Array, labels: &Labels) -> Result<Option<i32>> {
     }
     let (found, axes) = (array.survey()?, 0..array.dimensions);
     let (Some(smallest), largest) = (found.smallest(), found.largest()) else { return Ok(None) };
+    exponent_for(smallest, largest, array.dimensions)
+        .or_else(|why| refuse_outlier(array, axes, labels, why))
+}
+
+/// The same for doubles whose magnitudes above 0 have this range. The error says what the largest is
+/// too large for.
+pub fn exponent_for(
+    smallest: f64,
+    largest: f64,
+    dimensions: usize,
+) -> Result<Option<i32>, &'static str> {
     if [smallest, largest].iter().all(|it| PLAIN_MAGNITUDES.contains(it)) {
         return Ok(None);
     }
     let exponent = SCALED_EXPONENT - libm::ilogb(largest);
-    if largest > f64::MAX / (2 * array.dimensions) as f64 {
-        refuse_outlier(array, axes, labels, "for its distances to be finite")
+    if largest > f64::MAX / (2 * dimensions) as f64 {
+        Err("for its distances to be finite")
     } else if largest >= PLAIN_MAGNITUDES.end
         && libm::ilogb(smallest) + exponent < LEAST_EXACT_EXPONENT
     {
-        refuse_outlier(array, axes, labels, "for the gaps between the other values to count")
+        Err("for the gaps between the other values to count")
     } else {
         Ok(Some(exponent))
     }
@@ -84,9 +98,12 @@ fn refuse_outlier<T>(array: &Array, axes: Range<usize>, labels: &Labels, why: &s
     let cells = (0..rows.count).flat_map(|row| axes.clone().map(move |axis| (row, axis)));
     let size = |&(row, axis): &(u32, usize)| rows.value(row, axis).abs();
     let (row, axis) = cells.min_by(|a, b| size(b).total_cmp(&size(a))).expect("there is a row");
+    Err(outlier(row, axis, rows.value(row, axis), labels, why))
+}
+
+pub fn outlier(row: u32, column: usize, value: f64, labels: &Labels, why: &str) -> Error {
     let fault = format!(
-        "has {:e} in column {axis}, which is too large {why}; if it stands for no data, remove the row",
-        rows.value(row, axis)
+        "has {value:e} in column {column}, which is too large {why}; if it stands for no data, remove the row"
     );
-    Err(refuse_row(row, labels, &fault))
+    refuse_row(row, labels, &fault)
 }

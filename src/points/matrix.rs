@@ -44,7 +44,7 @@ impl Searcher for Matrix<'_> {
     }
 
     fn tuning(&self) -> SearchTuning {
-        SearchTuning { reach: f64::MAX, ..SearchTuning::of_tiles(true) }
+        SearchTuning::OF_WHOLE_ROWS
     }
 
     fn search(&self, request: Request) -> Result<Lists> {

@@ -4,9 +4,10 @@ use rayon::prelude::*;
 
 use super::array::{Array, Encoding};
 use super::distance::Norm;
-use super::kernels::{self, BoxSide, MOST_TREE_DIMENSIONS, RecastArgs, Rows};
+use super::kernels::{self, BLOCK_GROUPS, BoxSide, MOST_TREE_DIMENSIONS, RecastArgs, Rows};
 use super::tuning::CPU_TASK;
-use crate::device::{Findings, NONE, Number, SharedBytes, Step, View};
+use crate::device::{Device, Findings, NONE, Number, SharedBytes, Step, View};
+use crate::model::BitRows;
 use crate::{Error, Result, memory};
 
 /// The rows, or the first that could not be recast.
@@ -24,6 +25,9 @@ pub struct Packing {
 }
 
 impl Packing {
+    pub const OF_BITS: Self =
+        Self { scale: 1.0, magnitude_bits: 1, is_signed: false, are_bits: true };
+
     pub fn of(found: Findings) -> Self {
         let scale = found.denominator().filter(|_| found.largest() < 1e18).unwrap_or(0.0);
         let magnitude_bits = ((found.largest() * scale) as u64 | 1).ilog2() + 1;
@@ -167,6 +171,27 @@ impl<'a> Array<'a> {
         let arguments = RecastArgs { centres: centres.into(), ..self.arguments() };
         let shape = (self.count as usize, Encoding::F64);
         Ok(self.fill(kernels::to_unit_length, shape, 1, arguments)?.expect("no row fails"))
+    }
+
+    /// One layer on the host, for a norm that counts columns.
+    pub fn of_bits(bits: &BitRows, norm: Norm) -> Result<Array<'static>> {
+        let (host, encoding) = (Device::host(), Encoding::Bits { layers: 1 });
+        let row_bytes = encoding.row_bytes(bits.columns);
+        memory::ensure_fits("the points", (bits.count() * row_bytes) as u128)
+            .map_err(Error::out_of_memory)?;
+        let mut words = host.allocate::<u32>(bits.count() * row_bytes / 4)?;
+        let rows = words
+            .on_host_mut()
+            .par_chunks_mut(row_bytes / 4)
+            .zip(bits.bytes.par_chunks(bits.row_bytes()));
+        rows.for_each(|(row, bytes)| {
+            bytemuck::cast_slice_mut(&mut row[BLOCK_GROUPS..])[..bytes.len()]
+                .copy_from_slice(bytes);
+            row.iter_mut().for_each(|word| *word = u32::from_be(*word).reverse_bits());
+            row[0] =
+                if norm == Norm::Sets { row.iter().map(|word| word.count_ones()).sum() } else { 0 };
+        });
+        Ok(Array::new(host, SharedBytes::of(words), encoding, bits.columns))
     }
 
     /// For a norm that counts columns.

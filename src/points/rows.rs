@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::Space;
+use super::entries::Entries;
 use super::kernels::{self, BoxSide, RecastArgs, RowScale, Rows};
 use super::tuning::CPU_TASK;
 use crate::Result;
@@ -24,13 +25,19 @@ enum Memory {
         _charge: Reservation,
     },
     Copied(Buffer<u8>),
+    /// Sparse rows, with their entries.
+    CopiedSparse((Buffer<u8>, Buffer<u32>)),
 }
 
 impl<'a> HeldRows<'a> {
     /// The points are on the host, or on this device.
     pub fn new(device: &Device, space: Space<'a>) -> Result<Self> {
+        let space = if space.is_sparse() { space.on_host()? } else { space };
         let bytes = space.array.bytes();
         let memory = match (device, bytes.is_on_gpu()) {
+            (Device::Gpu(_), _) if let Some(entries) = &space.entries => {
+                Memory::CopiedSparse(entries.copied(&space.array, device)?)
+            }
             (Device::Gpu(_), false) => Memory::Copied(device.copy_of(bytes)?),
             (_, false) => Memory::Lent { _charge: device.budget().reserve(bytes.len() as u64)? },
             (_, true) => {
@@ -61,7 +68,12 @@ impl<'a> HeldRows<'a> {
 
     pub fn rows(&self) -> Rows<'_> {
         let (rows, (memory, sides)) = (self.space.array.rows(self.space.norm()), &*self.memory);
-        let values = if let Memory::Copied(values) = memory { values.view() } else { rows.values };
-        Rows { values, scales: self.scales(), sides: sides.view(), ..rows }
+        let (values, entries) = match memory {
+            Memory::Lent { .. } => (rows.values, self.space.entries.as_ref().map(Entries::words)),
+            Memory::Copied(values) => (values.view(), None),
+            Memory::CopiedSparse((ends, entries)) => (ends.view(), Some(entries.view())),
+        };
+        let entries = entries.unwrap_or_default();
+        Rows { values, entries, scales: self.scales(), sides: sides.view(), ..rows }
     }
 }

@@ -1,7 +1,7 @@
 //! Searches on one device: the first worker, or the host.
 
 use super::index::Index;
-use super::kernels::{CELLS, SPANNING, SPATIAL, TILES};
+use super::kernels::{CELLS, INVERTED, SPANNING, SPATIAL, TILES};
 use super::matrix::Matrix;
 use super::rows::HeldRows;
 use super::searcher::Searcher;
@@ -16,7 +16,11 @@ pub type Work<'a, T> = dyn Fn(&mut dyn Searcher) -> Result<T> + 'a;
 
 /// The kernels that these points are likely to need.
 pub fn modules(space: &Space) -> Vec<Module> {
-    let of_search: &[_] = if space.has_few_axes() { &[SPATIAL] } else { &[CELLS, TILES] };
+    let of_search: &[_] = match space.has_few_axes() {
+        true => &[SPATIAL],
+        false if space.is_sparse() => &[INVERTED],
+        false => &[CELLS, TILES],
+    };
     [&[ARRAYS, SORT, SPANNING], of_search].concat()
 }
 

@@ -6,13 +6,16 @@ use rayon::prelude::*;
 
 use super::array::{Array, Encoding};
 use super::distance::Norm;
+use super::entries::Entries;
 use super::kernels::{self, BoxSide, ExportArgs, MOST_TREE_DIMENSIONS};
-use super::magnitudes::{refuse_row, rescaling, wrap};
+use super::magnitudes::{NO_DIRECTION, refuse_row, rescaling, wrap};
 use super::recasting::{Packing, Recast, to_ranks, to_sphere};
 
 use crate::device::{Buffer, Device, SharedBytes, View};
 use crate::message::Advise;
-use crate::model::{Labels, Measure, Metric, NO_LINK, PointArray, Points, Unit};
+use crate::model::{
+    Compact, Entry, Labels, Measure, Metric, NO_LINK, PointArray, Points, SparseRows, Unit,
+};
 use crate::{Error, Result};
 
 /// A clone shares the coordinates.
@@ -27,6 +30,8 @@ pub struct Space<'a> {
     exponent: i32,
     /// That of rows of bits.
     packing: Option<Packing>,
+    /// Those of sparse rows.
+    pub(super) entries: Option<Entries>,
     /// Whether some pairs may have no link.
     pub(super) has_gaps: bool,
 }
@@ -34,7 +39,13 @@ pub struct Space<'a> {
 impl<'a> Space<'a> {
     /// The error names the row that the metric cannot take.
     pub fn new(input: &Points<'a>) -> Result<Self> {
-        Self::recast(input, Self::of)
+        let Some(bits) = input.array.bits().filter(|_| input.measure.metric.counts_columns())
+        else {
+            return Self::recast(input, Self::of);
+        };
+        input.measure.check().map_err(Error::Refused)?;
+        let array = Array::of_bits(bits, norm_of(input.measure.metric))?;
+        Ok(Self { packing: Some(Packing::OF_BITS), ..Self::plain(array, &input.measure) })
     }
 
     /// The values are finite, but for those that Hamming's distance takes as missing.
@@ -58,10 +69,24 @@ impl<'a> Space<'a> {
         Self::recast(input, Self::of_floats)
     }
 
+    /// For [`Self::in_own_encoding`], which packs those that are not bits yet.
+    pub fn of_queries(queries: &Points<'a>) -> Result<Self> {
+        if queries.array.bits().is_some() { Self::new(queries) } else { Self::unpacked(queries) }
+    }
+
     fn recast(
         input: &Points<'a>,
         of: fn(Array<'a>, &Measure, &Labels) -> Result<Self>,
     ) -> Result<Self> {
+        if let Some(rows) = input.array.sparse() {
+            input.measure.check().map_err(Error::Refused)?;
+            let (entries, array, exponent) = Entries::new(rows, &input.measure, input.labels())?;
+            return Ok(Self {
+                entries: Some(entries),
+                exponent,
+                ..Self::plain(array, &input.measure)
+            });
+        }
         input.check_rows_have_half().map_err(Error::Refused)?;
         let space = of(Array::of_points(&input.array), &input.measure, input.labels())?;
         Ok(Self { has_gaps: space.has_gaps || input.takes_sparse_rows, ..space })
@@ -69,7 +94,7 @@ impl<'a> Space<'a> {
 
     /// As [`Self::of`], without packing any rows into bits.
     pub fn of_floats(array: Array<'a>, measure: &Measure, labels: &Labels) -> Result<Self> {
-        let (&Measure { metric, unit, .. }, dimensions) = (measure, array.dimensions);
+        let (metric, dimensions) = (measure.metric, array.dimensions);
         let mut lengths = measure.sides_of(dimensions).map_err(Error::Refused)?;
         if !lengths.is_empty() && dimensions > MOST_TREE_DIMENSIONS {
             let cause = format!("a periodic box has at most {MOST_TREE_DIMENSIONS} dimensions");
@@ -94,10 +119,7 @@ impl<'a> Space<'a> {
                 lengths.iter_mut().for_each(|it| *it = libm::scalbn(*it, exponent));
                 if rescaling.is_some() { array.scaled(exponent)? } else { array }
             }
-            Metric::Cosine => blame(
-                array.as_directions(false)?,
-                "is 0 in every column, so it has no direction; remove the row, or use another metric",
-            )?,
+            Metric::Cosine => blame(array.as_directions(false)?, NO_DIRECTION)?,
             Metric::Pearson => standardised(&array)?,
             Metric::Spearman => {
                 // Single precision holds whole numbers up to 2^24, and a rank is doubled.
@@ -132,20 +154,18 @@ impl<'a> Space<'a> {
             Metric::Hamming | Metric::Jaccard | Metric::Precomputed => array,
         };
         let sides = lengths.into_iter().map(BoxSide::new).collect();
-        Ok(Self {
-            array,
-            metric,
-            unit,
-            sides,
-            exponent,
-            packing: None,
-            has_gaps: metric == Metric::Precomputed,
-        })
+        Ok(Self { sides, exponent, ..Self::plain(array, measure) })
+    }
+
+    fn plain(array: Array<'a>, &Measure { metric, unit, .. }: &Measure) -> Self {
+        let (sides, has_gaps) = (Arc::default(), metric == Metric::Precomputed);
+        Self { array, metric, unit, sides, exponent: 0, packing: None, entries: None, has_gaps }
     }
 
     pub(super) fn with<'b>(&self, array: Array<'b>) -> Space<'b> {
         let Self { metric, unit, exponent, packing, has_gaps, .. } = *self;
-        Space { array, metric, unit, sides: self.sides.clone(), exponent, packing, has_gaps }
+        let (sides, entries) = (self.sides.clone(), self.entries.clone());
+        Space { array, metric, unit, sides, exponent, packing, entries, has_gaps }
     }
 
     /// Some of the points, numbered in the order given.
@@ -177,6 +197,16 @@ impl<'a> Space<'a> {
         Ok(self.with(self.array.with_bytes(device, SharedBytes::of(all).slice(0..4 * words))))
     }
 
+    /// These points and the queries, such that the rows of either can be read as those of the other.
+    pub(super) fn beside(&self, queries: &Self) -> Result<[Self; 2]> {
+        let Some((own, theirs)) = self.entries.as_ref().zip(queries.entries.as_ref()) else {
+            return Ok([self.clone(), queries.clone()]);
+        };
+        let (entries, array) = own.followed_by(theirs, &queries.array)?;
+        let points = Self { entries: Some(entries), ..self.clone() };
+        Ok([points.clone(), points.with(array)])
+    }
+
     /// The first `count` points, and the others.
     pub fn split_at(&self, count: u32) -> [Self; 2] {
         [0..count, count..self.count()].map(|rows| self.with(self.array.slice(rows)))
@@ -200,6 +230,9 @@ impl<'a> Space<'a> {
         let Some(packing) = self.packing else {
             return Ok(Some(other.widened_for(self)?.unwrap_or(other)));
         };
+        if other.packing.is_some() {
+            return Ok((other.array.encoding == self.array.encoding).then_some(other));
+        }
         let is_held = packing.holds(self.norm(), other.array.survey()?);
         is_held.then(|| Ok(self.with(other.array.as_bits(self.norm(), packing)?))).transpose()
     }
@@ -284,6 +317,11 @@ impl<'a> Space<'a> {
             }
             plain => plain,
         };
+        if self.is_sparse() {
+            let rows = (0..self.count()).map(|row| self.entries_of(row));
+            let rows = Compact::Sparse(SparseRows::of_rows(rows, self.dimensions())?);
+            return Ok((PointArray::of_compact(rows)?, Measure { metric, ..Measure::default() }));
+        }
         let doubles = self.as_doubles().map_err(|error| error.to_string())?;
         let coordinates = doubles.array.bytes().cast::<f64>().on_host().to_vec().into();
         let sides = self.sides.iter().map(|side| side.length).collect();
@@ -295,9 +333,9 @@ impl<'a> Space<'a> {
         self.array.dimensions
     }
 
-    /// The dimensions along which points have a place. Rows of bits have none.
+    /// The dimensions along which points have a place. Bits and sparse rows have none.
     pub(super) fn axes(&self) -> usize {
-        if self.array.encoding.layers() > 0 || self.is_matrix() { 0 } else { self.dimensions() }
+        if !self.array.encoding.has_floats() || self.is_matrix() { 0 } else { self.dimensions() }
     }
 
     /// Whether a k-d tree can hold them.
@@ -306,12 +344,24 @@ impl<'a> Space<'a> {
     }
 
     pub(super) fn norm(&self) -> Norm {
-        match self.metric {
-            Metric::Manhattan => Norm::Absolute,
-            Metric::Chebyshev => Norm::Largest,
-            Metric::Hamming => Norm::Mismatches,
-            Metric::Jaccard => Norm::Sets,
-            _ => Norm::Squares,
+        norm_of(self.metric)
+    }
+
+    pub(super) fn is_sparse(&self) -> bool {
+        self.entries.is_some()
+    }
+
+    /// Of a sparse row.
+    pub(super) fn entries_of(&self, row: u32) -> &[Entry] {
+        self.entries.as_ref().expect("the rows are sparse").of(&self.array, row)
+    }
+
+    /// On the host: bytes that only equal rows share.
+    pub(super) fn content_of(&self, row: u32) -> &[u8] {
+        if self.is_sparse() {
+            bytemuck::cast_slice(self.entries_of(row))
+        } else {
+            self.array.row(row)
         }
     }
 
@@ -323,7 +373,7 @@ impl<'a> Space<'a> {
     pub(super) fn pending_scales(&self) -> Option<bool> {
         let are_directions =
             matches!(self.metric, Metric::Cosine | Metric::Pearson | Metric::Spearman);
-        (are_directions && self.array.encoding != Encoding::F64)
+        (are_directions && self.array.encoding != Encoding::F64 && !self.is_sparse())
             .then_some(self.metric != Metric::Cosine)
     }
 
@@ -340,5 +390,15 @@ impl<'a> Space<'a> {
     #[inline]
     pub(super) fn value(&self, point: u32, axis: usize) -> f64 {
         self.array.value(point, axis)
+    }
+}
+
+fn norm_of(metric: Metric) -> Norm {
+    match metric {
+        Metric::Manhattan => Norm::Absolute,
+        Metric::Chebyshev => Norm::Largest,
+        Metric::Hamming => Norm::Mismatches,
+        Metric::Jaccard => Norm::Sets,
+        _ => Norm::Squares,
     }
 }

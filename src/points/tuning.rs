@@ -74,6 +74,10 @@ impl SearchTuning {
         }
     }
 
+    /// Where a bound spares no work, a search reaches as far as it can.
+    pub const OF_WHOLE_ROWS: Self =
+        Self { k: Self::TILES_K, reach: f64::MAX, most_branches: u32::MAX, passes: &[1] };
+
     /// A comparison of bits stops at its bound, so the tightest bounds pay on any device.
     pub const OF_BITS: Self =
         Self { k: 1, reach: 1.0, most_branches: u32::MAX, passes: &[256, 16, 1] };
@@ -117,6 +121,10 @@ pub const STAGE_GROWTH: usize = 2;
 /// Exact keys take this many waves of blocks: few enough that a warp averages over several queries,
 /// and enough to even out the multiprocessors.
 pub const REFINE_WAVES: usize = 8;
+
+/// One launch searches for at most so many sparse rows, with so many entries together.
+pub const MOST_SPARSE_QUERIES: usize = 1 << 18;
+pub const MOST_BATCH_ENTRIES: usize = 1 << 24;
 
 /// Points sampled for the centre and the scale of the tiles.
 pub const SAMPLES: usize = 256;

@@ -249,8 +249,7 @@ def test_the_steps_for_another_format_run(name, write, run, refusal, tmp_path, m
 @pytest.mark.parametrize(
     ("name", "content", "called"),
     [
-        ("in.fasta", b">a\nACGT\n>b\nACGA\n", "FASTA"),
-        ("sequences", b">a one\nACGT\n>b two\nACGA\n", "FASTA"),
+        ("in.fastq", b"@a\nACGT\n+\nIIII\n", "FASTQ"),
         ("in.laz", b"LASF" + bytes(300), "LAZ"),
         ("in.gpkg", b"SQLite format 3" + bytes(300), "GeoPackage"),
         ("in.safetensors", b"\x40" + bytes(7) + b'{"a":{"dtype":"F32"}}\xff\x01', "safetensors"),

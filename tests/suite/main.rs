@@ -38,6 +38,7 @@ mod real_data_points;
 mod results;
 mod roles;
 mod shards;
+mod sparse_points;
 mod split_forest;
 #[path = "../stand_ins/mod.rs"]
 mod stand_ins;

@@ -11,7 +11,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import validate_data
 
 from .._api import knn
-from .._arrays import is_padded
+from .._arrays import is_padded, is_sparse
 from .._calls import solve
 from .._devices import on_host
 from .._index import Index
@@ -36,22 +36,22 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.input_tags.pairwise = tags.input_tags.sparse = self.metric == "precomputed"
+        tags.input_tags.pairwise = self.metric == "precomputed"
+        tags.input_tags.sparse = True
         return tags
 
     def _checked(self, X: Any, **checks: Any) -> Any:
         if checks.get("reset", True):
             KEPT.pop(self, None)
-        accept_sparse = ["csr"] if self.metric == "precomputed" else False
         if self.metric == "precomputed":
             checks["ensure_all_finite"] = False
         if is_padded(X):
             X = X.tocsr(copy=True)
             X.eliminate_zeros()
         X = validate_data(
-            self, on_host(X), accept_sparse=accept_sparse, dtype=[np.float64, np.float32, np.float16], **checks
+            self, on_host(X), accept_sparse="csr", dtype=[np.float64, np.float32, np.float16], **checks
         )
-        return in_degrees(X) if self.metric == "haversine" else X
+        return in_degrees(X) if self.metric == "haversine" and not is_sparse(X) else X
 
     def _metric(self) -> str:
         parameters = dict(getattr(self, "metric_params", None) or {})

@@ -1,13 +1,14 @@
 """HDBSCAN, with scikit-learn's parameters and the hdbscan package's further results."""
 
 import copy
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.sparse import issparse
 from sklearn.base import ClusterMixin
 from sklearn.metrics import pairwise_distances_chunked
 from sklearn.utils.validation import check_is_fitted
@@ -30,13 +31,20 @@ SELECTING = {
 }
 
 
+def rows_with(X: Any, is_such: Callable[[Any], Any]) -> Any:
+    if not issparse(X):
+        return is_such(X).any(1)
+    return np.diff(np.r_[0, is_such(X.data).cumsum()][X.indptr]) > 0
+
+
 class Rows:
     """Sets aside the rows that are not finite, and puts results back among them."""
 
     def __init__(self, X: Any, is_distances: bool) -> None:
         self.faults: NDArray[np.int64] | None = None
-        if not is_distances and not np.isfinite(X).all():
-            self.faults = np.select([np.isnan(X).any(1), np.isinf(X).any(1)], [MISSING, INFINITE])
+        if not is_distances and not np.isfinite(X.data if issparse(X) else X).all():
+            faults = [rows_with(X, np.isnan), rows_with(X, np.isinf)]
+            self.faults = np.select(faults, [MISSING, INFINITE])
 
     def finite(self, X: Any) -> Any:
         return X if self.faults is None else X[self.faults == 0]
@@ -204,8 +212,8 @@ class HDBSCAN(ClusterMixin, Estimator):  # type: ignore[misc]
         """
         rows, queries = self._queries(X)
         exemplars = self._fit.tree.exemplars()
-        distances = np.empty((len(queries), len(exemplars)))
-        for label, members in enumerate(map(np.asarray, exemplars) if len(queries) else ()):
+        distances = np.empty((queries.shape[0], len(exemplars)))
+        for label, members in enumerate(map(np.asarray, exemplars) if queries.shape[0] else ()):
             distances[:, label] = self._search_once(self._points[members], 1, queries).distances[
                 :, 0
             ]
@@ -234,11 +242,17 @@ class HDBSCAN(ClusterMixin, Estimator):  # type: ignore[misc]
         metric = {"pearson": "correlation"}.get(self._metric(), self._metric())
 
         def centroid(rows: NDArray[np.intp]) -> Any:
+            if issparse(points):
+                return strengths[rows] @ points[rows] / strengths[rows].sum()
             return np.average(points[rows], axis=0, weights=strengths[rows])
 
         def medoid(rows: NDArray[np.intp]) -> Any:
-            chunks = pairwise_distances_chunked(points[rows], metric=metric)
-            return points[rows[np.concatenate([it @ strengths[rows] for it in chunks]).argmin()]]
+            own = points[rows]
+            # scikit-learn takes no sparse rows for this metric.
+            own = own[:, np.unique(own.indices)].toarray() > 0 if issparse(own) and metric == "jaccard" else own
+            chunks = pairwise_distances_chunked(own, metric=metric)
+            best = rows[np.concatenate([it @ strengths[rows] for it in chunks]).argmin()]
+            return points[[best]].toarray()[0] if issparse(points) else points[best]
 
         for centre in (centroid, medoid):
             if self.store_centers in (centre.__name__, "both"):
@@ -257,6 +271,6 @@ class HDBSCAN(ClusterMixin, Estimator):  # type: ignore[misc]
 
     def _near(self, queries: NDArray[Any]) -> Neighbours:
         k = self._fit.tree.neighbours_needed()
-        if len(queries) == 0:
+        if queries.shape[0] == 0:
             return Neighbours(np.empty((0, k), np.uint32), np.empty((0, k)))
         return self._search(self._points, k, queries)

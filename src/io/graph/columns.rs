@@ -1,6 +1,7 @@
 //! Binary arrays as the ends and the weights of arcs. `name` is the array's, for messages.
 
 use crate::io::array::{Array, Values};
+use crate::io::text::Number;
 use crate::model::{Coordinates, Weights};
 
 fn values_of_vector(array: Array, name: &str) -> Result<Values, String> {
@@ -53,5 +54,16 @@ pub fn weights(array: Array, name: &str) -> Result<Weights<'static>, String> {
         Some(index) => {
             Err(format!("the weight `{name}`[{index}] is NaN, which cannot be compared"))
         }
+    }
+}
+
+/// A matrix's entries as coordinates.
+pub fn exact_doubles(weights: &Weights) -> Result<Vec<f64>, String> {
+    let is_inexact = |&&value: &&i64| Number::Integer(value).exact_f64().is_none();
+    match weights {
+        Weights::I64(all) if let Some(value) = all.iter().find(is_inexact) => {
+            Err(format!("the entry {value} has no exact 64-bit float; save it as one"))
+        }
+        _ => Ok(weights.to_f64()),
     }
 }

@@ -1,8 +1,9 @@
 //! Matrix Market's coordinate format: a square matrix, each of whose entries is an arc, or the
-//! places of any matrix's entries.
+//! entries of any matrix.
 
 use super::arc_lines::{self, Syntax, WeightField};
 use super::arcs::{Arcs, Entries};
+use super::columns::exact_doubles;
 use super::stretch::{Stretch, Tally};
 use crate::io::fields::{push_integer, push_weight};
 use crate::io::limits;
@@ -16,6 +17,15 @@ use crate::{Error, Result};
 
 const COMMENTS: Comments = Comments(*b"%%");
 
+#[derive(Clone, Copy, PartialEq)]
+enum Use {
+    Graph,
+    /// Where any matrix has its entries.
+    Places,
+    /// Those, and their values.
+    Values,
+}
+
 struct Header {
     syntax: Syntax,
     shape: [u32; 2],
@@ -27,7 +37,8 @@ struct Header {
 }
 
 pub fn check(text: &Text, tally: &Tally) -> Result<()> {
-    let header = Header::parse(&text.bytes, usize::MAX, true).map_err(|fault| text.error(fault))?;
+    let header =
+        Header::parse(&text.bytes, usize::MAX, Use::Graph).map_err(|fault| text.error(fault))?;
     arc_lines::check(text, header.entries, tally)
 }
 
@@ -38,7 +49,7 @@ pub fn read(
     progress: &dyn Progress,
 ) -> Result<(Arcs, Tally, String)> {
     let Header { syntax, is_skew, entries, end, .. } =
-        Header::parse(&text.bytes, stretch.count, true).map_err(|fault| text.error(fault))?;
+        Header::parse(&text.bytes, stretch.count, Use::Graph).map_err(|fault| text.error(fault))?;
     let (mut arcs, tally) =
         arc_lines::read(text, (end, stretch), syntax, entries, &|_| false, progress)?;
     if is_skew {
@@ -56,10 +67,35 @@ pub fn read(
 
 pub fn read_entries(text: &Text, progress: &dyn Progress) -> Result<Entries> {
     let Header { syntax, shape, is_triangle, entries, end, .. } =
-        Header::parse(&text.bytes, 1, false).map_err(|fault| text.error(fault))?;
+        Header::parse(&text.bytes, 1, Use::Places).map_err(|fault| text.error(fault))?;
     let (Arcs { u, v, .. }, _) =
         arc_lines::read(text, (end, Stretch::WHOLE), syntax, entries, &|_| false, progress)?;
     Ok(if is_triangle { (shape, [&u[..], &v].concat(), [v, u].concat()) } else { (shape, u, v) })
+}
+
+/// The entries with their values. Those of a pattern are 1.
+pub fn read_values(text: &Text, progress: &dyn Progress) -> Result<(Entries, Vec<f64>)> {
+    let Header { syntax, shape, is_triangle, is_skew, entries, end } =
+        Header::parse(&text.bytes, 1, Use::Values).map_err(|fault| text.error(fault))?;
+    let (Arcs { mut u, mut v, weights, .. }, _) =
+        arc_lines::read(text, (end, Stretch::WHOLE), syntax, entries, &|_| false, progress)?;
+    let mut values = exact_doubles(&weights).map_err(|why| Error::input(text.path, why))?;
+    if let Some(entry) = (0..u.len()).find(|&it| u[it] >= shape[0] || v[it] >= shape[1]) {
+        let ([row, column], [rows, columns]) = ([u[entry] + 1, v[entry] + 1], shape);
+        let cause = format!(
+            "there is an entry at ({row}, {column}), in a matrix of {rows} rows and {columns} columns"
+        );
+        return Err(Error::input(text.path, cause));
+    }
+    for entry in 0..if is_triangle { u.len() } else { 0 } {
+        let (row, column, value) = (u[entry], v[entry], values[entry]);
+        if row != column {
+            u.push(column);
+            v.push(row);
+            values.push(if is_skew { -value } else { value });
+        }
+    }
+    Ok(((shape, u, v), values))
 }
 
 /// A skew-symmetric entry stands for itself and for its negative, and the two compete.
@@ -87,7 +123,8 @@ fn preferred_of_opposites(
 }
 
 impl Header {
-    fn parse(text: &[u8], stretches: usize, is_graph: bool) -> Result<Self, Fault> {
+    fn parse(text: &[u8], stretches: usize, used: Use) -> Result<Self, Fault> {
+        let (is_graph, skips_values) = (used == Use::Graph, used == Use::Places);
         let mut cursor = Cursor::new(text, 0);
         cursor.seek_record(Comments::NONE);
         let offset = cursor.offset();
@@ -111,8 +148,8 @@ impl Header {
         }
         let (weight, form) = match &field[..] {
             b"pattern" => (WeightField::Absent, "ROW COLUMN"),
-            b"complex" if !is_graph => (WeightField::Skipped(2), "ROW COLUMN REAL IMAGINARY"),
-            b"integer" | b"unsigned-integer" | b"real" | b"double" if !is_graph => {
+            b"complex" if skips_values => (WeightField::Skipped(2), "ROW COLUMN REAL IMAGINARY"),
+            b"integer" | b"unsigned-integer" | b"real" | b"double" if skips_values => {
                 (WeightField::Skipped(1), "ROW COLUMN VALUE")
             }
             b"integer" | b"unsigned-integer" | b"real" | b"double" => {

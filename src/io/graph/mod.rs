@@ -16,7 +16,7 @@ mod listings;
 pub(super) mod matrix_market;
 mod metis;
 mod mirrors;
-mod npz;
+pub(super) mod npz;
 mod numbering;
 mod reader;
 mod shard;
@@ -56,9 +56,16 @@ pub fn is_plainly_one(
         (_, Format::Npz) => Archive::open(first.bytes())
             .and_then(|it| it.is_sparse())
             .map_err(|it| Error::input(first.path(), it))?,
-        (_, Format::Npy | Format::Safetensors | Format::Fvecs | Format::Tsplib | Format::Arff) => {
-            false
-        }
+        (
+            _,
+            Format::Npy
+            | Format::Safetensors
+            | Format::Fvecs
+            | Format::Tsplib
+            | Format::Arff
+            | Format::Fps
+            | Format::Fasta,
+        ) => false,
         (_, Format::Table | Format::Xlsx) => {
             let reading = (format, options, Content::Edges);
             // What is no table of edges may fail as one, and is then tried as points.
@@ -108,6 +115,8 @@ pub fn write(
         | Format::Fvecs
         | Format::Tsplib
         | Format::Arff
+        | Format::Fps
+        | Format::Fasta
         | Format::Xlsx => {
             return Err(Error::usage(format!("a graph cannot be written as {format}")));
         }

@@ -1,7 +1,7 @@
 //! SciPy's sparse .npz: a zip archive of .npy arrays. Each stored entry is an arc.
 
 use super::arcs::{Arcs, Entries};
-use super::columns::{indices, integers, weights};
+use super::columns::{exact_doubles, indices, integers, weights};
 use crate::io::array::{Array, Values};
 use crate::io::limits;
 use crate::io::npy::Npy;
@@ -14,6 +14,12 @@ pub fn read(bytes: &[u8]) -> Result<Arcs, Message> {
     Arcs::check_square(rows.into(), columns.into())?;
     let weights = weights(Archive::open(bytes)?.array("data")?, "data")?;
     Ok(Arcs { vertex_count: rows, labels: Labels::Consecutive { first_id: 0 }, u, v, weights })
+}
+
+/// The entries with their values.
+pub fn read_values(bytes: &[u8]) -> Result<(Entries, Vec<f64>), Message> {
+    let values = exact_doubles(&weights(Archive::open(bytes)?.array("data")?, "data")?)?;
+    Ok((read_entries(bytes)?, values))
 }
 
 pub fn read_entries(bytes: &[u8]) -> Result<Entries, Message> {

@@ -192,7 +192,13 @@ impl Reader<'_> {
             (arcs, tally, format!("{format}: an edge for each {record}"))
         };
         Ok(match format {
-            Format::Npy | Format::Safetensors | Format::Fvecs | Format::Tsplib | Format::Arff => {
+            Format::Npy
+            | Format::Safetensors
+            | Format::Fvecs
+            | Format::Tsplib
+            | Format::Arff
+            | Format::Fps
+            | Format::Fasta => {
                 return Err(self.holds_points());
             }
             _ if self.is_divided_by_files() => self.read_files(stretch)?,

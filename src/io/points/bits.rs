@@ -1,10 +1,13 @@
 //! Rows of bits that are packed in bytes, the first bit highest, as from NumPy's `packbits`.
 
+use half::f16;
 use rayon::prelude::*;
 
-use crate::memory;
+use super::matrix::Matrix;
+use crate::io::npy::Npy;
+use crate::io::options::ReadOptions;
 use crate::message::{Advise, Message};
-use crate::model::{Coordinates, double, first_where};
+use crate::model::{BitRows, Coordinates, double, first_where};
 use crate::with_coordinates;
 
 fn is_byte(value: f64) -> bool {
@@ -27,18 +30,26 @@ pub fn check_are_not_packed(values: &Coordinates, are_bytes: bool) -> Result<(),
         .when("if they are counts"))
 }
 
-/// Eight values for each one.
-pub fn unpacked(values: &Coordinates, width: usize) -> Result<Coordinates<'static>, Message> {
+/// Of rows of this width.
+pub fn bytes_of(values: &Coordinates, width: usize) -> Result<Vec<u8>, Message> {
     with_coordinates!(values, all => {
         if let Some(index) = first_where(all, |it| !is_byte(double(it))) {
             let cause = format!("row {} (from 0) has {}, which is no byte", index / width, all[index]);
             return Err(cause.give("packed_bits", false));
         }
-        memory::ensure_fits("the bits", 32 * all.len() as u128)?;
-        let mut bits = vec![0f32; 8 * all.len()];
-        bits.par_chunks_mut(8).zip(&**all).for_each(|(bits, &byte)| {
-            (0..8).for_each(|at| bits[at] = f32::from(double(byte) as u8 >> (7 - at) & 1));
-        });
-        Ok(bits.into())
+        Ok(all.par_iter().with_min_len(1 << 16).map(|&it| double(it) as u8).collect())
     })
+}
+
+/// An array of booleans, packed as it is read. None for any other, or if only some columns are wanted.
+pub fn of_flags(npy: &Npy, options: &ReadOptions) -> Option<Matrix> {
+    let is_whole = options.columns.is_empty() && options.ignore_columns.is_empty();
+    let [_, columns] =
+        npy.shape_of_bytes("|b1").filter(|_| is_whole && options.packed_bits != Some(true))?;
+    let bits = BitRows::of_flags(npy.data, columns)?;
+    let values: Vec<f16> =
+        bits.bytes.par_iter().with_min_len(1 << 16).map(|&it| it.into()).collect();
+    let matrix =
+        Matrix::new(values.into(), bits.row_bytes(), format!("npy: {columns} columns of booleans"));
+    Some(Matrix { packed_columns: Some(columns), ..matrix })
 }

@@ -136,7 +136,7 @@ fn is_sparse(group: &Group) -> bool {
 
 fn sparse(group: &Group) -> Message {
     format!(
-        "{} is a sparse matrix, and points are dense; save it, or its principal components, as a dense array",
+        "{} is a sparse matrix; save it with scipy.sparse.save_npz, or its principal components as a dense array",
         quoted(group.name())
     )
     .into()

@@ -7,9 +7,9 @@ use arrow_array::cast::AsArray;
 use arrow_schema::DataType;
 use bytemuck::Pod;
 
-use super::distances;
 use super::matrix::Matrix;
 use super::values::{Values, check_last_name};
+use super::{binary_columns, distances};
 use crate::io::frame::numbers::{self, WHOLE_DOUBLES};
 use crate::io::frame::{FrameReader, texts};
 use crate::io::options::ReadOptions;
@@ -25,7 +25,7 @@ pub fn read(
     options: &ReadOptions,
     wanted: Wanted,
 ) -> Result<(Matrix, Option<usize>), Message> {
-    let (columns, rows) = (frame.columns(options), frame.rows());
+    let (mut columns, rows) = (frame.columns(options), frame.rows());
     let is_matrix = wanted.metric() == Some(Metric::Precomputed);
     if rows == 0 {
         return Err("there are no points".into());
@@ -35,6 +35,7 @@ pub fn read(
     {
         return Err(columns.not_points(ends, wanted));
     }
+    binary_columns::find(frame, &mut columns, wanted.metric())?;
     let roles = if is_matrix {
         columns.distance_roles(rows)?
     } else {
@@ -52,7 +53,9 @@ pub fn read(
     };
     let is_single = all_are(|it| matches!(it, DataType::Float16 | DataType::Float32));
     let are_plain = !is_matrix && !roles.are_categories();
-    let (values, found) = if are_plain && all_are(|it| *it == DataType::Float16) {
+    let (values, found) = if let Some(bytes) = binary_columns::read(frame, &columns, &roles)? {
+        (bytes, Values::default())
+    } else if are_plain && all_are(|it| *it == DataType::Float16) {
         let bits = points.values(|it| half::f16::from_f64(it).to_bits())?.0;
         (Coordinates::of_f16_bits(bits.into()), Values::default())
     } else if are_plain && is_single {

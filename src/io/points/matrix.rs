@@ -12,10 +12,11 @@ use crate::io::text::Number;
 use crate::io::wanted::Wanted;
 use crate::message::{Advise, Message};
 use crate::model::{
-    Coordinates, Labels, Metric, Points, Texts, check_zeros_are_copies, first_where,
+    BitRows, Compact, Coordinates, Labels, Metric, PointArray, Points, Texts,
+    check_zeros_are_copies, first_where,
 };
 use crate::progress::Progress;
-use crate::with_coordinates;
+use crate::{memory, with_coordinates};
 
 /// Lines of the output that are filled together, so that reading across the input uses whole
 /// cache lines.
@@ -38,6 +39,10 @@ pub struct Matrix {
     pub may_be_edges: bool,
     /// Whether its source stores unsigned bytes.
     pub are_bytes: bool,
+    /// The bits of a row, if its source says that each value is a byte of them.
+    pub packed_columns: Option<usize>,
+    /// Whether its reader has made NaN of all that is missing.
+    pub has_settled_marks: bool,
 }
 
 impl Matrix {
@@ -54,6 +59,8 @@ impl Matrix {
             may_have_marks: Vec::new(),
             may_be_edges: false,
             are_bytes: false,
+            packed_columns: None,
+            has_settled_marks: false,
         }
     }
 
@@ -121,7 +128,12 @@ impl Matrix {
         progress: &dyn Progress,
     ) -> Result<(Points<'static>, String), Message> {
         let metric = wanted.metric();
-        if self.columns > 0 {
+        let mut bits = self.take_bits(options)?;
+        if let Some(bits) = bits.take_if(|_| options.transpose || !options.missing.is_empty()) {
+            memory::ensure_fits("the bits", 16 * bits.bytes.len() as u128)?;
+            self.values = bits.expanded();
+        }
+        if self.columns > 0 && bits.is_none() {
             self.settle_values(options, metric)?;
         }
         if options.transpose && self.columns > 0 {
@@ -134,7 +146,13 @@ impl Matrix {
         let Self { columns, values, row_names, row_ids, column_names, texts, mut read_as, .. } =
             self;
         let labels = if row_ids.is_empty() { labels(row_names) } else { Labels::of_ids(row_ids) };
-        let mut points = Points::named(values, columns, metric, labels)?;
+        let mut points = match bits {
+            Some(bits) => {
+                let array = PointArray::of_compact(Compact::Bits(bits))?;
+                Points::of_array(array, metric.unwrap_or_default(), labels)
+            }
+            None => Points::named(values, columns, metric, labels)?,
+        };
         (points.headings, points.texts) = (column_names.into(), texts.into());
         if metric == Some(Metric::Precomputed) && options.missing.is_empty() {
             check_zeros_are_copies(&points.array)?;
@@ -152,6 +170,19 @@ impl Matrix {
         Ok((points, read_as))
     }
 
+    /// The rows as bits, if each value is a byte of them.
+    fn take_bits(&mut self, options: &ReadOptions) -> Result<Option<BitRows>, Message> {
+        let said =
+            (options.packed_bits == Some(true) && self.columns > 0).then_some(8 * self.columns);
+        let Some(columns) = self.packed_columns.or(said) else { return Ok(None) };
+        let bytes = bits::bytes_of(&self.values, self.columns)?;
+        if self.packed_columns.is_none() {
+            self.read_as += "; each byte is 8 bits";
+        }
+        (self.columns, self.column_names, self.may_have_marks) = (columns, Vec::new(), Vec::new());
+        Ok(Some(BitRows { bytes, columns }))
+    }
+
     /// Gives each value its meaning, where the metric and the options leave a choice.
     fn settle_values(
         &mut self,
@@ -159,11 +190,7 @@ impl Matrix {
         metric: Option<Metric>,
     ) -> Result<(), Message> {
         match metric {
-            _ if options.packed_bits == Some(true) => {
-                self.values = bits::unpacked(&self.values, self.columns)?;
-                (self.columns, self.column_names) = (8 * self.columns, Vec::new());
-                self.read_as += "; each byte is 8 bits";
-            }
+            _ if self.has_settled_marks => {}
             Some(Metric::Jaccard) if options.packed_bits.is_none() => {
                 bits::check_are_not_packed(&self.values, self.are_bytes)?
             }

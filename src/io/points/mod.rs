@@ -2,14 +2,18 @@
 
 mod arff;
 mod binary;
+mod binary_columns;
 mod bits;
 mod categories;
 mod datasets;
 mod distances;
+mod fasta;
+mod fps;
 pub(super) mod frame_points;
 mod matrix;
 mod rows;
 mod share;
+mod sparse;
 mod stack;
 mod tsplib;
 mod values;
@@ -47,6 +51,9 @@ pub fn read(
     options.check_apply_to(format, true)?;
     options.check_suit(wanted.metric())?;
     progress.begin("Reading", Amount::Unknown);
+    if sparse::holds_matrix(source, format) {
+        return sparse::read(source, format, options, wanted.metric(), progress);
+    }
     let matrix =
         matrix_of(source, format, options, wanted, progress)?.ok_or("there are no points".into());
     let points = matrix.and_then(|it| it.into_points(options, wanted, progress));
@@ -103,7 +110,23 @@ fn matrix_of(
         }
         Format::Arff => of_text(&|text| arff::read(text, options, wanted, progress)),
         Format::Tsplib => of_text(&|text| tsplib::read(text, options, metric, progress)),
-        Format::Npy => of_array(Npy::open(source.bytes()).and_then(|npy| npy.array())),
+        Format::Fps if !metric.is_some_and(Metric::counts_columns) => {
+            Err(refuse("fingerprints are compared by their bits".give("metric", "tanimoto")))
+        }
+        Format::Fps => of_text(&fps::read),
+        Format::Fasta if metric != Some(Metric::Hamming) => {
+            Err(refuse("sequences in FASTA are compared site by site".give("metric", "hamming")))
+        }
+        Format::Fasta => of_text(&|text| fasta::read(text, options)),
+        Format::Npy => match Npy::open(source.bytes()).map_err(refuse)? {
+            npy if metric.is_some_and(Metric::counts_columns) => {
+                match bits::of_flags(&npy, options) {
+                    None => of_array(npy.array_of_categories()),
+                    packed => Ok(packed),
+                }
+            }
+            npy => of_array(npy.array()),
+        },
         Format::Safetensors => of_array(binary::tensor(source.bytes(), name)),
         Format::Fvecs => of_array(binary::fvecs(source.bytes())),
         Format::Npz => {

@@ -45,6 +45,7 @@ impl Values {
             Form::Boolean => to[0] = self.boolean_or_value(metric, cell, line)?,
             _ if is_absent() => to.fill(f64::NAN),
             _ if cells::is_missing(cell) => return Err(cells::missing_value(cell, "row")),
+            Form::Bytes(_) => unreachable!("bytes are read as they are, not as cells"),
             Form::Time => {
                 to[0] = cells::seconds(cell)
                     .ok_or_else(|| format!("{} is no date or time of ISO 8601", quoted(cell)))?
@@ -118,7 +119,8 @@ impl Values {
         roles: &PointRoles,
     ) -> Matrix {
         let forms = || roles.coordinates.iter().map(|(_, form)| *form);
-        let has_headings = forms().all(|form| !matches!(form, Form::List(_) | Form::Characters(_)));
+        let has_headings =
+            forms().all(|form| matches!(form, Form::Single | Form::Boolean | Form::Time));
         let heading = |(column, _): &(usize, Form)| columns.names.get(*column).cloned();
         let may_mark = |form: Form| std::iter::repeat_n(form != Form::Boolean, form.width());
         Matrix {
@@ -129,6 +131,9 @@ impl Values {
                 .filter_map(heading)
                 .collect(),
             texts: self.texts,
+            packed_columns: forms()
+                .any(|it| matches!(it, Form::Bytes(_)))
+                .then_some(8 * roles.dimensions()),
             may_have_marks: forms().flat_map(may_mark).collect(),
             may_be_edges: !columns.has_axes(),
             ..Matrix::new(values, roles.dimensions(), roles.read_as.clone())

@@ -21,6 +21,8 @@ pub struct Columns<'a> {
     pub headings: Vec<Heading>,
     /// The levels of a pandas index. They may name the rows or be an edge's ends, and are no values.
     pub index: Vec<usize>,
+    /// The binary columns that hold packed bits, each with the bytes of a cell.
+    pub packed: Vec<(usize, usize)>,
     /// Whether the source has its own columns, so that no delimiter is in question.
     pub is_typed: bool,
     /// Gives a row's file and its number there, if the table has several.
@@ -58,6 +60,7 @@ impl<'a> Columns<'a> {
             names,
             headings,
             index: Vec::new(),
+            packed: Vec::new(),
             is_typed: false,
             place_of: None,
         }

@@ -26,11 +26,17 @@ pub enum Form {
     List(usize),
     /// So many bits or bases, one a character.
     Characters(usize),
+    /// So many bytes of packed bits, in a binary column.
+    Bytes(usize),
 }
 
 impl Form {
     pub fn width(self) -> usize {
-        if let Self::List(width) | Self::Characters(width) = self { width } else { 1 }
+        if let Self::List(width) | Self::Characters(width) | Self::Bytes(width) = self {
+            width
+        } else {
+            1
+        }
     }
 }
 
@@ -165,6 +171,9 @@ impl Columns<'_> {
 
     /// `is_alone` says that it is the only column of coordinates.
     fn form(&self, column: usize, metric: Option<Metric>, is_alone: bool) -> Form {
+        if let Some(&(_, bytes)) = self.packed.iter().find(|it| it.0 == column) {
+            return Form::Bytes(bytes);
+        }
         let (kind, are_categories) = (self.kinds[column], metric == Some(Metric::Hamming));
         let Some(first) = self.cells(column).next() else { return Form::Single };
         let longest = || self.cells(column).map(<[u8]>::len).max().unwrap_or(0);

@@ -5,7 +5,6 @@ use twox_hash::XxHash3_64;
 
 use crate::Result;
 use crate::model::{mix, starts};
-use crate::points::array::Array;
 use crate::points::distance::Norm;
 use crate::points::{Lists, Space, tuning};
 
@@ -25,12 +24,12 @@ impl Classes {
         // A k-d tree that is sure to prune passes over copies in less time than merging takes.
         if space.is_matrix()
             || (1..=tuning::SURE_TREE_DIMENSIONS).contains(&space.axes())
-            || !sample_has_copies(&space.array)?
+            || !sample_has_copies(space)?
         {
             return Ok(None);
         }
         let space = space.on_host()?;
-        let mut firsts = first_equals(&space.array);
+        let mut firsts = first_equals(&space);
         if space.norm() == Norm::Mismatches {
             // A row whose tally says that it has no values has no link even to its copies.
             let all_missing = (space.dimensions() as u32).to_ne_bytes();
@@ -98,8 +97,8 @@ fn pays(space: &Space, dropped: usize) -> bool {
 }
 
 /// The rows are drawn at random, since evenly spaced ones would miss copies that stand side by side.
-fn sample_has_copies(array: &Array) -> Result<bool> {
-    let count = u64::from(array.count);
+fn sample_has_copies(space: &Space) -> Result<bool> {
+    let count = u64::from(space.count());
     let draws = tuning::COPY_SAMPLE_FACTOR * count.isqrt();
     if 4 * draws >= count {
         return Ok(true);
@@ -107,23 +106,23 @@ fn sample_has_copies(array: &Array) -> Result<bool> {
     let mut sample = Vec::from_iter((0..draws).map(|draw| (mix(draw) % count) as u32));
     sample.sort_unstable();
     sample.dedup();
-    let firsts = first_equals(&array.pick(&sample)?.on_host()?);
+    let firsts = first_equals(&space.subset(&sample)?.on_host()?);
     Ok((0..).zip(firsts).filter(|(row, first)| row != first).count()
         >= tuning::LEAST_SAMPLED_COPIES)
 }
 
 /// For each row on the host, the first that equals it. Rows whose hashes collide may be left apart.
-fn first_equals(array: &Array) -> Vec<u32> {
-    let hashed = |id: u32| (XxHash3_64::oneshot(array.row(id)), id);
+fn first_equals(space: &Space) -> Vec<u32> {
+    let hashed = |id: u32| (XxHash3_64::oneshot(space.content_of(id)), id);
     let mut rows: Vec<(u64, u32)> =
-        (0..array.count).into_par_iter().with_min_len(256).map(hashed).collect();
+        (0..space.count()).into_par_iter().with_min_len(256).map(hashed).collect();
     rows.par_sort_unstable();
     let copies = rows.par_chunk_by(|a, b| a.0 == b.0).filter(|run| run.len() > 1);
     let copies: Vec<[u32; 2]> = copies
         .flat_map_iter(|run| run[1..].iter().map(|&(_, id)| [id, run[0].1]))
-        .filter(|&[id, first]| array.row(id) == array.row(first))
+        .filter(|&[id, first]| space.content_of(id) == space.content_of(first))
         .collect();
-    let mut firsts = Vec::from_iter(0..array.count);
+    let mut firsts = Vec::from_iter(0..space.count());
     copies.into_iter().for_each(|[id, first]| firsts[id as usize] = first);
     firsts
 }

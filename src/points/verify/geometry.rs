@@ -7,7 +7,8 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
-use crate::model::{Measure, Metric, NO_LINK, PointArray, Unit};
+use super::sparse_rows;
+use crate::model::{Measure, Metric, NO_LINK, PointArray, SparseRows, Unit};
 
 const LEAF: usize = 16;
 const RELATIVE_ERROR: f64 = 1e-9;
@@ -28,11 +29,16 @@ pub struct Geometry {
     boxes: Vec<f64>,
     /// Those of a sparse matrix, which has no rows.
     listed: Vec<BTreeMap<u32, f64>>,
+    /// These stand in for `rows`, and have no boxes either.
+    sparse: Option<sparse_rows::Rows>,
 }
 
 impl Geometry {
     /// The first `count` points can be found.
     pub fn new(points: &PointArray, count: u32, measure: &Measure) -> Result<Self, String> {
+        if let Some(rows) = points.sparse() {
+            return Self::of_sparse(rows, count, measure.metric);
+        }
         let (metric, mut width) = (measure.metric, points.dimensions());
         let mut sides = measure.sides_of(width).map_err(|cause| cause.text)?;
         let mut rows = points.coordinates().widened();
@@ -45,21 +51,13 @@ impl Geometry {
         for (value, &side) in rows.iter_mut().zip(sides.iter().cycle()) {
             *value = if side.is_finite() { value.rem_euclid(side) } else { *value };
         }
-        let largest = rows.iter().fold(0.0, |largest: f64, value| largest.max(value.abs()));
-        let is_extreme =
-            rows.iter().any(|&value| value != 0.0 && !(1e-120..1e120).contains(&value.abs()));
         let mut unit = 1.0;
         match metric {
-            Metric::Euclidean | Metric::Manhattan | Metric::Chebyshev if is_extreme => {
-                unit = 2f64.powi((largest.log2() as i32 - 380).max(-1000));
-                if largest >= 1e120 && rows.iter().any(|&it| it != 0.0 && it.abs() < 1e-143 * unit)
-                {
-                    return Err(format!("beside a coordinate of {largest:e}, small gaps are lost"));
-                }
+            Metric::Euclidean | Metric::Manhattan | Metric::Chebyshev => {
+                unit = unit_for(&rows)?;
                 rows.iter_mut().chain(&mut sides).for_each(|value| *value /= unit);
             }
             Metric::Hamming if measure.unit == Some(Unit::Share) => unit = 1.0 / width as f64,
-            Metric::Euclidean | Metric::Manhattan | Metric::Chebyshev => {}
             Metric::Hamming | Metric::Jaccard => {}
             Metric::Cosine | Metric::Pearson | Metric::Spearman => {
                 rows.par_chunks_mut(width).for_each(|row| normalise(row, metric))
@@ -91,6 +89,7 @@ impl Geometry {
             ordered_rows: Vec::new(),
             boxes: Vec::new(),
             listed: Vec::new(),
+            sparse: None,
         };
         if metric != Metric::Precomputed {
             let (mut order, mut boxes) =
@@ -109,7 +108,35 @@ impl Geometry {
     pub fn of_listed(listed: Vec<BTreeMap<u32, f64>>) -> Self {
         let (rows, sides, ordered_rows, boxes) = Default::default();
         let (metric, order) = (Metric::Precomputed, Vec::from_iter(0..listed.len() as u32));
-        Self { metric, width: 0, rows, unit: 1.0, sides, order, ordered_rows, boxes, listed }
+        Self {
+            metric,
+            width: 0,
+            rows,
+            unit: 1.0,
+            sides,
+            order,
+            ordered_rows,
+            boxes,
+            listed,
+            sparse: None,
+        }
+    }
+
+    fn of_sparse(rows: &SparseRows, count: u32, metric: Metric) -> Result<Self, String> {
+        let unit = match metric {
+            Metric::Euclidean | Metric::Manhattan => {
+                unit_for(&Vec::from_iter(rows.entries.iter().map(|it| it.value)))?
+            }
+            Metric::Cosine | Metric::Jaccard => 1.0,
+            _ => return Err("sparse rows do not suit the result's metric".into()),
+        };
+        let recast = |values: &mut [f64]| match metric {
+            Metric::Cosine => normalise(values, metric),
+            _ => values.iter_mut().for_each(|value| *value /= unit),
+        };
+        let (sparse, order) =
+            (Some(sparse_rows::Rows::new(rows, recast)), Vec::from_iter(0..count));
+        Ok(Self { metric, unit, order, sparse, ..Self::of_listed(Vec::new()) })
     }
 
     fn node_count(&self) -> usize {
@@ -209,6 +236,8 @@ impl Geometry {
         let (own, other) = (self.row(a), self.row(b));
         if let Some(others) = self.listed.get(a as usize) {
             others.get(&b).copied().unwrap_or(NO_LINK)
+        } else if let Some(rows) = &self.sparse {
+            rows.key(self.metric, a, b)
         } else if self.metric == Metric::Precomputed {
             own[b as usize]
         } else {
@@ -304,10 +333,9 @@ impl Geometry {
             let near = others.iter().filter(|(_, distance)| **distance < radius.get());
             return near.for_each(|(&other, &distance)| visit(other, distance));
         }
-        let (own, width, is_matrix) =
-            (self.row(point), self.width, self.metric == Metric::Precomputed);
+        let (own, width, has_no_boxes) = (self.row(point), self.width, self.boxes.is_empty());
         let gap_to = |node: usize| {
-            if is_matrix {
+            if has_no_boxes {
                 return 0.0;
             }
             let (low, high) = self.boxes[2 * width * node..][..2 * width].split_at(width);
@@ -329,8 +357,8 @@ impl Geometry {
                 continue;
             }
             for (place, &other) in places.clone().zip(&self.order[places]) {
-                let distance = self.distance_of(if is_matrix {
-                    own[other as usize]
+                let distance = self.distance_of(if has_no_boxes {
+                    self.key(point, other)
                 } else {
                     let row = &self.ordered_rows[place * width..][..width];
                     self.key_to(own, row, row)
@@ -376,6 +404,19 @@ impl Geometry {
             .map(|point| if is_cancelled() { Vec::new() } else { of_point(point) })
             .collect()
     }
+}
+
+/// The power of two that keeps the squares of these values' gaps in range.
+fn unit_for(values: &[f64]) -> Result<f64, String> {
+    let largest = values.iter().fold(0.0, |largest: f64, value| largest.max(value.abs()));
+    if values.iter().all(|&value| value == 0.0 || (1e-120..1e120).contains(&value.abs())) {
+        return Ok(1.0);
+    }
+    let unit = 2f64.powi((largest.log2() as i32 - 380).max(-1000));
+    if largest >= 1e120 && values.iter().any(|&it| it != 0.0 && it.abs() < 1e-143 * unit) {
+        return Err(format!("beside a coordinate of {largest:e}, small gaps are lost"));
+    }
+    Ok(unit)
 }
 
 fn normalise(row: &mut [f64], metric: Metric) {

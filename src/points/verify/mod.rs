@@ -4,6 +4,7 @@
 mod geometry;
 mod radius;
 pub mod sparse;
+mod sparse_rows;
 
 use std::cell::Cell;
 
