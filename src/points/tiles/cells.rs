@@ -63,8 +63,6 @@ impl Extents {
             pivots: pivots.rows(),
             cells: own.cells.view(),
             offsets: own.offsets.view(),
-
-            pivot_count: pivots.len() as u64,
             ..Default::default()
         };
         let starts = device.flag(kernels::flag_run_starts, count, arguments)?;
@@ -73,18 +71,48 @@ impl Extents {
             run_pivots: device.allocate(runs.count)?,
             run_offsets: device.zeros(runs.count)?,
             first_runs: device.allocate(count.div_ceil(TILE))?,
-            spacing: device.allocate(pivots.len().pow(2))?,
+            spacing: spacing_of(pivots)?,
         };
         let arguments = MeasureCellsArgs {
             run_starts: runs.ranked(),
             run_pivots: extents.run_pivots.view_mut(),
             run_offsets: extents.run_offsets.view_mut().cast(),
             first_runs: extents.first_runs.view_mut(),
-            spacing: extents.spacing.view_mut(),
             ..arguments
         };
         device.run(kernels::measure_runs, count, arguments)?;
-        device.run(kernels::space_pivots, arguments.spacing.len(), arguments)?;
         Ok(extents)
     }
+}
+
+fn spacing_of(pivots: &HeldRows) -> Result<Buffer<f64>> {
+    let (device, count) = (&pivots.device, pivots.len());
+    let mut spacing = device.allocate(count * count)?;
+    let arguments = MeasureCellsArgs {
+        pivots: pivots.rows(),
+        spacing: spacing.view_mut(),
+        pivot_count: count as u64,
+        ..Default::default()
+    };
+    device.run(kernels::space_pivots, count * count, arguments).map(|()| spacing)
+}
+
+/// The pivots in the order in which Prim's algorithm reaches them. That keeps each cluster's together, so
+/// that the cells of one tile are alike, and far from most other tiles.
+pub fn in_clusters<'a>(pivots: HeldRows) -> Result<HeldRows<'a>> {
+    let (count, spacing) = (pivots.len(), pivots.device.release(spacing_of(&pivots)?)?);
+    let (mut order, mut outside) = (Vec::new(), Vec::from_iter((0..count).map(|it| (f64::MAX, it))));
+    let mut nearest = 0;
+    while !outside.is_empty() {
+        let reached = outside.swap_remove(nearest).1;
+        order.push(reached as u32);
+        let (row, mut least) = (&spacing[reached * count..][..count], f64::INFINITY);
+        for (place, (distance, pivot)) in outside.iter_mut().enumerate() {
+            *distance = distance.min(row[*pivot]);
+            if *distance < least {
+                (least, nearest) = (*distance, place);
+            }
+        }
+    }
+    HeldRows::new(&pivots.device, pivots.space.subset(&order)?)
 }

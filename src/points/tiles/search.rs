@@ -3,7 +3,7 @@
 
 use std::ops::Range;
 
-use super::cells::{CellOrder, Extents};
+use super::cells::{CellOrder, Extents, in_clusters};
 use super::stage::{Batch, Frame, TilePoints};
 use super::words::words_of;
 use super::{cpu, cuda};
@@ -42,7 +42,12 @@ impl<'a> Tiles<'a> {
         let pivots = points
             .space
             .subset(&Vec::from_iter(spread_sample(count, pivots).map(|it| it as u32)))?;
-        let pivots = Self::of(CellOrder::as_given(HeldRows::new(&points.device, pivots)?)?, None)?;
+        let mut pivots = HeldRows::new(&points.device, pivots)?;
+        // Products rule out a tile in less time than this order would save.
+        if points.space.norm() != Norm::Squares {
+            pivots = in_clusters(pivots)?;
+        }
+        let pivots = Self::of(CellOrder::as_given(pivots)?, None)?;
         let own = pivots.as_pivots_of(points, progress)?;
         let extents = Extents::new(&own, &pivots.own.points)?;
         Self::of(own, Some((pivots.into(), extents)))
@@ -172,7 +177,7 @@ impl<'a> Tiles<'a> {
             query_count: count as u64,
             k: k as u64,
             is_own: batch.is_own.into(),
-            most_tests: if device.is_gpu() { tuning::MOST_GPU_CELL_TESTS } else { u64::MAX },
+            most_tests: tuning::most_cell_tests(device.is_gpu(), self.own.points.space.array.encoding.layers(), self.own.points.space.dimensions()),
             ..self.arguments()
         };
         let (keys, others) = lists.places_mut(&places);
