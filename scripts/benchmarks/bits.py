@@ -73,7 +73,9 @@ def on_gpu(_: Bench) -> str:
     return table(
         [
             row("Jaccard tree", fingerprints, 500_000, partial(tree, metric="jaccard")),
-            row("HDBSCAN", one_hot, 300_000, partial(hdbscan, min_cluster_size=100, min_samples=15)),
+            row(
+                "HDBSCAN", one_hot, 300_000, partial(hdbscan, min_cluster_size=100, min_samples=15)
+            ),
             row("Manhattan tree", even, 200_000, partial(tree, metric="manhattan")),
             row("Chebyshev tree", even, 200_000, partial(tree, metric="chebyshev")),
         ]
@@ -93,7 +95,9 @@ def beside_linkage(_: Bench) -> str:
             ours = partial(mst_cluster.linkage, rows, metric=metric, cpu=True)
             found[f"{count:,}"] = seconds_of(ours, runs)
             if count <= 10_000:
-                found[f"SciPy, {count:,}"] = seconds_of(partial(linkage, rows, "single", metric), runs)
+                found[f"SciPy, {count:,}"] = seconds_of(
+                    partial(linkage, rows, "single", metric), runs
+                )
         return found
 
     def bits(count: int, random: np.random.Generator) -> NDArray[np.bool_]:

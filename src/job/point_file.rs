@@ -12,7 +12,7 @@ use crate::stream::{Checksums, HostBudget};
 
 impl FileReader<'_> {
     /// Each rank reads its own rows of an array. Rank 0 reads any other file alone, and so it does if it
-    /// is to verify the result. If that turns out to be a graph, the others read it too.
+    /// is to verify the result. If that turns out to be a graph or sparse rows, the others read it too.
     pub(super) fn read_points(&self, link: &Link) -> Result<Input<'static>> {
         let (cap, progress) = (self.settings.devices.host_memory.map(|it| it.0), &**self.progress);
         let size = seekable_size(self.path)?;
@@ -33,7 +33,9 @@ impl FileReader<'_> {
         };
         let whole = (link.rank() == 0).then(read).transpose()?;
         self.opening.engine()?;
-        let is_points = whole.iter().all(|it| matches!(it.content, Content::Points(_)));
+        let is_points = whole.iter().all(|it| {
+            matches!(&it.content, Content::Points(PointSource::OnHost(points)) if points.array.sparse().is_none())
+        });
         match (link.all_gather_values(&is_points)?[0], whole) {
             (
                 true,

@@ -73,7 +73,8 @@ impl Entries {
     /// These and then the `later` ones, and the rows of those among them all.
     pub fn followed_by(&self, later: &Self, rows: &Array) -> Result<(Self, Array<'static>)> {
         let (host, rows, offset) = (Device::host(), rows.on_host()?, self.all.len() as u64);
-        let ends = rows.bytes().cast::<[u64; 3]>().on_host().iter().map(|it| it.map(|end| end + offset));
+        let ends =
+            rows.bytes().cast::<[u64; 3]>().on_host().iter().map(|it| it.map(|end| end + offset));
         let ends = SharedBytes::of(host.adopt(ends.collect())?);
         let all = [&self.all[..], &later.all].concat().into();
         Ok((Self { all, ..*self }, Array::new(host, ends, Encoding::Sparse, rows.dimensions)))

@@ -107,6 +107,8 @@ fn lists_of_queries(
             let (query_ids, lists) = index.search_for(visitors, Filter::default())?;
             lists.by_id(&query_ids, index.ids())
         })
+    } else if let Some((space, queries)) = points.space.sharing_entries(queries)? {
+        domains::lists_of_queries(&Indexed::new(space), &queries, k, run)
     } else {
         domains::lists_of_queries(points, queries, k, run)
     }

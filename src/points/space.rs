@@ -197,14 +197,18 @@ impl<'a> Space<'a> {
         Ok(self.with(self.array.with_bytes(device, SharedBytes::of(all).slice(0..4 * words))))
     }
 
-    /// These points and the queries, such that the rows of either can be read as those of the other.
-    pub(super) fn beside(&self, queries: &Self) -> Result<[Self; 2]> {
+    /// These points and the queries, such that a row of either can travel to the other. None unless
+    /// they are sparse.
+    pub(super) fn sharing_entries(
+        &self,
+        queries: &Space,
+    ) -> Result<Option<(Self, Space<'static>)>> {
         let Some((own, theirs)) = self.entries.as_ref().zip(queries.entries.as_ref()) else {
-            return Ok([self.clone(), queries.clone()]);
+            return Ok(None);
         };
         let (entries, array) = own.followed_by(theirs, &queries.array)?;
         let points = Self { entries: Some(entries), ..self.clone() };
-        Ok([points.clone(), points.with(array)])
+        Ok(Some((points.clone(), points.with(array))))
     }
 
     /// The first `count` points, and the others.

@@ -113,7 +113,11 @@ pub const LEAST_POINTS_FOR_PIVOTS: usize = 1024;
 /// One thread of a GPU that went through more pairs of cells would hold up all the others. It may
 /// take longer where a tile does, which is for rows of many layers of bits.
 pub fn most_cell_tests(is_gpu: bool, layers: usize, dimensions: usize) -> u64 {
-    if is_gpu { (layers.saturating_sub(1) * dimensions / 32).clamp(64, 2048) as u64 } else { u64::MAX }
+    if is_gpu {
+        (layers.saturating_sub(1) * dimensions / 32).clamp(64, 2048) as u64
+    } else {
+        u64::MAX
+    }
 }
 
 pub const MOST_TILED_QUERIES: usize = 1 << 18;

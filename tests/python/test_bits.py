@@ -51,7 +51,9 @@ def test_every_form_of_bits_gives_scipys_tree(tmp_path: Path, metric: str) -> No
     for form in [BITS, np.asfortranarray(BITS), *tables, *(tmp_path / it for it in files)]:
         np.testing.assert_allclose(heights(form, metric=metric), right, rtol=1e-14)
     for form in [packed, packed.astype(int), tmp_path / "packed.npy"]:
-        np.testing.assert_allclose(heights(form, metric=metric, packed_bits=True), right, rtol=1e-14)
+        np.testing.assert_allclose(
+            heights(form, metric=metric, packed_bits=True), right, rtol=1e-14
+        )
 
 
 def test_the_bits_of_fps_are_in_the_order_of_their_columns(tmp_path: Path) -> None:
@@ -94,7 +96,10 @@ def test_every_form_of_sparse_rows_gives_scipys_tree(tmp_path: Path, metric: str
 
 def test_half_of_a_symmetric_matrix_stands_for_all_of_it(tmp_path: Path) -> None:
     square = COUNTS[:, :80]
-    for symmetry, matrix in [("symmetric", square + square.T), ("skew-symmetric", square - square.T)]:
+    for symmetry, matrix in [
+        ("symmetric", square + square.T),
+        ("skew-symmetric", square - square.T),
+    ]:
         scipy.io.mmwrite(tmp_path / "a.mtx", matrix, symmetry=symmetry)
         right = heights(matrix.toarray(), metric="euclidean")
         assert np.array_equal(heights(tmp_path / "a.mtx", metric="euclidean"), right)

@@ -49,7 +49,11 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
             X = X.tocsr(copy=True)
             X.eliminate_zeros()
         X = validate_data(
-            self, on_host(X), accept_sparse="csr", dtype=[np.float64, np.float32, np.float16], **checks
+            self,
+            on_host(X),
+            accept_sparse="csr",
+            dtype=[np.float64, np.float32, np.float16],
+            **checks,
         )
         return in_degrees(X) if self.metric == "haversine" and not is_sparse(X) else X
 

@@ -249,7 +249,11 @@ class HDBSCAN(ClusterMixin, Estimator):  # type: ignore[misc]
         def medoid(rows: NDArray[np.intp]) -> Any:
             own = points[rows]
             # scikit-learn takes no sparse rows for this metric.
-            own = own[:, np.unique(own.indices)].toarray() > 0 if issparse(own) and metric == "jaccard" else own
+            own = (
+                own[:, np.unique(own.indices)].toarray() > 0
+                if issparse(own) and metric == "jaccard"
+                else own
+            )
             chunks = pairwise_distances_chunked(own, metric=metric)
             best = rows[np.concatenate([it @ strengths[rows] for it in chunks]).argmin()]
             return points[[best]].toarray()[0] if issparse(points) else points[best]

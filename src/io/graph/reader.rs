@@ -93,7 +93,12 @@ impl Reader<'_> {
 
     fn holds_points(&self) -> Error {
         let cause = format!("the {} format holds points, not a graph", self.format);
-        self.refuse(cause.give("points", true).when("for their spanning tree"))
+        let advice = match self.format {
+            Format::Fps => cause.give("metric", "tanimoto"),
+            Format::Fasta => cause.give("metric", "hamming"),
+            _ => cause.give("points", true),
+        };
+        self.refuse(advice.when("for their spanning tree"))
     }
 
     fn has_no_rows(&self) -> Error {

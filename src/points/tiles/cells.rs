@@ -101,7 +101,8 @@ fn spacing_of(pivots: &HeldRows) -> Result<Buffer<f64>> {
 /// that the cells of one tile are alike, and far from most other tiles.
 pub fn in_clusters<'a>(pivots: HeldRows) -> Result<HeldRows<'a>> {
     let (count, spacing) = (pivots.len(), pivots.device.release(spacing_of(&pivots)?)?);
-    let (mut order, mut outside) = (Vec::new(), Vec::from_iter((0..count).map(|it| (f64::MAX, it))));
+    let (mut order, mut outside) =
+        (Vec::new(), Vec::from_iter((0..count).map(|it| (f64::MAX, it))));
     let mut nearest = 0;
     while !outside.is_empty() {
         let reached = outside.swap_remove(nearest).1;

@@ -177,7 +177,11 @@ impl<'a> Tiles<'a> {
             query_count: count as u64,
             k: k as u64,
             is_own: batch.is_own.into(),
-            most_tests: tuning::most_cell_tests(device.is_gpu(), self.own.points.space.array.encoding.layers(), self.own.points.space.dimensions()),
+            most_tests: tuning::most_cell_tests(
+                device.is_gpu(),
+                self.own.points.space.array.encoding.layers(),
+                self.own.points.space.dimensions(),
+            ),
             ..self.arguments()
         };
         let (keys, others) = lists.places_mut(&places);
