@@ -7,11 +7,12 @@ pub use crate::config::{
     PairsSettings, PointSettings, RunSettings, Settings,
 };
 pub use crate::device::{DeviceArray, ForeignArray, NumberKind};
+pub use crate::io::listing::{Listing, Value as Cell};
 pub use crate::io::result::Provenance;
 pub use crate::io::{Data, Frame, FrameColumn, FrameInput, Wanted};
 pub use crate::job::{
-    Given, Index, LazyProvenance, Outcome, Saved, is_quick, is_small_graph, is_small_set, run,
-    solve,
+    Clustered, Given, Index, LazyProvenance, Outcome, Saved, Supplied, is_quick, is_small_graph,
+    is_small_set, run, solve,
 };
 
 use crate::EngineBuilder;

@@ -87,7 +87,9 @@ pub use engine::{
 };
 pub use error::{Error, Result};
 #[cfg(feature = "files")]
-pub use io::{Column, CommentMarks, Delimiter, Format, ReadOptions, result::Results};
+pub use io::{
+    Column, CommentMarks, Delimiter, Format, ReadOptions, result::NamedCut, result::Results,
+};
 pub use message::{Advice, Message, Value};
 pub use model::{
     Coordinates, Forest, Goal, Graph, Labels, Metric, Neighbours, Pairs, Partition, Points, Total,

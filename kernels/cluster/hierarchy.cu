@@ -4,3 +4,4 @@
 #include "cluster/cuts.h"
 #include "cluster/dendrogram.h"
 #include "cluster/mst_knn.h"
+#include "cluster/spreading.h"

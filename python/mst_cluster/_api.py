@@ -3,18 +3,22 @@
 # `help` then shows the names of the types, not all that they stand for.
 from __future__ import annotations
 
+import os
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import Literal, Unpack
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from . import _native
+from ._arrays import seed_labels
 from ._calls import present, solve
 from ._inputs import Graph, Points
 from ._naming import Naming
 from ._native import Job
 from ._options import Box, Common, Metric, Options, Path, Unit, grouped, plain
-from ._results import Forest, Neighbours, Pairs, Result, VertexValues, result_of
+from ._results import Forest, Neighbours, Pairs, Result, VertexValues, labels_of, result_of
 
 Problem = Literal["vertices", "distance-2", "columns", "rows"]
 Effort = Literal["fast", "default", "exact", "best"]
@@ -153,20 +157,25 @@ def cluster(
     data: Graph | Points | Result,
     *,
     method: Method | None = None,
-    clusters: int | None = None,
-    height: float | None = None,
-    min_cluster_size: int | None = None,
+    clusters: int | Sequence[int] | None = None,
+    height: float | Sequence[float] | None = None,
+    min_cluster_size: int | Sequence[int] | None = None,
     min_samples: int | None = None,
     selection: Literal["eom", "leaf"] | None = None,
     epsilon: float | None = None,
     allow_single_cluster: bool | None = None,
     max_cluster_size: int | None = None,
+    assign_noise: bool | None = None,
+    seeds: Path | ArrayLike | None = None,
+    keep_names: Path | None = None,
     metric: Metric | None = None,
     unit: Unit | None = None,
     box: Box | None = None,
     **options: Unpack[Options],
 ) -> VertexValues:
     """A label for each point or vertex, from 0; noise is -1.
+
+    With a list for `clusters`, `height` or `min_cluster_size`, the result has a column for each.
 
     data: Points or a graph. A `Forest`, a `Result` or a result's path is cut again, and no distance
         is computed.
@@ -181,13 +190,19 @@ def cluster(
     epsilon: DBSCAN's radius. HDBSCAN reports clusters as one if they part at a smaller distance.
     allow_single_cluster: Let the whole set be one cluster.
     max_cluster_size: The largest cluster that "eom" takes.
+    assign_noise: Give each noise point the cluster that the tree joins it to first. The result's
+        `is_assigned` tells those points from members.
+    seeds: Your own labels, to spread along the tree in place of a method: an integer for each
+        vertex, with -1 for none, or the path of a table of names and labels.
+    keep_names: The path of an earlier result, whose numbers the clusters keep.
     metric: The distance between points. The default is "euclidean".
     unit: "km" or "m" for "haversine"; "share" divides "hamming" by the number of columns.
     box: The side of a periodic box, or one side for each axis.
     options: The command line's flags, such as `gpus=[0, 1]`, `cpu=True` or `output="out.h5"`.
     """
+    labels = None if seeds is None or isinstance(seeds, str | os.PathLike) else seed_labels(seeds)
     settings = plain(
-        method=method,
+        method=method or (None if labels is None else "seeds"),
         clusters=clusters,
         height=height,
         min_cluster_size=min_cluster_size,
@@ -196,12 +211,20 @@ def cluster(
         epsilon=epsilon,
         allow_single_cluster=allow_single_cluster,
         max_cluster_size=max_cluster_size,
+        assign_noise=assign_noise,
+        seeds=seeds if labels is None else None,
+        keep_names=keep_names,
     )
     distance, groups = plain(metric=metric, unit=unit, box=box), grouped(options)
     job = Job.clusters(settings, distance, True, groups)
-    return present(solve(job, groups, data, options.get("vertices")).cluster)
+    if labels is not None:
+        if method is not None:
+            raise ValueError("seeds take the place of a method; leave out `method`")
+        job = job.seeded(labels)
+    return labels_of(solve(job, groups, data, options.get("vertices")))
 
 
 def load(path: Path) -> Result:
     """Everything in an `.h5` result."""
-    return result_of(_native.load(path), Naming(), Naming())
+    result = result_of(_native.load(path), Naming(), Naming())
+    return replace(result, _path=os.path.abspath(path))

@@ -41,7 +41,7 @@ def solve(
     job: _native.Job, groups: Groups, data: Any, vertices: int | None = None, queries: Any = None
 ) -> Result:
     """The job has these `groups` of options."""
-    place, is_written = place_of_all(data, queries), "output" in groups.running
+    place, is_written = place_of_all(data, queries), job.needs_names
     given = _inputs.read(data, job, groups, vertices)
     others = read_queries(
         job, groups, None if queries is None else _frames.headings_of(data), queries

@@ -42,6 +42,7 @@ class Devices(TypedDict, total=False):
 
 class Running(TypedDict, total=False):
     output: Path
+    keep_columns: Sequence[int | str]
     verify: bool
     repeat: int
     in_turn: bool
@@ -107,7 +108,7 @@ def plain(**keywords: Any) -> dict[str, Any]:
     def convert(key: str, value: Any) -> Any:
         if isinstance(value, os.PathLike):
             return os.fspath(value)
-        if key in ("columns", "ignore_columns", "missing"):
+        if key in ("columns", "ignore_columns", "keep_columns", "missing"):
             return [str(column) for column in np.atleast_1d(value)]
         return value if isinstance(value, str | int) else np.asarray(value).tolist()
 

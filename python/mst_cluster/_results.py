@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Unpack
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,16 +11,21 @@ from . import _native
 from ._arrays import Earlier, Edges, edges, laid_out, vector
 from ._devices import Place, on_host, place_of
 from ._naming import Naming
+from ._options import Options
 
 
-class VertexValues(np.ndarray[tuple[int], np.dtype[Any]]):
+class VertexValues(np.ndarray[tuple[int, ...], np.dtype[Any]]):
     """A NumPy array with a value for each vertex or point, which knows their names.
 
     The names survive pickling and `deepcopy`. Whatever NumPy makes from it has none.
     """
 
     _naming: Naming | None = None
-    _heading = ""
+    _heading: str | list[str] = ""
+    is_assigned: NDArray[np.bool_] | None = None
+    """For labels that were spread: whether each point got its own that way, and is no member."""
+    cluster_names: list[str] | None = None
+    """What a file of seeds calls each label, if that is text."""
 
     @property
     def names(self) -> NDArray[Any]:
@@ -28,10 +33,18 @@ class VertexValues(np.ndarray[tuple[int], np.dtype[Any]]):
         return self._known_naming().of_vertices(len(self))
 
     def to_pandas(self) -> Any:
-        """A series, indexed as the input's frame of points was, or else by the names."""
+        """A series, indexed as the input's frame of points was, or else by the names.
+
+        Several cuts give a frame.
+        """
         import pandas
 
         index = self._known_naming().index(len(self))
+        if self.ndim > 1:
+            return pandas.DataFrame(np.asarray(self), index, self._heading)
+        if self.cluster_names is not None:
+            named = pandas.Categorical.from_codes(np.asarray(self), self.cluster_names)
+            return pandas.Series(named, index, name=self._heading)
         return pandas.Series(np.asarray(self), index, name=self._heading)
 
     def _known_naming(self) -> Naming:
@@ -50,18 +63,28 @@ class VertexValues(np.ndarray[tuple[int], np.dtype[Any]]):
 
     # Not `copy` itself, which NumPy calls before it sorts.
     def __deepcopy__(self, memo: Any) -> "VertexValues":
-        return vertex_values(np.array(self), self._naming, self._heading)
+        return vertex_values(np.array(self), *self._description())
 
     def __reduce__(self) -> Any:
-        return vertex_values, (np.asarray(self), self._naming, self._heading)
+        return vertex_values, (np.asarray(self), *self._description())
+
+    def _description(self) -> tuple[Any, ...]:
+        return self._naming, self._heading, self.is_assigned, self.cluster_names
 
     def __repr__(self) -> str:
         return repr(np.asarray(self))
 
 
-def vertex_values(values: NDArray[Any], naming: Naming | None, heading: str) -> VertexValues:
+def vertex_values(
+    values: NDArray[Any],
+    naming: Naming | None,
+    heading: str | list[str],
+    is_assigned: Any = None,
+    cluster_names: list[str] | None = None,
+) -> VertexValues:
     named = values.view(VertexValues)
     named._naming, named._heading = naming, heading
+    named.is_assigned, named.cluster_names = is_assigned, cluster_names
     return named
 
 
@@ -222,6 +245,10 @@ class Result:
     _provenance: _native.Provenance = field(repr=False)
     pairs: Pairs | None = None
     is_core: VertexValues | None = None
+    is_assigned: VertexValues | None = None
+    cuts: VertexValues | None = None
+    """A column for each of several cuts, of which `cluster` is the first."""
+    _path: str | None = field(repr=False, default=None)
 
     @property
     def names(self) -> NDArray[Any]:
@@ -233,8 +260,34 @@ class Result:
         import pandas
 
         values = [self.forest and self.forest.components, *vars(self).values()]
-        columns = {it._heading: np.asarray(it) for it in values if isinstance(it, VertexValues)}
-        return pandas.DataFrame(columns, self._naming.index(self.summary["vertices"]))
+        columns = [it.to_pandas() for it in values if isinstance(it, VertexValues)]
+        index = self._naming.index(self.summary["vertices"])
+        return pandas.concat(columns, axis=1) if columns else pandas.DataFrame(index=index)
+
+    def cluster_summary(self, points: Any = None) -> Any:
+        """A frame with a row for each cluster: its size, exemplar, persistence and centre.
+
+        points: The points that were clustered, for the centres. By default their file is read again.
+        """
+        from ._clustered import Clustered
+
+        return Clustered(self, {}).summary(points)
+
+    def predict(self, new: Any, *, points: Any = None, **options: Unpack[Options]) -> VertexValues:
+        """The cluster that each new point would have joined. The clusters stay as they are.
+
+        points: The points that were clustered. By default their file is read again.
+        options: Those for devices, and for reading the new points if they differ from the old.
+        """
+        from ._clustered import Clustered
+
+        return Clustered(self, dict(options)).predict(new, points)
+
+
+def labels_of(result: Result) -> VertexValues:
+    labels = result.cluster if result.cuts is None else result.cuts
+    assert labels is not None, "a clustering always gives labels"
+    return labels
 
 
 def result_of(
@@ -255,9 +308,19 @@ def result_of(
     }
     naming = naming.completed(arrays["vertices"])
 
-    def named(dataset: str, heading: str) -> Any:
+    def named(dataset: str, heading: str | list[str], *details: Any) -> Any:
         values = arrays.get(dataset)
-        return values if place or values is None else vertex_values(values, naming, heading)
+        return (
+            values if place or values is None else vertex_values(values, naming, heading, *details)
+        )
+
+    cuts = None
+    if arrays["cuts"]:
+        names, labels, flags = zip(*arrays["cuts"], strict=True)
+        arrays["cuts"] = array_of(np.column_stack(labels))
+        are_assigned = None if flags[0] is None else np.column_stack(flags)
+        cuts = named("cuts", [f"cluster_{name}" for name in names], are_assigned)
+    spreading = arrays.get("clusters/is_assigned"), arrays.get("clusters/name")
 
     forest = knn = pairs = None
     if "components" in arrays:
@@ -278,7 +341,9 @@ def result_of(
         knn=knn,
         pairs=pairs,
         linkage=arrays.get("linkage"),
-        cluster=named("clusters/label", "cluster"),
+        cluster=named("clusters/label", "cluster", *spreading),
+        is_assigned=named("clusters/is_assigned", "is_assigned"),
+        cuts=cuts,
         is_core=named("clusters/is_core", "is_core"),
         probability=named("clusters/probability", "probability"),
         outlier_score=named("clusters/outlier_score", "outlier_score"),

@@ -42,6 +42,10 @@ impl Hierarchy {
         [vector(parents), vector(children), vector(densities), vector(sizes)]
     }
 
+    fn selected(&self) -> Memory {
+        vector(self.0.selected())
+    }
+
     fn exemplars(&self) -> Vec<Memory> {
         self.0.exemplars().into_iter().map(vector).collect()
     }

@@ -88,9 +88,21 @@ impl Job {
         Self(settings)
     }
 
+    /// The same job, with a label for each vertex as its seeds.
+    fn seeded(&self, labels: Lent<i64>) -> Self {
+        Self(Settings { given_seeds: Some(labels[..].into()), ..self.0.clone() })
+    }
+
     #[getter]
     fn needs_points(&self) -> bool {
         matches!(self.0.wanted(), Wanted::Points(_))
+    }
+
+    /// Whether it writes the vertices' names, or looks them up in a file.
+    #[getter]
+    fn needs_names(&self) -> bool {
+        self.0.run.output.is_some()
+            || self.0.cluster.iter().any(|it| it.seeds.is_some() || it.keep_names.is_some())
     }
 
     #[getter]

@@ -2,6 +2,7 @@
 
 mod arrays;
 mod background;
+mod clustered;
 mod dlpack;
 mod frames;
 mod hierarchy;
@@ -79,6 +80,9 @@ mod _native {
 
     #[pymodule_export]
     use super::reading::{read_frame, weights_among};
+
+    #[pymodule_export]
+    use super::clustered::{cluster_summary, predict};
 
     #[pymodule_export]
     use super::table::Table;

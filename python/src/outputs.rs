@@ -107,11 +107,16 @@ fn datasets(py: Python<'_>, results: Results) -> PyResult<Bound<'_, PyDict>> {
     arrays.extend(results.linkage.map(|rows| ("linkage", matrix(rows.into_flattened(), 4))));
     arrays.extend(results.clusters.map(|labels| ("clusters/label", vector(labels))));
     arrays.extend(results.is_core.map(|it| ("clusters/is_core", vector(it))));
+    arrays.extend(results.is_assigned.map(|it| ("clusters/is_assigned", vector(it))));
     arrays.extend(results.probabilities.map(|it| ("clusters/probability", vector(it))));
     arrays.extend(results.outlier_scores.map(|it| ("clusters/outlier_score", vector(it))));
 
     let datasets = PyDict::new(py);
     arrays.into_iter().try_for_each(|(name, memory)| datasets.set_item(name, memory))?;
+    let cuts =
+        results.cuts.into_iter().map(|it| (it.name, vector(it.labels), it.is_assigned.map(vector)));
+    datasets.set_item("cuts", Vec::from_iter(cuts))?;
+    results.cluster_names.into_iter().try_for_each(|it| datasets.set_item("clusters/name", it))?;
     let of_queries = results.query_labels.map(|labels| ("queries", labels));
     for (name, labels) in [("vertices", results.labels)].into_iter().chain(of_queries) {
         match labels {
@@ -143,6 +148,11 @@ impl Provenance {
 
     fn summary<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
         object_of(py, self.0.summary())
+    }
+
+    /// The options with which the input was read.
+    fn reading<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+        object_of(py, self.0.reading())
     }
 
     fn __reduce__<'py>(&self, py: Python<'py>) -> PyResult<(Bound<'py, PyType>, (String,))> {

@@ -11,6 +11,7 @@ use crate::config::{
 use crate::generate::Recipe;
 use crate::job::export::ExportSettings;
 use crate::job::picture::PlotSettings;
+use crate::job::predict::PredictSettings;
 use crate::{ColorOptions, ReadOptions};
 
 #[derive(Parser)]
@@ -32,9 +33,10 @@ const GRAPH_FORMATS: &str = "table, parquet, xlsx, graphml, hdf5, dimacs, egr, m
 const POINT_FORMATS: &str = "table, parquet, xlsx, hdf5, npy, fvecs, tsplib or arff";
 
 /// Commands share groups of flags, of which these do not apply. Each reads only these formats.
-const INAPPLICABLE: [(&str, &[&[&str]], &str); 5] = [
+const INAPPLICABLE: [(&str, &[&[&str]], &str); 6] = [
     ("knn", &[OF_EDGES, OF_PARTS, &["approximate"]], POINT_FORMATS),
     ("pairs", &[OF_EDGES, OF_PARTS, &["approximate", "k"]], POINT_FORMATS),
+    ("predict", &[OF_EDGES, OF_PARTS], POINT_FORMATS),
     ("color", &[OF_POINTS, &["weight_column"]], GRAPH_FORMATS),
     ("partition", &[OF_POINTS, &["weight_column"]], GRAPH_FORMATS),
     ("convert", &[OF_POINTS], GRAPH_FORMATS),
@@ -89,9 +91,6 @@ pub enum Command {
         mst: MstSettings,
 
         #[command(flatten)]
-        common: Common,
-
-        #[command(flatten)]
         color: ColorOptions,
 
         #[command(flatten)]
@@ -105,6 +104,9 @@ pub enum Command {
 
         #[command(flatten)]
         cluster: ClusterSettings,
+
+        #[command(flatten)]
+        common: Common,
     },
 
     /// Find the minimum spanning forest of a graph, or the exact tree of a point set
@@ -122,10 +124,10 @@ pub enum Command {
         mst: MstSettings,
 
         #[command(flatten)]
-        common: Common,
+        points: PointSettings,
 
         #[command(flatten)]
-        points: PointSettings,
+        common: Common,
     },
 
     /// Find each point's exact nearest neighbours
@@ -136,13 +138,13 @@ pub enum Command {
         path: PathBuf,
 
         #[command(flatten)]
-        common: Common,
-
-        #[command(flatten)]
         points: PointSettings,
 
         #[command(flatten)]
         knn: KnnSettings,
+
+        #[command(flatten)]
+        common: Common,
     },
 
     /// List all pairs of points within a radius
@@ -153,13 +155,13 @@ pub enum Command {
         path: PathBuf,
 
         #[command(flatten)]
-        common: Common,
+        pairs: PairsSettings,
 
         #[command(flatten)]
         points: PointSettings,
 
         #[command(flatten)]
-        pairs: PairsSettings,
+        common: Common,
     },
 
     /// Cluster a point set, or cut the forest of a graph or of a saved result
@@ -172,14 +174,20 @@ pub enum Command {
         path: PathBuf,
 
         #[command(flatten)]
-        common: Common,
+        cluster: ClusterSettings,
 
         #[command(flatten)]
         points: PointSettings,
 
         #[command(flatten)]
-        cluster: ClusterSettings,
+        common: Common,
     },
+
+    /// Give new points the clusters of a saved result
+    #[command(
+        after_help = "Example:\n  mst-cluster predict clusters.h5 new.csv -o new-clusters.csv"
+    )]
+    Predict(PredictSettings),
 
     /// Colour a graph so that no two neighbours have one colour
     #[command(
@@ -191,10 +199,10 @@ pub enum Command {
         path: PathBuf,
 
         #[command(flatten)]
-        common: Common,
+        color: ColorOptions,
 
         #[command(flatten)]
-        color: ColorOptions,
+        common: Common,
     },
 
     /// Split a graph into parts that need equal memory, and report the cut

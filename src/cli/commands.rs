@@ -11,7 +11,7 @@ use super::inventory;
 use super::report::Report;
 use crate::config::{InputSettings, Settings, given};
 use crate::io::result;
-use crate::job::{self, export, picture, transfer, verify};
+use crate::job::{self, export, picture, predict, transfer, verify};
 use crate::message::Advise;
 use crate::{Error, Progress, Result};
 
@@ -103,9 +103,15 @@ pub fn execute(command: Command, progress: Arc<dyn Progress>) -> Result<Report> 
             &*progress,
         ),
         Command::Export(settings) => {
-            export::export(&settings, &*progress)?;
+            export::export(&settings, progress)?;
             let mut report = Report::of_summary(json!({}));
             report.add_row("written to", settings.output.display());
+            Ok(report)
+        }
+        Command::Predict(settings) => {
+            start_threads(&Settings { devices: settings.devices.clone(), ..Settings::default() })?;
+            let mut report = Report::of_summary(predict::predict(&settings, progress)?);
+            settings.output.iter().for_each(|path| report.add_row("written to", path.display()));
             Ok(report)
         }
         Command::Plot(settings) => {
@@ -125,13 +131,16 @@ pub fn execute(command: Command, progress: Arc<dyn Progress>) -> Result<Report> 
     }
 }
 
+fn start_threads(settings: &Settings) -> Result<()> {
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(settings.threads().unwrap_or(0));
+    pool.build_global().map_err(|error| Error::refused(format!("cannot start threads: {error}")))
+}
+
 fn run(mut settings: Settings, progress: Arc<dyn Progress>) -> Result<Report> {
     settings.run.only_summary = true;
-    let pool = rayon::ThreadPoolBuilder::new().num_threads(settings.threads().unwrap_or(0));
-    pool.build_global()
-        .map_err(|error| Error::refused(format!("cannot start threads: {error}")))?;
+    start_threads(&settings)?;
     let Some(summary) = job::run(&settings, progress)? else { return Ok(Report::default()) };
-    let mut report = Report::of_summary(summary.to_json());
+    let mut report = Report::of_job(summary.to_json(), settings.mst.is_some());
     if let Some(path) = &settings.run.output {
         report.add_row("written to", path.display());
     }

@@ -18,29 +18,48 @@ pub struct Report {
 
 impl Report {
     pub fn of_summary(summary: Value) -> Self {
-        let mut report = Self::default();
+        Self::of_job(summary, true)
+    }
+
+    /// The text leaves out what says nothing, and a forest that was only the way to the clusters.
+    pub fn of_job(summary: Value, wants_forest: bool) -> Self {
+        let (mut report, has_cuts) = (Self::default(), summary["cuts"].is_array());
+        let is_split = summary["parts"].as_u64() > Some(1);
+        let is_on_cpu = summary["devices"][0] == "cpu";
         for (key, value) in summary.as_object().into_iter().flatten() {
-            match (key.as_str(), value) {
-                ("peak_device_bytes", bytes) => {
-                    report.add_row("device memory", ByteSize(bytes.as_u64().unwrap_or(0)));
+            match key.as_str() {
+                "degree_features" | "workers" | "next_cluster" | "theta" | "highest_theta"
+                | "rounds" => {}
+                "approximate" | "verified" if value == false => {}
+                "partitioner" | "transport" if value == "none" => {}
+                "problem" if value == "vertices" => {}
+                "parts" | "plan" | "cut_edges" if !is_split && summary["imbalance"].is_null() => {}
+                "cut_edges" if summary["partitioner"] == "none" => {}
+                "peak_device_bytes" if is_on_cpu && !is_split => {}
+                "forest_edges" | "total_weight" if !wants_forest => {}
+                "components" if !wants_forest && value == 1 => {}
+                "clusters" | "largest_clusters" | "noise" | "assigned" if has_cuts => {}
+                "largest_clusters" if summary["clusters"] == 0 => {}
+                "vertices" if !summary["metric"].is_null() => report.add_row("points", value),
+                "largest_clusters" => report.add_row("sizes", cluster_sizes(&summary)),
+                "noise" | "assigned" => {
+                    report.add_row(key, with_share(value, &summary["vertices"]))
                 }
-                ("imbalance", share) => {
-                    report.add_row(
-                        key,
-                        format_args!("{:.1}%", 100.0 * share.as_f64().unwrap_or(0.0)),
-                    );
+                "cuts" => {
+                    for cut in value.as_array().into_iter().flatten() {
+                        report.add_row(
+                            &format!("cut {}", plain(&cut["cut"])),
+                            figures_of(cut, &summary["vertices"]),
+                        );
+                    }
                 }
-                ("degree_features" | "workers", _) => {}
-                ("partitioner", Value::String(name)) if name == "none" => {}
-                ("seconds", Value::Object(steps)) => {
-                    let steps =
-                        steps.iter().filter_map(|(step, time)| Some((step, time.as_f64()?)));
-                    let times = steps.filter(|&(_, time)| time > 0.0);
-                    let times: Vec<_> =
-                        times.map(|(step, time)| format!("{step} {}", duration(time))).collect();
-                    report.add_row("time", times.join(", "));
+                "peak_device_bytes" => {
+                    report.add_row("device memory", ByteSize(value.as_u64().unwrap_or(0)))
                 }
-                (_, value) => report.add_row(&key.replace('_', " "), plain(value)),
+                "imbalance" => report
+                    .add_row(key, format_args!("{:.1}%", 100.0 * value.as_f64().unwrap_or(0.0))),
+                "seconds" => report.add_row("time", times(value)),
+                _ => report.add_row(&key.replace('_', " "), plain(value)),
             }
         }
         Self { json: summary, ..report }
@@ -48,7 +67,7 @@ impl Report {
 
     /// For people only.
     pub fn add_row(&mut self, name: &str, value: impl Display) {
-        let _ = writeln!(self.text, "{name:<15}{value}");
+        let _ = writeln!(self.text, "{name:<14} {value}");
     }
 
     pub fn print(self, as_json: bool) -> Result<()> {
@@ -77,6 +96,43 @@ fn plain(value: &Value) -> String {
         }
         other => other.to_string(),
     }
+}
+
+fn with_share(count: &Value, total: &Value) -> String {
+    match count.as_f64().zip(total.as_f64()) {
+        Some((part, total)) if part > 0.0 => format!("{count} ({:.1}%)", 100.0 * part / total),
+        _ => count.to_string(),
+    }
+}
+
+fn cluster_sizes(figures: &Value) -> String {
+    let (largest, count) =
+        (&figures["largest_clusters"], figures["clusters"].as_u64().unwrap_or(0));
+    match count.saturating_sub(largest.as_array().map_or(0, Vec::len) as u64) {
+        0 => plain(largest),
+        rest => format!("{} and {rest} more", plain(largest)),
+    }
+}
+
+fn figures_of(cut: &Value, points: &Value) -> String {
+    let mut parts = vec![format!("{} clusters", cut["clusters"])];
+    parts.extend(cut["largest_clusters"].get(0).map(|size| format!("largest {size}")));
+    let counts = ["noise", "assigned"].into_iter().filter(|&key| !cut[key].is_null());
+    parts.extend(counts.map(|key| format!("{key} {}", with_share(&cut[key], points))));
+    parts.extend(cut["validity"].as_f64().map(|it| format!("validity {it:.3}")));
+    parts.join(", ")
+}
+
+/// The solve, and the other steps that took a hundredth of the time or more.
+fn times(seconds: &Value) -> String {
+    let least = seconds["total"].as_f64().unwrap_or(0.0) / 100.0;
+    let steps = seconds
+        .as_object()
+        .into_iter()
+        .flatten()
+        .filter_map(|(step, time)| Some((step, time.as_f64()?)));
+    let steps = steps.filter(|&(step, time)| time > if step == "solve" { 0.0 } else { least });
+    Vec::from_iter(steps.map(|(step, time)| format!("{step} {}", duration(time)))).join(", ")
 }
 
 fn duration(seconds: f64) -> String {

@@ -1,6 +1,7 @@
 //! Clustering points, or a forest alone.
 
 use super::hdbscan::hdbscan;
+use super::labels::booleans;
 use super::mst_knn::mst_knn;
 use super::{Clustering, Cut, Dbscan, Dendrogram, DeviceForest, NOISE};
 use crate::device::{Buffer, Device, Flags};
@@ -38,6 +39,8 @@ pub struct Found {
     scores: Option<[Buffer<f64>; 2]>,
     /// DBSCAN's core points.
     cores: Option<Flags>,
+    /// The points that were noise until the labels were spread.
+    assigned: Option<Flags>,
     pub linkage: Option<Buffer<[f64; 4]>>,
 }
 
@@ -47,6 +50,7 @@ pub struct Labelling {
     pub probabilities: Option<Vec<f64>>,
     pub outlier_scores: Option<Vec<f64>>,
     pub is_core: Option<Vec<bool>>,
+    pub is_assigned: Option<Vec<bool>>,
     pub linkage: Option<Vec<[f64; 4]>>,
 }
 
@@ -59,22 +63,35 @@ impl Found {
         let is_dbscan = matches!(clustering, Clustering::Dbscan(_));
         let cores = is_dbscan.then(|| cores.map_or_else(all, Ok)).transpose()?;
         device.synchronize()?;
-        Ok(Self { device, labels, scores: None, cores, linkage: None })
+        Ok(Self { device, labels, scores: None, cores, assigned: None, linkage: None })
     }
 
     pub fn without_scores(self) -> Self {
         Self { scores: None, ..self }
     }
 
+    /// Spreads the clusters along the tree that they were cut from.
+    pub fn assign_noise(&mut self, tree: &Tree) -> Result<()> {
+        // Only the first rank has the labels.
+        if self.labels.len() == 0 {
+            return Ok(());
+        }
+        let forest = DeviceForest::new(&tree.device, tree.edges(), Goal::Minimum);
+        self.assigned = Some(forest.spread(&mut self.labels)?);
+        Ok(())
+    }
+
     pub fn into_host(self) -> Result<Labelling> {
-        let Self { device, labels, scores, cores, linkage } = self;
-        let cores = cores.map(|it| it.into_bits(&device)).transpose()?;
+        let Self { device, labels, scores, cores, assigned, linkage } = self;
+        let [is_core, is_assigned] =
+            [cores, assigned].map(|flags| flags.map(|it| booleans(it, &device, labels.len())));
         let [probabilities, outlier_scores] = match scores {
             Some(scores) => scores.map(|it| Some(device.release(it))),
             None => [None, None],
         };
         Ok(Labelling {
-            is_core: cores.map(|bits| (0..labels.len()).map(|point| bits.get(point)).collect()),
+            is_core: is_core.transpose()?,
+            is_assigned: is_assigned.transpose()?,
             labels: device.release(labels)?,
             probabilities: probabilities.transpose()?,
             outlier_scores: outlier_scores.transpose()?,
@@ -83,7 +100,7 @@ impl Found {
     }
 
     fn into_clusters(self, forest: Forest, core_distances: Option<Vec<f64>>) -> Result<Clusters> {
-        let Labelling { labels, probabilities, outlier_scores, is_core, linkage } =
+        let Labelling { labels, probabilities, outlier_scores, is_core, linkage, .. } =
             self.into_host()?;
         let linkage = linkage.unwrap_or_default();
         Ok(Clusters {
@@ -124,7 +141,14 @@ impl DeviceForest<'_> {
         };
         let linkage = dendrogram.filter(|_| wants_linkage).map(|it| it.linkage()).transpose()?;
         self.device.synchronize()?;
-        Ok(Found { device: self.device.clone(), labels, scores, cores: None, linkage })
+        Ok(Found {
+            device: self.device.clone(),
+            labels,
+            scores,
+            cores: None,
+            assigned: None,
+            linkage,
+        })
     }
 
     fn cut_linked(self, cut: Cut, wants_linkage: bool) -> Result<Found> {
@@ -232,7 +256,10 @@ pub fn cut_tree(
     let tree = points::exact_tree(points, k, min_samples as usize, run)?;
     if points.shards.as_ref().is_some_and(|it| it.rank > 0) {
         let (device, labels) = (Device::host().clone(), Device::host().allocate(0)?);
-        return Ok((tree, Found { device, labels, scores: None, cores: None, linkage: None }));
+        return Ok((
+            tree,
+            Found { device, labels, scores: None, cores: None, assigned: None, linkage: None },
+        ));
     }
     run.progress.begin("Clustering", Amount::Unknown);
     let (device, seconds) = (tree.device.clone(), &mut run.statistics.seconds);

@@ -74,7 +74,7 @@ impl CondensedTree {
     /// The clusters' rows, parents first, and then the points'.
     pub fn rows(&self) -> Vec<CondensedRow> {
         let root = self.candidates.len() - 1;
-        let number = |candidate: usize| (self.exits.len() + root - candidate) as u64;
+        let number = |candidate| self.number_of(candidate);
         let of_cluster = |(index, it): (usize, &Candidate)| CondensedRow {
             parent: number(it.parent as usize),
             child: number(index),
@@ -89,6 +89,42 @@ impl CondensedTree {
         };
         let clusters = self.candidates[..root].iter().enumerate().rev().map(of_cluster);
         clusters.chain((0..).zip(&self.exits).map(of_point)).collect()
+    }
+
+    /// Each point's cluster.
+    pub fn labels(&self) -> Vec<i64> {
+        self.exits
+            .par_iter()
+            .map(|&exit| self.cluster_of(exit).map_or(NOISE, |it| self.labels[it]))
+            .collect()
+    }
+
+    /// The number that each cluster has in [`Self::rows`].
+    pub fn selected(&self) -> Vec<u64> {
+        self.selected.iter().map(|&candidate| self.number_of(candidate)).collect()
+    }
+
+    fn number_of(&self, candidate: usize) -> u64 {
+        (self.exits.len() + self.candidates.len() - 1 - candidate) as u64
+    }
+
+    /// For each cluster, the mean range of densities over which its points stay in it, as a share of the
+    /// highest density of all. Copies, whose density is infinite, count as having that one.
+    pub fn persistence(&self) -> Vec<f64> {
+        let finite = self.exits.iter().map(|it| it.density).filter(|it| it.is_finite());
+        let highest = finite
+            .chain(self.candidates.iter().map(|it| it.birth))
+            .fold(f64::MIN_POSITIVE, f64::max);
+        let mut sums = vec![(0.0, 0.0); self.selected.len()];
+        for &exit in &self.exits {
+            if let Some(cluster) = self.cluster_of(exit) {
+                let Candidate { birth, death, .. } = self.candidates[cluster];
+                let (sum, count) = &mut sums[self.labels[cluster] as usize];
+                (*sum, *count) =
+                    (*sum + exit.density.min(death).min(highest) - birth, *count + 1.0);
+            }
+        }
+        sums.into_iter().map(|(sum, count)| sum / count / highest).collect()
     }
 
     /// For each cluster, the points that stay longest in each of its leaves.

@@ -25,7 +25,7 @@ impl<'a> DeviceForest<'a> {
         Self { device, edges, goal }
     }
 
-    fn arguments(self) -> CutArgs<'a> {
+    pub(super) fn arguments(self) -> CutArgs<'a> {
         CutArgs {
             edges: self.edges.columns(),
             edge_count: self.edges.len() as u64,

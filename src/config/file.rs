@@ -21,10 +21,13 @@ impl Settings {
             Fault::new(error.span().map_or(0, |span| span.start), cause).into_error(path, &text)
         })?;
         let mut settings = config.merged(overrides.clone())?;
-        let mut no_queries = None;
+        let (mut no_queries, mut no_cluster) = (None, Default::default());
+        let cluster = settings.cluster.as_mut().unwrap_or(&mut no_cluster);
         let paths: [(_, &mut Option<PathBuf>); _] = [
             ("path", &mut settings.input.path),
             ("queries", settings.knn.as_mut().map_or(&mut no_queries, |knn| &mut knn.queries)),
+            ("seeds", &mut cluster.seeds),
+            ("keep_names", &mut cluster.keep_names),
             ("output", &mut settings.run.output),
             ("partition_file", &mut settings.devices.partition_file),
             ("rendezvous", &mut settings.devices.rendezvous),

@@ -58,7 +58,7 @@ impl Settings {
         // Another method or effort leaves behind the details of the config's.
         let is_given = |key: &&str| overrides.contains_key(*key);
         let mut about_clusters = overrides.clone();
-        about_clusters.retain(|key, _| ["method", "clusters", "height"].contains(&key));
+        about_clusters.retain(|key, _| ["method", "clusters", "height", "seeds"].contains(&key));
         let method = about_clusters.try_into::<ClusterSettings>().map_err(mistake)?.named_method();
         let effort = overrides.get("effort").and_then(|effort| effort.clone().try_into().ok());
         if let Some(cluster) =

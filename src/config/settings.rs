@@ -1,13 +1,14 @@
 //! Everything that a job can be told. A config's keys are the flags' names.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use clap::Args;
 use serde::{Deserialize, Serialize};
 
 use super::{ClusterSettings, DeviceSettings, KnnSettings, PairsSettings, PointSettings};
 use crate::generate::Recipe;
-use crate::{ColorOptions, ReadOptions};
+use crate::{ColorOptions, Column, ReadOptions};
 
 /// A job, with a table for each of its tasks. docs/commands.md lists the keys.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -27,6 +28,9 @@ pub struct Settings {
     /// The config that they came from.
     #[serde(skip)]
     pub config: Option<PathBuf>,
+    /// A caller's label for each vertex, in place of a file of seeds.
+    #[serde(skip)]
+    pub given_seeds: Option<Arc<[i64]>>,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -60,10 +64,15 @@ pub struct NoSettings {}
 
 #[derive(Clone, Debug, Default, Args, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
+#[command(next_help_heading = "Output")]
 pub struct RunSettings {
     /// Where the result goes: .h5, .csv, .tsv, .parquet, .graphml, .nwk, .mtx or .part [default: only the summary]
     #[arg(short, long, value_name = "FILE")]
     pub output: Option<PathBuf>,
+
+    /// Carry these columns of the input into the output's table
+    #[arg(long, value_name = "C,C", value_delimiter = ',')]
+    pub keep_columns: Vec<Column>,
 
     /// Check the result independently before writing it
     #[arg(long)]

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{ClusterSettings, PairsSettings, PointSettings, Settings};
+use super::{ClusterSettings, PairsSettings, PointSettings, Relabelling, Settings};
 use crate::io::Wanted;
 use crate::io::result::Table;
 use crate::message::Advise;
@@ -60,6 +60,7 @@ pub struct Spec {
     pub takes_shards: bool,
     /// Whether, if the input is points, no rank needs all of them.
     pub takes_point_shards: bool,
+    pub relabelling: Relabelling,
     pub measure: Measure,
     pub engine: EngineBuilder,
 }
@@ -91,6 +92,11 @@ impl Settings {
     pub(crate) fn clustering(&self) -> Result<Option<Clustering>> {
         let clustering = self.cluster.as_ref().map(ClusterSettings::resolve).transpose()?;
         Ok(clustering.map(|it| it.of_linked_if(self.input.options.min_present.is_some())))
+    }
+
+    pub(crate) fn relabelling(&self) -> Result<Relabelling> {
+        let sets_aside = self.input.options.min_present.is_some();
+        self.cluster.as_ref().map_or(Ok(Relabelling::default()), |it| it.relabelling(sets_aside))
     }
 
     fn goal(&self) -> Option<Goal> {
@@ -193,7 +199,8 @@ impl Settings {
             && measure.metric.takes_shards()
             && self.queries().is_none()
             && tasks.iter().all(works_in_domains);
-        Ok(Spec { wanted, tasks, takes_shards, takes_point_shards, measure, engine })
+        let relabelling = self.relabelling()?;
+        Ok(Spec { wanted, tasks, takes_shards, takes_point_shards, relabelling, measure, engine })
     }
 
     pub(crate) fn check_for_points(&self) -> Result<()> {
@@ -236,7 +243,8 @@ impl Settings {
     /// The files that the job reads besides its input.
     pub(crate) fn other_inputs(&self) -> impl Iterator<Item = &std::path::Path> {
         let (partition, config) = (self.devices.partition_file.as_deref(), self.config.as_deref());
-        [self.queries(), partition, config].into_iter().flatten()
+        let of_clusters = self.cluster.iter().flat_map(|it| [&it.seeds, &it.keep_names]).flatten();
+        [self.queries(), partition, config].into_iter().flatten().chain(of_clusters.map(|it| &**it))
     }
 
     /// The size that the rayon pool should have, if the job limits it.

@@ -1,7 +1,9 @@
 //! Matching a file's rows to a graph's vertices.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::Path;
+
+use rayon::prelude::*;
 
 use crate::model::Labels;
 use crate::{Error, Result};
@@ -48,19 +50,34 @@ impl<T: Copy> Rows<'_, T> {
     }
 
     fn by_name(&self, labels: &Labels, vertices: usize) -> Result<Vec<T>, String> {
-        let mut values = HashMap::new();
-        for (row, &value) in (0..).zip(&self.values) {
-            let name = self.names.of(row).to_string();
-            if values.insert(name.clone(), value).is_some() {
-                return Err(format!("two rows are named `{}`", name.escape_debug()));
-            }
+        let names =
+            Vec::from_iter((0..self.values.len() as u32).map(|it| self.names.of(it).to_string()));
+        if let Some(name) = first_repeated(&names) {
+            return Err(format!("two rows are named `{}`", name.escape_debug()));
         }
-        let value_of = |vertex: u32| {
-            let name = labels.of(vertex).to_string();
-            // pandas makes floats of ids.
-            let value = values.get(&name).or_else(|| values.get(name.strip_suffix(".0")?));
-            value.copied().ok_or_else(|| format!("no row is named `{}`", name.escape_debug()))
+        let value_of = |(vertex, row): (u32, Option<usize>)| {
+            let lacks =
+                || format!("no row is named `{}`", labels.of(vertex).to_string().escape_debug());
+            row.map(|it| self.values[it]).ok_or_else(lacks)
         };
-        (0..vertices as u32).map(value_of).collect()
+        (0..).zip(rows_by_name(&names, labels, vertices)).map(value_of).collect()
     }
+}
+
+pub fn first_repeated(names: &[String]) -> Option<&String> {
+    let mut seen = HashSet::new();
+    names.iter().find(|&name| !seen.insert(name))
+}
+
+/// For each vertex, the first of the rows that has its name.
+pub fn rows_by_name(names: &[String], labels: &Labels, vertices: usize) -> Vec<Option<usize>> {
+    let rows: HashMap<&str, usize> =
+        names.iter().enumerate().rev().map(|(row, it)| (&**it, row)).collect();
+    let row_of = |vertex: u32| {
+        let name = labels.of(vertex).to_string();
+        // pandas makes floats of ids.
+        let other = || name.strip_suffix(".0").map_or_else(|| format!("{name}.0"), str::to_owned);
+        rows.get(&*name).or_else(|| rows.get(&*other())).copied()
+    };
+    (0..vertices as u32).into_par_iter().map(row_of).collect()
 }

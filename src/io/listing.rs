@@ -1,5 +1,8 @@
 //! The rows and columns that we write, in whichever format.
 
+#![allow(missing_docs, reason = "only `internal` shows them")]
+
+use super::attributes::{Attribute, CellKind};
 use super::compression::content_extension;
 use super::fields::{push_csv_name, push_decimal, push_integer};
 use super::output::Destination;
@@ -13,12 +16,18 @@ pub enum Value<'a> {
     Integer(i64),
     Decimal(f64),
     Text(&'a str),
+    /// Two hexadecimal digits for each.
+    Bytes(&'a str),
+    Missing,
 }
 
 pub struct Column<'a> {
     pub name: String,
     /// Of the type that all its values have.
     pub example: Value<'a>,
+    /// The user's column that it shows.
+    pub origin: Option<&'a Attribute>,
+    pub may_lack_values: bool,
     pub value: Box<dyn Fn(usize) -> Value<'a> + Sync + 'a>,
 }
 
@@ -49,7 +58,8 @@ impl<'a> Value<'a> {
         match self {
             Self::Integer(value) => push_integer(out, value),
             Self::Decimal(value) => push_decimal(out, value),
-            Self::Text(text) => push_text(out, text),
+            Self::Text(text) | Self::Bytes(text) => push_text(out, text),
+            Self::Missing => {}
         }
     }
 }
@@ -65,8 +75,55 @@ impl<'a> Listing<'a> {
         example: Value<'a>,
         value: impl Fn(usize) -> Value<'a> + Sync + 'a,
     ) -> Self {
-        self.columns.push(Column { name: name.into(), example, value: Box::new(value) });
+        let mut name = name.to_owned();
+        // The user's own column may have the heading of one of ours.
+        while self.columns.iter().any(|it| it.name == name) {
+            name.insert_str(0, "input_");
+        }
+        let value = Box::new(value);
+        self.columns.push(Column { name, example, origin: None, may_lack_values: false, value });
         self
+    }
+
+    fn with_gaps(mut self, origin: Option<&'a Attribute>) -> Self {
+        let last = self.columns.last_mut().expect("a column has been added");
+        (last.origin, last.may_lack_values) = (origin, true);
+        self
+    }
+
+    /// Each of the user's `columns`, with the `prefix` before its heading.
+    pub fn attributes(
+        self,
+        prefix: &str,
+        columns: &'a [Attribute],
+        row_of: impl Fn(usize) -> usize + Sync + Copy + 'a,
+    ) -> Self {
+        columns.iter().fold(self, |listing, column| {
+            let value = |cell: &'a str| match column.kind {
+                CellKind::Integer => cell.parse().map_or(Value::Missing, Value::Integer),
+                CellKind::Decimal => cell.parse().map_or(Value::Missing, Value::Decimal),
+                _ if cell.is_empty() => Value::Missing,
+                CellKind::Text => Value::Text(cell),
+                CellKind::Bytes => Value::Bytes(cell),
+            };
+            let name = format!("{prefix}{}", column.name);
+            let listing =
+                listing.with(&name, value("0"), move |row| value(&column.cells[row_of(row)]));
+            listing.with_gaps(Some(column))
+        })
+    }
+
+    /// By their `names`, if they have any. Noise has none.
+    pub fn clusters(
+        self,
+        name: &str,
+        names: Option<&'a [String]>,
+        of: impl Fn(usize) -> i64 + Sync + 'a,
+    ) -> Self {
+        let Some(names) = names else { return self.integers(name, of) };
+        let value =
+            move |row| names.get(of(row) as usize).map_or(Value::Missing, |it| Value::Text(it));
+        self.with(name, Value::Text(""), value).with_gaps(None)
     }
 
     pub fn integers(self, name: &str, of: impl Fn(usize) -> i64 + Sync + 'a) -> Self {
@@ -104,10 +161,16 @@ impl<'a> Listing<'a> {
     pub fn write_csv(&self, destination: &Destination, progress: &dyn Progress) -> Result<()> {
         let is_tsv = content_extension(destination.name()).as_deref() == Some("tsv");
         let delimiter = if is_tsv { "\t" } else { "," };
-        let (names, width) = (self.columns.iter().map(|it| &*it.name), self.columns.len());
-        let header = Vec::from_iter(names).join(delimiter) + "\n";
+        let (mut header, width) = (Vec::new(), self.columns.len());
+        for (place, Column { name, .. }) in self.columns.iter().enumerate() {
+            match name.chars().all(|it| it.is_alphanumeric() || "_.".contains(it)) {
+                true => header.extend(name.bytes()),
+                false => push_csv_name(&mut header, name),
+            }
+            header.extend(if place + 1 == width { "\n" } else { delimiter }.bytes());
+        }
         // By cells, since a row may have thousands.
-        write_pieces(destination, header.as_bytes(), self.rows * width, progress, |cells, out| {
+        write_pieces(destination, &header, self.rows * width, progress, |cells, out| {
             let (mut row, mut column) = (cells.start / width, cells.start % width);
             for _ in cells {
                 (self.columns[column].value)(row).push(out, push_csv_name);

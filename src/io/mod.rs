@@ -3,6 +3,7 @@
 mod alleles;
 mod array;
 mod arrow;
+pub mod attributes;
 pub mod compression;
 mod detect;
 #[cfg(feature = "cli")]
@@ -19,7 +20,7 @@ pub mod hdf5;
 mod in_memory;
 pub mod join;
 mod limits;
-mod listing;
+pub mod listing;
 mod mapping;
 mod npy;
 mod npz;
@@ -32,6 +33,7 @@ pub mod places;
 pub mod points;
 mod read;
 pub mod result;
+pub mod seeds;
 pub mod source;
 mod stored;
 mod table;

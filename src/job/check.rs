@@ -1,5 +1,6 @@
 //! A job's fourth step: running the independent checks of its results.
 
+use std::borrow::Cow;
 use std::cell::LazyCell;
 
 use serde_json::Value;
@@ -7,6 +8,7 @@ use serde_json::Value;
 use super::load::Loaded;
 use super::state::Job;
 use crate::api::PointSource;
+use crate::config::Relabelling;
 use crate::engine::timed;
 use crate::io::Data;
 use crate::points::Space;
@@ -22,8 +24,9 @@ impl Job<'_> {
         &mut self,
         loaded: Loaded,
         queries: Option<&PointSource>,
-        found: &Results,
+        relabelled_results: &Results,
     ) -> Result<()> {
+        let found = &*as_first_found(relabelled_results, &self.spec.relabelling)?;
         let (stated, clustering) = (self.summary.to_json(), self.spec.clustering());
         let of_clusters = || clusters(found, clustering, &mut Vec::new());
         let against = |data: Data| {
@@ -44,6 +47,7 @@ impl Job<'_> {
             }
             Loaded::Forest(..) => of_clusters(),
         })?;
+        relabelled(relabelled_results, &self.spec.relabelling, &mut Vec::new())?;
         self.summary.verified = true;
         Ok(())
     }
@@ -209,7 +213,14 @@ pub fn clusters(
                 (None, Some(_)) => Err("the result lacks /clusters/probability".into()),
                 (probabilities, scores) => {
                     let scores = probabilities.zip(scores);
-                    cluster::verify::check_hdbscan(linkage, settings, labels, scores)
+                    // Only the first release stored no scores.
+                    cluster::verify::check_hdbscan(
+                        linkage,
+                        settings,
+                        labels,
+                        scores,
+                        scores.is_some(),
+                    )
                 }
             }
         }
@@ -218,4 +229,50 @@ pub fn clusters(
     };
     checked.extend((clustering != Some(Clustering::MstKnn)).then_some("clusters"));
     outcome.map_err(Error::Verification)
+}
+
+/// The results with the first cut's labels as its method gave them. Seeds have no method.
+pub fn as_first_found<'a>(results: &'a Results, plan: &Relabelling) -> Result<Cow<'a, Results>> {
+    if !plan.is_wanted() {
+        return Ok(Cow::Borrowed(results));
+    } else if !results.labels_fit(results.vertex_count()) {
+        return Err(Error::Verification("the clusters' labels are out of range".into()));
+    }
+    let first =
+        results.all_cuts().first().filter(|_| !plan.is_seeded).map(|it| it.members().into_owned());
+    let clusters = first.map(|it| cluster::in_own_order(&it, results.is_core.as_deref()));
+    Ok(Cow::Owned(Results { clusters, ..results.clone() }))
+}
+
+/// The further cuts, and the spreading. The first cut and the forest have passed their checks.
+pub fn relabelled(results: &Results, plan: &Relabelling, checked: &mut Checked) -> Result<()> {
+    let Some(forest) = results.forest.as_ref().filter(|_| plan.is_wanted()) else { return Ok(()) };
+    let cuts = results.all_cuts();
+    if results.cuts.len() != plan.cuts.len()
+        || cuts.first().map(|it| &it.labels) != results.clusters.as_ref()
+    {
+        return Err(Error::Verification("the cuts are not those that the settings name".into()));
+    }
+    for (cut, &(_, clustering)) in cuts.iter().zip(&plan.cuts).skip(1) {
+        let labels = cluster::in_own_order(&cut.members(), None);
+        let outcome = match (clustering, clustering.as_cut(), &results.linkage) {
+            (Clustering::Hdbscan(settings), _, Some(linkage)) => {
+                cluster::verify::check_hdbscan(linkage, settings, &labels, None, true)
+            }
+            (_, Some(cut), _) => {
+                let drops_lone = matches!(clustering, Clustering::SingleLinkageOfLinked(_));
+                cluster::verify::check_labels(forest, &labels)
+                    .and_then(|()| cluster::verify::check_cut(forest, &labels, cut, drops_lone))
+            }
+            _ => Err("the result lacks /linkage".into()),
+        };
+        outcome.map_err(|why| Error::Verification(format!("in the cut {}, {why}", cut.name)))?;
+    }
+    checked.extend((cuts.len() > 1).then_some("further cuts"));
+    for cut in cuts.iter().filter(|_| plan.spreads()) {
+        cluster::verify::check_spreading(forest, &cut.members(), &cut.labels)
+            .map_err(Error::Verification)?;
+    }
+    checked.extend(plan.spreads().then_some("spreading"));
+    Ok(())
 }

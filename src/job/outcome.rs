@@ -115,18 +115,20 @@ impl Collector<'_> {
             probabilities,
             outlier_scores,
             is_core,
+            is_assigned: None,
             linkage: Some(linkage),
         });
     }
 
     fn labelling(
         &mut self,
-        Labelling { labels, probabilities, outlier_scores, is_core, linkage }: Labelling,
+        Labelling { labels, probabilities, outlier_scores, is_core, is_assigned, linkage }: Labelling,
     ) {
-        self.summary.note_clusters(&labels);
+        self.summary.note_clusters(&labels, is_assigned.as_deref());
         self.summary.note_core_points(is_core.as_deref());
         let results = &mut self.results;
         (results.clusters, results.is_core, results.linkage) = (Some(labels), is_core, linkage);
+        results.is_assigned = is_assigned;
         (results.probabilities, results.outlier_scores) = (probabilities, outlier_scores);
     }
 }

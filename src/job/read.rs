@@ -8,7 +8,7 @@ use serde_json::json;
 use super::file::FileReader;
 use super::input::{Content, Given, Input, ON_DEVICE};
 use super::opening::Opening;
-use super::origin::Origin;
+use super::origin::{Origin, saved_settings};
 use super::state::Job;
 use super::summary::to_json;
 use super::{Saved, saved};
@@ -126,6 +126,7 @@ impl<'a> Job<'a> {
     /// The new result is still one of the original input. `path` names the earlier one in errors.
     fn resume(&mut self, saved: Saved, path: &Path) -> Result<Input<'static>> {
         let (forest, Saved { results, provenance: earlier }) = saved.take_forest(path)?;
+        self.columns.earlier = results.kept;
         let content = Content::Forest(forest, results.cores, results.labels);
         let read_as = format!("the forest of a result for {}", earlier.input.name);
         Ok(Input::in_memory(content, read_as).after(self.adopt_method(earlier, path)?))
@@ -136,6 +137,8 @@ impl<'a> Job<'a> {
         let (clustering, cluster) =
             saved::method_for(&earlier, path, self.settings, &*self.progress)?;
         self.spec.tasks = vec![Task::Clusters(clustering)];
+        self.spec.relabelling =
+            cluster.relabelling(saved_settings(&earlier).input.options.min_present.is_some())?;
         self.summary.method = Some(cluster.method());
         self.summary.note_tree_of(&earlier);
         if let Some(configuration) = earlier.configuration.as_object_mut() {

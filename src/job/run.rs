@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::input::{Given, Source};
+use super::input::{Content, Given, Source};
 use super::load::Loaded;
 use super::outcome::{LazyProvenance, Outcome};
 use super::state::Job;
@@ -47,6 +47,8 @@ impl Job<'_> {
 
         let (queries, opening) = (self.read_queries(queries)?, self.opening(origin.as_ref()));
         let input = self.read(given, origin.as_ref(), &opening)?;
+        let is_graph = !matches!(input.content, Content::Points(_) | Content::PointShard(_));
+        self.read_kept_columns(origin.as_ref().and_then(|it| it.path()), is_graph)?;
         let engine = self.engine_for(&input, queries.as_ref(), &opening)?;
         let loaded = self.load(engine, input.content, origin.as_ref())?;
         self.finish(engine, loaded, &input.source, queries.as_ref(), output)
@@ -61,7 +63,11 @@ impl Job<'_> {
         queries: Option<&PointSource>,
         output: Option<Output>,
     ) -> Result<Outcome> {
-        let (results, on_device) = self.solve(engine, &mut loaded, source, queries)?;
+        let relabelling = self.spec.relabelling.clone();
+        let precedents = self.read_precedents(&relabelling)?;
+        let (mut results, on_device) = self.solve(engine, &mut loaded, source, queries)?;
+        self.relabel(engine, precedents, source, &mut results)?;
+        self.keep_columns(&mut results)?;
         if self.settings.run.verify && self.leads() {
             self.check(loaded, queries, &results)?;
         }

@@ -56,8 +56,9 @@ pub fn method_for(
 ) -> Result<(Clustering, ClusterSettings)> {
     let refuse = |cause: Message| Error::input(path, cause);
     let asked = settings.cluster.clone().unwrap_or_default();
+    let own = saved_settings(provenance).cluster.unwrap_or_default();
     let earlier = Settings {
-        cluster: saved_settings(provenance).cluster.or(Some(Default::default())),
+        cluster: Some(ClusterSettings { keep_names: None, ..own }),
         ..Settings::default()
     };
     let task = earlier.merged(given(&asked)?)?.cluster.unwrap_or_default();
@@ -97,6 +98,7 @@ pub fn method_for(
         }
         _ if clustering.as_cut().is_some()
             && made_with > 1
+            && task.method() != Method::Seeds
             && task.method != Some(Method::Single) =>
         {
             let cause =

@@ -91,7 +91,7 @@ impl Solver<'_> {
     /// Whether anything but the clusters' labels will be looked at.
     fn wants_tree(&self) -> bool {
         let run = &self.settings.run;
-        !run.only_labels || run.output.is_some() || run.verify
+        !run.only_labels || run.output.is_some() || run.verify || self.spec.relabelling.needs_host()
     }
 
     /// The same for clusters that need no tree. Only single linkage is checked by way of one.
@@ -100,6 +100,7 @@ impl Solver<'_> {
         let is_written =
             run.output.as_deref().is_some_and(|it| Format::of(it).is_ok_and(Format::holds_tree));
         is_written
+            || self.spec.relabelling.is_wanted()
             || !(run.only_labels || run.only_summary)
             || self.spec.goal().is_some()
             || run.verify && !self.spec.is_dbscan()
@@ -107,7 +108,10 @@ impl Solver<'_> {
 
     fn stay_on_device_if(&mut self, is_in_place: bool) {
         let run = &self.settings.run;
-        self.out.stays_on_device = is_in_place && run.output.is_none() && !run.verify;
+        self.out.stays_on_device = is_in_place
+            && run.output.is_none()
+            && !run.verify
+            && !self.spec.relabelling.needs_host();
     }
 
     /// With `is_forest`, the edges must close no cycle.
@@ -148,7 +152,8 @@ impl Solver<'_> {
         if is_forest && forest.edge_count() < graph.size()?.1 {
             return Err(Error::refused("these columns are not those of a forest"));
         }
-        self.stay_on_device_if(graph.is_in_place());
+        let assigns_noise = self.spec.relabelling.assigns_noise;
+        self.stay_on_device_if(graph.is_in_place() && !assigns_noise);
         if let Some(clustering) = self.spec.clustering() {
             // DBSCAN takes only the linkage from here.
             let clustering = if self.spec.is_dbscan() {
@@ -158,7 +163,7 @@ impl Solver<'_> {
             };
             self.out.clusters(forest.cut(clustering, self.wants_tree())?)?;
         }
-        if self.wants_tree() { self.out.forest(forest) } else { Ok(()) }
+        if self.wants_tree() || assigns_noise { self.out.forest(forest) } else { Ok(()) }
     }
 
     /// `graph` is the one whose forest is that of the `distances`.
@@ -256,7 +261,15 @@ impl Solver<'_> {
                 }
                 Task::Clusters(clustering) => {
                     self.out.summary.min_samples = self.spec.min_samples();
-                    let (tree, found) = points.cut_tree(engine, clustering, self.wants_tree())?;
+                    let (tree, mut found) =
+                        points.cut_tree(engine, clustering, self.wants_tree())?;
+                    if self.spec.relabelling.assigns_noise && !self.spec.relabelling.is_seeded {
+                        engine.on_worker(|run| {
+                            timed(run.statistics.seconds.cluster.get_or_insert(0.0), || {
+                                found.assign_noise(&tree)
+                            })
+                        })?;
+                    }
                     match self.wants_tree() {
                         true => self.out.tree(tree).and_then(|()| self.out.clusters(found))?,
                         false => self.out.clusters(found.without_scores())?,

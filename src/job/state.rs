@@ -8,8 +8,21 @@ use super::{Summary, host_memory};
 use crate::config::{Settings, Spec};
 use crate::engine::Link;
 use crate::io::Wanted;
+use crate::io::attributes::Attribute;
+use crate::io::result::KeptColumns;
 use crate::stream::Comparison;
 use crate::{Progress, Result};
+
+/// The input's columns that a result keeps, with a cell for each row of the input.
+#[derive(Default)]
+pub struct InputColumns {
+    pub of_points: Vec<Attribute>,
+    pub of_edges: Vec<Attribute>,
+    /// Those of GraphML's nodes, after the column that names them.
+    pub of_nodes: Vec<Attribute>,
+    /// Those of a result that is cut again.
+    pub earlier: KeptColumns,
+}
 
 pub struct Job<'a> {
     pub settings: &'a Settings,
@@ -17,6 +30,8 @@ pub struct Job<'a> {
     pub link: Option<Link>,
     pub progress: Arc<dyn Progress>,
     pub summary: Summary,
+    /// Those that the output keeps, from when they are read until the results have them.
+    pub columns: InputColumns,
     pub start: Instant,
     /// Of a file that ranks share, until the result needs its fingerprint.
     pub comparison: Cell<Option<Comparison>>,
@@ -41,6 +56,7 @@ impl<'a> Job<'a> {
             summary: Summary::default(),
             start,
             comparison: None.into(),
+            columns: Default::default(),
         })
     }
 

@@ -1,5 +1,7 @@
 //! The figures that a job reports; `--json` prints them under these names.
 
+use std::cmp::Reverse;
+
 use serde::Serialize;
 use serde_json::Value;
 
@@ -35,12 +37,57 @@ pub struct Summary {
     class_sizes: Option<Vec<u64>>,
     #[serde(flatten)]
     pub(crate) ranking: Option<Ranking>,
-    clusters: Option<u64>,
-    noise: Option<u64>,
+    #[serde(flatten)]
+    pub(crate) census: Option<Census>,
+    pub(crate) next_cluster: Option<i64>,
+    pub(crate) cuts: Option<Vec<CutSummary>>,
     core_points: Option<u64>,
     pub(crate) verified: bool,
     #[serde(flatten)]
     pub(crate) statistics: Statistics,
+}
+
+/// The figures of one of several cuts.
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct CutSummary {
+    pub cut: String,
+    #[serde(flatten)]
+    pub census: Census,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub validity: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub next_cluster: Option<i64>,
+}
+
+/// How the points fall into clusters.
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Census {
+    clusters: u64,
+    /// The sizes of the largest few.
+    largest_clusters: Vec<u64>,
+    noise: u64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    assigned: Option<u64>,
+}
+
+impl Census {
+    pub fn of(labels: &[i64], is_assigned: Option<&[bool]>) -> Self {
+        const LARGEST: usize = 10;
+        let mut sizes = cluster::sizes(labels);
+        sizes.retain(|&size| size > 0);
+        let (clusters, noise) =
+            (sizes.len() as u64, labels.len() as u64 - sizes.iter().sum::<u64>());
+        if sizes.len() > LARGEST {
+            sizes.select_nth_unstable_by_key(LARGEST, |&size| Reverse(size));
+        }
+        sizes.truncate(LARGEST);
+        sizes.sort_unstable_by_key(|&size| Reverse(size));
+        Self { clusters, largest_clusters: sizes, noise, assigned: is_assigned.map(count) }
+    }
+}
+
+fn count(flags: &[bool]) -> u64 {
+    flags.iter().filter(|&&it| it).count() as u64
 }
 
 impl Summary {
@@ -70,14 +117,12 @@ impl Summary {
         self.colors = Some(self.class_sizes.insert(sizes).len() as u64);
     }
 
-    pub(super) fn note_clusters(&mut self, labels: &[i64]) {
-        let sizes = cluster::sizes(labels);
-        self.clusters = Some(sizes.len() as u64);
-        self.noise = Some(labels.len() as u64 - sizes.iter().sum::<u64>());
+    pub(super) fn note_clusters(&mut self, labels: &[i64], is_assigned: Option<&[bool]>) {
+        self.census = Some(Census::of(labels, is_assigned));
     }
 
     pub(super) fn note_core_points(&mut self, is_core: Option<&[bool]>) {
-        self.core_points = is_core.map(|all| all.iter().filter(|&&it| it).count() as u64);
+        self.core_points = is_core.map(count);
     }
 
     /// The keys that apply to the job.

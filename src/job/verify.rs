@@ -4,8 +4,9 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::Summary;
-use super::check::{Checked, clusters, problem_of, results};
+use super::check::{Checked, as_first_found, clusters, problem_of, relabelled, results};
 use super::origin::{Origin, saved_settings};
+use super::summary::{Census, to_json};
 use crate::config::{InputSettings, given};
 use crate::io::result::{Integrity, Provenance};
 use crate::io::source::{Fingerprint, Source};
@@ -26,6 +27,8 @@ pub fn verify_saved(
     let (saved, provenance) = result::read(path)?;
     let (settings, stated) = (saved_settings(&provenance), &provenance.summary);
     let clustering = settings.clustering().ok().flatten();
+    let relabelling = settings.relabelling().unwrap_or_default();
+    let found = as_first_found(&saved, &relabelling)?;
     // The input is read as it was then, unless told otherwise.
     let input =
         InputSettings { options: settings.merged(given(&input.options)?)?.input.options, ..input };
@@ -66,7 +69,8 @@ pub fn verify_saved(
     let Some(read) = read else {
         let (mut checked, mut actual) = (vec!["forest"], Summary::default());
         actual.vertices = only_forest.map_or(0, |forest| forest.components.len() as u32);
-        clusters(&saved, clustering, &mut checked)?;
+        clusters(&found, clustering, &mut checked)?;
+        relabelled(&saved, &relabelling, &mut checked)?;
         return check_description(path, &provenance, &saved, actual).map(|()| checked);
     };
     let is_the_input = is_the_input(&read.fingerprint);
@@ -82,7 +86,8 @@ pub fn verify_saved(
         (_, None) => None,
     };
     let data = read.data.measured(&provenance.measure().unwrap_or_default());
-    let checked = results(&data, queries.as_ref(), &saved, clustering, stated, progress)?;
+    let mut checked = results(&data, queries.as_ref(), &found, clustering, stated, progress)?;
+    relabelled(&saved, &relabelling, &mut checked)?;
     if checked.is_empty() {
         return Err(Error::Verification("the file holds no result".into()));
     }
@@ -133,7 +138,10 @@ fn check_summary(
     let (stated, settings) = (&provenance.summary, saved_settings(provenance));
     if let Some(forest) = &results.forest {
         actual.note_forest(forest.u.len(), forest.total_weight());
-        results.clusters.iter().for_each(|labels| actual.note_clusters(labels));
+        results
+            .clusters
+            .iter()
+            .for_each(|labels| actual.note_clusters(labels, results.is_assigned.as_deref()));
     }
     results.colors.iter().for_each(|colors| actual.note_classes(color::class_sizes(colors)));
     actual.k = results.neighbours.as_ref().map(|near| near.k);
@@ -153,6 +161,7 @@ fn check_summary(
         "lower_bound",
         "clusters",
         "noise",
+        "assigned",
         "core_points",
         "queries",
         "pairs",
@@ -160,9 +169,19 @@ fn check_summary(
     keys.extend(actual.edges.map(|_| "edges"));
     // An approximate forest does not keep the neighbours that it was made of.
     keys.extend((stated["approximate"] != true).then_some("k"));
-    // A result that was cut again has no dimensions, and one of 0.1.0 no method.
-    keys.extend(["dimensions", "method"].into_iter().filter(|&key| !stated[key].is_null()));
+    // A result that was cut again has no dimensions, and those of earlier releases lack the others.
+    keys.extend(
+        ["dimensions", "method", "largest_clusters"]
+            .into_iter()
+            .filter(|&key| !stated[key].is_null()),
+    );
     let actual = actual.to_json();
+    for (cut, stated) in results.cuts.iter().zip(stated["cuts"].as_array().into_iter().flatten()) {
+        let actual = to_json(&Census::of(&cut.labels, cut.is_assigned.as_deref()));
+        if actual.as_object().into_iter().flatten().any(|(key, value)| stated[key] != *value) {
+            return Err(format!("the summary's figures of the cut {} are not its own", cut.name));
+        }
+    }
     match keys.into_iter().find(|&key| stated[key] != actual[key]) {
         Some(key) => Err(format!(
             "the summary gives {key} as {}, and the datasets as {}",

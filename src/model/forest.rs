@@ -46,4 +46,27 @@ impl Forest {
     pub fn total_weight(&self) -> Total {
         self.weights.total()
     }
+
+    /// The vertices as leaves are plucked, so that each tree's centre comes last, and each one's parent and edge.
+    pub(crate) fn order_from_leaves(&self) -> (Vec<usize>, Vec<Option<(usize, usize)>>) {
+        let (count, ends) =
+            (self.components.len(), |edge: usize| [self.u[edge] as usize, self.v[edge] as usize]);
+        // Once a vertex has one edge left, the XOR of its edges is that one.
+        let (mut degrees, mut edges) = (vec![0u32; count], vec![0; count]);
+        for (edge, end) in (0..self.u.len()).flat_map(|edge| ends(edge).map(|end| (edge, end))) {
+            (degrees[end], edges[end]) = (degrees[end] + 1, edges[end] ^ edge);
+        }
+        let (mut order, mut parents) =
+            (Vec::from_iter((0..count).filter(|&it| degrees[it] <= 1)), vec![None; count]);
+        for place in 0..count {
+            let (vertex, edge) = (order[place], edges[order[place]]);
+            if degrees[vertex] == 1 {
+                let parent = ends(edge)[0] + ends(edge)[1] - vertex;
+                parents[vertex] = Some((parent, edge));
+                (degrees[parent], edges[parent]) = (degrees[parent] - 1, edges[parent] ^ edge);
+                order.extend((degrees[parent] == 1).then_some(parent));
+            }
+        }
+        (order, parents)
+    }
 }

@@ -13,7 +13,7 @@ const GAP: f64 = 1.5;
 const MOST_SPREAD: usize = 1500;
 
 pub fn tree_layout(forest: &Forest) -> Projection {
-    let (order, parents) = from_the_leaves(forest);
+    let (order, parents) = forest.order_from_leaves();
     let (lengths, count) = (edge_lengths(forest), order.len());
     let mut leaves = vec![0.0; count];
     for &vertex in &order {
@@ -86,29 +86,6 @@ fn spread_around(pivot: usize, neighbours: &[Vec<usize>], places: &mut [Place]) 
         }
         start += high - low + daylight / branches.len() as f64;
     }
-}
-
-/// The vertices as leaves are plucked, so that each tree's centre comes last, and each one's parent and edge.
-fn from_the_leaves(forest: &Forest) -> (Vec<usize>, Vec<Option<(usize, usize)>>) {
-    let (count, ends) =
-        (forest.components.len(), |edge: usize| [forest.u[edge] as usize, forest.v[edge] as usize]);
-    // Once a vertex has one edge left, the XOR of its edges is that one.
-    let (mut degrees, mut edges) = (vec![0u32; count], vec![0; count]);
-    for (edge, end) in (0..forest.u.len()).flat_map(|edge| ends(edge).map(|end| (edge, end))) {
-        (degrees[end], edges[end]) = (degrees[end] + 1, edges[end] ^ edge);
-    }
-    let (mut order, mut parents) =
-        (Vec::from_iter((0..count).filter(|&it| degrees[it] <= 1)), vec![None; count]);
-    for place in 0..count {
-        let (vertex, edge) = (order[place], edges[order[place]]);
-        if degrees[vertex] == 1 {
-            let parent = ends(edge)[0] + ends(edge)[1] - vertex;
-            parents[vertex] = Some((parent, edge));
-            (degrees[parent], edges[parent]) = (degrees[parent] - 1, edges[parent] ^ edge);
-            order.extend((degrees[parent] == 1).then_some(parent));
-        }
-    }
-    (order, parents)
 }
 
 /// About 1 for a typical edge. The root keeps both the short and the long ones in sight.

@@ -122,7 +122,7 @@ fn every_command_has_an_example_and_completions() {
         help.lines().skip_while(|line| *line != "Commands:").take_while(|line| !line.is_empty());
     let commands = listed.filter_map(|line| line.strip_prefix("  ")?.split(' ').next());
     let commands: Vec<_> = commands.filter(|command| !["", "help"].contains(command)).collect();
-    assert_eq!(commands.len(), 15);
+    assert_eq!(commands.len(), 16);
     for command in commands {
         let help = output(&format!("{command} --help"));
         assert!(help.split_once("Example:").unwrap().1.contains(&format!("mst-cluster {command}")));

@@ -211,14 +211,16 @@ class HDBSCAN(ClusterMixin, Estimator):  # type: ignore[misc]
         A row's sum is the probability that the point is in any cluster.
         """
         rows, queries = self._queries(X)
-        exemplars = self._fit.tree.exemplars()
-        distances = np.empty((queries.shape[0], len(exemplars)))
-        for label, members in enumerate(map(np.asarray, exemplars) if queries.shape[0] else ()):
-            distances[:, label] = self._search_once(self._points[members], 1, queries).distances[
-                :, 0
-            ]
+        distances = self._distances_to(list(map(np.asarray, self._fit.tree.exemplars())), queries)
         memberships = self._fit.tree.memberships(self._near(queries), distances)
         return rows.scores(np.asarray(memberships).reshape(distances.shape))
+
+    def _distances_to(self, groups: list[NDArray[Any]], queries: Any) -> NDArray[np.float64]:
+        """From each query to the nearest fitted point of each group."""
+        distances = np.empty((queries.shape[0], len(groups)))
+        for place, members in enumerate(groups if queries.shape[0] else ()):
+            distances[:, [place]] = self._search_once(self._points[members], 1, queries).distances
+        return distances
 
     def _select(self, data: Any, min_samples: int) -> Self:
         settings = {ours: getattr(self, theirs) for theirs, ours in SELECTING.items()}

@@ -129,13 +129,14 @@ fn select(clusters: &[Cluster], settings: Hdbscan, labels: &[i64]) -> Vec<Option
     owners(clusters, &picks)
 }
 
-/// `scores` are the probabilities and the outlier scores. A result without them is from before edges of
-/// equal weight were removed together, and had them removed one by one.
+/// `scores` are the probabilities and the outlier scores. Unless it `joins_ties`, edges of equal weight are
+/// removed one at a time, as the first release did.
 pub fn check_hdbscan(
     linkage: &[[f64; 4]],
     settings: Hdbscan,
     labels: &[i64],
     scores: Option<(&[f64], &[f64])>,
+    joins_ties: bool,
 ) -> Result<(), String> {
     if labels.len() != linkage.len() + 1 {
         return Err(format!("there are {} labels for {} points", labels.len(), linkage.len() + 1));
@@ -145,7 +146,7 @@ pub fn check_hdbscan(
     }) {
         return Err(format!("the scores are not those of {} points", labels.len()));
     }
-    let (clusters, exits) = condense(linkage, settings.min_cluster_size as f64, scores.is_some());
+    let (clusters, exits) = condense(linkage, settings.min_cluster_size as f64, joins_ties);
     let (owners, mut peaks) =
         (select(&clusters, settings, labels), Vec::from_iter(clusters.iter().map(|it| it.death)));
     for (index, cluster) in clusters.iter().enumerate().rev() {

@@ -2,9 +2,11 @@
 
 mod hdbscan;
 mod mst_knn;
+mod spreading;
 
 pub use hdbscan::check_hdbscan;
 pub use mst_knn::check_mst_knn;
+pub use spreading::check_spreading;
 
 use rayon::prelude::*;
 

@@ -1,5 +1,7 @@
 //! Listings of nodes and of edges as GraphML.
 
+use std::borrow::Cow;
+
 use crate::io::listing::{Column, Listing, Value};
 use crate::io::output::Destination;
 use crate::io::pieces::write_pieces;
@@ -18,15 +20,22 @@ pub fn write<'a>(
     let is_forbidden = |letter: char| {
         letter < ' ' && !"\t\n\r".contains(letter) || matches!(letter, '\u{fffe}' | '\u{ffff}')
     };
-    for value in (0..nodes.rows).map(&nodes.columns[0].value) {
-        match value {
-            Value::Text(name) if name.contains(is_forbidden) => {
+    for listing in [nodes, edges] {
+        let texts = listing.columns.iter().filter(|it| matches!(it.example, Value::Text(_)));
+        let cells = texts.flat_map(|column| (0..listing.rows).map(&column.value));
+        for value in listing
+            .columns
+            .iter()
+            .map(|it| Value::Text(&it.name))
+            .chain(cells.map(|it| -> Value { it }))
+        {
+            if let Value::Text(text) = value
+                && text.contains(is_forbidden)
+            {
                 let cause =
-                    format!("XML cannot hold the control character in the name {}", quoted(name));
+                    format!("XML cannot hold the control character in the name {}", quoted(text));
                 return Err(Error::refused(cause + "; write .csv or .parquet instead"));
             }
-            Value::Text(_) => {}
-            _ => break,
         }
     }
     let kinds = [("node", nodes, &["id"][..]), ("edge", edges, &["source", "target"])];
@@ -34,10 +43,15 @@ pub fn write<'a>(
         "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<graphml xmlns=\"http://graphml.graphdrawing.org/xmlns\">\n",
     );
     for (element, listing, attributes) in kinds {
-        for Column { name, example, .. } in &listing.columns[attributes.len()..] {
-            let kind = if let Value::Decimal(_) = example { "double" } else { "long" };
+        for column in &listing.columns[attributes.len()..] {
+            let kind = match column.example {
+                Value::Integer(_) => "long",
+                Value::Decimal(_) => "double",
+                _ => "string",
+            };
+            let (id, name) = (key_of(element, column), escaped(&column.name));
             header += &format!(
-                "<key id=\"{name}\" for=\"{element}\" attr.name=\"{name}\" attr.type=\"{kind}\"/>\n"
+                "<key id=\"{id}\" for=\"{element}\" attr.name=\"{name}\" attr.type=\"{kind}\"/>\n"
             );
         }
     }
@@ -54,6 +68,20 @@ pub fn write<'a>(
     })
 }
 
+/// The user's own columns of nodes and of edges may share a heading.
+fn key_of<'a>(element: &str, column: &'a Column) -> Cow<'a, str> {
+    match column.origin {
+        Some(_) => format!("{element}:{}", escaped(&column.name)).into(),
+        None => column.name.as_str().into(),
+    }
+}
+
+fn escaped(text: &str) -> String {
+    // A reader would make spaces of these in an attribute.
+    let text = quick_xml::escape::escape(text).replace('\t', "&#9;").replace('\n', "&#10;");
+    text.replace('\r', "&#13;")
+}
+
 fn push_element(
     out: &mut Vec<u8>,
     (element, listing, attributes): (&str, &Listing, &[&str]),
@@ -62,26 +90,27 @@ fn push_element(
     let push = |out: &mut Vec<u8>, parts: &[&str]| {
         parts.iter().for_each(|it| out.extend_from_slice(it.as_bytes()))
     };
+    let push_text = |out: &mut Vec<u8>, text: &str| out.extend_from_slice(escaped(text).as_bytes());
     let (own, data) = listing.columns.split_at(attributes.len());
     push(out, &["<", element]);
     for (attribute, column) in attributes.iter().zip(own) {
         push(out, &[" ", attribute, "=\""]);
-        (column.value)(row).push(out, |out, text| {
-            // A reader would make spaces of these in an attribute.
-            let text = quick_xml::escape::escape(text).replace('\t', "&#9;").replace('\n', "&#10;");
-            out.extend_from_slice(text.replace('\r', "&#13;").as_bytes())
-        });
+        (column.value)(row).push(out, push_text);
         out.push(b'"');
     }
     out.push(b'>');
     for column in data {
-        push(out, &["<data key=\"", &column.name, "\">"]);
-        match (column.value)(row) {
+        let value = (column.value)(row);
+        if let Value::Missing = value {
+            continue;
+        }
+        push(out, &["<data key=\"", &key_of(element, column), "\">"]);
+        match value {
             // As both Java and Python read it.
             Value::Decimal(value) if value.is_infinite() => {
                 push(out, &[if value < 0.0 { "-" } else { "" }, "Infinity"])
             }
-            value => value.push(out, |_, _| {}),
+            value => value.push(out, push_text),
         }
         push(out, &["</data>"]);
     }

@@ -1,9 +1,11 @@
 //! What a result file holds.
 
+use std::borrow::Cow;
 use std::path::PathBuf;
 
 use mst_cluster_partition::MAX_PARTS;
 
+use crate::io::attributes::Attribute;
 use crate::io::source::Fingerprint;
 use crate::model::{Forest, Goal, Labels, Measure, Metric, Neighbours, Pairs, Partition};
 
@@ -28,13 +30,60 @@ pub enum Table {
     Partition,
     /// All that the result has for each vertex, HDBSCAN's scores included
     Vertices,
+    /// A row for each cluster: its size, exemplar, persistence and centre
+    ClusterSummary,
 }
 
 impl Table {
     pub fn noun(self) -> &'static str {
-        ["forest", "colours", "neighbours", "pairs", "clusters", "parts", "table of vertices"]
-            [self as usize]
+        [
+            "forest",
+            "colours",
+            "neighbours",
+            "pairs",
+            "clusters",
+            "parts",
+            "table of vertices",
+            "summary of clusters",
+        ][self as usize]
     }
+}
+
+/// One of several cuts of a tree.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct NamedCut {
+    /// The value of the setting in which the cuts differ.
+    pub name: String,
+    /// Each point's cluster; noise is -1.
+    pub labels: Vec<i64>,
+    /// Whether each point got its cluster by spreading.
+    pub is_assigned: Option<Vec<bool>>,
+}
+
+impl NamedCut {
+    /// The labels as they were before they were spread.
+    pub(crate) fn members(&self) -> Cow<'_, [i64]> {
+        let Some(is_assigned) = &self.is_assigned else { return self.labels[..].into() };
+        self.labels
+            .iter()
+            .zip(is_assigned)
+            .map(|(&label, &is)| if is { -1 } else { label })
+            .collect()
+    }
+}
+
+/// The input's columns that a result carries.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct KeptColumns {
+    pub of_vertices: Vec<Attribute>,
+    /// Of the forest's edges.
+    pub of_edges: Vec<Attribute>,
+}
+
+/// Seeds and kept names leave gaps among the labels. This bounds the arrays that have a place for each.
+pub fn highest_label(vertices: usize) -> i64 {
+    2 * vertices as i64 + (1 << 24)
 }
 
 /// What a job computed.
@@ -59,6 +108,13 @@ pub struct Results {
     pub linkage: Option<Vec<[f64; 4]>>,
     /// Each point's cluster; noise is -1.
     pub clusters: Option<Vec<i64>>,
+    /// Whether each point got its cluster by spreading, and is no member of it.
+    pub is_assigned: Option<Vec<bool>>,
+    /// What the seeds call each cluster, if that is text.
+    pub cluster_names: Option<Vec<String>>,
+    /// All cuts of the tree, if there are several. The first is the one above.
+    pub cuts: Vec<NamedCut>,
+    pub(crate) kept: KeptColumns,
     /// Whether each point is one of DBSCAN's core points.
     pub is_core: Option<Vec<bool>>,
     /// HDBSCAN's strength of each point's membership.
@@ -76,7 +132,7 @@ impl Results {
             Table::Coloring => self.colors.is_some(),
             Table::Neighbours => self.neighbours.is_some(),
             Table::Pairs => self.pairs.is_some(),
-            Table::Clusters => self.clusters.is_some(),
+            Table::Clusters | Table::ClusterSummary => self.clusters.is_some(),
             Table::Partition => self.partition.is_some(),
             Table::Vertices => true,
         }
@@ -117,11 +173,38 @@ impl Results {
                 [v.len(), distance.len()] == [u.len(); 2]
                     && u.iter().chain(v).all(|&end| (end as usize) < vertices)
             })
-            && self.is_core.iter().all(|it| it.len() == vertices)
-            && self.clusters.iter().all(|labels| {
-                labels.len() == vertices
-                    && labels.iter().all(|label| (-1..vertices as i64).contains(label))
+            && self.labels_fit(vertices)
+            && self.kept.of_vertices.iter().all(|it| it.cells.len() == vertices)
+            && self
+                .kept
+                .of_edges
+                .iter()
+                .all(|it| Some(it.cells.len()) == self.forest.as_ref().map(|it| it.u.len()))
+    }
+
+    /// Whether all that is about the clusters has a value in range for each vertex.
+    pub(crate) fn labels_fit(&self, vertices: usize) -> bool {
+        let flags =
+            self.cuts.iter().map(|it| &it.is_assigned).chain([&self.is_core, &self.is_assigned]);
+        let highest =
+            self.cluster_names.as_ref().map_or(highest_label(vertices), |it| it.len() as i64 - 1);
+        flags.flatten().all(|it| it.len() == vertices)
+            && self.cuts.iter().map(|it| &it.labels).chain(&self.clusters).all(|labels| {
+                labels.len() == vertices && labels.iter().all(|it| (-1..=highest).contains(it))
             })
+    }
+
+    /// Its several cuts, or its only one, which has no name.
+    pub(crate) fn all_cuts(&self) -> Cow<'_, [NamedCut]> {
+        if !self.cuts.is_empty() {
+            return self.cuts[..].into();
+        }
+        let cut = |labels: &Vec<i64>| NamedCut {
+            name: String::new(),
+            labels: labels.clone(),
+            is_assigned: self.is_assigned.clone(),
+        };
+        self.clusters.iter().map(cut).collect()
     }
 
     pub(crate) fn vertex_count(&self) -> usize {
@@ -145,6 +228,10 @@ impl Results {
             neighbours: None,
             pairs: None,
             is_core: None,
+            is_assigned: None,
+            cluster_names: None,
+            cuts: Vec::new(),
+            kept: KeptColumns::default(),
             cores: None,
             linkage: None,
             clusters: None,
@@ -172,6 +259,11 @@ impl Provenance {
     /// What the job found, and how.
     pub fn summary(&self) -> &serde_json::Value {
         &self.summary
+    }
+
+    /// The settings of its input.
+    pub fn reading(&self) -> &serde_json::Value {
+        &self.configuration["input"]
     }
 
     /// Or points.
@@ -204,7 +296,9 @@ impl Provenance {
     /// Where the files that its settings name were.
     pub(crate) fn paths(&self) -> impl Iterator<Item = PathBuf> {
         let partition = self.configuration["devices"]["partition_file"].as_str().map(PathBuf::from);
-        [self.input_path(), self.queries_path(), partition].into_iter().flatten()
+        let [seeds, earlier] = ["seeds", "keep_names"]
+            .map(|key| self.configuration["cluster"][key].as_str().map(PathBuf::from));
+        [self.input_path(), self.queries_path(), partition, seeds, earlier].into_iter().flatten()
     }
 
     /// Where the input was.

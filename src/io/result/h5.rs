@@ -5,22 +5,23 @@ use std::path::Path;
 use hdf5::types::{IntSize, TypeDescriptor};
 use hdf5::{File, Group, H5Type};
 
-use super::{Provenance, Results};
+use super::{KeptColumns, NamedCut, Provenance, Results};
+use crate::io::attributes::Attribute;
 use crate::io::hdf5::{
-    builder, get, get_attribute, get_fingerprint, get_labels, get_labels_at, get_text, put,
-    put_attribute, put_fingerprint, put_labels, put_labels_at, text, write_file,
+    builder, get, get_attribute, get_fingerprint, get_labels, get_labels_at, get_names, get_text,
+    put, put_attribute, put_fingerprint, put_labels, put_labels_at, text, write_file,
 };
 use crate::io::output::Destination;
 use crate::io::source::Fingerprint;
 use crate::io::url;
-use crate::model::{Forest, Neighbours, Pairs, Partition, Weights};
+use crate::model::{Forest, Labels, Neighbours, Pairs, Partition, Weights};
 use crate::progress::{Amount, Progress};
 use crate::{Error, Result, with_weights};
 
 const FORMAT_VERSION: u32 = 1;
 const CHECKSUM: &str = "description_checksum";
 /// Those that a result may have, or one of each group that is only read whole.
-const DATASETS: [&str; 11] = [
+const DATASETS: [&str; 12] = [
     "forest/u",
     "knn/index",
     "linkage",
@@ -32,6 +33,7 @@ const DATASETS: [&str; 11] = [
     "partition/part",
     "pairs/u",
     "clusters/is_core",
+    "clusters/is_assigned",
 ];
 
 pub fn write(
@@ -71,10 +73,15 @@ fn put_results(file: &File, results: &Results) -> hdf5::Result<()> {
         .try_for_each(|rows| put_rows(file, "linkage", rows.as_flattened(), 4))?;
     results.cores.iter().try_for_each(|cores| put(file, "core_distance", cores))?;
     results.clusters.iter().try_for_each(|labels| put(file, "clusters/label", labels))?;
-    results
-        .is_core
-        .iter()
-        .try_for_each(|it| put(file, "clusters/is_core", bytemuck::cast_slice::<_, u8>(it)))?;
+    put_flags(file, "clusters/is_core", &results.is_core)?;
+    put_flags(file, "clusters/is_assigned", &results.is_assigned)?;
+    results.cluster_names.iter().try_for_each(|it| put_texts(file, "clusters/name", it))?;
+    for NamedCut { name, labels, is_assigned } in &results.cuts {
+        put(file, &format!("cuts/{name}/label"), labels)?;
+        put_flags(file, &format!("cuts/{name}/is_assigned"), is_assigned)?;
+    }
+    put_columns(file, "columns/vertices", &results.kept.of_vertices)?;
+    put_columns(file, "columns/edges", &results.kept.of_edges)?;
     results.probabilities.iter().try_for_each(|it| put(file, "clusters/probability", it))?;
     results.outlier_scores.iter().try_for_each(|it| put(file, "clusters/outlier_score", it))?;
     results
@@ -83,6 +90,29 @@ fn put_results(file: &File, results: &Results) -> hdf5::Result<()> {
         .try_for_each(|it| put_labels_at(&file.create_group("queries")?, "label", it))?;
     results.colors.iter().try_for_each(|colors| put(file, "coloring/color", colors))?;
     results.partition.iter().try_for_each(|partition| put(file, "partition/part", &partition.part))
+}
+
+fn put_flags(file: &File, name: &str, flags: &Option<Vec<bool>>) -> hdf5::Result<()> {
+    flags.iter().try_for_each(|it| put(file, name, bytemuck::cast_slice::<_, u8>(it)))
+}
+
+fn put_texts(file: &File, name: &str, texts: &[String]) -> hdf5::Result<()> {
+    put(file, name, &texts.iter().map(|it| text(it)).collect::<hdf5::Result<Vec<_>>>()?)
+}
+
+/// They go by their places, since a heading need not be a name that HDF5 allows.
+fn put_columns(file: &File, group: &str, columns: &[Attribute]) -> hdf5::Result<()> {
+    for (place, column) in columns.iter().enumerate() {
+        put_texts(file, &format!("{group}/{place}"), &column.cells)?;
+    }
+    match columns {
+        [] => Ok(()),
+        _ => put_texts(
+            file,
+            &format!("{group}/description"),
+            &[serde_json::json!(columns).to_string()],
+        ),
+    }
 }
 
 fn put_rows<T: H5Type>(file: &File, name: &str, values: &[T], width: usize) -> hdf5::Result<()> {
@@ -192,9 +222,16 @@ fn get_results(file: &File, provenance: &Provenance) -> hdf5::Result<Results> {
             distance: get(file, "pairs/distance")?,
         })
     };
-    // As bytes, since a damaged file may hold others than 0 and 1.
-    let is_core =
-        || get::<u8>(file, "clusters/is_core").map(|all| all.iter().map(|&it| it != 0).collect());
+    let cut = |figures: &serde_json::Value| -> hdf5::Result<_> {
+        let name = figures["cut"].as_str().unwrap_or_default().to_owned();
+        let labels = get(file, &format!("cuts/{name}/label"))?;
+        Ok(NamedCut {
+            labels,
+            is_assigned: get_flags(file, &format!("cuts/{name}/is_assigned"))?,
+            name,
+        })
+    };
+    let cuts = provenance.summary["cuts"].as_array().into_iter().flatten();
     let scores = |name| file.dataset(name).is_ok().then(|| get(file, name)).transpose();
     let query_labels = || get_labels_at(&file.group("queries")?, "label");
     Ok(Results {
@@ -207,12 +244,49 @@ fn get_results(file: &File, provenance: &Provenance) -> hdf5::Result<Results> {
         partition: get_if_present(file, "partition/part")?.map(Partition::from_parts),
         neighbours: file.link_exists("knn").then(neighbours).transpose()?,
         pairs: file.link_exists("pairs").then(pairs).transpose()?,
-        is_core: file.dataset("clusters/is_core").is_ok().then(is_core).transpose()?,
+        is_core: get_flags(file, "clusters/is_core")?,
+        is_assigned: get_flags(file, "clusters/is_assigned")?,
+        cluster_names: file
+            .dataset("clusters/name")
+            .is_ok()
+            .then(|| get_texts(file, "clusters/name"))
+            .transpose()?,
+        cuts: cuts.map(cut).collect::<hdf5::Result<_>>()?,
+        kept: KeptColumns {
+            of_vertices: get_columns(file, "columns/vertices")?,
+            of_edges: get_columns(file, "columns/edges")?,
+        },
         cores: get_if_present(file, "core_distance")?,
         linkage: get_if_present::<f64>(file, "linkage")?
             .map(|values| values.as_chunks().0.to_vec()),
         clusters: get_if_present(file, "clusters/label")?,
     })
+}
+
+/// As bytes, since a damaged file may hold others than 0 and 1.
+fn get_flags(file: &File, name: &str) -> hdf5::Result<Option<Vec<bool>>> {
+    let flags = || get::<u8>(file, name).map(|all| all.iter().map(|&it| it != 0).collect());
+    file.dataset(name).is_ok().then(flags).transpose()
+}
+
+fn get_texts(file: &File, name: &str) -> hdf5::Result<Vec<String>> {
+    match get_names(file, name)? {
+        Labels::Names(texts) => Ok(texts),
+        _ => Err(format!("`{name}` holds no text").into()),
+    }
+}
+
+fn get_columns(file: &File, group: &str) -> hdf5::Result<Vec<Attribute>> {
+    if file.group(group).is_err() {
+        return Ok(Vec::new());
+    }
+    let description = get_texts(file, &format!("{group}/description"))?.concat();
+    let mut columns: Vec<Attribute> =
+        serde_json::from_str(&description).map_err(|error| format!("{group}: {error}"))?;
+    for (place, column) in columns.iter_mut().enumerate() {
+        column.cells = get_texts(file, &format!("{group}/{place}"))?;
+    }
+    Ok(columns)
 }
 
 fn get_weights(group: &Group, name: &str) -> hdf5::Result<Weights<'static>> {

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use super::{Results, Table};
+use crate::io::attributes::Attribute;
 use crate::io::fields::distinct;
 use crate::io::listing::Listing;
 use crate::model::{Labels, Neighbours, Pairs};
@@ -28,6 +29,15 @@ impl<'a> Listings<'a> {
     }
 
     pub fn of(&self, table: Table) -> Result<Listing<'_>> {
+        self.with_columns_of_ends(table, &self.results.kept.of_vertices)
+    }
+
+    /// A table of edges shows these columns for both ends of each.
+    pub fn with_columns_of_ends(
+        &self,
+        table: Table,
+        of_ends: &'a [Attribute],
+    ) -> Result<Listing<'_>> {
         let (results, labels) = (self.results, self.labels());
         let listing = match table {
             Table::Forest => results.forest.as_ref().map(|forest| {
@@ -36,6 +46,9 @@ impl<'a> Listings<'a> {
                     .names("target", labels, |row| forest.v[row])
                     .weights(&forest.weights)
                     .integers("edge", |row| forest.records[row] as i64)
+                    .attributes("", &results.kept.of_edges, |row| row)
+                    .attributes("source_", of_ends, |row| forest.u[row] as usize)
+                    .attributes("target_", of_ends, |row| forest.v[row] as usize)
             }),
             Table::Neighbours => {
                 results.neighbours.as_ref().map(|Neighbours { k, index, distance }| {
@@ -46,6 +59,12 @@ impl<'a> Listings<'a> {
                         .names("target", labels, |row| index[row])
                         .decimals("distance", |row| distance[row])
                         .integers("rank", move |row| (row % k + 1) as i64)
+                        .attributes(
+                            "source_",
+                            if self.of_queries.is_some() { &[] } else { of_ends },
+                            move |row| row / k,
+                        )
+                        .attributes("target_", of_ends, |row| index[row] as usize)
                 })
             }
             Table::Pairs => results.pairs.as_ref().map(|Pairs { u, v, distance, .. }| {
@@ -53,8 +72,11 @@ impl<'a> Listings<'a> {
                     .names("source", labels, |row| u[row])
                     .names("target", labels, |row| v[row])
                     .decimals("distance", |row| distance[row])
+                    .attributes("source_", of_ends, |row| u[row] as usize)
+                    .attributes("target_", of_ends, |row| v[row] as usize)
             }),
-            _ => Some(self.of_vertices(table)).filter(|listing| listing.columns.len() > 1),
+            _ => Some(self.of_vertices(table))
+                .filter(|it| it.columns.len() > 1 + results.kept.of_vertices.len()),
         };
         listing.ok_or_else(|| Error::refused(format!("this result has no {}", table.noun())))
     }
@@ -75,8 +97,19 @@ impl<'a> Listings<'a> {
                 listing = listing.integers(name, |row| values[row].into());
             }
         }
-        if let Some(labels) = results.clusters.as_ref().filter(|_| is_wanted(Table::Clusters)) {
-            listing = listing.integers("cluster", |row| labels[row]);
+        let only = results.clusters.as_ref().filter(|_| results.cuts.is_empty());
+        let only = only.map(|labels| (String::new(), labels, &results.is_assigned));
+        let several =
+            results.cuts.iter().map(|it| (format!("_{}", it.name), &it.labels, &it.is_assigned));
+        for (suffix, labels, is_assigned) in
+            several.chain(only).filter(|_| is_wanted(Table::Clusters))
+        {
+            let names = results.cluster_names.as_deref();
+            listing = listing.clusters(&format!("cluster{suffix}"), names, |row| labels[row]);
+            if let Some(flags) = is_assigned {
+                listing =
+                    listing.integers(&format!("is_assigned{suffix}"), |row| flags[row].into());
+            }
         }
         if let Some(is_core) = results.is_core.as_ref().filter(|_| table == Table::Vertices) {
             listing = listing.integers("is_core", |row| is_core[row].into());
@@ -91,6 +124,6 @@ impl<'a> Listings<'a> {
                 listing = listing.decimals(name, |row| values[row]);
             }
         }
-        listing
+        listing.attributes("", &results.kept.of_vertices, |row| row)
     }
 }

@@ -10,10 +10,11 @@ mod part_numbers;
 use std::cell::LazyCell;
 use std::path::Path;
 
-pub use content::{Provenance, Results, Table};
+pub use content::{KeptColumns, NamedCut, Provenance, Results, Table, highest_label};
 pub use h5::{Integrity, integrity, read, read_provenance};
 
 use super::compression::{Compression, content_extension};
+use super::listing::Listing;
 use super::output::Destination;
 use super::{graphml, parquet};
 use crate::model::{Goal, Weight};
@@ -83,6 +84,38 @@ impl Format {
     }
 }
 
+/// The format of a table that is no part of a result.
+#[derive(Clone, Copy)]
+pub struct TableFormat {
+    is_parquet: bool,
+}
+
+impl TableFormat {
+    pub fn of(path: &Path) -> Result<Self> {
+        match Format::of(path) {
+            Ok(format @ (Format::Csv | Format::Parquet)) => {
+                Ok(Self { is_parquet: format == Format::Parquet })
+            }
+            _ => Err(Error::usage(format!(
+                "this is a table, so end the name {} in .csv, .tsv or .parquet",
+                path.display()
+            ))),
+        }
+    }
+
+    pub fn write(
+        self,
+        listing: &Listing,
+        destination: &Destination,
+        progress: &dyn Progress,
+    ) -> Result<()> {
+        match self.is_parquet {
+            true => parquet::write(listing, destination, progress),
+            false => listing.write_csv(destination, progress),
+        }
+    }
+}
+
 impl Results {
     /// Reads an `.h5` result, and its summary.
     pub fn read(path: impl AsRef<Path>) -> Result<(Self, serde_json::Value)> {
@@ -123,7 +156,8 @@ pub fn write(
         )),
         Format::Graphml => {
             let is_directed = first == Table::Neighbours;
-            let edges = listings.of(if is_of_edges { first } else { Table::Forest })?;
+            let edges = listings
+                .with_columns_of_ends(if is_of_edges { first } else { Table::Forest }, &[])?;
             graphml::write(
                 &listings.of_vertices(Table::Vertices),
                 &edges,

@@ -223,3 +223,8 @@ pub fn ends(headings: &[Heading], columns: &[usize]) -> Option<Ends> {
     found.retain(|(order, _)| *order == best);
     found.pop().filter(|_| found.is_empty()).map(|(_, ends)| ends)
 }
+
+/// Whether tables have this heading above their rows' names.
+pub fn names_rows(heading: &str) -> bool {
+    heading.is_empty() || Heading::new(heading).names_first_column()
+}

@@ -1,0 +1,130 @@
+//! A file that gives some vertices a label.
+
+use std::collections::HashMap;
+use std::path::Path;
+
+use super::attributes::{self, Attribute, CellKind, Content};
+use super::join::rows_by_name;
+use super::options::ReadOptions;
+use super::table::{cells, names_rows};
+use crate::message::{Message, quoted};
+use crate::model::Labels;
+use crate::progress::Progress;
+use crate::{Error, NOISE, Result};
+
+/// The headings by which the labels are found among more than two columns.
+const HEADINGS: [&str; 3] = ["seed", "label", "cluster"];
+
+/// The rows of a file of seeds, of which the first may be a header.
+pub struct SeedTable<'a> {
+    path: &'a Path,
+    columns: Vec<Attribute>,
+}
+
+pub struct Seeds {
+    /// One for each vertex. Those without a seed have [`NOISE`].
+    pub labels: Vec<i64>,
+    /// What the file calls each label, unless it has numbers.
+    pub names: Option<Vec<String>>,
+}
+
+impl<'a> SeedTable<'a> {
+    pub fn read(path: &'a Path, progress: &dyn Progress) -> Result<Self> {
+        let options = ReadOptions { header: Some(false), ..Default::default() };
+        let all = |headings: &[String]| Ok(Vec::from_iter(0..headings.len()));
+        let columns = attributes::read(path, &options, Content::Categories, &all, progress)?;
+        Ok(Self { path, columns })
+    }
+
+    /// `most` is the highest number that a label may keep.
+    pub fn seeds(&self, names: &Labels, vertices: usize, most: i64) -> Result<Seeds> {
+        let given = match &self.columns[..] {
+            [] => Err("it has no seeds".into()),
+            [only] => by_position(only, vertices),
+            _ => self.by_name(names, vertices),
+        };
+        let given = given.map_err(|cause| Error::input(self.path, cause))?;
+        // pandas makes floats of the integers in a column with gaps.
+        let number = |cell: &str| cells::id(cell.strip_suffix(".0").unwrap_or(cell).as_bytes());
+        let given =
+            Vec::from_iter(given.iter().map(|it| it.filter(|&it| number(it) != Some(NOISE))));
+        let as_number = |cell: &Option<&str>| match cell {
+            Some(cell) => number(cell).filter(|it| (0..=most).contains(it)),
+            None => Some(NOISE),
+        };
+        if given.iter().all(Option::is_none) {
+            return Err(Error::input(self.path, "it gives no vertex a label"));
+        } else if let Some(labels) = given.iter().map(as_number).collect() {
+            return Ok(Seeds { labels, names: None });
+        }
+        let mut names = Vec::from_iter(given.iter().flatten().copied());
+        names.sort_unstable();
+        names.dedup();
+        let label = |it: &Option<&str>| {
+            it.map_or(NOISE, |it| names.partition_point(|&name| name < it) as i64)
+        };
+        let labels = given.iter().map(label).collect();
+        Ok(Seeds { labels, names: Some(names.into_iter().map(str::to_owned).collect()) })
+    }
+
+    fn by_name(&self, names: &Labels, vertices: usize) -> Result<Vec<Option<&str>>, Message> {
+        let (keys, is_headed) = (&self.columns[0], |column: &&Attribute| {
+            let first = column.cells.first().unwrap_or(&column.name);
+            HEADINGS
+                .iter()
+                .any(|it| it.eq_ignore_ascii_case(&column.name) || it.eq_ignore_ascii_case(first))
+        });
+        let labels = match &self.columns[1..] {
+            [only] => only,
+            several => several.iter().find(is_headed).ok_or(
+                "it has more than names and labels; give the labels' column the heading `label`",
+            )?,
+        };
+        let (mut first_rows, mut is_found) = (HashMap::new(), vec![false; keys.cells.len()]);
+        for (row, name) in keys.cells.iter().enumerate() {
+            if labels.cells[*first_rows.entry(name).or_insert(row)] != labels.cells[row] {
+                return Err(format!("{} has two labels", quoted(name)).into());
+            }
+        }
+        let rows = rows_by_name(&keys.cells, names, vertices);
+        rows.iter().flatten().for_each(|&row| is_found[row] = true);
+        // A misspelt name in the first row must not pass for a header.
+        let has_header = is_headed(&labels)
+            || keys.kind == CellKind::Text
+                && (keys.cells.first().is_some_and(|it| names_rows(it))
+                    || [keys, labels].iter().any(|it| is_word_above_numbers(&it.cells)));
+        let is_unknown = |&row: &usize| !is_found[first_rows[&keys.cells[row]]];
+        let may_be_text_header = keys.name == "column_0" && has_header;
+        match (usize::from(may_be_text_header)..keys.cells.len()).find(is_unknown) {
+            Some(0) if keys.name == "column_0" => Err(format!(
+                "no vertex is named {}; if that is a heading, call the columns `name` and `label`",
+                quoted(&keys.cells[0])
+            )
+            .into()),
+            Some(row) => Err(format!("no vertex is named {}", quoted(&keys.cells[row])).into()),
+            None => Ok(rows.into_iter().map(|row| labels.value(row?)).collect()),
+        }
+    }
+}
+
+fn is_word_above_numbers(cells: &[String]) -> bool {
+    matches!(cells, [first, rest @ ..] if !rest.is_empty()
+        && cells::is_text(first.as_bytes())
+        && !rest.iter().any(|it| cells::is_text(it.as_bytes())))
+}
+
+fn by_position(labels: &Attribute, vertices: usize) -> Result<Vec<Option<&str>>, Message> {
+    match labels.cells.len().checked_sub(vertices) {
+        Some(0) if !is_word_above_numbers(&labels.cells) => {
+            Ok((0..vertices).map(|row| labels.value(row)).collect())
+        }
+        Some(1) if cells::is_text(labels.cells[0].as_bytes()) => {
+            Ok((1..=vertices).map(|row| labels.value(row)).collect())
+        }
+        _ => Err(format!(
+            "a column of labels alone needs a row for each of the {vertices} vertices, with -1 for no \
+             label; or else add the vertices' names as the first column"
+        )
+        .into()),
+    }
+}

@@ -1,0 +1,122 @@
+"""What follows the labels, from Python: spreading, cuts, summaries, new points and kept columns."""
+
+import json
+import pickle
+import struct
+
+import hdbscan
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+from sklearn.datasets import make_blobs
+
+import mst_cluster
+from mst_cluster.estimators import HDBSCAN
+
+ALL, _ = make_blobs(700, centers=5, random_state=4)
+POINTS, NEW = ALL[:600], ALL[600:]
+
+
+def test_spread_labels_tell_assigned_points_from_members():
+    plain = mst_cluster.cluster(POINTS, min_cluster_size=4)
+    spread = mst_cluster.cluster(POINTS, min_cluster_size=4, assign_noise=True)
+    spread = pickle.loads(pickle.dumps(spread))
+    assert spread.min() == 0 and spread.is_assigned.any()
+    assert (np.where(spread.is_assigned, -1, spread) == plain).all()
+
+    path = ([0, 1, 2, 3], [1, 2, 3, 4], [1, 5, 2, 1])
+    assert mst_cluster.cluster(path, seeds=[8, -1, -1, -1, 3]).tolist() == [8, 8, 3, 3, 3]
+    with pytest.raises(ValueError, match="2 seeds for 5"):
+        mst_cluster.cluster(path, seeds=[0, 1])
+
+
+def test_a_frames_rows_are_found_by_name(tmp_path):
+    frame = pd.DataFrame({"x": [0.0, 1, 10, 11]}, index=list("abcd"))
+    (tmp_path / "seeds.csv").write_text("name,label\nd,east\na,west\n")
+    seeded = mst_cluster.cluster(frame, seeds=tmp_path / "seeds.csv").to_pandas()
+    assert seeded.to_dict() == {"a": "west", "b": "west", "c": "east", "d": "east"}
+    mst_cluster.cluster(frame, height=1, output=tmp_path / "old.h5")
+    assert mst_cluster.cluster(frame[::-1], height=1, keep_names=tmp_path / "old.h5").tolist() == [
+        1,
+        1,
+        0,
+        0,
+    ]
+
+
+def test_several_cuts_have_the_validity_that_hdbscan_gives(tmp_path):
+    sizes, path = [8, 30], tmp_path / "cuts.h5"
+    table = mst_cluster.cluster(
+        POINTS, min_cluster_size=sizes, min_samples=2, output=path
+    ).to_pandas()
+    result = mst_cluster.load(path)
+    assert list(table) == ["cluster_8", "cluster_30"] and set(table) < set(result.to_pandas())
+    summary = result.cluster_summary(POINTS)
+    for size, figures in zip(sizes, result.summary["cuts"], strict=True):
+        peer = hdbscan.HDBSCAN(size, 1, gen_min_span_tree=True, approx_min_span_tree=False).fit(
+            POINTS
+        )
+        assert figures["validity"] == pytest.approx(peer.relative_validity_)
+        rows, labels = summary[summary["cut"] == size], table[f"cluster_{size}"]
+        assert sorted(rows["persistence"]) == pytest.approx(sorted(peer.cluster_persistence_))
+        means = pd.DataFrame(POINTS).groupby(labels.to_numpy()).mean().loc[0:]
+        assert rows[["center_0", "center_1"]].to_numpy() == pytest.approx(means.to_numpy())
+        assert (labels[rows["exemplar"]].to_numpy() == rows["cluster"]).all()
+
+
+def test_a_saved_result_predicts_as_the_estimator_does(tmp_path):
+    expected, path = HDBSCAN(10).fit(POINTS).predict(NEW), tmp_path / "result.h5"
+    mst_cluster.cluster(POINTS, min_cluster_size=10, output=path)
+    result = mst_cluster.load(path)
+    assert (result.predict(NEW, points=POINTS) == expected).all()
+    with pytest.raises(ValueError, match="not in a file.*points"):
+        result.predict(NEW)
+    with pytest.raises(ValueError, match="not the points"):
+        result.predict(NEW, points=POINTS[::-1])
+
+    pd.DataFrame(POINTS, columns=["x", "y"]).to_parquet(tmp_path / "points.parquet")
+    mst_cluster.cluster(tmp_path / "points.parquet", min_cluster_size=10, output=path)
+    with pytest.raises(ValueError, match="replaced"):
+        result.predict(NEW)
+    new = pd.DataFrame(NEW, [f"n{it}" for it in range(len(NEW))], ["x", "y"])
+    found = mst_cluster.load(path).predict(new).to_pandas()
+    assert (found == expected).all() and found.index.equals(new.index)
+
+
+def test_a_forest_keeps_its_edges_types_gaps_and_geometry(tmp_path, run):
+    lines = [
+        struct.pack("<BII4d", 1, 2, 2, it, 0, 32, 1e-300) + b" " * (it == 0) for it in range(3)
+    ]
+    kept = {
+        "lanes": [None, 2, 4],
+        "speed": [1.5, 9.0, None],
+        "name": ["High", "x", None],
+        "geometry": lines,
+    }
+    note = {
+        "version": "1.1.0",
+        "primary_column": "geometry",
+        "columns": {"geometry": {"encoding": "WKB", "geometry_types": ["LineString"]}},
+    }
+    table = pa.table({"u": [0, 1, 2], "v": [1, 2, 0], "length": [1, 9, 2], **kept})
+    pq.write_table(
+        table.replace_schema_metadata({"geo": json.dumps(note)}), tmp_path / "in.parquet"
+    )
+    run(
+        "mst",
+        "in.parquet",
+        "--weight-column",
+        "length",
+        "--keep-columns",
+        ",".join(kept),
+        "-o",
+        "out.h5",
+    )
+    run("export", "out.h5", "-o", "out.parquet")
+    forest = pq.read_table(tmp_path / "out.parquet")
+    assert (
+        forest.select(list(kept)).to_pydict() == table.select(list(kept)).take([0, 2]).to_pydict()
+    )
+    assert json.loads(pq.read_metadata(tmp_path / "out.parquet").metadata[b"geo"]) == note
