@@ -33,12 +33,16 @@ STEP(count_values, HistogramArgs) {
     atomic_raise(&a.bins[a.last_bin], greatest);
 }
 
-struct ProbeArgs {
-    struct Conflicts graph;
-    u64 least_length;
+struct LengthArgs {
+    struct Csr lists;
+    u64 most_length;
 };
 
-FLAG_STEP(flag_long_lists, ProbeArgs) { return list_length(a.graph.lists, item) >= a.least_length; }
+FLAG_STEP(flag_long_lists, LengthArgs) { return list_length(a.lists, item) > a.most_length; }
+
+struct ProbeArgs {
+    struct Conflicts graph;
+};
 
 enum { SAMPLED_ONE_IN = 61, NEAR_NUMBERS = 64 };
 
@@ -71,17 +75,22 @@ struct BalanceArgs {
     u32* colors;
     const u32* vertices;
     // For each colour, its bit among the targets, or 0.
-    const u32* target_bits;
+    u32* target_bits;
     u32* moved;
+    // Is raised to the number of vertices, from `start` on and around, that the items have looked at.
+    u64* reach;
     u32 targets[MOST_TARGETS];
     u32 capacities[MOST_TARGETS];
     u32 source;
     u32 surplus;
     u32 vertex_count;
     u32 item_count;
+    u32 start;
 };
 
 FLAG_STEP(flag_class, BalanceArgs) { return a.colors[item] == a.source; }
+
+STEP(toggle_targets, BalanceArgs) { a.target_bits[a.targets[item]] ^= 1u << item; }
 
 // Those of the `free` targets that no vertex of a list has. A hub soon has none left.
 DEVICE u32 still_free(const struct BalanceArgs a, const struct Csr lists, u32 owner, u32 free) {
@@ -99,8 +108,9 @@ STEP(move_to_smaller, BalanceArgs) {
         capacities[target] = share_of(a.capacities[target], (item + scramble(target)) % a.item_count, a.item_count);
         moved[target] = 0, open |= (u32)(capacities[target] > 0) << target;
     }
-    for (u64 index = item; index < a.vertex_count && surplus > 0 && open != 0; index += a.item_count) {
-        const u32 vertex = a.vertices[index];
+    u64 index = item;
+    for (; index < a.vertex_count && surplus > 0 && open != 0; index += a.item_count) {
+        const u32 vertex = a.vertices[a.start + index - (a.start + index < a.vertex_count ? 0 : a.vertex_count)];
         if (a.colors[vertex] != a.source) continue;
         u32 free = a.graph.has_nets ? open : still_free(a, a.graph.lists, vertex, open);
         for (u64 arc = list_start(a.graph.lists, vertex); a.graph.has_nets && free && arc < list_start(a.graph.lists, vertex + 1); arc++) {
@@ -113,6 +123,7 @@ STEP(move_to_smaller, BalanceArgs) {
         moved[best]++, surplus--;
         if (--capacities[best] == 0) open ^= 1u << best;
     }
+    atomic_raise(a.reach, index - item);
     for (u32 target = 0; target < MOST_TARGETS; target++) {
         if (moved[target] > 0) atomic_add(&a.moved[target], moved[target]);
     }

@@ -29,7 +29,9 @@ struct BuildListsArgs {
     struct Ranked filled;
     u32* ends;
     u64 edge_count;
-    u64 direction;
+    u32 direction;
+    // Is added to each `u`, where a matrix's rows are vertices that follow its columns.
+    u32 first_u;
 };
 
 DEVICE u32 first_slot(u32 arcs_before) { return arcs_before + arcs_before / 2; }
@@ -49,7 +51,7 @@ DEVICE void add_arc(const struct BuildListsArgs a, u32 owner, u32 end, bool only
 
 DEVICE void add_arcs(const struct BuildListsArgs a, u64 item, bool only_counts) {
     const bool is_loop = item >= a.edge_count;
-    const u32 u = is_loop ? item - a.edge_count : a.u[item], v = is_loop ? u : a.v[item];
+    const u32 u = is_loop ? item - a.edge_count : a.u[item] + a.first_u, v = is_loop ? u : a.v[item];
     if (is_loop || u != v || a.direction == ONE_WAY) add_arc(a, u, v, only_counts);
     if (u != v && a.direction != ONE_WAY) add_arc(a, v, u, only_counts);
 }

@@ -18,7 +18,7 @@ struct Net {
 };
 
 // Further colours are in `bitmaps`. A vertex has a word there for each 32 arcs, which covers every colour that
-// it may need. A net has one for each 16 members, and for colours beyond those its members are asked.
+// it may need. A net has one for each 16 members, and lists the colours beyond those.
 enum { ARCS_A_WORD = 32, MEMBERS_A_WORD = 16 };
 
 // Without `ranks`, lower numbers go first. Only the first `count` vertices are coloured. The peak is the
@@ -36,6 +36,11 @@ struct WaveArgs {
     u64* bitmaps;
     // How many of each net's first words have no free colour, at the place of its first word.
     u32* full_words;
+    // Each net's colours beyond its words, ascending from the place of its first member, and how many they are.
+    u32* high_colors;
+    u32* high_counts;
+    // The vertices by falling priority, for `color_in_sequence`.
+    const u32* order;
     // The ends of `graph.members`, for `order_members` to sort.
     u32* members;
     u32 count;
@@ -124,31 +129,53 @@ DEVICE u32 word_count(const struct Csr lists, u32 owner, u32 arcs_each) {
 // The colours from 64 * (`word` + 1) on that a net's members have.
 DEVICE u64 taken_in_net(const struct WaveArgs a, u32 net, u32 word) {
     if (word < word_count(a.graph.members, net, MEMBERS_A_WORD)) return a.bitmaps[list_start(a.graph.members, net) / MEMBERS_A_WORD + word];
-    u64 taken = 0;
-    FOR_LIST(arc, a.graph.members, net) {
-        const u32 state = a.states[a.graph.members.ends[arc]];
-        taken |= (u64)(state / 64 == word + 1) << state % 64;
+    const u32* const colors = a.high_colors + list_start(a.graph.members, net);
+    u32 end = a.high_counts[net];
+    // Colours mostly rise, so the word is seldom below the last one.
+    if (end > 0 && colors[end - 1] / 64 > word + 1) {
+        for (u32 low = 0; low < end;) {
+            const u32 middle = (low + end) / 2;
+            if (colors[middle] / 64 > word + 1) end = middle;
+            else low = middle + 1;
+        }
     }
+    u64 taken = 0;
+    for (; end > 0 && colors[end - 1] / 64 == word + 1; end--) taken |= 1ull << colors[end - 1] % 64;
     return taken;
+}
+
+enum { WIDEST_NETS = 32 };
+
+// Among hubs, most words have a few free colours in each net and none in all. The bitmaps of the vertex's
+// widest nets show that, so the other nets are seldom asked.
+DEVICE u32 first_high_fit(const struct WaveArgs a, u32 vertex) {
+    // Each has the number of a net's words above the place of its first, and they descend.
+    u64 widest[WIDEST_NETS + 1];
+    u32 count = 0, word = 0;
+    FOR_LIST(arc, a.graph.lists, vertex) {
+        const u32 net = a.graph.lists.ends[arc], first = list_start(a.graph.members, net) / MEMBERS_A_WORD;
+        const u64 words = word_count(a.graph.members, net, MEMBERS_A_WORD), entry = words << 32 | first;
+        if (words <= word) continue;
+        word = higher_of(word, a.full_words[first]);
+        u32 place = count;
+        for (; place > 0 && widest[place - 1] < entry; place--) widest[place] = widest[place - 1];
+        widest[place] = entry, count += count < WIDEST_NETS;
+    }
+    for (;; word++) {
+        u64 taken = 0;
+        for (u32 i = 0; i < count && word < widest[i] >> 32 && ~taken; i++) taken |= a.bitmaps[(u32)widest[i] + word];
+        FOR_LIST(arc, a.graph.lists, vertex) {
+            if (!~taken) break;
+            taken |= taken_in_net(a, a.graph.lists.ends[arc], word);
+        }
+        if (~taken) return 64 * (word + 1) + lowest_of_wide(~taken);
+    }
 }
 
 DEVICE u32 first_fit_in_nets(const struct WaveArgs a, u32 vertex) {
     u64 taken = 0;
     FOR_LIST(arc, a.graph.lists, vertex) taken |= a.nets[a.graph.lists.ends[arc]].taken;
-    if (~taken) return lowest_of_wide(~taken);
-    u32 word = 0;
-    FOR_LIST(arc, a.graph.lists, vertex) {
-        const u32 net = a.graph.lists.ends[arc];
-        if (word_count(a.graph.members, net, MEMBERS_A_WORD) == 0) continue;
-        word = higher_of(word, a.full_words[list_start(a.graph.members, net) / MEMBERS_A_WORD]);
-    }
-    for (;; word++) {
-        taken = 0;
-        FOR_LIST(arc, a.graph.lists, vertex) {
-            if (!~(taken |= taken_in_net(a, a.graph.lists.ends[arc], word))) break;
-        }
-        if (~taken) return 64 * (word + 1) + lowest_of_wide(~taken);
-    }
+    return ~taken ? (u32)lowest_of_wide(~taken) : first_high_fit(a, vertex);
 }
 
 // One vertex at a time works on a net.
@@ -158,7 +185,13 @@ DEVICE void take_in_net(const struct WaveArgs a, u32 net, u32 color) {
         return;
     }
     const u32 first = list_start(a.graph.members, net) / MEMBERS_A_WORD, words = word_count(a.graph.members, net, MEMBERS_A_WORD);
-    if (color / 64 > words) return;
+    if (color / 64 > words) {
+        u32* const colors = a.high_colors + list_start(a.graph.members, net);
+        u32 place = a.high_counts[net]++;
+        for (; place > 0 && colors[place - 1] > color; place--) colors[place] = colors[place - 1];
+        colors[place] = color;
+        return;
+    }
     a.bitmaps[first + color / 64 - 1] |= 1ull << color % 64;
     while (a.full_words[first] < words && !~a.bitmaps[first + a.full_words[first]]) a.full_words[first]++;
 }
@@ -250,11 +283,11 @@ KERNEL __launch_bounds__(WAVE_BLOCK, 1) run_waves_together(const WaveArgs a) { r
 
 STEP(run_waves_alone, WaveArgs) { run_waves(a, item, 1); }
 
-// Natural order for one thread, which needs no counting. The states start as 0, which no scan
-// of a net takes for a further colour.
+// For one thread, which needs no counting.
 STEP(color_in_sequence, WaveArgs) {
     u32 colors = item;
-    for (u32 vertex = 0; vertex < a.count && colors <= a.most_colors; vertex++) {
+    for (u32 place = 0; place < a.count && colors <= a.most_colors; place++) {
+        const u32 vertex = a.order ? a.order[place] : place;
         const u32 color = a.states[vertex] = first_fit(a, vertex);
         colors = higher_of(colors, color + 1);
         FOR_LIST(arc, a.graph.lists, vertex) {

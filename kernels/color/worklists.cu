@@ -3,4 +3,7 @@
 #include "color/classes.h"
 #include "color/ghosts.h"
 #include "color/peeling.h"
+#include "color/readings.h"
+#include "color/stars.h"
+#include "color/stencils.h"
 #include "color/waves.h"

@@ -7,7 +7,7 @@ a row. Arrays must not change during a call. `mst_cluster.estimators` has scikit
 
 from ._api import cluster, color, knn, linkage, load, minimum_spanning_tree, pairs, partition
 from ._index import Index
-from ._jacobians import compress, decompress
+from ._jacobians import Recovery, compress, decompress
 from ._native import VERSION as __version__
 from ._options import Options
 from ._results import Forest, Neighbours, Pairs, Result, VertexValues
@@ -18,6 +18,7 @@ __all__ = [
     "Neighbours",
     "Options",
     "Pairs",
+    "Recovery",
     "Result",
     "VertexValues",
     "__version__",

@@ -6,21 +6,23 @@ from __future__ import annotations
 import os
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Literal, Unpack
+from typing import Any, Literal, Unpack
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from . import _native
+from . import _native, _patterns
 from ._arrays import seed_labels
 from ._calls import present, solve
-from ._inputs import Graph, Points
+from ._inputs import Graph, Points, is_matrix
 from ._naming import Naming
 from ._native import Job
 from ._options import Box, Common, Metric, Options, Path, Unit, grouped, plain
+from ._patterns import Pattern, Shape
 from ._results import Forest, Neighbours, Pairs, Result, VertexValues, labels_of, result_of
 
-Problem = Literal["vertices", "distance-2", "columns", "rows"]
+Problem = Literal["vertices", "distance-2", "columns", "rows", "hessian", "both"]
+PATTERN_PROBLEMS = ("columns", "rows", "hessian", "both")
 Effort = Literal["fast", "default", "exact", "best"]
 Method = Literal["single", "mst-knn", "hdbscan", "dbscan"]
 
@@ -59,9 +61,10 @@ def minimum_spanning_tree(
 
 
 def color(
-    graph: Graph,
+    graph: Graph | Pattern,
     *,
     problem: Problem = "vertices",
+    shape: Shape | None = None,
     balance: bool = False,
     effort: Effort = "default",
     theta: int | Literal["cep", "aep"] | None = None,
@@ -69,11 +72,14 @@ def color(
     adaptive_decrement: bool | None = None,
     passes: int | None = None,
     **options: Unpack[Options],
-) -> VertexValues:
+) -> VertexValues | Any:
     """A colour for each vertex, from 0, that none of its neighbours has.
 
-    problem: "vertices"; "distance-2", where vertices with a common neighbour differ too; or the
-        "columns" or "rows" of a sparse matrix, for `compress`.
+    problem: "vertices"; "distance-2", where vertices with a common neighbour differ too; or, for
+        `compress`, a Jacobian's "columns" or "rows", or a "hessian". With "both" the result is a pair,
+        the columns' colours and the rows', and 0 marks those that are in no product.
+    graph: For `compress`, also a dense array, or a pair of index arrays (row, column).
+    shape: That of a pair of index arrays. The default is the least that holds them.
     balance: Even out the sizes of the classes, without adding a colour.
     effort: "fast", "default", "exact" (smallest-last) or "best".
     theta, bumping, adaptive_decrement, passes: Details of the efforts; see docs/coloring.md.
@@ -90,7 +96,20 @@ def color(
     )
     groups = grouped(options)
     job = Job.colors(settings, groups)
-    return present(solve(job, groups, graph, options.get("vertices")).color)
+    vertices = options.get("vertices")
+    if shape is not None and not (isinstance(graph, tuple) and problem in PATTERN_PROBLEMS):
+        raise TypeError("`shape` goes with a Jacobian or a Hessian that is a pair of index arrays")
+    if shape is not None and problem != "hessian":
+        graph = _patterns.entries(graph, shape)
+    elif problem == "hessian" and (shape is not None or is_matrix(graph)):
+        row, column, shape = _patterns.places(graph, shape)
+        _patterns.check_is_square(shape)
+        graph, vertices = (row, column), shape[0]
+    result = solve(job, groups, graph, vertices)
+    if problem != "both":
+        return present(result.color)
+    colors, columns = present(result.color), result.summary["columns"]
+    return colors[:columns], colors[columns:]
 
 
 def partition(graph: Graph, parts: int, **options: Unpack[Common]) -> VertexValues:

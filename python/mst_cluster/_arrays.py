@@ -126,23 +126,6 @@ def is_padded(data: object) -> bool:
     return layout == "dia" or (layout == "bsr" and getattr(data, "blocksize", None) != (1, 1))
 
 
-def entries(data: object) -> Any:
-    """A sparse matrix in coordinate form."""
-    if not is_sparse(data):
-        raise TypeError(
-            "columns and rows are those of a SciPy sparse matrix, or of a file with one"
-        )
-    matrix = data.tocoo(copy=False)
-    if len(matrix.shape) != 2 or max(matrix.shape) >= 2**32 - 1:
-        raise ValueError(f"a matrix has up to 2**32 - 2 rows and columns, not {matrix.shape}")
-    return matrix
-
-
-def matrix(data: object) -> Entries:
-    stored = entries(data)
-    return Entries(vector(stored.row, "rows"), vector(stored.col, "columns"), stored.shape)
-
-
 def points(data: Any) -> Points:
     array, dimensions = lent(data, "coordinates")
     if dimensions != 2:

@@ -6,7 +6,7 @@ from typing import Any, Protocol, TypeAlias
 
 from numpy.typing import ArrayLike
 
-from . import _arrays, _columns, _frames, _native
+from . import _arrays, _columns, _frames, _native, _patterns
 from ._adjacency import Adjacency
 from ._arrays import Sparse
 from ._devices import place_of
@@ -49,7 +49,8 @@ def read(data: Any, job: _native.Job, groups: Groups, vertices: int | None) -> I
     if isinstance(data, str | os.PathLike):
         return Input(os.fsdecode(data), choices=tuple(Reading.__annotations__))
     if job.needs_matrix:
-        return Input(_arrays.matrix(data))
+        is_read = isinstance(data, _arrays.Entries)
+        return Input(data if is_read else _patterns.entries(data, None))
     if isinstance(data, Result | Forest) and job.is_clustering:
         if (forest := data.forest if isinstance(data, Result) else data) is None:
             raise ValueError("this result holds no forest to cut")
@@ -109,6 +110,12 @@ def holds_sparse_points(data: Any, job: _native.Job) -> bool:
     return (job.needs_points and job.metric is not None) or (
         is_oblong and (job.needs_points or job.is_clustering)
     )
+
+
+def is_matrix(data: object) -> bool:
+    """Whether it is a sparse or a dense one."""
+    is_dense = hasattr(data, "__dlpack__") or isinstance(data, list)
+    return _arrays.is_sparse(data) or (is_dense and not _frames.is_frame(data))
 
 
 def is_networkx(data: object) -> bool:

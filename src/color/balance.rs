@@ -29,11 +29,9 @@ pub fn balance(
     for sweep in 0..MOST_SWEEPS {
         let (before, mut sources) = (sizes.to_vec(), Vec::from_iter(0..sizes.len()));
         sources.sort_by_key(|&class| std::cmp::Reverse(sizes[class]));
+        let (mut least, mut most) = extremes(sizes);
         for source in sources {
             progress.check()?;
-            let (least, most) = sizes
-                .iter()
-                .fold((u64::MAX, 0), |(least, most), &size| (least.min(size), most.max(size)));
             if !is_too_large(most) {
                 return Ok(());
             }
@@ -43,6 +41,7 @@ pub fn balance(
                 break;
             } else if sizes[source] > level + mean / CLOSE_ONE_IN {
                 drain(share, colors, sizes, source, level)?;
+                (least, most) = extremes(sizes);
             }
         }
         if sweep % 2 == 1 && sizes == before {
@@ -50,6 +49,10 @@ pub fn balance(
         }
     }
     Ok(())
+}
+
+fn extremes(sizes: &[u64]) -> (u64, u64) {
+    sizes.iter().fold((u64::MAX, 0), |(least, most), &size| (least.min(size), most.max(size)))
 }
 
 /// Brings the class down towards `level`, and no other above it.
@@ -72,9 +75,10 @@ fn drain(
 
     let mut smaller = Vec::from_iter((0..sizes.len()).filter(|&class| sizes[class] < level));
     smaller.sort_by_key(|&class| sizes[class]);
-    let mut failures = 0;
+    // Each group of targets gets the vertices that follow those of the last.
+    let (mut failures, mut start, mut bits) = (0, 0, device.zeros(sizes.len())?);
     for targets in smaller.chunks(MOST_TARGETS) {
-        let (surplus, mut bits) = (sizes[source] - level, vec![0; sizes.len()]);
+        let surplus = sizes[source] - level;
         if surplus == 0 || failures == MOST_FAILURES {
             break;
         }
@@ -83,14 +87,17 @@ fn drain(
         for (place, &class) in targets.iter().enumerate() {
             (arguments.targets[place], arguments.capacities[place]) =
                 (class as u32, (level - sizes[class]) as u32);
-            bits[class] = 1 << place;
         }
         let moves = surplus.min(arguments.capacities.iter().map(|&room| u64::from(room)).sum());
         let items = (vertices.len() / VERTICES_AN_ITEM).min((moves / LEAST_MOVES) as usize).max(1);
-        let (bits, mut moved) = (device.adopt(bits)?, device.zeros(targets.len())?);
-        (arguments.target_bits, arguments.moved) = (bits.view(), moved.view_mut());
+        let (mut moved, mut reach) = (device.zeros(targets.len())?, device.zeros(1)?);
+        (arguments.target_bits, arguments.moved) = (bits.view_mut(), moved.view_mut());
+        (arguments.start, arguments.reach) = (start as u32, reach.view_mut());
         (arguments.surplus, arguments.item_count) = (surplus as u32, items as u32);
+        device.run(kernels::toggle_targets, targets.len(), arguments)?;
         device.run_in_tasks(kernels::move_to_smaller, items, 256, arguments)?;
+        device.run(kernels::toggle_targets, targets.len(), arguments)?;
+        start = (start + device.release(reach)?[0]) % vertices.len() as u64;
         let moved = device.release(moved)?;
         failures += u32::from(moved.iter().all(|&count| count == 0));
         for (&class, count) in targets.iter().zip(moved) {

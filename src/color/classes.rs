@@ -1,6 +1,8 @@
 //! Counting colours and degrees, by kernels/color/classes.h.
 
-use super::kernels::{self, DEGREE_BINS, HistogramArgs, VALUES_AN_ITEM};
+use std::ops::Range;
+
+use super::kernels::{self, DEGREE_BINS, HistogramArgs, LengthArgs, VALUES_AN_ITEM};
 use super::lists::Lists;
 use crate::Result;
 use crate::device::{Device, View};
@@ -20,10 +22,21 @@ fn of_values(values: View<u32>) -> HistogramArgs {
     HistogramArgs { values, count: values.len() as u64, ..Default::default() }
 }
 
-pub fn longest(device: &Device, lists: &Lists) -> Result<u32> {
-    let arguments =
-        HistogramArgs { lists: lists.csr(), count: lists.count() as u64, ..Default::default() };
+pub fn longest(device: &Device, lists: &Lists, owners: Range<usize>) -> Result<u32> {
+    let (count_of_lists, lists) = (owners.len() as u64, lists.csr_of(owners));
+    let arguments = HistogramArgs { lists, count: count_of_lists, ..Default::default() };
     Ok(count(device, arguments, 0)?.1)
+}
+
+/// How many of these owners' lists are longer than `length`.
+pub fn count_longer(
+    device: &Device,
+    lists: &Lists,
+    owners: Range<usize>,
+    length: u32,
+) -> Result<usize> {
+    let arguments = LengthArgs { lists: lists.csr_of(owners.clone()), most_length: length.into() };
+    device.flag(kernels::flag_long_lists, owners.len(), arguments)?.count(device)
 }
 
 /// How many of the degrees fall in each bin, and the highest.

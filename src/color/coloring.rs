@@ -3,13 +3,11 @@
 use super::conflicts::{Share, Source};
 use super::dealing::{self, Dealer};
 use super::footprint::{Footprint, MOST_MEMBERS};
-use super::order::TINY_SIZE;
 use super::plan::{Owners, Place};
-use super::search::search;
 use super::solver::Solver;
-use super::tuning::LARGEST_GPU_NET;
+use super::tuning::SMALLEST_FOR_GPUS;
 use super::waves::Colors;
-use super::{ColorOptions, ColorProblem, Ranking, balance, ghosts};
+use super::{ColorOptions, ColorProblem, Ranking, balance, ghosts, search, star_search};
 use crate::device::{Buffer, Device, EdgeView, Held};
 use crate::engine::{Member, Run, Seconds, Splitting, Team, median, timed, timed_repeatedly};
 use crate::model::Graph;
@@ -20,11 +18,12 @@ use crate::{Error, Result, memory};
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Coloring {
-    /// The colour of each vertex, column or row, from 0.
+    /// The colour of each vertex, column or row, from 0. For [`ColorProblem::Both`], the columns come
+    /// before the rows, and 0 is no colour: it marks those that are in no product.
     pub colors: Vec<u32>,
     /// How many have each colour.
     pub class_sizes: Vec<u64>,
-    /// No colouring has fewer colours. There is none for [`ColorProblem::Vertices`].
+    /// No colouring has fewer colours. Only distance 2, columns and rows have one.
     pub lower_bound: Option<u32>,
     /// How the vertices were put in order.
     pub ranking: Ranking,
@@ -43,6 +42,8 @@ pub struct DeviceColoring {
     pub colors: Buffer<u32>,
     /// Without its colours.
     pub figures: Coloring,
+    /// How many columns come before the rows, if both have colours.
+    pub columns: Option<u32>,
 }
 
 /// With `is_shard`, each process has only some of the graph's edges, and the options
@@ -57,7 +58,12 @@ pub fn color(
     let (problem, team) = (options.problem(), run.team);
     let shape = problem.shape_of(graph)?;
     let footprint = Footprint::whole(shape, graph.edge_count(), problem);
-    let is_shared = is_shard || team.size() > 1 && options.take_several_workers();
+    // GPUs would spend longer on a small graph's messages than one of them does on the graph.
+    let is_for_one = team.device().is_gpu()
+        && footprint.vertices + footprint.arcs <= SMALLEST_FOR_GPUS
+        && footprint.demand().fits(team)
+        && !splitting.is_demanded();
+    let is_shared = is_shard || team.size() > 1 && options.take_several_workers() && !is_for_one;
     let owners = match is_shard || problem.is_of_matrix() {
         true => Owners(None),
         false => Owners::choose(&graph.edges, footprint, is_shared, splitting, run)?,
@@ -93,7 +99,7 @@ fn color_shares(
     let (problem, is_shared) = (options.problem(), owners.is_some());
     let Run { team, repeat, progress, .. } = *run;
     let footprint = Footprint::whole(shape, edges.len(), problem);
-    if problem != ColorProblem::Vertices && footprint.arcs > MOST_MEMBERS {
+    if problem != ColorProblem::Vertices && footprint.arcs.max(footprint.vertices) > MOST_MEMBERS {
         return Err(Error::refused(format!("this problem takes at most {MOST_MEMBERS} entries")));
     }
     let job = Job { team, edges: edges.ends(), shape, options, owners, is_shard, repeat, progress };
@@ -112,7 +118,8 @@ fn color_shares(
     seconds.verify += own.verify;
     seconds.extract += own.extract;
     seconds.download += own.download;
-    Ok(colors.map(|(colors, device)| DeviceColoring { device, colors, figures: coloring }))
+    let columns = (problem == ColorProblem::Both).then_some(shape[1]);
+    Ok(colors.map(|(colors, device)| DeviceColoring { device, colors, figures: coloring, columns }))
 }
 
 struct Job<'a> {
@@ -182,13 +189,14 @@ impl Job<'_> {
 
         let source = Source::new(builder, held.view(), self.shape, problem);
         let share = timed(seconds.build.insert(0.0), || {
-            let share = placed(source.build(ghosts)?, place, member.device(), footprint)?;
+            let share = placed(source.build(ghosts)?, problem, place, member.device(), footprint)?;
             share.device.synchronize().map(|()| share)
         })?;
         let solver = Solver::new(&share, member)?;
         let mut ranking_times = Vec::new();
         let (colors, ranking) = timed_repeatedly(&mut seconds.solve, self.repeat, || {
-            self.solve(&solver).inspect(|_| ranking_times.push(solver.priority_seconds.take()))
+            self.solve(&solver, source)
+                .inspect(|_| ranking_times.push(solver.priority_seconds.take()))
         })?;
         seconds.priority = Some(median(ranking_times));
         let are_valid =
@@ -196,7 +204,8 @@ impl Job<'_> {
         if member.share(are_valid)?.contains(&false) {
             return Err(Error::Verification("two vertices that conflict have one colour".into()));
         }
-        let class_sizes = timed(&mut seconds.extract, || solver.class_sizes(&colors))?;
+        let mut class_sizes = timed(&mut seconds.extract, || solver.class_sizes(&colors))?;
+        class_sizes.drain(..problem.first_color() as usize);
         let colors = timed(&mut seconds.download, || self.gather(member, &share, colors))?;
         let coloring =
             Coloring { colors: Vec::new(), class_sizes, lower_bound: share.largest_net, ranking };
@@ -217,10 +226,17 @@ impl Job<'_> {
         all.map(|all| Ok((host.adopt(all)?, host.clone()))).transpose()
     }
 
-    fn solve(&self, solver: &Solver) -> Result<(Colors, Ranking)> {
+    fn solve<'a>(
+        &self,
+        solver: &'a Solver<'a, '_>,
+        source: Source<'a>,
+    ) -> Result<(Colors, Ranking)> {
         let Solver { share, member, .. } = solver;
         let progress = if member.rank() == 0 { self.progress } else { &Silent };
-        let (mut colors, ranking) = search(solver, self.options, self.edges, progress)?;
+        let (mut colors, ranking) = match source.problem.is_of_stars() {
+            true => star_search::search(solver, source, self.options, progress)?,
+            false => search::search(solver, self.options, Some(self.edges), progress)?,
+        };
         if share.is_streamed {
             colors.values = share.device.copy_of(colors.values.view())?;
         }
@@ -233,14 +249,16 @@ impl Job<'_> {
 }
 
 /// Moves a share that has been built to where it is solved.
-fn placed(share: Share, place: Place, device: &Device, footprint: Footprint) -> Result<Share> {
+fn placed(
+    share: Share,
+    problem: ColorProblem,
+    place: Place,
+    device: &Device,
+    footprint: Footprint,
+) -> Result<Share> {
     if place == Place::Streamed {
         let with_ends = footprint.streamed_bytes() + 4 * share.lists.ends.len() as u64;
         return share.copied(device, true, with_ends > device.budget().available());
     }
-    // A net's members are coloured one after another, and a tiny problem takes many rounds of little work.
-    let is_tiny = share.lists.count() + share.lists.ends.len() <= TINY_SIZE;
-    let is_too_serial = share.device.is_gpu()
-        && share.largest_net.is_some_and(|size| size > LARGEST_GPU_NET || is_tiny);
-    if is_too_serial { share.on_host() } else { Ok(share) }
+    if problem.is_of_stars() { share.where_stars_are_fastest() } else { share.where_fastest() }
 }

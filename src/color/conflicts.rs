@@ -3,7 +3,8 @@
 use super::ghosts::Ghosts;
 use super::kernels::{Conflicts, Csr, Direction};
 use super::lists::{Arcs, Lists};
-use super::{ColorProblem, classes, footprint};
+use super::order::{SMALL_SIZE, TINY_SIZE};
+use super::{ColorProblem, classes, footprint, readings, tuning};
 use crate::Result;
 use crate::device::{Buffer, Device, EdgeView, View};
 
@@ -29,21 +30,26 @@ fn arcs_of<'a>(
     shape: [u32; 2],
     problem: ColorProblem,
 ) -> Arcs<'a> {
+    let first_u = if problem == ColorProblem::Both { shape[1] } else { 0 };
     let (u, v, owners, direction) = match problem {
-        ColorProblem::Vertices => (edges.u, edges.v, edges.vertices, Direction::BothWays),
+        ColorProblem::Vertices | ColorProblem::Hessian => {
+            (edges.u, edges.v, edges.vertices, Direction::BothWays)
+        }
+        ColorProblem::Both => (edges.u, edges.v, problem.colored_of(shape), Direction::BothWays),
         ColorProblem::Distance2 => (edges.u, edges.v, edges.vertices, Direction::BothWaysAndLoops),
         ColorProblem::Columns => (edges.u, edges.v, shape[0], Direction::OneWay),
         ColorProblem::Rows => (edges.v, edges.u, shape[1], Direction::OneWay),
     };
-    Arcs { device, u, v, owners: owners as usize, direction }
+    Arcs { device, u, v, owners: owners as usize, direction, first_u }
 }
 
 /// A problem's edges, on the device that builds its lists.
 #[derive(Clone, Copy)]
 pub struct Source<'a> {
-    arcs: Arcs<'a>,
-    problem: ColorProblem,
-    total_count: usize,
+    pub arcs: Arcs<'a>,
+    pub problem: ColorProblem,
+    edges: EdgeView<'a>,
+    shape: [u32; 2],
 }
 
 impl<'a> Source<'a> {
@@ -54,18 +60,28 @@ impl<'a> Source<'a> {
         shape: [u32; 2],
         problem: ColorProblem,
     ) -> Self {
-        let total_count = problem.colored_of(shape) as usize;
-        Self { arcs: arcs_of(device, edges, shape, problem), problem, total_count }
+        Self { arcs: arcs_of(device, edges, shape, problem), problem, edges, shape }
+    }
+
+    pub fn for_problem(self, problem: ColorProblem) -> Self {
+        Self::new(self.arcs.device, self.edges, self.shape, problem)
+    }
+
+    /// How many columns come before the rows, if both are coloured.
+    pub fn columns_beside_rows(self) -> Option<u32> {
+        (self.problem == ColorProblem::Both).then_some(self.shape[1])
     }
 
     pub fn build(self, ghosts: Option<Ghosts>) -> Result<Share> {
-        let Self { arcs, problem, total_count } = self;
+        let Self { arcs, problem, shape, .. } = self;
+        let total_count = problem.colored_of(shape) as usize;
         let first = Lists::new(arcs)?;
-        let largest_net = (problem != ColorProblem::Vertices)
-            .then(|| classes::longest(arcs.device, &first))
+        let largest_net = problem
+            .has_nets()
+            .then(|| classes::longest(arcs.device, &first, 0..first.count()))
             .transpose()?
             .map(|size| size.max((total_count > 0).into()));
-        let (lists, members) = match problem.is_of_matrix() {
+        let (lists, members) = match problem.is_of_matrix() && problem.has_nets() {
             true => {
                 let reversed = Arcs { u: arcs.v, v: arcs.u, owners: total_count, ..arcs };
                 (Lists::new(reversed)?, Some(first))
@@ -85,6 +101,9 @@ impl<'a> Source<'a> {
             .transpose()?;
         let colors = copy.as_ref().map_or(colors, Buffer::view);
         Ok(match share.nets() {
+            None if self.problem.is_of_stars() => {
+                readings::are_all_read(self.arcs, colors, self.problem.first_color())?
+            }
             None => !self.arcs.have_clash(colors)?,
             Some(members) => self.arcs.count_colors(colors)? == members.ends.len(),
         })
@@ -127,6 +146,24 @@ impl Share {
         } else {
             self.device.allocate_on_host(len)
         }
+    }
+
+    /// Moves nets from a GPU to the host, if that is faster. A net's members are coloured one after
+    /// another, and a tiny problem takes many rounds of little work.
+    pub fn where_fastest(self) -> Result<Self> {
+        let is_too_serial = |size| size > tuning::LARGEST_GPU_NET || self.size() <= TINY_SIZE;
+        let moves = self.device.is_gpu() && self.largest_net.is_some_and(is_too_serial);
+        if moves { self.on_host() } else { Ok(self) }
+    }
+
+    /// The same for star colouring, where a small problem has too few vertices for each wave.
+    pub fn where_stars_are_fastest(self) -> Result<Self> {
+        if self.device.is_gpu() && self.size() <= SMALL_SIZE { self.on_host() } else { Ok(self) }
+    }
+
+    /// Its vertices and arcs.
+    pub fn size(&self) -> usize {
+        self.lists.count() + self.lists.ends.len()
     }
 
     pub fn on_host(&self) -> Result<Self> {

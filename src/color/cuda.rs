@@ -119,6 +119,10 @@ impl RankedGraph<'_> {
         Ok(self.device.read(self.counters.view())?[0])
     }
 
+    pub fn into_ranks(self) -> Buffer<u32> {
+        self.ranks
+    }
+
     /// Colour allocation.
     pub fn color(mut self) -> Result<Buffer<u32>> {
         if self.problem.ranking != RankOrder::ByDegree as u32 {

@@ -46,6 +46,10 @@ impl Footprint {
             ColorProblem::Distance2 => (vertices, 2 * edges + vertices, 0),
             ColorProblem::Columns => (shape[0].into(), edges, edges),
             ColorProblem::Rows => (shape[1].into(), edges, edges),
+            // A vertex's masks and its places in orders take as much as two nets.
+            ColorProblem::Hessian => (2 * vertices, 2 * edges, 0),
+            // Each side is also coloured alone, from lists of its own.
+            ColorProblem::Both => (2 * vertices, 2 * edges, 2 * edges),
         };
         Self { vertices, nets, edges, arcs, second_arcs, spare: spare(vertices, false) }
     }

@@ -19,6 +19,8 @@ pub struct Arcs<'a> {
     pub v: View<'a, u32>,
     pub owners: usize,
     pub direction: Direction,
+    /// Is added to each `u`.
+    pub first_u: u32,
 }
 
 pub struct Lists {
@@ -67,6 +69,16 @@ impl Lists {
         Csr { narrow: self.narrow.view(), wide: self.wide.view(), ends: self.ends.view() }
     }
 
+    /// The lists of these owners, who are then numbered from 0.
+    pub fn csr_of(&self, owners: Range<usize>) -> Csr<'_> {
+        let (starts, all) = (owners.start..owners.end + 1, self.csr());
+        Csr {
+            narrow: all.narrow.slice_if_any(starts.clone()),
+            wide: all.wide.slice_if_any(starts),
+            ..all
+        }
+    }
+
     /// The arcs in the lists before this one.
     pub fn start(&self, device: &Device, owner: usize) -> Result<u64> {
         Ok(match self.wide.len() {
@@ -113,27 +125,38 @@ impl<'a> Arcs<'a> {
         if self.direction == Direction::BothWaysAndLoops { self.owners } else { 0 }
     }
 
-    fn arguments(self, colors: View<'a, u32>) -> BuildListsArgs<'a> {
+    pub fn arguments(self, colors: View<'a, u32>) -> BuildListsArgs<'a> {
         BuildListsArgs {
             u: self.u,
             v: self.v,
             colors,
             edge_count: self.u.len() as u64,
-            direction: self.direction as u64,
+            direction: self.direction as u32,
+            first_u: self.first_u,
             ..Default::default()
         }
     }
 
-    fn hashed(self, colors: View<u32>) -> Result<HashedLists> {
+    /// The arcs before each owner's, and the slots of a hash table for each.
+    pub fn empty_tables(self) -> Result<(Buffer<u32>, Buffer<u32>)> {
         let (device, items) = (self.device, self.u.len() + self.loop_count());
         let mut counts = device.zeros(self.owners + 1)?;
-        let arguments = BuildListsArgs { counts: counts.view_mut(), ..self.arguments(colors) };
+        let arguments =
+            BuildListsArgs { counts: counts.view_mut(), ..self.arguments(View::default()) };
         device.run(kernels::count_arcs, items, arguments)?;
         let arcs = scan(device, arguments.counts)?;
         // One more, so that the end of the last table has a rank.
-        let mut slots = device.zeros(arcs + arcs / 2 + 1)?;
+        Ok((counts, device.zeros(arcs + arcs / 2 + 1)?))
+    }
 
-        let arguments = BuildListsArgs { slots: slots.view_mut(), ..arguments };
+    fn hashed(self, colors: View<u32>) -> Result<HashedLists> {
+        let (device, items) = (self.device, self.u.len() + self.loop_count());
+        let (mut counts, mut slots) = self.empty_tables()?;
+        let arguments = BuildListsArgs {
+            counts: counts.view_mut(),
+            slots: slots.view_mut(),
+            ..self.arguments(colors)
+        };
         device.run(kernels::insert_arcs, items, arguments)?;
         let filled = device.flag(kernels::flag_filled_slots, arguments.slots.len(), arguments)?;
         Ok(HashedLists { counts, slots, filled })
@@ -148,9 +171,9 @@ impl<'a> Arcs<'a> {
         let arcs = move |items: &Range<usize>| {
             let edges = items.start.min(u.len())..items.end.min(u.len());
             let loops = items.start.max(u.len()) - u.len()..items.end.max(u.len()) - u.len();
-            let ends = u[edges.clone()].iter().zip(&v[edges]);
-            let ends = ends.filter(move |(u, v)| is_one_way || u != v);
-            ends.flat_map(move |(&u, &v)| once(arc(u, v)).chain((!is_one_way).then(|| arc(v, u))))
+            let ends = u[edges.clone()].iter().map(move |u| u + self.first_u).zip(&v[edges]);
+            let ends = ends.filter(move |(u, v)| is_one_way || u != *v);
+            ends.flat_map(move |(u, &v)| once(arc(u, v)).chain((!is_one_way).then(|| arc(v, u))))
                 .chain(loops.map(move |owner| arc(owner as u32, owner as u32)))
         };
         let distinct = |sorted: &[u64], kept: &mut [u64]| {

@@ -61,11 +61,28 @@ pub enum ColorProblem {
     Columns,
     /// Its rows differ if they have entries in one column
     Rows,
+    /// Star colouring, from which a symmetric matrix with the graph's pattern can be read
+    Hessian,
+    /// A sparse matrix's columns and then its rows, for one that has dense ones of each
+    Both,
 }
 
 impl ColorProblem {
     pub(crate) fn is_of_matrix(self) -> bool {
-        matches!(self, Self::Columns | Self::Rows)
+        matches!(self, Self::Columns | Self::Rows | Self::Both)
+    }
+
+    pub(super) fn has_nets(self) -> bool {
+        matches!(self, Self::Distance2 | Self::Columns | Self::Rows)
+    }
+
+    pub(super) fn is_of_stars(self) -> bool {
+        matches!(self, Self::Hessian | Self::Both)
+    }
+
+    /// The lowest colour that counts. Columns and rows that are in no product have 0.
+    pub(crate) fn first_color(self) -> u32 {
+        (self == Self::Both).into()
     }
 
     /// A matrix's rows and columns, or twice the vertices.
@@ -81,7 +98,11 @@ impl ColorProblem {
 
     /// How many get a colour.
     pub(crate) fn colored_of(self, [rows, columns]: [u32; 2]) -> u32 {
-        if self == Self::Rows { rows } else { columns }
+        match self {
+            Self::Rows => rows,
+            Self::Both => columns.saturating_add(rows),
+            _ => columns,
+        }
     }
 }
 
@@ -141,6 +162,10 @@ impl ColorOptions {
             }
             effort if effort != Effort::Best && self.passes.is_some() => {
                 "this effort makes no passes".give("effort", "best")
+            }
+            _ if self.balance && self.problem().is_of_stars() => {
+                "the classes of a star colouring cannot be evened out"
+                    .advise("leave out", "balance")
             }
             _ => return Ok(()),
         };

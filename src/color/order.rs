@@ -156,3 +156,10 @@ pub fn priorities(ranks: &[u32], salt: u32) -> Vec<u64> {
     };
     ranks.par_iter().enumerate().with_min_len(super::tuning::CPU_TASK).map(priority).collect()
 }
+
+/// The vertices by falling priority.
+pub fn by_priority(ranks: &[u32], salt: u32) -> Vec<u32> {
+    let (priorities, mut order) = (priorities(ranks, salt), Vec::from_iter(0..ranks.len() as u32));
+    order.par_sort_unstable_by_key(|&vertex| !priorities[vertex as usize]);
+    order
+}

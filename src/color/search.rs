@@ -6,7 +6,7 @@ use super::order::{Order, Peeling, Ranking, SMALL_SIZE, TINY_SIZE};
 use super::solver::Solver;
 use super::tuning::{CPU_TASK, JOINED_EDGES};
 use super::waves::Colors;
-use super::{ColorOptions, Effort, Theta};
+use super::{ColorOptions, Effort, Theta, stencils};
 use crate::Result;
 use crate::device::{Buffer, Device, EdgeView, UnionFind, View};
 use crate::model::mix;
@@ -41,11 +41,11 @@ impl Best<'_, '_> {
     }
 }
 
-/// `edges` are the whole graph's, on the host. Only the best effort reads them.
+/// `edges` are the whole graph's, on the host. Only the best effort reads them, and only without nets.
 pub fn search(
     solver: &Solver,
     options: &ColorOptions,
-    edges: EdgeView,
+    edges: Option<EdgeView>,
     progress: &dyn Progress,
 ) -> Result<(Colors, Ranking)> {
     let (effort, peeling, largest_net) =
@@ -55,6 +55,11 @@ pub fn search(
     if is_one_order {
         return solver.solve(options.order(), 0);
     }
+    let on_lattice = match stencils::color(solver, false)? {
+        Some(stencil) if stencil.is_optimal => return Ok((stencil.colors, Ranking::default())),
+        Some(stencil) => Some(solver.put_aside(stencil.colors)?),
+        None => None,
+    };
     let tries_natural_order = effort == Effort::Best || solver.is_structured()?;
     // With nets it is known when natural order cannot be beaten, and then no other need be tried.
     if let Some(bound) = largest_net.filter(|_| tries_natural_order)
@@ -67,6 +72,7 @@ pub fn search(
     let (colors, ranking) = solver
         .solve(if is_peeled { Order::SmallestLast(peeling) } else { Order::LargestFirst }, 0)?;
     let mut best = Best { solver, colors: solver.put_aside(colors)? };
+    on_lattice.map_or(Ok(()), |colors| best.offer(colors))?;
     if tries_natural_order && best.colors.count > largest_net.map_or(2, |bound| bound + 1) {
         let found = solver.solve_in_natural_order(best.colors.count - 1)?;
         found.map_or(Ok(()), |colors| best.offer(colors))?;
@@ -80,19 +86,24 @@ pub fn search(
     }
     if effort == Effort::Best {
         best.try_order(Order::LargestFirst, 0)?;
-        if largest_net.is_none() && best.may_improve() && edges.vertices < u32::MAX / 2 {
+        if let Some(edges) = edges.filter(|it| largest_net.is_none() && it.vertices < u32::MAX / 2)
+            && best.may_improve()
+        {
             best.try_order(Order::Given(sides(solver, edges)?), 0)?;
         }
         for salt in 1..=SALTS {
             best.try_order(Order::SmallestLast(peeling), mix(salt.into()) as u32)?;
         }
-        // As many as make about a billion visits to arcs, within bounds. A count, so that results repeat.
-        let passes =
-            options.passes.unwrap_or((1_000_000_000 / (1 + solver.size)).clamp(8, 2000) as u32);
+        let passes = options.passes.unwrap_or(usual_passes(solver.size));
         progress.begin("Recolouring", Amount::Items(passes.into()));
         recolor(&mut best, passes, progress)?;
     }
     Ok((best.colors, ranking))
+}
+
+/// As many as make about a billion visits to arcs, within bounds. A count, so that results repeat.
+pub fn usual_passes(visits_a_pass: usize) -> u32 {
+    (1_000_000_000 / (1 + visits_a_pass)).clamp(8, 2000) as u32
 }
 
 /// First-fit in any order that keeps each class together needs no more colours than there are classes.

@@ -8,7 +8,7 @@ use super::order::{self, Order, Ranking};
 use super::waves::{self, Colors, Outcome};
 use super::{classes, cpu, cuda, kernels, peel, tuning};
 use crate::Result;
-use crate::device::{Buffer, FlagStep};
+use crate::device::Buffer;
 use crate::engine::{Member, timed};
 
 pub struct Solver<'a, 'm> {
@@ -27,7 +27,10 @@ impl<'a, 'm> Solver<'a, 'm> {
         let arcs: u64 =
             member.share(share.lists.start(&share.device, share.own_count())?)?.iter().sum();
         let large_count = (share.is_plain() && share.device.is_gpu())
-            .then(|| count_flagged(share, kernels::flag_long_lists, kernels::LARGE_DEGREE))
+            .then(|| {
+                let (device, all) = (&share.device, 0..share.own_count());
+                classes::count_longer(device, &share.lists, all, kernels::LARGE_DEGREE - 1)
+            })
             .transpose()?;
         Ok(Self {
             share,
@@ -45,6 +48,30 @@ impl<'a, 'm> Solver<'a, 'm> {
         value
     }
 
+    fn rank_on_gpu(
+        &self,
+        order: Order,
+        salt: u32,
+        large_count: usize,
+    ) -> Result<(cuda::RankedGraph<'a>, Ranking)> {
+        let Share { device, lists, .. } = self.share;
+        self.time_ranking(|| cuda::rank(device, lists, large_count, order, salt))
+    }
+
+    /// A rank for each vertex. Higher ones go first.
+    pub fn rank(&self, order: Order) -> Result<(Buffer<u32>, Ranking)> {
+        let Self { share, member, .. } = *self;
+        if let Some(large_count) = self.large_count {
+            let (ranked, ranking) = self.rank_on_gpu(order, 0, large_count)?;
+            return Ok((ranked.into_ranks(), ranking));
+        }
+        self.time_ranking(|| match order {
+            Order::LargestFirst => Ok((peel::degrees(share, member)?, Ranking::default())),
+            Order::SmallestLast(peeling) => peel::peel(share, member, peeling),
+            Order::Given(ranks) => Ok((ranks, Ranking::default())),
+        })
+    }
+
     /// First-fit in that order. `salt` varies how ties are broken.
     pub fn solve(&self, order: Order, salt: u32) -> Result<(Colors, Ranking)> {
         let Self { share, member, .. } = *self;
@@ -53,16 +80,10 @@ impl<'a, 'm> Solver<'a, 'm> {
             Ok(Colors { count: classes::color_count(&share.device, values.view())?, values })
         };
         if let Some(large_count) = self.large_count {
-            let (ranked, ranking) = self.time_ranking(|| {
-                cuda::rank(&share.device, &share.lists, large_count, order, salt)
-            })?;
+            let (ranked, ranking) = self.rank_on_gpu(order, salt, large_count)?;
             return Ok((counted(ranked.color()?)?, ranking));
         }
-        let (ranks, ranking) = self.time_ranking(|| match order {
-            Order::LargestFirst => Ok((peel::degrees(share, member)?, Ranking::default())),
-            Order::SmallestLast(peeling) => peel::peel(share, member, peeling),
-            Order::Given(ranks) => Ok((ranks, Ranking::default())),
-        })?;
+        let (ranks, ranking) = self.rank(order)?;
         let colors = match share.is_plain() {
             true => {
                 counted(cpu::first_fit(&share.device, &share.lists, ranks.view().on_host(), salt)?)?
@@ -78,7 +99,10 @@ impl<'a, 'm> Solver<'a, 'm> {
         if self.size <= order::SMALL_SIZE {
             return Ok(true);
         }
-        let own = count_flagged(self.share, kernels::flag_structured, 0)?;
+        let (share, device) = (self.share, &self.share.device);
+        let arguments = ProbeArgs { graph: share.conflicts() };
+        let own =
+            device.flag(kernels::flag_structured, share.own_count(), arguments)?.count(device)?;
         Ok(2 * SAMPLED_ONE_IN * self.member.share(own)?.iter().sum::<usize>()
             >= self.share.total_count)
     }
@@ -125,13 +149,4 @@ impl<'a, 'm> Solver<'a, 'm> {
             .map(|color| all.iter().map(|sizes| sizes[color]).sum())
             .collect())
     }
-}
-
-fn count_flagged(
-    share: &Share,
-    step: FlagStep<ProbeArgs<'static>>,
-    least_length: u32,
-) -> Result<usize> {
-    let arguments = ProbeArgs { graph: share.conflicts(), least_length: least_length.into() };
-    share.device.flag(step, share.own_count(), arguments)?.count(&share.device)
 }

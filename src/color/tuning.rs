@@ -12,6 +12,8 @@ pub fn horizon(threshold: u32) -> u32 {
 
 /// One thread of the CPU takes a wave of up to this many vertices.
 pub const WIDEST_LONE_WAVE: u32 = 2048;
+/// The CPU colours in sequence, without waves, if those would have at most this many vertices in the mean.
+pub const NARROW_WAVE: usize = 64;
 /// Between two looks at whether the job is cancelled.
 pub const WAVES_A_LAUNCH: u32 = 1 << 13;
 
@@ -20,8 +22,21 @@ pub fn most_waves(size: usize) -> u32 {
     (1024 + size / 4096) as u32
 }
 
+/// The same for the waves of a star colouring, which take longer, as the host's sequence does.
+pub fn most_star_waves(size: usize) -> u32 {
+    (256 + size / 2048) as u32
+}
+
+/// A GPU's thread reads a whole list for each arc, so the host makes the stars of a graph with a longer one.
+pub const HIGHEST_GPU_STAR_DEGREE: u32 = 128;
+/// Between two looks at the queue, and at the number of colours.
+pub const STAR_WAVES_A_LOOK: u32 = 16;
+pub const STARS_A_CALL: usize = 1 << 12;
+
 /// With fewer vertices and arcs, natural order is left to the host.
 pub const SMALLEST_FOR_GPU_WAVES: usize = 1 << 21;
+/// With fewer, one GPU colours a graph alone.
+pub const SMALLEST_FOR_GPUS: u64 = 1 << 22;
 /// Natural order is first tried on this share of the vertices, for at most so many waves.
 pub const PROBED_ONE_IN: usize = 64;
 pub const PROBING_WAVES: u32 = 128;

@@ -19,6 +19,27 @@ pub fn check(input: &Graph, problem: ColorProblem, colors: &[u32]) -> Result<(),
     let ends = ends.map(|(&u, &v)| (u, v));
     let (reversed, name) = (ends.clone().map(|(u, v)| (v, u)), |it| input.labels.of(it));
     let clash = match problem {
+        ColorProblem::Hessian => {
+            let clash = ends
+                .clone()
+                .find_first(|&(u, v)| u != v && colors[u as usize] == colors[v as usize]);
+            if clash.is_some() {
+                return check(input, ColorProblem::Vertices, colors);
+            }
+            let Some(path) = unread_entry(ends, colors, 0) else { return Ok(()) };
+            let [first, u, v, last] = path.map(|it| name(it.expect("each end has a rival")));
+            return Err(format!("the path {first}, {u}, {v}, {last} has only two colours"));
+        }
+        ColorProblem::Both => {
+            let entries = ends.map(|(row, column)| (shape[1] + row, column));
+            let Some([_, Some(row), Some(column), _]) = unread_entry(entries, colors, 1) else {
+                return Ok(());
+            };
+            let (row, column) = (name(row - shape[1]), name(column));
+            return Err(format!(
+                "no product gives the entry in row {row} and column {column} alone"
+            ));
+        }
         ColorProblem::Vertices => ends
             .find_first(|&(u, v)| u != v && colors[u as usize] == colors[v as usize])
             .map(|(u, v)| (u, format!("{} and {} are adjacent", name(u), name(v)))),
@@ -40,13 +61,13 @@ pub fn check(input: &Graph, problem: ColorProblem, colors: &[u32]) -> Result<(),
 }
 
 /// The most vertices, columns or rows that all conflict through one vertex, row or column. Plain
-/// colouring has no such bound.
+/// and star colourings have no such bound.
 pub fn lower_bound(input: &Graph, problem: ColorProblem) -> Option<u32> {
     let colored = problem.colored_of(problem.shape_of(input).ok()?);
     let ends = input.u().iter().copied().zip(input.v().iter().copied());
     let reversed = ends.clone().map(|(u, v)| (v, u));
     let mut members: Vec<(u32, u32)> = match problem {
-        ColorProblem::Vertices => return None,
+        ColorProblem::Vertices | ColorProblem::Hessian | ColorProblem::Both => return None,
         ColorProblem::Distance2 => ends.chain(reversed).chain((0..colored).zip(0..)).collect(),
         ColorProblem::Columns => ends.collect(),
         ColorProblem::Rows => reversed.collect(),
@@ -55,6 +76,29 @@ pub fn lower_bound(input: &Graph, problem: ColorProblem) -> Option<u32> {
     members.dedup();
     let largest = members.chunk_by(|a, b| a.0 == b.0).map(|group| group.len() as u32).max();
     Some(largest.unwrap_or(0).max((colored > 0).into()))
+}
+
+/// An edge for which neither end's colour is from `first_color` on and alone among the other's neighbours.
+/// Its ends stand between the neighbours that share those colours, if there are any.
+fn unread_entry(
+    edges: impl IndexedParallelIterator<Item = (u32, u32)> + Clone,
+    colors: &[u32],
+    first_color: u32,
+) -> Option<[Option<u32>; 4]> {
+    let edges = edges.filter(|(u, v)| u != v);
+    let arcs = edges.clone().flat_map_iter(|(u, v)| [(u, v), (v, u)]);
+    let mut arcs: Vec<_> = arcs.map(|(from, to)| ([from, colors[to as usize]], to)).collect();
+    arcs.par_sort_unstable();
+    arcs.dedup();
+    let rival = |from: u32, to: u32| {
+        let key = [from, colors[to as usize]];
+        let alike =
+            arcs[arcs.partition_point(|it| it.0 < key)..].iter().take_while(|it| it.0 == key);
+        alike.map(|it| it.1).find(|&other| other != to)
+    };
+    let gives = |from, to: u32| colors[to as usize] >= first_color && rival(from, to).is_none();
+    let (u, v) = edges.find_first(|&(u, v)| !gives(u, v) && !gives(v, u))?;
+    Some([rival(u, v), Some(u), Some(v), rival(v, u)])
 }
 
 /// A group, and two of its members that have one colour.

@@ -7,7 +7,7 @@ use super::kernels::{
 };
 use super::messages::exchange;
 use super::queues::{QueueBuffers, Worklists};
-use super::tuning;
+use super::{order, tuning};
 use crate::Result;
 use crate::device::{Buffer, Device, View, ViewMut};
 use crate::engine::Member;
@@ -46,9 +46,7 @@ pub fn in_natural_order(
     assert!(!is_probe || share.is_plain());
     let (count, most_waves) = match (is_probe, share.device.is_gpu()) {
         (true, _) => (share.own_count() / tuning::PROBED_ONE_IN, tuning::PROBING_WAVES),
-        (false, true) => {
-            (share.own_count(), tuning::most_waves(share.lists.count() + share.lists.ends.len()))
-        }
+        (false, true) => (share.own_count(), tuning::most_waves(share.size())),
         (false, false) => (share.own_count(), u32::MAX),
     };
     color_in_waves(share, member, None, Limits { count, most_colors, most_waves })
@@ -67,7 +65,15 @@ fn color_in_waves(
     limits: Limits,
 ) -> Result<Outcome> {
     let (device, Limits { count, most_colors, most_waves }) = (&share.device, limits);
-    let is_in_sequence = ranks.is_none() && !device.is_gpu() && share.ghosts.is_none();
+    // There are as many waves as the largest net has members, at least.
+    let is_narrow = |size: u32| size as usize * tuning::NARROW_WAVE >= count;
+    let is_in_sequence = !device.is_gpu()
+        && share.ghosts.is_none()
+        && (ranks.is_none() || share.largest_net.is_some_and(is_narrow));
+    let order = match &ranks {
+        Some((ranks, salt)) if is_in_sequence => order::by_priority(ranks.view().on_host(), *salt),
+        _ => Vec::new(),
+    };
     let (net_count, net_words) =
         share.nets().map_or((0, 0), |it| (it.count(), it.ends.len() / MEMBERS_A_WORD));
     let (mut states, mut nets) = (device.zeros(share.lists.count())?, device.zeros(net_count)?);
@@ -76,6 +82,8 @@ fn color_in_waves(
         None => (share.lists.ends.len() / ARCS_A_WORD, share.own_count()),
     };
     let (mut bitmaps, mut full_words) = (device.zeros(words)?, device.zeros(net_words)?);
+    let mut high_colors = device.allocate(share.nets().map_or(0, |it| it.ends.len()))?;
+    let mut high_counts = device.zeros(net_count)?;
     // The ranks are needed only for counting, so the colours around each vertex take their place.
     let salt = ranks.as_ref().map(|(_, salt)| *salt);
     let mut taken = ranks.map_or_else(|| device.zeros(taken_count), |(ranks, _)| Ok(ranks))?;
@@ -94,6 +102,9 @@ fn color_in_waves(
         nets: nets.view_mut(),
         bitmaps: bitmaps.view_mut(),
         full_words: full_words.view_mut(),
+        high_colors: high_colors.view_mut(),
+        high_counts: high_counts.view_mut(),
+        order: View::of(&order),
         count: count as u32,
         salt: salt.unwrap_or(0),
         most_colors,

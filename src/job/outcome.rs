@@ -87,6 +87,7 @@ impl Collector<'_> {
             (summary.vertices, summary.edges) = (coloring.colors.len() as u32, None);
         }
         summary.note_classes(class_sizes);
+        summary.columns = coloring.columns;
         (summary.problem, summary.lower_bound) = (Some(options.problem()), lower_bound);
         summary.ranking = (ranking.rounds > 0).then_some(ranking);
         self.results.colors = self.take(coloring)?.map(|it| it.colors);

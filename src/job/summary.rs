@@ -32,6 +32,8 @@ pub struct Summary {
     forest_edges: Option<u64>,
     total_weight: Option<Total>,
     pub(crate) problem: Option<ColorProblem>,
+    /// How many of the vertices are columns, if columns and rows both have colours.
+    pub(crate) columns: Option<u32>,
     colors: Option<u64>,
     pub(crate) lower_bound: Option<u32>,
     class_sizes: Option<Vec<u64>>,

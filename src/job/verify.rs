@@ -143,7 +143,10 @@ fn check_summary(
             .iter()
             .for_each(|labels| actual.note_clusters(labels, results.is_assigned.as_deref()));
     }
-    results.colors.iter().for_each(|colors| actual.note_classes(color::class_sizes(colors)));
+    if let Some(colors) = &results.colors {
+        let sizes = color::class_sizes(colors).into_iter();
+        actual.note_classes(sizes.skip(problem_of(stated).first_color() as usize).collect());
+    }
     actual.k = results.neighbours.as_ref().map(|near| near.k);
     actual.pairs = results.pairs.as_ref().map(|pairs| pairs.u.len() as u64);
     actual.note_core_points(results.is_core.as_deref());

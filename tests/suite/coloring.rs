@@ -294,9 +294,14 @@ fn a_band_beside_cliques_is_peeled_by_the_rule(backend: Backend) {
     // A long band raises theta beyond its usual cap, and so needs fewer rounds than it has vertices.
     let band = (0..100_000).flat_map(|i| (i + 1..100_000.min(i + 9)).map(move |j| (i, j, 1u32)));
     let graph = Graph::from_edges(100_000, &Vec::from_iter(band)).unwrap();
+    let bumped =
+        ColorOptions { theta: Some(Theta::Fixed(0)), bumping: Some(true), ..Default::default() };
+    let colored = color(&backend.engine(), &graph, &bumped);
+    assert!(colored.ranking.highest_theta > 2);
+    assert!(colored == color(&Backend::Cpu.engine(), &graph, &bumped));
+    // By default it is not peeled at all.
     let colored = color(&backend.engine(), &graph, &Effort::Default.into());
-    assert!(colored.ranking.highest_theta > 2 && colored.count() == 9);
-    assert!(colored == color(&Backend::Cpu.engine(), &graph, &Effort::Default.into()));
+    assert_eq!((colored.count(), colored.ranking.rounds), (9, 0));
 }
 
 fn balancing_adds_no_colour(backend: Backend) {

@@ -15,6 +15,8 @@ use crate::support::{Backend, Folder, for_all};
 on_cpu_and_gpu!([
     every_order_is_first_fit_on_the_graph_of_conflicts,
     stencils_and_dense_rows_get_their_lower_bound,
+    a_grids_columns_get_as_many_colours_as_its_stencil_has_points,
+    a_lattice_is_kept_only_if_it_holds_everywhere,
     large_problems_get_the_colours_of_the_cpu_under_any_cap,
 ]);
 
@@ -46,7 +48,7 @@ fn conflicts(
 }
 
 /// With repeated entries, empty rows and columns, and a few that are nearly full.
-fn matrix(shape: [u32; 2], entries: u64, seed: u64) -> Graph<'static> {
+pub fn matrix(shape: [u32; 2], entries: u64, seed: u64) -> Graph<'static> {
     let index = |entry: u64, side: usize| {
         let draw = mix(seed ^ mix(2 * entry + side as u64));
         (draw >> 8) as u32 % if draw.is_multiple_of(4) { shape[side].min(3) } else { shape[side] }
@@ -119,6 +121,61 @@ fn stencils_and_dense_rows_get_their_lower_bound(backend: Backend) {
     }
 }
 
+/// The Jacobian of a stencil, with every unknown of a cell in the equations of all cells around it.
+fn jacobian(grid: &Graph, unknowns: u32, is_interleaved: bool) -> Graph<'static> {
+    let cells = grid.vertex_count();
+    let number = |cell, it| if is_interleaved { cell * unknowns + it } else { it * cells + cell };
+    let edges = grid.u().iter().zip(grid.v()).flat_map(|(&u, &v)| [(u, v), (v, u)]);
+    let block = |(u, v)| {
+        (0..unknowns.pow(2)).map(move |it| (number(u, it / unknowns), number(v, it % unknowns)))
+    };
+    let (rows, columns): (Vec<_>, Vec<_>) =
+        edges.chain((0..cells).zip(0..)).flat_map(block).unzip();
+    Graph::from_matrix([cells * unknowns; 2], rows, columns).unwrap()
+}
+
+fn a_grids_columns_get_as_many_colours_as_its_stencil_has_points(backend: Backend) {
+    let engine = backend.engine();
+    for (sides, axes, points, most_unknowns) in [
+        ([37, 41, 1], 1, 5, 5),
+        ([70, 70, 1], 1, 5, 2),
+        ([300, 7, 1], 2, 9, 3),
+        ([37, 41, 53], 1, 7, 1),
+        ([14, 14, 14], 1, 7, 3),
+        ([16, 8, 32], 1, 7, 2),
+        ([19, 20, 23], 3, 27, 1),
+        ([10, 10, 10], 3, 27, 2),
+    ] {
+        let grid = stencil(sides, axes);
+        for (unknowns, is_interleaved) in
+            (1..=most_unknowns).flat_map(|it| [(it, true), (it, false)])
+        {
+            let matrix = jacobian(&grid, unknowns, is_interleaved);
+            let count = color(&engine, &matrix, &ColorProblem::Columns.into()).count();
+            assert_eq!(
+                count,
+                u64::from(points * unknowns),
+                "{sides:?} {unknowns} {is_interleaved}"
+            );
+        }
+        assert!(color(&engine, &grid, &ColorProblem::Hessian.into()).count() <= points.into());
+    }
+}
+
+fn a_lattice_is_kept_only_if_it_holds_everywhere(backend: Backend) {
+    let grid = stencil([60, 50, 1], 1);
+    for (problem, colors) in [(ColorProblem::Vertices, 2), (ColorProblem::Distance2, 5)] {
+        let on_lattice = color(&backend.workers(3, u64::MAX), &grid, &problem.into());
+        assert_eq!(on_lattice.count(), colors);
+        // No sample has this edge, whose ends have one colour on the lattice.
+        let (u, v) = ([grid.u(), &[1234]].concat(), [grid.v(), &[1244]].concat());
+        assert_eq!(on_lattice.colors[1234], on_lattice.colors[1244]);
+        let linked = Graph::new(3000, u, v, None).unwrap();
+        let colored = color(&backend.workers(3, u64::MAX), &linked, &problem.into());
+        linked.verify_colors_for(problem, &colored.colors).unwrap();
+    }
+}
+
 fn large_problems_get_the_colours_of_the_cpu_under_any_cap(backend: Backend) {
     let graphs = [("road", 500_000), ("mesh", 50_000), ("random", 300_000), ("rmat", 8000)];
     let graphs =
@@ -151,7 +208,7 @@ fn large_problems_get_the_colours_of_the_cpu_under_any_cap(backend: Backend) {
     }
 }
 
-fn mtx(kind: &str, body: &str) -> Folder {
+pub fn mtx(kind: &str, body: &str) -> Folder {
     Folder::with("in.mtx", format!("%%MatrixMarket matrix coordinate {kind}\n{body}"))
 }
 

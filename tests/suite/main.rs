@@ -10,6 +10,7 @@ mod api;
 mod clusters;
 mod coloring;
 mod coloring_nets;
+mod coloring_stars;
 mod commands;
 mod configs;
 mod copies;
