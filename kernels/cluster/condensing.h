@@ -60,6 +60,7 @@ STEP(link_ties, CondenseArgs) {
 }
 
 STEP(count_large_children, CondenseArgs) {
+    LOOK_AHEAD(a.splits, a.merges.parents, a.merges.points - 2);
     const u32 parent = a.merges.parents[item];
     if (parent == NONE || !is_large_split(a, item)) return;
     atomic_add(&a.large_children[a.splits[parent]], 1);
@@ -99,6 +100,7 @@ STEP(add_stabilities, CondenseArgs) {
 
 // Until `number_labels`, a label is the selected candidate.
 STEP(score_points, CondenseArgs) {
+    LOOK_AHEAD(a.exits, a.merges.point_parents, a.merges.points);
     const u32 exit = a.exits[a.merges.point_parents[item]];
     const struct Choice* choice = &a.choices[candidate_of(a, exit)];
     const double density = density_at(a, exit);

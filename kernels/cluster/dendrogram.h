@@ -12,6 +12,7 @@
 // One level. Supervertices are numbered through all levels, and the next level's start at `first_super`.
 struct ContractArgs {
     const u32* u;
+    u64 u_length;
     const u32* v;
     const u32* ranks;
     // For each vertex: its first edge, as a place in this level until `number_supervertices`, and then a rank.
@@ -31,12 +32,16 @@ struct ContractArgs {
 STEP(forget_firsts, ContractArgs) { a.firsts[item] = NONE; }
 
 STEP(pick_first_edges, ContractArgs) {
+    LOOK_AHEAD(a.firsts, a.u, a.u_length);
+    LOOK_AHEAD(a.firsts, a.v, a.u_length);
     atomic_lower(&a.firsts[a.u[item]], item);
     atomic_lower(&a.firsts[a.v[item]], item);
 }
 
 // Of two vertices that pick each other, the lower is the root.
 FLAG_STEP(link_vertices, ContractArgs) {
+    LOOK_AHEAD(a.u, a.firsts, a.u_length);
+    LOOK_AHEAD(a.v, a.firsts, a.u_length);
     const u32 edge = a.firsts[item], other = a.u[edge] ^ a.v[edge] ^ item;
     const bool is_root = a.firsts[other] == edge && item < other;
     a.links[item] = is_root ? item : other;
@@ -52,6 +57,7 @@ STEP(number_supervertices, ContractArgs) {
 }
 
 STEP(contract_edges, ContractArgs) {
+    LOOK_AHEAD(a.links, a.u, a.u_length);
     if (!has_flag(a.unpicked.flags, item)) {
         a.edge_supers[a.ranks[item]] = a.first_super + a.links[a.u[item]];
         return;
@@ -78,6 +84,7 @@ struct ChainArgs {
 };
 
 STEP(find_chains, ChainArgs) {
+    LOOK_AHEAD(a.super_firsts, a.edge_supers, a.count);
     u32 supervertex = a.edge_supers[item];
     while (a.super_firsts[supervertex] < item) supervertex = a.supers_above[supervertex];
     a.chains[item] = supervertex;
@@ -90,7 +97,10 @@ STEP(link_chains, ChainArgs) {
     if (item == 0 || ends_chain(a, item - 1)) a.chain_starts[a.chains[item]] = item;
 }
 
-STEP(count_points, ChainArgs) { atomic_add(&a.sizes[a.point_parents[item]], 1); }
+STEP(count_points, ChainArgs) {
+    LOOK_AHEAD(a.sizes, a.point_parents, a.count);
+    atomic_add(&a.sizes[a.point_parents[item]], 1);
+}
 
 STEP(fetch_sizes, ChainArgs) { a.sums[item] = a.sizes[a.order[a.first + item]]; }
 
@@ -111,22 +121,28 @@ struct Merges {
     u64 points;
 };
 
-// SciPy's linkage, which starts as zeros. Its nodes are the points, and then the merges.
+// SciPy's linkage. Its nodes are the points, and then the merges. A merge's children are the ends of
+// its edge, unless an earlier merge has taken those in.
 struct LinkageArgs {
     struct Merges merges;
-    u64* rows;
+    const u32* u;
+    const u32* v;
+    // For each merge, its children that are merges, in two places. They are numbered from 1.
+    u32* children;
+    double* rows;
 };
 
-DEVICE u64* row_above(const struct LinkageArgs a, u64 node) {
-    return a.rows + 4 * (u64)(node < a.merges.points ? a.merges.point_parents[node] : a.merges.parents[node - a.merges.points]);
+// The children start as zeros.
+STEP(enter_children, LinkageArgs) {
+    LOOK_AHEAD((u64*)a.children, a.merges.parents, a.merges.points - 2);
+    u32* const places = a.children + 2 * (u64)a.merges.parents[item];
+    if (atomic_swap_if(places, 0u, (u32)item + 1) != 0) places[1] = item + 1;
 }
 
-STEP(enter_later_children, LinkageArgs) { atomic_raise(&row_above(a, item)[1], double_bits((double)item)); }
-
-STEP(finish_rows, LinkageArgs) {
-    u64* row = row_above(a, item);
-    if (row[1] == double_bits((double)item)) return;
-    row[0] = double_bits((double)item);
-    row[2] = double_bits(a.merges.heights[(row - a.rows) / 4]);
-    row[3] = double_bits((double)a.merges.sizes[(row - a.rows) / 4]);
+STEP(write_linkage, LinkageArgs) {
+    const u32 first = a.children[2 * item], second = a.children[2 * item + 1], u = a.u[item], v = a.v[item];
+    u64 one = u, other = v;
+    if (first) one = second ? a.merges.points + second - 1 : a.merges.point_parents[u] == item ? u : v, other = a.merges.points + first - 1;
+    double* const row = a.rows + 4 * item;
+    row[0] = lower_of(one, other), row[1] = higher_of(one, other), row[2] = a.merges.heights[item], row[3] = a.merges.sizes[item];
 }

@@ -58,6 +58,10 @@ DEVICE void fetch(T (&to)[COUNT], const T* from) {
     }
 }
 
+// On the CPU, asks early for `table[indices[item]]` of a later one of `count` items. An atomic lets no
+// later load start, so without this each would wait for memory alone.
+#define LOOK_AHEAD(table, indices, count)
+
 // On a GPU, 32 consecutive items can decide together. On the CPU, each item is alone.
 #define any_lane(holds) __any_sync(ALL_LANES, holds)
 #define of_first_lane(holds, value) __shfl_sync(ALL_LANES, value, __ffs(__ballot_sync(ALL_LANES, holds)) - 1)
@@ -154,6 +158,8 @@ typedef long long i64;
 #define UNROLLED _Pragma("GCC unroll 4")
 #define ROLLED
 #define FETCHED(type, name, from, count) const type* name = (from)
+#define LOOK_AHEAD(table, indices, count) \
+    if (item + 24 < (count)) __builtin_prefetch(&(table)[(indices)[item + 24]])
 #define any_lane(holds) (holds)
 #define of_first_lane(holds, value) (value)
 #define exact_sum(a, b) ((a) + (b))

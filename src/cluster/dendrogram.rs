@@ -176,11 +176,19 @@ impl Dendrogram {
 
     /// As SciPy's `linkage` returns it.
     pub fn linkage(&self) -> Result<Buffer<[f64; 4]>> {
-        let (device, mut rows) = (&self.device, self.device.zeros::<[f64; 4]>(self.parents.len())?);
-        let arguments = LinkageArgs { merges: self.merges(), rows: rows.view_mut().cast() };
-        for step in [kernels::enter_later_children, kernels::finish_rows] {
-            device.run(step, 2 * self.parents.len(), arguments)?;
-        }
+        let (device, merges, [u, v]) = (&self.device, self.parents.len(), &self.ends);
+        let (mut rows, mut children) =
+            (device.allocate::<[f64; 4]>(merges)?, device.zeros(2 * merges)?);
+        let arguments = LinkageArgs {
+            merges: self.merges(),
+            u: u.view(),
+            v: v.view(),
+            children: children.view_mut(),
+            rows: rows.view_mut().cast(),
+        };
+        // The last merge has no parent.
+        device.run(kernels::enter_children, merges.saturating_sub(1), arguments)?;
+        device.run(kernels::write_linkage, merges, arguments)?;
         Ok(rows)
     }
 

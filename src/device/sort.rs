@@ -7,6 +7,7 @@ use rayon::prelude::*;
 use super::kernels::{self, SortArgs};
 use super::{Buffer, Device};
 use crate::Result;
+use crate::model::{BUCKET_BITS, Buckets, split_by_counts, spread_sample, tasks};
 
 const DIGITS: usize = kernels::DIGITS as usize;
 
@@ -16,14 +17,12 @@ impl Device {
 
     /// Sorts keys that are below `1 << bits`, and returns where each was. Equal ones keep their order.
     pub fn sort(&self, keys: &mut Buffer<u64>, bits: u32) -> Result<Buffer<u32>> {
-        let mut order = self.counting(keys.len())?;
         if self.is_gpu() {
+            let mut order = self.counting(keys.len())?;
             return self.sort_by_digits(keys, &mut order, 0..bits).map(|()| order);
         }
-        let (keys, places) = (keys.on_host_mut(), order.on_host_mut());
-        let mut pairs: Vec<_> = keys.par_iter().copied().zip(places.par_iter().copied()).collect();
-        pairs.par_sort_unstable_by_key(|&(key, place)| u128::from(key) << 32 | u128::from(place));
-        (keys, places, pairs).into_par_iter().for_each(|(key, place, pair)| (*key, *place) = pair);
+        let mut order = self.allocate(keys.len())?;
+        sort_by_samples(keys.on_host_mut(), order.on_host_mut());
         Ok(order)
     }
 
@@ -81,4 +80,29 @@ impl Device {
         }
         Ok(())
     }
+}
+
+/// Deals the keys into buckets between those of a sample, which are then sorted each in its cache. A
+/// parallel quicksort would spend most of its time in its first few partitions, on one core.
+fn sort_by_samples(keys: &mut [u64], order: &mut [u32]) {
+    const SAMPLES_EACH: usize = 8;
+    let buckets = (keys.len() >> 14).clamp(1, 4096);
+    let sampled = spread_sample(keys.len(), (buckets * SAMPLES_EACH).min(keys.len()));
+    let mut sample = Vec::from_iter(sampled.map(|place| keys[place]));
+    sample.sort_unstable();
+    let splitters = Vec::from_iter(sample.into_iter().step_by(SAMPLES_EACH).skip(1));
+    let record = |place: usize| {
+        let bucket = splitters.partition_point(|&it| it <= keys[place]) as u32;
+        (bucket << BUCKET_BITS, (keys[place], place as u32))
+    };
+    let mut dealt = Buckets::gather(buckets << BUCKET_BITS, &tasks(keys.len()), |task| {
+        task.clone().map(record)
+    });
+    let (keys, order) = (split_by_counts(keys, &dealt.sizes), split_by_counts(order, &dealt.sizes));
+    (dealt.each_mut(), keys, order).into_par_iter().for_each(|(records, keys, order)| {
+        records.par_sort_unstable_by_key(|&(key, place)| u128::from(key) << 32 | u128::from(place));
+        for (record, (key, place)) in records.iter().zip(keys.iter_mut().zip(order)) {
+            (*key, *place) = *record;
+        }
+    });
 }

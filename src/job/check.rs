@@ -85,15 +85,25 @@ pub fn results(
     {
         return Err(Error::Verification("the vertex names are not the input's".into()));
     }
-    let mut checked = Vec::new();
-    let outcome = match data {
-        Data::Graph(graph) => of_graph(graph, results, clustering, stated, &mut checked, progress),
-        Data::Points(points) => {
-            of_points(points, queries, results, clustering, stated, &mut checked, progress)
-        }
-    };
-    progress.check().and(outcome)?;
-    clusters(results, clustering, &mut checked)?;
+    let (mut checked, mut of_clusters) = (Vec::new(), Vec::new());
+    // Each has parts that take only one core.
+    let outcomes = rayon::join(
+        || match data {
+            Data::Graph(graph) => {
+                of_graph(graph, results, clustering, stated, &mut checked, progress)
+            }
+            Data::Points(points) => {
+                of_points(points, queries, results, clustering, stated, &mut checked, progress)
+            }
+        },
+        || match clustering {
+            // Its clusters are no pieces of the tree, and are checked against the points.
+            Some(Clustering::Dbscan(_)) => linkage(results, &mut of_clusters),
+            _ => clusters(results, clustering, &mut of_clusters),
+        },
+    );
+    progress.check().and(outcomes.0).and(outcomes.1)?;
+    checked.append(&mut of_clusters);
     if let (Data::Points(points), Some(Clustering::MstKnn), Some(tree)) =
         (data, clustering, &results.forest)
     {
@@ -185,22 +195,25 @@ fn of_searches<'a>(
     })
 }
 
+/// Clusters that come with a forest have one.
+fn linkage(results: &Results, checked: &mut Checked) -> Result<()> {
+    let Some(forest) = &results.forest else { return Ok(()) };
+    if results.clusters.is_some() && results.linkage.is_none() {
+        return Err(Error::Verification("the result lacks /linkage".into()));
+    }
+    check_one(checked, "linkage", &results.linkage, |it| cluster::verify::check_linkage(forest, it))
+}
+
 pub fn clusters(
     results: &Results,
     clustering: Option<Clustering>,
     checked: &mut Checked,
 ) -> Result<()> {
-    let Some(forest) = &results.forest else { return Ok(()) };
-    check_one(checked, "linkage", &results.linkage, |it| {
-        cluster::verify::check_linkage(forest, it)
-    })?;
-    let Some(labels) = &results.clusters else { return Ok(()) };
+    linkage(results, checked)?;
+    let (Some(forest), Some(labels)) = (&results.forest, &results.clusters) else { return Ok(()) };
     let are_pieces = || cluster::verify::check_labels(forest, labels);
     let outcome = match (clustering, &results.linkage) {
         (None, _) => Err("the result does not say how its clusters were found".into()),
-        (_, None) => Err("the result lacks /linkage".into()),
-        // Its clusters are no pieces of the tree, and are checked against the points.
-        (Some(Clustering::Dbscan(_)), _) if checked.contains(&"clusters") => return Ok(()),
         (Some(Clustering::Dbscan(_)), _) => Err("DBSCAN has no check without the points".into()),
         _ if let Some(cut) = clustering.and_then(Clustering::as_cut) => {
             let drops_lone = matches!(clustering, Some(Clustering::SingleLinkageOfLinked(_)));

@@ -11,7 +11,7 @@ pub use spreading::check_spreading;
 use rayon::prelude::*;
 
 use super::Cut;
-use crate::model::{Forest, Goal, Weight};
+use crate::model::{AtomicBits, Forest, Goal, Weight};
 use crate::mst::verify::Merges;
 use crate::with_weights;
 
@@ -42,12 +42,14 @@ pub fn check_labels(forest: &Forest, labels: &[i64]) -> Result<(), String> {
 
 /// Equal weights stay in the forest's order.
 fn merging_order(forest: &Forest) -> Vec<usize> {
-    let mut edges: Vec<usize> = (0..forest.u.len()).collect();
-    with_weights!(&forest.weights, all => edges.par_sort_by(|&a, &b| {
-        let (first, second) = if forest.goal == Goal::Minimum { (a, b) } else { (b, a) };
-        all[first].partial_cmp(&all[second]).unwrap_or(std::cmp::Ordering::Equal)
-    }));
-    edges
+    with_weights!(&forest.weights, all => {
+        let mut edges: Vec<_> = all.par_iter().copied().enumerate().collect();
+        edges.par_sort_by(|(_, a), (_, b)| {
+            let (first, second) = if forest.goal == Goal::Minimum { (a, b) } else { (b, a) };
+            first.partial_cmp(second).unwrap_or(std::cmp::Ordering::Equal)
+        });
+        edges.into_par_iter().map(|(edge, _)| edge).collect()
+    })
 }
 
 /// The labels are already known to be pieces of the forest. They must be those that the cut leaves, with
@@ -99,29 +101,44 @@ pub fn check_linkage(forest: &Forest, linkage: &[[f64; 4]]) -> Result<(), String
     if linkage.len() != points.saturating_sub(1) {
         return Err(format!("the linkage has {} rows for {points} points", linkage.len()));
     }
-    let edges = merging_order(forest);
-    let mut merges = Merges::new(points as u32);
-    // Each cluster's size and one of its points, until it is merged.
-    let mut clusters: Vec<Option<(f64, u32)>> =
-        (0..points as u32).map(|point| Some((1.0, point))).collect();
-    for (row, &[left, right, height, size]) in linkage.iter().enumerate() {
-        let fault = || Err(format!("row {row} of the linkage is not the forest's next merge"));
-        let [Some(left), Some(right)] =
-            [left, right].map(|cluster| clusters.get_mut(cluster as usize)?.take())
-        else {
-            return fault();
-        };
-        let roots = |ends: [u32; 2]| ends.map(|end| merges.root(end));
-        let is_next = edges.get(row).map_or(height.is_infinite(), |&edge| {
-            let joined = roots([forest.u[edge], forest.v[edge]]);
-            height == with_weights!(&forest.weights, all => all[edge].to_f64())
-                && (joined == roots([left.1, right.1]) || joined == roots([right.1, left.1]))
-        });
-        if !is_next || left.0 + right.0 != size {
-            return fault();
-        }
-        merges.join(left.1, right.1, row as u32);
-        clusters.push(Some((size, left.1)));
+    let Forest { u, v, weights, .. } = forest;
+    let lengths = [v.len(), with_weights!(weights, all => all.len())];
+    if lengths != [u.len(); 2] || u.par_iter().chain(v).any(|&end| end as usize >= points) {
+        return Err(format!("the forest is not one on {points} points"));
     }
-    Ok(())
+    let fault =
+        |row: usize| Err(format!("row {row} of the linkage is not the forest's next merge"));
+    // Clusters are numbered after the points, and each is merged once, after it was made.
+    let size = |cluster: usize| cluster.checked_sub(points).map_or(1.0, |row| linkage[row][3]);
+    let is_merged = AtomicBits::zeros(points + linkage.len());
+    let is_sum = |(row, &[left, right, _, sum]): (usize, &[f64; 4])| {
+        let are_made = [left, right]
+            .iter()
+            .all(|it| it.fract() == 0.0 && (0.0..(points + row) as f64).contains(it));
+        are_made && size(left as usize) + size(right as usize) == sum
+    };
+    if let Some(row) = linkage.par_iter().enumerate().position_first(|it| !is_sum(it)) {
+        return fault(row);
+    }
+    linkage.par_iter().flat_map_iter(|row| &row[..2]).for_each(|&it| is_merged.set(it as usize));
+    if is_merged.into_bits().count() != 2 * linkage.len() {
+        return Err("the linkage merges a cluster twice".into());
+    }
+    // With the points in the order of the leaves, each cluster is a range.
+    let mut starts = vec![0u32; points + linkage.len()];
+    let left_sizes: Vec<u32> = linkage.par_iter().map(|row| size(row[0] as usize) as u32).collect();
+    for (row, &[left, right, ..]) in linkage.iter().enumerate().rev() {
+        let start = starts[points + row];
+        (starts[left as usize], starts[right as usize]) = (start, start + left_sizes[row]);
+    }
+    let edges = merging_order(forest);
+    let is_next = |(row, &[_, _, height, size]): (usize, &[f64; 4])| {
+        let Some(&edge) = edges.get(row) else { return height.is_infinite() };
+        let [u, v] = [forest.u[edge], forest.v[edge]].map(|end| starts[end as usize]);
+        let (start, middle) = (starts[points + row], starts[points + row] + left_sizes[row]);
+        height == with_weights!(&forest.weights, all => all[edge].to_f64())
+            && (start..middle).contains(&u.min(v))
+            && (middle..start + size as u32).contains(&u.max(v))
+    };
+    linkage.par_iter().enumerate().position_first(|it| !is_next(it)).map_or(Ok(()), fault)
 }

@@ -118,9 +118,24 @@ impl<'a> Verifier<'a> {
         }
         self.first_fault(&|point| {
             let (core, others) = (cores[point as usize], min_samples.saturating_sub(1));
-            let is_right = self.nearer_than(point, core, others).len() < others.max(1)
-                && (core == f64::INFINITY
-                    || self.nearer_than(point, self.geometry.grown(core), others).len() >= others);
+            // Enough others are within rounding of the core, and too few are surely nearer.
+            let (sure, within) =
+                (self.geometry.shrunk(core), self.geometry.shrunk(self.geometry.grown(core)));
+            let needed = if core == f64::INFINITY { 0 } else { others };
+            let (radius, mut found, mut nearer) =
+                (Cell::new(if needed > 0 { within } else { sure }), 0, 0);
+            self.geometry.find_near(
+                point,
+                &radius,
+                |_| false,
+                |_, distance| {
+                    (found, nearer) = (found + 1, nearer + usize::from(distance < sure));
+                    if found >= needed {
+                        radius.set(if nearer < others.max(1) { sure } else { 0.0 });
+                    }
+                },
+            );
+            let is_right = found >= needed && nearer < others.max(1);
             (!is_right).then(|| format!("the core distance of point index {point} is not {core}"))
         })
     }
@@ -138,6 +153,23 @@ impl<'a> Verifier<'a> {
         if [forest.u.len(), forest.v.len()] != [weights.len(); 2] || !is_in_range {
             return Err(format!("the forest is not one on {} points", self.count));
         }
+        if cores.is_some_and(|cores| cores.len() != self.count as usize) {
+            return Err(format!("the core distances are not those of {} points", self.count));
+        }
+        let (edges, cuts) = rayon::join(
+            || self.check_edges(forest, weights, cores),
+            || if is_exact { self.check_cuts(forest, weights, cores) } else { Ok(()) },
+        );
+        edges.and(cuts)
+    }
+
+    /// They are pairs of the points at their distances, and close no cycle.
+    fn check_edges(
+        &self,
+        forest: &Forest,
+        weights: &[f64],
+        cores: Option<&[f64]>,
+    ) -> Result<(), String> {
         let count = u128::from(self.count);
         let position = |(&u, &v): (&u32, &u32)| {
             let later_pairs = (count - u128::from(u)) * (count - u128::from(u) - 1) / 2;
@@ -160,15 +192,14 @@ impl<'a> Verifier<'a> {
                 return Err(format!("row {row} of the forest closes a cycle"));
             }
         }
-        let edges = forest.u.par_iter().zip(&forest.v).zip(&weights[..]);
+        let edges = forest.u.par_iter().zip(&forest.v).zip(weights);
         let is_off = |&((&u, &v), &weight): &((&u32, &u32), &f64)| {
             !self.geometry.agrees(weight, reach(u, v, self.geometry.distance(u, v)))
         };
         if let Some(((u, v), weight)) = edges.find_first(is_off) {
             return Err(format!("point indices {u} and {v} are not {weight} apart"));
         }
-        check_components(&merges, &forest.components)?;
-        if is_exact { self.check_cuts(forest, weights, cores) } else { Ok(()) }
+        check_components(&merges, &forest.components)
     }
 
     /// The forest is grown again in rounds. In each, a piece takes the lightest of the forest's edges that
