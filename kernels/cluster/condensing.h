@@ -88,14 +88,24 @@ STEP(describe_candidates, CondenseArgs) {
     candidate->size = a.merges.sizes[item];
 }
 
+DEVICE void add_shares(struct Candidate* candidate, u64 high, u64 low) {
+    if (candidate) atomic_add(&candidate->shares[0], high), atomic_add(&candidate->shares[1], low);
+}
+
+// It sweeps, and adds up each run of one candidate first, since a large one would make all threads wait.
 STEP(add_stabilities, CondenseArgs) {
-    if (!is_large_split(a, item)) return;
-    struct Candidate* candidate = &a.candidates[candidate_of(a, item)];
-    if (candidate->death == candidate->birth || candidate->death == ENDLESS) return;
-    const u64 leaving = a.merges.sizes[item] - (a.large_children[item] == 1 ? a.staying[item] : 0);
-    const u64 share = (density_at(a, item) - candidate->birth) / (candidate->death - candidate->birth) * (double)(1ull << 62);
-    atomic_add(&candidate->shares[0], leaving * (share >> 31));
-    atomic_add(&candidate->shares[1], leaving * (share % (1u << 31)));
+    struct Candidate* last = 0;
+    u64 high = 0, low = 0;
+    SWEEP(merge, a.merges.points - 1) {
+        if (!is_large_split(a, merge)) continue;
+        struct Candidate* candidate = &a.candidates[candidate_of(a, merge)];
+        if (candidate->death == candidate->birth || candidate->death == ENDLESS) continue;
+        if (candidate != last) add_shares(last, high, low), last = candidate, high = low = 0;
+        const u64 leaving = a.merges.sizes[merge] - (a.large_children[merge] == 1 ? a.staying[merge] : 0);
+        const u64 share = (density_at(a, merge) - candidate->birth) / (candidate->death - candidate->birth) * (double)(1ull << 62);
+        high += leaving * (share >> 31), low += leaving * (share % (1u << 31));
+    }
+    add_shares(last, high, low);
 }
 
 // Until `number_labels`, a label is the selected candidate.

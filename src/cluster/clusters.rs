@@ -265,7 +265,8 @@ pub fn cut_tree(
     let (device, seconds) = (tree.device.clone(), &mut run.statistics.seconds);
     let roomy = device.or_host_for(DeviceForest::bytes(count));
     let tree = timed(&mut seconds.download, || tree.moved_to(roomy))?;
-    let forest = DeviceForest::new(&tree.device, tree.edges(), Goal::Minimum);
+    let forest =
+        DeviceForest::new(&tree.device, tree.edges(), Goal::Minimum).beside(run.team.device());
     let found = timed(seconds.cluster.get_or_insert(0.0), || {
         forest.cut_unchecked(clustering, wants_linkage)
     })?;

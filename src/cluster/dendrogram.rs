@@ -30,7 +30,7 @@ impl Dendrogram {
         let (DeviceForest { device, edges, .. }, (keys, heights)) = (forest, forest.weigh()?);
         let (count, merges) = (edges.len(), keys.len());
         if count == merges {
-            return Self::new(device, [edges.u, edges.v], heights.view(), keys);
+            return Self::new(forest, [edges.u, edges.v], heights.view(), keys);
         }
         let mut sets = UnionFind::new(device, edges.vertices)?;
         sets.join(edges)?;
@@ -41,17 +41,17 @@ impl Dendrogram {
         device.copy(v.view_mut().slice(0..count), edges.v)?;
         device.copy(v.view_mut().slice(count..merges), roots.view().slice(1..roots.len()))?;
         drop(roots);
-        Self::new(device, [u.view(), v.view()], heights.view(), keys)
+        Self::new(forest, [u.view(), v.view()], heights.view(), keys)
     }
 
     /// The edges are a tree on the vertices from 0.
     fn new(
-        device: &Device,
+        DeviceForest { device, worker, .. }: DeviceForest,
         [u, v]: [View<u32>; 2],
         heights: View<f64>,
         mut keys: Buffer<u64>,
     ) -> Result<Self> {
-        let (count, order) = (keys.len(), device.sort(&mut keys, 64)?);
+        let (count, order) = (keys.len(), device.sort_with(worker, &mut keys, 64)?);
         let mut dendrogram = Self {
             device: device.clone(),
             ends: [device.gather(u, order.view())?, device.gather(v, order.view())?],
@@ -63,7 +63,7 @@ impl Dendrogram {
         drop(order);
         if count > 0 {
             let supervertices = dendrogram.contract()?;
-            dendrogram.link(supervertices, keys)?;
+            dendrogram.link(worker, supervertices, keys)?;
         }
         device.synchronize().map(|()| dendrogram)
     }
@@ -127,7 +127,12 @@ impl Dendrogram {
     }
 
     /// `chains` is room for a number for each merge.
-    fn link(&mut self, supervertices: Supervertices, mut chains: Buffer<u64>) -> Result<()> {
+    fn link(
+        &mut self,
+        worker: &Device,
+        supervertices: Supervertices,
+        mut chains: Buffer<u64>,
+    ) -> Result<()> {
         let (device, count) = (&self.device, self.parents.len());
         let super_count = supervertices.starts[supervertices.starts.len() - 1] + 1;
         let mut chain_starts = device.allocate(super_count)?;
@@ -142,7 +147,8 @@ impl Dendrogram {
             ..Default::default()
         };
         device.run(kernels::find_chains, count, ChainArgs { chains: chains.view_mut(), ..tree })?;
-        let order = device.sort(&mut chains, super_count.next_power_of_two().ilog2())?;
+        let order =
+            device.sort_with(worker, &mut chains, super_count.next_power_of_two().ilog2())?;
         let arguments = ChainArgs { chains: chains.view_mut(), order: order.view(), ..tree };
         device.run(
             kernels::link_chains,

@@ -9,6 +9,8 @@ use crate::model::{Forest, Goal};
 #[derive(Clone, Copy)]
 pub struct DeviceForest<'a> {
     pub(super) device: &'a Device,
+    /// It sorts for a device that is the host, if it has room for that much.
+    pub(super) worker: &'a Device,
     pub(super) edges: EdgeView<'a>,
     pub(super) goal: Goal,
 }
@@ -22,7 +24,11 @@ impl<'a> DeviceForest<'a> {
 
     /// The edges are on the device, and close no cycle.
     pub fn new(device: &'a Device, edges: EdgeView<'a>, goal: Goal) -> Self {
-        Self { device, edges, goal }
+        Self { device, worker: device, edges, goal }
+    }
+
+    pub fn beside(self, worker: &'a Device) -> Self {
+        Self { worker, ..self }
     }
 
     pub(super) fn arguments(self) -> CutArgs<'a> {
@@ -73,10 +79,10 @@ impl Forest {
         work: impl FnOnce(DeviceForest) -> Result<T>,
     ) -> Result<T> {
         let vertices = self.components.len() as u32;
-        let device = device.or_host_for(DeviceForest::bytes(vertices));
+        let (worker, device) = (device, device.or_host_for(DeviceForest::bytes(vertices)));
         let edges = EdgeView::of_columns(vertices, &self.u, &self.v, &self.weights);
         let held = edges.held_by(device)?;
-        work(DeviceForest { device, edges: held.view(), goal: self.goal })
+        work(DeviceForest { device, worker, edges: held.view(), goal: self.goal })
     }
 }
 

@@ -44,7 +44,7 @@ fn condense(dendrogram: &Dendrogram, settings: Hdbscan) -> Result<Condensed> {
     let arguments =
         CondenseArgs { starts: starts.ranked(), candidates: candidates.view_mut(), ..arguments };
     device.run(kernels::describe_candidates, merges, arguments)?;
-    device.run(kernels::add_stabilities, merges, arguments)?;
+    device.sweep(kernels::add_stabilities, merges, arguments)?;
     Ok(Condensed { candidates: device.release(candidates)?, homes, exits, starts })
 }
 

@@ -26,6 +26,22 @@ impl Device {
         Ok(order)
     }
 
+    /// The same, by way of a GPU that has room for the sort alone.
+    pub fn sort_with(
+        &self,
+        helper: &Self,
+        keys: &mut Buffer<u64>,
+        bits: u32,
+    ) -> Result<Buffer<u32>> {
+        let bytes = Self::SORT_FIXED_BYTES + 25 * keys.len() as u64;
+        if self.is_gpu() || !helper.is_gpu() || bytes > helper.budget().available() {
+            return self.sort(keys, bits);
+        }
+        let mut moved = helper.copy_of(keys.view())?;
+        let order = helper.sort(&mut moved, bits)?;
+        helper.copy(keys.view_mut(), moved.view()).and_then(|()| self.take(order, helper))
+    }
+
     /// Rearranges each `run` of distinct entries so that each `piece` of it has lower ones than the next.
     /// A GPU sorts all at once, by their `bits` alone, which must start with the number of the run.
     pub fn divide_runs(

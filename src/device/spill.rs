@@ -16,6 +16,8 @@ pub struct Spill<T> {
     /// With room beyond `len`.
     buffer: Buffer<T>,
     len: usize,
+    /// A copy in the GPU's own memory, until the values change.
+    mirror: Option<Buffer<T>>,
 }
 
 /// Some of a spill's values, where a device reads them fastest.
@@ -36,7 +38,7 @@ impl<T> Loaded<'_, T> {
 impl<T: Pod> Spill<T> {
     pub fn zeros(device: &Device, len: usize) -> Result<Self> {
         let buffer = if len == 0 { device.allocate(0) } else { device.allocate_on_host(len) }?;
-        Ok(Self { device: device.clone(), buffer, len })
+        Ok(Self { device: device.clone(), buffer, len, mirror: None })
     }
 
     pub fn len(&self) -> usize {
@@ -55,7 +57,7 @@ impl<T: Pod> Spill<T> {
 
     /// Any new values are arbitrary.
     pub fn resize(&mut self, len: usize) -> Result<()> {
-        self.reserve(len).map(|()| self.len = len)
+        self.reserve(len).map(|()| (self.len, self.mirror) = (len, None))
     }
 
     /// The same, with room for the `expected` length if it has to grow.
@@ -78,6 +80,7 @@ impl<T: Pod> Spill<T> {
     }
 
     pub fn view_mut(&mut self, on: &Device) -> Result<ViewMut<'_, T>> {
+        self.mirror = None;
         // SAFETY: the values are the buffer's, and are borrowed mutably.
         self.view(on).map(|values| unsafe { values.assume_mut() })
     }
@@ -89,16 +92,28 @@ impl<T: Pod> Spill<T> {
 
     /// This waits for the device.
     pub fn on_host_mut(&mut self) -> Result<&mut [T]> {
+        self.mirror = None;
         // SAFETY: the values are the buffer's, and are borrowed mutably.
         self.view(Device::host()).map(|values| unsafe { values.on_host_mut() })
     }
 
     /// A spill without any values stands for an optional column, and gives none for any range.
     pub fn load(&self, range: Range<usize>, on: &Device) -> Result<Loaded<'_, T>> {
+        if let Some(mirror) = self.mirror.as_ref().filter(|_| on.is_gpu()) {
+            return Ok(Loaded::Lent(mirror.view().slice_if_any(range)));
+        }
         let values = self.view(on)?.slice_if_any(range);
         let Device::Gpu(gpu) = on else { return Ok(Loaded::Lent(values)) };
         gpu.note_traffic([values.bytes().len(), 0]);
         on.copy_of(values).map(Loaded::Copied)
+    }
+
+    /// Keeps a copy on a GPU, under its budget, for the loads to come.
+    pub fn mirror(&mut self) -> Result<()> {
+        if let Loaded::Copied(values) = self.load(0..self.len, &self.device)? {
+            self.mirror = Some(values);
+        }
+        Ok(())
     }
 
     /// Writes values of its device or of the host, from the place `first` on.

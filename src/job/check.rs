@@ -165,11 +165,18 @@ fn of_points(
             .check_neighbours(it),
         None => verifier.check_neighbours(it),
     })?;
-    of_searches(&|| &verifier, results, clustering, stated, checked)?;
     let name = if is_exact { "forest" } else { "the approximate forest's distances" };
-    check_one(checked, name, &results.forest, |it| {
-        verifier.check_tree(it, results.cores.as_deref(), is_exact)
-    })
+    let mut of_forest = Vec::new();
+    let outcomes = rayon::join(
+        || of_searches(&|| &verifier, results, clustering, stated, checked),
+        || {
+            check_one(&mut of_forest, name, &results.forest, |it| {
+                verifier.check_tree(it, results.cores.as_deref(), is_exact)
+            })
+        },
+    );
+    checked.append(&mut of_forest);
+    outcomes.0.and(outcomes.1)
 }
 
 /// The pairs, DBSCAN's clusters and the core distances. Most graphs have none, and need no `verifier`.

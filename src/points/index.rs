@@ -55,12 +55,17 @@ pub struct Visitors<'a> {
 
 impl<'a, 'p> Index<'a, 'p> {
     pub fn new(points: HeldRows<'a>, progress: &'p dyn Progress) -> Result<Self> {
+        Self::among(points, 0, progress)
+    }
+
+    /// For some of `all` points, the rest of which will visit these.
+    pub fn among(points: HeldRows<'a>, all: usize, progress: &'p dyn Progress) -> Result<Self> {
         let tree = points
             .space
             .has_few_axes()
             .then(|| KdTree::new(&points, Leaves::new(&points, progress)?));
         let kind = match tree.transpose()? {
-            Some(tree) if prunes_well(&tree, &points, progress)? => Kind::Tree(tree.into()),
+            Some(tree) if prunes_well(&tree, &points, all, progress)? => Kind::Tree(tree.into()),
             tree => {
                 drop(tree);
                 Kind::without_tree(&points, progress)?
@@ -160,7 +165,12 @@ fn arranged<T: bytemuck::Pod>(
     device.gather(device.copy_of(column)?.view(), ids.view())
 }
 
-fn prunes_well(tree: &KdTree, points: &HeldRows, progress: &dyn Progress) -> Result<bool> {
+fn prunes_well(
+    tree: &KdTree,
+    points: &HeldRows,
+    all: usize,
+    progress: &dyn Progress,
+) -> Result<bool> {
     const RUN: usize = 32;
     let (device, count) = (&points.device, points.len());
     let one_in = if device.is_gpu() { tuning::GPU_TREE_ONE_IN } else { tuning::CPU_TREE_ONE_IN };
@@ -174,7 +184,9 @@ fn prunes_well(tree: &KdTree, points: &HeldRows, progress: &dyn Progress) -> Res
     let runs = spread_sample(count / RUN, tuning::TRIAL_RUNS);
     let sample = device
         .adopt(runs.flat_map(|run| (RUN * run) as u32..(RUN * (run + 1)) as u32).collect())?;
-    let most_branches = (count / LEAF / one_in).max(128) as u32;
+    // A tree turns most visitors away at once, so it pays in a domain wherever it would for all points.
+    let for_visitors = (all / LEAF / one_in).min(count / LEAF / tuning::VISITED_TREE_ONE_IN);
+    let most_branches = (count / LEAF / one_in).max(for_visitors).max(128) as u32;
     let request = Request { most_branches, ..Request::nearest(sample.view(), 8) };
     let keys = tree.search(&tree.leaves, request, request.filter, progress)?.into_host()?.0;
     Ok(2 * keys.iter().filter(|&&key| key < 0.0).count() < keys.len())

@@ -34,7 +34,7 @@ pub fn exact_tree(
     let space = &points.space.clone();
     let (device, edges, cores) = edges_and_cores(points, k, min_samples, run)?;
     timed(&mut run.statistics.seconds.extract, || {
-        let mut tree = Tree::new(&device, edges, cores)?;
+        let mut tree = Tree::new(&device, run.team.device(), edges, cores)?;
         space.to_distances(&device, &mut tree.distances)?;
         space.to_distances(&device, &mut tree.cores)?;
         device.synchronize()?;
@@ -86,7 +86,8 @@ impl Tree {
         Device::SORT_FIXED_BYTES + 60 * points as u64
     }
 
-    fn new(device: &Device, edges: TreeEdges, cores: Buffer<f64>) -> Result<Self> {
+    /// The `worker` may sort for a device that is the host.
+    fn new(device: &Device, worker: &Device, edges: TreeEdges, cores: Buffer<f64>) -> Result<Self> {
         let TreeEdges { keys, mut pairs } = edges;
         let (count, id_bits) = (pairs.len(), bits_for(pairs.len()));
         let (mut u, mut v, mut records) =
@@ -104,7 +105,7 @@ impl Tree {
             count,
             ListPairsArgs { pairs: pairs.view_mut(), ..arguments },
         )?;
-        let order = device.sort(&mut pairs, 2 * id_bits)?;
+        let order = device.sort_with(worker, &mut pairs, 2 * id_bits)?;
         device.run(
             kernels::unpack_pairs,
             count - 1,

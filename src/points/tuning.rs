@@ -6,6 +6,8 @@ pub const SURE_TREE_DIMENSIONS: usize = 4;
 /// The tree is used if most of the sample's searches enter at most one in this many of its leaves.
 pub const GPU_TREE_ONE_IN: usize = 64;
 pub const CPU_TREE_ONE_IN: usize = 3;
+/// In a domain, they may enter up to one in this many.
+pub const VISITED_TREE_ONE_IN: usize = 8;
 /// The sample is this many runs of 32 points.
 pub const TRIAL_RUNS: usize = 16;
 

@@ -9,10 +9,14 @@ struct FaceArgs {
     const double* faces;
     u64 axes;
     const u32* order;
+    u64 order_length;
     double* borders;
     const double* cores;
+    // Lists of `k` keys, for these positions or, if that is null, for all.
     const double* keys;
+    const u32* listed;
     u64 k;
+    u64 run;
     double reach;
     // Points that stay in any case, or null.
     const u64* settled;
@@ -38,7 +42,20 @@ STEP(measure_borders, FaceArgs) {
 
 // Whether a point's ball leaves its domain. That goes through the last of its `k` keys or, without keys, has the `reach`.
 FLAG_STEP(flag_leavers, FaceArgs) {
-    return !(a.settled && has_flag(a.settled, item)) && key_to_border(a, item) <= (a.keys ? a.keys[(item + 1) * a.k - 1] : a.reach);
+    return !(a.settled && has_flag(a.settled, item)) && key_to_border(a, a.listed ? a.listed[item] : item) <= (a.keys ? a.keys[(item + 1) * a.k - 1] : a.reach);
+}
+
+// Whether the ball through a point's `k`-th nearest could leave, without a search. The ball is no larger than
+// that around a `run` of more than `k` positions, which an index has put close together.
+FLAG_STEP(flag_possible_leavers, FaceArgs) {
+    const double border = key_to_border(a, item);
+    if (border == 0 || a.order_length < a.run) return true;
+    const u64 first = lower_of(item & ~(a.run - 1), a.order_length - a.run);
+    const struct Strided point = row_at(a.rows, a.order[item]);
+    for (u64 other = first; other < first + a.run; other++) {
+        if (exact_key(a.rows.norm, a.rows.sides, a.rows.dimensions, point, row_at(a.rows, a.order[other])) >= border) return true;
+    }
+    return false;
 }
 
 // Rounding is monotone, so no point in the box has a lower key than the box.

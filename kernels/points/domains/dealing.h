@@ -32,11 +32,12 @@ struct DealArgs {
 STEP(locate_points, DealArgs) {
     for (u64 row = item * a.task; row < lower_of((item + 1) * a.task, a.homes_length); row++) {
         u32 low = 0, high = a.domains;
-        while (high - low > 1) {
+        // Every row takes as many turns, and no branch, so that the processor works on several at once.
+        for (u64 span = 1; span < a.domains; span *= 2) {
             const u32 middle = (low + high) / 2;
-            const struct Cut cut = a.cuts[middle - 1];
+            const struct Cut cut = a.cuts[middle - (middle > 0)];
             const double value = a.axes ? value_at(row_at(a.rows, row), cut.axis) : 0;
-            const u32 is_below = -(u32)((value < cut.value) | ((value == cut.value) & (a.first_id + row < cut.id)));
+            const u32 is_below = -(u32)((middle > low) & ((value < cut.value) | ((value == cut.value) & (a.first_id + row < cut.id))));
             low = (low & is_below) | (middle & ~is_below), high = (middle & is_below) | (high & ~is_below);
         }
         a.homes[row] = low, a.counters[item * a.stride + low]++;

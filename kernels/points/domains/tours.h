@@ -34,9 +34,8 @@ struct EnlistArgs {
     const double* cores;
     const u32* groups;
     const u32* group_sizes;
-    // The bound is the last of a point's `k` keys, or its component's key times `reach`, or else `reach`.
-    const double* keys;
-    u64 k;
+    // The bound is the point's own, or its component's key times `reach`, or else `reach`.
+    const double* bounds;
     const u32* components;
     const u64* component_keys;
     double reach;
@@ -51,7 +50,7 @@ STEP(enlist_travellers, EnlistArgs) {
     if (a.cores) traveller.core = a.cores[point];
     if (a.groups) traveller.group = a.components ? a.components[a.groups[point]] : a.groups[point];
     if (a.group_sizes) traveller.group_size = a.group_sizes[point];
-    if (a.keys) traveller.bound = a.keys[(point + 1) * a.k - 1];
+    if (a.bounds) traveller.bound = a.bounds[point];
     if (a.component_keys) traveller.bound = a.component_keys[traveller.group] == ~0ull ? ENDLESS : double_of(a.component_keys[traveller.group]) * a.reach;
     a.travellers[item] = traveller;
 }
@@ -81,7 +80,7 @@ STEP(take_lists_along, ExportListsArgs) {
     const u64 list = item / a.k, place = item - list * a.k;
     const struct Neighbour neighbour = neighbour_at(a, a.order[list] * a.k + place);
     a.lists[item] = neighbour;
-    if (place + 1 == a.k) a.travellers[list].bound_id = neighbour.id;
+    if (place + 1 == a.k) a.travellers[list].bound = neighbour.key, a.travellers[list].bound_id = neighbour.id;
 }
 
 // A point that its domain has no tag for.

@@ -64,7 +64,7 @@ impl Columns {
 /// Each point's `k` nearest others.
 pub fn lists_by_id(points: &Indexed, k: usize, run: &mut Run) -> Result<Lists> {
     let demand = Demand {
-        bytes_each: (24 * k as u64).max(12 * k as u64 + 44) + 4,
+        bytes_each: (24 * k as u64).max(12 * k as u64 + 48) + 4,
         k,
         passes: 2,
         is_by_row: true,
@@ -76,7 +76,7 @@ pub fn lists_by_id(points: &Indexed, k: usize, run: &mut Run) -> Result<Lists> {
             let (mut keys, mut others) = (Spill::zeros(device, 0)?, Spill::zeros(device, 0)?);
             owner.pass(|owner, domain| {
                 let lists = domain.index.nearest(k)?;
-                party.add_leavers(owner, domain, &lists)?;
+                party.add_leavers(owner, domain, &lists, View::default())?;
                 let lists = lists.by_id(domain.index.ids(), &domain.ids)?;
                 let ids = &owner.points.ids.on_host()?[domain.slots.clone()];
                 columns.keys.download(ids, lists.keys.view(), &mut keys)?;

@@ -102,6 +102,11 @@ impl<'a> Owner<'a> {
         self.points.starts[turn]..self.points.starts[turn + 1]
     }
 
+    /// The points of all workers.
+    fn count(&self) -> usize {
+        self.points.sizes.iter().sum()
+    }
+
     /// The words of a row.
     pub fn width(&self) -> usize {
         self.space.row_bytes() / 4
@@ -110,6 +115,21 @@ impl<'a> Owner<'a> {
     /// A value for each slot, or none at all.
     pub fn column<T: Pod>(&self, is_wanted: bool) -> Result<Spill<T>> {
         Spill::zeros(self.device, if is_wanted { self.points.ids.len() } else { 0 })
+    }
+
+    /// Keeps its points, and these columns that no longer change, on a GPU that has room to spare for
+    /// them, so that a domain comes back sooner.
+    pub(super) fn mirror(&mut self, narrow: &mut Spill<u32>, wide: &mut Spill<f64>) -> Result<()> {
+        let slots = self.points.sizes.chunks(self.own.len()).map(|own| own.iter().sum::<usize>());
+        let bytes = (slots.max().unwrap_or(0) * (self.space.row_bytes() + 20)) as u64;
+        if !self.room.has_only_gpus || bytes > self.spare / 2 {
+            return Ok(());
+        }
+        (self.spare, self.room.memory) = (self.spare - bytes, self.room.memory - bytes);
+        let Dealt { ids, rows, .. } = &mut self.points;
+        let of_index = (self.own.len() > 1).then_some([ids, rows, &mut self.orders]);
+        of_index.into_iter().flatten().chain([narrow]).try_for_each(Spill::mirror)?;
+        wide.mirror()
     }
 
     /// Frees the device for other work.
@@ -129,7 +149,7 @@ impl<'a> Owner<'a> {
 
     /// An index of rows that are on its device or on the host.
     pub fn index_of(&self, rows: &[View<u32>]) -> Result<Index<'a, 'a>> {
-        Index::new(self.hold(rows)?, self.turns)
+        Index::among(self.hold(rows)?, self.count(), self.turns)
     }
 
     pub(super) fn hold(&self, rows: &[View<u32>]) -> Result<HeldRows<'a>> {
@@ -169,6 +189,7 @@ impl<'a> Owner<'a> {
         let (device, slots, width) = (self.device, self.slots(number), self.width());
         let words = slots.start * width..slots.end * width;
         let rows = self.hold(&[self.points.rows.load(words, device)?.view()])?;
+        let count = self.count();
         let has_tree = &mut self.has_tree[number - self.own.start];
         let index = match *has_tree {
             Some(has_tree) => {
@@ -176,7 +197,7 @@ impl<'a> Owner<'a> {
                     self.orders.load(if has_tree { slots.clone() } else { 0..0 }, device)?;
                 Index::again(rows, order.view(), self.turns)?
             }
-            None => Index::new(rows, self.turns)?,
+            None => Index::among(rows, count, self.turns)?,
         };
         if has_tree.is_none() && self.orders.len() > 0 {
             self.orders.store(slots.start, index.tree_order())?;
@@ -223,9 +244,21 @@ impl Resident<'_> {
         }
     }
 
-    /// The positions whose ball leaves it. Each has `k` keys, the last of which is the ball's.
-    pub(super) fn leavers(&self, keys: View<f64>, k: usize) -> Result<Buffer<u32>> {
-        let arguments = FaceArgs { keys, k: k as u64, ..self.faces() };
-        self.index.device().select(kernels::flag_leavers, self.len(), arguments)
+    /// The lists whose ball leaves it. Each has `k` keys, the last of which is the ball's. They are those of
+    /// the `listed` positions or, if that is empty, of all.
+    pub(super) fn leavers(
+        &self,
+        keys: View<f64>,
+        k: usize,
+        listed: View<u32>,
+    ) -> Result<Buffer<u32>> {
+        let arguments = FaceArgs { keys, k: k as u64, listed, ..self.faces() };
+        self.index.device().select(kernels::flag_leavers, keys.len() / k, arguments)
+    }
+
+    /// The positions whose `k` nearest may not all be within it.
+    pub(super) fn possible_leavers(&self, k: usize) -> Result<Buffer<u32>> {
+        let arguments = FaceArgs { run: (k + 1).next_power_of_two() as u64, ..self.faces() };
+        self.index.device().select(kernels::flag_possible_leavers, self.len(), arguments)
     }
 }

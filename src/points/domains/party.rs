@@ -96,28 +96,29 @@ impl Party {
         self.enlist(owner, domain.number, owner.device, arguments)
     }
 
-    /// Adds the positions of a domain whose lists may be wrong, with those lists, and returns them.
+    /// Adds the positions of a domain whose lists may be wrong, with those lists, and returns them. The
+    /// lists are of the `listed` positions or, if that is empty, of all.
     pub(super) fn add_leavers(
         &mut self,
         owner: &Owner,
         domain: &Resident,
         lists: &Lists,
+        listed: View<u32>,
     ) -> Result<Buffer<u32>> {
         let (device, keys, k, first) = (owner.device, lists.keys.view(), self.k, self.len());
-        let leavers = domain.leavers(keys, k)?;
-        self.add(
-            owner,
-            domain,
-            leavers.view(),
-            EnlistArgs { keys, k: k as u64, ..Default::default() },
-        )?;
+        let chosen = domain.leavers(keys, k, listed)?;
+        let leavers = match listed.len() {
+            0 => device.copy_of(chosen.view())?,
+            _ => device.gather(listed, chosen.view())?,
+        };
+        self.add(owner, domain, leavers.view(), EnlistArgs::default())?;
         let new = first..self.len();
         let arguments = ExportListsArgs {
             keys,
             others: lists.others.view(),
             k: k as u64,
             ids: domain.ids.view(),
-            order: leavers.view(),
+            order: chosen.view(),
             lists: self.lists.view_mut(device)?.slice(new.start * k..new.end * k),
             travellers: self.travellers.view_mut(device)?.slice(new.clone()),
             ..Default::default()

@@ -33,6 +33,7 @@ impl Components {
         let (member, first_count) = (owner.member, self.count as f64);
         let mut settled =
             Settled::with_room(owner.device, if member.rank() == 0 { self.count } else { 0 })?;
+        owner.mirror(&mut self.groups, &mut self.cores)?;
         let mut doubts = Doubts::new(&mut self, owner, party)?;
         while self.count > 1 {
             member.progress().check()?;
