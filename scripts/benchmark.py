@@ -10,7 +10,18 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from benchmarks import bits, calls, coloring, forest, in_place, metrics, points, reading, split
+from benchmarks import (
+    bits,
+    calls,
+    coloring,
+    domains,
+    forest,
+    in_place,
+    metrics,
+    points,
+    reading,
+    split,
+)
 from benchmarks.common import Bench
 
 TABLES: dict[str, Callable[[Bench], str]] = {
@@ -39,6 +50,9 @@ TABLES: dict[str, Callable[[Bench], str]] = {
     "growth-cpu": points.growth(on_gpu=False),
     "correlation": points.correlation,
     "clusters": points.clusters,
+    "caps": domains.caps,
+    "point-ranks": domains.cpu_ranks,
+    "point-scaling": domains.scaling,
     "tensors": in_place.of_graphs,
     "tensors-points": in_place.of_points,
     "profiles": metrics.profiles(100_000, gpus=0),
