@@ -36,6 +36,7 @@ DEVICE void count_exact_key(double key, double* keys, u32* counts, u32 stride) {
 // The key is -1 if so many points tie with the k-th that a list finds it sooner. As in `walk_tree`, a
 // warp's queries share each walk.
 TYPED_VECTOR_STEP(VARIANT(select_core), WalkArgs) {
+    item += a.first_item;
     const u32 own = lower_of(item, a.tree.count - 1), wanted = a.k + 1;
     const real* query = TYPED(point_in)(a.tree.leaves, a.tree.dimensions, own);
     const struct VARIANT(ExactQuery) exact = {a.tree, query, 0, 0, 0};

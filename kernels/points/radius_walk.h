@@ -59,6 +59,7 @@ DEVICE u32 VARIANT(next_leaf)(const struct RadiusArgs a, u32 own, struct Trail* 
 
 // Without a total, a point counts itself.
 TYPED_VECTOR_STEP(VARIANT(count_close), RadiusArgs) {
+    item += a.walk.first_item;
     const u32 own = item;
     if (item >= a.walk.tree.count || (a.total && atomic_load(a.total) > a.most_pairs)) return;
     struct Trail trail = VARIANT(start_at_leaf)(a, own, own / LEAF, a.total != 0);
@@ -74,6 +75,7 @@ TYPED_VECTOR_STEP(VARIANT(count_close), RadiusArgs) {
 }
 
 TYPED_VECTOR_STEP(VARIANT(list_close), RadiusArgs) {
+    item += a.walk.first_item;
     if (item >= a.walk.query_count) return;
     const u32 own = a.first_query + item;
     struct Trail trail = VARIANT(start_at_leaf)(a, own, own / LEAF, true);
@@ -91,6 +93,7 @@ TYPED_VECTOR_STEP(VARIANT(list_close), RadiusArgs) {
 // Joins each core point to the close ones at lower positions. A walk that meets many stops, and goes on in
 // a later round, when labels let it pass over whole branches that are in its own set by then.
 TYPED_VECTOR_STEP(VARIANT(join_close), RadiusArgs) {
+    item += a.walk.first_item;
     const u32 own = item;
     if (item >= a.walk.tree.count || a.leaves_left[own] == 0 || (a.cores && !has_flag(a.cores, own))) return;
     u32 leaf = lower_of(a.leaves_left[own] - 1, own / LEAF), root = own;

@@ -164,6 +164,8 @@ struct WalkArgs {
     u64 most_branches;
     // A query has 2^spread items, all but the first of them idle, so that fewer queries share a warp.
     u64 spread;
+    // A long walk is launched in slices, and this one starts with this item.
+    u64 first_item;
 };
 
 // Longer lists are not kept in a GPU's shared memory.

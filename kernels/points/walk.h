@@ -162,6 +162,7 @@ DEVICE u32 VARIANT(measure_points)(const struct WalkArgs a, const real* query, u
 
 // Nearest branch first. On a GPU, a warp's queries share one walk, so they should lie close together.
 TYPED_VECTOR_STEP(VARIANT(walk_tree), WalkArgs) {
+    item += a.first_item;
     const u64 row = lower_of(item >> a.spread, a.query_count - 1);
     const bool is_idle = item != row << a.spread;
     const u32 own = a.positions[row], k = a.k, group = a.filter.groups ? a.query_filter.groups[own] : NONE;

@@ -263,7 +263,7 @@ pub fn cut_tree(
     }
     run.progress.begin("Clustering", Amount::Unknown);
     let (device, seconds) = (tree.device.clone(), &mut run.statistics.seconds);
-    let roomy = device.or_host_for(DeviceForest::bytes(count));
+    let roomy = device.or_host_for(DeviceForest::bytes_beside_edges(count));
     let tree = timed(&mut seconds.download, || tree.moved_to(roomy))?;
     let forest =
         DeviceForest::new(&tree.device, tree.edges(), Goal::Minimum).beside(run.team.device());

@@ -19,7 +19,11 @@ impl<'a> DeviceForest<'a> {
     /// What it takes with its dendrogram: 24 bytes an edge, 28 a merge, and up to 64 for what is made
     /// of those, which is the most when HDBSCAN has a candidate for every point.
     pub fn bytes(vertices: u32) -> u64 {
-        4 * Device::SORT_FIXED_BYTES + 120 * u64::from(vertices)
+        24 * u64::from(vertices) + Self::bytes_beside_edges(vertices)
+    }
+
+    pub fn bytes_beside_edges(vertices: u32) -> u64 {
+        4 * Device::SORT_FIXED_BYTES + 96 * u64::from(vertices)
     }
 
     /// The edges are on the device, and close no cycle.

@@ -13,7 +13,7 @@ use super::searcher::{Filter, Request};
 use super::tuning;
 use crate::Result;
 use crate::device::Buffer;
-use crate::progress::Progress;
+use crate::progress::{Amount, Progress, Silent};
 
 /// Points in the tree's order and layout.
 pub struct Leaves {
@@ -197,7 +197,10 @@ impl<'a> KdTree<'a> {
             kernels::walk_tree_general_f64,
         ]);
         let heap_bytes = if k <= LONGEST_SHARED { 8 * k as u32 } else { 0 };
-        device.run_long(step, count << spread, heap_bytes, arguments, progress).map(|()| lists)
+        self.walk(count << spread, progress, |items, first_item, progress| {
+            device.run_long(step, items, heap_bytes, WalkArgs { first_item, ..arguments }, progress)
+        })
+        .map(|()| lists)
     }
 
     /// As [`Searcher::select_cores`](super::searcher::Searcher::select_cores).
@@ -216,6 +219,31 @@ impl<'a> KdTree<'a> {
             kernels::select_core_general_f64,
         ]);
         let arguments = WalkArgs { keys: cores.view_mut(), k: k as u64, ..self.arguments() };
-        self.points.device.run_long(step, count, 4 * CORE_BINS as u32, arguments, progress)
+        self.walk(count, progress, |items, first_item, progress| {
+            let arguments = WalkArgs { first_item, ..arguments };
+            self.points.device.run_long(step, items, 4 * CORE_BINS as u32, arguments, progress)
+        })
+    }
+
+    /// Has `launch` run a walk's items, given how many and the first. A GPU says nothing while a kernel
+    /// runs, so it takes very many in slices, between which it reports its progress and can be stopped.
+    pub fn walk(
+        &self,
+        items: usize,
+        progress: &dyn Progress,
+        launch: impl Fn(usize, u64, &dyn Progress) -> Result<()>,
+    ) -> Result<()> {
+        let (device, slice) =
+            (&self.points.device, tuning::walked_at_once(self.points.space.axes()));
+        if !device.is_gpu() || items <= slice {
+            return launch(items, 0, progress);
+        }
+        progress.begin("Searching", Amount::Items(items as u64));
+        (0..items).step_by(slice).try_for_each(|first| {
+            let len = slice.min(items - first);
+            launch(len, first as u64, &Silent).and_then(|()| device.synchronize())?;
+            progress.advance(len as u64);
+            progress.check()
+        })
     }
 }

@@ -18,6 +18,11 @@ pub fn query_spread(queries: usize) -> u32 {
     (LANES_OF_A_GPU / queries.max(1)).clamp(1, 32).ilog2()
 }
 
+/// The queries of one launch of a GPU's walk, which take a tenth of a second or so. It is a power of two.
+pub fn walked_at_once(axes: usize) -> usize {
+    1 << (28 - axes.clamp(4, 7))
+}
+
 /// The neighbours that an exact tree starts from.
 pub const FEW_DIMENSIONS_K: usize = 7;
 pub const MANY_DIMENSIONS_K: usize = 16;

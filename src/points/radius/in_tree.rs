@@ -7,7 +7,7 @@ use crate::Result;
 use crate::device::step::Step;
 use crate::device::{Buffer, Device, Flags, UnionFind, View, ViewMut, scan};
 use crate::points::kd_tree::KdTree;
-use crate::points::kernels::{self, CountsArgs, RadiusArgs};
+use crate::points::kernels::{self, CountsArgs, RadiusArgs, WalkArgs};
 use crate::points::searcher::Filter;
 use crate::points::tuning;
 use crate::progress::Progress;
@@ -53,7 +53,11 @@ impl InTree<'_, '_> {
     }
 
     fn walk(&self, steps: Variants, queries: usize, arguments: RadiusArgs) -> Result<()> {
-        self.device.run_long(self.tree.variant(steps), queries, 0, arguments, self.progress)
+        self.tree.walk(queries, self.progress, |items, first_item, progress| {
+            let arguments =
+                RadiusArgs { walk: WalkArgs { first_item, ..arguments.walk }, ..arguments };
+            self.device.run_long(self.tree.variant(steps), items, 0, arguments, progress)
+        })
     }
 
     pub fn cores(&self, min_samples: u64) -> Result<Flags> {
