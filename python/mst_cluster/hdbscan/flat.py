@@ -1,0 +1,25 @@
+"""The hdbscan package's clusterings with a given number of clusters, from this library's tree."""
+
+from typing import Any
+
+from ._package import borrowed
+from .hdbscan_ import HDBSCAN
+
+
+def HDBSCAN_flat(
+    X: Any,
+    n_clusters: int | None = None,
+    cluster_selection_epsilon: float = 0.0,
+    clusterer: Any = None,
+    inplace: bool = False,
+    **kwargs: Any,
+) -> Any:
+    """As in the package, which chooses the clusters."""
+    if clusterer is None:
+        clusterer, inplace, kwargs = HDBSCAN(**kwargs), True, {}
+    choose = borrowed("hdbscan.flat", "HDBSCAN_flat")
+    return choose(X, n_clusters, cluster_selection_epsilon, clusterer, inplace, **kwargs)
+
+
+def __getattr__(name: str) -> Any:
+    return borrowed("hdbscan.flat", name)
