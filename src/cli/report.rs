@@ -35,7 +35,8 @@ impl Report {
                 "problem" if value == "vertices" => {}
                 "parts" | "plan" | "cut_edges" if !is_split && summary["imbalance"].is_null() => {}
                 "cut_edges" if summary["partitioner"] == "none" => {}
-                "peak_device_bytes" if is_on_cpu && !is_split => {}
+                "peak_device_bytes" if is_on_cpu && !is_split || value == 0 => {}
+                "devices" if value[0].is_null() => {}
                 "forest_edges" | "total_weight" if !wants_forest => {}
                 "components" if !wants_forest && value == 1 => {}
                 "clusters" | "largest_clusters" | "noise" | "assigned" if has_cuts => {}

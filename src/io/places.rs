@@ -1,15 +1,23 @@
-//! DIMACS coordinate files (`.co`): `p aux sp co VERTICES`, then `v ID X Y` for each vertex.
+//! Files that give a graph's vertices their places.
+
+use std::path::Path;
 
 use rayon::prelude::*;
 
+use super::attributes::{self, Content};
+use super::join::Rows;
+use super::options::{Column, ReadOptions};
 use super::source::Source;
 use super::text::{Comments, Cursor, Fault, Text, split_at_lines};
+use crate::message::{Advise, quoted};
+use crate::model::Labels;
+use crate::progress::Progress;
 use crate::{Error, Result};
 
 /// The header says nothing that the caller does not know.
 const SKIPPED: Comments = Comments(*b"cp");
 
-/// Each vertex's x and y, by its id from 1.
+/// A DIMACS `.co` file has `p aux sp co VERTICES`, and then `v ID X Y` for each vertex, by its id from 1.
 pub fn read(source: &Source, vertices: usize) -> Result<Vec<[f64; 2]>> {
     let text = Text::of(source, None)?;
     let parse = |range: std::ops::Range<usize>| {
@@ -55,4 +63,37 @@ pub fn read(source: &Source, vertices: usize) -> Result<Vec<[f64; 2]>> {
         )),
         None => Ok(places),
     }
+}
+
+/// The nodes' x and y, and whether those are a longitude and a latitude.
+pub fn read_graphml<'a>(
+    path: &'a Path,
+    options: &ReadOptions,
+    progress: &dyn Progress,
+) -> Result<(Rows<'a, [f64; 2]>, bool)> {
+    const AXES: [[&str; 2]; 4] =
+        [["x", "y"], ["lon", "lat"], ["lng", "lat"], ["longitude", "latitude"]];
+    let choose = |headings: &[String]| {
+        let find = |axes: &[Column]| attributes::find(axes, headings);
+        let usual = AXES.iter().find_map(|axes| find(&axes.map(|it| Column(it.into()))).ok());
+        let axes = if options.columns.is_empty() { usual } else { Some(find(&options.columns)?) };
+        let axes = axes
+            .filter(|it| it.len() == 2)
+            .ok_or_else(|| "the nodes have no x and y".give("columns", ()))?;
+        Ok([find(&[options.name_column.clone().unwrap_or(Column("0".into()))])?, axes].concat())
+    };
+    let columns = attributes::read(path, options, Content::Points, &choose, progress)?;
+    let place = |(row, name): (usize, &String)| {
+        let value =
+            |axis: usize| columns[axis].cells[row].parse().ok().filter(|it: &f64| it.is_finite());
+        let lacks = || Error::input(path, format!("the node {} has no place", quoted(name)));
+        value(1).zip(value(2)).map(<[f64; 2]>::from).ok_or_else(lacks)
+    };
+    let values = columns[0].cells.iter().enumerate().map(place).collect::<Result<Vec<_>>>()?;
+    // OSMnx calls degrees x and y. They lie close together, and far from 0.
+    let is_near_first =
+        |[x, y]: &[f64; 2]| (x - values[0][0]).hypot(y - values[0][1]) < 3.0 && x.hypot(*y) > 10.0;
+    let are_degrees = values.iter().all(|[x, y]| x.abs() <= 180.0 && y.abs() <= 90.0)
+        && (columns[2].name.to_lowercase().starts_with("lat") || values.iter().all(is_near_first));
+    Ok((Rows { path, names: Labels::Names(columns[0].cells.clone()), values }, are_degrees))
 }

@@ -4,6 +4,7 @@ mod check;
 mod clustered;
 pub mod export;
 mod file;
+mod grouping;
 mod host_memory;
 mod index;
 mod input;

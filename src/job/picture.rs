@@ -1,26 +1,27 @@
 //! From a saved result to a picture of it.
 
 use std::io::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueEnum};
 
 use super::origin::saved_settings;
-use super::places;
+use super::{grouping, places};
 use crate::cluster;
 use crate::io::guard;
-use crate::io::result::{self, Provenance, Results};
+use crate::io::listing::Listing;
+use crate::io::result::{self, Provenance, Results, TableFormat};
 use crate::message::{Advise, Message};
-use crate::plot::{self, Groups, Page};
+use crate::plot::{self, Map, Page, Projection, Stacks};
 use crate::progress::{Amount, Progress};
-use crate::{Column, CondensedTree, Error, ReadOptions, Result, color};
+use crate::{Column, CondensedTree, Error, ReadOptions, Result};
 
 #[derive(Args)]
 pub struct PlotSettings {
     /// An .h5 result
     pub result: PathBuf,
 
-    /// The picture: .png or .svg
+    /// The picture: .png or .svg; or the places of a map or a tree: .csv, .tsv or .parquet
     #[arg(short, long, value_name = "FILE")]
     pub output: PathBuf,
 
@@ -28,7 +29,7 @@ pub struct PlotSettings {
     #[arg(long)]
     pub kind: Option<Picture>,
 
-    /// The vertices' places: a DIMACS .co file, or a point a vertex [default: the result's input, if that gives them]
+    /// The vertices' places: a DIMACS .co file, GraphML, or a point a vertex [default: the result's input, if that gives them]
     #[arg(long, value_name = "FILE")]
     pub coordinates: Option<PathBuf>,
 
@@ -36,13 +37,17 @@ pub struct PlotSettings {
     #[arg(long, value_name = "X,Y", value_delimiter = ',', requires = "coordinates")]
     pub columns: Vec<Column>,
 
-    /// The column of those places that holds the vertices' names
-    #[arg(long, value_name = "C", requires = "coordinates")]
+    /// The column of those places, or of the metadata, that holds the vertices' names
+    #[arg(long, value_name = "C")]
     pub name_column: Option<Column>,
 
-    /// The groups that a map, a tree or the classes show [default: the first of these that the result has]
-    #[arg(long, value_name = "WHAT")]
-    pub color_by: Option<Grouping>,
+    /// A column of the metadata, a kept column, or one of cluster, part, color and component [default: the first of those four that the result has]
+    #[arg(long, value_name = "COLUMN")]
+    pub color_by: Option<String>,
+
+    /// A table with a row for each vertex, whose first column has their names
+    #[arg(long, value_name = "FILE", requires = "color_by")]
+    pub metadata: Option<PathBuf>,
 }
 
 impl PlotSettings {
@@ -71,50 +76,43 @@ pub enum Picture {
     Time,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
-pub enum Grouping {
-    Cluster,
-    Part,
-    Color,
-    Component,
-}
-
 /// Returns what was drawn.
 pub fn plot(settings: &PlotSettings, progress: &dyn Progress) -> Result<Picture> {
     let (path, output) = (&settings.result, &settings.output);
-    let is_png = match output.extension().map(|extension| extension.to_ascii_lowercase()) {
-        Some(extension) if extension == "png" || extension == "svg" => extension == "png",
-        _ => {
-            return Err(Error::usage(format!(
-                "a picture is a .png or an .svg, and {} is neither",
-                output.display()
-            )));
-        }
-    };
-    let destination = guard::destination(
-        output,
-        [path.as_path()].into_iter().chain(settings.coordinates.as_deref()),
-    )?;
+    let is_named =
+        |wanted: &str| output.extension().is_some_and(|it| it.eq_ignore_ascii_case(wanted));
+    let table = TableFormat::of(output).ok();
+    if !is_named("png") && !is_named("svg") && table.is_none() {
+        return Err(Error::usage(format!(
+            "a picture is a .png or an .svg, and {} is neither",
+            output.display()
+        )));
+    }
+    let inputs = [path].into_iter().chain(&settings.coordinates).chain(&settings.metadata);
+    let destination = guard::destination(output, inputs.map(PathBuf::as_path))?;
     progress.begin("Drawing", Amount::Unknown);
     let (results, provenance) = result::read_consistent(path)?;
     let subject = Subject { settings, results: &results, provenance: &provenance, progress };
 
+    let needs_places = settings.color_by.is_some() || table.is_some();
     let kinds = match &settings.kind {
         Some(kind) => std::slice::from_ref(kind),
-        None if settings.coordinates.is_some() => &[Picture::Map],
-        None if settings.color_by.is_some() && results.forest.is_none() => &[Picture::Map],
-        None if settings.color_by.is_some() => &[Picture::Map, Picture::Tree],
+        None if settings.coordinates.is_some() || needs_places && results.forest.is_none() => {
+            &[Picture::Map]
+        }
+        None if needs_places => &[Picture::Map, Picture::Tree],
         None => Picture::value_variants(),
     };
-    let mut drawn = Err(Message::default());
-    for &kind in kinds {
-        drawn = subject.draw(kind)?.map(|page| (kind, page));
-        if drawn.is_ok() {
-            break;
-        }
+    if let Some(format) = table {
+        let (kind, (Projection { places, .. }, _)) =
+            first_of(kinds, path, |kind| subject.places(kind))?;
+        let listing = Listing::new(places.len()).names("vertex", &results.labels, |row| row as u32);
+        let listing =
+            listing.decimals("x", |row| places[row][0]).decimals("y", |row| places[row][1]);
+        return format.write(&listing, &destination, progress).map(|()| kind);
     }
-    let (kind, page) = drawn.map_err(|lack| Error::input(path, lack))?;
-    let bytes = if is_png {
+    let (kind, page) = first_of(kinds, path, |kind| subject.draw(kind))?;
+    let bytes = if is_named("png") {
         page.to_png().map_err(|error| Error::refused(format!("cannot draw: {error}")))?
     } else {
         page.to_svg()
@@ -124,14 +122,28 @@ pub fn plot(settings: &PlotSettings, progress: &dyn Progress) -> Result<Picture>
     Ok(kind)
 }
 
+/// What `make` gives for the first kind that the result at this path allows.
+fn first_of<T>(
+    kinds: &[Picture],
+    path: &Path,
+    make: impl Fn(Picture) -> Result<Result<T, Message>>,
+) -> Result<(Picture, T)> {
+    let mut lack = Message::default();
+    for &kind in kinds {
+        match make(kind)? {
+            Ok(made) => return Ok((kind, made)),
+            Err(why) => lack = why,
+        }
+    }
+    Err(Error::input(path, lack))
+}
+
 struct Subject<'a> {
     settings: &'a PlotSettings,
     results: &'a Results,
     provenance: &'a Provenance,
     progress: &'a dyn Progress,
 }
-
-type Lookup<'a> = Box<dyn Fn(u32) -> i64 + Sync + 'a>;
 
 impl Subject<'_> {
     /// The page, or what the result lacks for it.
@@ -146,15 +158,19 @@ impl Subject<'_> {
             Picture::Map | Picture::Tree => self.map(title, kind)?,
             Picture::Condensed => self.condensed(title)?,
             Picture::Classes => {
-                let usual = [Grouping::Color, Grouping::Cluster, Grouping::Part];
-                let asked =
-                    self.settings.color_by.as_ref().map_or(&usual[..], std::slice::from_ref);
-                let classes = asked.iter().find_map(|&it| self.grouping(it));
+                let (all, usual) = (grouping::groupings(results), ["color", "cluster", "part"]);
+                let asked = self.settings.color_by.as_deref().map_or(usual.to_vec(), |it| vec![it]);
+                let classes = asked.iter().find_map(|&key| all.iter().find(|it| it.key == key));
                 classes
-                    .map(|(noun, sizes, _)| {
-                        plot::class_sizes(title, noun, &sizes, self.provenance.vertices() as u64)
+                    .map(|it| {
+                        plot::class_sizes(
+                            title,
+                            it.noun,
+                            &cluster::sizes(&(it.numbers)()),
+                            self.provenance.vertices() as u64,
+                        )
                     })
-                    .ok_or("this result has no colours, clusters or parts".into())
+                    .ok_or("this result has no such colours, clusters or parts".into())
             }
             Picture::Dendrogram => {
                 match results.forest.as_ref().filter(|forest| !forest.components.is_empty()) {
@@ -199,59 +215,47 @@ impl Subject<'_> {
     }
 
     fn map(&self, title: &str, kind: Picture) -> Result<Result<Page, Message>> {
-        let grouping = match self.settings.color_by {
-            Some(asked) => match self.grouping(asked) {
-                None => {
-                    return Ok(Err("this result has no such groups".advise("change", "color_by")));
-                }
-                found => found,
-            },
-            None => Grouping::value_variants()
-                .iter()
-                .find_map(|&it| self.grouping(it).filter(|(_, sizes, _)| sizes.len() > 1)),
-        };
         let &Self { settings, results, provenance, progress } = self;
-        let forest = results.forest.as_ref();
-        let places = match kind {
-            Picture::Tree => {
-                forest.map(plot::tree_layout).ok_or("this result has no forest".into())
+        let groups = match (&settings.metadata, settings.color_by.as_deref()) {
+            (Some(path), Some(key)) => {
+                let (columns, vertices) =
+                    ((settings.name_column.as_ref(), key), (results, provenance.vertices()));
+                Some(grouping::of_metadata(path, columns, vertices, progress)?)
             }
-            _ => places::find(
-                &settings.result,
-                settings.coordinates.as_deref().map(|path| (path, settings.read_options())),
-                provenance,
-                &results.labels,
-                progress,
-            )?
-            .ok_or("the places of its vertices are unknown".give("coordinates", ())),
+            (_, key) => grouping::of_result(results, key)?,
         };
-        let groups = grouping.as_ref().map(|(noun, sizes, of)| Groups {
-            noun,
-            count: sizes.len() as u64,
-            of,
-        });
-        Ok(places.map(|places| plot::map(title, &places, &results.labels, forest, groups.as_ref())))
+        Ok(self.places(kind)?.map(|(projection, stacks)| {
+            let map = Map {
+                projection: &projection,
+                labels: &results.labels,
+                forest: results.forest.as_ref(),
+                stacks: stacks.as_ref(),
+                groups: groups.as_ref(),
+                shows_weights: kind == Picture::Tree,
+            };
+            map.draw(title)
+        }))
     }
 
-    /// What one group is called, the groups' sizes, and each vertex's.
-    fn grouping(&self, grouping: Grouping) -> Option<(&'static str, Vec<u64>, Lookup<'_>)> {
-        let (noun, numbers) = match grouping {
-            Grouping::Cluster => {
-                let labels = self.results.clusters.as_ref()?;
-                return Some((
-                    "cluster",
-                    cluster::sizes(labels),
-                    Box::new(|vertex| labels[vertex as usize]),
-                ));
+    fn places(&self, kind: Picture) -> Result<Result<(Projection, Option<Stacks>), Message>> {
+        let &Self { settings, results, provenance, progress } = self;
+        Ok(match (kind, &results.forest) {
+            (Picture::Tree, Some(forest)) => {
+                // In a graph, 0 is a weight like any other.
+                let stacks = provenance.metric().and_then(|_| Stacks::of(forest));
+                Ok((plot::tree_layout(forest, stacks.as_ref()), stacks))
             }
-            Grouping::Part => ("part", &self.results.partition.as_ref()?.part),
-            Grouping::Color => ("colour", self.results.colors.as_ref()?),
-            Grouping::Component => ("component", &self.results.forest.as_ref()?.components),
-        };
-        Some((
-            noun,
-            color::class_sizes(numbers),
-            Box::new(|vertex| numbers[vertex as usize].into()),
-        ))
+            (Picture::Tree, None) => Err("this result has no forest".into()),
+            (Picture::Map, _) => {
+                let given =
+                    settings.coordinates.as_deref().map(|path| (path, settings.read_options()));
+                let places =
+                    places::find(&settings.result, given, provenance, &results.labels, progress)?;
+                places
+                    .map(|it| (it, None))
+                    .ok_or("the places of its vertices are unknown".give("coordinates", ()))
+            }
+            _ => Err("only a map or a tree has places".advise("change", "kind")),
+        })
     }
 }

@@ -3,15 +3,16 @@
 use std::path::Path;
 
 use super::origin::{Origin, saved_settings};
+use super::original;
 use crate::config::InputSettings;
 use crate::io::compression::content_extension;
 use crate::io::join::Rows;
 use crate::io::result::Provenance;
-use crate::io::source::Source;
-use crate::io::{self, Data, Wanted};
+use crate::io::source::{Fingerprint, Source};
+use crate::io::{self, Wanted};
 use crate::message::Advise;
 use crate::plot::{self, Projection};
-use crate::{Labels, Metric, Progress, ReadOptions, Result};
+use crate::{Error, Labels, Metric, Progress, ReadOptions, Result};
 
 /// From the file of `coordinates`, or else from the result's input if that gives them.
 pub fn find(
@@ -21,66 +22,72 @@ pub fn find(
     labels: &Labels,
     progress: &dyn Progress,
 ) -> Result<Option<Projection>> {
-    let (vertices, metric, input) = (saved.vertices(), saved.metric(), saved_settings(saved).input);
-    let measure = saved.measure().filter(|it| plot::has_places(it.metric));
-    let are_given = coordinates.is_some();
-    let read = |input: &InputSettings, is_the_input: bool| -> Result<_> {
-        let measure = measure.clone().filter(|it| is_the_input || it.metric == Metric::Haversine);
-        let wanted = measure.as_ref().map_or(Wanted::Places, |it| Wanted::Points(Some(it.metric)));
-        let measure = measure.unwrap_or_default();
-        let read = Origin::locate(input, progress)?.read(wanted, progress)?;
-        let Data::Points(points) = read.data else { unreachable!("points were wanted") };
-        // Sparse rows have no places, as bits have none.
-        let projection = match points.array.sparse() {
-            Some(_) if are_given => {
-                return Err(crate::Error::usage("a map takes dense coordinates"));
-            }
-            Some(_) => Projection::plain(Vec::new(), None),
-            None => Projection::of(&points.array, &measure),
-        };
-        Ok((projection, points, read.fingerprint.checksum))
-    };
+    let (vertices, input) = (saved.vertices(), saved_settings(saved).input);
     let places = match (coordinates, &input.generate) {
-        (Some((path, _)), _) if content_extension(path).as_deref() == Some("co") => {
-            let places = Source::read(path, progress, |source| io::places::read(source, vertices))?;
-            Some(Projection::plain(places, None))
-        }
-        (Some((path, options)), _) => {
-            let is_the_input = options.columns.is_empty()
-                && path.file_name().is_some_and(|name| *name == *saved.input.name);
-            let options = if is_the_input { input.options } else { options };
-            let (projection, points, _) =
-                read(&InputSettings::file(Some(path.into()), options), is_the_input)?;
-            let rows = Rows { path, values: projection.places, names: points.labels().clone() };
-            Some(Projection {
-                places: rows.join(labels, vertices, metric.is_some())?,
-                ..projection
-            })
-        }
+        (Some((path, options)), _) => Some(of_file(path, options, saved, labels, progress)?),
         (None, Some(recipe)) if !recipe.makes_points() => {
             recipe.places().map(|it| Projection::plain(it, None))
         }
-        (None, _) if measure.is_none() => None,
-        (None, Some(_)) => Some(read(&input, true)?.0),
-        (None, None) if input.path.is_none() => None,
-        (None, None) => {
-            let paths =
-                saved.input_path().into_iter().chain([result.with_file_name(&saved.input.name)]);
-            let files = paths
-                .filter(|path| path.is_file())
-                .map(|path| InputSettings::file(Some(path), input.options.clone()));
-            let found = files
-                .filter_map(|file| read(&file, true).ok())
-                .find(|(.., checksum)| *checksum == saved.input.checksum);
-            if found.is_none() {
-                progress.say(
-                    format!("{} has moved or changed", saved.input.name)
-                        .give("coordinates", ())
-                        .when("for a map"),
-                );
+        (None, _) if is_graphml(saved.input.name.as_ref()) => {
+            let is_the_input = |path: &Path| {
+                Fingerprint::of_file(path).is_ok_and(|it| it.checksum == saved.input.checksum)
+            };
+            let path = original::likely_paths(result, saved).find(|it| is_the_input(it));
+            // Many graphs have no places, and are then drawn as trees.
+            let options = ReadOptions { columns: Vec::new(), ..input.options };
+            path.and_then(|path| of_file(&path, options, saved, labels, progress).ok())
+        }
+        (None, _) if !saved.metric().is_some_and(plot::has_places) => None,
+        (None, _) => {
+            let points = original::find_points(result, saved, progress)?;
+            if points.is_none() && input.path.is_some() {
+                let cause = format!("{} has moved or changed", saved.input.name);
+                progress.say(cause.give("coordinates", ()).when("for a map"));
             }
-            found.map(|(places, ..)| places)
+            points
+                .filter(|it| it.array.sparse().is_none())
+                .map(|it| Projection::of(&it.array, &it.measure))
         }
     };
     Ok(places.filter(|it| it.places.len() == vertices))
+}
+
+fn is_graphml(path: &Path) -> bool {
+    content_extension(path).as_deref() == Some("graphml")
+}
+
+fn of_file(
+    path: &Path,
+    options: ReadOptions,
+    saved: &Provenance,
+    labels: &Labels,
+    progress: &dyn Progress,
+) -> Result<Projection> {
+    let vertices = saved.vertices();
+    if content_extension(path).as_deref() == Some("co") {
+        let places = Source::read(path, progress, |source| io::places::read(source, vertices))?;
+        return Ok(Projection::plain(places, None));
+    } else if is_graphml(path) {
+        let (rows, are_degrees) = io::places::read_graphml(path, &options, progress)?;
+        let places = rows.join(labels, vertices, false)?;
+        return Ok(if are_degrees {
+            Projection::of_globe(places)
+        } else {
+            Projection::plain(places, None)
+        });
+    }
+    let is_the_input = options.columns.is_empty()
+        && path.file_name().is_some_and(|name| *name == *saved.input.name);
+    let options = if is_the_input { saved_settings(saved).input.options } else { options };
+    let measure = saved.measure().filter(|it| {
+        plot::has_places(it.metric) && (is_the_input || it.metric == Metric::Haversine)
+    });
+    let wanted = measure.as_ref().map_or(Wanted::Places, |it| Wanted::Points(Some(it.metric)));
+    let read = Origin::locate(&InputSettings::file(Some(path.into()), options), progress)?
+        .read(wanted, progress)?;
+    let points = read.data.into_points().filter(|it| it.array.sparse().is_none());
+    let points = points.ok_or_else(|| Error::usage("a map takes dense coordinates"))?;
+    let projection = Projection::of(&points.array, &measure.unwrap_or_default());
+    let rows = Rows { path, values: projection.places, names: points.labels().clone() };
+    Ok(Projection { places: rows.join(labels, vertices, saved.metric().is_some())?, ..projection })
 }

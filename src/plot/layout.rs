@@ -1,20 +1,58 @@
-//! Places for a forest whose vertices have none: each subtree gets a wedge in proportion to its leaves
-//! (Felsenstein's equal-angle method), so that no two edges cross. A small forest is then spread out by
-//! his equal-daylight method.
+//! Places for a forest whose vertices have none. In a small one, each subtree gets a wedge in proportion to
+//! its leaves, so that no two edges cross, and the wedges are then spread out: Felsenstein's equal-angle
+//! and equal-daylight methods. A large one would be all spikes that way, so forces lay it out.
 
 use std::f64::consts::TAU;
 
-use super::{Place, Projection};
+use super::names::MOST_NAMED;
+use super::stacks::growth;
+use super::{Place, Projection, Stacks, forces};
 use crate::model::{Forest, Goal};
 
 /// Between two trees, in typical edges.
 const GAP: f64 = 1.5;
-/// Spreading takes time in proportion to the square of the vertices.
-const MOST_SPREAD: usize = 1500;
 
-pub fn tree_layout(forest: &Forest) -> Projection {
+/// The rows of each of the `stacks` share a place.
+pub fn tree_layout(forest: &Forest, stacks: Option<&Stacks>) -> Projection {
+    let drawn = stacks.map_or(forest, |it| &it.forest);
+    let mut lengths = edge_lengths(drawn);
+    if let Some(stacks) = stacks {
+        // A large vertex must not cover its neighbours.
+        let room = |stack: &u32| 0.6 * (growth(stacks.members[*stack as usize].len()) - 1.0);
+        lengths
+            .iter_mut()
+            .zip(drawn.u.iter().zip(&drawn.v))
+            .for_each(|(length, (u, v))| *length += room(u) + room(v));
+    }
+    let places = if drawn.components.len() <= MOST_NAMED {
+        by_wedges(drawn, &lengths)
+    } else {
+        by_forces(drawn, &lengths)
+    };
+    let weight = if forest.goal == Goal::Minimum { "higher" } else { "lower" };
+    let mut note = format!("Positions are arbitrary; edges of {weight} weight tend to be longer");
+    note.extend(stacks.map(|_| "; equal rows are one larger vertex"));
+    match stacks {
+        Some(stacks) => {
+            Projection::plain(stacks.of.iter().map(|&it| places[it as usize]).collect(), note)
+        }
+        None => Projection::plain(places, note),
+    }
+}
+
+fn by_forces(forest: &Forest, lengths: &[f64]) -> Vec<Place> {
     let (order, parents) = forest.order_from_leaves();
-    let (lengths, count) = (edge_lengths(forest), order.len());
+    let mut ranks = vec![0; order.len()];
+    order.iter().enumerate().for_each(|(rank, &vertex)| ranks[vertex] = rank);
+    let above =
+        |&vertex: &usize| parents[vertex].map(|(parent, edge)| (ranks[parent], lengths[edge]));
+    let places = forces::spread(&Vec::from_iter(order.iter().map(above)));
+    ranks.into_iter().map(|rank| places[rank]).collect()
+}
+
+fn by_wedges(forest: &Forest, lengths: &[f64]) -> Vec<Place> {
+    let (order, parents) = forest.order_from_leaves();
+    let count = order.len();
     let mut leaves = vec![0.0; count];
     for &vertex in &order {
         leaves[vertex] = f64::max(leaves[vertex], 1.0);
@@ -33,24 +71,16 @@ pub fn tree_layout(forest: &Forest) -> Projection {
         places[vertex] =
             [places[parent][0] + lengths[edge] * across, places[parent][1] + lengths[edge] * up];
     }
-    if count <= MOST_SPREAD {
-        let mut neighbours = vec![Vec::new(); count];
-        for (vertex, (parent, _)) in (0..).zip(parents).filter_map(|(at, it)| Some((at, it?))) {
-            neighbours[vertex].push(parent);
-            neighbours[parent].push(vertex);
-        }
-        for &vertex in order.iter().rev().cycle().take(3 * count) {
-            spread_around(vertex, &neighbours, &mut places);
-        }
+    let mut neighbours = vec![Vec::new(); count];
+    for (vertex, (parent, _)) in (0..).zip(parents).filter_map(|(at, it)| Some((at, it?))) {
+        neighbours[vertex].push(parent);
+        neighbours[parent].push(vertex);
+    }
+    for &vertex in order.iter().rev().cycle().take(3 * count) {
+        spread_around(vertex, &neighbours, &mut places);
     }
     set_side_by_side(&mut places, &forest.components);
-    let weight = if forest.goal == Goal::Minimum { "higher" } else { "lower" };
-    Projection::plain(
-        places,
-        format!(
-            "Positions are arbitrary; edges of {weight} weight are drawn longer, though not to scale"
-        ),
-    )
+    places
 }
 
 /// Turns the branches at `pivot` halfway to where the angles between them would be equal.
@@ -106,7 +136,7 @@ fn edge_lengths(forest: &Forest) -> Vec<f64> {
     };
     weights
         .iter()
-        .map(|weight| 0.3 + 0.7 * ((weight - best).abs() / typical).sqrt().min(12.0))
+        .map(|weight| 0.6 + 0.4 * ((weight - best).abs() / typical).sqrt().min(5.0))
         .collect()
 }
 

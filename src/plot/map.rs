@@ -1,226 +1,129 @@
-//! Vertices and forest edges at their places. They are drawn into pixels, so that a picture of
-//! millions is as quick to open as one of few; its text stays text.
-
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+//! Vertices and forest edges at their places.
 
 use base64::Engine;
 use rayon::prelude::*;
-use resvg::tiny_skia::{IntSize, Pixmap};
 use svg::node::element::Image;
 
-use super::names::{MOST_NAMED, add_names};
-use super::page::{MARGIN, NOISE, Page, Rgb, TOP, WIDTH, counted, group_color, hex, text};
-use super::{Place, Projection};
-use crate::model::{Forest, Labels, atomic_zeros};
+use super::names::{Dot, MOST_NAMED, add_names};
+use super::page::{Page, Rgb, TOP, WIDTH, counted, group_color, shortened};
+use super::pixels::{Canvas, DETAIL};
+use super::shapes::{add_shapes, add_weights};
+use super::stacks::growth;
+use super::{Groups, Projection, Stacks};
+use crate::model::{Forest, Labels};
 
-/// Pixels of the drawing along one unit of the page.
-const DETAIL: f64 = 2.0;
-const MOST_HEIGHT: f64 = 820.0;
-const MOST_LEGEND: u64 = 10;
+/// More vertices than this are drawn into pixels.
+const MOST_SHAPES: usize = 3000;
 /// Pixels around the outermost vertices, without and with their names.
-const BORDER: f64 = 12.0;
+const BORDER: f64 = 24.0;
 const NAME_BORDER: f64 = 70.0;
-const TASK: usize = 1 << 14;
-/// Pixels that edges may cover in all; past that, as in a forest with no locality, some are left out.
-const MOST_STROKES: f64 = 1e8;
+const LONGEST_NAME: usize = 22;
 
-/// What the colours stand for.
-pub struct Groups<'a> {
-    pub noun: &'a str,
-    pub count: u64,
-    /// Negative for noise.
-    pub of: &'a (dyn Fn(u32) -> i64 + Sync),
+pub struct Map<'a> {
+    pub projection: &'a Projection,
+    pub labels: &'a Labels,
+    pub forest: Option<&'a Forest>,
+    /// Those whose rows share their places.
+    pub stacks: Option<&'a Stacks>,
+    pub groups: Option<&'a Groups>,
+    /// Whether a small picture gives the edges' weights, since their lengths do not.
+    pub shows_weights: bool,
 }
 
-pub fn map(
-    title: &str,
-    Projection { places, note, periods }: &Projection,
-    labels: &Labels,
-    forest: Option<&Forest>,
-    groups: Option<&Groups>,
-) -> Page {
-    let has_names = places.len() <= MOST_NAMED;
-    let canvas = Canvas::around(places, if has_names { NAME_BORDER } else { BORDER });
-    let color = |vertex: u32| {
-        groups.map_or(group_color(0), |groups| {
-            u64::try_from((groups.of)(vertex)).map_or(NOISE, group_color)
-        })
-    };
-    let pixel = |vertex: u32| canvas.pixel(places[vertex as usize]);
-    let (u, v) = forest.map_or((&[][..], &[][..]), |forest| (&forest.u[..], &forest.v[..]));
-    let edges = || u.par_iter().zip(v).with_min_len(TASK);
-    // Where `to` is as seen from `from`, which may be beyond a side that wraps around.
-    let image = |from: u32, to: u32| {
-        let (from, to) = (places[from as usize], places[to as usize]);
-        let turns = |axis: usize| ((to[axis] - from[axis]) / periods[axis]).round();
-        canvas.pixel([0, 1].map(|axis| {
-            if turns(axis) == 0.0 { to[axis] } else { to[axis] - turns(axis) * periods[axis] }
-        }))
-    };
-    let strokes: u64 = edges().map(|(&u, &v)| steps(pixel(u), image(u, v)) as u64).sum();
-    let one_in = (strokes as f64 / MOST_STROKES).ceil().max(1.0) as usize;
-    let radius = (0.18 * ((canvas.width * canvas.height) as f64 / places.len() as f64).sqrt())
-        .min(6.0) as i64;
-    edges().step_by(one_in).for_each(|(&u, &v)| {
-        canvas.line(pixel(u), image(u, v), radius.min(2) / 2, [color(u), color(v)]);
-        if image(u, v) != pixel(v) {
-            canvas.line(pixel(v), image(v, u), radius.min(2) / 2, [color(v), color(u)]);
+impl Map<'_> {
+    pub fn draw(&self, title: &str) -> Page {
+        let &Self { projection, stacks, groups, .. } = self;
+        let count = stacks.map_or(projection.places.len(), |it| it.members.len());
+        let canvas = Canvas::around(
+            &projection.places,
+            if count <= MOST_NAMED { NAME_BORDER } else { BORDER },
+        );
+        let radius =
+            (0.18 * ((canvas.width * canvas.height) as f64 / count as f64).sqrt()).min(8.0);
+        let forest = self.forest.filter(|_| !projection.hides_edges);
+        let is_of_pixels =
+            count > MOST_SHAPES || projection.periods.iter().any(|it| it.is_finite());
+        let mut subtitle = format!("{} vertices", counted(projection.places.len() as u64));
+        subtitle.extend(forest.map(|it| format!(", {} forest edges", counted(it.u.len() as u64))));
+        if is_of_pixels {
+            let color = |vertex| self.color(vertex);
+            let one_in = forest
+                .map_or(1, |it| canvas.edges(projection, it, (radius as i64).min(3) / 3, color));
+            subtitle.extend((one_in > 1).then(|| format!(" (one in {one_in} drawn)")));
+            projection.places.par_iter().enumerate().with_min_len(1 << 14).for_each(
+                |(vertex, &place)| {
+                    let rows = stacks.map_or(1, |it| it.members[it.of[vertex] as usize].len());
+                    canvas.dot(
+                        canvas.pixel(place),
+                        (radius * growth(rows)) as i64,
+                        color(vertex as u32),
+                    );
+                },
+            );
         }
-    });
-    (0..places.len() as u32)
-        .into_par_iter()
-        .with_min_len(TASK)
-        .for_each(|vertex| canvas.dot(pixel(vertex), radius, color(vertex)));
+        subtitle.extend(groups.map(|it| format!("; {}", it.caption)));
 
-    let mut subtitle = format!("{} vertices", counted(places.len() as u64));
-    subtitle.extend(forest.map(|_| format!(", {} forest edges", counted(u.len() as u64))));
-    subtitle.extend((one_in > 1).then(|| format!(" (one in {one_in} drawn)")));
-    subtitle.extend(groups.map(|groups| {
-        format!(
-            "; {} {}{}",
-            counted(groups.count),
-            groups.noun,
-            if groups.count == 1 { "" } else { "s" }
-        )
-    }));
-    let (width, height) = (canvas.width as f64 / DETAIL, canvas.height as f64 / DETAIL);
-    let mut page = Page::new(TOP + height + 50.0, title, &subtitle);
-    note.iter().for_each(|note| page.note(note));
-    let left = ((WIDTH - width) / 2.0).floor();
-    let data = base64::engine::general_purpose::STANDARD.encode(canvas.to_png());
-    let image = Image::new().set("x", left).set("y", TOP).set("width", width).set("height", height);
-    page.add(
-        image.set("href", format!("data:image/png;base64,{data}")).set("image-rendering", "smooth"),
-    );
-    if has_names {
-        let on_page = |vertex| [left + pixel(vertex)[0] / DETAIL, TOP + pixel(vertex)[1] / DETAIL];
-        add_names(&mut page, &Vec::from_iter((0..places.len() as u32).map(on_page)), labels);
-    }
-    if let Some(groups) = groups.filter(|groups| groups.count <= MOST_LEGEND) {
-        let has_noise =
-            (0..places.len() as u32).into_par_iter().any(|vertex| (groups.of)(vertex) < 0);
-        let named =
-            (0..groups.count).map(|group| (group_color(group), format!("{} {group}", groups.noun)));
-        for (place, (color, name)) in
-            named.chain(has_noise.then(|| (NOISE, "noise".into()))).enumerate()
-        {
-            let (x, y) = (MARGIN + 108.0 * place as f64, TOP + height + 30.0);
-            page.rectangle(x..x + 12.0, y - 11.0..y + 1.0, &hex(color));
-            page.add(text(x + 17.0, y, &name).set("font-size", 13));
+        let (width, height) = (canvas.width as f64 / DETAIL, canvas.height as f64 / DETAIL);
+        let mut page = Page::new(
+            TOP + height + 24.0 + groups.map_or(0.0, Groups::legend_height),
+            title,
+            &subtitle,
+        );
+        projection.note.iter().for_each(|note| page.note(note));
+        groups.iter().for_each(|it| it.add_legend(&mut page, TOP + height + 6.0));
+        let left = ((WIDTH - width) / 2.0).floor();
+        if is_of_pixels {
+            let data = base64::engine::general_purpose::STANDARD.encode(canvas.to_png());
+            let image =
+                Image::new().set("x", left).set("y", TOP).set("width", width).set("height", height);
+            page.add(
+                image
+                    .set("href", format!("data:image/png;base64,{data}"))
+                    .set("image-rendering", "smooth"),
+            );
         }
-    }
-    page
-}
-
-fn steps(from: [f64; 2], to: [f64; 2]) -> f64 {
-    (to[0] - from[0]).abs().max((to[1] - from[1]).abs())
-}
-
-/// Each pixel sums what is drawn on it, so that the order of drawing does not matter.
-struct Canvas {
-    width: usize,
-    height: usize,
-    corner: [f64; 2],
-    scale: f64,
-    border: f64,
-    /// The count above the red sum, and the green sum above the blue.
-    cells: Vec<AtomicU64>,
-}
-
-impl Canvas {
-    fn around(places: &[Place], border: f64) -> Self {
-        let [(left, right), (bottom, top)] = [0, 1].map(|axis| {
-            let values = || places.par_iter().with_min_len(TASK).map(move |place| place[axis]);
-            (values().reduce(|| f64::MAX, f64::min), values().reduce(|| f64::MIN, f64::max))
-        });
-        let (across, up) = ((right - left).max(0.0), (top - bottom).max(0.0));
-        let room = [WIDTH - 2.0 * MARGIN, MOST_HEIGHT].map(|length| length * DETAIL - 2.0 * border);
-        let scale = Some((room[0] / across).min(room[1] / up))
-            .filter(|scale| scale.is_finite())
-            .unwrap_or(0.0);
-        let [width, height] = [across, up]
-            .map(|length| ((length * scale) as usize + 2 * border as usize).next_multiple_of(2));
-        Self {
-            width,
-            height,
-            corner: [left, top],
-            scale,
-            border,
-            cells: atomic_zeros(2 * width * height),
+        if count > MOST_SHAPES {
+            return page;
         }
-    }
-
-    fn pixel(&self, [x, y]: Place) -> [f64; 2] {
-        [x - self.corner[0], self.corner[1] - y].map(|offset| offset * self.scale + self.border)
-    }
-
-    fn paint(&self, x: usize, y: usize, color: Rgb) {
-        const FULL: u64 = 1 << 20;
-        let [red, green, blue] = color.map(u64::from);
-        if let Some([first, second]) = self
-            .cells
-            .as_chunks()
-            .0
-            .get(y * self.width + x)
-            .filter(|cell| cell[0].load(Relaxed) >> 32 < FULL)
-        {
-            first.fetch_add(1 << 32 | red, Relaxed);
-            second.fetch_add(green << 32 | blue, Relaxed);
-        }
-    }
-
-    /// Each half has its end's colour.
-    fn line(&self, from: [f64; 2], to: [f64; 2], radius: i64, colors: [Rgb; 2]) {
-        let count = steps(from, to).ceil();
-        for step in 1..count as usize {
-            let along = step as f64 / count;
-            let at = [0, 1].map(|axis| from[axis] + along * (to[axis] - from[axis]));
-            self.dot(at, radius, colors[usize::from(along > 0.5)]);
-        }
-    }
-
-    fn dot(&self, [x, y]: [f64; 2], radius: i64, color: Rgb) {
-        let square = (-radius..=radius).flat_map(|dy| (-radius..=radius).map(move |dx| (dx, dy)));
-        for (dx, dy) in square.filter(|(dx, dy)| dx * dx + dy * dy <= radius * radius + radius / 2)
-        {
-            let (x, y) = (x as i64 + dx, y as i64 + dy);
-            if (0..self.width as i64).contains(&x) && y >= 0 {
-                self.paint(x as usize, y as usize, color);
+        let rows_of =
+            |dot: usize| stacks.map_or_else(|| vec![dot as u32], |it| it.members[dot].clone());
+        let dot = |rows: Vec<u32>| {
+            let [x, y] = canvas.pixel(projection.places[rows[0] as usize]);
+            let mut colors = Vec::from_iter(rows.iter().map(|&it| self.color(it)));
+            colors.sort_unstable();
+            Dot {
+                place: [left + x / DETAIL, TOP + y / DETAIL],
+                radius: radius.max(4.0) / DETAIL * growth(rows.len()),
+                colors,
             }
+        };
+        let dots = Vec::from_iter((0..count).map(rows_of).map(dot));
+        let forest = forest.map(|own| stacks.map_or(own, |it| &it.forest));
+        if !is_of_pixels {
+            add_shapes(&mut page, &dots, forest);
         }
+        if count <= MOST_NAMED {
+            let mut taken = Vec::from_iter(dots.iter().map(Dot::area));
+            forest
+                .filter(|_| self.shows_weights)
+                .iter()
+                .for_each(|it| add_weights(&mut page, &dots, it, &mut taken));
+            add_names(
+                &mut page,
+                &dots,
+                (0..count).map(|it| self.name_of(&rows_of(it))),
+                &mut taken,
+            );
+        }
+        page
     }
 
-    /// Where most pixels are drawn on many times, shade shows density, or all would be one blot.
-    fn to_png(&self) -> Vec<u8> {
-        let cells = || {
-            self.cells
-                .as_chunks::<2>()
-                .0
-                .iter()
-                .map(|cell| cell.each_ref().map(|sum| sum.load(Relaxed)))
-        };
-        let mut counts: Vec<u64> =
-            cells().map(|cell| cell[0] >> 32).filter(|&count| count > 0).collect();
-        let rank = counts.len() * 95 / 100;
-        let dense = if counts.is_empty() { 1 } else { *counts.select_nth_unstable(rank).1 };
-        let shade = |[first, second]: [u64; 2]| {
-            let count = first >> 32;
-            let opacity = if count == 0 {
-                0.0
-            } else {
-                (0.4 + 0.6 * (count as f64 + 1.0).ln() / (dense as f64 + 1.0).ln()).min(1.0)
-            };
-            let [red, green, blue] =
-                [first as u32, (second >> 32) as u32, second as u32].map(|sum| {
-                    (255.0 + opacity * (f64::from(sum) / count.max(1) as f64 - 255.0)) as u8
-                });
-            [red, green, blue, u8::MAX]
-        };
-        let size = IntSize::from_wh(self.width as u32, self.height as u32);
-        let pixels =
-            size.and_then(|size| Pixmap::from_vec(cells().flat_map(shade).collect(), size));
-        pixels
-            .and_then(|pixels| pixels.encode_png().ok())
-            .expect("the canvas has a border, so it has pixels")
+    fn color(&self, vertex: u32) -> Rgb {
+        self.groups.map_or(group_color(0), |it| it.colors[vertex as usize])
+    }
+
+    fn name_of(&self, rows: &[u32]) -> String {
+        let first = shortened(&self.labels.of(rows[0]).to_string(), LONGEST_NAME);
+        if rows.len() > 1 { format!("{first} +{}", rows.len() - 1) } else { first }
     }
 }

@@ -1,29 +1,46 @@
 //! Names beside the vertices of a small picture.
 
 use super::Place;
-use super::page::{MARGIN, Page, WIDTH, shortened, text};
-use crate::model::Labels;
+use super::page::{MARGIN, Page, Rgb, WIDTH, text};
 
 pub const MOST_NAMED: usize = 120;
 const SIZE: f64 = 11.0;
 const LETTER_WIDTH: f64 = 0.62 * SIZE;
-const LONGEST: usize = 22;
 
 /// Its left, top, right and bottom.
 pub type Area = [f64; 4];
+
+/// A vertex, or a stack of equal rows.
+pub struct Dot {
+    /// On the page.
+    pub place: Place,
+    pub radius: f64,
+    /// One for each row, sorted.
+    pub colors: Vec<Rgb>,
+}
+
+impl Dot {
+    pub fn area(&self) -> Area {
+        let Self { place: [x, y], radius, .. } = self;
+        [x - radius, y - radius, x + radius, y + radius]
+    }
+}
 
 pub fn overlap(a: &Area, b: &Area) -> f64 {
     (a[2].min(b[2]) - a[0].max(b[0])).max(0.0) * (a[3].min(b[3]) - a[1].max(b[1])).max(0.0)
 }
 
-/// Each goes to the side of its dot where it covers least. `dots` are on the page.
-pub fn add_names(page: &mut Page, dots: &[Place], labels: &Labels) {
-    let mut taken = Vec::from_iter(dots.iter().map(|&[x, y]| [x - 4.0, y - 4.0, x + 4.0, y + 4.0]));
-    for (vertex, &[x, y]) in (0..).zip(dots) {
-        let name = shortened(&labels.of(vertex).to_string(), LONGEST);
-        let width = LETTER_WIDTH * name.chars().count() as f64;
-        let (right, left, centred) = (x + 6.0, x - 6.0 - width, x - width / 2.0);
-        let (level, above, below) = (y - SIZE / 2.0, y - 5.0 - SIZE, y + 5.0);
+/// Each goes to the side of its dot where it covers least of what is `taken`.
+pub fn add_names(
+    page: &mut Page,
+    dots: &[Dot],
+    names: impl Iterator<Item = String>,
+    taken: &mut Vec<Area>,
+) {
+    for (name, &Dot { place: [x, y], radius, .. }) in names.zip(dots) {
+        let (width, gap) = (LETTER_WIDTH * name.chars().count() as f64, radius + 2.0);
+        let (right, left, centred) = (x + gap, x - gap - width, x - width / 2.0);
+        let (level, above, below) = (y - SIZE / 2.0, y - gap - SIZE, y + gap);
         let corners = [
             (right, level),
             (left, level),

@@ -18,6 +18,8 @@ pub struct Projection {
     pub note: Option<String>,
     /// For each axis, the length after which it wraps around, which may be infinite.
     pub periods: [f64; 2],
+    /// Whether so much is projected away that the edges would be a tangle.
+    pub hides_edges: bool,
 }
 
 /// Whether points under this metric lie anywhere.
@@ -27,7 +29,7 @@ pub fn has_places(metric: Metric) -> bool {
 
 impl Projection {
     pub fn plain(places: Vec<Place>, note: impl Into<Option<String>>) -> Self {
-        Self { places, note: note.into(), periods: [f64::INFINITY; 2] }
+        Self { places, note: note.into(), periods: [f64::INFINITY; 2], hides_edges: false }
     }
 
     /// Two dimensions are drawn as they are, and more along their first two principal components.
@@ -58,14 +60,14 @@ impl Projection {
                     "A projection of {width} dimensions on their first two principal components, which have {:.0}% of the variance",
                     100.0 * share
                 );
-                Self::plain(along(axes), note)
+                Self { hides_edges: width > 3, ..Self::plain(along(axes), note) }
             }
         }
     }
 
     /// From longitudes and latitudes. The map is cut at the date line, unless another meridian has a much
     /// wider gap around it.
-    fn of_globe(mut places: Vec<Place>) -> Self {
+    pub fn of_globe(mut places: Vec<Place>) -> Self {
         let mut is_taken = [false; 360];
         places
             .iter()
@@ -80,7 +82,10 @@ impl Projection {
         let shrink = middle.to_radians().cos().max(0.2);
         places.iter_mut().for_each(|place| place[0] = (place[0] - cut).rem_euclid(360.0) * shrink);
         let note = "An equirectangular projection of longitude and latitude".to_owned();
-        Self { periods: [360.0 * shrink, f64::INFINITY], ..Self::plain(places, note) }
+        // No edge wraps around a map of less than half the globe.
+        let is_wide = free_from(widest) < 182;
+        let periods = [if is_wide { 360.0 * shrink } else { f64::INFINITY }, f64::INFINITY];
+        Self { periods, ..Self::plain(places, note) }
     }
 
     fn of_box(mut places: Vec<Place>, sides: &[f64]) -> Self {
@@ -88,10 +93,12 @@ impl Projection {
         places
             .iter_mut()
             .for_each(|place| *place = [0, 1].map(|axis| place[axis].rem_euclid(periods[axis])));
-        let what = if sides.len() > 2 { "A projection on the first two axes of a" } else { "A" };
-        let note =
-            format!("{what} periodic box; an edge that leaves it comes back at the other side");
-        Self { periods, ..Self::plain(places, note) }
+        let hides_edges = sides.len() > 2;
+        let note = match hides_edges {
+            true => "A projection on the first two axes of a periodic box",
+            false => "A periodic box; an edge that leaves it comes back at the other side",
+        };
+        Self { periods, hides_edges, ..Self::plain(places, note.to_owned()) }
     }
 }
 

@@ -90,6 +90,89 @@ fn names_stay_text_in_svg() {
 }
 
 #[test]
+fn a_small_tree_shows_weights_stacks_and_the_users_own_groups() {
+    let folder = Folder::with("in.csv", "name,x\na,0\nb,0\nc,0\nd,37\ne,38\nf,99\n");
+    folder.write(
+        "meta.tsv",
+        "id\tward\nf\t\ne\tsouth\nd\tsouth\nc\tsouth\nb\t<north>\na\t<north>\nz\twest\n",
+    );
+    folder.summary("cluster in.csv --height 1,40 -o out.h5");
+    let texts = |flags: &str| {
+        folder.summary(&format!("plot out.h5 --kind tree {flags} -o out.svg"));
+        Vec::from_iter(folder.text("out.svg").lines().map(str::to_owned))
+    };
+    let has_all = |texts: Vec<String>, all: &[&str]| {
+        all.iter().for_each(|it| assert!(texts.contains(&it.to_string()), "{it}"))
+    };
+    has_all(texts(""), &["a +2", "37", "61", "cluster 0 (3)", "alone (1)"]);
+    has_all(texts("--color-by cluster_40"), &["cluster 0 (5)"]);
+    has_all(
+        texts("--metadata meta.tsv --color-by ward"),
+        &["&lt;north&gt; (2)", "south (3)", "no value (1)"],
+    );
+    folder.assert_fails(
+        "plot out.h5 --metadata meta.tsv --color-by bed -o out.svg",
+        1,
+        &["`ward`"],
+    );
+    folder.assert_fails(
+        "plot out.h5 --metadata meta.tsv --color-by ward -o meta.tsv",
+        1,
+        &["meta.tsv"],
+    );
+}
+
+#[test]
+fn a_large_tree_fills_the_page_and_its_places_can_be_saved() {
+    let folder = Folder::new();
+    folder.summary("generate uniform --points 600 --dimensions 12 -o in.csv");
+    folder.summary("mst in.csv --points --cpu -o out.h5");
+    folder.summary("plot out.h5 --kind tree -o places.csv");
+    let table = folder.text("places.csv");
+    let places = table
+        .lines()
+        .skip(1)
+        .map(|row| Vec::from_iter(row.split(',').skip(1).map(|it| it.parse::<f64>().unwrap())));
+    let places = Vec::from_iter(places);
+    let reach = places.iter().flatten().fold(0f64, |most, it| most.max(it.abs()));
+    let cells = places.iter().map(|it| [0, 1].map(|axis| (it[axis] / reach * 4.0).floor() as i64));
+    // A disc touches 60 of the 64 cells.
+    assert!(places.len() == 600 && std::collections::HashSet::<_>::from_iter(cells).len() > 40);
+    folder.summary("plot out.h5 --coordinates places.csv -o map.svg");
+    assert!(folder.text("map.svg").contains("599 forest edges"));
+    folder.summary("plot out.h5 -o projection.svg");
+    assert!(!folder.text("projection.svg").contains("forest edges"));
+}
+
+#[test]
+fn graphml_has_its_own_places() {
+    let node = |id: u8, x: u8, y: u8| {
+        format!("<node id='{id}'><data key='y'>{y}</data><data key='x'>{x}</data></node>")
+    };
+    let nodes = [node(7, 1, 2), node(3, 5, 6)].concat();
+    let keys = "<key id='y' for='node'/><key id='x' for='node'/>";
+    let folder = Folder::with(
+        "in.graphml",
+        format!("<graphml>{keys}<graph>{nodes}<edge source='7' target='3'/></graph></graphml>"),
+    );
+    folder.summary("mst in.graphml -o out.h5");
+    assert_eq!(folder.summary("plot out.h5 -o places.csv")["picture"], "map");
+    assert_eq!(folder.text("places.csv"), "vertex,x,y\n3,5.0,6.0\n7,1.0,2.0\n");
+}
+
+#[test]
+fn the_printed_summary_leaves_out_what_says_nothing() {
+    let folder = Folder::with("in.txt", "0\n1\n2\n10\n11\n50\n");
+    let command = "cluster in.txt --height 1 --min-cluster-size 2 -o out.h5";
+    let text = String::from_utf8(folder.run(command).stdout).unwrap();
+    assert!(text.contains("sizes          3, 2\nnoise          1 (16.7%)\n"), "{text}");
+    assert!(["transport", "parts", "verified", "total weight"].iter().all(|it| !text.contains(it)));
+    assert_eq!(folder.summary(command)["transport"], "none");
+    let help = String::from_utf8(folder.run("cluster --help").stdout).unwrap();
+    assert!(help.find("--assign-noise") < help.find("--delimiter"));
+}
+
+#[test]
 fn only_hdbscan_has_a_condensed_tree() {
     let folder = Folder::new();
     folder.summary("generate blobs --points 2000 --clusters 4 -o in.csv");

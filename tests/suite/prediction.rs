@@ -99,3 +99,16 @@ fn centres_are_right_in_a_box_and_on_the_sphere() {
     let graph = summarise("source,target,weight a,b,1 b,c,1 c,d,1 d,e,1 e,x,9", "--height 1,9");
     assert_eq!([graph("cut"), graph("exemplar")], [["1", "1", "9"], ["c", "x", "c"]]);
 }
+
+#[test]
+fn a_result_of_the_first_release_is_summed_up_and_says_what_predict_lacks() {
+    let folder = Folder::with("old.h5", include_bytes!("../data/format-1-hdbscan.h5"));
+    folder.summary("export old.h5 --table cluster-summary -o out.csv");
+    assert_eq!(column(&folder, "out.csv", "size").len(), 2);
+    folder.write("new.txt", "2.5\n");
+    folder.assert_fails("predict old.h5 new.txt", 1, &["tied.txt has moved", "--points"]);
+    folder.write("tied.txt", "0\n1\n4\n5\n2\n3\n");
+    folder.assert_fails("predict old.h5 new.txt", 1, &["earlier release", "cut it again"]);
+    folder.summary("cluster old.h5 --allow-single-cluster -o new.h5");
+    assert_eq!(folder.summary("predict new.h5 new.txt")["in_clusters"], 1);
+}

@@ -43,6 +43,22 @@ fn noise_goes_to_the_cluster_that_the_tree_reaches_first(backend: Backend) {
     }
 }
 
+#[test]
+fn ranks_relabel_as_one_process_does() {
+    let folder = Folder::new();
+    folder.summary("generate uniform --vertices 1500 -o in.csv");
+    for flags in [
+        "--min-cluster-size 8",
+        "--min-cluster-size 8,20 --keep-columns 0",
+        "--method dbscan --epsilon 0.02",
+    ] {
+        let job = format!("cluster in.csv {flags} --assign-noise --cpu");
+        folder.summary(&format!("{job} -o alone.csv"));
+        crate::ranks::run_ranks(&folder, &format!("{job} -o ranks.csv"), 2);
+        assert_eq!(folder.text("ranks.csv"), folder.text("alone.csv"));
+    }
+}
+
 fn one_edge_at_a_time(forest: &Forest, seeds: &[i64]) -> Vec<i64> {
     let Weights::U32(weights) = &forest.weights else { panic!("the weights are small integers") };
     let mut edges = Vec::from_iter(0..weights.len());
