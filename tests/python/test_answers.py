@@ -5,15 +5,14 @@ import pickle
 import struct
 
 import hdbscan
+import mst_cluster
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from sklearn.datasets import make_blobs
-
-import mst_cluster
 from mst_cluster.estimators import HDBSCAN
+from sklearn.datasets import make_blobs
 
 ALL, _ = make_blobs(700, centers=5, random_state=4)
 POINTS, NEW = ALL[:600], ALL[600:]

@@ -7,11 +7,10 @@ import sys
 import hdbscan as package
 import numpy as np
 import pytest
+from mst_cluster import hdbscan
 from sklearn.base import clone
 from sklearn.datasets import make_blobs
 from sklearn.metrics import adjusted_rand_score
-
-from mst_cluster import hdbscan
 
 ALL, _ = make_blobs(700, centers=6, cluster_std=[0.3, 0.5, 0.8, 1, 1, 1.4], random_state=3)
 POINTS, NEW = ALL[:600], ALL[600:] + 0.5

@@ -33,7 +33,7 @@ Base: Any = PACKAGE.HDBSCAN if PACKAGE else WithoutPackage
 
 if PACKAGE:
 
-    class CondensedTree(PACKAGE.plots.CondensedTree):  # type: ignore[misc, name-defined]
+    class CondensedTree(PACKAGE.plots.CondensedTree):  # type: ignore[misc]
         """The package finds a cluster by its points, and so misses one that only has subclusters."""
 
         def __init__(self, rows: Any, labels: Any, selected: Any) -> None:
@@ -52,7 +52,7 @@ if PACKAGE:
         def query(self, points: Any, k: int = 1) -> Any:
             return self._clusterer._nearest(points, k)
 
-    class PredictionData(PACKAGE.prediction.PredictionData):  # type: ignore[misc, name-defined]
+    class PredictionData(PACKAGE.prediction.PredictionData):  # type: ignore[misc]
         def __init__(self, clusterer: Any, *arguments: Any, **keywords: Any) -> None:
             self._tree_type_map = {"kdtree": lambda *_, **__: Search(clusterer)}
             super().__init__(*arguments, **keywords)

@@ -3,29 +3,21 @@
 import warnings
 from collections.abc import Mapping
 from functools import cached_property
-from numbers import Integral, Real
 from typing import Any, Self
 
 import numpy as np
 from joblib import Memory
 from numpy.typing import NDArray
-from scipy.sparse import issparse
 from sklearn.utils import check_array
 
-from .. import estimators
 from .._calls import present
 from .._devices import on_host
 from . import _bases, _trees
 from ._hierarchy import Floats, Hierarchy
 from ._package import PACKAGE, borrowed
+from ._settings import SPELLINGS, estimator_for, foreign_setting
 from ._trees import Gaps, Indices
 
-# The package's names of the metrics that this library has, where they differ from its own.
-SPELLINGS = {"arccos": "cosine", "infinity": "chebyshev", "p": "minkowski"}
-NORMS = ("euclidean", "l2", "manhattan", "cityblock", "l1", "chebyshev", "minkowski")
-METRICS = (*NORMS, "cosine", "correlation", "haversine", "hamming", "jaccard", "precomputed")
-FOR_SPARSE = ("euclidean", "l2", "cosine")
-BY_TREES = ("prims_kdtree", "prims_balltree", "boruvka_kdtree", "boruvka_balltree")
 NO_CACHE = Memory(None, verbose=0)
 # What is worked out from a fit when it is first asked for.
 DERIVED = (
@@ -102,7 +94,7 @@ class HDBSCAN(_bases.Base):  # type: ignore[misc]
         """A setting that only the hdbscan package has leaves the fit to it, with a warning."""
         self._forget()
         self._fitted = self._relative_validity = self._branch_detection_data = None
-        if foreign := self._foreign_setting(X):
+        if foreign := foreign_setting(self, X):
             return self._fit_by_package(X, foreign)
         self._raw_data: Any = None
         if self.metric != "precomputed":
@@ -115,12 +107,12 @@ class HDBSCAN(_bases.Base):  # type: ignore[misc]
             else np.isfinite(X).all(axis=1)
         )
         self._all_finite = self._is_finite.all()
-        self._fitted = fitted = self._estimator(int(self._is_finite.sum())).fit(X)
+        self._fitted = fitted = estimator_for(self, int(self._is_finite.sum())).fit(X)
         self.labels_, self.probabilities_ = (
             fitted.labels_.clip(-1),
             np.nan_to_num(fitted.probabilities_),
         )
-        self._outlier_scores = np.where(self._is_finite, fitted.outlier_scores_, 0.0)
+        self._outlier_scores: Any = np.where(self._is_finite, fitted.outlier_scores_, 0.0)
         self._single_linkage_tree = fitted.single_linkage_tree_
         self._min_spanning_tree = None
         if self.gen_min_span_tree or self.branch_detection_data:
@@ -139,56 +131,16 @@ class HDBSCAN(_bases.Base):  # type: ignore[misc]
             self.generate_branch_detection_data()
         return self
 
-    def _foreign_setting(self, X: Any) -> str | None:
-        """One that this library lacks, or that is wrong, which the package then words as it always has."""
-        metric = SPELLINGS.get(self.metric, self.metric) if isinstance(self.metric, str) else None
-        epsilon, counts = self.cluster_selection_epsilon, (self.min_cluster_size, self._samples)
-        is_ours = {
-            "metric": metric in METRICS and not self._metric_kwargs,
-            "p": metric != "minkowski" or self.p in (1, 2, np.inf),
-            "alpha": self.alpha == 1,
-            "algorithm": self.algorithm in ("best", "generic")
-            or self.algorithm in BY_TREES
-            and metric in (*NORMS, "haversine"),
-            "leaf_size": self.leaf_size >= 1,
-            "min_samples": all(isinstance(it, Integral) for it in counts) and self._samples > 0,
-            "min_cluster_size": isinstance(self.min_cluster_size, Integral)
-            and self.min_cluster_size > 1,
-            "cluster_selection_epsilon": isinstance(epsilon, Real)
-            and 0 <= epsilon <= self.cluster_selection_epsilon_max,
-            "cluster_selection_persistence": self.cluster_selection_persistence >= 0,
-            "X": not issparse(X)
-            or metric == "precomputed"
-            or metric in FOR_SPARSE
-            and np.isfinite(X.tocsr().data).all(),
-        }
-        return next((name for name, holds in is_ours.items() if not holds), None)
-
     @property
     def _samples(self) -> int:
         return self.min_cluster_size if self.min_samples is None else self.min_samples
-
-    def _estimator(self, points: int) -> estimators.HDBSCAN:
-        others = self._samples - self.match_reference_implementation
-        return estimators.HDBSCAN(
-            self.min_cluster_size,
-            min(max(others, 1) + 1, points),
-            cluster_selection_epsilon=self.cluster_selection_epsilon,
-            max_cluster_size=self.max_cluster_size or None,
-            metric=SPELLINGS.get(self.metric, self.metric),
-            metric_params={"p": self.p} if self.p else None,
-            cluster_selection_method=self.cluster_selection_method,
-            allow_single_cluster=bool(self.allow_single_cluster),
-            copy=bool(self.prediction_data),
-            options=self.options,
-        )
 
     def _fit_by_package(self, X: Any, setting: str) -> Self:
         if PACKAGE is None:
             raise ValueError(f"this `{setting}` is wrong, or needs the hdbscan package")
         given = {key: it for key, it in self.get_params().items() if key != "options"}
         fitted = PACKAGE.HDBSCAN(**given, **self._metric_kwargs).fit(X)
-        vars(self).update(
+        self.__dict__.update(
             {key: it for key, it in vars(fitted).items() if key[0] == "_" or key[-1] == "_"}
         )
         warnings.warn(f"with this `{setting}`, the hdbscan package did the fit", stacklevel=3)
@@ -215,7 +167,7 @@ class HDBSCAN(_bases.Base):  # type: ignore[misc]
 
     def _forget(self) -> None:
         for name in DERIVED:
-            vars(self).pop(name, None)
+            self.__dict__.pop(name, None)
 
     @cached_property
     def _layout(self) -> tuple[NDArray[Any], Indices]:
@@ -336,8 +288,9 @@ def hdbscan(X: Any, *arguments: Any, **parameters: Any) -> tuple[Any, ...]:
     ]
     if len(arguments) > len(order):
         raise TypeError("give the parameters after `p` as keywords")
-    given = dict(zip(order, arguments, strict=False))
-    fit = HDBSCAN(**({"metric": "minkowski", "p": 2} | dict(**given, **parameters))).fit(X)
+    given: dict[str, Any] = dict(zip(order, arguments, strict=False))
+    usual: dict[str, Any] = {"metric": "minkowski", "p": 2}
+    fit = HDBSCAN(**(usual | dict(**given, **parameters))).fit(X)
     trees = fit._condensed_tree, fit._single_linkage_tree, fit._min_spanning_tree
     return fit.labels_, fit.probabilities_, fit.cluster_persistence_, *trees
 
