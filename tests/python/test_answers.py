@@ -19,8 +19,9 @@ POINTS, NEW = ALL[:600], ALL[600:]
 
 
 def test_spread_labels_tell_assigned_points_from_members():
-    plain = mst_cluster.cluster(POINTS, min_cluster_size=4)
-    spread = mst_cluster.cluster(POINTS, min_cluster_size=4, assign_noise=True)
+    points = np.random.default_rng(1).random((500, 2))
+    plain = mst_cluster.cluster(points, min_cluster_size=8)
+    spread = mst_cluster.cluster(points, min_cluster_size=8, assign_noise=True)
     spread = pickle.loads(pickle.dumps(spread))
     assert spread.min() == 0 and spread.is_assigned.any()
     assert (np.where(spread.is_assigned, -1, spread) == plain).all()
