@@ -38,6 +38,7 @@ impl DeviceForest<'_> {
             device.run(kernels::join_unlabelled_groups, count, round)?;
             device.run(kernels::pass_labels_on, count, round)?;
             let is_open = device.flag(kernels::flag_edges_still_open, count, round)?;
+            drop((u, v));
             let places = device.flagged(&is_open.ranks(device)?, count)?;
             open = device.gather(open.view(), places.view())?;
         }

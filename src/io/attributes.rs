@@ -61,6 +61,11 @@ impl Attribute {
         Self { name, kind, geometry: None, cells }
     }
 
+    /// Whether its name is the file's, and not one that stands for its place.
+    pub fn has_heading(&self) -> bool {
+        self.name.strip_prefix("column_").is_none_or(|place| place.parse::<usize>().is_err())
+    }
+
     /// The rows are in range.
     pub fn of_rows(mut self, rows: impl Iterator<Item = usize>) -> Self {
         self.cells = rows.map(|row| self.cells[row].clone()).collect();

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::path::Path;
 
-use super::attributes::{self, Attribute, CellKind, Content};
+use super::attributes::{self, Attribute, Content};
 use super::join::rows_by_name;
 use super::options::ReadOptions;
 use super::table::{cells, names_rows};
@@ -68,18 +68,15 @@ impl<'a> SeedTable<'a> {
     }
 
     fn by_name(&self, names: &Labels, vertices: usize) -> Result<Vec<Option<&str>>, Message> {
-        let (keys, is_headed) = (&self.columns[0], |column: &&Attribute| {
-            let first = column.cells.first().unwrap_or(&column.name);
-            HEADINGS
-                .iter()
-                .any(|it| it.eq_ignore_ascii_case(&column.name) || it.eq_ignore_ascii_case(first))
-        });
-        let labels = match &self.columns[1..] {
-            [only] => only,
-            several => several.iter().find(is_headed).ok_or(
-                "it has more than names and labels; give the labels' column the heading `label`",
-            )?,
+        let place = match self.columns.iter().position(is_headed_as_labels) {
+            Some(place) => place,
+            None if self.columns.len() == 2 => 1,
+            None => return Err(
+                "it has more than names and labels; give the labels' column the heading `label`"
+                    .into(),
+            ),
         };
+        let (keys, labels) = (&self.columns[usize::from(place == 0)], &self.columns[place]);
         let (mut first_rows, mut is_found) = (HashMap::new(), vec![false; keys.cells.len()]);
         for (row, name) in keys.cells.iter().enumerate() {
             if labels.cells[*first_rows.entry(name).or_insert(row)] != labels.cells[row] {
@@ -89,22 +86,27 @@ impl<'a> SeedTable<'a> {
         let rows = rows_by_name(&keys.cells, names, vertices);
         rows.iter().flatten().for_each(|&row| is_found[row] = true);
         // A misspelt name in the first row must not pass for a header.
-        let has_header = is_headed(&labels)
-            || keys.kind == CellKind::Text
-                && (keys.cells.first().is_some_and(|it| names_rows(it))
-                    || [keys, labels].iter().any(|it| is_word_above_numbers(&it.cells)));
+        let has_header = !keys.has_heading()
+            && (is_headed_as_labels(labels)
+                || keys.cells.first().is_some_and(|it| names_rows(it))
+                || [keys, labels].iter().any(|it| is_word_above_numbers(&it.cells)));
         let is_unknown = |&row: &usize| !is_found[first_rows[&keys.cells[row]]];
-        let may_be_text_header = keys.name == "column_0" && has_header;
-        match (usize::from(may_be_text_header)..keys.cells.len()).find(is_unknown) {
-            Some(0) if keys.name == "column_0" => Err(format!(
-                "no vertex is named {}; if that is a heading, call the columns `name` and `label`",
-                quoted(&keys.cells[0])
-            )
-            .into()),
-            Some(row) => Err(format!("no vertex is named {}", quoted(&keys.cells[row])).into()),
-            None => Ok(rows.into_iter().map(|row| labels.value(row?)).collect()),
-        }
+        let Some(row) = (usize::from(has_header)..keys.cells.len()).find(is_unknown) else {
+            return Ok(rows.into_iter().map(|row| labels.value(row?)).collect());
+        };
+        let may_be_heading = row == 0 && !keys.has_heading();
+        let hint = if may_be_heading {
+            "; if that is a heading, call the columns `name` and `label`"
+        } else {
+            ""
+        };
+        Err(format!("no vertex is named {}{hint}", quoted(&keys.cells[row])).into())
     }
+}
+
+fn is_headed_as_labels(column: &Attribute) -> bool {
+    let heading = if column.has_heading() { Some(&column.name) } else { column.cells.first() };
+    heading.is_some_and(|heading| HEADINGS.iter().any(|it| it.eq_ignore_ascii_case(heading)))
 }
 
 fn is_word_above_numbers(cells: &[String]) -> bool {
@@ -114,11 +116,13 @@ fn is_word_above_numbers(cells: &[String]) -> bool {
 }
 
 fn by_position(labels: &Attribute, vertices: usize) -> Result<Vec<Option<&str>>, Message> {
+    let has_header = !labels.has_heading()
+        && (is_headed_as_labels(labels) || is_word_above_numbers(&labels.cells));
     match labels.cells.len().checked_sub(vertices) {
-        Some(0) if !is_word_above_numbers(&labels.cells) => {
+        Some(0) if !has_header => {
             Ok((0..vertices).map(|row| labels.value(row)).collect())
         }
-        Some(1) if cells::is_text(labels.cells[0].as_bytes()) => {
+        Some(1) if has_header => {
             Ok((1..=vertices).map(|row| labels.value(row)).collect())
         }
         _ => Err(format!(

@@ -6,7 +6,10 @@ use crate::io::attributes::{self, Attribute, Content};
 use crate::io::join::{first_repeated, rows_by_name};
 use crate::message::{Advise, quoted};
 use crate::plot::Groups;
-use crate::{Column, Error, Progress, ReadOptions, Result, Results};
+use crate::{Column, Error, Labels, Progress, ReadOptions, Result, Results};
+
+/// The vertices' names are looked for in so many of the metadata's first columns.
+const MOST_NAME_COLUMNS: usize = 16;
 
 /// One of a result's ways to group its vertices.
 pub struct Grouping<'a> {
@@ -79,15 +82,23 @@ pub fn of_metadata(
     progress: &dyn Progress,
 ) -> Result<Groups> {
     let options = ReadOptions { header: Some(true), ..Default::default() };
-    let wanted = [name_column.cloned().unwrap_or(Column("0".into())), Column(key.into())];
     let choose = |headings: &[String]| {
-        let each = wanted.iter().map(|it| attributes::find(std::slice::from_ref(it), headings));
-        Ok(each.collect::<Result<Vec<_>, _>>()?.iter().map(|it| it[0]).collect())
+        let names = name_column.map_or_else(
+            || Ok(Vec::from_iter(0..headings.len().min(MOST_NAME_COLUMNS))),
+            |it| attributes::find(std::slice::from_ref(it), headings),
+        )?;
+        Ok([&attributes::find(&[Column(key.into())], headings)?[..1], &names].concat())
     };
     let columns = attributes::read(path, &options, Content::Categories, &choose, progress)?;
-    let (names, values) = (&columns[0].cells, &columns[1]);
-    let rows = rows_by_name(names, &results.labels, vertices);
-    let lacking = rows.iter().filter(|it| it.is_none()).count();
+    let joins = columns[1..].iter().map(|column| {
+        let rows = rows_by_name(&column.cells, &results.labels, vertices);
+        (rows.iter().filter(|it| it.is_none()).count(), column, rows)
+    });
+    // Numbers in a later column may meet the vertices' numbers by chance.
+    let tried = if matches!(results.labels, Labels::Names(_)) { MOST_NAME_COLUMNS } else { 1 };
+    let (lacking, named_by, rows) =
+        joins.take(tried).min_by_key(|it| it.0).expect("the table has a column");
+    let (names, values) = (&named_by.cells, &columns[0]);
     let is_in_order =
         name_column.is_none() && results.labels.are_positions() && names.len() == vertices;
     if is_in_order && lacking > 0 {
@@ -95,7 +106,7 @@ pub fn of_metadata(
     }
     let cause = match first_repeated(names) {
         _ if lacking == vertices => {
-            format!("no vertex has a name in the column {}", quoted(&columns[0].name))
+            format!("no vertex has a name in the column {}", quoted(&named_by.name))
         }
         Some(name) => format!("two rows are named {}", quoted(name)),
         None => {

@@ -45,7 +45,7 @@ pub struct PlotSettings {
     #[arg(long, value_name = "COLUMN")]
     pub color_by: Option<String>,
 
-    /// A table with a row for each vertex, whose first column has their names
+    /// A table with a row for each vertex, and a column of their names
     #[arg(long, value_name = "FILE", requires = "color_by")]
     pub metadata: Option<PathBuf>,
 }
@@ -138,6 +138,11 @@ fn first_of<T>(
     Err(Error::input(path, lack))
 }
 
+/// A hierarchy shows the clusters as they were found, without the points that were assigned to them.
+fn members(results: &Results) -> Option<Vec<i64>> {
+    results.all_cuts().first().map(|it| it.members().into_owned())
+}
+
 struct Subject<'a> {
     settings: &'a PlotSettings,
     results: &'a Results,
@@ -181,7 +186,7 @@ impl Subject<'_> {
                             &linkage,
                             forest.goal,
                             &results.labels,
-                            results.clusters.as_deref(),
+                            members(results).as_deref(),
                         ))
                     }
                     None => Err("this result has no forest".into()),
@@ -204,14 +209,14 @@ impl Subject<'_> {
     }
 
     fn condensed(&self, title: &str) -> Result<Result<Page, Message>> {
-        let Results { forest, clusters, cores, .. } = self.results;
+        let Results { forest, cores, .. } = self.results;
         let (Some(forest), Some(labels), Ok(Some(settings))) =
-            (forest, clusters, saved_settings(self.provenance).hdbscan())
+            (forest, members(self.results), saved_settings(self.provenance).hdbscan())
         else {
             return Ok(Err("this is no result of HDBSCAN".into()));
         };
         let rows = CondensedTree::new(forest, cores.as_deref(), settings)?.rows();
-        Ok(Ok(plot::condensed_tree(title, &rows, labels)))
+        Ok(Ok(plot::condensed_tree(title, &rows, &labels)))
     }
 
     fn map(&self, title: &str, kind: Picture) -> Result<Result<Page, Message>> {

@@ -55,7 +55,7 @@ impl Map<'_> {
                     let rows = stacks.map_or(1, |it| it.members[it.of[vertex] as usize].len());
                     canvas.dot(
                         canvas.pixel(place),
-                        (radius * growth(rows)) as i64,
+                        (radius * growth(rows)).round() as i64,
                         color(vertex as u32),
                     );
                 },

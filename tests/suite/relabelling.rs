@@ -109,6 +109,7 @@ fn seeds_may_be_text_and_must_name_vertices() {
                     \"d\",\"east\",0\n\"x\",,0\n\"y\",,0\n";
     for seeds in [
         "a,west\nd,east\n",
+        "Label,name\nwest,a\neast,d\n",
         "name,basin\nd,east\nb,\na,west\n",
         "id\tnote\tlabel\na\tx\twest\nd\ty\teast\n",
     ] {
