@@ -15,13 +15,14 @@ import sys
 import threading
 from pathlib import Path
 
+import guide_data
 import nbclient
 import nbformat
 import pytest
 from conftest import PROGRAM, ROOT
 
 NOTEBOOK = ROOT / "notebooks/colab.ipynb"
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -31,6 +32,7 @@ def test_examples_run_and_links_lead_somewhere(page, tmp_path):
         assert (page.parent / target).exists(), target
 
     shutil.copytree(ROOT / "configs", tmp_path / "configs")
+    guide_data.prepare(page, tmp_path)
     environment = os.environ | {"PATH": f"{Path(PROGRAM).parent}:{os.environ['PATH']}"}
     runners = {"sh": ["bash", "-euo", "pipefail", "-c"], "python": [sys.executable, "-c"]}
     for language, code in re.findall(r"^```(\w+)\n(.*?)^```", text, re.MULTILINE | re.DOTALL):

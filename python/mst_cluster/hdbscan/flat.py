@@ -14,11 +14,15 @@ def HDBSCAN_flat(
     inplace: bool = False,
     **kwargs: Any,
 ) -> Any:
-    """As in the package, which chooses the clusters."""
+    """As in the package, which chooses the epsilon that gives so many clusters."""
     if clusterer is None:
         clusterer, inplace, kwargs = HDBSCAN(**kwargs), True, {}
     choose = borrowed("hdbscan.flat", "HDBSCAN_flat")
-    return choose(X, n_clusters, cluster_selection_epsilon, clusterer, inplace, **kwargs)
+    chosen = choose(X, n_clusters, cluster_selection_epsilon, clusterer, inplace, **kwargs)
+    # The labels are then those of any other fit with the chosen settings.
+    return (
+        chosen.fit(X) if isinstance(chosen, HDBSCAN) and not chosen._has_own_selection() else chosen
+    )
 
 
 def __getattr__(name: str) -> Any:
