@@ -17,10 +17,11 @@ DEVICE struct SparseRow sparse_row(const struct Rows rows, u64 row) {
     return found;
 }
 
-// NONE past the last entry.
-DEVICE u32 column_at(const struct SparseRow row, u64 entry) { return entry < row.length ? row.entries[3 * entry] : NONE; }
+DEVICE u32 column_at(const struct SparseRow row, u64 entry) { return row.entries[3 * entry]; }
 
-DEVICE double entry_at(const struct SparseRow row, u64 entry) { return double_of((u64)row.entries[3 * entry + 2] << 32 | row.entries[3 * entry + 1]); }
+DEVICE u64 bits_of_entry(const u32* entry) { return (u64)entry[2] << 32 | entry[1]; }
+
+DEVICE double entry_at(const struct SparseRow row, u64 entry) { return double_of(bits_of_entry(row.entries + 3 * entry)); }
 
 // Two rows, a column that either has at a time.
 struct Merging {
@@ -29,11 +30,15 @@ struct Merging {
 };
 
 DEVICE bool next_column(const struct SparseRow own, const struct SparseRow other, struct Merging* at) {
-    const u32 own_column = column_at(own, at->own_entry), other_column = column_at(other, at->other_entry);
-    at->column = lower_of(own_column, other_column);
-    if (at->column == NONE) return false;
-    at->own = own_column == at->column ? entry_at(own, at->own_entry++) : 0;
-    at->other = other_column == at->column ? entry_at(other, at->other_entry++) : 0;
+    const bool has_own = at->own_entry < own.length, has_other = at->other_entry < other.length;
+    if (!(has_own | has_other)) return false;
+    // Which row comes next cannot be foreseen, so masks stand in for branches. A row that has ended reads the other's entry.
+    const u32 *own_at = own.entries + 3 * (u64)at->own_entry, *other_at = other.entries + 3 * (u64)at->other_entry;
+    const u32 *one = has_own ? own_at : other_at, *two = has_other ? other_at : own_at;
+    at->column = lower_of(one[0], two[0]);
+    const u32 takes_own = has_own & (one[0] == at->column), takes_other = has_other & (two[0] == at->column);
+    at->own = double_of(bits_of_entry(one) & -(u64)takes_own), at->other = double_of(bits_of_entry(two) & -(u64)takes_other);
+    at->own_entry += takes_own, at->other_entry += takes_other;
     return true;
 }
 

@@ -1,11 +1,13 @@
 //! The exact tree of a point set, where it was found.
 
+use super::copies::Merged;
 use super::cores::lists_and_cores;
 use super::kd_order::bits_for;
 use super::kernels::{self, ListPairsArgs};
+use super::searcher::Searcher;
 use super::searching::on_one_device;
 use super::spanning::{self, TreeEdges, span};
-use super::{Indexed, domains, tuning};
+use super::{Indexed, Lists, domains, tuning};
 use crate::Result;
 use crate::device::{Buffer, Device, EdgeView, Shape, View, ViewMut, WeightType};
 use crate::engine::{Run, timed};
@@ -42,43 +44,83 @@ pub fn exact_tree(
     })
 }
 
+/// A tree's edges and its points' cores, and where they are.
+type Found = (Device, TreeEdges, Buffer<f64>);
+
 fn edges_and_cores(
     points: &mut Indexed,
     k: Option<usize>,
     min_samples: usize,
     run: &mut Run,
-) -> Result<(Device, TreeEdges, Buffer<f64>)> {
-    let (space, host) = (&points.space.clone(), Device::host());
-    let count = points.count() as usize;
+) -> Result<Found> {
+    let (host, count) = (Device::host(), points.count() as usize);
     if count == 1 {
         let root = TreeEdges { keys: host.zeros(1)?, pairs: host.adopt(vec![u64::MAX])? };
         return Ok((host.clone(), root, host.allocate(0)?));
+    } else if let Some(found) = of_merged(points, k, min_samples, run)? {
+        let (TreeEdges { keys, pairs }, cores) = found;
+        let to = run.team.device().or_host_for(Tree::bytes(count));
+        let edges = TreeEdges { keys: to.take(keys, host)?, pairs: to.take(pairs, host)? };
+        return Ok((to.clone(), edges, to.take(cores, host)?));
     }
-    if let Some((merged, rows)) = points.merged(min_samples, run)? {
-        let (device, edges, cores) = edges_and_cores(rows, k, min_samples, run)?;
-        return timed(&mut run.statistics.seconds.solve, || {
-            let (TreeEdges { keys, pairs }, cores) = merged.tree(&device, edges, cores)?;
-            let to = run.team.device().or_host_for(Tree::bytes(count));
-            let edges = TreeEdges { keys: to.take(keys, host)?, pairs: to.take(pairs, host)? };
-            Ok((to.clone(), edges, to.take(cores, host)?))
-        });
+    let k = first_k(points, k, min_samples);
+    let whole =
+        on_one_searcher(points, k, run, &|searcher| lists_and_cores(searcher, k, min_samples))?;
+    whole.map_or_else(|| domains::tree_edges(points, (k, min_samples), Tree::bytes(count), run), Ok)
+}
+
+/// On the host, or None if merging copies does not pay. A single searcher counts each row's copies in the
+/// cores. Domains cannot, so they are given as many copies as a core takes in.
+fn of_merged(
+    points: &mut Indexed,
+    k: Option<usize>,
+    min_samples: usize,
+    run: &mut Run,
+) -> Result<Option<(TreeEdges, Buffer<f64>)>> {
+    let spread = |merged: &Merged, (device, edges, cores): Found, run: &mut Run| {
+        timed(&mut run.statistics.seconds.solve, || merged.tree(&device, edges, cores).map(Some))
+    };
+    if let Some((merged, rows)) = points.merged(1, run)?
+        && min_samples > 1
+        && rows.count() > 1
+    {
+        let k = first_k(rows, k, min_samples);
+        let start =
+            |searcher: &dyn Searcher| merged.classes.lists_and_cores(searcher, k, min_samples);
+        if let Some(found) = on_one_searcher(rows, k, run, &start)? {
+            return spread(merged, found, run);
+        }
     }
-    let usual =
-        if space.has_few_axes() { tuning::FEW_DIMENSIONS_K } else { tuning::MANY_DIMENSIONS_K };
+    let Some((merged, rows)) = points.merged(min_samples, run)? else { return Ok(None) };
+    spread(merged, edges_and_cores(rows, k, min_samples, run)?, run)
+}
+
+/// The neighbours that the tree starts from.
+fn first_k(points: &Indexed, wanted: Option<usize>, min_samples: usize) -> usize {
+    let has_tree = points.space.has_few_axes();
+    let usual = if has_tree { tuning::FEW_DIMENSIONS_K } else { tuning::MANY_DIMENSIONS_K };
     // One more than a core takes, so that the floor lies beyond it.
     let for_cores = Some(min_samples).filter(|&k| k <= tuning::LONGEST_KEPT_FOR_CORES);
-    let (k, progress) =
-        (k.unwrap_or(usual).max(for_cores.unwrap_or(0)).min(count - 1), run.progress);
-    let bytes_each = 12 * k as u64 + 24 + spanning::BYTES_PER_POINT;
-    let whole = on_one_device(points, bytes_each, run, &|searcher| {
-        let (device, (lists, cores)) =
-            (&searcher.device().clone(), lists_and_cores(searcher, k, min_samples)?);
+    wanted.unwrap_or(usual).max(for_cores.unwrap_or(0)).min(points.count() as usize - 1)
+}
+
+/// None if the points have to be split into domains. `start` gives lists of `k`, and the cores.
+fn on_one_searcher(
+    points: &mut Indexed,
+    k: usize,
+    run: &mut Run,
+    start: &Start,
+) -> Result<Option<Found>> {
+    let (bytes_each, progress) = (12 * k as u64 + 24 + spanning::BYTES_PER_POINT, run.progress);
+    on_one_device(points, bytes_each, run, &|searcher| {
+        let (device, (lists, cores)) = (&searcher.device().clone(), start(searcher)?);
         let edges = span(searcher, lists, cores.view(), ViewMut::default(), progress)?;
         let cores = device.gather(cores.view(), device.inverse(searcher.ids())?.view())?;
         Ok((device.clone(), edges, cores))
-    })?;
-    whole.map_or_else(|| domains::tree_edges(points, (k, min_samples), Tree::bytes(count), run), Ok)
+    })
 }
+
+type Start<'a> = dyn Fn(&dyn Searcher) -> Result<(Lists, Buffer<f64>)> + 'a;
 
 impl Tree {
     /// What it takes while it is made of its edges and cores.

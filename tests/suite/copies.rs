@@ -16,9 +16,8 @@ fn copies_are_not_searched(backend: Backend) {
         let points = engine.load(&input).unwrap();
         let indexed = || engine.take_statistics().unwrap().indexed_points;
         let clusters = points.hdbscan(Hdbscan::new(100).min_samples(15)).unwrap();
-        assert_eq!((clusters.labels.into_iter().max(), indexed()), (Some(31), 32 * 15));
+        assert_eq!((clusters.labels.into_iter().max(), indexed()), (Some(31), 32));
         assert!(points.nearest_neighbours(5).unwrap().distance.iter().all(|&it| it == 0.0));
-        assert_eq!(indexed(), 32);
         points.minimum_spanning_tree().unwrap();
         assert_eq!(indexed(), 0);
     }
@@ -47,7 +46,7 @@ fn merged_rows_give_what_their_distances_do(backend: Backend) {
         for k in [1, 7, 60, COUNT - 1] {
             assert_eq!(merged.nearest_neighbours(k).unwrap(), plain.nearest_neighbours(k).unwrap());
         }
-        for size in [1, 2, 4, 11] {
+        for size in [1, 2, 4, 11, 70, 240] {
             let settings = Hdbscan::new(5).min_samples(size);
             assert!(merged.hdbscan(settings).unwrap() == plain.hdbscan(settings).unwrap());
             let friends = Clustering::FriendsOfFriends { height: 0.0, min_cluster_size: size };

@@ -89,9 +89,9 @@ impl Merged {
         (keys, others)
     }
 
-    /// The tree and the cores of all points, on the host. As many rows of each class were kept as a core
-    /// takes in, so a point that was left out is a leaf. It hangs on the lowest point at a key of 0,
-    /// which is its class's first member or one that the tree joins to that.
+    /// The tree and the cores of all points, on the host. A point that was left out is a leaf. It hangs on
+    /// the lowest point whose key is just its core, which is its class's first member or one that the tree
+    /// joins to that.
     pub fn tree(
         &self,
         device: &Device,
@@ -99,20 +99,24 @@ impl Merged {
         cores: Buffer<f64>,
     ) -> Result<(TreeEdges, Buffer<f64>)> {
         let (mut keys, mut pairs) = (device.release(edges.keys)?, device.release(edges.pairs)?);
+        let cores = device.release(cores)?;
+        let core = |row: usize| cores.get(row).copied().unwrap_or(0.0);
         let (mut anchors, first_rows) = (self.kept.clone(), self.first_rows());
         for (&key, pair) in keys.iter().zip(&mut pairs).filter(|(_, pair)| **pair != u64::MAX) {
             let [low, high] = [*pair >> 32, *pair].map(|row| row as u32 as usize);
-            if key == 0.0 {
+            if key == core(high) {
                 anchors[high] = anchors[high].min(self.kept[low]);
             }
             *pair = pair_of(self.kept[low], self.kept[high]);
         }
         let mut kept = self.kept.iter().copied().peekable();
         let left_out = (0..).zip(&first_rows).filter(|(id, _)| kept.next_if_eq(id).is_none());
-        pairs.extend(left_out.map(|(id, &row)| pair_of(anchors[row as usize], id)));
-        keys.resize(pairs.len(), 0.0);
+        for (id, &row) in left_out {
+            pairs.push(pair_of(anchors[row as usize], id));
+            keys.push(core(row as usize));
+        }
         let host = Device::host();
-        let cores = host.gather(View::of(&device.release(cores)?), View::of(&first_rows))?;
+        let cores = host.gather(View::of(&cores), View::of(&first_rows))?;
         Ok((TreeEdges { keys: host.adopt(keys)?, pairs: host.adopt(pairs)? }, cores))
     }
 

@@ -4,6 +4,7 @@
 //! decides for all the others, and the results are those of a search among all points.
 
 mod classes;
+mod cores;
 mod merged;
 
 pub use classes::Classes;
