@@ -20,6 +20,7 @@ struct Words {
 DEVICE const u32* words_of_tile(const uint4* packed, u32 words, u32 tile) { return reinterpret_cast<const u32*>(packed) + u64(tile) * words * TILE; }
 
 DEVICE Limit limit_of_query(const TileArgs& p, u32 query, u32 last) {
+    // No score is within this, so a place past the last query has no near pair.
     if (query >= p.queries.count) return {-1, 0};
     return limit_of(p.rows, p.scale, p.queries.best_keys[(u64(query) + 1) * p.queries.k - 1], last);
 }
@@ -29,21 +30,32 @@ DEVICE u32 component_of_query(const TileArgs& p, u32 query) { return p.component
 // Without components, it is one that no query has.
 DEVICE u32 component_or_none(const TileArgs& p, u32 reference) { return p.components ? component_of_reference(p, reference) : NONE; }
 
-// Flags the pairs of one query that `near` has a bit for, and that may enter its list.
+// Flags the pairs of one query that `near` has a bit for, and that may enter its list. The whole warp calls it,
+// and SHARING consecutive lanes have the same query.
+template <u32 SHARING>
 DEVICE void write_flags(const TileArgs& p, u32 query, u32 first_reference, u32 turn, u32 near, const u32 (&scores)[8], u32 own_last, const u32 (&other_lasts)[8]) {
-    if (query >= p.queries.count) return;
-    u32 cleared = 0xff;
+    u32 flags = 0, have_keys = 0;
+    double least = ENDLESS;
     ROLLED for (; near != 0; near &= near - 1) {
         const u32 place = lowest_one(near), reference = first_reference + place;
         if (reference >= p.reference_count) break;
         u32 score = 0, other_last = 0;
         UNROLLED for (u32 j = 0; j < 8; j++) score = j == place ? scores[j] : score, other_last = j == place ? other_lasts[j] : other_last;
-        double key = key_of_score(p.rows.norm, p.rows.layers, p.rows.dimensions, p.scale, score, own_last, other_last);
-        if (p.cores) key = fmax(key, fmax(p.cores[reference], p.queries.cores[query]));
+        const double own = key_of_score(p.rows.norm, p.rows.layers, p.rows.dimensions, p.scale, score, own_last, other_last);
+        const double key = p.cores ? fmax(own, fmax(p.cores[reference], p.queries.cores[query])) : own;
         const u64 last = (u64(query) + 1) * p.queries.k - 1;
-        cleared ^= u32(is_nearer(key, p.ids[reference], p.queries.best_keys[last], p.queries.best_ids[last])) << place;
+        const u32 id = p.ids[reference];
+        if (!is_nearer(key, id, p.queries.best_keys[last], p.queries.best_ids[last]) || (p.is_own && id == p.queries.ids[query])) continue;
+        flags |= 1 << place;
+        if (own >= 0) have_keys |= 1 << place, least = fmin(least, key);
     }
-    reinterpret_cast<u8*>(p.cleared)[(u64(query) * p.order.turns + turn) * 16 + first_reference % TILE / 8] = cleared;
+    // A search for one neighbour often starts without a bound, and would read the rows of whole tiles.
+    if (p.queries.k == 1 && any_lane(have_keys != 0)) {
+        double least_of_all = least;
+        UNROLLED for (u32 apart = 1; apart < SHARING; apart *= 2) least_of_all = fmin(least_of_all, __shfl_xor_sync(ALL_LANES, least_of_all, apart));
+        if (least > least_of_all) flags &= ~have_keys;
+    }
+    if (query < p.queries.count) reinterpret_cast<u8*>(p.cleared)[(u64(query) * p.order.turns + turn) * 16 + first_reference % TILE / 8] = ~flags;
 }
 
 // A block takes two tiles, and a warp stops once all its pairs have scored too much.
@@ -116,7 +128,7 @@ DEVICE void shortlist_words(const TileArgs& p) {
     UNROLLED for (u32 i = 0; i < 8; i++) {
         u32 near = 0;
         UNROLLED for (u32 j = 0; j < 8; j++) near |= u32(is_near(i, j)) << j;
-        write_flags(p, first_query + i, first_reference, turn, near, scores[i], lasts.own[i], lasts.other);
+        write_flags<16>(p, first_query + i, first_reference, turn, near, scores[i], lasts.own[i], lasts.other);
     }
 }
 
@@ -192,7 +204,7 @@ KERNEL __launch_bounds__(BLOCK, 2) shortlist_by_shared_bits(const TileArgs p) {
                 counts[i][j] = differing_of_count(counts[i][j], tally + other_tallies[j]);
                 near |= u32(float(counts[i][j]) <= limit.base + limit.slope * float(other_tallies[j]) && component != components[j]) << j;
             }
-            write_flags(p, first_query + 8 * i, first_reference, turn, near, counts[i], tally, other_tallies);
+            write_flags<4>(p, first_query + 8 * i, first_reference, turn, near, counts[i], tally, other_tallies);
         }
     }
 }

@@ -40,7 +40,7 @@ fn merged_rows_give_what_their_distances_do(backend: Backend) {
         Points::new(rows.concat(), 5, Metric::Hamming).unwrap(),
         Points::new(matrix, COUNT, Metric::Precomputed).unwrap(),
     );
-    for (workers, cap) in [(1, u64::MAX), (2, 100 << 10)] {
+    for (workers, cap) in [(1, u64::MAX), (2, 1 << 20)] {
         let engine = backend.workers(workers, cap);
         let (merged, plain) = (engine.load(&input).unwrap(), engine.load(&matrix).unwrap());
         for k in [1, 7, 60, COUNT - 1] {

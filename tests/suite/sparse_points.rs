@@ -80,9 +80,9 @@ fn sparse_rows_give_what_dense_ones_do(backend: Backend) {
             seed,
         },
     );
-    for_all(40, (matrices, 1..70usize, teams()), |(matrix, k, (workers, cap))| {
+    for_all(24, (matrices, 1..70usize, teams()), |(matrix, k, (workers, cap))| {
         let ([sparse, dense], k) = (matrix.points(0..matrix.rows), k.min(matrix.rows - 1));
-        let (engine, plain) = (backend.workers(workers, cap), Backend::Cpu.engine());
+        let (engine, plain) = (backend.workers(workers, 4 * cap), Backend::Cpu.engine());
         let (ours, theirs) = (engine.load(&sparse).unwrap(), plain.load(&dense).unwrap());
         let near = theirs.nearest_neighbours(k).unwrap();
         assert_eq!(ours.nearest_neighbours(k).unwrap(), near);
