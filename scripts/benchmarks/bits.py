@@ -1,5 +1,6 @@
 """Bits, tied and repeated rows, and sparse rows."""
 
+import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -11,6 +12,7 @@ from numpy.typing import NDArray
 from .common import Bench, Row, name, seconds_of, table, two_cores
 
 Maker = Callable[[int, np.random.Generator], NDArray[Any]]
+cpu_seconds_of = partial(seconds_of, clock=time.process_time)
 
 
 def fingerprints(count: int, random: np.random.Generator) -> NDArray[np.bool_]:
@@ -84,18 +86,17 @@ def on_gpu(_: Bench) -> str:
 
 def beside_linkage(_: Bench) -> str:
     """SciPy's matrix of 50,000 rows takes 10 GB, so it stops at 10,000."""
-    from scipy.cluster.hierarchy import linkage
-
     import mst_cluster
+    from scipy.cluster.hierarchy import linkage
 
     def row(metric: Any, make: Maker) -> Row:
         found: Row = {"Metric": metric}
         for count in (1000, 10_000, 50_000):
             rows, runs = make(count, np.random.default_rng(1)), 5 if count == 1000 else 1
             ours = partial(mst_cluster.linkage, rows, metric=metric, cpu=True)
-            found[f"{count:,}"] = seconds_of(ours, runs)
+            found[f"{count:,}"] = cpu_seconds_of(ours, runs)
             if count <= 10_000:
-                found[f"SciPy, {count:,}"] = seconds_of(
+                found[f"SciPy, {count:,}"] = cpu_seconds_of(
                     partial(linkage, rows, "single", metric), runs
                 )
         return found
@@ -113,9 +114,8 @@ def texts(**device: Any) -> Callable[[Bench], str]:
     """Each input has one text a line. On the CPU, the peers are timed too."""
 
     def row(path: Path) -> Row:
-        from sklearn.feature_extraction.text import TfidfVectorizer
-
         import mst_cluster
+        from sklearn.feature_extraction.text import TfidfVectorizer
 
         rows = TfidfVectorizer().fit_transform(path.read_text().splitlines())
         rows = rows[np.diff(rows.indptr) > 0]
@@ -130,9 +130,9 @@ def texts(**device: Any) -> Callable[[Bench], str]:
         product = partial(sp_matmul_topn, rows, rows.T.tocsr(), 16, sort=True, n_threads=2)
         with two_cores():
             return found | {
-                "Ours, s": seconds_of(ours, 3),
-                "sparse_dot_topn, s": seconds_of(product, 3),
-                "scikit-learn, s": seconds_of(peer.kneighbors),
+                "Ours, s": cpu_seconds_of(ours, 3),
+                "sparse_dot_topn, s": cpu_seconds_of(product, 3),
+                "scikit-learn, s": cpu_seconds_of(peer.kneighbors),
             }
 
     return lambda bench: table(map(row, bench.inputs))
@@ -147,9 +147,9 @@ def growth(**device: Any) -> Callable[[Bench], str]:
         run: Any = partial(mst_cluster.cluster, min_cluster_size=15, **device)
         if make in (related_loci, random_loci):
             run = partial(mst_cluster.minimum_spanning_tree, metric="hamming", **device)
+        timed: Any = cpu_seconds_of if "cpu" in device else seconds_of
         few, many = (
-            seconds_of(partial(run, make(it, np.random.default_rng(1))), 3)
-            for it in (count, 10 * count)
+            timed(partial(run, make(it, np.random.default_rng(1))), 3) for it in (count, 10 * count)
         )
         return {"Rows": make.__name__, "Count": count, "s": few, "Factor": many / few}
 

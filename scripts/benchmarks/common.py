@@ -84,11 +84,13 @@ def peer_time(output: str, pattern: str) -> float:
     return statistics.median(times[1:] or times)
 
 
-def seconds_of(step: Callable[[], object], runs: int = 1) -> float:
+def seconds_of(
+    step: Callable[[], object], runs: int = 1, clock: Callable[[], float] = time.perf_counter
+) -> float:
     def once() -> float:
-        start = time.perf_counter()
+        start = clock()
         step()
-        return time.perf_counter() - start
+        return clock() - start
 
     return statistics.median(once() for _ in range(runs))
 

@@ -3,17 +3,16 @@
 from pathlib import Path
 from typing import Any
 
+import mst_cluster
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 import scipy.io
+from mst_cluster.estimators import DBSCAN, HDBSCAN, KNeighborsTransformer, MSTkNN, SingleLinkage
 from scipy import sparse
 from scipy.cluster.hierarchy import linkage
 from scipy.spatial.distance import cdist, pdist
-
-import mst_cluster
-from mst_cluster.estimators import DBSCAN, HDBSCAN, KNeighborsTransformer, MSTkNN, SingleLinkage
 
 RANDOM = np.random.default_rng(5)
 BITS = RANDOM.random((90, 166)) < 0.2
@@ -28,7 +27,9 @@ def heights(data: Any, **options: Any) -> Any:
 
 def fps_of(bits: Any) -> str:
     rows = np.packbits(bits, axis=1, bitorder="little")
-    lines = (f"{row.tobytes().hex()}\t{name}\tmore\n" for row, name in zip(rows, NAMES))
+    lines = (
+        f"{row.tobytes().hex()}\t{name}\tmore\n" for row, name in zip(rows, NAMES, strict=True)
+    )
     return f"#FPS1\n#num_bits={bits.shape[1]}\n#type=test\n" + "".join(lines)
 
 

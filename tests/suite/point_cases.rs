@@ -87,9 +87,13 @@ fn counts_columns(metric: Metric) -> bool {
 }
 
 impl Case {
-    /// A tile of Hamming's rows may have 65 words for each 32 columns.
+    /// A tile of Hamming's rows may have 65 words for each 32 columns, and one of gaps a word for each.
     pub fn engine(self, backend: Backend, workers: usize, cap: u64) -> Engine {
-        let factor = if self.metric == Metric::Hamming { 2 + self.dimensions / 32 } else { 1 };
+        let factor = match self.metric {
+            Metric::Hamming => 2 + self.dimensions / 32,
+            Metric::Manhattan | Metric::Chebyshev => 1 + self.dimensions / 32,
+            _ => 1,
+        };
         backend.workers(workers, cap.saturating_mul(factor as u64))
     }
 

@@ -19,6 +19,9 @@ on_cpu_and_gpu!([
     larger_sets_give_the_result_of_the_cpu,
 ]);
 
+/// What the least batch of visitors takes for each place of their lists, on three workers.
+const BYTES_PER_PLACE: u64 = 512;
+
 /// The tree's weights, ascending, for rows written as `a b, c d`.
 pub fn weights_of(backend: Backend, rows: &str, command: &str) -> Vec<f64> {
     let folder = Folder::with("in.txt", rows.replace(", ", "\n"));
@@ -110,7 +113,7 @@ fn neighbours_equal_a_plain_sort(backend: Backend) {
         |(case, k, (workers, cap))| {
             let ((input, keys), k) = (case.build(), k.min(case.count - 1));
             let lists = case
-                .engine(backend, workers, cap)
+                .engine(backend, workers, cap + BYTES_PER_PLACE * k as u64)
                 .load(&input)
                 .unwrap()
                 .nearest_neighbours(k)
@@ -208,7 +211,7 @@ fn trees_equal_prim(backend: Backend) {
                 *keys.clone().select_nth_unstable_by(min_samples - 1, f64::total_cmp).1
             };
             let cores: Vec<f64> = keys.iter().map(core).collect();
-            let engine = case.engine(backend, workers, cap);
+            let engine = case.engine(backend, workers, cap + BYTES_PER_PLACE * min_samples as u64);
             let points = engine.load(&input).unwrap().starting_from(k);
             let clusters = points.hdbscan(Hdbscan::new(2).min_samples(min_samples as u64)).unwrap();
             assert_eq!(clusters.forest, case.forest(prim(&keys, &cores)));
