@@ -15,6 +15,9 @@ use crate::outputs::{Memory, Provenance, vector};
 /// A result's file, and what it said of itself when it was loaded.
 type Loaded = (PathBuf, Py<Provenance>);
 
+/// Each with its heading.
+type Columns = Vec<(String, Values)>;
+
 #[derive(IntoPyObject)]
 pub enum Values {
     Numbers(Memory),
@@ -38,7 +41,7 @@ fn supplied<'a>(input: &'a NamedInput, settings: &Settings) -> Result<Supplied<'
     })
 }
 
-fn columns_of(listing: &Listing) -> Vec<(String, Values)> {
+fn columns_of(listing: &Listing) -> Columns {
     let columns = listing.columns.iter().map(|column| {
         let cells = || (0..listing.rows).map(&column.value);
         let integer = |cell| if let Cell::Integer(it) = cell { Some(it) } else { None };
@@ -71,7 +74,7 @@ pub fn cluster_summary(
     result: Loaded,
     job: &Job,
     points: Option<NamedInput>,
-) -> PyResult<Vec<(String, Values)>> {
+) -> PyResult<Columns> {
     let settings = job.0.clone();
     background::run(py, settings.threads(), move |progress| {
         let points = points.as_ref().map(|it| supplied(it, &settings)).transpose()?;
@@ -87,7 +90,7 @@ pub fn predict(
     job: &Job,
     new: NamedInput,
     points: Option<NamedInput>,
-) -> PyResult<(Vec<Memory>, Vec<(String, Values)>)> {
+) -> PyResult<(Vec<Memory>, Columns)> {
     let settings = job.0.clone();
     background::run(py, settings.threads(), move |progress| {
         let points = points.as_ref().map(|it| supplied(it, &settings)).transpose()?;

@@ -20,6 +20,7 @@ use crate::{
 };
 
 /// Points that a caller gives.
+#[allow(clippy::large_enum_variant, reason = "a call has at most two")]
 pub enum Supplied<'a> {
     File(PathBuf),
     InMemory(Given<'a>),

@@ -20,21 +20,19 @@ pub fn write<'a>(
     let is_forbidden = |letter: char| {
         letter < ' ' && !"\t\n\r".contains(letter) || matches!(letter, '\u{fffe}' | '\u{ffff}')
     };
+    let check = |value: Value| match value {
+        Value::Text(text) if text.contains(is_forbidden) => {
+            let cause =
+                format!("XML cannot hold the control character in the name {}", quoted(text));
+            Err(Error::refused(cause + "; write .csv or .parquet instead"))
+        }
+        _ => Ok(()),
+    };
     for listing in [nodes, edges] {
-        let texts = listing.columns.iter().filter(|it| matches!(it.example, Value::Text(_)));
-        let cells = texts.flat_map(|column| (0..listing.rows).map(&column.value));
-        for value in listing
-            .columns
-            .iter()
-            .map(|it| Value::Text(&it.name))
-            .chain(cells.map(|it| -> Value { it }))
-        {
-            if let Value::Text(text) = value
-                && text.contains(is_forbidden)
-            {
-                let cause =
-                    format!("XML cannot hold the control character in the name {}", quoted(text));
-                return Err(Error::refused(cause + "; write .csv or .parquet instead"));
+        for column in &listing.columns {
+            check(Value::Text(&column.name))?;
+            if let Value::Text(_) = column.example {
+                (0..listing.rows).try_for_each(|row| check((column.value)(row)))?;
             }
         }
     }
