@@ -18,8 +18,8 @@ struct Net {
 };
 
 // Further colours are in `bitmaps`. A vertex has a word there for each 32 arcs, which covers every colour that
-// it may need. A net has one for each 16 members, and lists the colours beyond those.
-enum { ARCS_A_WORD = 32, MEMBERS_A_WORD = 16 };
+// it may need. A net has one for each 4 members, and lists the colours beyond those.
+enum { ARCS_A_WORD = 32, MEMBERS_A_WORD = 4 };
 
 // Without `ranks`, lower numbers go first. Only the first `count` vertices are coloured. The peak is the
 // number of colours, and the waves stop once that exceeds `most_colors`.

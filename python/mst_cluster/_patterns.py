@@ -29,9 +29,9 @@ def places(pattern: Any, shape: Shape | None) -> Places:
     else:
         # Any library can compare its own numbers, complex ones too.
         dense = pattern if hasattr(pattern, "__dlpack__") else np.asarray(pattern)
-        if getattr(dense.dtype, "kind", "f") not in "biufc":
+        if getattr(dense.dtype, "kind", "f") not in "biufc" or may_hold_indices(pattern):
             raise TypeError(
-                "a pattern is a sparse matrix, a dense array of numbers, or a pair of index arrays"
+                "a pattern is a sparse matrix, a dense array of numbers, or a tuple of two index arrays"
             )
         check_is_matrix(dense.shape)
         row, column = np.nonzero(np.asarray(on_host(dense != 0)))
@@ -39,6 +39,13 @@ def places(pattern: Any, shape: Shape | None) -> Places:
     if shape is not None and tuple(shape) != found.shape:
         raise ValueError(f"the pattern has the shape {found.shape}, not {shape}")
     return found
+
+
+def may_hold_indices(pattern: object) -> bool:
+    """A frame or a list of two arrays would pass for a dense matrix."""
+    if isinstance(pattern, list):
+        return len(pattern) == 2 and not isinstance(pattern[0], list)
+    return hasattr(pattern, "columns")
 
 
 def check_is_matrix(shape: Any) -> None:

@@ -1,9 +1,12 @@
 """Graph colouring."""
 
+import contextlib
+import functools
 import re
 import subprocess
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -18,6 +21,7 @@ from .common import (
     seconds_of,
     solve_ms,
     table,
+    two_cores,
 )
 from .forest import edges_of
 
@@ -145,6 +149,52 @@ def jacobians(bench: Bench) -> str:
         }
 
     return table(map(row, bench.inputs))
+
+
+def hessians(on_gpu: bool) -> Callable[[Bench], str]:
+    """Star colouring from host to host, with its check."""
+
+    def rows(bench: Bench) -> str:
+        def row(graph: Path) -> Row:
+            arguments = "color", graph, *(GPU if on_gpu else ("--cpu",)), "--problem"
+            with contextlib.nullcontext() if on_gpu else two_cores():
+                stars = bench.run(*arguments, "hessian")
+            seconds = host_to_host(stars) + stars["seconds"]["verify"]
+            return {
+                "Graph": name(graph),
+                "ms / colours": outcome(1000 * seconds, stars["colors"]),
+                "Colours at distance 2": bench.run(*arguments, "distance-2")["colors"],
+            }
+
+        return table(map(row, bench.inputs))
+
+    return rows
+
+
+def stencils(_: Bench) -> str:
+    """The columns of a grid's matrix, from SciPy's CSR to NumPy, on two cores."""
+    import mst_cluster
+    from scipy import sparse
+    from scipy.optimize._numdiff import group_columns
+
+    def row(sides: tuple[int, ...], has_corners: bool) -> Row:
+        lines = (sparse.diags_array([1.0] * 3, offsets=[-1, 0, 1], shape=(it, it)) for it in sides)
+        matrix = functools.reduce(sparse.kron if has_corners else sparse.kronsum, lines).tocsr()
+        matrix.eliminate_zeros()
+
+        def cell(color: Callable[[], Any]) -> str:
+            with two_cores():
+                return outcome(1000 * seconds_of(color, 5), color().max() + 1)
+
+        return {
+            "Grid": " x ".join(map(str, sides)),
+            "Points": np.diff(matrix.indptr).max(),
+            "Ours": cell(lambda: mst_cluster.color(matrix, problem="columns", cpu=True)),
+            "SciPy": cell(lambda: group_columns(matrix)),
+        }
+
+    grids = (500, 600), (37, 41, 53), (70, 70, 70)
+    return table(row(sides, has_corners) for sides in grids for has_corners in (False, True))
 
 
 def growth(on_gpu: bool) -> Callable[[Bench], str]:

@@ -5,7 +5,14 @@ use std::ops::Range;
 use super::kernels::{self, DEGREE_BINS, HistogramArgs, LengthArgs, VALUES_AN_ITEM};
 use super::lists::Lists;
 use crate::Result;
-use crate::device::{Device, View};
+use crate::device::{Buffer, Device, View};
+
+/// A colour for every vertex of a share, ghosts included.
+pub struct Colors {
+    pub values: Buffer<u32>,
+    /// The number of colours in the whole graph.
+    pub count: u32,
+}
 
 /// The count in each of `bins`, and the greatest value.
 fn count(device: &Device, arguments: HistogramArgs, bins: usize) -> Result<(Vec<u64>, u32)> {

@@ -1,12 +1,12 @@
 //! The course of a colouring, which every worker follows with its share: build, solve, check, gather.
 
+use super::classes::Colors;
 use super::conflicts::{Share, Source};
 use super::dealing::{self, Dealer};
 use super::footprint::{Footprint, MOST_MEMBERS};
 use super::plan::{Owners, Place};
 use super::solver::Solver;
 use super::tuning::SMALLEST_FOR_GPUS;
-use super::waves::Colors;
 use super::{ColorOptions, ColorProblem, Ranking, balance, ghosts, search, star_search};
 use crate::device::{Buffer, Device, EdgeView, Held};
 use crate::engine::{Member, Run, Seconds, Splitting, Team, median, timed, timed_repeatedly};

@@ -10,8 +10,6 @@ use super::kernels::MOST_AXES;
 const OFFSETS_A_MEMBER: usize = 16;
 /// A stride is false if it adds more than one step in so many, since offsets then straddle its rows' ends.
 const ADDED_ONE_IN: usize = 4;
-/// The search gives up after so many checks of a step.
-const MOST_CHECKS: usize = 1 << 21;
 
 /// From one point to another, along each axis.
 type Step = [i32; MOST_AXES];
@@ -40,22 +38,28 @@ impl Grid {
         Self(vec![1])
     }
 
-    /// The offsets that could be strides of a grid of so many points. None if these nets are no stencil's.
-    pub fn possible_strides(nets: &[Net], points: u32) -> Option<Vec<u32>> {
+    /// The offsets that could be strides of a grid of so many points. None if these nets are no stencil's,
+    /// or have more than `most_pairs` of members to compare.
+    pub fn possible_strides(nets: &[Net], points: u32, most_pairs: usize) -> Option<Vec<u32>> {
         let most = OFFSETS_A_MEMBER * nets.iter().map(Vec::len).max()?;
-        // The spans alone show most graphs to be no grid.
-        let spans = nets.iter().flat_map(|net| net.iter().map(|member| member - net[0]));
-        let steps = (distinct(spans).len() <= most).then(|| Self::line().steps(nets))?;
-        let offsets = steps.iter().map(|step| step[0] as u32);
-        (steps.len() <= most)
-            .then(|| offsets.filter(|&it| it > 1 && points.is_multiple_of(it)).collect())
+        let shapes = Self::line().shapes(nets);
+        let pairs: usize = shapes.iter().map(|shape| shape.len().pow(2) / 2).sum();
+        let to_either_end = |shape: &Vec<Step>| {
+            let last = shape.last().map_or(0, |step| step[0]);
+            Vec::from_iter(shape.iter().flat_map(|step| [step[0], last - step[0]]))
+        };
+        let offsets = distinct(shapes.iter().flat_map(to_either_end).map(|it| it as u32));
+        (offsets.len() <= most && pairs <= most_pairs).then(|| {
+            offsets.into_iter().filter(|&it| it > 1 && points.is_multiple_of(it)).collect()
+        })
     }
 
     /// The grid of those `strides` that are true. The nets include some at multiples of each.
     pub fn of(nets: &[Net], strides: &[u32]) -> Self {
         let mut grid = Self::line();
-        let offsets = grid.steps(nets).len();
-        let steps_with = |&stride: &u32| (Self(vec![1, stride]).steps(nets).len(), stride);
+        let count_steps = |grid: &Self| distinct(grid.shapes(nets).into_iter().flatten()).len();
+        let offsets = count_steps(&grid);
+        let steps_with = |&stride: &u32| (count_steps(&Self(vec![1, stride])), stride);
         for (steps, stride) in distinct(strides.iter().map(steps_with)) {
             let fits = |&other: &u32| stride.max(other).is_multiple_of(stride.min(other));
             if steps <= offsets + offsets / ADDED_ONE_IN
@@ -78,11 +82,16 @@ impl Grid {
         step
     }
 
+    /// The different nets, each as the steps from its first member to all of them.
+    fn shapes(&self, nets: &[Net]) -> Vec<Vec<Step>> {
+        let shape_of = |net: &Net| Vec::from_iter(net.iter().map(|&it| self.step(net[0], it)));
+        distinct(nets.iter().map(shape_of))
+    }
+
     /// The different steps from a net's member to a later one.
     fn steps(&self, nets: &[Net]) -> Vec<Step> {
-        let shape_of = |net: &Net| Vec::from_iter(net.iter().map(|&it| self.step(net[0], it)));
         let mut steps = Vec::new();
-        for shape in distinct(nets.iter().map(shape_of)) {
+        for shape in self.shapes(nets) {
             for (index, to) in shape.iter().enumerate() {
                 let between =
                     |from: &Step| std::array::from_fn(|axis| to[axis].wrapping_sub(from[axis]));
@@ -92,13 +101,18 @@ impl Grid {
         distinct(steps.into_iter())
     }
 
-    /// The lattice with the fewest of these colours under which each net's members differ.
-    pub fn lattice(&self, nets: &[Net], mut colors: RangeInclusive<u32>) -> Option<Lattice> {
+    /// The lattice with the fewest of these colours under which each net's members differ. The search
+    /// gives up after so many `checks` of a step.
+    pub fn lattice(
+        &self,
+        nets: &[Net],
+        mut colors: RangeInclusive<u32>,
+        mut checks: usize,
+    ) -> Option<Lattice> {
         let mut by_last_axis = vec![Vec::new(); self.0.len()];
         for step in self.steps(nets) {
             by_last_axis[step.iter().rposition(|&it| it != 0)?].push(step);
         }
-        let mut checks = 0;
         colors.find_map(|colors| {
             let mut lattice = Lattice { colors, factors: [0; MOST_AXES] };
             lattice.choose_factors(&by_last_axis, 0, &mut checks).then_some(lattice)
@@ -114,10 +128,10 @@ impl Lattice {
         (1..=colors).filter(|&factor| axis > 0 || colors.is_multiple_of(factor)).any(|factor| {
             self.factors[axis] = factor % colors;
             let changes_color = |step: &Step| {
-                *checks += 1;
+                *checks = checks.saturating_sub(1);
                 let terms = step.iter().zip(self.factors);
                 let sum: i64 = terms.map(|(&along, it)| i64::from(along) * i64::from(it)).sum();
-                *checks <= MOST_CHECKS && sum % i64::from(colors) != 0
+                *checks > 0 && sum % i64::from(colors) != 0
             };
             own.iter().all(changes_color) && self.choose_factors(steps, axis + 1, checks)
         })

@@ -1,6 +1,7 @@
 //! Lists without repeats (CSR). A GPU makes them by kernels/color/lists.h.
 
 use std::iter::once;
+use std::mem::replace;
 use std::ops::Range;
 
 use rayon::prelude::*;
@@ -35,7 +36,10 @@ impl Lists {
     pub fn new(arcs: Arcs) -> Result<Self> {
         let device = arcs.device;
         if !device.is_gpu() {
-            let (starts, ends) = arcs.sorted(|end| end).packed(|arc| arc as u32);
+            let (starts, ends) = match arcs.starts_if_in_order() {
+                Some(starts) => (starts, arcs.v.on_host().par_iter().copied().collect()),
+                None => arcs.sorted(|end| end).packed(|arc| arc as u32),
+            };
             let (narrow, wide) = match u32::try_from(ends.len()) {
                 Ok(_) => {
                     let narrow = starts.par_iter().with_min_len(CPU_TASK).map(|&it| it as u32);
@@ -118,7 +122,40 @@ impl<'a> Arcs<'a> {
             return self.hashed(colors)?.filled.count(self.device);
         }
         let colors = colors.on_host();
-        Ok(self.sorted(|end| colors[end as usize]).arc_count())
+        let Some(starts) = self.starts_if_in_order() else {
+            return Ok(self.sorted(|end| colors[end as usize]).arc_count());
+        };
+        // For each colour, where the last list that had it ends.
+        let count_in = |seen_by: &mut Vec<usize>, list: &[usize]| {
+            let ends = self.v.on_host()[list[0]..list[1]].iter();
+            ends.filter(|&&end| {
+                replace(&mut seen_by[colors[end as usize] as usize], list[1]) != list[1]
+            })
+            .count()
+        };
+        let lists = starts.par_windows(2).with_min_len(CPU_TASK);
+        Ok(lists.map_init(|| vec![0; colors.len()], count_in).sum())
+    }
+
+    /// Where each list starts, if the arcs on the host already are the lists, as a CSR matrix's entries are.
+    fn starts_if_in_order(self) -> Option<Vec<usize>> {
+        let (u, v) = (self.u.on_host(), self.v.on_host());
+        let ascend = |task: &Range<usize>| {
+            let arc = |index: usize| u64::from(u[index]) << 32 | u64::from(v[index]);
+            (task.start.max(1)..task.end).all(|index| arc(index - 1) < arc(index))
+        };
+        if self.direction != Direction::OneWay || !tasks(u.len()).par_iter().all(ascend) {
+            return None;
+        }
+        let mut starts = vec![0; self.owners + 1];
+        starts.par_chunks_mut(CPU_TASK).enumerate().for_each(|(task, starts)| {
+            let mut arc = u.partition_point(|&it| (it as usize) < task * CPU_TASK);
+            for (start, owner) in starts.iter_mut().zip(task * CPU_TASK..) {
+                *start = arc;
+                arc += u[arc..].iter().take_while(|&&it| it as usize == owner).count();
+            }
+        });
+        Some(starts)
     }
 
     fn loop_count(self) -> usize {

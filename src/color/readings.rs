@@ -1,8 +1,8 @@
 //! Which entries a star colouring gives, from the input's edges, by kernels/color/readings.h.
 
+use super::classes::Colors;
 use super::kernels::{self, BuildListsArgs, ReadingArgs, SideColorsArgs};
 use super::lists::Arcs;
-use super::waves::Colors;
 use crate::Result;
 use crate::device::{Device, Step, View};
 

@@ -2,10 +2,10 @@
 
 use rayon::prelude::*;
 
+use super::classes::Colors;
 use super::order::{Order, Peeling, Ranking, SMALL_SIZE, TINY_SIZE};
 use super::solver::Solver;
 use super::tuning::{CPU_TASK, JOINED_EDGES};
-use super::waves::Colors;
 use super::{ColorOptions, Effort, Theta, stencils};
 use crate::Result;
 use crate::device::{Buffer, Device, EdgeView, UnionFind, View};

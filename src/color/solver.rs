@@ -2,10 +2,11 @@
 
 use std::cell::Cell;
 
+use super::classes::Colors;
 use super::conflicts::Share;
 use super::kernels::{ProbeArgs, SAMPLED_ONE_IN};
 use super::order::{self, Order, Ranking};
-use super::waves::{self, Colors, Outcome};
+use super::waves::{self, Outcome};
 use super::{classes, cpu, cuda, kernels, peel, tuning};
 use crate::Result;
 use crate::device::Buffer;

@@ -2,13 +2,13 @@
 
 use std::ops::Range;
 
+use super::classes::Colors;
 use super::conflicts::Source;
 use super::kernels::{self, StarOrderArgs};
 use super::order::{Order, Ranking, SMALL_SIZE, TINY_SIZE};
 use super::search::{self, usual_passes};
 use super::solver::Solver;
 use super::stars::StarSolver;
-use super::waves::Colors;
 use super::{ColorOptions, ColorProblem, Effort, classes, readings, stencils};
 use crate::Result;
 use crate::device::{Buffer, Device, View};

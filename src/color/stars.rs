@@ -2,13 +2,14 @@
 
 use std::cell::OnceCell;
 
+use super::classes::Colors;
 use super::conflicts::Share;
 use super::kernels::{
     self, LISTED, SMALL_VERTICES, StarArgs, StarColorsArgs, StarSequenceArgs, StarVertex,
     StarWaveArgs, WINDOW,
 };
 use super::queues::QueueBuffers;
-use super::waves::{Colors, Outcome};
+use super::waves::Outcome;
 use super::{classes, tuning};
 use crate::Result;
 use crate::device::{Buffer, Device};
@@ -131,7 +132,7 @@ impl<'a> StarSolver<'a> {
             // The waves up to the next look may be wider than this one.
             let filling = (tuning::GPU_THREADS / queued).max(1).ilog2();
             arguments.shift = filling.min(worklists.least_shift() + 1);
-            let items = (2 * queued << arguments.shift).clamp(1 << 12, 8 * tuning::GPU_THREADS);
+            let items = ((2 * queued) << arguments.shift).clamp(1 << 12, 8 * tuning::GPU_THREADS);
             arguments.items = items as u32;
             for _ in 0..tuning::STAR_WAVES_A_LOOK {
                 device.run(kernels::try_stars, items, arguments)?;

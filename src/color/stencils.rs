@@ -1,11 +1,11 @@
 //! Colouring a matrix or a graph from a regular grid by a lattice. A sample of its lists suggests the
 //! lattice, and all lists are then checked. The sample is the same under any split.
 
+use super::classes::Colors;
 use super::kernels::{self, LatticeArgs, MOST_LATTICE_COLORS, SampleArgs};
 use super::lattice::{Grid, Net};
 use super::lists::Lists;
 use super::solver::Solver;
-use super::waves::Colors;
 use crate::Result;
 use crate::device::View;
 use crate::model::mix;
@@ -15,6 +15,9 @@ const SAMPLED_LISTS: u64 = 96;
 /// For each possible stride, so many more are sampled where its rows would begin.
 const LISTS_A_STRIDE: u64 = 6;
 const MOST_STRIDES: usize = 32;
+/// The search takes about as many steps as the problem has vertices and arcs, within these bounds.
+const LEAST_WORK: usize = 1 << 14;
+const MOST_WORK: usize = 1 << 20;
 
 /// Most lists are read whole at the first try.
 const USUAL_WIDTH: usize = 32;
@@ -33,10 +36,12 @@ pub fn color(solver: &Solver, neighbours_differ: bool) -> Result<Option<Stencil>
         return Ok(None);
     }
     let sampler = Sampler { solver, neighbours_differ };
+    let work = solver.size.clamp(LEAST_WORK, MOST_WORK);
     // The corners have the offsets of a grid that wraps around.
     let spread = (0..SAMPLED_LISTS).map(|it| mix(it) % owners).chain([0, owners - 1]);
     let Some(mut sample) = sampler.read(spread)? else { return Ok(None) };
-    let Some(mut strides) = Grid::possible_strides(&sampler.nets(&sample), points as u32) else {
+    let Some(mut strides) = Grid::possible_strides(&sampler.nets(&sample), points as u32, work)
+    else {
         return Ok(None);
     };
     strides.truncate(MOST_STRIDES);
@@ -57,7 +62,8 @@ pub fn color(solver: &Solver, neighbours_differ: bool) -> Result<Option<Stencil>
         false => (2, longest.len() as u32 + 1),
     };
     let grid = Grid::of(&nets, &strides);
-    let Some(lattice) = grid.lattice(&nets, least.max(2)..=most.min(MOST_LATTICE_COLORS as u32))
+    let Some(lattice) =
+        grid.lattice(&nets, least.max(2)..=most.min(MOST_LATTICE_COLORS as u32), 4 * work)
     else {
         return Ok(None);
     };

@@ -1,6 +1,7 @@
 //! Colour allocation by the waves of kernels/color/waves.h. Each worker goes on until all its open vertices
 //! wait for ghosts, and then they exchange their boundary colours.
 
+use super::classes::Colors;
 use super::conflicts::Share;
 use super::kernels::{
     self, ARCS_A_WORD, Counts, LARGE_VERTICES, MEMBERS_A_WORD, SMALL_VERTICES, TO_SEND, WaveArgs,
@@ -11,13 +12,6 @@ use super::{order, tuning};
 use crate::Result;
 use crate::device::{Buffer, Device, View, ViewMut};
 use crate::engine::Member;
-
-/// A colour for every vertex of a share, ghosts included.
-pub struct Colors {
-    pub values: Buffer<u32>,
-    /// The number of colours in the whole graph.
-    pub count: u32,
-}
 
 pub enum Outcome {
     Colored(Colors),

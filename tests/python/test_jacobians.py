@@ -7,6 +7,7 @@ from pathlib import Path
 
 import mst_cluster
 import numpy as np
+import pandas
 import pytest
 from scipy import io, sparse
 
@@ -83,6 +84,9 @@ def test_arguments_that_do_not_go_together_are_refused():
     ]:
         with pytest.raises(ValueError, match=cause):
             mst_cluster.color(given, **options)
+    for indices in [np.arange(3), np.arange(3)], pandas.DataFrame({"row": [0], "column": [1]}):
+        with pytest.raises(TypeError, match="tuple of two index arrays"):
+            mst_cluster.color(indices, problem="columns")
     path = sparse.diags_array([1.0, 1.0], offsets=[-1, 1], shape=(4, 4))
     with pytest.raises(ValueError, match="not those of this pattern"):
         mst_cluster.Recovery(path, [0, 1, 0, 1], problem="hessian")

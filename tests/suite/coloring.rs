@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use mst_cluster::{ColorOptions, Coloring, Effort, Engine, Graph, Theta};
+use mst_cluster::{ColorOptions, ColorProblem, Coloring, Effort, Engine, Graph, Theta};
 use proptest::prelude::*;
 
 use crate::graphs::{self, Case, Shape, Weighting, generated};
@@ -305,6 +305,10 @@ fn a_band_beside_cliques_is_peeled_by_the_rule(backend: Backend) {
 }
 
 fn balancing_adds_no_colour(backend: Backend) {
+    // Half of the columns meet in one row, and the others are spread over their classes.
+    let half_dense = Graph::from_matrix([1, 6000], vec![0; 3000], Vec::from_iter(0..3000)).unwrap();
+    let options = ColorOptions { balance: true, ..ColorProblem::Columns.into() };
+    assert_eq!(color(&backend.engine(), &half_dense, &options).class_sizes, [2; 3000]);
     let (engine, balanced) =
         (backend.engine(), ColorOptions { balance: true, ..Default::default() });
     let check = |graph: &Graph| {

@@ -79,6 +79,13 @@ fn every_order_is_first_fit_on_the_graph_of_conflicts(backend: Backend) {
             color(&engine, &graph, &ColorOptions { problem: Some(problem), ..options })
         };
 
+        // Entries that are in order, as a CSR matrix's are, take a shorter way to the same lists.
+        if problem != ColorProblem::Distance2 {
+            let entries = BTreeSet::from_iter(graph.u().iter().zip(graph.v()));
+            let (u, v): (Vec<u32>, Vec<u32>) = entries.into_iter().unzip();
+            let in_order = Graph::from_matrix(shape, u, v).unwrap();
+            assert_eq!(color(&engine, &in_order, &problem.into()), with(Effort::Default.into()));
+        }
         let by_degree = Vec::from_iter(lists.iter().map(|list| (0, list.len())));
         assert_eq!(with(Effort::Fast.into()).colors, plain_first_fit(&sets, &by_degree));
         let peeled = with(ColorOptions { theta: Some(Theta::Fixed(theta)), ..Default::default() });
@@ -160,6 +167,32 @@ fn a_grids_columns_get_as_many_colours_as_its_stencil_has_points(backend: Backen
         }
         assert!(color(&engine, &grid, &ColorProblem::Hessian.into()).count() <= points.into());
     }
+}
+
+#[test]
+fn one_sided_and_wrapping_stencils_have_lattices_too() {
+    let count = |sides: [u32; 2], steps: &[[i32; 2]], wraps: bool| {
+        let mut entries = Vec::new();
+        for (cell, step) in
+            (0..sides[0] * sides[1]).flat_map(|it| steps.iter().map(move |step| (it, step)))
+        {
+            let place = [cell % sides[0], cell / sides[0]];
+            let to = [0, 1].map(|axis| (place[axis] + sides[axis]).wrapping_add_signed(step[axis]));
+            if wraps || (0..2).all(|axis| to[axis] / sides[axis] == 1) {
+                entries.push((cell, to[0] % sides[0] + to[1] % sides[1] * sides[0]));
+            }
+        }
+        let (u, v): (Vec<_>, Vec<_>) = entries.into_iter().unzip();
+        let matrix = Graph::from_matrix([sides[0] * sides[1]; 2], u, v).unwrap();
+        let colored = color(&Backend::Cpu.engine(), &matrix, &ColorProblem::Columns.into());
+        assert_eq!(colored.ranking.rounds, 0);
+        colored.count()
+    };
+    let five = [[0, 0], [1, 0], [-1, 0], [0, 1], [0, -1]];
+    assert_eq!(count([45, 60], &five, true), 5);
+    assert_eq!(count([48, 31], &[[0, 0], [-1, 0], [0, -1]], false), 3);
+    let biharmonic = [[2, 0], [-2, 0], [0, 2], [0, -2], [1, 1], [1, -1], [-1, 1], [-1, -1]];
+    assert_eq!(count([64, 64], &[&five[..], &biharmonic].concat(), false), 13);
 }
 
 fn a_lattice_is_kept_only_if_it_holds_everywhere(backend: Backend) {
