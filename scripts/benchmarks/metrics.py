@@ -1,5 +1,6 @@
 """Allele profiles, and groups in a periodic box."""
 
+import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -48,10 +49,11 @@ def profiles(count: int, **device: Any) -> Callable[[Bench], str]:
         alleles[random.random(alleles.shape, np.float32) < 0.01] = np.nan
         tree: Any = partial(mst_cluster.minimum_spanning_tree, metric="hamming", **device)
         tree(alleles[:2000])
+        clock = time.process_time if "cpu" in device else time.perf_counter
         return {
             "Profiles": make.__name__,
             "Count": count,
-            "Tree, s": seconds_of(lambda: tree(alleles)),
+            "Tree, s": seconds_of(lambda: tree(alleles), clock=clock),
         }
 
     return lambda _: table(map(row, (descended, clonal, unrelated)))

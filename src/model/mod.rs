@@ -2,6 +2,7 @@
 
 mod bit_rows;
 mod compact_points;
+mod coordinates;
 mod distances;
 mod edges;
 mod flag_value;
@@ -19,6 +20,8 @@ mod total;
 mod weights;
 
 pub use bit_rows::BitRows;
+pub use coordinates::Coordinates;
+pub(crate) use coordinates::{double, with_coordinates};
 pub use distances::{
     NO_LINK, ROUNDING, check_zeros_are_copies, looks_like_distances, may_be_distances, not_square,
     not_zero_on_diagonal,
@@ -31,8 +34,7 @@ pub use labels::{Label, Labels};
 pub use metric::{Measure, Metric, Unit};
 pub use mst_cluster_arrays::*;
 pub use partition::Partition;
-pub use point_array::{Compact, Coordinates, PointArray};
-pub(crate) use point_array::{double, with_coordinates};
+pub use point_array::{Compact, PointArray};
 pub use points::{Neighbours, Pairs, Points};
 pub use sparse_rows::{Entry, SparseRows};
 pub use texts::Texts;

@@ -1,9 +1,7 @@
 //! Rows of bits that are packed in bytes, the first bit highest, as from NumPy's `packbits`.
 
-use half::f16;
 use rayon::prelude::*;
 
-use super::matrix::Matrix;
 use crate::io::npy::Npy;
 use crate::io::options::ReadOptions;
 use crate::message::{Advise, Message};
@@ -42,14 +40,9 @@ pub fn bytes_of(values: &Coordinates, width: usize) -> Result<Vec<u8>, Message> 
 }
 
 /// An array of booleans, packed as it is read. None for any other, or if only some columns are wanted.
-pub fn of_flags(npy: &Npy, options: &ReadOptions) -> Option<Matrix> {
+pub fn of_flags(npy: &Npy, options: &ReadOptions) -> Option<BitRows> {
     let is_whole = options.columns.is_empty() && options.ignore_columns.is_empty();
     let [_, columns] =
         npy.shape_of_bytes("|b1").filter(|_| is_whole && options.packed_bits != Some(true))?;
-    let bits = BitRows::of_flags(npy.data, columns)?;
-    let values: Vec<f16> =
-        bits.bytes.par_iter().with_min_len(1 << 16).map(|&it| it.into()).collect();
-    let matrix =
-        Matrix::new(values.into(), bits.row_bytes(), format!("npy: {columns} columns of booleans"));
-    Some(Matrix { packed_columns: Some(columns), ..matrix })
+    BitRows::of_flags(npy.data, columns)
 }

@@ -65,7 +65,9 @@ pub fn read(text: &Text, options: &ReadOptions) -> Result<Matrix, Fault> {
                 .ok_or_else(|| Fault::new(record.offset, fault()))?
                 .to_bits();
         }
-        cells::name(record.name).map(str::to_owned).map_err(|why| Fault::new(record.offset, why))
+        let name = cells::name(record.name).map_err(|why| Fault::new(record.offset, why))?;
+        // Blanks beyond ASCII end a name too.
+        Ok(name.split_whitespace().next().unwrap_or(name).to_owned())
     };
     let names: Vec<_> = values.par_chunks_mut(sites).zip(&records).map(read_row).collect();
     let row_names = names.into_iter().collect::<Result<_, _>>()?;

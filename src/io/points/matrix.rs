@@ -64,6 +64,16 @@ impl Matrix {
         }
     }
 
+    pub fn of_booleans(bits: BitRows, format: Format) -> Self {
+        let bytes = bits.bytes.par_iter().with_min_len(1 << 16);
+        let values: Vec<half::f16> = bytes.map(|&byte| byte.into()).collect();
+        let read_as = format!("{format}: {} columns of booleans", bits.columns);
+        Self {
+            packed_columns: Some(bits.columns),
+            ..Self::new(values.into(), bits.row_bytes(), read_as)
+        }
+    }
+
     pub fn of_array(
         array: Array,
         format: Format,

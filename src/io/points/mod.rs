@@ -122,7 +122,7 @@ fn matrix_of(
             npy if metric.is_some_and(Metric::counts_columns) => {
                 match bits::of_flags(&npy, options) {
                     None => of_array(npy.array_of_categories()),
-                    packed => Ok(packed),
+                    Some(bits) => Ok(Some(Matrix::of_booleans(bits, format))),
                 }
             }
             npy => of_array(npy.array()),
