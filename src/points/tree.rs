@@ -63,7 +63,7 @@ fn edges_and_cores(
         let edges = TreeEdges { keys: to.take(keys, host)?, pairs: to.take(pairs, host)? };
         return Ok((to.clone(), edges, to.take(cores, host)?));
     }
-    let k = first_k(points, k, min_samples);
+    let k = first_k(points, k, min_samples, run);
     let whole =
         on_one_searcher(points, k, run, &|searcher| lists_and_cores(searcher, k, min_samples))?;
     whole.map_or_else(|| domains::tree_edges(points, (k, min_samples), Tree::bytes(count), run), Ok)
@@ -84,7 +84,7 @@ fn of_merged(
         && min_samples > 1
         && rows.count() > 1
     {
-        let k = first_k(rows, k, min_samples);
+        let k = first_k(rows, k, min_samples, run);
         let start =
             |searcher: &dyn Searcher| merged.classes.lists_and_cores(searcher, k, min_samples);
         if let Some(found) = on_one_searcher(rows, k, run, &start)? {
@@ -96,9 +96,12 @@ fn of_merged(
 }
 
 /// The neighbours that the tree starts from.
-fn first_k(points: &Indexed, wanted: Option<usize>, min_samples: usize) -> usize {
-    let has_tree = points.space.has_few_axes();
-    let usual = if has_tree { tuning::FEW_DIMENSIONS_K } else { tuning::MANY_DIMENSIONS_K };
+fn first_k(points: &Indexed, wanted: Option<usize>, min_samples: usize, run: &Run) -> usize {
+    let usual = match points.space.has_few_axes() {
+        true => tuning::FEW_DIMENSIONS_K,
+        false if run.team.has_gpus() => tuning::MANY_DIMENSIONS_K,
+        false => tuning::cpu_tiles_k(points.count() as usize),
+    };
     // One more than a core takes, so that the floor lies beyond it.
     let for_cores = Some(min_samples).filter(|&k| k <= tuning::LONGEST_KEPT_FOR_CORES);
     wanted.unwrap_or(usual).max(for_cores.unwrap_or(0)).min(points.count() as usize - 1)

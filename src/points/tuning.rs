@@ -26,6 +26,10 @@ pub fn walked_at_once(axes: usize) -> usize {
 /// The neighbours that an exact tree starts from.
 pub const FEW_DIMENSIONS_K: usize = 7;
 pub const MANY_DIMENSIONS_K: usize = 16;
+/// Among few points, the CPU spends more on filling long lists than on searching again.
+pub fn cpu_tiles_k(points: usize) -> usize {
+    (points / 512).clamp(SearchTuning::TILES_K, MANY_DIMENSIONS_K)
+}
 /// Longer lists than this are not kept for the tree, and give only the core distances.
 pub const LONGEST_KEPT_FOR_CORES: usize = 64;
 /// Lists that are wanted only for their last key are found this many places at a time.
