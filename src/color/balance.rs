@@ -40,7 +40,15 @@ pub fn balance(
             if sweep % 2 == 0 && !is_too_large(sizes[source]) {
                 break;
             } else if sizes[source] > level + mean / CLOSE_ONE_IN {
-                drain(share, colors, sizes, source, level)?;
+                // Items that run out of vertices leave some targets with room, which another pass fills.
+                let mut surplus = u64::MAX;
+                while (1..=surplus / 2).contains(&(sizes[source] - level)) {
+                    surplus = sizes[source] - level;
+                    drain(share, colors, sizes, source, level)?;
+                    if sizes.len() <= MOST_TARGETS {
+                        break;
+                    }
+                }
                 (least, most) = extremes(sizes);
             }
         }
