@@ -171,9 +171,11 @@ fn module(name: &str) -> String {
     };
     format!(
         "pub const unsafe fn trust_{name}() -> Module {{
-            unsafe {{ Module::new({name:?}, {}, {}) }}
+            unsafe {{ Module::new({name:?}, {}, [{}]) }}
         }}",
         ptx("").expect("scripts/build_ptx.py has built every .cu file"),
-        ptx("_80").map_or("None".into(), |text| format!("Some({text})"))
+        ["_80", "_90a"]
+            .map(|it| ptx(it).map_or("None".into(), |text| format!("Some({text})")))
+            .join(",")
     )
 }

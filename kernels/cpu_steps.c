@@ -9,5 +9,6 @@
 #include "points/domains.cu"
 #include "points/inverted.cu"
 #include "points/recasting.cu"
+#include "points/sketches.cu"
 #include "points/spanning.cu"
 #include "points/spatial.cu"

@@ -12,13 +12,13 @@ from pathlib import Path
 
 KERNELS = Path(__file__).resolve().parents[1] / "kernels"
 NVIDIA = Path(sysconfig.get_path("purelib")) / "nvidia"
-# Every kernel runs on a T4. These also have a build with newer instructions, as NAME_80.ptx.
-OLDEST_TARGET = 75
-SECOND_TARGETS = {"tiles": 80}
+# Every kernel runs on a T4. These also have builds with newer instructions, such as NAME_80.ptx.
+OLDEST_TARGET = "75"
+NEWER_TARGETS = {"sketches": ["80", "90a"], "tiles": ["80"]}
 HEADER_PACKAGES = ("cuda_runtime", "cuda_nvcc", "cuda_cccl")
 
 
-def compile_ptx(source: Path, target: int) -> bytes:
+def compile_ptx(source: Path, target: str) -> bytes:
     ctypes.CDLL(str(NVIDIA / "cuda_nvrtc/lib/libnvrtc-builtins.so.12.0"))
     nvrtc = ctypes.CDLL(str(NVIDIA / "cuda_nvrtc/lib/libnvrtc.so.12"))
     program = ctypes.c_void_p()
@@ -53,8 +53,7 @@ def main() -> None:
     check = parser.parse_args().check
     for source in sorted(KERNELS.glob("*/*.cu")):
         builds = {source.stem: OLDEST_TARGET}
-        if second := SECOND_TARGETS.get(source.stem):
-            builds[f"{source.stem}_{second}"] = second
+        builds |= {f"{source.stem}_{it}": it for it in NEWER_TARGETS.get(source.stem, [])}
         for name, target in builds.items():
             path, ptx = KERNELS / "ptx" / f"{name}.ptx", compile_ptx(source, target)
             if path.exists() and path.read_bytes() == ptx:

@@ -67,7 +67,6 @@ struct PruneArgs {
     const u32* positions;
     const u64* query_cells;
     const double* query_offsets;
-    const double* bounds;
     double* reaches;
     double* keys;
     u32* others;
@@ -82,8 +81,6 @@ struct PruneArgs {
     // After so many pairs of cells, a tile is taken to be near.
     u64 most_tests;
 };
-
-STEP(start_lists, PruneArgs) { a.keys[item] = a.bounds ? a.bounds[item / a.k] : ENDLESS, a.others[item] = NONE; }
 
 STEP(find_homes, PruneArgs) {
     u64 home = a.is_own ? a.positions[item * 2 * TILE] : 0;

@@ -18,14 +18,9 @@ struct RecastArgs {
 };
 
 STEP(pick_rows, RecastArgs) {
-    const u64 bytes = a.from.row_bytes;
-    const char* from = (const char*)a.from.values + a.members[item] * bytes;
-    char* to = (char*)a.to + item * bytes;
-    if (bytes % 4 == 0) {
-        for (u64 word = 0; word < bytes / 4; word++) ((u32*)to)[word] = ((const u32*)from)[word];
-    } else {
-        for (u64 half = 0; half < bytes / 2; half++) ((unsigned short*)to)[half] = ((const unsigned short*)from)[half];
-    }
+    const u64 words = a.from.row_bytes / 4;
+    const u32* from = (const u32*)a.from.values + a.members[item] * words;
+    for (u64 word = 0; word < words; word++) ((u32*)a.to)[item * words + word] = from[word];
 }
 
 DEVICE double value_of_item(const struct RecastArgs a, u64 item) { return coordinate_of(row_of(a.from, item / a.from.dimensions), item % a.from.dimensions); }

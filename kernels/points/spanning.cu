@@ -151,6 +151,8 @@ STEP(close_round, SpanArgs) {
     atomic_raise(a.largest, (u64)(atomic_add(&a.sizes[root], a.sizes[item]) + a.sizes[item]) << 32 | root);
 }
 
+#include "points/listed_forest.h"
+
 // The root sorts last, and the pairs are packed so that the sort has fewer digits.
 struct ListPairsArgs {
     u64* pairs;
@@ -195,6 +197,15 @@ STEP(take_column, ExportArgs) {
     if (a.to_keys) a.to_keys[a.query_ids ? a.query_ids[item] : item] = a.keys[item * a.k + a.column];
     if (a.to_others) a.to_others[item] = a.others[item * a.k + a.column];
 }
+
+// `keys` has each list's bound, if there are any.
+STEP(empty_places, ExportArgs) { a.to_keys[item] = a.keys ? a.keys[item / a.k] : ENDLESS, a.to_others[item] = NONE; }
+
+STEP(floor_empty_places, ExportArgs) {
+    if (a.to_others[item] == NONE) a.to_keys[item] = just_above(a.to_keys[item]);
+}
+
+FLAG_STEP(flag_short_lists, ExportArgs) { return a.others[(item + 1) * a.k - 1] == NONE; }
 
 FLAG_STEP(flag_negative, ExportArgs) { return a.keys[item] < 0; }
 

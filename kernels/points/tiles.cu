@@ -258,7 +258,7 @@ DEVICE void consider(const TileArgs& p, u32 query, WarpList& list, u32 reference
     const bool is_other = p.components ? p.components[readable] != p.queries.components[query] : !p.is_own || id != own_id;
     const bool counts = reference == readable && is_other && lane() % 8 == 0 && is_nearer(core, id, list.last_key, list.last_id);
     if (!any_lane(counts)) return;
-    const double key = p.rows.layers ? key_of_bit_rows(p, own_id, id) : key_by_lanes(p.query_rows, own_id, p.rows, id);
+    const double key = p.rows.layers ? key_of_bit_rows(p, own_id, id) : key_by_lanes<8>(p.query_rows, own_id, p.rows, id);
     list.offer(counts, fmax(core, key), id);
 }
 

@@ -16,43 +16,51 @@ struct RowReader {
         if (row.scale) scale = *row.scale, reciprocal = __drcp_rn(scale.length);
     }
 
-    DEVICE double at(u32 precision, u32 axis, bool is_scaled) const {
+    DEVICE double at(u32 precision, u32 axis, bool is_scaled, bool is_centred = true) const {
         const double stored = stored_value(row.values, precision, axis);
         if (!is_scaled) return stored;
-        const double value = stored - scale.mean - scale.rest, rough = exact_product(value, reciprocal);
+        const double value = is_centred ? stored - scale.mean - scale.rest : stored, rough = exact_product(value, reciprocal);
         return fma(fma(-rough, scale.length, value), reciprocal, rough);
     }
 };
 
 // Each lane has one of the partial sums. The precisions are constants in each of its uses but one.
-DEVICE double key_by_lanes(const Rows& rows, const RowReader& own, u32 own_precision, const RowReader& other, u32 other_precision, bool are_scaled) {
+template <u32 UNROLLED_AXES>
+DEVICE double key_by_lanes(const Rows& rows, const RowReader& own, u32 own_precision, const RowReader& other, u32 other_precision, bool are_scaled, bool are_centred) {
     const u32 norm = are_scaled ? SQUARES : rows.norm, dimensions = rows.dimensions;
     double sum = 0;
-    const auto gap = [&](u32 axis) { return fabs(own.at(own_precision, axis, are_scaled) - other.at(other_precision, axis, are_scaled)); };
+    const auto gap = [&](u32 axis) { return fabs(own.at(own_precision, axis, are_scaled, are_centred) - other.at(other_precision, axis, are_scaled, are_centred)); };
     if (norm == LARGEST) {
         ROLLED for (u32 axis = lane() % 8; axis < dimensions; axis += 8) sum = fmax(sum, gap(axis));
     } else {
-#pragma unroll 8
+#pragma unroll UNROLLED_AXES
         for (u32 axis = lane() % 8; axis < dimensions; axis += 8) sum = __dadd_rn(sum, term(norm, gap(axis)));
     }
     for (u32 distance = 1; distance < 8; distance *= 2) sum = combined(norm, sum, __shfl_xor_sync(ALL_LANES, sum, distance));
     return sum;
 }
 
-// The whole warp calls it.
+// The whole warp calls it. A kernel with registers to spare has more loads under way.
+template <u32 UNROLLED_AXES>
 DEVICE double key_by_lanes(const Rows& own_rows, u32 own_row, const Rows& other_rows, u32 other_row) {
+    // Otherwise each few loads would wait for memory in turn.
+    for (u32 byte = lane() % 8 * 128; byte < other_rows.row_bytes; byte += 8 * 128) {
+        asm volatile("prefetch.global.L1 [%0];" ::"l"(static_cast<const char*>(row_of(other_rows, other_row).values) + byte));
+    }
     const RowReader own(own_rows, own_row), other(other_rows, other_row);
     const bool are_scaled = own_rows.scales || other_rows.scales;
+    const bool are_centred = any_lane(own.scale.mean != 0 || own.scale.rest != 0 || other.scale.mean != 0 || other.scale.rest != 0);
 #define KEY_IF(of, scaled) \
-    if (own_rows.precision == of && other_rows.precision == of && are_scaled == scaled) return key_by_lanes(own_rows, own, of, other, of, scaled)
+    if (!are_centred && own_rows.precision == of && other_rows.precision == of && are_scaled == scaled) return key_by_lanes<UNROLLED_AXES>(own_rows, own, of, other, of, scaled, false)
     KEY_IF(SINGLE, false);
     KEY_IF(DOUBLE, false);
     KEY_IF(HALF, false);
     KEY_IF(SINGLE, true);
     KEY_IF(HALF, true);
     KEY_IF(BRAIN_HALF, true);
+    if (own_rows.precision == SINGLE && other_rows.precision == SINGLE) return key_by_lanes<UNROLLED_AXES>(own_rows, own, SINGLE, other, SINGLE, true, true);
 #undef KEY_IF
-    return key_by_lanes(own_rows, own, own_rows.precision, other, other_rows.precision, are_scaled);
+    return key_by_lanes<UNROLLED_AXES>(own_rows, own, own_rows.precision, other, other_rows.precision, are_scaled, true);
 }
 
 // One query's list, which a whole warp keeps.

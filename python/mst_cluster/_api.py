@@ -35,6 +35,7 @@ def minimum_spanning_tree(
     metric: Metric | None = None,
     unit: Unit | None = None,
     box: Box | None = None,
+    recall: float | None = None,
     k: int | None = None,
     approximate: bool = False,
     **options: Unpack[Options],
@@ -48,13 +49,14 @@ def minimum_spanning_tree(
     metric: The distance between points. The default is "euclidean".
     unit: "km" or "m" for "haversine"; "share" divides "hamming" by the number of columns.
     box: The side of a periodic box, or one side for each axis.
+    recall: Let a search of embeddings miss neighbours, as long as it finds this share of them.
     approximate: Stop at the forest of the `k` nearest neighbours, which may not be the minimum.
     options: The command line's flags, such as `gpus=[0, 1]`, `cpu=True` or `output="out.h5"`.
     """
-    is_points = points or any(it is not None for it in (metric, unit, box))
+    is_points = points or any(it is not None for it in (metric, unit, box, recall))
     if not is_points and (k is not None or approximate):
         raise TypeError("`k` and `approximate` go with points=True")
-    search = plain(metric=metric, unit=unit, box=box, k=k, approximate=approximate)
+    search = plain(metric=metric, unit=unit, box=box, recall=recall, k=k, approximate=approximate)
     groups = grouped(options)
     job = Job.forest(maximum, search if is_points else None, groups)
     return present(solve(job, groups, data, options.get("vertices")).forest)
@@ -126,14 +128,16 @@ def knn(
     metric: Metric | None = None,
     unit: Unit | None = None,
     box: Box | None = None,
+    recall: float | None = None,
     **options: Unpack[Options],
 ) -> Neighbours:
     """Each point's exact `k` nearest others, or each of the `queries`' `k` nearest points.
 
-    Ties go to the lower index. For many searches of the same points, use an `Index`.
+    Ties go to the lower index. For many searches of the same points, use an `Index`. With a
+    `recall`, such as 0.98, a search of embeddings need find only that share of the neighbours.
     """
     groups = grouped(options)
-    job = Job.neighbours(plain(k=k, metric=metric, unit=unit, box=box), groups)
+    job = Job.neighbours(plain(k=k, metric=metric, unit=unit, box=box, recall=recall), groups)
     return present(solve(job, groups, points, options.get("vertices"), queries).knn)
 
 
@@ -144,14 +148,18 @@ def pairs(
     metric: Metric | None = None,
     unit: Unit | None = None,
     box: Box | None = None,
+    recall: float | None = None,
     **options: Unpack[Options],
 ) -> Pairs:
     """All pairs of points that are at most `radius` apart, as the arrays `(u, v, distance)`.
 
-    In each pair u < v, and the pairs are sorted. More than the memory holds are refused.
+    In each pair u < v, and the pairs are sorted. More than the memory holds are refused. With a
+    `recall`, such as 0.98, a search of embeddings need find only that share of the pairs.
     """
     groups = grouped(options)
-    job = Job.pairs(plain(radius=radius), plain(metric=metric, unit=unit, box=box), groups)
+    job = Job.pairs(
+        plain(radius=radius), plain(metric=metric, unit=unit, box=box, recall=recall), groups
+    )
     return present(solve(job, groups, points, options.get("vertices")).pairs)
 
 
@@ -161,13 +169,14 @@ def linkage(
     metric: Metric | None = None,
     unit: Unit | None = None,
     box: Box | None = None,
+    recall: float | None = None,
     **options: Unpack[Options],
 ) -> NDArray[np.float64]:
     """The single linkage of points, a graph, a `Forest` or a `Result`, in SciPy's layout.
 
     The heights of an HDBSCAN result's tree are mutual reachabilities.
     """
-    distance, groups = plain(metric=metric, unit=unit, box=box), grouped(options)
+    distance, groups = plain(metric=metric, unit=unit, box=box, recall=recall), grouped(options)
     job = Job.clusters({"method": "single", "height": 0.0}, distance, False, groups)
     return present(solve(job, groups, data, options.get("vertices")).linkage)
 
@@ -190,6 +199,7 @@ def cluster(
     metric: Metric | None = None,
     unit: Unit | None = None,
     box: Box | None = None,
+    recall: float | None = None,
     **options: Unpack[Options],
 ) -> VertexValues:
     """A label for each point or vertex, from 0; noise is -1.
@@ -217,6 +227,7 @@ def cluster(
     metric: The distance between points. The default is "euclidean".
     unit: "km" or "m" for "haversine"; "share" divides "hamming" by the number of columns.
     box: The side of a periodic box, or one side for each axis.
+    recall: Let a search of embeddings miss neighbours, as long as it finds this share of them.
     options: The command line's flags, such as `gpus=[0, 1]`, `cpu=True` or `output="out.h5"`.
     """
     labels = None if seeds is None or isinstance(seeds, str | os.PathLike) else seed_labels(seeds)
@@ -234,7 +245,7 @@ def cluster(
         seeds=seeds if labels is None else None,
         keep_names=keep_names,
     )
-    distance, groups = plain(metric=metric, unit=unit, box=box), grouped(options)
+    distance, groups = plain(metric=metric, unit=unit, box=box, recall=recall), grouped(options)
     job = Job.clusters(settings, distance, True, groups)
     if labels is not None:
         if method is not None:

@@ -56,25 +56,34 @@ class Index:
         self.summary = {}
 
     def knn(
-        self, k: int, *, queries: Points | None = None, **options: Unpack[Running]
+        self,
+        k: int,
+        *,
+        queries: Points | None = None,
+        recall: float | None = None,
+        **options: Unpack[Running],
     ) -> Neighbours:
         """Each point's exact `k` nearest others, or each of the `queries`' `k` nearest points.
 
         The results are where the queries are, or else where the points are. Ties go to the lower index.
 
+        recall: The share that a search of embeddings has to find, if it need not find all.
         options: `output` and `verify`, as for any call.
         """
         groups = self._grouped(options)
-        job = _native.Job.neighbours(self._distance | plain(k=k), groups)
+        job = _native.Job.neighbours(self._distance | plain(k=k, recall=recall), groups)
         return present(self._solve(job, groups, queries).knn)
 
-    def pairs(self, radius: float, **options: Unpack[Running]) -> Pairs:
+    def pairs(
+        self, radius: float, *, recall: float | None = None, **options: Unpack[Running]
+    ) -> Pairs:
         """All pairs of the points that are at most `radius` apart, as `pairs` gives them.
 
+        recall: The share that a search of embeddings has to find, if it need not find all.
         options: `output` and `verify`, as for any call.
         """
         groups = self._grouped(options)
-        job = _native.Job.pairs(plain(radius=radius), self._distance, groups)
+        job = _native.Job.pairs(plain(radius=radius), self._distance | plain(recall=recall), groups)
         return present(self._solve(job, groups, None).pairs)
 
     def _solve(self, job: _native.Job, groups: Groups, queries: Points | None) -> Result:

@@ -183,6 +183,8 @@ class NeighbourArrays(NamedTuple):
 class Neighbours(NeighbourArrays):
     """Each point's nearest others, nearest first, as the two n x k arrays `(indices, distances)`."""
 
+    summary: dict[str, Any] = summary_on_demand()
+    _provenance: _native.Provenance
     _points: tuple[Naming, int]
     _queries: Naming
 
@@ -209,6 +211,8 @@ class PairArrays(NamedTuple):
 class Pairs(PairArrays):
     """The pairs within a radius, as the arrays `(u, v, distance)`. They are sorted, and u < v."""
 
+    summary: dict[str, Any] = summary_on_demand()
+    _provenance: _native.Provenance
     _points: tuple[Naming, int]
 
     def to_pandas(self) -> Any:
@@ -331,9 +335,10 @@ def result_of(
         knn = Neighbours(arrays["knn/index"], arrays["knn/distance"])
         query_naming = query_naming.completed(arrays["queries"]) if "queries" in arrays else naming
         knn._points, knn._queries = (naming, vertices), query_naming
+        knn._provenance = provenance
     if "pairs/u" in arrays:
         pairs = Pairs(arrays["pairs/u"], arrays["pairs/v"], arrays["pairs/distance"])
-        pairs._points = naming, vertices
+        pairs._points, pairs._provenance = (naming, vertices), provenance
     return Result(
         forest=forest,
         color=named("coloring/color", "color"),

@@ -161,6 +161,13 @@ impl<'a> PointSet<'a> {
         self.indexed.borrow_mut().iter_mut().for_each(|it| it.host_room = bytes);
     }
 
+    /// The share of the neighbours that later searches have to find. With none they are exact.
+    pub fn aim_at(&self, recall: Option<f64>) -> Result<()> {
+        recall.map_or(Ok(()), points::check_recall)?;
+        self.indexed.borrow_mut().iter_mut().for_each(|it| it.recall = recall);
+        Ok(())
+    }
+
     pub fn neighbours(&self, engine: &Engine, k: usize) -> Result<Lists> {
         self.solve(engine, Some(k), |points, run| points::neighbours(points, k, run))
     }
@@ -187,10 +194,11 @@ impl<'a> PointSet<'a> {
                 return points::neighbours_of_queries(points, &queries, k, run);
             }
             // These queries change how the points have to be scaled, wrapped or packed.
-            let (points, queries) = on_host()?;
+            let (recall, (points, queries)) = (points.recall, on_host()?);
             let both = points.followed_by(&queries).map_err(Error::Refused)?;
             let [points, queries] = Space::new(&both)?.split_at(count as u32);
-            points::neighbours_of_queries(&mut Indexed::new(points), &queries, k, run)
+            let mut points = Indexed::new(points).with_recall(recall);
+            points::neighbours_of_queries(&mut points, &queries, k, run)
         })
     }
 
@@ -219,6 +227,17 @@ impl<'a> PointSet<'a> {
         grouping: Grouping,
     ) -> Result<Found> {
         self.solve(engine, None, |points, run| {
+            // Another approximate search would give other labels than those that come with the tree.
+            if !matches!(clustering, Clustering::Dbscan(_)) && points.may_miss_pairs(run)? {
+                return Ok(cluster::cut_tree(
+                    points,
+                    self.first_neighbours,
+                    clustering,
+                    false,
+                    run,
+                )?
+                .1);
+            }
             cluster::at_radius(points, clustering, grouping, run)
         })
     }

@@ -80,6 +80,12 @@ impl LoadedPoints<'_> {
         self.cluster(Clustering::Hdbscan(settings))
     }
 
+    /// Lets searches of embeddings miss neighbours, as long as they find this share of them, such as 0.98.
+    /// [`Statistics::recall`](crate::Statistics::recall) then has the share that they found in a sample.
+    pub fn with_recall(self, recall: impl Into<Option<f64>>) -> Result<Self> {
+        self.set.aim_at(recall.into()).map(|()| self)
+    }
+
     /// Starts the search for a tree from `k` neighbours. That changes its speed, never the tree.
     pub fn starting_from(mut self, k: impl Into<Option<usize>>) -> Self {
         self.set.first_neighbours = k.into();

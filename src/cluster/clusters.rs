@@ -285,7 +285,8 @@ pub fn of_points(
     })?;
     if clustering == Clustering::MstKnn {
         let mut seconds = 0.0;
-        clusters.labels = timed(&mut seconds, || mst_knn(&points.space, &clusters.forest, run))?;
+        clusters.labels =
+            timed(&mut seconds, || mst_knn(&points.space, points.recall, &clusters.forest, run))?;
         *run.statistics.seconds.cluster.get_or_insert(0.0) += seconds;
     } else if let (Clustering::Dbscan(_), Some(grouping)) = (clustering, clustering.grouping()) {
         let found = at_radius(points, clustering, grouping, run)?;

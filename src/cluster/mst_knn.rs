@@ -19,7 +19,8 @@ struct Subtree {
     v: Vec<u32>,
 }
 
-pub fn mst_knn(space: &Space, tree: &Forest, run: &Run) -> Result<Vec<i64>> {
+/// With a `recall`, the searches of large subtrees may be approximate.
+pub fn mst_knn(space: &Space, recall: Option<f64>, tree: &Forest, run: &Run) -> Result<Vec<i64>> {
     // The host divides the small subtrees.
     let space = &space.on_host()?;
     let (mut open, mut whole) = (
@@ -42,7 +43,7 @@ pub fn mst_knn(space: &Space, tree: &Forest, run: &Run) -> Result<Vec<i64>> {
         let mut divided = small.into_par_iter().map(on_host).collect::<Result<Vec<_>>>()?;
         for subtree in large {
             divided.push(subtree.divide(space, |space, k| {
-                lists_by_id(&mut Indexed::new(space.clone()), k, &mut untimed)
+                lists_by_id(&mut Indexed::new(space.clone()).with_recall(recall), k, &mut untimed)
             })?);
         }
         let (ended, split): (Vec<_>, Vec<_>) =

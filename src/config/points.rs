@@ -33,6 +33,10 @@ pub struct PointSettings {
     /// Stop at the forest of the neighbour graph, which may not be the minimum spanning tree
     #[arg(long)]
     pub approximate: bool,
+
+    /// Let a search of embeddings miss neighbours, as long as it finds this share of them, such as 0.98
+    #[arg(long, value_name = "R", allow_negative_numbers = true)]
+    pub recall: Option<f64>,
 }
 
 impl PointSettings {

@@ -205,6 +205,7 @@ impl Settings {
 
     pub(crate) fn check_for_points(&self) -> Result<()> {
         let PointSettings { k, approximate, .. } = self.points.clone().unwrap_or_default();
+        self.recall().map_or(Ok(()), crate::points::check_recall)?;
         Err(Error::Usage(if self.color.is_some() || self.partition.is_some() {
             "colouring and partitioning take a graph, not points".into()
         } else if self.devices.name_parts() {
@@ -234,6 +235,10 @@ impl Settings {
     /// The metric, if the job names one.
     pub fn metric(&self) -> Option<crate::Metric> {
         self.points.as_ref()?.metric
+    }
+
+    pub(crate) fn recall(&self) -> Option<f64> {
+        self.points.as_ref()?.recall
     }
 
     pub(crate) fn queries(&self) -> Option<&std::path::Path> {

@@ -164,6 +164,21 @@ impl Device {
         self.copy(buffer.view_mut(), values).map(|()| buffer)
     }
 
+    /// A buffer with the chosen ones of some rows on the host, each of which has `size` bytes.
+    pub fn copy_of_rows(&self, rows: &[u8], size: usize, chosen: &[u32]) -> Result<Buffer<u8>> {
+        let buffer = self.allocate(chosen.len() * size)?;
+        let fill = |mut at: usize, mut to: &mut [u8]| {
+            while !to.is_empty() {
+                let rest = &rows[chosen[at / size] as usize * size..][at % size..size];
+                let part = to.split_off_mut(..rest.len().min(to.len())).expect("it is no longer");
+                part.copy_from_slice(&rest[..part.len()]);
+                at += part.len();
+            }
+        };
+        // SAFETY: the buffer is new, and this thread waits.
+        unsafe { self.fill_with(buffer.view(), &fill) }.map(|()| buffer)
+    }
+
     /// A buffer with these values of the device `from`. One of the two is the host's CPU, or they are the same.
     pub fn copy_from<T: Pod>(&self, from: &Self, values: View<T>) -> Result<Buffer<T>> {
         if self.is_gpu() { self.copy_of(values) } else { self.adopt(from.read(values)?) }

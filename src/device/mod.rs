@@ -71,7 +71,7 @@ pub use gpu::Gpu;
 pub use kernels::{ARRAYS, Findings, SORT};
 pub use launch::LoadedKernel;
 pub use numbers::{Number, NumberKind};
-pub use running::{has_avx2, vector_bytes};
+pub use running::{has_avx2, has_byte_products, vector_bytes};
 pub use spill::Spill;
 pub use step::{Arguments, FlagStep, Kernel, Module, Step};
 pub use threads::{receive_soon, within_share};

@@ -41,6 +41,14 @@ pub fn vector_bytes() -> u64 {
     if has_avx2() { 32 } else { 16 }
 }
 
+/// Whether the CPU has AVX-512's sums of products of bytes.
+pub fn has_byte_products() -> bool {
+    #[cfg(target_arch = "x86_64")]
+    return is_x86_feature_detected!("avx512vnni") && is_x86_feature_detected!("avx512bw");
+    #[cfg(not(target_arch = "x86_64"))]
+    false
+}
+
 impl Device {
     /// Runs `step` for each of `items`. An empty array is null to the step. This panics if an array is
     /// on the other back end, or has no value for an item that indexes it.

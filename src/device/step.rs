@@ -55,6 +55,8 @@ pub struct Module {
     pub(super) ptx: &'static str,
     /// The same kernels for compute capability 8.0 and later, where its instructions pay.
     pub(super) ptx_80: Option<&'static str>,
+    /// And with the instructions that only 9.0 has.
+    pub(super) ptx_90a: Option<&'static str>,
 }
 
 impl Module {
@@ -63,9 +65,9 @@ impl Module {
     pub const unsafe fn new(
         name: &'static str,
         ptx: &'static str,
-        ptx_80: Option<&'static str>,
+        [ptx_80, ptx_90a]: [Option<&'static str>; 2],
     ) -> Self {
-        Self { name, ptx, ptx_80 }
+        Self { name, ptx, ptx_80, ptx_90a }
     }
 }
 

@@ -11,6 +11,9 @@ use crate::progress::Progress;
 #[derive(Clone, Debug, Default, Serialize)]
 #[non_exhaustive]
 pub struct Statistics {
+    /// If a search was approximate, the share of a sample's true neighbours that it found. Of several, the least.
+    #[serde(skip)]
+    pub recall: Option<f64>,
     /// The pieces that the input was split into.
     pub parts: u32,
     /// What made the parts.

@@ -104,8 +104,8 @@ pub fn results(
     );
     progress.check().and(outcomes.0).and(outcomes.1)?;
     checked.append(&mut of_clusters);
-    if let (Data::Points(points), Some(Clustering::MstKnn), Some(tree)) =
-        (data, clustering, &results.forest)
+    if let (Data::Points(points), Some(Clustering::MstKnn), Some(tree), None) =
+        (data, clustering, &results.forest, recall_of(stated))
     {
         let space = Space::unpacked(points)?;
         let outcome = check_one(&mut checked, "clusters", &results.clusters, |labels| {
@@ -160,10 +160,14 @@ fn of_points(
         |all: &Points| Verifier::new(&all.array, points.count(), &points.measure, progress);
     let verifier = verifier_of(points).map_err(Error::Verification)?;
     let is_exact = stated["approximate"] != true;
-    check_one(checked, "neighbours", &results.neighbours, |it| match queries {
-        Some(queries) => verifier_of(&points.followed_by(queries).map_err(|cause| cause.text)?)?
-            .check_neighbours(it),
-        None => verifier.check_neighbours(it),
+    check_one(checked, "neighbours", &results.neighbours, |it| {
+        let with_queries =
+            |queries| verifier_of(&points.followed_by(queries).map_err(|cause| cause.text)?);
+        let with_queries = queries.map(with_queries).transpose()?;
+        match (with_queries.as_ref().unwrap_or(&verifier), recall_of(stated)) {
+            (verifier, Some(recall)) => verifier.check_approximate_neighbours(it, recall),
+            (verifier, None) => verifier.check_neighbours(it),
+        }
     })?;
     let name = if is_exact { "forest" } else { "the approximate forest's distances" };
     let mut of_forest = Vec::new();
@@ -171,12 +175,22 @@ fn of_points(
         || of_searches(&|| &verifier, results, clustering, stated, checked),
         || {
             check_one(&mut of_forest, name, &results.forest, |it| {
-                verifier.check_tree(it, results.cores.as_deref(), is_exact)
+                let cores = results.cores.as_deref();
+                verifier.check_tree(it, cores, is_exact)?;
+                // The forest of the neighbours, for which the summary gives `k`, need not span the points.
+                let recall = recall_of(stated)
+                    .filter(|_| stated["k"].is_null() || results.neighbours.is_some());
+                recall.map_or(Ok(()), |recall| verifier.check_approximate_tree(it, cores, recall))
             })
         },
     );
     checked.append(&mut of_forest);
     outcomes.0.and(outcomes.1)
+}
+
+/// That of a summary whose search may have missed pairs.
+fn recall_of(stated: &Value) -> Option<f64> {
+    stated["recall"].as_f64().filter(|_| stated["approximate"] == true)
 }
 
 /// The pairs, DBSCAN's clusters and the core distances. Most graphs have none, and need no `verifier`.
@@ -189,16 +203,31 @@ fn of_searches<'a>(
 ) -> Result<()> {
     let min_samples = stated["min_samples"].as_u64().unwrap_or(1);
     check_one(checked, "pairs", &results.pairs, |it| {
-        verifier().check_pairs(it, stated["radius"].as_f64().ok_or("the summary gives no radius")?)
+        let radius = stated["radius"].as_f64().ok_or("the summary gives no radius")?;
+        match recall_of(stated) {
+            Some(recall) => verifier().check_approximate_pairs(it, radius, recall),
+            None => verifier().check_pairs(it, radius),
+        }
     })?;
     if let Some(Clustering::Dbscan(Dbscan { epsilon, min_samples, drops_lone })) = clustering {
         check_one(checked, "clusters", &results.clusters, |labels| {
             let is_core = results.is_core.as_ref().ok_or("the result lacks /clusters/is_core")?;
-            verifier().check_dbscan((labels, is_core), epsilon, min_samples, drops_lone)
+            match recall_of(stated) {
+                Some(recall) => verifier().check_approximate_dbscan(
+                    (labels, is_core),
+                    epsilon,
+                    min_samples,
+                    recall,
+                ),
+                None => {
+                    verifier().check_dbscan((labels, is_core), epsilon, min_samples, drops_lone)
+                }
+            }
         })?;
     }
-    check_one(checked, "core distances", &results.cores, |it| {
-        verifier().check_cores(it, min_samples as usize)
+    check_one(checked, "core distances", &results.cores, |it| match recall_of(stated) {
+        Some(recall) => verifier().check_approximate_cores(it, min_samples as usize, recall),
+        None => verifier().check_cores(it, min_samples as usize),
     })
 }
 

@@ -65,6 +65,11 @@ impl Job<'_> {
         (summary.read_as, summary.statistics) = (source.read_as.clone(), engine.take_statistics()?);
         let seconds = &mut summary.statistics.seconds;
         (seconds.read, seconds.cluster) = (read, cluster.or(seconds.cluster));
+        if let Some(recall) = summary.statistics.recall {
+            // Rounded down, to the digits that a sample can show.
+            (summary.approximate, summary.recall) =
+                (Some(true), Some((recall * 1e4).floor() / 1e4));
+        }
         summary.method = summary.method.or(self.settings.cluster.as_ref().map(|it| it.method()));
         let all = match &self.link {
             Some(link) => link.all_gather_values(&source.bytes_read)?,
@@ -213,7 +218,9 @@ impl Solver<'_> {
         let (engine, [count, dimensions]) = (self.out.engine, points.shape());
         let query_count = queries.map_or(0, |it| it.shape()[0]);
         host_memory::require(self.settings, self.spec, engine, points, query_count)?;
+        points.aim_at(self.settings.recall())?;
         let summary = &mut *self.out.summary;
+        summary.recall = self.settings.recall().map(|_| 1.0);
         (summary.vertices, summary.dimensions) = (count as u32, Some(dimensions));
         summary.note_measure(points.source.measure());
         self.out.results.labels = points.source.labels();

@@ -28,6 +28,7 @@ pub struct Summary {
     pub(crate) method: Option<Method>,
     pub(crate) min_samples: Option<u64>,
     pub(crate) approximate: Option<bool>,
+    pub(crate) recall: Option<f64>,
     components: Option<u64>,
     forest_edges: Option<u64>,
     total_weight: Option<Total>,
@@ -102,6 +103,7 @@ impl Summary {
     pub(super) fn note_tree_of(&mut self, earlier: &Provenance) {
         earlier.measure().iter().for_each(|measure| self.note_measure(measure));
         self.approximate = earlier.summary["approximate"].as_bool();
+        self.recall = earlier.summary["recall"].as_f64();
         self.min_samples = earlier.summary["min_samples"].as_u64().filter(|&samples| samples > 1);
     }
 

@@ -171,7 +171,7 @@ fn check_summary(
     ];
     keys.extend(actual.edges.map(|_| "edges"));
     // An approximate forest does not keep the neighbours that it was made of.
-    keys.extend((stated["approximate"] != true).then_some("k"));
+    keys.extend((stated["approximate"] != true || actual.k.is_some()).then_some("k"));
     // A result that was cut again has no dimensions, and those of earlier releases lack the others.
     keys.extend(
         ["dimensions", "method", "largest_clusters"]

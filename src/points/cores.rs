@@ -34,8 +34,11 @@ pub fn find_cores(searcher: &dyn Searcher, k: usize, cores: &mut Buffer<f64>) ->
     } else {
         device.counting(count)?
     };
-    let batch =
-        (tuning::CORE_BATCH_PLACES.min(device.budget().available() as usize / 24) / k).max(1);
+    let batch = (searcher
+        .batch_places(tuning::CORE_BATCH_PLACES)
+        .min(device.budget().available() as usize / 24)
+        / k)
+        .max(1);
     (0..open.len()).step_by(batch).try_for_each(|first| {
         let positions = open.view().slice(first..open.len().min(first + batch));
         searcher.search(Request::nearest(positions, k))?.copy_keys_at(k - 1, cores, positions)

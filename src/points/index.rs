@@ -218,6 +218,10 @@ impl Searcher for Index<'_, '_> {
         }
     }
 
+    fn rows(&self) -> Result<Option<HeldRows<'_>>> {
+        Ok(Some(self.points.clone()))
+    }
+
     fn prepare(&mut self, filter: Filter) -> Result<()> {
         if let Kind::Tree(tree) = &mut self.kind { tree.label(filter) } else { Ok(()) }
     }

@@ -6,6 +6,7 @@ use super::copies::{Classes, Merged};
 use super::footprint::Footprint;
 use super::index::{IdleIndex, Index};
 use super::rows::HeldRows;
+use super::sketches::Sketched;
 use super::{Shards, Space};
 use crate::Result;
 use crate::device::Device;
@@ -19,6 +20,10 @@ pub struct Indexed<'a> {
     pub is_kept: bool,
     /// The most host memory for what only a search can tell the size of: pairs, and points near borders.
     pub host_room: u64,
+    /// The share of the neighbours that a search has to find, if it need not find all.
+    pub recall: Option<f64>,
+    /// Points that suit sketches have those in place of an index.
+    pub(super) sketched: Sketched<'a>,
     /// With the bytes that it takes of its device.
     index: Option<(IdleIndex<'a>, u64)>,
     /// None until copies have been looked for.
@@ -34,10 +39,16 @@ impl<'a> Indexed<'a> {
             shards: None,
             is_kept: true,
             host_room: u64::MAX,
+            recall: None,
+            sketched: Sketched::default(),
             index: None,
             classes: None,
             merged: None,
         }
+    }
+
+    pub fn with_recall(self, recall: Option<f64>) -> Self {
+        Self { recall, ..self }
     }
 
     /// The points of all ranks.
@@ -53,7 +64,8 @@ impl<'a> Indexed<'a> {
     ) -> Result<Option<(&Merged, &mut Indexed<'a>)>> {
         timed(&mut run.statistics.seconds.solve, || self.merge(each))?;
         Ok(self.merged.as_deref_mut().map(|(merged, rows)| {
-            (rows.is_kept, rows.host_room) = (self.is_kept, self.host_room);
+            (rows.is_kept, rows.host_room, rows.recall) =
+                (self.is_kept, self.host_room, self.recall);
             (&*merged, rows)
         }))
     }
@@ -69,6 +81,7 @@ impl<'a> Indexed<'a> {
         self.merged = None;
         if let Some(kept) = classes.lowest(each, &self.space) {
             self.index = None;
+            self.sketched.unload();
             let bytes = (kept.len() * self.space.row_bytes()) as u64;
             let has_room = bytes <= self.space.array.device.budget().available() / 2;
             let all = if has_room { self.space.clone() } else { self.space.on_host()? };
@@ -78,15 +91,30 @@ impl<'a> Indexed<'a> {
         Ok(())
     }
 
+    /// Whether a search may be approximate.
+    pub fn may_miss_pairs(&mut self, run: &mut Run) -> Result<bool> {
+        if self.recall.is_none_or(|it| it == 1.0) {
+            return Ok(false);
+        }
+        match self.merged(1, run)? {
+            Some((_, rows)) => rows.may_miss_pairs(run),
+            None => self.sketched.suits(&self.space, run),
+        }
+    }
+
     pub fn uses_a_gpu(&self) -> bool {
         self.space.array.device.is_gpu()
             || self.index.iter().any(|it| it.0.points.device.is_gpu())
+            || self.sketched.device().is_some_and(Device::is_gpu)
             || self.merged.iter().any(|it| it.1.uses_a_gpu())
     }
 
     /// An engine replaces workers that have failed. What the earlier ones held is of no use to this one.
     pub fn move_to(&mut self, worker: &Device) -> Result<()> {
         self.index.take_if(|(index, _)| !index.points.device.is(worker));
+        if self.sketched.device().is_some_and(|it| !it.is(worker)) {
+            self.sketched.unload();
+        }
         if !self.space.array.device.is(worker) {
             self.space = self.space.on_host()?;
         }

@@ -25,3 +25,6 @@ pub const SPANNING: Module = unsafe { trust_spanning() };
 // SAFETY: a sparse row's ends are among its entries, the postings are sorted and hold positions, the sizes come
 // in whole groups, and each query has `k` places and a cursor for each of its entries.
 pub const INVERTED: Module = unsafe { trust_inverted() };
+// SAFETY: every order lists points of its side, meetings lie within the orders, sketches have whole chunks,
+// and the arrays by point have a place for each. There are two places of offers for each hit.
+pub const SKETCHES: Module = unsafe { trust_sketches() };

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::kernels::{self, ExportArgs};
 use crate::Result;
-use crate::device::{Buffer, Device, View, ViewMut};
+use crate::device::{Buffer, Device, Step, View, ViewMut};
 
 /// `k` places for each query, by key and then id. An empty place has `NONE`, and a floor under the
 /// keys that were left out. A query that reached its `most_branches` has negative keys.
@@ -38,6 +38,26 @@ impl Lists {
     /// The keys and the points in these places, for a step to write.
     pub fn places_mut(&mut self, places: &Range<usize>) -> (ViewMut<'_, f64>, ViewMut<'_, u32>) {
         (self.keys.view_mut().slice(places.clone()), self.others.view_mut().slice(places.clone()))
+    }
+
+    /// Gives each place `NONE` and its query's bound, which is infinite if there are none.
+    pub fn start_empty(&mut self, bounds: View<f64>) -> Result<()> {
+        assert!(bounds.len() == 0 || bounds.len() == self.len());
+        self.for_each_place(kernels::empty_places, bounds)
+    }
+
+    /// Turns the bound in each place that is still empty into a floor.
+    pub fn floor_empty_places(&mut self) -> Result<()> {
+        self.for_each_place(kernels::floor_empty_places, View::default())
+    }
+
+    fn for_each_place(&mut self, step: Step<ExportArgs<'static>>, keys: View<f64>) -> Result<()> {
+        let (to_keys, to_others, k) = (self.keys.view_mut(), self.others.view_mut(), self.k as u64);
+        self.device.run(
+            step,
+            to_keys.len(),
+            ExportArgs { keys, to_keys, to_others, k, ..Default::default() },
+        )
     }
 
     fn len(&self) -> usize {

@@ -23,11 +23,13 @@ mod magnitudes;
 mod matrix;
 mod neighbours;
 mod radius;
+mod recall;
 mod recasting;
 mod rows;
 mod searcher;
 mod searching;
 mod shards;
+mod sketches;
 mod space;
 mod spanning;
 mod sparse;
@@ -47,6 +49,7 @@ pub use neighbours::{
 pub use radius::{
     DevicePairs, Grouping, Groups, check_radius, groups, groups_of_sparse, pairs, pairs_of_sparse,
 };
+pub use recall::check_recall;
 pub use searching::modules;
 pub use shards::Shards;
 pub use space::Space;

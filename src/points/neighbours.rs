@@ -8,7 +8,7 @@ use super::index::Visitors;
 use super::rows::HeldRows;
 use super::searcher::{Filter, Request, Searcher};
 use super::searching::{on_host, on_one_device};
-use super::{Indexed, Lists, Space, domains};
+use super::{Indexed, Lists, Space, domains, recall};
 use crate::device::View;
 use crate::engine::{Run, timed};
 use crate::message::Advise;
@@ -33,6 +33,9 @@ pub fn lists_by_id(points: &mut Indexed, k: usize, run: &mut Run) -> Result<List
         let others = k.min(merged.kept.len() - 1);
         let nearest = (others > 0).then(|| lists_by_id(rows, others, run)).transpose()?;
         return timed(&mut run.statistics.seconds.solve, || merged.lists(nearest, k));
+    }
+    if let Some(lists) = recall::lists(points, k, run)? {
+        return Ok(lists);
     }
     let whole = on_one_device(points, 24 * k as u64 + 4, run, &|searcher| by_id(searcher, k))?;
     whole.map_or_else(|| domains::lists_by_id(points, k, run), Ok)
@@ -96,6 +99,9 @@ fn lists_of_queries(
         let nearest = lists_of_queries(rows, queries, k.min(merged.kept.len()), run)?;
         return timed(&mut run.statistics.seconds.solve, || merged.lists_of_queries(nearest, k));
     }
+    if let Some(lists) = recall::lists_of_queries(points, queries, k, run)? {
+        return Ok(lists);
+    }
     let count = points.space.count();
     run.progress.begin("Searching", Amount::Unknown);
     let of_queries =
@@ -109,6 +115,9 @@ fn lists_of_queries(
         })
     } else if let Some((space, queries)) = points.space.sharing_entries(queries)? {
         domains::lists_of_queries(&Indexed::new(space), &queries, k, run)
+    } else if let Some([wider, queries]) = points.space.in_one_encoding_with(queries)? {
+        // Rows travel between domains in one size.
+        domains::lists_of_queries(&mut Indexed::new(wider), &queries, k, run)
     } else {
         domains::lists_of_queries(points, queries, k, run)
     }

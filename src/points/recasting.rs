@@ -144,7 +144,7 @@ impl<'a> Array<'a> {
         run(arguments)
     }
 
-    /// Halves as single precision.
+    /// Floats of up to single precision, as that.
     pub fn widened(&self) -> Result<Array<'static>> {
         let shape = (self.count as usize, Encoding::F32);
         Ok(self

@@ -7,7 +7,7 @@ use super::entries::Entries;
 use super::kernels::{self, BoxSide, RecastArgs, RowScale, Rows};
 use super::tuning::CPU_TASK;
 use crate::Result;
-use crate::device::{Buffer, Device, Reservation, View};
+use crate::device::{Buffer, Device, Reservation, SharedBytes, View};
 
 /// A clone shares the memory.
 #[derive(Clone)]
@@ -56,6 +56,20 @@ impl<'a> HeldRows<'a> {
             held.scales = scales.into();
         }
         Ok(held)
+    }
+
+    /// Some of the floats on the host, which go to the device without another copy on the way.
+    pub fn of_members(
+        device: &Device,
+        space: &Space,
+        members: &[u32],
+    ) -> Result<HeldRows<'static>> {
+        if !device.is_gpu() {
+            return HeldRows::new(device, space.subset(members)?);
+        }
+        let rows =
+            device.copy_of_rows(space.array.bytes().on_host(), space.row_bytes(), members)?;
+        HeldRows::new(device, space.with(space.array.with_bytes(device, SharedBytes::of(rows))))
     }
 
     pub fn scales(&self) -> View<'_, RowScale> {

@@ -2,6 +2,7 @@
 
 use super::Lists;
 pub use super::kernels::Filter;
+use super::rows::HeldRows;
 use super::tuning::SearchTuning;
 use crate::Result;
 use crate::device::{Buffer, Device, View};
@@ -60,6 +61,16 @@ pub trait Searcher {
     fn ids(&self) -> &Buffer<u32>;
 
     fn tuning(&self) -> SearchTuning;
+
+    /// The points' coordinates on the device, if they have any.
+    fn rows(&self) -> Result<Option<HeldRows<'_>>> {
+        Ok(None)
+    }
+
+    /// The most places of lists that one search should fill, where `usual` is enough to keep a device busy.
+    fn batch_places(&self, usual: usize) -> usize {
+        usual
+    }
 
     /// Must come between a change of the filter and the next search with it.
     fn prepare(&mut self, _filter: Filter) -> Result<()> {

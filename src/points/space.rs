@@ -108,8 +108,12 @@ impl<'a> Space<'a> {
             blame(array.as_directions(true)?, fault)
         };
         let are_halves = matches!(array.encoding, Encoding::F16 | Encoding::BF16);
-        let array =
-            if are_halves && dimensions <= MOST_TREE_DIMENSIONS { array.widened()? } else { array };
+        // A k-d tree takes no halves, and rows travel between workers in whole words.
+        let array = if are_halves && (dimensions <= MOST_TREE_DIMENSIONS || dimensions % 2 == 1) {
+            array.widened()?
+        } else {
+            array
+        };
         let mut exponent = 0;
         let array = match metric {
             Metric::Euclidean | Metric::Manhattan | Metric::Chebyshev => {
@@ -239,6 +243,19 @@ impl<'a> Space<'a> {
         }
         let is_held = packing.holds(self.norm(), other.array.survey()?);
         is_held.then(|| Ok(self.with(other.array.as_bits(self.norm(), packing)?))).transpose()
+    }
+
+    /// These points and the other floats in an encoding that holds both, unless they have the same already.
+    pub(super) fn in_one_encoding_with(
+        &self,
+        other: &Space,
+    ) -> Result<Option<[Space<'static>; 2]>> {
+        let encodings = [self.array.encoding, other.array.encoding];
+        let widened = |space: &Space| match encodings.contains(&Encoding::F64) {
+            true => space.as_doubles(),
+            false => Ok(space.with(space.array.on_host()?.widened()?)),
+        };
+        (encodings[0] != encodings[1]).then(|| Ok([widened(self)?, widened(other)?])).transpose()
     }
 
     pub fn on_host(&self) -> Result<Self> {

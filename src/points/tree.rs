@@ -7,11 +7,12 @@ use super::kernels::{self, ListPairsArgs};
 use super::searcher::Searcher;
 use super::searching::on_one_device;
 use super::spanning::{self, TreeEdges, span};
-use super::{Indexed, Lists, domains, tuning};
+use super::{Indexed, Lists, domains, recall, tuning};
 use crate::Result;
 use crate::device::{Buffer, Device, EdgeView, Shape, View, ViewMut, WeightType};
 use crate::engine::{Run, timed};
 use crate::model::{Forest, Goal, Weights};
+use crate::progress::Progress;
 
 /// Its edges are in the order of their pairs. It lacks those between points that have no link.
 pub struct Tree {
@@ -63,6 +64,15 @@ fn edges_and_cores(
         let edges = TreeEdges { keys: to.take(keys, host)?, pairs: to.take(pairs, host)? };
         return Ok((to.clone(), edges, to.take(cores, host)?));
     }
+    let progress = run.progress;
+    let by_sketches = |searcher: &mut dyn Searcher, k| {
+        spanned(searcher, &|searcher| lists_and_cores(searcher, k, min_samples), progress)
+    };
+    // An approximate tree depends on its lists, so their length must not depend on the device.
+    let listed = k.unwrap_or(tuning::MANY_DIMENSIONS_K).min(count - 1);
+    if let Some(found) = recall::tree_edges(points, (listed, min_samples), run, &by_sketches)? {
+        return Ok(found);
+    }
     let k = first_k(points, k, min_samples, run);
     let whole =
         on_one_searcher(points, k, run, &|searcher| lists_and_cores(searcher, k, min_samples))?;
@@ -70,7 +80,7 @@ fn edges_and_cores(
 }
 
 /// On the host, or None if merging copies does not pay. A single searcher counts each row's copies in the
-/// cores. Domains cannot, so they are given as many copies as a core takes in.
+/// cores. Domains and sketches cannot, so they are given as many copies as a core takes in.
 fn of_merged(
     points: &mut Indexed,
     k: Option<usize>,
@@ -83,6 +93,7 @@ fn of_merged(
     if let Some((merged, rows)) = points.merged(1, run)?
         && min_samples > 1
         && rows.count() > 1
+        && !rows.sketched.suits(&rows.space, run)?
     {
         let k = first_k(rows, k, min_samples, run);
         let start =
@@ -115,12 +126,14 @@ fn on_one_searcher(
     start: &Start,
 ) -> Result<Option<Found>> {
     let (bytes_each, progress) = (12 * k as u64 + 24 + spanning::BYTES_PER_POINT, run.progress);
-    on_one_device(points, bytes_each, run, &|searcher| {
-        let (device, (lists, cores)) = (&searcher.device().clone(), start(searcher)?);
-        let edges = span(searcher, lists, cores.view(), ViewMut::default(), progress)?;
-        let cores = device.gather(cores.view(), device.inverse(searcher.ids())?.view())?;
-        Ok((device.clone(), edges, cores))
-    })
+    on_one_device(points, bytes_each, run, &|searcher| spanned(searcher, start, progress))
+}
+
+fn spanned(searcher: &mut dyn Searcher, start: &Start, progress: &dyn Progress) -> Result<Found> {
+    let (device, (lists, cores)) = (&searcher.device().clone(), start(searcher)?);
+    let edges = span(searcher, lists, cores.view(), ViewMut::default(), progress)?;
+    let cores = device.gather(cores.view(), device.inverse(searcher.ids())?.view())?;
+    Ok((device.clone(), edges, cores))
 }
 
 type Start<'a> = dyn Fn(&dyn Searcher) -> Result<(Lists, Buffer<f64>)> + 'a;

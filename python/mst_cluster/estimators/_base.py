@@ -31,6 +31,7 @@ PARAMETERS = {
 
 class Estimator(BaseEstimator):  # type: ignore[misc]
     metric: str
+    recall: float | None
     n_jobs: int | None
     options: Mapping[str, Any] | None
 
@@ -88,15 +89,24 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         return options
 
     def _cluster(self, data: Any, **settings: Any) -> Result:
-        groups = grouped(self._options())
+        groups, search = grouped(self._options()), self._distance() | plain(recall=self.recall)
         with own_parameters():
-            return solve(
-                Job.clusters(plain(**settings), self._distance(), False, groups), groups, data
-            )
+            return solve(Job.clusters(plain(**settings), search, False, groups), groups, data)
+
+    def _note_recall(self, result: Result) -> None:
+        """Sets `recall_` to the share of a sample's neighbours that the fit found."""
+        self.recall_ = 1.0 if self.recall is None else result.summary.get("recall", 1.0)
 
     def _search_once(self, points: Any, k: int, queries: Any = None) -> Neighbours:
         with own_parameters():
-            return knn(points, k, queries=queries, **self._distance(), **self._options())
+            return knn(
+                points,
+                k,
+                queries=queries,
+                recall=self.recall,
+                **self._distance(),
+                **self._options(),
+            )
 
     def _search(self, points: Any, k: int, queries: Any) -> Neighbours:
         """Among the fitted `points`, which stay loaded for the next search."""
@@ -106,7 +116,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
             # The estimator may have been given other devices since.
             if kept is None or kept.keywords != repr(keywords):
                 kept = KEPT[self] = Kept(repr(keywords), Index(points, copy=False, **keywords))
-            return kept.loaded.knn(k, queries=queries)
+            return kept.loaded.knn(k, queries=queries, recall=self.recall)
 
 
 class Kept(NamedTuple):

@@ -20,6 +20,7 @@ class DBSCAN(ClusterMixin, Estimator):  # type: ignore[misc]
     metric: The distance between points, or "precomputed".
     metric_params, p: The exponent of "minkowski", and the `box` of periodic points.
     algorithm, leaf_size: Accepted, and not needed.
+    recall: Let a search of embeddings miss neighbours, as long as it finds this share of them.
     n_jobs: Caps the threads. By default all cores are used.
     options: Keywords of any call, such as `{"gpus": [0, 1]}`.
 
@@ -38,6 +39,7 @@ class DBSCAN(ClusterMixin, Estimator):  # type: ignore[misc]
         p: float | None = None,
         n_jobs: int | None = None,
         options: Mapping[str, Any] | None = None,
+        recall: float | None = None,
     ) -> None:
         self.eps = eps
         self.min_samples = min_samples
@@ -48,13 +50,16 @@ class DBSCAN(ClusterMixin, Estimator):  # type: ignore[misc]
         self.p = p
         self.n_jobs = n_jobs
         self.options = options
+        self.recall = recall
 
     def fit(self, X: Any, y: Any = None) -> Self:
         points, groups = self._checked(X), grouped(self._options())
         settings = plain(method="dbscan", epsilon=self.eps, min_samples=self.min_samples)
+        search = self._distance() | plain(recall=self.recall)
         with own_parameters(epsilon="eps"):
-            result = solve(Job.clusters(settings, self._distance(), True, groups), groups, points)
+            result = solve(Job.clusters(settings, search, True, groups), groups, points)
         self.labels_ = np.asarray(result.cluster)
+        self._note_recall(result)
         self.core_sample_indices_ = np.flatnonzero(present(result.is_core))
         # The checked places are in degrees.
         rows = points[self.core_sample_indices_]

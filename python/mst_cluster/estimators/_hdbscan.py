@@ -95,6 +95,7 @@ class HDBSCAN(ClusterMixin, Estimator):  # type: ignore[misc]
     copy: Keep a copy of the points for `predict`, instead of the array itself.
     alpha: Must be 1.
     algorithm, leaf_size, prediction_data: Accepted, and not needed.
+    recall: Let a search of embeddings miss neighbours, as long as it finds this share of them.
     n_jobs: Caps the threads. By default all cores are used.
     options: Keywords of any call, such as `{"gpus": [0, 1]}`.
 
@@ -121,6 +122,7 @@ class HDBSCAN(ClusterMixin, Estimator):  # type: ignore[misc]
         copy: bool = True,
         prediction_data: bool = True,
         options: Mapping[str, Any] | None = None,
+        recall: float | None = None,
     ) -> None:
         self.min_cluster_size = min_cluster_size
         self.min_samples = min_samples
@@ -138,6 +140,7 @@ class HDBSCAN(ClusterMixin, Estimator):  # type: ignore[misc]
         self.copy = copy
         self.prediction_data = prediction_data
         self.options = options
+        self.recall = recall
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -230,6 +233,7 @@ class HDBSCAN(ClusterMixin, Estimator):  # type: ignore[misc]
         result = self._cluster(data, **settings)
         self._fit = Fit(result, plain(**settings))
         self.labels_ = self._rows.labels(result.cluster)
+        self._note_recall(result)
         self.probabilities_ = self._rows.scores(result.probability)
         self.outlier_scores_ = self._rows.scores(result.outlier_score, if_infinite=1.0)
         self.single_linkage_tree_ = present(result.linkage)

@@ -14,6 +14,7 @@ class TreeClusters(ClusterMixin, Estimator):  # type: ignore[misc]
     def _fit(self, X: Any, **settings: Any) -> Self:
         result = self._cluster(self._checked(X, ensure_min_samples=2), **settings)
         self.labels_ = np.asarray(result.cluster)
+        self._note_recall(result)
         self.n_clusters_ = result.summary["clusters"]
         self.single_linkage_tree_ = present(result.linkage)
         return self
@@ -27,6 +28,7 @@ class SingleLinkage(TreeClusters):
     min_cluster_size: With a threshold, smaller clusters are noise, as in friends-of-friends.
     linkage, compute_distances: Accepted, and not needed.
     metric: The distance between points, or "precomputed".
+    recall: Let a search of embeddings miss neighbours, as long as it finds this share of them.
     n_jobs: Caps the threads. By default all cores are used.
     options: Keywords of any call, such as `{"gpus": [0, 1]}`.
 
@@ -45,6 +47,7 @@ class SingleLinkage(TreeClusters):
         metric: str = "euclidean",
         n_jobs: int | None = None,
         options: Mapping[str, Any] | None = None,
+        recall: float | None = None,
     ) -> None:
         self.n_clusters = n_clusters
         self.distance_threshold = distance_threshold
@@ -54,6 +57,7 @@ class SingleLinkage(TreeClusters):
         self.metric = metric
         self.n_jobs = n_jobs
         self.options = options
+        self.recall = recall
 
     def fit(self, X: Any, y: Any = None) -> Self:
         threshold, size = self.distance_threshold, self.min_cluster_size
@@ -75,6 +79,7 @@ class MSTkNN(TreeClusters):
     """Keeps the tree's edges between near neighbours, and needs no number of clusters.
 
     metric: The distance between points, or "precomputed".
+    recall: Let a search of embeddings miss neighbours, as long as it finds this share of them.
     n_jobs: Caps the threads. By default all cores are used.
     options: Keywords of any call, such as `{"gpus": [0, 1]}`.
 
@@ -87,10 +92,12 @@ class MSTkNN(TreeClusters):
         metric: str = "euclidean",
         n_jobs: int | None = None,
         options: Mapping[str, Any] | None = None,
+        recall: float | None = None,
     ) -> None:
         self.metric = metric
         self.n_jobs = n_jobs
         self.options = options
+        self.recall = recall
 
     def fit(self, X: Any, y: Any = None) -> Self:
         return self._fit(X, method="mst-knn")

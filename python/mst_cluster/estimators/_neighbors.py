@@ -19,6 +19,7 @@ class KNeighborsTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, E
         itself first. With "connectivity", it has `n_neighbors` ones.
     metric, p, metric_params: The distance between points. "minkowski" takes a `p` of 1, 2 or inf.
     algorithm, leaf_size: Accepted, and not needed.
+    recall: Let a search of embeddings miss neighbours, as long as it finds this share of them.
     n_jobs: Caps the threads. By default all cores are used.
     options: Keywords of any call, such as `{"gpus": [0, 1]}`.
     """
@@ -35,6 +36,7 @@ class KNeighborsTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, E
         metric_params: Mapping[str, Any] | None = None,
         n_jobs: int | None = None,
         options: Mapping[str, Any] | None = None,
+        recall: float | None = None,
     ) -> None:
         self.mode = mode
         self.n_neighbors = n_neighbors
@@ -45,6 +47,7 @@ class KNeighborsTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, E
         self.metric_params = metric_params
         self.n_jobs = n_jobs
         self.options = options
+        self.recall = recall
 
     def fit(self, X: Any, y: Any = None) -> Self:
         if self.mode not in ("distance", "connectivity"):

@@ -7,6 +7,7 @@ use crate::Result;
 use crate::device::{Buffer, Device, Flags, NONE, UnionFind, View, ViewMut};
 use crate::model::spread_sample;
 use crate::points::kernels::{self, BorderArgs, JoinListedArgs, Rows};
+use crate::points::rows::HeldRows;
 use crate::points::searcher::{Filter, Request, Searcher};
 use crate::points::{Lists, tuning};
 
@@ -31,7 +32,10 @@ impl ByLists<'_> {
         mut take: impl FnMut(Range<usize>, Lists) -> Result<bool>,
     ) -> Result<bool> {
         let device = self.searcher.device();
-        let places = tuning::RADIUS_BATCH_PLACES.min(device.budget().available() as usize / 32);
+        let places = self
+            .searcher
+            .batch_places(tuning::RADIUS_BATCH_PLACES)
+            .min(device.budget().available() as usize / 32);
         let batch = (places / (k + 1)).clamp(1, queries.len().max(1));
         let bounds = device.filled(batch, self.key)?;
         for first in (0..queries.len()).step_by(batch) {
@@ -100,17 +104,14 @@ impl ByLists<'_> {
         }
     }
 
-    /// `rows` are those of the points, on the searcher's device.
     pub fn nearest_cores(
         &mut self,
         cores: &Flags,
-        rows: Rows,
         nearest_keys: ViewMut<f64>,
     ) -> Result<Buffer<u32>> {
         let (device, count) = (&self.searcher.device().clone(), self.len());
         let (mut nearest, mut groups) = (device.allocate(count)?, device.allocate(count)?);
         let common = BorderArgs {
-            rows,
             cores: cores.view(),
             nearest: nearest.view_mut(),
             nearest_keys,
@@ -124,11 +125,13 @@ impl ByLists<'_> {
         let (mut queries, mut k) = (device.flagged(&others.ranks(device)?, count)?, 2);
         let filter = Filter { groups: groups.view(), ..Filter::default() };
         self.searcher.prepare(filter)?;
+        let points = self.searcher.rows()?;
         while queries.len() > 0 {
             let mut tied = Vec::new();
             self.search(queries.view(), k, filter, |range, lists| {
                 let queries = queries.view().slice(range);
                 let arguments = BorderArgs {
+                    rows: points.as_ref().map_or(Rows::default(), HeldRows::rows),
                     ids: self.searcher.ids().view(),
                     queries,
                     found_keys: lists.keys.view(),

@@ -6,12 +6,10 @@ use super::pair_list::PairList;
 use crate::Result;
 use crate::device::{Buffer, Device, Flags, View, ViewMut};
 use crate::engine::Run;
-use crate::points::Indexed;
 use crate::points::index::Index;
-use crate::points::kernels::Rows;
-use crate::points::rows::HeldRows;
 use crate::points::searcher::Searcher;
 use crate::points::searching::on_one_device;
+use crate::points::{Indexed, recall};
 use crate::progress::Amount;
 
 enum Way<'s, 'a, 'p> {
@@ -23,8 +21,6 @@ enum Way<'s, 'a, 'p> {
 /// Two points are close if their key is at most `key`, which is not negative.
 pub struct Within<'s, 'a, 'p> {
     way: Way<'s, 'a, 'p>,
-    /// A matrix has none.
-    points: Option<HeldRows<'a>>,
     pub key: f64,
 }
 
@@ -37,6 +33,10 @@ pub fn at_radius<T>(
     run: &mut Run,
     work: &dyn Fn(&mut Within) -> Result<T>,
 ) -> Result<Option<T>> {
+    let by_sketches = |searcher: &mut dyn Searcher| work(&mut Within::of_searcher(searcher, key));
+    if let Some(found) = recall::at_radius(points, key, bytes_each, run, &by_sketches)? {
+        return Ok(Some(found));
+    }
     if !points.space.is_matrix() && points.is_for_one_worker(run.team, bytes_each) {
         run.progress.begin("Searching", Amount::Unknown);
         return points.with_index(run, |index| work(&mut Within::of_index(index, key))).map(Some);
@@ -46,12 +46,11 @@ pub fn at_radius<T>(
 
 impl<'s, 'a, 'p> Within<'s, 'a, 'p> {
     pub fn of_index(index: &'s mut Index<'a, 'p>, key: f64) -> Self {
-        Self { points: Some(index.points().clone()), way: Way::Index(index), key }
+        Self { way: Way::Index(index), key }
     }
 
-    /// For a matrix of distances.
     pub fn of_searcher(searcher: &'s mut dyn Searcher, key: f64) -> Self {
-        Self { way: Way::Other(searcher), points: None, key }
+        Self { way: Way::Other(searcher), key }
     }
 
     fn searcher(&self) -> &dyn Searcher {
@@ -110,9 +109,7 @@ impl<'s, 'a, 'p> Within<'s, 'a, 'p> {
     /// `keys` is empty, each other point gets the key of its choice there.
     pub fn nearest_cores(&mut self, cores: &Flags, keys: ViewMut<f64>) -> Result<Buffer<u32>> {
         assert!(cores.covers(self.ids().len()));
-        let points = self.points.clone();
-        let rows = points.as_ref().map_or(Rows::default(), HeldRows::rows);
-        self.by_lists().nearest_cores(cores, rows, keys)
+        self.by_lists().nearest_cores(cores, keys)
     }
 
     /// The close pairs, or None if there are more than `most`, which is below 2^32.

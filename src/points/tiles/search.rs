@@ -107,6 +107,7 @@ impl<'a> Tiles<'a> {
     ) -> Result<Lists> {
         let (points, count) = (&self.own.points, request.positions.len());
         let mut lists = Lists::new(&points.device, count, request.k)?;
+        lists.start_empty(request.bounds)?;
         let (packed, stage_tiles) =
             (cuda::bytes_per_point(&points.space), self.tile_count().min(tuning::MOST_STAGE_TILES));
         // Its row, group, core, cell, offset and reach, any packed form, and on a GPU its flags.
@@ -145,7 +146,6 @@ impl<'a> Tiles<'a> {
     ) -> Result<()> {
         let (device, k, count) = (&self.own.points.device, lists.k, range.len());
         let positions = request.positions.slice(range.clone());
-        let bounds = request.bounds.slice_if_any(range.clone());
         let (ids, groups, cores, cells, offsets) = (
             device.gather(from.ids.view(), positions)?,
             device.gather(request.filter.groups, positions)?,
@@ -172,7 +172,6 @@ impl<'a> Tiles<'a> {
             positions,
             query_cells: cells.view(),
             query_offsets: offsets.view(),
-            bounds,
             reaches: reaches.view_mut(),
             query_count: count as u64,
             k: k as u64,
@@ -185,7 +184,6 @@ impl<'a> Tiles<'a> {
             ..self.arguments()
         };
         let (keys, others) = lists.places_mut(&places);
-        device.run(kernels::start_lists, count * k, PruneArgs { keys, others, ..pruning })?;
         device.run(
             kernels::find_homes,
             homes.len(),

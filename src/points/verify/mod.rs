@@ -3,6 +3,7 @@
 
 mod geometry;
 mod radius;
+mod recall;
 pub mod sparse;
 mod sparse_rows;
 
@@ -72,7 +73,18 @@ impl<'a> Verifier<'a> {
         found
     }
 
+    fn check_count_of<T>(&self, column: &[T]) -> Result<(), String> {
+        match column.len() == self.count as usize {
+            true => Ok(()),
+            false => Err(format!("there are {} values for {} points", column.len(), self.count)),
+        }
+    }
+
     pub fn check_neighbours(&self, neighbours: &Neighbours) -> Result<(), String> {
+        self.check_lists(neighbours, true)
+    }
+
+    fn check_lists(&self, neighbours: &Neighbours, are_exact: bool) -> Result<(), String> {
         let Neighbours { k, index, distance } = neighbours;
         let (first, rows) =
             if self.queries > 0 { (self.count, self.queries) } else { (0, self.count) };
@@ -97,6 +109,8 @@ impl<'a> Verifier<'a> {
             };
             if let Some((other, given)) = listed.iter().zip(distances).find(is_off) {
                 return Some(format!("point indices {row} and {other} are not {given} apart"));
+            } else if !are_exact {
+                return None;
             }
             let missed = self
                 .nearer_than(point, distances[k - 1], *k)
@@ -109,13 +123,7 @@ impl<'a> Verifier<'a> {
 
     /// Each core distance is that to the `min_samples`-th nearest point, the point itself included.
     pub fn check_cores(&self, cores: &[f64], min_samples: usize) -> Result<(), String> {
-        if cores.len() != self.count as usize {
-            return Err(format!(
-                "there are {} core distances for {} points",
-                cores.len(),
-                self.count
-            ));
-        }
+        self.check_count_of(cores)?;
         self.first_fault(&|point| {
             let (core, others) = (cores[point as usize], min_samples.saturating_sub(1));
             // Enough others are within rounding of the core, and too few are surely nearer.

@@ -10,6 +10,15 @@ use crate::mst::verify::Merges;
 
 impl Verifier<'_> {
     pub fn check_pairs(&self, pairs: &Pairs, radius: f64) -> Result<(), String> {
+        self.check_listed_pairs(pairs, radius, true)
+    }
+
+    pub(super) fn check_listed_pairs(
+        &self,
+        pairs: &Pairs,
+        radius: f64,
+        are_all: bool,
+    ) -> Result<(), String> {
         let Pairs { u, v, distance, .. } = pairs;
         let is_list = [v.len(), distance.len()] == [u.len(); 2]
             && u.iter().zip(v).all(|(u, v)| u < v && *v < self.count)
@@ -32,6 +41,9 @@ impl Verifier<'_> {
                     ));
                 }
             }
+            if !are_all {
+                return None;
+            }
             let is_missing =
                 |other| other > point && v[rows.clone()].binary_search(&other).is_err();
             let missed = self.any_nearer(point, sure, |_| false, is_missing)?;
@@ -47,9 +59,7 @@ impl Verifier<'_> {
         min_samples: u64,
         drops_lone: bool,
     ) -> Result<(), String> {
-        if [labels.len(), is_core.len()] != [self.count as usize; 2] {
-            return Err(format!("the clusters are not those of {} points", self.count));
-        }
+        self.check_count_of(labels).and(self.check_count_of(is_core))?;
         let limits = self.geometry.limits_of(epsilon);
         match min_samples {
             1 if drops_lone => self.check_core_points(is_core, 1, [f64::INFINITY; 2])?,
@@ -60,7 +70,7 @@ impl Verifier<'_> {
     }
 
     /// Some other point that `is_wanted`, nearer than `limit` and in no node that `is_skipped`.
-    fn any_nearer(
+    pub(super) fn any_nearer(
         &self,
         point: u32,
         limit: f64,
