@@ -18,14 +18,24 @@ pub struct Classes {
 }
 
 impl Classes {
-    /// None unless so many rows are copies that merging them pays. A sample shows most such cases.
+    /// None unless so many rows are copies that merging them pays.
     pub fn find(space: &Space) -> Result<Option<Self>> {
-        let count = space.count() as usize;
         // A k-d tree that is sure to prune passes over copies in less time than merging takes.
-        if space.is_matrix()
-            || (1..=tuning::SURE_TREE_DIMENSIONS).contains(&space.axes())
-            || !sample_has_copies(space)?
-        {
+        if space.is_matrix() || (1..=tuning::SURE_TREE_DIMENSIONS).contains(&space.axes()) {
+            return Ok(None);
+        }
+        Self::find_in_any_dimensions(space)
+    }
+
+    /// No tree spares equal queries their searches, but a GPU makes them in less time than merging takes.
+    pub fn of_queries(queries: &Space, has_gpus: bool) -> Result<Option<Self>> {
+        if has_gpus { Self::find(queries) } else { Self::find_in_any_dimensions(queries) }
+    }
+
+    /// A sample shows most of the sets in which merging does not pay.
+    fn find_in_any_dimensions(space: &Space) -> Result<Option<Self>> {
+        let count = space.count() as usize;
+        if !sample_has_copies(space)? {
             return Ok(None);
         }
         let space = space.on_host()?;
