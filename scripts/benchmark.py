@@ -74,6 +74,7 @@ TABLES: dict[str, Callable[[Bench], str]] = {
     "groups-cpu": metrics.groups_on_two_cores,
     "calls": calls.beside_peers,
     "reading": reading.beside_pyarrow,
+    "folder": reading.folder_of_embeddings,
 }
 
 

@@ -7,12 +7,13 @@ pub use crate::config::{
     PairsSettings, PointSettings, RunSettings, Settings,
 };
 pub use crate::device::{DeviceArray, ForeignArray, NumberKind};
+pub use crate::engine::{Board, Rank};
 pub use crate::io::listing::{Listing, Value as Cell};
 pub use crate::io::result::Provenance;
 pub use crate::io::{Data, Frame, FrameColumn, FrameInput, Wanted};
 pub use crate::job::{
-    Clustered, Given, Index, LazyProvenance, Outcome, Saved, Supplied, is_quick, is_small_graph,
-    is_small_set, run, solve,
+    Clustered, Given, Index, LazyProvenance, Meeting, Outcome, Saved, Supplied, is_quick,
+    is_small_graph, is_small_set, run, solve, solve_own,
 };
 
 use crate::EngineBuilder;

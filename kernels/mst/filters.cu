@@ -48,6 +48,8 @@ DEVICE u64 weight_key(const struct WindowFilterArgs a, u64 edge) { return a.edge
 
 FLAG_STEP(flag_window, WindowFilterArgs) {
     const u64 key = weight_key(a, item) ^ a.key_flip;
+    // Most edges lie far from a window.
+    if ((key < a.first_key) | (key > a.end_key)) return false;
     const u64 id = id_of(a.edges, item);
     const bool has_begun = (key > a.first_key) | ((key == a.first_key) & (id >= a.first_id));
     const bool has_ended = (key > a.end_key) | ((key == a.end_key) & (id >= a.end_id));

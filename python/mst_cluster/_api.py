@@ -11,9 +11,9 @@ from typing import Any, Literal, Unpack
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from . import _native, _patterns
+from . import _native, _patterns, _ranks
 from ._arrays import seed_labels
-from ._calls import present, solve
+from ._calls import present, solve, takes_collections
 from ._inputs import Graph, Points, is_matrix
 from ._naming import Naming
 from ._native import Job
@@ -27,6 +27,7 @@ Effort = Literal["fast", "default", "exact", "best"]
 Method = Literal["single", "mst-knn", "hdbscan", "dbscan"]
 
 
+@takes_collections
 def minimum_spanning_tree(
     data: Graph | Points,
     *,
@@ -62,6 +63,7 @@ def minimum_spanning_tree(
     return present(solve(job, groups, data, options.get("vertices")).forest)
 
 
+@takes_collections
 def color(
     graph: Graph | Pattern,
     *,
@@ -99,6 +101,10 @@ def color(
     groups = grouped(options)
     job = Job.colors(settings, groups)
     vertices = options.get("vertices")
+    if problem in PATTERN_PROBLEMS and _ranks.CURRENT.get():
+        raise ValueError(
+            "ranks colour a graph's edges; give a Jacobian or a Hessian to one process"
+        )
     if shape is not None and not (isinstance(graph, tuple) and problem in PATTERN_PROBLEMS):
         raise TypeError("`shape` goes with a Jacobian or a Hessian that is a pair of index arrays")
     if shape is not None and problem != "hessian":
@@ -120,6 +126,7 @@ def partition(graph: Graph, parts: int, **options: Unpack[Common]) -> VertexValu
     return present(solve(Job.partition(groups), groups, graph, options.get("vertices")).part)
 
 
+@takes_collections
 def knn(
     points: Points,
     k: int,
@@ -141,6 +148,7 @@ def knn(
     return present(solve(job, groups, points, options.get("vertices"), queries).knn)
 
 
+@takes_collections
 def pairs(
     points: Points,
     radius: float,
@@ -181,6 +189,7 @@ def linkage(
     return present(solve(job, groups, data, options.get("vertices")).linkage)
 
 
+@takes_collections
 def cluster(
     data: Graph | Points | Result,
     *,

@@ -1,8 +1,12 @@
 """The course of every call: from a caller's objects to a job's input, and back from its datasets."""
 
-from typing import Any, TypeVar
+import functools
+import sys
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any, ParamSpec, TypeVar
 
-from . import _frames, _inputs, _native
+from . import _frames, _inputs, _native, _ranks
 from ._devices import Place, common_place
 from ._inputs import Input
 from ._naming import Naming
@@ -10,6 +14,7 @@ from ._options import Groups
 from ._results import Forest, Result, result_of
 
 T = TypeVar("T")
+P = ParamSpec("P")
 
 
 def present(value: T | None) -> T:
@@ -41,6 +46,10 @@ def solve(
     job: _native.Job, groups: Groups, data: Any, vertices: int | None = None, queries: Any = None
 ) -> Result:
     """The job has these `groups` of options."""
+    if seat := _ranks.CURRENT.get():
+        if queries is not None:
+            raise TypeError("ranks search only among their own points, and take no `queries`")
+        return solve_own(job, groups, data, vertices, seat)
     place, is_written = place_of_all(data, queries), job.needs_names
     given = _inputs.read(data, job, groups, vertices)
     others = read_queries(
@@ -51,3 +60,44 @@ def solve(
         given.for_native(is_written), others.for_native(is_written) if others else None
     )
     return result_of(found, given.naming, others.naming if others else Naming(), place)
+
+
+def solve_own(
+    job: _native.Job, groups: Groups, data: Any, vertices: int | None, seat: _ranks.Seat
+) -> Result:
+    """As one of several ranks. A table without rows may not even show its columns."""
+    rows, place = _ranks.count_of(data), place_of_all(data)
+    named, naming = None, Naming()
+    if rows or isinstance(data, tuple) and vertices is not None:
+        given = _inputs.read(data, job, groups, vertices)
+        check_all_apply(groups, given, None)
+        named, naming = given.for_native(job.needs_names), given.naming
+    elif hasattr(data, "iloc"):
+        naming = Naming(point_index=data.index)
+    seat.is_taken = True
+    found = job.solve_own(named, rows, place.gpu if place else None, seat)
+    seat.has_points = "dimensions" in found[2].summary()
+    if seat.has_points:
+        return result_of(found, naming, Naming(), place, all_points=Naming(0))
+    return result_of(found, replace(naming, point_index=None, edge_index=None), Naming(), place)
+
+
+def takes_collections(function: Callable[P, T]) -> Callable[P, T]:
+    """Lets its first argument be Dask's, or a tuple of Dask's."""
+    first = function.__code__.co_varnames[0]
+
+    @functools.wraps(function)
+    def call(*arguments: P.args, **options: P.kwargs) -> T:
+        data = arguments[0] if arguments else options.get(first)
+        columns = data if type(data) is tuple else (data,)
+        if "dask" not in sys.modules or not any(
+            hasattr(type(it), "__dask_graph__") for it in columns
+        ):
+            return function(*arguments, **options)
+        from . import _dask
+
+        others = {key: value for key, value in options.items() if key != first}
+        found: T = _dask.solve(call, data, arguments[1:], others)
+        return found
+
+    return call

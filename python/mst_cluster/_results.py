@@ -295,9 +295,16 @@ def labels_of(result: Result) -> VertexValues:
 
 
 def result_of(
-    found: "_native.Found", naming: Naming, query_naming: Naming, place: Place | None = None
+    found: "_native.Found",
+    naming: Naming,
+    query_naming: Naming,
+    place: Place | None = None,
+    all_points: Naming | None = None,
 ) -> Result:
-    """With a `place`, the datasets become arrays of its library."""
+    """With a `place`, the datasets become arrays of its library.
+
+    With `all_points`, which names the ends of edges, `naming` names only a rank's own points.
+    """
     datasets, vertices, provenance = found
 
     def array_of(values: Any) -> Any:
@@ -312,11 +319,11 @@ def result_of(
     }
     naming = naming.completed(arrays["vertices"])
 
-    def named(dataset: str, heading: str | list[str], *details: Any) -> Any:
+    whole = all_points or naming
+
+    def named(dataset: str, heading: str | list[str], *details: Any, by: Naming = naming) -> Any:
         values = arrays.get(dataset)
-        return (
-            values if place or values is None else vertex_values(values, naming, heading, *details)
-        )
+        return values if place or values is None else vertex_values(values, by, heading, *details)
 
     cuts = None
     if arrays["cuts"]:
@@ -329,16 +336,16 @@ def result_of(
     forest = knn = pairs = None
     if "components" in arrays:
         u, v, weight, edge = (arrays[f"forest/{name}"] for name in ("u", "v", "weight", "edge"))
-        components, cores = named("components", "component"), arrays.get("core_distance")
-        forest = Forest(u, v, weight, edge, components, naming, cores, provenance)
+        components, cores = named("components", "component", by=whole), arrays.get("core_distance")
+        forest = Forest(u, v, weight, edge, components, whole, cores, provenance)
     if "knn/index" in arrays:
         knn = Neighbours(arrays["knn/index"], arrays["knn/distance"])
         query_naming = query_naming.completed(arrays["queries"]) if "queries" in arrays else naming
-        knn._points, knn._queries = (naming, vertices), query_naming
+        knn._points, knn._queries = (whole, vertices), query_naming
         knn._provenance = provenance
     if "pairs/u" in arrays:
         pairs = Pairs(arrays["pairs/u"], arrays["pairs/v"], arrays["pairs/distance"])
-        pairs._points, pairs._provenance = (naming, vertices), provenance
+        pairs._points, pairs._provenance = (whole, vertices), provenance
     return Result(
         forest=forest,
         color=named("coloring/color", "color"),

@@ -14,6 +14,7 @@ use crate::arrays::{ForestColumns, Lent};
 use crate::hierarchy::Hierarchy;
 use crate::inputs::NamedInput;
 use crate::outputs::{self, Exported};
+use crate::ranks::Seat;
 use crate::{background, wording};
 
 /// Settings from a dict of their keywords, each of which is checked as a config's would be.
@@ -137,6 +138,26 @@ impl Job {
         let outcome = background::run_unless(is_quick, py, threads, move |progress| {
             let queries = queries.as_ref().map(|it| it.lend(&settings)).transpose()?;
             internal::solve(&settings, input.lend(&settings)?, queries, progress)
+        })?;
+        outputs::exported(py, outcome)
+    }
+
+    /// As one of several ranks, with so many `rows` of its own. A rank without any may give no input.
+    /// It takes the `gpu` that its rows are on, unless devices are named.
+    fn solve_own<'py>(
+        &self,
+        py: Python<'py>,
+        input: Option<NamedInput>,
+        rows: usize,
+        gpu: Option<usize>,
+        seat: Seat,
+    ) -> PyResult<Exported<'py>> {
+        let (mut settings, meeting) = (self.0.clone(), seat.into_meeting());
+        settings.devices.prefer_gpu(gpu);
+        let outcome = background::run(py, settings.threads(), move |progress| {
+            let own =
+                || Ok((&settings, input.as_ref().map(|it| it.lend(&settings)).transpose()?, rows));
+            internal::solve_own(meeting, progress, own)
         })?;
         outputs::exported(py, outcome)
     }

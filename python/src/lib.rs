@@ -10,6 +10,7 @@ mod index;
 mod inputs;
 mod job;
 mod outputs;
+mod ranks;
 mod reading;
 mod table;
 mod wording;
@@ -77,6 +78,9 @@ mod _native {
     use super::{
         DeviceArray, copy_to, index::Index, job::Job, load, main, outputs::Provenance, total_of,
     };
+
+    #[pymodule_export]
+    use super::ranks::{launched, withdraw};
 
     #[pymodule_export]
     use super::reading::{read_frame, weights_among};

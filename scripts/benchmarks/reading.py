@@ -17,6 +17,7 @@ from .common import Bench, Row, table, two_cores
 EDGES = 30_000_000
 EDGES_A_VERTEX = 10
 RUNS = 5
+SHARDS, SHARD_ROWS, DIMENSIONS = 100, 5000, 384
 TIME_PYARROW = """
 import sys, time
 from pyarrow import csv, dataset, parquet
@@ -128,3 +129,25 @@ def row(bench: Bench, case: Case) -> Row:
 def beside_pyarrow(bench: Bench) -> str:
     with two_cores():
         return table(row(bench, case) for case in CASES)
+
+
+def folder_of_embeddings(bench: Bench) -> str:
+    """The search is for a single query, so that it takes little time."""
+    rng, folder, query = np.random.default_rng(1), bench.scratch / "shards", bench.scratch / "q.npy"
+    folder.mkdir()
+    for number in range(SHARDS):
+        values = rng.standard_normal(SHARD_ROWS * DIMENSIONS, np.float32)
+        ids = np.arange(SHARD_ROWS) + number * SHARD_ROWS
+        starts = np.arange(SHARD_ROWS + 1, dtype=np.int32) * DIMENSIONS
+        rows = pyarrow.table(
+            {"id": ids, "embedding": pyarrow.ListArray.from_arrays(starts, values)}
+        )
+        pyarrow.parquet.write_table(rows, folder / f"part-{number}.parquet")
+    np.save(query, values[None, :DIMENSIONS])
+
+    def once() -> tuple[float, float]:
+        summary = bench.run("knn", folder, "-k", 1, "--queries", query, "--cpu")
+        return summary["seconds"]["read"], theirs(Case("", "", ""), folder)
+
+    own, peer = map(statistics.median, zip(*(once() for _ in range(RUNS)), strict=True))
+    return table([{"Ours, s": own, "pyarrow, s": peer}])

@@ -90,6 +90,13 @@ impl DeviceSettings {
         }))
     }
 
+    /// Takes this GPU, unless devices are named.
+    pub fn prefer_gpu(&mut self, gpu: Option<usize>) {
+        if self.gpus.is_none() && !self.cpu && self.workers.is_none() {
+            self.gpus = gpu.map(|ordinal| Gpus::These(vec![ordinal]));
+        }
+    }
+
     pub fn name_parts(&self) -> bool {
         self.parts.is_some() || self.partitioner.is_some() || self.partition_file.is_some()
     }

@@ -17,8 +17,11 @@ const LAUNCHERS: [[&str; 4]; 3] = [
 /// This process's place among those that a launcher started.
 #[derive(Clone, Copy, Debug)]
 pub struct Rank {
+    /// From 0.
     pub index: usize,
+    /// The ranks of the job.
     pub size: usize,
+    /// Its place among those on this machine.
     pub local_index: usize,
     /// The ranks on this machine, if the launcher says.
     pub local_size: Option<usize>,
@@ -27,6 +30,7 @@ pub struct Rank {
 }
 
 impl Rank {
+    /// None without a launcher.
     pub fn from_environment() -> Option<Self> {
         Self::from_variables(|name| env::var(name).ok())
     }

@@ -3,17 +3,17 @@
 
 use std::io::{self, Read, Write};
 use std::net::{Shutdown, TcpStream};
-use std::path::Path;
 use std::sync::{Arc, Mutex, PoisonError, Weak};
 use std::thread;
 use std::time::Duration;
 
+use bytemuck::Pod;
 use crossbeam_channel::{Receiver, Sender};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use super::{Alarm, Rank, rendezvous};
+use super::{Alarm, Board, Rank, rendezvous};
 use crate::{Error, Result, memory};
 
 const HEARTBEAT: Duration = Duration::from_secs(1);
@@ -59,8 +59,8 @@ impl Drop for Outgoing {
 }
 
 impl Link {
-    pub fn open(rank: Rank, file: &Path, patience: Duration, alarm: Alarm) -> Result<Self> {
-        let meeting = rendezvous::meet(rank, file, patience)?;
+    pub fn open(rank: Rank, board: &dyn Board, patience: Duration, alarm: Alarm) -> Result<Self> {
+        let meeting = rendezvous::meet(rank, board, patience)?;
         memory::share_among(rank.local_size.unwrap_or(meeting.ranks_on_this_host));
         let is_on_one_machine = rank.is_on_loopback || meeting.ranks_on_this_host == rank.size;
         let mut listeners = Vec::new();
@@ -74,7 +74,7 @@ impl Link {
             .zip(meeting.streams)
             .map(connect)
             .collect::<io::Result<Vec<_>>>();
-        let peers = peers.map_err(Error::io("connect through", file))?;
+        let peers = peers.map_err(Error::io("connect through", board.name()))?;
 
         let outgoing: Vec<_> = peers.iter().map(|peer| Arc::downgrade(&peer.outgoing)).collect();
         alarm.set_relay(Box::new(move |cause| {
@@ -132,6 +132,39 @@ impl Link {
         let mut all = others.collect::<Result<Vec<_>>>()?;
         all.insert(self.rank.index, own);
         Ok(all)
+    }
+
+    /// Every rank's values, one after another.
+    pub fn all_gather_rows<T: Pod>(&self, own: &[T]) -> Result<Vec<T>> {
+        let mut all = Vec::new();
+        for bytes in self.all_gather(bytemuck::cast_slice(own).into())? {
+            all.append(&mut bytemuck::pod_collect_to_vec(&bytes));
+        }
+        Ok(all)
+    }
+
+    /// Every rank's bytes on rank 0, and none on the others.
+    pub fn gather(&self, own: Vec<u8>) -> Result<Vec<Vec<u8>>> {
+        if self.rank() > 0 {
+            self.send_to(0, &own);
+            return Ok(Vec::new());
+        }
+        [Ok(own)].into_iter().chain((1..self.size()).map(|rank| self.receive_from(rank))).collect()
+    }
+
+    /// This rank's range of rank 0's values. The ranges have these `starts`, which end with their end.
+    pub fn scatter<T: Pod>(&self, values: &[T], starts: &[usize]) -> Result<Vec<T>> {
+        if self.rank() > 0 {
+            return Ok(bytemuck::pod_collect_to_vec(&self.receive_from(0)?));
+        }
+        let part = |rank: usize| &values[starts[rank]..starts[rank + 1]];
+        (1..self.size()).for_each(|rank| self.send_to(rank, bytemuck::cast_slice(part(rank))));
+        Ok(part(0).into())
+    }
+
+    /// Rank 0's small value.
+    pub fn broadcast_value<T: Serialize + DeserializeOwned>(&self, own: &T) -> Result<T> {
+        Ok(self.all_gather_values(own)?.swap_remove(0))
     }
 
     fn peer(&self, rank: usize) -> &Peer {

@@ -4,6 +4,7 @@
 //! each is a [`Member`] and exchanges device buffers with the others.
 
 mod alarm;
+mod board;
 mod channels;
 mod clock;
 mod communicator;
@@ -26,6 +27,7 @@ mod transport;
 mod worker;
 
 pub use alarm::Alarm;
+pub use board::Board;
 pub use launcher::Rank;
 pub use link::Link;
 pub use member::Member;

@@ -1,17 +1,16 @@
-//! How the processes of one job find each other. Rank 0 listens, and names its address in a file.
+//! How the processes of one job find each other. Rank 0 listens, and names its address on a board.
 //! It tells those who arrive where the others listen, and then each pair of ranks connects.
 
 use std::collections::BTreeMap;
 use std::io::{self, ErrorKind, Read, Write};
 use std::net::{IpAddr, Ipv4Addr, TcpListener, TcpStream, ToSocketAddrs};
-use std::path::Path;
 use std::time::{Duration, Instant};
 use std::{fs, thread};
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::Rank;
+use super::{Board, Rank};
 use crate::message::Advise;
 use crate::{Error, Result};
 
@@ -19,7 +18,7 @@ const RETRY: Duration = Duration::from_millis(10);
 /// How long one greeting may take.
 const GREETING: Duration = Duration::from_secs(2);
 
-/// Known only to those who can read the file.
+/// Known only to those who can read the board.
 type Token = [u8; 16];
 
 #[derive(Serialize, Deserialize)]
@@ -56,7 +55,7 @@ pub fn host_name() -> String {
     fs::read_to_string("/proc/sys/kernel/hostname").unwrap_or_default().trim().to_owned()
 }
 
-pub fn meet(rank: Rank, file: &Path, patience: Duration) -> Result<Meeting> {
+pub fn meet(rank: Rank, board: &dyn Board, patience: Duration) -> Result<Meeting> {
     if rank.index >= rank.size {
         return Err(Error::usage(format!(
             "the launcher calls this rank {} of {}",
@@ -64,7 +63,7 @@ pub fn meet(rank: Rank, file: &Path, patience: Duration) -> Result<Meeting> {
         )));
     }
     let attendee =
-        Attendee::new(rank, file, patience).map_err(Error::io("open a port for", file))?;
+        Attendee::new(rank, board, patience).map_err(Error::io("open a port for", board.name()))?;
     if rank.index == 0 { attendee.host() } else { attendee.join() }
 }
 
@@ -73,12 +72,12 @@ struct Attendee<'a> {
     /// The last rank needs none.
     listener: Option<TcpListener>,
     is_on_loopback: bool,
-    file: &'a Path,
+    board: &'a dyn Board,
     patience: Duration,
 }
 
 impl<'a> Attendee<'a> {
-    fn new(rank: Rank, file: &'a Path, patience: Duration) -> io::Result<Self> {
+    fn new(rank: Rank, board: &'a dyn Board, patience: Duration) -> io::Result<Self> {
         let Rank { index, size, is_on_loopback, .. } = rank;
         let interface = if is_on_loopback { Ipv4Addr::LOCALHOST } else { Ipv4Addr::UNSPECIFIED };
         let listener = (index + 1 < size).then(|| TcpListener::bind((interface, 0))).transpose()?;
@@ -87,26 +86,28 @@ impl<'a> Attendee<'a> {
             listener.set_nonblocking(true)?;
             own.port = listener.local_addr()?.port();
         }
-        Ok(Self { own, listener, is_on_loopback, file, patience })
+        Ok(Self { own, listener, is_on_loopback, board, patience })
     }
 
     fn host(self) -> Result<Meeting> {
-        let file = self.file;
-        if fs::metadata(file).is_ok_and(|file| !file.is_file() || file.len() > 0)
-            && read_invitation(file).is_none()
-        {
+        let (board, file) = (self.board, self.board.name());
+        if board.read().is_some_and(|it| invitation_in(&it).is_none()) {
             return Err(Error::input(
                 file,
                 "this file has other content".give("rendezvous", ()).when("a new name"),
             ));
         }
-        let mut invitation = Invitation { host: host_name(), port: self.own.port, token: [0; _] };
+        let mut invitation = Invitation {
+            host: board.host().unwrap_or_else(host_name),
+            port: self.own.port,
+            token: [0; _],
+        };
         fs::File::open("/dev/urandom")
             .and_then(|mut random| random.read_exact(&mut invitation.token))
-            .and_then(|()| publish(&invitation, file))
+            .and_then(|()| board.post(&serde_json::to_string(&invitation)?))
             .map_err(Error::io("write", file))?;
         let guests = self.welcome_those_above(invitation.token);
-        let _ = fs::remove_file(file);
+        board.clear();
         let guests = guests?.map_err(|absent| self.absent(absent))?;
 
         let mut roster = vec![(self.own.clone(), None)];
@@ -126,7 +127,8 @@ impl<'a> Attendee<'a> {
             if Instant::now() >= deadline {
                 return Err(self.absent(0));
             }
-            if let Some(it) = read_invitation(self.file)
+            self.board.check()?;
+            if let Some(it) = self.board.read().and_then(|it| invitation_in(&it))
                 && let Ok(stream) = self.knock(&it.host, None, it.port, it.token)
             {
                 break (it, stream);
@@ -170,7 +172,7 @@ impl<'a> Attendee<'a> {
             "rank {rank} did not arrive within {} s; every rank needs the same rendezvous file \
              ({}) on a shared file system",
             self.patience.as_secs(),
-            self.file.display()
+            self.board.name().display()
         );
         Error::refused(
             cause.advise("raise", "rendezvous_seconds").when("if ranks are slow to start"),
@@ -188,6 +190,7 @@ impl<'a> Attendee<'a> {
                 return Ok(Err(absent));
             }
             let Ok(guest) = listener.accept().and_then(|(stream, _)| welcome(stream, token)) else {
+                self.board.check()?;
                 thread::sleep(RETRY);
                 continue;
             };
@@ -199,7 +202,7 @@ impl<'a> Attendee<'a> {
                 let cause = format!(
                     "rank {index} of {size} is not of this job; give each job its own file"
                 );
-                return Err(Error::input(self.file, cause));
+                return Err(Error::input(self.board.name(), cause));
             }
         }
         Ok(Ok(guests.into_values().collect()))
@@ -254,17 +257,6 @@ fn read_value<T: DeserializeOwned>(mut stream: &TcpStream) -> io::Result<T> {
     Ok(serde_json::from_reader(io::BufReader::new(stream.take(u64::from_le_bytes(length))))?)
 }
 
-/// Whole, and readable by this user alone.
-fn publish(invitation: &Invitation, file: &Path) -> io::Result<()> {
-    let temporary = tempfile::NamedTempFile::new_in(std::path::absolute(file)?.with_file_name(""))?;
-    serde_json::to_writer(&temporary, invitation)?;
-    // Over NFS, others could otherwise see the name before the content.
-    temporary.as_file().sync_all()?;
-    Ok(temporary.persist(file).map(drop)?)
-}
-
-fn read_invitation(file: &Path) -> Option<Invitation> {
-    // NFS remembers for up to a minute that a name was absent, unless its folder is opened again.
-    drop(std::path::absolute(file).and_then(|file| fs::read_dir(file.with_file_name(""))));
-    serde_json::from_reader(io::BufReader::new(fs::File::open(file).ok()?)).ok()
+fn invitation_in(text: &str) -> Option<Invitation> {
+    serde_json::from_str(text).ok()
 }

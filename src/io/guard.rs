@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::hdf5::{builder, get_fingerprint};
 use super::output::Destination;
+use super::output_folder::OutputFolder;
 use super::result::{Provenance, read_provenance};
 use super::source::{Fingerprint, STANDARD_INPUT};
 use crate::Result;
@@ -26,6 +27,23 @@ pub fn destination_after<'a>(
     path: &Path,
     inputs: impl IntoIterator<Item = &'a Path>,
 ) -> Result<Destination> {
+    Destination::check(path, &protected(earlier, path, inputs)?)
+}
+
+/// The same for a folder.
+pub fn folder_after<'a>(
+    earlier: Option<&Provenance>,
+    path: &Path,
+    inputs: impl IntoIterator<Item = &'a Path>,
+) -> Result<OutputFolder> {
+    OutputFolder::check(path, &protected(earlier, path, inputs)?)
+}
+
+fn protected<'a>(
+    earlier: Option<&Provenance>,
+    path: &Path,
+    inputs: impl IntoIterator<Item = &'a Path>,
+) -> Result<Vec<PathBuf>> {
     // A file may be redirected to standard input.
     let located =
         |input: &Path| if input == STANDARD_INPUT { "/dev/stdin".into() } else { input.into() };
@@ -63,5 +81,5 @@ pub fn destination_after<'a>(
         let checksum = Fingerprint::of_file(path)?.checksum;
         protected.extend(originals.iter().any(|it| it.checksum == checksum).then(|| path.into()));
     }
-    Destination::check(path, &protected)
+    Ok(protected)
 }

@@ -26,6 +26,7 @@ mod npy;
 mod npz;
 mod options;
 pub mod output;
+pub mod output_folder;
 mod parquet;
 pub mod partition;
 mod pieces;

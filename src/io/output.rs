@@ -1,6 +1,7 @@
 //! Output that appears whole or not at all, and never in place of an input.
 
 use std::fs::{self, File};
+use std::io;
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -15,10 +16,10 @@ use crate::{Error, Result};
 const PREFIX: &str = ".mst-cluster-";
 const SUFFIX: &str = ".partial";
 
-/// Temporary files that may exist, for a process that ends without unwinding.
+/// Temporary files and folders that may exist, for a process that ends without unwinding.
 static UNFINISHED: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
 
-fn unfinished() -> MutexGuard<'static, Vec<PathBuf>> {
+pub(super) fn unfinished() -> MutexGuard<'static, Vec<PathBuf>> {
     UNFINISHED.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
@@ -26,7 +27,7 @@ fn unfinished() -> MutexGuard<'static, Vec<PathBuf>> {
 pub fn discard_unfinished_files() -> impl Sized {
     let paths = unfinished();
     for path in paths.iter() {
-        let _ = fs::remove_file(path);
+        remove(path);
     }
     paths
 }
@@ -63,30 +64,10 @@ impl Destination {
         let name = path.to_owned();
         let path = fs::canonicalize(path).unwrap_or_else(|_| name.clone());
         let destination = Self { path, name, may_replace: true };
-        destination.check_is_outside(inputs)?;
-        destination.remove_abandoned_files();
+        check_is_outside([&destination.path, &destination.name], inputs)?;
+        remove_abandoned_files(folder_of(&destination.path));
         destination.temporary()?;
         Ok(destination)
-    }
-
-    /// It would become one of the rows' files, or replace one that a link there points to.
-    fn check_is_outside(&self, inputs: &[PathBuf]) -> Result<()> {
-        let resolved =
-            |path: &Path| Some(folder_of(path).canonicalize().ok()?.join(path.file_name()?));
-        let places = [&self.path, &self.name].map(|it| resolved(it));
-        let holds_it = |input: &PathBuf| {
-            let files = self.path.exists().then(|| listing::files_of(input).ok()?).flatten();
-            let mut files = files.into_iter().flatten();
-            places.iter().flatten().any(|place| listing::would_hold(input, place))
-                || files.any(|it| it.path.canonicalize().is_ok_and(|it| it == self.path))
-        };
-        match inputs.iter().find(|it| holds_it(it)) {
-            Some(input) => Err(cannot_write(
-                &self.name,
-                &format!("it would be in the input {}", input.display()),
-            )),
-            None => Ok(()),
-        }
     }
 
     /// For a name that a shell's wildcard may have put there.
@@ -136,46 +117,74 @@ impl Destination {
         persist(temporary, &self.path).map(drop).map_err(|error| failed(error.error))
     }
 
-    fn folder(&self) -> &Path {
-        folder_of(&self.path)
-    }
-
-    /// It stays locked for as long as its writer lives.
     fn temporary(&self) -> Result<NamedTempFile> {
-        let mut unfinished = unfinished();
-        unfinished.retain(|path| path.exists());
-        loop {
-            let temporary = tempfile::Builder::new()
-                .prefix(PREFIX)
-                .suffix(SUFFIX)
+        let make = |builder: &mut tempfile::Builder| {
+            let file = builder
                 .permissions(fs::Permissions::from_mode(0o666))
-                .tempfile_in(self.folder())
-                .map_err(Error::io("write", &self.path))?;
-            // Until then, another run may have taken it for abandoned.
-            if temporary.as_file().lock().is_err() || temporary.path().exists() {
-                unfinished.push(temporary.path().to_owned());
-                return Ok(temporary);
-            }
-        }
+                .tempfile_in(folder_of(&self.path))?;
+            Ok((file.path().to_owned(), file.as_file().try_clone()?, file))
+        };
+        temporary(make).map_err(Error::io("write", &self.path))
     }
+}
 
-    /// A run that was killed leaves its temporary file, and no lock on it.
-    fn remove_abandoned_files(&self) {
-        for entry in fs::read_dir(self.folder()).into_iter().flatten().flatten() {
-            if entry
-                .file_name()
-                .to_str()
-                .is_some_and(|it| it.starts_with(PREFIX) && it.ends_with(SUFFIX))
-                && entry.file_type().is_ok_and(|kind| kind.is_file())
-                && let Ok(file) = File::options().write(true).open(entry.path())
-                && file.try_lock().is_ok()
-            {
-                let _ = fs::remove_file(entry.path());
-            }
+/// `make` gives a file or a folder, with its path and a handle. It stays locked for as long as it is open.
+pub(super) fn temporary<T>(
+    make: impl Fn(&mut tempfile::Builder) -> io::Result<(PathBuf, File, T)>,
+) -> io::Result<T> {
+    let mut unfinished = unfinished();
+    unfinished.retain(|path| path.exists());
+    loop {
+        let (path, handle, made) = make(tempfile::Builder::new().prefix(PREFIX).suffix(SUFFIX))?;
+        // Until then, another run may have taken it for abandoned.
+        if handle.lock().is_err() || path.exists() {
+            unfinished.push(path);
+            return Ok(made);
         }
     }
 }
 
-fn folder_of(path: &Path) -> &Path {
+/// A run that was killed leaves its temporary file or folder, and no lock on it.
+pub(super) fn remove_abandoned_files(folder: &Path) {
+    for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
+        if entry
+            .file_name()
+            .to_str()
+            .is_some_and(|it| it.starts_with(PREFIX) && it.ends_with(SUFFIX))
+            && let Ok(kind) = entry.file_type()
+            && (kind.is_file() || kind.is_dir())
+            && let Ok(file) =
+                File::options().read(kind.is_dir()).write(kind.is_file()).open(entry.path())
+            && file.try_lock().is_ok()
+        {
+            remove(&entry.path());
+        }
+    }
+}
+
+fn remove(temporary: &Path) {
+    let _ = fs::remove_file(temporary).or_else(|_| fs::remove_dir_all(temporary));
+}
+
+/// Refuses an output that would become one of an input's files, or replace one that a link there points
+/// to. Its `path` has its links resolved.
+pub(super) fn check_is_outside([path, name]: [&Path; 2], inputs: &[PathBuf]) -> Result<()> {
+    let places =
+        [path, name].map(|it| Some(folder_of(it).canonicalize().ok()?.join(it.file_name()?)));
+    let holds_it = |input: &&PathBuf| {
+        let files = path.exists().then(|| listing::files_of(input).ok()?).flatten();
+        let mut files = files.into_iter().flatten();
+        places.iter().flatten().any(|place| listing::would_hold(input, place))
+            || files.any(|it| it.path.canonicalize().is_ok_and(|it| it.starts_with(path)))
+    };
+    match inputs.iter().find(holds_it) {
+        Some(input) => {
+            Err(cannot_write(name, &format!("it would be in the input {}", input.display())))
+        }
+        None => Ok(()),
+    }
+}
+
+pub(super) fn folder_of(path: &Path) -> &Path {
     path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }

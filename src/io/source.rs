@@ -147,6 +147,20 @@ impl Source {
         &self.files
     }
 
+    /// A folder of only these of its files, of which there is at least one.
+    pub(super) fn part(&self, files: Range<usize>) -> Result<Self> {
+        let open = |it: &Self| {
+            Self::open_entry(Entry {
+                path: it.path.clone(),
+                size: it.stored_size() as u64,
+                keys: it.keys.clone(),
+            })
+        };
+        let files = in_order(self.files[files].par_iter().map(open))?;
+        Self { files, ..Self::of(&self.path, Stored::Streamed(Vec::new())) }
+            .decompressed(None, &Silent)
+    }
+
     fn files_or_self(&self) -> &[Self] {
         if self.files.is_empty() { std::slice::from_ref(self) } else { &self.files }
     }
@@ -278,8 +292,7 @@ impl Source {
 
     /// Those of these files of a folder, or a file's own. It holds few pages at a time.
     pub fn checksums_of_files(&self, files: Range<usize>) -> Vec<u64> {
-        let checksum =
-            |file: &Self| file.checksums(std::slice::from_ref(&(0..file.stored_size()))).0[0];
+        let checksum = |file: &Self| file.checksum(0..file.stored_size());
         match self.files.len() {
             0 => vec![checksum(self)],
             _ => self.files[files].par_iter().map(checksum).collect(),
@@ -291,27 +304,14 @@ impl Source {
         Fingerprint::with_checksum(name.into_owned(), self.stored_size(), checksum)
     }
 
-    /// The checksum of each of these consecutive ranges of the stored bytes, and the fingerprint that
-    /// they have together. It holds few of their pages at a time.
-    pub fn checksums(&self, ranges: &[Range<usize>]) -> (Vec<u64>, Fingerprint) {
-        let mut all = XxHash3_64::new();
-        let checksum = |range: &Range<usize>| {
-            let mut own = XxHash3_64::new();
-            for window in range.clone().step_by(WINDOW).map(|at| at..range.end.min(at + WINDOW)) {
-                // Short enough to be in the cache for the second.
-                for bytes in self.stored.bytes()[window.clone()].chunks(1 << 16) {
-                    own.write(bytes);
-                    if ranges.len() > 1 {
-                        all.write(bytes);
-                    }
-                }
-                self.stored.release(window);
-            }
-            own.finish()
-        };
-        let checksums = Vec::from_iter(ranges.iter().map(checksum));
-        let whole = if let [only] = checksums[..] { only } else { all.finish() };
-        (checksums, self.named(whole))
+    /// That of some of a file's stored bytes. It holds few of their pages at a time.
+    pub fn checksum(&self, bytes: Range<usize>) -> u64 {
+        let mut hasher = XxHash3_64::new();
+        for window in bytes.clone().step_by(WINDOW).map(|at| at..bytes.end.min(at + WINDOW)) {
+            hasher.write(&self.stored.bytes()[window.clone()]);
+            self.stored.release(window);
+        }
+        hasher.finish()
     }
 }
 

@@ -27,6 +27,7 @@ pub struct FileReader<'a> {
     pub progress: &'a Arc<dyn Progress>,
     /// The time that went into the forests of earlier stretches.
     pub solve_seconds: Cell<f64>,
+    pub keeps_own_rows: bool,
     pub comparison: &'a Cell<Option<Comparison>>,
 }
 

@@ -97,6 +97,8 @@ pub struct Source {
     pub bytes_read: u64,
     /// That of the result which is cut again.
     pub earlier: Option<Provenance>,
+    /// Of points that several ranks have read, on rank 0.
+    pub names: Option<Labels>,
 }
 
 impl<'a> Input<'a> {
@@ -106,7 +108,10 @@ impl<'a> Input<'a> {
         fingerprint: Fingerprint,
         bytes_read: u64,
     ) -> Self {
-        Self { content, source: Source { read_as, fingerprint, bytes_read, earlier: None } }
+        Self {
+            content,
+            source: Source { read_as, fingerprint, bytes_read, earlier: None, names: None },
+        }
     }
 
     pub fn in_memory(content: Content<'a>, read_as: impl Into<String>) -> Self {
@@ -155,6 +160,11 @@ impl<'a> Input<'a> {
 
     pub fn of(input: io::Input<'a>, spec: &Spec, bytes_read: u64) -> Self {
         Self::new(Content::of(input.data, spec), input.read_as, input.fingerprint, bytes_read)
+    }
+
+    pub fn named(mut self, names: Option<Labels>) -> Self {
+        self.source.names = names;
+        self
     }
 
     pub fn after(mut self, earlier: Provenance) -> Self {

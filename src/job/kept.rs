@@ -6,6 +6,7 @@ use std::sync::OnceLock;
 use super::state::{InputColumns, Job};
 use crate::io::attributes::{self, Attribute, Content};
 use crate::io::join::rows_by_name;
+use crate::io::output_folder::is_folder;
 use crate::io::result::{Format, KeptColumns, Table};
 use crate::io::source::{Source, size_on_disk};
 use crate::message::{Advise, Message, quoted};
@@ -27,7 +28,10 @@ impl Job<'_> {
         let output = self.settings.run.output.as_deref();
         let output = output
             .ok_or_else(|| Error::Usage("the columns are kept in an output".give("output", ())))?;
-        let format = Format::of(output)?;
+        if is_folder(output) && self.link.is_some() {
+            return Err(refuse("ranks keep columns in one file, not in a folder"));
+        }
+        let format = if is_folder(output) { Format::Parquet } else { Format::of(output)? };
         if !matches!(format, Format::Hdf5 | Format::Csv | Format::Parquet | Format::Graphml) {
             return Err(refuse("the output's format has no room for further columns"));
         } else if options.transpose {

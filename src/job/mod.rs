@@ -2,6 +2,7 @@
 
 mod check;
 mod clustered;
+mod dealing;
 pub mod export;
 mod file;
 mod grouping;
@@ -14,6 +15,7 @@ mod opening;
 mod origin;
 mod original;
 mod outcome;
+mod own_rows;
 pub mod picture;
 mod places;
 mod point_file;
@@ -35,6 +37,7 @@ pub use index::Index;
 pub use input::Given;
 pub use opening::{is_quick, is_small_graph, is_small_set};
 pub use outcome::{LazyProvenance, Outcome};
-pub use run::{run, solve};
+pub use ranks::Meeting;
+pub use run::{run, solve, solve_own};
 pub use saved::Saved;
 pub use summary::Summary;

@@ -5,13 +5,14 @@ use super::input::{Content, Input};
 use crate::Result;
 use crate::api::{PointShard, PointSource};
 use crate::engine::Link;
+use crate::io::folder;
 use crate::io::graph::Stretch;
-use crate::io::points::read_share;
+use crate::io::points::{Share, read_share};
 use crate::io::source::{Fingerprint, Source, seekable_size};
-use crate::stream::{Checksums, HostBudget};
+use crate::stream::{Checksums, HostBudget, names_of_all};
 
 impl FileReader<'_> {
-    /// Each rank reads its own rows of an array. Rank 0 reads any other file alone, and so it does if it
+    /// Each rank reads its own rows of an array, or its own files of a folder. Rank 0 reads any other file alone, and so it does if it
     /// is to verify the result. If that turns out to be a graph or sparse rows, the others read it too.
     pub(super) fn read_points(&self, link: &Link) -> Result<Input<'static>> {
         let (cap, progress) = (self.settings.devices.host_memory.map(|it| it.0), &**self.progress);
@@ -56,16 +57,27 @@ impl FileReader<'_> {
         let (own, checksums) =
             Checksums::during(&source, Some(link), || source.guarded(&**self.progress, read));
         let own = self.opening.engine().and(own)?;
-        let all_could = !link.all_gather_values(&own.is_some())?.contains(&false);
-        let Some((points, read_as)) = own.filter(|_| all_could) else { return Ok(None) };
+        // A folder's ranks each settle the columns from their own files.
+        let readings = link.all_gather_values(&own.as_ref().map(Share::reading))?;
+        let Some(mut readings) = Option::<Vec<_>>::from_iter(readings) else { return Ok(None) };
+        readings.retain(Option::is_some);
+        readings.dedup();
+        let (Some(Share { points, are_named, .. }), [Some((read_as, _))]) = (own, &readings[..])
+        else {
+            return Ok(None);
+        };
         let fingerprint = checksums.into_fingerprint(self.comparison)?;
-        let bytes = share.of(source.stored_size()).len() as u64;
-        Ok(Some(Input::new(self.shard_of(Some(points)), read_as, fingerprint, bytes)))
+        let names = names_of_all(link, points.as_ref(), are_named)?;
+        let (read_as, bytes) = (
+            read_as.clone() + &folder::describe(&source),
+            share.of(source.stored_size()).len() as u64,
+        );
+        Ok(Some(Input::new(self.shard_of(points), read_as, fingerprint, bytes).named(names)))
     }
 
     fn shard_of(&self, points: Option<crate::Points<'static>>) -> Content<'static> {
         let measure = self.spec.measure.clone();
         let points = points.map(|it| it.in_unit(measure.unit).in_box(&measure.sides));
-        Content::PointShard(PointShard { points, measure, keeps_own_rows: false })
+        Content::PointShard(PointShard { points, measure, keeps_own_rows: self.keeps_own_rows })
     }
 }

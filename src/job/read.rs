@@ -81,7 +81,10 @@ impl<'a> Job<'a> {
                 Input::in_memory(Content::DeviceEdges(edges), ON_DEVICE)
             }
             (Given::Rows { rows, has_place }, _) => {
-                self.read_rows(rows, has_place, settings.metric())?
+                // Only all ranks' rows together could be a matrix of distances.
+                let metric =
+                    settings.metric().or(self.link.as_ref().map(|_| self.spec.measure.metric));
+                self.read_rows(rows, has_place, metric)?
             }
             (Given::Named, Some(origin @ Origin::File(path, input))) => {
                 let (spec, link, progress) = (&self.spec, self.link.as_ref(), &self.progress);
@@ -94,6 +97,7 @@ impl<'a> Job<'a> {
                     progress,
                     solve_seconds: 0.0.into(),
                     comparison: &self.comparison,
+                    keeps_own_rows: self.keeps_own_rows(),
                 };
                 let read = reader
                     .read()

@@ -4,11 +4,13 @@ use std::cell::Cell;
 use std::sync::Arc;
 use std::time::Instant;
 
+use super::dealing::Layout;
 use super::{Summary, host_memory};
 use crate::config::{Settings, Spec};
 use crate::engine::Link;
 use crate::io::Wanted;
 use crate::io::attributes::Attribute;
+use crate::io::output_folder::is_folder;
 use crate::io::result::KeptColumns;
 use crate::stream::Comparison;
 use crate::{Progress, Result};
@@ -33,6 +35,8 @@ pub struct Job<'a> {
     /// Those that the output keeps, from when they are read until the results have them.
     pub columns: InputColumns,
     pub start: Instant,
+    /// Which rows each rank's caller gave, if they give their own.
+    pub layout: Option<Layout>,
     /// Of a file that ranks share, until the result needs its fingerprint.
     pub comparison: Cell<Option<Comparison>>,
 }
@@ -55,6 +59,7 @@ impl<'a> Job<'a> {
             progress,
             summary: Summary::default(),
             start,
+            layout: None,
             comparison: None.into(),
             columns: Default::default(),
         })
@@ -63,6 +68,14 @@ impl<'a> Job<'a> {
     /// Whether this process writes the result.
     pub fn leads(&self) -> bool {
         self.link.as_ref().is_none_or(|link| link.rank() == 0)
+    }
+
+    /// Whether no rank needs the lists or the labels of other ranks' points.
+    pub fn keeps_own_rows(&self) -> bool {
+        let run = &self.settings.run;
+        !run.verify
+            && !self.spec.relabelling.is_wanted()
+            && run.output.as_deref().map_or(self.layout.is_some(), is_folder)
     }
 
     /// Fails unless every rank gives the same `value`.

@@ -6,6 +6,7 @@ use serde::Serialize;
 use serde_json::Value;
 
 use crate::config::Method;
+use crate::engine::Link;
 use crate::io::result::Provenance;
 use crate::model::Measure;
 use crate::{ColorProblem, Metric, Ranking, Statistics, Total, Unit, cluster};
@@ -75,17 +76,19 @@ pub struct Census {
 
 impl Census {
     pub fn of(labels: &[i64], is_assigned: Option<&[bool]>) -> Self {
+        Self::of_sizes(cluster::sizes(labels), labels.len() as u64, is_assigned.map(count))
+    }
+
+    fn of_sizes(mut sizes: Vec<u64>, vertices: u64, assigned: Option<u64>) -> Self {
         const LARGEST: usize = 10;
-        let mut sizes = cluster::sizes(labels);
         sizes.retain(|&size| size > 0);
-        let (clusters, noise) =
-            (sizes.len() as u64, labels.len() as u64 - sizes.iter().sum::<u64>());
+        let (clusters, noise) = (sizes.len() as u64, vertices - sizes.iter().sum::<u64>());
         if sizes.len() > LARGEST {
             sizes.select_nth_unstable_by_key(LARGEST, |&size| Reverse(size));
         }
         sizes.truncate(LARGEST);
         sizes.sort_unstable_by_key(|&size| Reverse(size));
-        Self { clusters, largest_clusters: sizes, noise, assigned: is_assigned.map(count) }
+        Self { clusters, largest_clusters: sizes, noise, assigned }
     }
 }
 
@@ -123,6 +126,24 @@ impl Summary {
 
     pub(super) fn note_clusters(&mut self, labels: &[i64], is_assigned: Option<&[bool]>) {
         self.census = Some(Census::of(labels, is_assigned));
+    }
+
+    /// From each rank's own `labels`, which were not spread.
+    pub(super) fn add_up_clusters(
+        &mut self,
+        link: &Link,
+        labels: &[i64],
+        is_core: Option<&[bool]>,
+    ) -> crate::Result<()> {
+        let own = (0u64..).zip(cluster::sizes(labels)).filter(|it| it.1 > 0);
+        let mut sizes = Vec::new();
+        for [label, size] in link.all_gather_rows(&Vec::from_iter(own.map(<[u64; 2]>::from)))? {
+            sizes.resize(sizes.len().max(label as usize + 1), 0);
+            sizes[label as usize] += size;
+        }
+        self.census = Some(Census::of_sizes(sizes, self.vertices.into(), None));
+        self.core_points = link.all_gather_values(&is_core.map(count))?.into_iter().sum();
+        Ok(())
     }
 
     pub(super) fn note_core_points(&mut self, is_core: Option<&[bool]>) {

@@ -75,6 +75,23 @@ macro_rules! with_weights {
 pub(crate) use with_weights;
 
 impl Weights<'_> {
+    /// How wide their type is. A wider type holds a narrower one's values, if they are exact.
+    pub(crate) fn width(&self) -> u8 {
+        match self {
+            Self::U32(_) => 0,
+            Self::I64(_) => 1,
+            Self::F64(_) => 2,
+        }
+    }
+
+    pub(crate) fn none_of_width(width: u8) -> Self {
+        match width {
+            0 => Self::U32(Vec::new().into()),
+            1 => Self::I64(Vec::new().into()),
+            _ => Self::F64(Vec::new().into()),
+        }
+    }
+
     /// A copy of the weights, each as the nearest `f64`.
     pub fn to_f64(&self) -> Vec<f64> {
         with_weights!(self, values => values.iter().map(|value| value.to_f64()).collect())

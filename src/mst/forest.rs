@@ -60,7 +60,9 @@ pub fn spanning_forest(
     // A part is solved beside what is kept between turns.
     let plan = splitting.plan(Demand { bytes: demand.bytes / 2 * 3, ..demand }, team);
     let do_parts_pay = || {
-        (!can_stream || count <= tuning::PARTS_UP_TO_EDGES_PER_VERTEX * vertices)
+        let window = footprint.subgraph_capacity(vertices, team.memory()) as u64;
+        (!can_stream && vertices > tuning::FEW_WINDOWS * window
+            || count <= tuning::PARTS_UP_TO_EDGES_PER_VERTEX * vertices)
             && has_local_numbers(edges, plan.parts)
     };
     if splitting.is_demanded() || do_parts_pay() {

@@ -88,15 +88,14 @@ impl<'a> Schedule<'a> {
             + chunk_bytes;
         let for_undecided = memory / 8;
         let on_workers = schedule(memory.saturating_sub(state + for_undecided), chunk_bytes, true);
-        let most = undecided(&on_workers);
-        let has_room_for =
-            |count: u64| count * edges.shape.with_ids().bytes_each() <= for_undecided;
-        let merge_bytes = footprint.subgraph(vertices.min(2 * most), most);
+        let (most, each) = (undecided(&on_workers), edges.shape.with_ids().bytes_each());
+        let bytes_of = |it: &Batch| footprint.subgraph(it.edges.vertices, it.most_edges());
+        let largest = on_workers.batches.iter().map(bytes_of).max().unwrap_or(0);
+        // They lie beside each batch, and in the end beside a copy that is put in order.
         let is_merged_on_workers =
-            has_room_for(most) && merge_bytes.saturating_add(state + for_undecided) <= memory;
-        if on_workers.batches.iter().all(|it| it.fits && has_room_for(it.most_undecided()))
-            && most < 1 << 31
-        {
+            (state + most * each).saturating_add(largest.max(most * (each + 8))) <= memory;
+        let fits = |it: &Batch| it.fits && it.most_undecided() * each <= for_undecided;
+        if on_workers.batches.iter().all(fits) && most < 1 << 31 {
             return Some(Self { is_merged_on_workers, ..on_workers });
         }
         Some(schedule(memory, 256 << 20, false))
@@ -168,7 +167,15 @@ impl<'a> Schedule<'a> {
             merged_edges = all.len();
             drop(all);
             ordered.renumber(None)?;
-            reducer.reduce_in_place(&ordered)?.view().mark_ids(merger, None, &mut chosen)?;
+            let (vertices, count) = (ordered.view().vertices.into(), ordered.len() as u64);
+            let bytes = Footprint(edges.shape).subgraph(vertices, count)
+                - count * ordered.view().shape.bytes_each();
+            let ordered = ordered.moved_to(merger.or_host_for(bytes))?;
+            reducer.reduce_in_place(&ordered)?.moved_to(merger)?.view().mark_ids(
+                merger,
+                None,
+                &mut chosen,
+            )?;
         }
         Ok((chosen.into_bits(merger)?, merged_edges))
     }

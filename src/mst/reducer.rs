@@ -58,7 +58,7 @@ impl<'a> Reducer<'a> {
         }
     }
 
-    /// The same as flags of the edges, which have no ids.
+    /// The same as flags of the edges. Those that are not on the worker have no ids.
     pub fn choose(&self, edges: &DeviceEdges) -> Result<Flags> {
         let mut chosen = Flags::zeros(edges.device(), edges.len())?;
         match edges.device().is(self.worker) {

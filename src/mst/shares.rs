@@ -2,8 +2,9 @@
 //!
 //! No worker solves more than it must. They all sift their own edges for the lightest that still join two
 //! components, worker 0 solves that window, and the components that it finds rule out most of the rest.
-//! A heavy edge and its mirror copy in another share each cost a look at their ends. Where vertex numbers
-//! have locality, each worker first settles all that it can alone, as a part does.
+//! A heavy edge and its mirror copy in another share each cost a look at their ends. Each worker reduces
+//! what is left to a forest, and those are sifted likewise. Where vertex numbers have locality, each worker
+//! first settles all that it can alone, as a part does.
 
 use super::filters::{LAST, flag_open, flags_from};
 use super::footprint::MOST_EDGES;
@@ -12,7 +13,7 @@ use super::reducer::Reducer;
 use super::samples::{self, Samples};
 use super::{Footprint, tuning};
 use crate::Result;
-use crate::device::{Device, DeviceEdges, EdgeView, Flags, Shape, UnionFind, View};
+use crate::device::{Device, DeviceEdges, EdgeView, Flags, Numbering, Shape, UnionFind, View};
 use crate::engine::{Member, has_local_numbers};
 use crate::model::{Bits, Goal};
 
@@ -63,8 +64,7 @@ impl<'a> Sharer<'a> {
         }
         if self.capacity(share, sizes, held_bytes).is_some() {
             let held = share.held_by(worker)?;
-            let chosen =
-                self.choose(worker, held.view(), sizes, held_bytes, tuning::MOST_SHARED_WINDOWS)?;
+            let chosen = self.choose(worker, held.view(), sizes, held_bytes, false)?;
             if let Some(chosen) = chosen {
                 let store = self.store_for(
                     held_bytes + longest.min(vertices) * share.shape.with_ids().bytes_each(),
@@ -122,14 +122,12 @@ impl<'a> Sharer<'a> {
         let mut edges = edges;
         if self.capacity(edges.view(), sizes, held_bytes).is_some() {
             edges = edges.moved_to(worker)?;
-            if let Some(chosen) =
-                self.choose(worker, edges.view(), sizes, held_bytes, usize::MAX)?
-            {
+            if let Some(chosen) = self.choose(worker, edges.view(), sizes, held_bytes, true)? {
                 return Ok((edges, chosen));
             }
         }
         let edges = edges.moved_to(Device::host())?;
-        let chosen = self.choose(Device::host(), edges.view(), sizes, 0, usize::MAX)?;
+        let chosen = self.choose(Device::host(), edges.view(), sizes, 0, true)?;
         Ok((edges, chosen.expect("the host has room for any window")))
     }
 
@@ -164,15 +162,15 @@ impl<'a> Sharer<'a> {
         fitting.next().filter(|_| sizes.longest as u64 <= MOST_EDGES).map(|it| it as usize)
     }
 
-    /// Flags the forest's edges among this worker's, which are on `store`. None if that would take more
-    /// than `most_windows`, or more room than the workers have.
+    /// Flags the forest's edges among this worker's, which are on `store`. None if the workers have too
+    /// little room. Only edges that `are_forests` may be on the host.
     fn choose(
         &self,
         store: &Device,
         edges: EdgeView,
         sizes: Sizes,
         held_bytes: u64,
-        most_windows: usize,
+        are_forests: bool,
     ) -> Result<Option<Flags>> {
         let (member, goal, vertices) = (self.member, self.reducer.goal, edges.vertices);
         let (room, capacity) = match store.is(Device::host()) {
@@ -193,12 +191,25 @@ impl<'a> Sharer<'a> {
         let mut aim = count_for(tuning::light_edges(vertices)).min(most - most / 16);
 
         let (mut sets, mut first, mut joins) = (UnionFind::new(store, vertices)?, (0, 0), 0);
-        for _ in 0..most_windows {
+        for _ in 0..if are_forests { usize::MAX } else { tuning::MOST_SHARED_WINDOWS } {
             member.progress().check()?;
             let roots = sets.flat_roots();
             let open = samples.open(roots, first)?;
             let end = if open.len() > most { open[aim] } else { LAST };
-            let flags = flag_open(store, ordered, roots, Some((goal, &(first..end))))?;
+            if joins > 0
+                && !are_forests
+                && open.len() > count_for(vertices as usize / 2)
+                && let Some(rest) = self.reduce_open(own, roots, room)?
+            {
+                drop((sets, samples));
+                let (rest, among) = self.choose_anywhere(rest, self.memory - room)?;
+                let among = among.moved(rest.device(), store)?;
+                rest.moved_to(store)?.view().mark_ids(store, Some(&among), &mut chosen)?;
+                return Ok(Some(chosen));
+            }
+            // The edges of earlier windows join no two sets any more.
+            let window = first..end;
+            let flags = flag_open(store, ordered, roots, (end != LAST).then_some((goal, &window)))?;
             let window = self.sizes(flags.count(store)?)?;
             let bytes = Footprint(edges.shape).window(
                 vertices.into(),
@@ -232,6 +243,28 @@ impl<'a> Sharer<'a> {
             (first, aim) = (end, most - most / 16);
         }
         Ok(None)
+    }
+
+    /// The forest of this worker's edges that join two sets, between their roots. None unless every
+    /// worker has `room` for that.
+    fn reduce_open(
+        &self,
+        edges: EdgeView,
+        roots: &Numbering,
+        room: u64,
+    ) -> Result<Option<DeviceEdges>> {
+        let worker = self.member.device();
+        let open = flag_open(worker, edges, roots, None)?;
+        let longest = self.sizes(open.count(worker)?)?.longest as u64;
+        if Footprint(edges.shape).window(edges.vertices.into(), longest, 2 * longest) > room {
+            return Ok(None);
+        }
+        let mut rest = edges.selected(worker, &open, true)?;
+        rest.restore(roots)?;
+        let numbering =
+            (2 * rest.len() < edges.vertices as usize).then(|| rest.renumber(None)).transpose()?;
+        let mut forest = rest.view().selected(worker, &self.reducer.choose(&rest)?, true)?;
+        numbering.map_or(Ok(()), |it| forest.restore(&it)).map(|()| Some(forest))
     }
 
     /// Flags and counts the edges of the window's forest. They join the sets, which have had so many

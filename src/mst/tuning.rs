@@ -28,7 +28,7 @@ pub fn light_edges(vertices: u32) -> usize {
     (LIGHT_EDGES_PER_VERTEX * f64::from(vertices)) as usize
 }
 
-/// Shares that need more windows are first reduced to their forests, which bounds the rest.
+/// Shares that need more windows, for lack of room, are first reduced to their forests.
 pub const MOST_SHARED_WINDOWS: usize = 5;
 
 /// With more arcs a vertex, mirror copies included, a window is less work than a share.
@@ -36,6 +36,8 @@ pub const CONTRACTED_UP_TO_ARCS_PER_VERTEX: u64 = 8;
 
 /// Above this many edges a vertex, streaming keeps so little that a partition cannot pay.
 pub const PARTS_UP_TO_EDGES_PER_VERTEX: u64 = 4;
+/// Nor can it beside windows, unless the forest fills more than this many of them.
+pub const FEW_WINDOWS: u64 = 4;
 
 /// More parts than this are solved several at a time, where they fit.
 pub const MOST_BATCHES: usize = 256;

@@ -4,13 +4,11 @@ use std::cell::Cell;
 use std::path::PathBuf;
 use std::thread::{self, JoinHandle};
 
-use serde_json::json;
-
-use crate::Result;
 use crate::engine::Link;
 use crate::io::graph::Stretch;
 use crate::io::source::{Fingerprint, Source};
 use crate::progress::Silent;
+use crate::{Error, Result};
 
 /// What this process has hashed of an input: its own files of a folder, or a file that it reads alone.
 pub struct Checksums<'a> {
@@ -51,32 +49,43 @@ impl<'a> Checksums<'a> {
     }
 }
 
-/// Each rank hashes its share of the bytes, and rank 0 every share. That takes it longer than reading its
-/// own, so it goes on during the solve.
+/// Each rank hashes its share of the bytes. The last, which has less to do than rank 0, hashes every share
+/// and the whole. That takes longer than reading a share, so it goes on during the solve.
 pub struct Comparison {
     link: Link,
-    hashing: JoinHandle<Result<(Vec<u64>, Fingerprint)>>,
+    hashing: JoinHandle<Result<(Vec<u64>, Option<Fingerprint>)>>,
 }
 
 impl Comparison {
     fn start(path: PathBuf, link: &Link) -> Self {
         let (rank, size) = (link.rank(), link.size());
+        let is_last = rank + 1 == size;
         let hash = move |source: &Source| {
-            let shares = (0..size).filter(|&it| rank == 0 || it == rank);
-            let ranges = shares.map(|it| Stretch::new(it, size).of(source.stored_size()));
-            Ok(source.checksums(&Vec::from_iter(ranges)))
+            let of_share = |it| source.checksum(Stretch::new(it, size).of(source.stored_size()));
+            thread::scope(|scope| {
+                let whole = is_last.then(|| scope.spawn(|| source.streamed_fingerprint()));
+                let shares = (0..size).filter(|&it| is_last || it == rank).map(of_share).collect();
+                Ok((shares, whole.map(|it| it.join().expect("hashing does not panic"))))
+            })
         };
         let hashing = thread::spawn(move || {
+            // SAFETY: on Linux this only has the calling thread, and those that it starts, give way to others.
+            unsafe { libc::nice(10) };
             Source::open_within(&path, None, &Silent)?.guarded(&Silent, hash)
         });
         Self { link: link.clone(), hashing }
     }
 
-    /// Only rank 0 gets the whole file's fingerprint.
     pub fn finish(self) -> Result<Fingerprint> {
         let Self { link, hashing } = self;
-        let (own, fingerprint) = hashing.join().expect("hashing does not panic")?;
-        let is_same = link.all_gather_values(&own)?[0].get(link.rank()) == own.first();
-        link.agree("inputs", json!({ "the same as rank 0's": is_same })).map(|()| fingerprint)
+        let mut all = link.all_gather_values(&hashing.join().expect("hashing does not panic")?)?;
+        let (shares, fingerprint) = all.pop().expect("there is a last rank");
+        match all.iter().zip(shares).position(|((own, _), share)| *own != [share]) {
+            None => Ok(fingerprint.expect("the last rank has it")),
+            Some(rank) => Err(Error::refused(format!(
+                "the ranks have different inputs: the file of rank {rank} is not that of rank {}",
+                all.len()
+            ))),
+        }
     }
 }

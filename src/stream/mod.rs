@@ -5,10 +5,12 @@
 mod budget;
 mod checksums;
 mod edges;
+mod own_rows;
 mod shard;
 mod verify;
 
 pub use budget::HostBudget;
 pub use checksums::{Checksums, Comparison};
 pub use edges::EdgeStream;
+pub use own_rows::{gathered, names_of_all, shard_among};
 pub use shard::{ShardInput, ShardReader};

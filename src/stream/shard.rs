@@ -92,7 +92,7 @@ impl ShardReader<'_> {
 }
 
 /// Gives the shard the file's vertices, type of weight and record numbers. Returns the file's tally.
-fn agree(link: &Link, shard: &mut Shard, own: Tally) -> Result<Tally> {
+pub(super) fn agree(link: &Link, shard: &mut Shard, own: Tally) -> Result<Tally> {
     let all = link.all_gather_values(&(own, shard.weight_width()))?;
     shard
         .widen_weights(all.iter().map(|(_, width)| *width).max().unwrap_or(0))

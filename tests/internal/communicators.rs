@@ -186,7 +186,9 @@ mod gpu {
         const SIZE: usize = 3;
         if let Some((rank, file)) = Rank::from_environment().zip(std::env::var_os("MEET")) {
             let alarm = Alarm::new(Arc::new(Silent));
-            let link = Link::open(rank, file.as_ref(), Duration::from_secs(60), alarm).unwrap();
+            let link =
+                Link::open(rank, &std::path::PathBuf::from(file), Duration::from_secs(60), alarm)
+                    .unwrap();
             let mut selector = Engine::builder().devices(Devices::gpus([0])).selector;
             selector.link = Some(link.clone());
             check(&selector.team().unwrap(), Transport::Nccl, LARGE);

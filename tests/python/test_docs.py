@@ -1,7 +1,8 @@
 """Runs the manual's examples and the notebook.
 
 A page's `sh` and `python` blocks run in order, in one folder. A block that needs a GPU, a download
-or a build is marked `shell` or `py`. A `toml` block that starts with `# NAME` is saved under that name.
+or a build is marked `shell` or `py`. Such a block, or one of `toml`, that starts with `# NAME` is saved
+under that name. The scripts in launchers/ stand in for torchrun and srun, and set the variables that those do.
 """
 
 import functools
@@ -33,12 +34,13 @@ def test_examples_run_and_links_lead_somewhere(page, tmp_path):
 
     shutil.copytree(ROOT / "configs", tmp_path / "configs")
     guide_data.prepare(page, tmp_path)
-    environment = os.environ | {"PATH": f"{Path(PROGRAM).parent}:{os.environ['PATH']}"}
+    launchers = Path(__file__).with_name("launchers")
+    environment = os.environ | {"PATH": f"{Path(PROGRAM).parent}:{launchers}:{os.environ['PATH']}"}
     runners = {"sh": ["bash", "-euo", "pipefail", "-c"], "python": [sys.executable, "-c"]}
     for language, code in re.findall(r"^```(\w+)\n(.*?)^```", text, re.MULTILINE | re.DOTALL):
         if language in runners:
             subprocess.run([*runners[language], code], cwd=tmp_path, env=environment, check=True)
-        elif language == "toml" and (name := re.match(r"# (\S+\.toml)\n", code)):
+        elif name := re.match(r"# (\S+\.(?:toml|py))\n", code):
             (tmp_path / name[1]).write_text(code)
 
 

@@ -124,6 +124,10 @@ def test_points(tmp_path, ending, points):
     )
     assert_same(mst_cluster.minimum_spanning_tree(folder, points=True), expected)
     np.testing.assert_array_equal(mst_cluster.cluster(folder), mst_cluster.cluster(POINTS))
+    summary = run_ranks(tmp_path, 3, "mst", "parts", "--points", "-o", "ranks.h5")
+    assert_same(mst_cluster.load(tmp_path / "ranks.h5").forest, expected)
+    # Only the first of pandas' Parquet files has no index, so its rank reads other columns.
+    assert all(worker["bytes_read"] > 0 for worker in summary["workers"]) or ending == "parquet"
 
 
 def test_a_table_that_was_split_has_its_header_only_once(tmp_path):
@@ -252,3 +256,49 @@ def test_no_output_lands_in_or_over_an_input_folder(tmp_path, command, refusal):
     assert "it would be in the input" in refusal("convert", "parts", "-o", "parts/all.egr")
     assert {path: path.read_bytes() for path in folder.iterdir()} == before
     command("mst", "parts/*.csv", "-o", "parts/forest.h5")
+
+
+@pytest.mark.parametrize(
+    ("rows", "job"),
+    [
+        (NAMED_EDGES, ["mst"]),
+        (EDGES, ["color"]),
+        (NAMED_POINTS, ["knn", "-k3"]),
+        (NAMED_POINTS, ["pairs", "--radius=0.5"]),
+        (NAMED_POINTS, ["cluster"]),
+        (NAMED_POINTS, ["cluster", "--method=dbscan", "--epsilon=0.7"]),
+    ],
+)
+def test_each_rank_writes_its_own_rows(tmp_path, run, rows, job):
+    write_both(tmp_path, "csv", TABLES["csv"], rows)
+    whole = run(*job, "whole.csv", "-o", "whole.parquet")
+    expected = pd.read_parquet(tmp_path / "whole.parquet")
+    # The second result replaces the first, which has more files.
+    for count in (3, 2, 1):
+        summary = run_ranks(tmp_path, count, *job, "parts", "-o", "out/")
+        pd.testing.assert_frame_equal(pd.read_parquet(tmp_path / "out"), expected)
+        files = list((tmp_path / "out").glob("part-*"))
+        assert len(files) == count
+        assert min(len(pd.read_parquet(it)) for it in files) > len(expected) / count / 3
+        for key in ("clusters", "noise", "core_points", "total_weight", "colors"):
+            assert summary.get(key) == whole.get(key)
+    assert sorted(os.listdir(tmp_path)) == ["out", "parts", "whole.csv", "whole.parquet"]
+
+
+def test_a_folder_of_results_replaces_nothing_else_and_appears_whole(tmp_path, command, refusal):
+    write_both(tmp_path, "parquet", TABLES["parquet"], EDGES)
+    command("mst", "parts", "-o", "out/")
+    assert "it would be in the input" in refusal("mst", "parts", "-o", "parts/out/")
+    assert "it would be in the input" in refusal("mst", "out", "-o", "out")
+    assert "the input is in it" in refusal("mst", "out/part-00000.parquet", "-o", "out")
+    assert "holds other files" in refusal("mst", "whole.parquet", "-o", "parts")
+    assert "holds Parquet" in refusal("mst", "whole.parquet", "-o", "out.csv/")
+
+    # Rank 1 may write no file, and so the earlier result stays.
+    before = {path: path.read_bytes() for path in (tmp_path / "out").iterdir()}
+    line = f"{PROGRAM} color parts --cpu --rendezvous meet -o out/"
+    script = f"export WORLD_SIZE=2 LOCAL_WORLD_SIZE=2; (ulimit -f 0; RANK=1 {line}) & RANK=0 {line}"
+    done = subprocess.run(["bash", "-c", script], cwd=tmp_path, capture_output=True, check=False)
+    assert done.returncode == 1 and b"rank 1" in done.stderr
+    assert {path: path.read_bytes() for path in (tmp_path / "out").iterdir()} == before
+    assert sorted(os.listdir(tmp_path)) == ["out", "parts", "whole.parquet"]

@@ -27,15 +27,11 @@ impl Vertices {
             let numbers = vec![None; sets.len()];
             return Ok((sets.swap_remove(largest), numbers));
         }
-        let labels =
-            || sets.iter().flat_map(|set| (0..set.count).map(|vertex| set.labels.of(vertex)));
-        let ids: Option<Vec<i64>> =
-            labels().map(|it| if let Label::Integer(id) = it { Some(id) } else { None }).collect();
-        let (count, labels, numbers) = match ids.map(|ids| rank_ids(&ids)) {
+        let (count, labels, numbers) = match Self::ids(&sets).map(|ids| rank_ids(&ids)) {
             Some((ids, numbers)) => (ids.len(), Labels::of_ids(ids), numbers),
             None => {
                 let (names, numbers) =
-                    rank_names(labels().map(|label| label.to_string()).collect());
+                    rank_names(Self::each(&sets).map(|label| label.to_string()).collect());
                 (names.len(), Labels::Names(names), numbers)
             }
         };
@@ -44,6 +40,25 @@ impl Vertices {
         let numbers =
             sets.iter().map(|set| rest.split_off(..set.count as usize).map(<[_]>::to_vec));
         Ok((Self { count: count as u32, labels }, numbers.collect()))
+    }
+
+    /// The names of all the sets, one after another.
+    pub fn labels_in_turn(sets: &[Self]) -> Labels {
+        match Self::ids(sets) {
+            Some(ids) => Labels::of_ids(ids),
+            None => Labels::Names(Self::each(sets).map(|label| label.to_string()).collect()),
+        }
+    }
+
+    fn each(sets: &[Self]) -> impl Iterator<Item = Label<'_>> {
+        sets.iter().flat_map(|set| (0..set.count).map(|vertex| set.labels.of(vertex)))
+    }
+
+    /// None if any has a name.
+    fn ids(sets: &[Self]) -> Option<Vec<i64>> {
+        Self::each(sets)
+            .map(|it| if let Label::Integer(id) = it { Some(id) } else { None })
+            .collect()
     }
 
     /// For another process. No name has a NUL byte.
@@ -112,13 +127,8 @@ impl Shard {
         }
     }
 
-    /// How wide its type of weight is. A wider type holds a narrower one's values, if they are exact.
     pub fn weight_width(&self) -> u8 {
-        match self.arcs.weights {
-            Weights::U32(_) => 0,
-            Weights::I64(_) => 1,
-            Weights::F64(_) => 2,
-        }
+        self.arcs.weights.width()
     }
 
     pub fn widen_weights(&mut self, width: u8) -> Result<(), String> {

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use arrow_array::ArrayRef;
 use arrow_array::cast::AsArray;
+use arrow_array::types::{Float16Type, Float32Type, Float64Type};
 use arrow_schema::DataType;
 use bytemuck::Pod;
 
@@ -102,6 +103,9 @@ impl Rows<'_> {
             let (mut own, mut offset) = (Vec::new(), 0);
             for ((array, &column), &form) in arrays.iter().zip(&columns).zip(&forms) {
                 let each = form.width();
+                if each == width && self.copy(array, to) {
+                    continue;
+                }
                 own.resize(array.len() * each, 0.0);
                 if !self.convert(array, form, &mut own) {
                     let mut read = |row: usize, cell: &[u8]| {
@@ -132,6 +136,32 @@ impl Rows<'_> {
         self.frame
             .fill(&columns, 0..rows, (&mut values, width), fill)
             .map(|groups| (values, groups))
+    }
+
+    /// A shortcut for a column of embeddings. False unless it has only finite floats of the type of `to`.
+    fn copy<T: Pod>(&self, array: &ArrayRef, to: &mut [T]) -> bool {
+        let flat =
+            numbers::flattened(array).filter(|it| it.len() == to.len() && it.null_count() == 0);
+        let Some(flat) = flat.filter(|_| !self.roles.are_categories()) else { return false };
+        fn finite<F: Pod>(all: &[F], is_finite: impl Fn(F) -> bool) -> Option<&[u8]> {
+            all.iter().fold(true, |all, &it| all & is_finite(it)).then(|| bytemuck::cast_slice(all))
+        }
+        let bytes = match (flat.data_type(), size_of::<T>()) {
+            (DataType::Float16, 2) => finite(
+                bytemuck::cast_slice::<u8, u16>(
+                    flat.as_primitive::<Float16Type>().values().inner(),
+                ),
+                |it| half::f16::from_bits(it).is_finite(),
+            ),
+            (DataType::Float32, 4) => {
+                finite(flat.as_primitive::<Float32Type>().values(), f32::is_finite)
+            }
+            (DataType::Float64, 8) => {
+                finite(flat.as_primitive::<Float64Type>().values(), f64::is_finite)
+            }
+            _ => None,
+        };
+        bytes.map(|bytes| bytemuck::cast_slice_mut(to).copy_from_slice(bytes)).is_some()
     }
 
     /// False if the array has anything but numbers that stand as they are.

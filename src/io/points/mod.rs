@@ -37,7 +37,7 @@ use crate::progress::{Amount, Progress, Silent};
 use crate::{Error, Result};
 pub(super) use categories::value_of as category_of;
 pub(super) use matrix::Matrix;
-pub use share::read_share;
+pub use share::{Share, read_share};
 pub use write::{format_of_output, write};
 
 /// Also returns how the file was read.

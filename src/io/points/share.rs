@@ -1,7 +1,9 @@
-//! One rank's share of the rows of an array.
+//! One rank's share of the rows of an array, or of the files of a folder.
 
-use super::datasets;
+use twox_hash::XxHash3_64;
+
 use super::matrix::Matrix;
+use super::{datasets, matrix_of};
 use crate::io::format::Format;
 use crate::io::graph::{Stretch, is_plainly_one};
 use crate::io::npy::Npy;
@@ -12,20 +14,50 @@ use crate::io::{detect, hdf5};
 use crate::model::Points;
 use crate::progress::Silent;
 
-/// With how they were read. None if the file can only be read whole, or has any fault: reading it
+/// A rank's rows.
+#[derive(Default)]
+pub struct Share {
+    pub points: Option<Points<'static>>,
+    pub are_named: bool,
+    read_as: String,
+}
+
+impl Share {
+    /// How its points were read, if it has any, and a checksum of their headings.
+    pub fn reading(&self) -> Option<(String, u64)> {
+        let points = self.points.as_ref()?;
+        let columns = format!("{} {}", points.dimensions(), points.headings.join("\0"));
+        Some((self.read_as.clone(), XxHash3_64::oneshot(columns.as_bytes())))
+    }
+
+    fn of(matrix: Matrix, options: &ReadOptions, wanted: Wanted) -> Option<Self> {
+        let are_named = !matrix.row_names.is_empty() || !matrix.row_ids.is_empty();
+        let (points, read_as) = matrix.into_points(options, wanted, &Silent).ok()?;
+        Some(Self { points: Some(points), are_named, read_as })
+    }
+}
+
+/// None if the file can only be read whole, or has any fault: reading it
 /// whole then words that with the file's own rows.
 pub fn read_share(
     source: &Source,
     options: &ReadOptions,
     wanted: Wanted,
     share: Stretch,
-) -> Option<(Points<'static>, String)> {
+) -> Option<Share> {
     let format = detect::format_of(source, options).ok()?;
     options.check_apply_to(format, true).and(options.check_suit(wanted.metric())).ok()?;
     let is_graph = matches!(wanted, Wanted::Either)
         && is_plainly_one(source, format, options, &Silent).ok()?;
-    if is_graph || options.transpose || !source.files().is_empty() {
+    if is_graph || options.transpose {
         return None;
+    } else if !source.files().is_empty() {
+        let own = Some(source.files_in(share.of(source.stored_size()))).filter(|it| !it.is_empty());
+        let read = |own| {
+            source.part(own)?.guarded(&Silent, |it| matrix_of(it, format, options, wanted, &Silent))
+        };
+        let matrix = own.map(read).transpose().ok()?.flatten();
+        return matrix.map_or_else(|| Some(Share::default()), |it| Share::of(it, options, wanted));
     }
     // Only the whole of a square array shows whether it is a matrix of distances.
     let rows_of = |shape: &[usize]| match *shape {
@@ -43,5 +75,5 @@ pub fn read_share(
     };
     let mut matrix = Matrix::of_array(array, format, options, wanted.metric()).ok()?;
     matrix.read_as += &place;
-    matrix.into_points(options, wanted, &Silent).ok()
+    Share::of(matrix, options, wanted)
 }

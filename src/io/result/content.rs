@@ -35,6 +35,10 @@ pub enum Table {
 }
 
 impl Table {
+    pub fn is_of_edges(self) -> bool {
+        matches!(self, Self::Forest | Self::Neighbours | Self::Pairs)
+    }
+
     pub fn noun(self) -> &'static str {
         [
             "forest",

@@ -1,6 +1,7 @@
 //! A result's tables, in the input's own names.
 
 use std::borrow::Cow;
+use std::ops::Range;
 
 use super::{Results, Table};
 use crate::io::attributes::Attribute;
@@ -14,6 +15,8 @@ pub struct Listings<'a> {
     /// For tables of edges.
     distinct: Cow<'a, Labels>,
     of_queries: Option<Cow<'a, Labels>>,
+    /// The vertices or queries that the results have values or lists for, unless they have all.
+    rows: Option<Range<usize>>,
 }
 
 impl<'a> Listings<'a> {
@@ -21,7 +24,16 @@ impl<'a> Listings<'a> {
         let distinct_if_needed =
             |labels| if has_edges { distinct(labels) } else { Cow::Borrowed(labels) };
         let of_queries = results.query_labels.as_ref().map(distinct_if_needed);
-        Self { results, distinct: distinct_if_needed(&results.labels), of_queries }
+        Self { results, distinct: distinct_if_needed(&results.labels), of_queries, rows: None }
+    }
+
+    /// For results that are a rank's own.
+    pub fn of_rows(self, rows: Option<Range<usize>>) -> Self {
+        Self { rows, ..self }
+    }
+
+    fn first_row(&self) -> usize {
+        self.rows.as_ref().map_or(0, |rows| rows.start)
     }
 
     pub fn labels(&self) -> &Labels {
@@ -54,7 +66,7 @@ impl<'a> Listings<'a> {
                 results.neighbours.as_ref().map(|Neighbours { k, index, distance }| {
                     Listing::new(index.len())
                         .names("source", self.of_queries.as_deref().unwrap_or(labels), move |row| {
-                            (row / k) as u32
+                            (self.first_row() + row / k) as u32
                         })
                         .names("target", labels, |row| index[row])
                         .decimals("distance", |row| distance[row])
@@ -86,7 +98,8 @@ impl<'a> Listings<'a> {
         let results = self.results;
         let is_wanted = |own: Table| table == own || table == Table::Vertices;
         let mut listing =
-            Listing::new(results.vertex_count()).names("vertex", self.labels(), |row| row as u32);
+            Listing::new(self.rows.as_ref().map_or_else(|| results.vertex_count(), Range::len))
+                .names("vertex", self.labels(), |row| (self.first_row() + row) as u32);
         let numbers = [
             ("component", results.forest.as_ref().map(|it| &it.components), Table::Vertices),
             ("color", results.colors.as_ref(), Table::Coloring),

@@ -8,6 +8,7 @@ mod newick;
 mod part_numbers;
 
 use std::cell::LazyCell;
+use std::ops::Range;
 use std::path::Path;
 
 pub use content::{KeptColumns, NamedCut, Provenance, Results, Table, highest_label};
@@ -142,8 +143,7 @@ pub fn write(
     destination: &Destination,
     progress: &dyn Progress,
 ) -> Result<()> {
-    let (first, is_of_edges) =
-        (tables[0], matches!(tables[0], Table::Forest | Table::Neighbours | Table::Pairs));
+    let (first, is_of_edges) = (tables[0], tables[0].is_of_edges());
     let listings = LazyCell::new(|| {
         Listings::new(results, is_of_edges || matches!(format, Format::Graphml | Format::Newick))
     });
@@ -193,4 +193,16 @@ pub fn write(
             None => Err(Error::usage("there is no partition to write")),
         },
     }
+}
+
+/// One file of a folder. The results are all there are, or else those of these `rows`.
+pub fn write_part(
+    results: &Results,
+    table: Table,
+    rows: Option<Range<usize>>,
+    destination: &Destination,
+    progress: &dyn Progress,
+) -> Result<()> {
+    let listings = Listings::new(results, table.is_of_edges()).of_rows(rows);
+    parquet::write(&listings.of(table)?, destination, progress)
 }
