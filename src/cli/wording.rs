@@ -45,8 +45,10 @@ pub fn for_command(mut message: Message, command: &str) -> Message {
     message
 }
 
+/// `--points` is a switch, though other commands have a file of that name.
 fn takes_value(key: &str) -> bool {
     let command = Arguments::command();
-    let mut flags = command.get_subcommands().flat_map(|command| command.get_arguments());
-    flags.any(|flag| flag.get_id() == key && flag.get_action().takes_values())
+    let flags = command.get_subcommands().flat_map(|command| command.get_arguments());
+    let mut named = flags.filter(|it| it.get_long() == Some(&key.replace('_', "-"))).peekable();
+    named.peek().is_some() && named.all(|it| it.get_action().takes_values())
 }
