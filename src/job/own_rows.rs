@@ -62,6 +62,8 @@ impl Job<'_> {
             return Err(Error::usage(
                 "ranks take distances as a frame of pairs, not as rows of a matrix",
             ));
+        } else if points.as_ref().is_some_and(|it| it.array.sparse().is_some()) {
+            return Err(Error::refused("ranks take dense rows; give sparse ones to one process"));
         } else if reading.min_present.is_some() {
             return Err(Error::Usage(
                 "ranks keep all their rows".advise("leave out", "min_present"),

@@ -77,12 +77,12 @@ fn matches_of(path: &Path, pattern: &str) -> Result<Vec<PathBuf>> {
     let matches = glob::glob_with(pattern, LIKE_A_SHELL)
         .map_err(|error| Error::input(path, format!("this is no file, nor a glob ({error})")))?;
     let unread = |error: glob::GlobError| {
-        Error::io("read", &error.path().to_owned())(std::io::Error::from(error.error().kind()))
+        Error::io("read", error.path())(std::io::Error::from(error.error().kind()))
     };
     let mut matches: Vec<_> = matches.collect::<Result<_, _>>().map_err(unread)?;
     // A marker is left out unless the glob asks for such names, as `_part*` does.
     let (base, rest) = split_glob(path);
-    if !rest.iter().any(|name| is_hidden(name)) {
+    if !rest.iter().any(is_hidden) {
         let is_data = |it: &PathBuf| {
             !is_note(it) && !it.strip_prefix(&base).is_ok_and(|it| it.iter().any(is_hidden))
         };
