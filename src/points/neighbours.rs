@@ -119,7 +119,7 @@ fn lists_of_queries(
         domains::lists_of_queries(&Indexed::new(space), &queries, k, run)
     } else if let Some([wider, queries]) = points.space.in_one_encoding_with(queries)? {
         // Rows travel between domains in one size.
-        domains::lists_of_queries(&mut Indexed::new(wider), &queries, k, run)
+        domains::lists_of_queries(&Indexed::new(wider), &queries, k, run)
     } else {
         domains::lists_of_queries(points, queries, k, run)
     }
