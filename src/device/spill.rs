@@ -1,10 +1,11 @@
 //! Arrays that a device has no room for, in host memory that it reaches without the host's threads.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use bytemuck::Pod;
 
-use super::{Buffer, Device, View, ViewMut};
+use super::{Buffer, Device, SharedBytes, View, ViewMut};
 use crate::Result;
 
 /// It is not charged to the device's budget. A GPU's steps may use it over the bus, though not for
@@ -106,6 +107,15 @@ impl<T: Pod> Spill<T> {
         let Device::Gpu(gpu) = on else { return Ok(Loaded::Lent(values)) };
         gpu.note_traffic([values.bytes().len(), 0]);
         on.copy_of(values).map(Loaded::Copied)
+    }
+
+    /// The bytes of a spill of the CPU, which stay as long as they are used.
+    pub fn shared(this: &Arc<Self>) -> SharedBytes<'static>
+    where
+        T: Send + Sync,
+    {
+        assert!(!this.device.is_gpu());
+        SharedBytes::new(this.clone(), |it| it.buffer.view().slice(0..it.len).bytes())
     }
 
     /// Keeps a copy on a GPU, under its budget, for the loads to come.

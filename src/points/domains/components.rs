@@ -8,13 +8,20 @@ use std::ops::Range;
 use super::owner::{Owner, Resident};
 use super::party::{Party, windows};
 use crate::Result;
-use crate::device::{Buffer, Device, EdgeView, Spill, UnionFind, View};
+use crate::device::{Buffer, Device, EdgeView, Reduction, Spill, Step, UnionFind, View, ViewMut};
+use crate::engine::Member;
 use crate::model::starts;
 use crate::points::Lists;
 use crate::points::kernels::{
-    self, FaceArgs, HomecomingArgs, Link, RenameArgs, SettleArgs, UnpackArgs,
+    self, FaceArgs, HomecomingArgs, HookArgs, Link, RenameArgs, SettleArgs, UnpackArgs,
 };
 use crate::points::spanning::{TreeEdges, span};
+
+/// What a round takes for each component.
+const BYTES_EACH: u64 = 44;
+
+/// The word of a component for which nothing has been offered.
+pub const NOTHING: u64 = u64::MAX;
 
 /// Edges of the tree: the bits of their keys, and their pairs.
 pub struct Settled {
@@ -214,6 +221,34 @@ impl Components {
             self.links.push(links.view())?;
         }
         Ok(())
+    }
+
+    /// Where a round's arrays are.
+    pub fn store<'a>(&self, owner: &mut Owner<'a>) -> &'a Device {
+        owner.store_for(BYTES_EACH * self.count as u64 + 1024)
+    }
+
+    /// Lets the links of all workers lower these `words`, which are among the step's arguments.
+    pub fn offer(
+        &self,
+        member: &Member,
+        store: &Device,
+        step: Step<HookArgs<'static>>,
+        arguments: HookArgs,
+        words: ViewMut<u64>,
+    ) -> Result<()> {
+        for window in windows(store, self.links.len(), 24) {
+            let links = self.links.load(window.clone(), store)?;
+            store.run(step, window.len(), HookArgs { links: links.view(), ..arguments })?;
+        }
+        member.all_reduce(store, words, Reduction::Minimum)
+    }
+
+    /// The bits of the key of each component's best link.
+    pub fn least_keys(&self, member: &Member, store: &Device) -> Result<Buffer<u64>> {
+        let mut keys = store.filled(self.count, NOTHING)?;
+        let arguments = HookArgs { keys: keys.view_mut(), ..Default::default() };
+        self.offer(member, store, kernels::offer_keys, arguments, arguments.keys).map(|()| keys)
     }
 
     /// Gives each component a new number, and drops the links inside one.

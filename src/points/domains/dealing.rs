@@ -1,5 +1,7 @@
 //! Sending each point to the worker that owns its domain.
 
+use std::sync::Arc;
+
 use super::boxes::Domains;
 use crate::Result;
 use crate::device::{Buffer, Device, NONE, Spill, View, ViewMut};
@@ -12,7 +14,7 @@ use crate::points::{Space, tuning};
 /// among them is its slot.
 pub struct Dealt {
     pub ids: Spill<u32>,
-    pub rows: Spill<u32>,
+    pub rows: Arc<Spill<u32>>,
     /// The first slot of each of its domains, and then the number of slots.
     pub starts: Vec<usize>,
     /// The size and the lowest id of every worker's domains.
@@ -125,12 +127,12 @@ fn exchange(
         located.sort((0..turns).flat_map(of_turn), own_ids.view_mut(), own_rows.view_mut())?;
         let send = |own: Buffer<u32>, width: usize| -> Result<_> {
             let (mut all, mut end) = (new(width)?, 0);
-            for turn in 0..turns {
+            for (turn, start) in starts[..turns].iter().enumerate() {
                 let counts = Vec::from_iter(of_turn(turn).map(|domain| counts[domain] * width));
                 let sent = end..end + counts.iter().sum::<usize>();
                 end = sent.end;
                 let received = member.all_to_all(host, own.view().slice(sent), &counts)?.0;
-                all.store(starts[turn] * width, received.view())?;
+                all.store(start * width, received.view())?;
             }
             Ok(all)
         };
@@ -139,5 +141,5 @@ fn exchange(
     let own = ids.on_host()?;
     let lowest = |slots: &[usize]| own[slots[0]..slots[1]].first().copied().unwrap_or(NONE);
     let lowest_ids = member.share(Vec::from_iter(starts.windows(2).map(lowest)))?.concat();
-    Ok(Dealt { ids, rows, starts, sizes, lowest_ids })
+    Ok(Dealt { ids, rows: rows.into(), starts, sizes, lowest_ids })
 }

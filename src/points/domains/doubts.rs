@@ -1,10 +1,9 @@
 //! The searches abroad of the points whose floors cast doubt on their component's best link.
 
-use super::components::Components;
-use super::owner::{Owner, Resident};
+use super::components::{Components, NOTHING};
+use super::owner::{Labels, Owner, Resident};
 use super::party::Party;
-use super::rounds::NOTHING;
-use super::tour::{Labels, Tour};
+use super::tour::Tour;
 use crate::Result;
 use crate::device::{Buffer, Device, Flags, NONE, Reduction, View};
 use crate::model::spread_sample;

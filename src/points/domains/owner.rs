@@ -1,12 +1,12 @@
 //! A worker with its domains, one of which is on its device.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use bytemuck::Pod;
 
 use super::boxes::Domains;
 use super::dealing::{Dealt, deal};
-use super::tour::Labels;
 use super::turns::Turns;
 use crate::Result;
 use crate::device::{Buffer, Device, Spill, View};
@@ -62,6 +62,14 @@ pub struct Resident<'a> {
     faces: Buffer<f64>,
     /// Those of the tour that is under way.
     pub(super) labels: Option<Labels>,
+}
+
+/// What a domain's positions have during a tour. Either array may be empty.
+pub struct Labels {
+    /// A visitor is told the tags of the points that it finds, with `first_tag` added.
+    pub tags: Buffer<u32>,
+    pub first_tag: usize,
+    pub cores: Buffer<f64>,
 }
 
 impl<'a> Owner<'a> {
@@ -127,6 +135,7 @@ impl<'a> Owner<'a> {
         }
         (self.spare, self.room.memory) = (self.spare - bytes, self.room.memory - bytes);
         let Dealt { ids, rows, .. } = &mut self.points;
+        let rows = Arc::get_mut(rows).expect("a GPU's index has rows of its own");
         let of_index = (self.own.len() > 1).then_some([ids, rows, &mut self.orders]);
         of_index.into_iter().flatten().chain([narrow]).try_for_each(Spill::mirror)?;
         wide.mirror()
@@ -188,7 +197,14 @@ impl<'a> Owner<'a> {
     fn load(&mut self, number: usize) -> Result<Resident<'a>> {
         let (device, slots, width) = (self.device, self.slots(number), self.width());
         let words = slots.start * width..slots.end * width;
-        let rows = self.hold(&[self.points.rows.load(words, device)?.view()])?;
+        let rows = match device.is_gpu() {
+            true => self.hold(&[self.points.rows.load(words, device)?.view()])?,
+            false => {
+                let bytes = Spill::shared(&self.points.rows).slice(4 * words.start..4 * words.end);
+                let array = self.space.array.with_bytes(Device::host(), bytes);
+                HeldRows::new(device, self.space.with(array))?
+            }
+        };
         let count = self.count();
         let has_tree = &mut self.has_tree[number - self.own.start];
         let index = match *has_tree {

@@ -4,29 +4,18 @@
 //! are, the members that cast [doubt](super::doubts) search abroad. Every worker keeps the same few words
 //! for each component.
 
-use super::components::{Components, Settled};
+use super::components::{Components, NOTHING, Settled};
 use super::doubts::Doubts;
 use super::owner::Owner;
-use super::party::{Party, windows};
+use super::party::Party;
 use super::turns::Turns;
 use crate::Result;
-use crate::device::{Buffer, Device, Flags, Reduction, Step, ViewMut};
+use crate::device::{Buffer, Device, Flags};
 use crate::engine::Member;
 use crate::points::kernels::{self, HookArgs};
 use crate::points::tuning;
 
-/// What a round takes for each component.
-const BYTES_EACH: u64 = 44;
-
-/// The word of a component for which nothing has been offered.
-pub const NOTHING: u64 = u64::MAX;
-
 impl Components {
-    /// Where a round's arrays are.
-    pub fn store<'a>(&self, owner: &mut Owner<'a>) -> &'a Device {
-        owner.store_for(BYTES_EACH * self.count as u64 + 1024)
-    }
-
     /// The rest of the tree's edges, which worker 0 gets. The party's memory serves the searches. All
     /// workers call this together.
     pub fn join(mut self, owner: &mut Owner, party: Party) -> Result<Settled> {
@@ -55,29 +44,6 @@ impl Components {
             member.progress().advance((Turns::PASS as f64 * shrinking) as u64);
         }
         Ok(settled)
-    }
-
-    /// Lets the links of all workers lower these `words`, which are among the step's arguments.
-    fn offer(
-        &self,
-        member: &Member,
-        store: &Device,
-        step: Step<HookArgs<'static>>,
-        arguments: HookArgs,
-        words: ViewMut<u64>,
-    ) -> Result<()> {
-        for window in windows(store, self.links.len(), 24) {
-            let links = self.links.load(window.clone(), store)?;
-            store.run(step, window.len(), HookArgs { links: links.view(), ..arguments })?;
-        }
-        member.all_reduce(store, words, Reduction::Minimum)
-    }
-
-    /// The bits of the key of each component's best link.
-    pub fn least_keys(&self, member: &Member, store: &Device) -> Result<Buffer<u64>> {
-        let mut keys = store.filled(self.count, NOTHING)?;
-        let arguments = HookArgs { keys: keys.view_mut(), ..Default::default() };
-        self.offer(member, store, kernels::offer_keys, arguments, arguments.keys).map(|()| keys)
     }
 
     /// Joins each component that is not waiting to the other end of its best link.

@@ -1,6 +1,6 @@
 //! Travellers that gather their nearest points in the domains of all workers.
 
-use super::owner::{Owner, Resident};
+use super::owner::{Labels, Owner, Resident};
 use super::party::Party;
 use super::route::Arrivals;
 use crate::Result;
@@ -9,14 +9,6 @@ use crate::points::index::Visitors;
 use crate::points::kernels::{self, Destinations, ExportListsArgs, Neighbour, UnpackArgs};
 use crate::points::searcher::{Filter, Request, Searcher};
 use crate::points::tuning;
-
-/// What a domain's positions have during a tour. Either array may be empty.
-pub struct Labels {
-    /// A visitor is told the tags of the points that it finds, with `first_tag` added.
-    pub tags: Buffer<u32>,
-    pub first_tag: usize,
-    pub cores: Buffer<f64>,
-}
 
 pub type Labelling<'a> = dyn Fn(&Resident) -> Result<Labels> + 'a;
 

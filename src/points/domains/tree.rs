@@ -7,11 +7,11 @@
 use std::ops::Range;
 
 use super::components::{Components, Settled};
-use super::owner::{Owner, Resident};
+use super::owner::{Labels, Owner, Resident};
 use super::party::Party;
 use super::results::Column;
 use super::split::{Demand, Split, in_domains};
-use super::tour::{Labels, Tour};
+use super::tour::Tour;
 use crate::Result;
 use crate::device::{Buffer, Device, NONE, Spill, View};
 use crate::engine::Run;
