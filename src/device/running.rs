@@ -1,5 +1,7 @@
 //! Running a step on either back end.
 
+use std::ops::Range;
+
 use rayon::prelude::*;
 
 use super::common::{SWEEPERS, SWEPT_RUN, WARP};
@@ -68,8 +70,21 @@ impl Device {
         items: usize,
         arguments: A::Borrowing<'_>,
     ) -> Result<Flags> {
-        let mut words = self.allocate(items.div_ceil(64))?;
-        self.start(step, items, arguments, words.view_mut(), USUAL).map(|()| Flags(words))
+        let mut flags = Flags(self.allocate(items.div_ceil(64))?);
+        self.flag_range(step, 0..items, arguments, &mut flags).map(|()| flags)
+    }
+
+    /// The same into a range of `flags` that starts at a whole word. The step counts its items from 0.
+    pub fn flag_range<A: Arguments>(
+        &self,
+        step: FlagStep<A>,
+        range: Range<usize>,
+        arguments: A::Borrowing<'_>,
+        flags: &mut Flags,
+    ) -> Result<()> {
+        assert!(range.start.is_multiple_of(64));
+        let words = flags.view_mut().slice(range.start / 64..range.end.div_ceil(64));
+        self.start(step, range.len(), arguments, words, USUAL)
     }
 
     /// The same as [`Self::run`], where a task of the CPU takes so many items.

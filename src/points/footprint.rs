@@ -98,10 +98,15 @@ impl Footprint {
         (room / self.per_visitor(k)).min(MOST_PLACES / k as u64).max(1) as usize
     }
 
-    /// The travellers whose destinations are chosen together, in the same memory.
-    pub fn routed(self, spare: u64, workers: usize) -> usize {
+    /// The travellers whose destinations are chosen together, in the same memory, and how many of those
+    /// are on the device at a time. That is all of them, or whole words of flags.
+    pub fn routed(self, spare: u64, workers: usize) -> (usize, usize) {
         let room = spare.saturating_sub(self.fixed / 2) / 3;
-        (room / (self.per_point / 2 + 32 + 4 * workers as u64)).clamp(1, MOST_PLACES) as usize
+        let fitting = |bytes_each: u64| (room / bytes_each).clamp(1, MOST_PLACES) as usize;
+        match fitting(self.per_point / 2 + 32 + 4 * workers as u64) {
+            few @ ..64 => (few, few),
+            loaded => (fitting(5 * workers as u64), loaded / 64 * 64),
+        }
     }
 }
 

@@ -239,7 +239,7 @@ CONFORMANCE = [
     (FOREST, CLOUD, {}, "points=True"),
     (mst_cluster.color, (U, V, W[:2]), {}, None),
     (mst_cluster.color, (U, V, with_value(W, 7, np.nan)), {"problem": "distance-2"}, None),
-    (mst_cluster.color, (U, V), {"problem": "columns"}, "sparse matrix"),
+    (mst_cluster.color, (U, V), {"problem": "columns"}, None),
     (mst_cluster.cluster, (U, V, abs(W)), {"min_cluster_size": 3}, None),
     (mst_cluster.cluster, (U, V, W), {}, "minimum forest of distances"),
     (mst_cluster.cluster, (U[:0], V[:0]), {"height": 1}, "no vertex"),

@@ -7,7 +7,7 @@ use bytemuck::Pod;
 use super::owner::Owner;
 use super::party::Party;
 use crate::Result;
-use crate::device::{Buffer, Device, NONE, View};
+use crate::device::{Buffer, Device, Flags, NONE, View};
 use crate::model::starts;
 use crate::points::kernels::{
     self, Destinations, MergeArgs, Neighbour, RouteArgs, Rows, Traveller,
@@ -33,17 +33,17 @@ impl Owner<'_> {
         mut serve: impl FnMut(&mut Self, &Party, Arrivals) -> Result<Buffer<Neighbour>>,
     ) -> Result<()> {
         let (member, turns, workers) = (self.member, self.own.len(), self.member.size());
-        let window = self.room.footprint.routed(self.spare, workers);
+        let (span, window) = self.room.footprint.routed(self.spare, workers);
         let longest = member.share(party.len())?.into_iter().max().unwrap_or(0);
         // Going to and fro, it starts with the domain that is on the device.
         self.goes_backwards = !self.goes_backwards;
         for step in 0..turns {
             let turn = if self.goes_backwards { turns - 1 - step } else { step };
-            for first in (0..longest).step_by(window) {
+            for first in (0..longest).step_by(span) {
                 member.progress().check()?;
-                let range = first.min(party.len())..(first + window).min(party.len());
-                let domains = (0..workers).map(|rank| rank * turns + turn);
-                let chosen = self.choose(party, range.clone(), domains, destinations)?;
+                let range = first.min(party.len())..(first + span).min(party.len());
+                let domains = Vec::from_iter((0..workers).map(|rank| rank * turns + turn));
+                let chosen = self.choose(party, range.clone(), window, &domains, destinations)?;
                 let counts = member.share(Vec::from_iter(chosen.iter().map(Buffer::len)))?;
                 let received = (0..workers).map(|to| counts.iter().map(|it| it[to]).sum::<usize>());
                 let most =
@@ -63,42 +63,51 @@ impl Owner<'_> {
         Ok(())
     }
 
-    /// For each domain, those of a range of the party that visit it.
+    /// For each domain, those of a range of the party that visit it. They pass through the device a `window`
+    /// at a time, and still go together, since a small batch takes a GPU nearly as long as a full one.
     fn choose(
         &self,
         party: &Party,
         range: Range<usize>,
-        domains: impl Iterator<Item = usize>,
+        window: usize,
+        domains: &[usize],
         destinations: Destinations,
     ) -> Result<Vec<Buffer<u32>>> {
-        let (device, axes, space) = (self.device, self.domains.axes, self.space);
+        let (device, axes, space, count) =
+            (self.device, self.domains.axes, self.space, range.len());
         let words = if axes == 0 { 0 } else { self.width() };
-        let rows = party.rows.load(range.start * words..range.end * words, device)?;
-        let travellers = party.travellers.load(range.clone(), device)?;
         let sides = device.copy_of(View::of(&space.sides))?;
-        let rows = Rows {
-            values: rows.view().bytes(),
-            sides: sides.view(),
-            ..space.array.rows(space.norm())
-        };
-        let choose = |domain: usize| {
-            let lowest_id = self.points.lowest_ids[domain];
-            if range.is_empty() || lowest_id == NONE {
-                return device.allocate(0);
-            }
-            let faces = device.copy_of(self.domains.box_of(domain))?;
-            let arguments = RouteArgs {
-                rows,
-                travellers: travellers.view(),
-                faces: faces.view(),
-                axes: axes as u64,
-                domain: domain as u32,
-                lowest_id,
-                destinations: destinations as u64,
+        let mut flags =
+            domains.iter().map(|_| Flags::zeros(device, count)).collect::<Result<Vec<_>>>()?;
+        for first in (0..count).step_by(window) {
+            let places = first..count.min(first + window);
+            let loaded = range.start + places.start..range.start + places.end;
+            let rows = party.rows.load(loaded.start * words..loaded.end * words, device)?;
+            let travellers = party.travellers.load(loaded, device)?;
+            let rows = Rows {
+                values: rows.view().bytes(),
+                sides: sides.view(),
+                ..space.array.rows(space.norm())
             };
-            device.select(kernels::flag_visitors, range.len(), arguments)
-        };
-        domains.map(choose).collect()
+            for (&domain, flags) in domains.iter().zip(&mut flags) {
+                let lowest_id = self.points.lowest_ids[domain];
+                if lowest_id == NONE {
+                    continue;
+                }
+                let faces = device.copy_of(self.domains.box_of(domain))?;
+                let arguments = RouteArgs {
+                    rows,
+                    travellers: travellers.view(),
+                    faces: faces.view(),
+                    axes: axes as u64,
+                    domain: domain as u32,
+                    lowest_id,
+                    destinations: destinations as u64,
+                };
+                device.flag_range(kernels::flag_visitors, places.clone(), arguments, flags)?;
+            }
+        }
+        flags.into_iter().map(|flags| device.flagged(&flags.ranks(device)?, count)).collect()
     }
 
     /// Sends each worker those that are `chosen` for it from a range of the party.
