@@ -89,10 +89,12 @@ def split(bench: Bench) -> str:
     def row(graph: Path) -> Row:
         whole = bench.run("color", graph, *GPU)
         quarter = "--device-memory", whole["peak_device_bytes"] // 4
+        most = "--device-memory", whole["peak_device_bytes"] * 7 // 8
         runs = {
             "`--cpu`": bench.run("color", graph, "--cpu"),
             "`--gpus 0`": whole,
             "`--gpus 0,0`": bench.run("color", graph, "--gpus", "0,0"),
+            "The same, if it does not fit one": bench.run("color", graph, "--gpus", "0,0", *most),
             "A quarter of the memory": bench.run("color", graph, *GPU, *quarter),
         }
         if any(run["class_sizes"] != whole["class_sizes"] for run in runs.values()):

@@ -6,7 +6,6 @@ use super::dealing::{self, Dealer};
 use super::footprint::{Footprint, MOST_MEMBERS};
 use super::plan::{Owners, Place};
 use super::solver::Solver;
-use super::tuning::SMALLEST_FOR_GPUS;
 use super::{ColorOptions, ColorProblem, Ranking, balance, ghosts, search, star_search};
 use crate::device::{Buffer, Device, EdgeView, Held};
 use crate::engine::{Member, Run, Seconds, Splitting, Team, median, timed, timed_repeatedly};
@@ -58,11 +57,9 @@ pub fn color(
     let (problem, team) = (options.problem(), run.team);
     let shape = problem.shape_of(graph)?;
     let footprint = Footprint::whole(shape, graph.edge_count(), problem);
-    // GPUs would spend longer on a small graph's messages than one of them does on the graph.
-    let is_for_one = team.device().is_gpu()
-        && footprint.vertices + footprint.arcs <= SMALLEST_FOR_GPUS
-        && footprint.demand().fits(team)
-        && !splitting.is_demanded();
+    // GPUs spend longer on the messages of each round and wave than one of them does on the whole graph.
+    let is_for_one =
+        team.device().is_gpu() && footprint.demand().fits(team) && !splitting.is_demanded();
     let is_shared = is_shard || team.size() > 1 && options.take_several_workers() && !is_for_one;
     let owners = match is_shard || problem.is_of_matrix() {
         true => Owners(None),

@@ -35,8 +35,6 @@ pub const STARS_A_CALL: usize = 1 << 12;
 
 /// With fewer vertices and arcs, natural order is left to the host.
 pub const SMALLEST_FOR_GPU_WAVES: usize = 1 << 21;
-/// With fewer, one GPU colours a graph alone.
-pub const SMALLEST_FOR_GPUS: u64 = 1 << 22;
 /// Natural order is first tried on this share of the vertices, for at most so many waves.
 pub const PROBED_ONE_IN: usize = 64;
 pub const PROBING_WAVES: u32 = 128;
