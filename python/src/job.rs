@@ -83,7 +83,7 @@ impl Job {
         only_labels: bool,
         common: Common,
     ) -> Self {
-        let points = Some(points.0).filter(PointSettings::name_a_distance);
+        let points = Some(points.0).filter(|it| it.name_a_distance() || it.recall.is_some());
         let mut settings = Settings { cluster: Some(cluster.0), points, ..without_tasks(common) };
         settings.run.only_labels = only_labels;
         Self(settings)

@@ -35,7 +35,12 @@ pub fn exact_tree(
     run: &mut Run,
 ) -> Result<Tree> {
     let space = &points.space.clone();
-    let (device, edges, cores) = edges_and_cores(points, k, min_samples, run)?;
+    // Whether to miss pairs is settled for the distinct rows, however many copies a searcher is given.
+    let asked = points.recall;
+    points.recall = if points.may_miss_pairs(run)? { asked } else { asked.map(|_| 1.0) };
+    let found = edges_and_cores(points, k, min_samples, run);
+    points.recall = asked;
+    let (device, edges, cores) = found?;
     timed(&mut run.statistics.seconds.extract, || {
         let mut tree = Tree::new(&device, run.team.device(), edges, cores)?;
         space.to_distances(&device, &mut tree.distances)?;

@@ -70,3 +70,17 @@ def test_a_cut_is_the_same_with_its_tree_and_without(tmp_path):
 def test_a_recall_is_a_share(recall):
     with pytest.raises(ValueError, match="share above 0 and up to 1"):
         mst_cluster.knn(POINTS[:10], 1, recall=recall)
+
+
+def test_a_recall_needs_no_metric_beside_it(tmp_path):
+    mst_cluster.cluster(POINTS, recall=0.9, cpu=True, output=tmp_path / "rough.h5")
+    assert 0.9 <= mst_cluster.load(tmp_path / "rough.h5").summary["recall"] < 0.99
+
+
+def test_copies_make_no_split_miss_pairs_where_one_worker_misses_none():
+    points = np.tile(POINTS[:3000], (6, 1))
+    options = {"min_cluster_size": 30, "min_samples": 8, "metric": "cosine", "cpu": True}
+    exact = mst_cluster.cluster(points, **options)
+    for workers in (1, 2):
+        found = mst_cluster.cluster(points, recall=0.5, workers=workers, **options)
+        np.testing.assert_array_equal(found, exact)
