@@ -68,18 +68,20 @@ def solve_own(
     """As one of several ranks. A table without rows may not even show its columns."""
     rows, place = _ranks.count_of(data), place_of_all(data)
     named, naming = None, Naming()
+    # Edges and lists lead to other ranks' points.
+    needs_names = job.needs_names or not job.is_clustering
     if rows or isinstance(data, tuple) and vertices is not None:
         given = _inputs.read(data, job, groups, vertices)
         check_all_apply(groups, given, None)
-        named, naming = given.for_native(job.needs_names), given.naming
+        named, naming = given.for_native(needs_names), given.naming
     elif hasattr(data, "iloc"):
         naming = Naming(point_index=data.index)
     seat.is_taken = True
     found = job.solve_own(named, rows, place.gpu if place else None, seat)
     seat.has_points = "dimensions" in found[2].summary()
-    if seat.has_points:
-        return result_of(found, naming, Naming(), place, all_points=Naming(0))
-    return result_of(found, replace(naming, point_index=None, edge_index=None), Naming(), place)
+    if not seat.has_points:
+        naming = replace(naming, point_index=None, edge_index=None)
+    return result_of(found, naming, Naming(), place, is_part=True)
 
 
 def takes_collections(function: Callable[P, T]) -> Callable[P, T]:

@@ -54,6 +54,11 @@ def read(data: Any, job: _native.Job, groups: Groups, vertices: int | None) -> I
     if isinstance(data, Result | Forest) and job.is_clustering:
         if (forest := data.forest if isinstance(data, Result) else data) is None:
             raise ValueError("this result holds no forest to cut")
+        if forest._is_part:
+            raise ValueError(
+                "this rank has only some of the forest's edges; give the rows to "
+                "`distributed.cluster`, or cut the .h5 file that `output=` writes"
+            )
         if place_of(forest.u) and not groups.running:
             return Input(forest._earlier_in_place())
         return Input(forest.on_host()._earlier(), forest._naming)

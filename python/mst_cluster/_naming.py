@@ -46,6 +46,8 @@ class Naming:
         """A file holds integers or text."""
         if self.names is None or isinstance(self.names, int):
             return self.names
+        if type(self.names).__name__ == "RangeIndex" and self.names.step == 1:
+            return self.names.start
         names = self.of_vertices(0).tolist()
         if all(type(name) is int and abs(name) < 2**63 for name in names):
             return np.array(names, np.int64)

@@ -109,6 +109,7 @@ class Forest:
     _naming: Naming = field(repr=False)
     _cores: NDArray[np.float64] | None = field(repr=False)
     _provenance: _native.Provenance | str = field(repr=False)
+    _is_part: bool = field(repr=False, default=False)
 
     @property
     def total_weight(self) -> int | float:
@@ -299,11 +300,11 @@ def result_of(
     naming: Naming,
     query_naming: Naming,
     place: Place | None = None,
-    all_points: Naming | None = None,
+    is_part: bool = False,
 ) -> Result:
     """With a `place`, the datasets become arrays of its library.
 
-    With `all_points`, which names the ends of edges, `naming` names only a rank's own points.
+    If it `is_part` of a result, `naming` names only a rank's own points, which are the queries.
     """
     datasets, vertices, provenance = found
 
@@ -317,9 +318,10 @@ def result_of(
         name: values if isinstance(values, int | list) else array_of(values)
         for name, values in datasets.items()
     }
-    naming = naming.completed(arrays["vertices"])
-
-    whole = all_points or naming
+    if is_part and "queries" in arrays:
+        whole, naming = Naming(arrays["vertices"]), naming.completed(arrays["queries"])
+    else:
+        whole = naming = naming.completed(arrays["vertices"])
 
     def named(dataset: str, heading: str | list[str], *details: Any, by: Naming = naming) -> Any:
         values = arrays.get(dataset)
@@ -337,7 +339,7 @@ def result_of(
     if "components" in arrays:
         u, v, weight, edge = (arrays[f"forest/{name}"] for name in ("u", "v", "weight", "edge"))
         components, cores = named("components", "component", by=whole), arrays.get("core_distance")
-        forest = Forest(u, v, weight, edge, components, whole, cores, provenance)
+        forest = Forest(u, v, weight, edge, components, whole, cores, provenance, is_part)
     if "knn/index" in arrays:
         knn = Neighbours(arrays["knn/index"], arrays["knn/distance"])
         query_naming = query_naming.completed(arrays["queries"]) if "queries" in arrays else naming

@@ -105,7 +105,12 @@ pub fn deal(link: &Link, results: Results, rows: usize, layout: &Layout) -> Resu
 
 impl Dealt {
     /// With what a caller needs to use its rows: every component and, of a graph, every vertex's value.
-    pub fn for_caller(self, link: &Link, layout: &Layout) -> Result<Results> {
+    pub fn for_caller(mut self, link: &Link, layout: &Layout) -> Result<Results> {
+        match layout {
+            Layout::Points(_) if self.results.clusters.is_none() => self.share_names(link)?,
+            Layout::Points(_) => self.results.labels = Labels::Consecutive { first_id: 0 },
+            _ => {}
+        }
         let Self { mut results, rows, components } = self;
         if let Some(forest) = &mut results.forest {
             let is_tree = components.iter().all(|&it| it == 0);
@@ -117,7 +122,8 @@ impl Dealt {
             };
         }
         if let Layout::Points(_) = layout {
-            results.labels = Labels::Consecutive { first_id: rows.start as i64 };
+            // The rank's own points are the queries among all.
+            results.query_labels = Some(results.labels.of_range(rows));
             return Ok(results);
         }
         results.colors = results.colors.map(|it| link.all_gather_rows(&it)).transpose()?;

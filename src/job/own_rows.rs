@@ -38,8 +38,10 @@ impl Job<'_> {
         {
             true => {
                 self.layout = Some(Layout::Points(starts));
-                let are_named = (self.settings.run.output.is_some()
-                    || self.spec.relabelling.needs_host())
+                let needs_names = self.settings.run.output.is_some()
+                    || self.spec.relabelling.needs_host()
+                    || self.spec.clustering().is_none();
+                let are_named = needs_names
                     && points.iter().any(|it| *it.labels() != Labels::Consecutive { first_id: 0 });
                 let names = stream::names_of_all(link, points.as_ref(), are_named)?;
                 (self.unite_points(points, opening)?, names)

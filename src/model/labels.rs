@@ -1,6 +1,7 @@
 //! The names that the input gave its vertices.
 
 use std::fmt;
+use std::ops::Range;
 
 /// What an input called its vertices or points.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -27,6 +28,16 @@ impl Labels {
         match ids.array_windows().all(|&[id, next]| id.checked_add(1) == Some(next)) {
             true => Self::Consecutive { first_id: ids.first().copied().unwrap_or(0) },
             false => Self::Integers(ids),
+        }
+    }
+
+    pub(crate) fn of_range(&self, vertices: Range<usize>) -> Self {
+        match self {
+            Self::Consecutive { first_id } => {
+                Self::Consecutive { first_id: first_id + vertices.start as i64 }
+            }
+            Self::Integers(ids) => Self::Integers(ids[vertices].into()),
+            Self::Names(names) => Self::Names(names[vertices].into()),
         }
     }
 

@@ -91,6 +91,23 @@ def outputs():
     assert len(pd.read_parquet(f"lists/part-0000{RANK}.parquet")) == 2 * (END - START)
 
 
+def names():
+    """Both ends of an edge have their frame's name, or else their number among all rows."""
+    plain = pd.DataFrame(POINTS, None, list("xyz"))
+    named = plain.set_axis([f"p{it}" for it in range(1500)])
+    for whole, rows in ((named, own(named)), (plain, own(plain).reset_index(drop=True))):
+        for function, options in (
+            ("knn", {"k": 2}),
+            ("pairs", {"radius": 2}),
+            ("minimum_spanning_tree", {"points": True}),
+        ):
+            expected = getattr(mst_cluster, function)(whole, **options).to_pandas()
+            found = getattr(distributed, function)(rows, **options)
+            same(found.to_pandas(), expected[expected.source.isin(own(whole).index)])
+    with pytest.raises(ValueError, match="only some of the forest's edges"):
+        mst_cluster.cluster(found, clusters=2)
+
+
 def mistakes():
     """One rank's mistake stops all, and the next call works."""
     failures = (TypeError, ValueError, RuntimeError)
@@ -111,6 +128,6 @@ def mistakes():
     assert len(distributed.knn(own(POINTS), 1).indices) == END - START
 
 
-for check in (mistakes, graphs, points, outputs):
+for check in (mistakes, graphs, points, names, outputs):
     check()
 print("rank is done")
