@@ -36,6 +36,10 @@ pub fn check_sizes(vertices: u64, arcs: u64) -> Result<(), String> {
         &format!("{vertices} vertices and {arcs} arcs"),
         u128::from(vertices) * VERTEX_BYTES + u128::from(arcs) * ARC_BYTES,
     )?;
+    check_count(vertices)
+}
+
+pub fn check_count(vertices: u64) -> Result<(), String> {
     if vertices > MAX_VERTICES.into() {
         return Err(format!("{vertices} vertices are more than the limit of {MAX_VERTICES}"));
     }

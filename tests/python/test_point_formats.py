@@ -12,6 +12,8 @@ import pyarrow.feather
 import pyarrow.parquet as pq
 import pytest
 import safetensors.numpy
+import scipy.io
+import scipy.sparse
 
 POINTS = np.random.default_rng(2).integers(-80, 80, (300, 3)) / 2
 
@@ -118,3 +120,13 @@ def test_anndata_names_its_cells(tmp_path, refusal):
         tree = mst_cluster.minimum_spanning_tree(path, points=True, dataset=dataset)
         assert (tree.total_weight, list(tree.names)) == (weight(POINTS), cells)
     assert "--dataset /obsm/X_pca" in refusal("cluster", path)
+
+
+@pytest.mark.parametrize("ending", ["npz", "mtx"])
+def test_hashed_features_take_no_memory_for_their_columns(tmp_path, ending):
+    columns = np.array([5, 2**32 - 9, 5, 2**31])
+    rows = scipy.sparse.coo_array(([3.0, 4, 3, 1], ([0, 0, 1, 2], columns)), (3, 2**32 - 2))
+    path = tmp_path / f"hashed.{ending}"
+    (scipy.sparse.save_npz if ending == "npz" else scipy.io.mmwrite)(path, rows)
+    found = mst_cluster.knn(path, 1, metric="manhattan")
+    assert found.distances.ravel().tolist() == [4, 4, 4]

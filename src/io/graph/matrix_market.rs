@@ -180,7 +180,10 @@ impl Header {
                 "a matrix of {rows} rows and {columns} columns cannot be symmetric"
             )));
         }
-        limits::check_sizes(rows.max(columns), entries / stretches as u64).map_err(fault)?;
+        // The columns of sparse points take no memory, and either side may turn out to be those.
+        let held = if used == Use::Values { rows.min(columns) } else { rows.max(columns) };
+        limits::check_sizes(held, entries / stretches as u64).map_err(fault)?;
+        limits::check_count(rows.max(columns)).map_err(fault)?;
         let (shape, vertex_count) = ([rows as u32, columns as u32], rows.max(columns) as u32);
         let syntax =
             Syntax { comments: COMMENTS, tag: None, weight, first_id: 1, vertex_count, form };

@@ -19,10 +19,17 @@ pub fn read(bytes: &[u8]) -> Result<Arcs, Message> {
 /// The entries with their values.
 pub fn read_values(bytes: &[u8]) -> Result<(Entries, Vec<f64>), Message> {
     let values = exact_doubles(&weights(Archive::open(bytes)?.array("data")?, "data")?)?;
-    Ok((read_entries(bytes)?, values))
+    Ok((read_places(bytes)?, values))
 }
 
+/// Each row and each column is to become a vertex.
 pub fn read_entries(bytes: &[u8]) -> Result<Entries, Message> {
+    let entries @ ([rows, columns], ..) = read_places(bytes)?;
+    limits::check_sizes(rows.max(columns).into(), 0)?;
+    Ok(entries)
+}
+
+fn read_places(bytes: &[u8]) -> Result<Entries, Message> {
     let archive = Archive::open(bytes)?;
     // Stored as bytes or as UTF-32.
     let mut layout = Npy::open(&archive.member("format")?)?.data.to_vec();
@@ -30,7 +37,6 @@ pub fn read_entries(bytes: &[u8]) -> Result<Entries, Message> {
     let &[rows, columns] = &indices(archive.array("shape")?, "shape", u32::MAX)?[..] else {
         return Err("the array does not have two dimensions".into());
     };
-    limits::check_sizes(rows.max(columns).into(), 0)?;
 
     let ends = |name: &str, count| Ok::<_, Message>(indices(archive.array(name)?, name, count)?);
     let (u, v) = match &layout[..] {

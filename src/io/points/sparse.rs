@@ -2,6 +2,7 @@
 
 use crate::io::format::Format;
 use crate::io::graph::{matrix_market, npz};
+use crate::io::limits;
 use crate::io::npz::Archive;
 use crate::io::options::ReadOptions;
 use crate::io::source::Source;
@@ -55,6 +56,7 @@ pub fn read(
         std::mem::swap(&mut rows, &mut columns);
         read_as += "; each column is a point";
     }
+    limits::check_sizes(shape[0].into(), 0).map_err(|it| refuse(it.into()))?;
     let rows =
         SparseRows::of_places(shape, [&rows, &columns], &values).map_err(|it| refuse(it.into()))?;
     let points = Points::of_sparse_rows(rows, metric).map_err(refuse)?;
