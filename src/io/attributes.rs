@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::fields::unguard;
 use super::format::Format;
-use super::frame::{FrameReader, numbers, texts};
+use super::frame::{FrameReader, texts};
 use super::graphml::{self, Elements};
 use super::options::{Column, ReadOptions};
 use super::source::Source;
@@ -44,21 +44,43 @@ pub struct Attribute {
     pub cells: Vec<String>,
 }
 
-impl Attribute {
-    /// Numbers that would not be written back as they stand, such as `007`, stay text.
-    fn of_texts(name: String, cells: Vec<String>) -> Self {
+impl CellKind {
+    /// Numbers whose spelling may matter, such as `007`, or `1.10` beside `1.1`, stay text.
+    fn of(cells: &[String]) -> Self {
         let filled = || cells.iter().filter(|it| !it.is_empty());
         let is_id = |cell: &String| cells::id(cell.as_bytes()).is_some();
-        let is_decimal = |cell: &String| {
-            let is_exact = |it: f64| it.abs() < 1e15 && is_id(cell) || format!("{it:?}") == *cell;
-            cell.parse().is_ok_and(is_exact)
+        let are_decimals = |spell: &dyn Fn(f64) -> String| {
+            filled().all(|cell| {
+                let has_exponent = ["e-", "e+", "E-", "E+"].iter().any(|it| cell.contains(it));
+                let is_exact = |it: f64| it.abs() < 1e15 && is_id(cell) || spell(it) == *cell;
+                cell.parse().is_ok_and(|it| has_exponent || is_exact(it))
+            })
         };
-        let kind = match filled().next() {
-            Some(_) if filled().all(is_id) => CellKind::Integer,
-            Some(_) if filled().all(is_decimal) => CellKind::Decimal,
-            _ => CellKind::Text,
-        };
-        Self { name, kind, geometry: None, cells }
+        let places = filled().find_map(|it| it.split_once('.')).map_or(1, |it| it.1.len().min(99));
+        match filled().next() {
+            Some(_) if filled().all(is_id) => Self::Integer,
+            Some(_) if are_decimals(&|it| format!("{it:?}")) => Self::Decimal,
+            Some(_) if are_decimals(&|it| format!("{it:.places$}")) => Self::Decimal,
+            _ => Self::Text,
+        }
+    }
+
+    /// None if it is for the cells to tell.
+    fn of_type(data_type: &DataType) -> Option<Self> {
+        match data_type {
+            DataType::Dictionary(_, values) => Self::of_type(values),
+            DataType::Binary | DataType::LargeBinary | DataType::BinaryView => Some(Self::Bytes),
+            it if it.is_floating() => Some(Self::Decimal),
+            it if it.is_integer() && *it != DataType::UInt64 => Some(Self::Integer),
+            it if it.is_numeric() => None,
+            _ => Some(Self::Text),
+        }
+    }
+}
+
+impl Attribute {
+    fn of_texts(name: String, cells: Vec<String>) -> Self {
+        Self { name, kind: CellKind::of(&cells), geometry: None, cells }
     }
 
     /// Whether its name is the file's, and not one that stands for its place.
@@ -179,27 +201,22 @@ fn of_frame(
     let attribute = |column: usize| {
         let (name, mut cells) =
             (heading_of(&known.names, column), vec![String::new(); frame.rows()]);
-        let kind = match numbers::value_type(frame.data_type(column)) {
-            DataType::Binary | DataType::LargeBinary | DataType::BinaryView => CellKind::Bytes,
-            it if it.is_floating() => CellKind::Decimal,
-            it if it.is_integer() && *it != DataType::UInt64 => CellKind::Integer,
-            _ => CellKind::Text,
-        };
+        let kind = CellKind::of_type(frame.widest_type(column));
+        let are_bytes = kind == Some(CellKind::Bytes);
         let fill = |(): &mut (), first: usize, arrays: &[ArrayRef], cells: &mut [String]| {
             if let Some(values) = bytes_of(&arrays[0]) {
                 cells.iter_mut().zip(values).for_each(|(cell, bytes)| *cell = in_hex(bytes));
                 return Ok(());
             }
             texts::for_each(&arrays[0], &mut |row, cell| {
-                cells[row] = if kind == CellKind::Bytes { in_hex(cell) } else { text_of(cell)? };
+                cells[row] = if are_bytes { in_hex(cell) } else { text_of(cell)? };
                 Ok(())
             })
             .map_err(|(row, cause)| known.at(first + row, column, cause))
         };
         frame.fill::<_, _, Message>(&[column], 0..frame.rows(), (&mut cells, 1), fill)?;
-        let geometry =
-            geometries["columns"].get(&name).filter(|_| kind == CellKind::Bytes).cloned();
-        Ok(Attribute { name, kind, geometry, cells })
+        let geometry = geometries["columns"].get(&name).filter(|_| are_bytes).cloned();
+        Ok(Attribute { name, kind: kind.unwrap_or_else(|| CellKind::of(&cells)), geometry, cells })
     };
     choose(&known.names)?.into_iter().map(attribute).collect()
 }

@@ -1,12 +1,14 @@
 //! Telling a file's format.
 
+use std::path::Path;
+
 use super::arrow;
 use super::format::Format;
 use super::options::ReadOptions;
 use super::source::{Source, has_egr_layout};
 use super::text::{self, Comments, Cursor};
 use crate::message::Advise;
-use crate::{Error, Result};
+use crate::{Error, Progress, Result};
 
 /// By signature, then by extension, then by how the text opens. What is left is a table.
 pub fn format_of(source: &Source, options: &ReadOptions) -> Result<Format> {
@@ -39,6 +41,10 @@ pub fn format_of(source: &Source, options: &ReadOptions) -> Result<Format> {
         )),
         _ => Ok(format.unwrap_or(Format::Table)),
     }
+}
+
+pub fn format_at(path: &Path, options: &ReadOptions, progress: &dyn Progress) -> Result<Format> {
+    Source::open_within(path, None, progress)?.finish(progress, |it| format_of(it, options))
 }
 
 fn of_signature(head: &[u8]) -> Option<Format> {

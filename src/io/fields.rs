@@ -28,6 +28,14 @@ pub fn push_csv_name(out: &mut Vec<u8>, name: &str) {
     out.extend_from_slice(format!("\"{guard}{}\"", name.replace('"', "\"\"")).as_bytes());
 }
 
+/// A negative number is no formula, though it stands among text.
+pub fn push_csv_cell(out: &mut Vec<u8>, cell: &str) {
+    match cell.starts_with('-') && cell.parse().is_ok_and(f64::is_finite) {
+        true => out.extend_from_slice(format!("\"{cell}\"").as_bytes()),
+        false => push_csv_name(out, cell),
+    }
+}
+
 /// In a table of edges, vertices that share a name get their index after it: `S#0`, `S#2`.
 pub fn distinct(labels: &Labels) -> Cow<'_, Labels> {
     let count = labels.count().unwrap_or(0) as u32;

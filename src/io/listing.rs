@@ -4,7 +4,7 @@
 
 use super::attributes::{Attribute, CellKind};
 use super::compression::content_extension;
-use super::fields::{push_csv_name, push_decimal, push_integer};
+use super::fields::{push_csv_cell, push_csv_name, push_decimal, push_integer};
 use super::output::Destination;
 use super::pieces::write_pieces;
 use crate::Result;
@@ -75,14 +75,21 @@ impl<'a> Listing<'a> {
         example: Value<'a>,
         value: impl Fn(usize) -> Value<'a> + Sync + 'a,
     ) -> Self {
-        let mut name = name.to_owned();
         // The user's own column may have the heading of one of ours.
-        while self.columns.iter().any(|it| it.name == name) {
-            name.insert_str(0, "input_");
+        if let Some(place) = self.columns.iter().position(|it| it.name == name) {
+            self.columns[place].name = self.unused(name.to_owned());
         }
+        let name = name.to_owned();
         let value = Box::new(value);
         self.columns.push(Column { name, example, origin: None, may_lack_values: false, value });
         self
+    }
+
+    fn unused(&self, mut name: String) -> String {
+        while self.columns.iter().any(|it| it.name == name) {
+            name.insert_str(0, "input_");
+        }
+        name
     }
 
     fn with_gaps(mut self, origin: Option<&'a Attribute>) -> Self {
@@ -106,7 +113,7 @@ impl<'a> Listing<'a> {
                 CellKind::Text => Value::Text(cell),
                 CellKind::Bytes => Value::Bytes(cell),
             };
-            let name = format!("{prefix}{}", column.name);
+            let name = listing.unused(format!("{prefix}{}", column.name));
             let listing =
                 listing.with(&name, value("0"), move |row| value(&column.cells[row_of(row)]));
             listing.with_gaps(Some(column))
@@ -173,7 +180,8 @@ impl<'a> Listing<'a> {
         write_pieces(destination, &header, self.rows * width, progress, |cells, out| {
             let (mut row, mut column) = (cells.start / width, cells.start % width);
             for _ in cells {
-                (self.columns[column].value)(row).push(out, push_csv_name);
+                let Column { value, may_lack_values, .. } = &self.columns[column];
+                value(row).push(out, if *may_lack_values { push_csv_cell } else { push_csv_name });
                 (row, column) = if column + 1 == width { (row + 1, 0) } else { (row, column + 1) };
                 out.push(if column == 0 { b'\n' } else { delimiter.as_bytes()[0] });
             }

@@ -44,7 +44,7 @@ pub mod url;
 mod wanted;
 mod workbook;
 
-pub use detect::format_of;
+pub use detect::{format_at, format_of};
 pub use foreign::explain;
 pub use format::Format;
 pub use frame::{Frame, FrameColumn};

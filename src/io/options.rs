@@ -143,6 +143,22 @@ impl ReadOptions {
 
     /// Refuses an option that would have no effect.
     pub(crate) fn check_apply_to(&self, format: Format, is_points: bool) -> Result<()> {
+        let content = if is_points { "points" } else { "a graph" };
+        let cause = format!("a setting does not apply to {content} in the {format} format");
+        let stray = self.strays(format, is_points).next();
+        stray.map_or(Ok(()), |key| Err(Error::usage(cause.advise("leave out", key))))
+    }
+
+    /// Those that apply to points in this format.
+    pub(crate) fn for_points_in(&self, format: Format) -> Self {
+        let mut all = serde_json::to_value(self).expect("options are plain values");
+        let keys = all.as_object_mut().expect("they are a struct");
+        self.strays(format, true).for_each(|key| _ = keys.remove(key));
+        serde_json::from_value(all).expect("each option has a default")
+    }
+
+    /// The keys of those that are given, and would have no effect.
+    fn strays(&self, format: Format, is_points: bool) -> impl Iterator<Item = &'static str> {
         let [is_text, is_hdf5, is_graphml] =
             [Format::Table, Format::Hdf5, Format::Graphml].map(|it| it == format);
         let (is_table, is_arff) = (format.is_table(), format == Format::Arff);
@@ -191,14 +207,7 @@ impl ReadOptions {
                 is_hdf5 || format == Format::Xlsx || is_points && has_arrays,
             ),
         ];
-        let content = if is_points { "points" } else { "a graph" };
-        match options.into_iter().find(|&(_, is_given, applies)| is_given && !applies) {
-            Some((key, ..)) => Err(Error::usage(
-                format!("a setting does not apply to {content} in the {format} format")
-                    .advise("leave out", key),
-            )),
-            None => Ok(()),
-        }
+        options.into_iter().filter(|&(_, is_given, applies)| is_given && !applies).map(|it| it.0)
     }
 }
 

@@ -64,7 +64,7 @@ impl Destination {
         let name = path.to_owned();
         let path = fs::canonicalize(path).unwrap_or_else(|_| name.clone());
         let destination = Self { path, name, may_replace: true };
-        check_is_outside([&destination.path, &destination.name], inputs)?;
+        check_is_outside([&destination.path, &destination.name], "", inputs)?;
         remove_abandoned_files(folder_of(&destination.path));
         destination.temporary()?;
         Ok(destination)
@@ -167,14 +167,20 @@ fn remove(temporary: &Path) {
 }
 
 /// Refuses an output that would become one of an input's files, or replace one that a link there points
-/// to. Its `path` has its links resolved.
-pub(super) fn check_is_outside([path, name]: [&Path; 2], inputs: &[PathBuf]) -> Result<()> {
+/// to. Its `path` has its links resolved. If it is a folder, `within` names one of its files.
+pub(super) fn check_is_outside(
+    [path, name]: [&Path; 2],
+    within: &str,
+    inputs: &[PathBuf],
+) -> Result<()> {
     let places =
         [path, name].map(|it| Some(folder_of(it).canonicalize().ok()?.join(it.file_name()?)));
+    // A folder's files may match a glob that its own name does not.
+    let places = Vec::from_iter(places.into_iter().flatten().map(|it| it.join(within)));
     let holds_it = |input: &&PathBuf| {
         let files = path.exists().then(|| listing::files_of(input).ok()?).flatten();
         let mut files = files.into_iter().flatten();
-        places.iter().flatten().any(|place| listing::would_hold(input, place))
+        places.iter().any(|place| listing::would_hold(input, place))
             || files.any(|it| it.path.canonicalize().is_ok_and(|it| it.starts_with(path)))
     };
     match inputs.iter().find(holds_it) {

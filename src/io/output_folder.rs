@@ -22,6 +22,10 @@ pub fn is_folder(path: &Path) -> bool {
     path.as_os_str().as_bytes().ends_with(b"/") || path.is_dir()
 }
 
+fn name_of_part(rank: usize) -> String {
+    format!("part-{rank:05}.parquet")
+}
+
 pub struct OutputFolder {
     path: PathBuf,
 }
@@ -40,7 +44,7 @@ impl OutputFolder {
 
     pub fn check(name: &Path, inputs: &[PathBuf]) -> Result<Self> {
         let folder = Self::unchecked(name);
-        output::check_is_outside([&folder.path, name], inputs)?;
+        output::check_is_outside([&folder.path, name], &name_of_part(0), inputs)?;
         let is_inside = |input: &PathBuf| {
             let mut places = input.ancestors().filter_map(|it| it.canonicalize().ok());
             places.any(|it| it == folder.path)
@@ -98,7 +102,7 @@ impl OutputFolder {
                 "the ranks do not all see the same file system there",
             ));
         }
-        Destination::check(&folder.join(format!("part-{rank:05}.parquet")), &[])
+        Destination::check(&folder.join(name_of_part(rank)), &[])
     }
 
     /// Every rank has written its file.

@@ -20,6 +20,7 @@ pub fn read(
     progress: &dyn Progress,
 ) -> Result<Partition> {
     let (names, values) = match Format::of(path) {
+        _ if path.is_dir() => return Err(Error::input(path, "this is a folder, and no partition")),
         Ok(Format::Hdf5) => {
             let saved = result::read_consistent(path)?.0;
             let missing = || Error::input(path, "this result holds no partition");

@@ -44,10 +44,22 @@ impl<'a> SeedTable<'a> {
             _ => self.by_name(names, vertices),
         };
         let given = given.map_err(|cause| Error::input(self.path, cause))?;
+        let is_mark = |cell: &&str| cells::is_missing(cell.as_bytes());
+        if given.iter().flatten().any(|it| cells::is_text(it.as_bytes())) {
+            let may_be_label =
+                |it: &&str| !it.is_empty() && !cells::is_surely_missing(it.as_bytes());
+            if let Some(mark) = given.iter().flatten().copied().filter(is_mark).find(may_be_label) {
+                let cause = format!(
+                    "{} may be a label or stand for none; spell the label out, or leave its cell empty",
+                    quoted(mark)
+                );
+                return Err(Error::input(self.path, cause));
+            }
+        }
         // pandas makes floats of the integers in a column with gaps.
         let number = |cell: &str| cells::id(cell.strip_suffix(".0").unwrap_or(cell).as_bytes());
-        let given =
-            Vec::from_iter(given.iter().map(|it| it.filter(|&it| number(it) != Some(NOISE))));
+        let is_label = |cell: &&str| !is_mark(cell) && number(cell) != Some(NOISE);
+        let given = Vec::from_iter(given.iter().map(|it| it.filter(is_label)));
         let as_number = |cell: &Option<&str>| match cell {
             Some(cell) => number(cell).filter(|it| (0..=most).contains(it)),
             None => Some(NOISE),
@@ -92,7 +104,7 @@ impl<'a> SeedTable<'a> {
                 || [keys, labels].iter().any(|it| is_word_above_numbers(&it.cells)));
         let is_unknown = |&row: &usize| !is_found[first_rows[&keys.cells[row]]];
         let Some(row) = (usize::from(has_header)..keys.cells.len()).find(is_unknown) else {
-            return Ok(rows.into_iter().map(|row| labels.value(row?)).collect());
+            return Ok(rows.into_iter().map(|row| Some(&*labels.cells[row?])).collect());
         };
         let may_be_heading = row == 0 && !keys.has_heading();
         let hint = if may_be_heading {
@@ -119,11 +131,8 @@ fn by_position(labels: &Attribute, vertices: usize) -> Result<Vec<Option<&str>>,
     let has_header = !labels.has_heading()
         && (is_headed_as_labels(labels) || is_word_above_numbers(&labels.cells));
     match labels.cells.len().checked_sub(vertices) {
-        Some(0) if !has_header => {
-            Ok((0..vertices).map(|row| labels.value(row)).collect())
-        }
-        Some(1) if has_header => {
-            Ok((1..=vertices).map(|row| labels.value(row)).collect())
+        Some(more) if more == usize::from(has_header) => {
+            Ok(labels.cells[more..].iter().map(|it| Some(&**it)).collect())
         }
         _ => Err(format!(
             "a column of labels alone needs a row for each of the {vertices} vertices, with -1 for no \

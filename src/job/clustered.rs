@@ -91,11 +91,20 @@ impl<'a> Clustered<'a> {
         work(fitted.collect())
     }
 
-    /// Those of a search among the result's points, which reads others as those were read.
-    fn search_settings(&self, options: &ReadOptions, devices: DeviceSettings) -> Result<Settings> {
+    /// Those of a search among the result's points, which reads others, perhaps from the file `new`, as those were read.
+    fn search_settings(
+        &self,
+        new: Option<&Path>,
+        options: &ReadOptions,
+        devices: DeviceSettings,
+    ) -> Result<Settings> {
         let (provenance, k) = (&self.saved.provenance, Some(1));
         let measure = provenance.measure().unwrap_or_default();
-        let options = saved_settings(provenance).merged(given(options)?)?.input.options;
+        let mut saved = saved_settings(provenance);
+        if let (Some(path), None) = (new, options.format) {
+            saved.input.options = original::options_for(path, provenance, &*self.progress)?;
+        }
+        let options = saved.merged(given(options)?)?.input.options;
         let points = PointSettings {
             metric: Some(measure.metric),
             unit: measure.unit,
@@ -118,7 +127,8 @@ impl<'a> Clustered<'a> {
         Ok(match supplied {
             Some(Supplied::File(path)) => Ok(original::read_points(&path, saved, progress)?),
             Some(Supplied::InMemory(given)) => {
-                let settings = self.search_settings(&ReadOptions::default(), Default::default())?;
+                let settings =
+                    self.search_settings(None, &ReadOptions::default(), Default::default())?;
                 let source =
                     Job::new(&settings, None, self.progress.clone())?.read_queries(Some(given))?;
                 let points = source.expect("they were given").on_host()?;
@@ -201,7 +211,8 @@ impl<'a> Clustered<'a> {
             let cause = "this result is of a graph or of distances, so there are no points to compare new ones with";
             return Err(Error::input(self.path, cause));
         }
-        let mut settings = self.search_settings(options, devices)?;
+        let file = if let Supplied::File(path) = &new { Some(&**path) } else { None };
+        let mut settings = self.search_settings(file, options, devices)?;
         let given = match new {
             Supplied::File(path) => {
                 settings.knn = Some(KnnSettings { queries: Some(path) });

@@ -4,11 +4,12 @@ use std::path::Path;
 use std::sync::OnceLock;
 
 use super::state::{InputColumns, Job};
+use crate::io;
 use crate::io::attributes::{self, Attribute, Content};
 use crate::io::join::rows_by_name;
 use crate::io::output_folder::is_folder;
 use crate::io::result::{Format, KeptColumns, Table};
-use crate::io::source::{Source, size_on_disk};
+use crate::io::source::size_on_disk;
 use crate::message::{Advise, Message, quoted};
 use crate::{Column, Error, Metric, Result, Results};
 
@@ -37,8 +38,11 @@ impl Job<'_> {
         } else if options.transpose {
             return Err(refuse("each column of a transposed table is a point"));
         }
+        // The key of a subfolder is a column only if an option names it.
+        let mut naming = options.clone();
+        naming.ignore_columns.extend(wanted.iter().filter(|_| !path.is_file()).cloned());
         let read = |content, choose: attributes::Choice| {
-            attributes::read(path, options, content, choose, &*self.progress)
+            attributes::read(path, &naming, content, choose, &*self.progress)
         };
         if !is_graph {
             let is_hamming = self.spec.measure.metric == Metric::Hamming;
@@ -49,9 +53,7 @@ impl Job<'_> {
         let is_among = |column: &Column, headings: &[String]| {
             attributes::find(std::slice::from_ref(column), headings).is_ok()
         };
-        let is_graphml =
-            Source::read(path, &*self.progress, |it| crate::io::format_of(it, options))?
-                == crate::Format::Graphml;
+        let is_graphml = io::format_at(path, options, &*self.progress)? == crate::Format::Graphml;
         let others = OnceLock::new();
         let of_edges = read(Content::Edges, &|headings| {
             let (own, rest): (Vec<_>, Vec<_>) =

@@ -5,17 +5,21 @@ use std::path::{Path, PathBuf};
 use super::Saved;
 use super::origin::{Origin, saved_settings};
 use crate::config::InputSettings;
-use crate::io::Wanted;
 use crate::io::result::Provenance;
 use crate::io::source::size_on_disk;
+use crate::io::{self, Wanted};
 use crate::points::verify::Verifier;
-use crate::{Error, Points, Progress, Result};
+use crate::{Error, Points, Progress, ReadOptions, Result};
 
-/// Where the input may be: where it was, or beside the result at this path.
+/// Where the input may be: where it was, beside the result at this path, or where it was as seen from
+/// a folder above the result, in which the job may have run.
 pub fn likely_paths(result: &Path, saved: &Provenance) -> impl Iterator<Item = PathBuf> {
-    let named = saved.input_path();
+    let (named, whole) = (saved.input_path(), std::path::absolute(result).unwrap_or_default());
     let beside = named.iter().flat_map(|it| {
+        let above = whole.ancestors().skip(2).map(move |folder| folder.join(it));
         [result.with_file_name("").join(it), result.with_file_name(&saved.input.name)]
+            .into_iter()
+            .chain(above)
     });
     let mut paths = Vec::from_iter(
         named.clone().into_iter().chain(beside).filter(|it| size_on_disk(it).is_some()),
@@ -52,10 +56,24 @@ pub fn find_points(
     progress.check().map(|()| points)
 }
 
-/// The same from the file that the user names.
+/// Those of the result's options that apply to another file of points.
+pub fn options_for(
+    path: &Path,
+    saved: &Provenance,
+    progress: &dyn Progress,
+) -> Result<ReadOptions> {
+    let options = saved_settings(saved).input.options;
+    // A pipe can be read only once.
+    Ok(match size_on_disk(path) {
+        Some(_) => options.for_points_in(io::format_at(path, &options, progress)?),
+        None => options,
+    })
+}
+
+/// The points of a result, from the file that the user names.
 pub fn read_points(path: &Path, saved: &Saved, progress: &dyn Progress) -> Result<Points<'static>> {
     let input =
-        InputSettings::file(Some(path.into()), saved_settings(&saved.provenance).input.options);
+        InputSettings::file(Some(path.into()), options_for(path, &saved.provenance, progress)?);
     let (points, checksum) = read(&input, &saved.provenance, progress)?;
     let points = points.ok_or_else(|| Error::input(path, "it holds no points"))?;
     if checksum != saved.provenance.input.checksum {

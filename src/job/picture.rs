@@ -103,6 +103,16 @@ pub fn plot(settings: &PlotSettings, progress: &dyn Progress) -> Result<Picture>
         None if needs_places => &[Picture::Map, Picture::Tree],
         None => Picture::value_variants(),
     };
+    let takes = |allowed: &[Picture]| kinds.iter().any(|it| allowed.contains(it));
+    if settings.metadata.is_some() && !takes(&[Picture::Map, Picture::Tree]) {
+        return Err(Error::Usage("only a map or a tree shows metadata".advise("change", "kind")));
+    } else if settings.color_by.is_some()
+        && !takes(&[Picture::Map, Picture::Tree, Picture::Classes])
+    {
+        return Err(Error::Usage(
+            "this picture has colours of its own".advise("leave out", "color_by"),
+        ));
+    }
     if let Some(format) = table {
         let (kind, (Projection { places, .. }, _)) =
             first_of(kinds, path, |kind| subject.places(kind))?;
@@ -162,21 +172,7 @@ impl Subject<'_> {
         Ok(match kind {
             Picture::Map | Picture::Tree => self.map(title, kind)?,
             Picture::Condensed => self.condensed(title)?,
-            Picture::Classes => {
-                let (all, usual) = (grouping::groupings(results), ["color", "cluster", "part"]);
-                let asked = self.settings.color_by.as_deref().map_or(usual.to_vec(), |it| vec![it]);
-                let classes = asked.iter().find_map(|&key| all.iter().find(|it| it.key == key));
-                classes
-                    .map(|it| {
-                        plot::class_sizes(
-                            title,
-                            it.noun,
-                            &cluster::sizes(&(it.numbers)()),
-                            self.provenance.vertices() as u64,
-                        )
-                    })
-                    .ok_or("this result has no such colours, clusters or parts".into())
-            }
+            Picture::Classes => self.classes(title),
             Picture::Dendrogram => {
                 match results.forest.as_ref().filter(|forest| !forest.components.is_empty()) {
                     Some(forest) => {
@@ -206,6 +202,19 @@ impl Subject<'_> {
                 Ok(plot::time_spent(title, &steps, seconds["total"].as_f64().unwrap_or(0.0)))
             }
         })
+    }
+
+    fn classes(&self, title: &str) -> Result<Page, Message> {
+        let (all, usual) = (grouping::groupings(self.results), ["color", "cluster", "part"]);
+        let asked = self.settings.color_by.as_deref().map_or(usual.to_vec(), |it| vec![it]);
+        let classes = asked.iter().find_map(|&key| all.iter().find(|it| it.key == key));
+        let classes = classes.ok_or("this result has no such colours, clusters or parts")?;
+        let names = self.results.cluster_names.as_ref().filter(|_| classes.noun == "cluster");
+        let name = |class: usize| names.map_or_else(|| class.to_string(), |it| it[class].clone());
+        let sizes = cluster::sizes(&(classes.numbers)()).into_iter().enumerate();
+        let (used, sizes): (Vec<_>, Vec<_>) = sizes.filter(|&(_, size)| size > 0).unzip();
+        let vertices = self.provenance.vertices() as u64;
+        Ok(plot::class_sizes(title, classes.noun, (&sizes, &|place| name(used[place])), vertices))
     }
 
     fn condensed(&self, title: &str) -> Result<Result<Page, Message>> {

@@ -137,10 +137,9 @@ impl Job<'_> {
         {
             return Ok((0..vertices).map(Some).collect());
         }
-        let unnamed = Labels::Consecutive { first_id: 0 };
         let may_be_numbered =
             self.summary.metric.is_some() && self.settings.input.options.name_column.is_none();
-        if may_be_numbered && (*names == unnamed || results.labels == unnamed) {
+        if may_be_numbered && (names.are_positions() || results.labels.are_positions()) {
             let cause = "rows without names cannot be found again in an earlier result";
             return Err(Error::Refused(cause.give("name_column", ())));
         }

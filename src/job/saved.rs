@@ -4,6 +4,7 @@ use std::path::Path;
 
 use super::origin::saved_settings;
 use crate::config::{ClusterSettings, Method, Settings, given};
+use crate::io::is_result;
 use crate::io::result::{self, Provenance};
 use crate::io::source::Fingerprint;
 use crate::message::{Advise, Message};
@@ -57,11 +58,22 @@ pub fn method_for(
     let refuse = |cause: Message| Error::input(path, cause);
     let asked = settings.cluster.clone().unwrap_or_default();
     let own = saved_settings(provenance).cluster.unwrap_or_default();
+    let own_cuts = own.cut_values();
     let earlier = Settings {
         cluster: Some(ClusterSettings { keep_names: None, ..own }),
         ..Settings::default()
     };
-    let task = earlier.merged(given(&asked)?)?.cluster.unwrap_or_default();
+    let mut task = earlier.merged(given(&asked)?)?.cluster.unwrap_or_default();
+    // Numbers that were kept from an earlier result cannot be found from the tree.
+    let has_kept_names = provenance.summary["next_cluster"].is_i64();
+    if has_kept_names && task.keep_names.is_none() && task.method() != Method::Seeds {
+        match is_result(path) && task.cut_values() == own_cuts {
+            true => task.keep_names = Some(path.into()),
+            false => progress.say(
+                "the clusters get new numbers".give("keep_names", ()).when("to keep the result's"),
+            ),
+        }
+    }
     if task.method() == Method::Dbscan {
         let advice = Dbscan::needs_points().text.give("method", "single").and("height", ());
         return Err(refuse(advice.when("to cut its tree").give("method", "hdbscan")));

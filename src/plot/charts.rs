@@ -6,8 +6,13 @@ use super::page::{INK, MARGIN, Page, TOP, WIDTH, counted, group_color, hex, roun
 const MOST_BARS: usize = 500;
 const MOST_LABELS: usize = 24;
 
-/// `noun` is what one class is called.
-pub fn class_sizes(title: &str, noun: &str, sizes: &[u64], vertices: u64) -> Page {
+/// `noun` is what one class is called, and `name` tells those at two places of the `sizes` apart.
+pub fn class_sizes(
+    title: &str,
+    noun: &str,
+    (sizes, name): (&[u64], &dyn Fn(usize) -> String),
+    vertices: u64,
+) -> Page {
     const HEIGHT: f64 = 620.0;
     let each = round_step((sizes.len() as f64 / MOST_BARS as f64).max(1.0)) as usize;
     let bars: Vec<u64> =
@@ -29,8 +34,9 @@ pub fn class_sizes(title: &str, noun: &str, sizes: &[u64], vertices: u64) -> Pag
         0.0..bars.iter().copied().max().unwrap_or(1) as f64,
         1.0,
     );
-    // Round numbers, as far apart as their digits need.
-    let ticks = MOST_LABELS.min(80 / counted(sizes.len() as u64).len());
+    // Round places, as far apart as their names need.
+    let longest = (0..sizes.len()).map(|class| name(class).chars().count()).max().unwrap_or(0);
+    let ticks = (80 / longest.max(1)).clamp(1, MOST_LABELS);
     let tick = round_step((sizes.len() as f64 / ticks as f64).max(each as f64)) as usize;
     let width = (across.end - across.start) / bars.len() as f64;
     for (bar, &size) in bars.iter().enumerate() {
@@ -51,7 +57,7 @@ pub fn class_sizes(title: &str, noun: &str, sizes: &[u64], vertices: u64) -> Pag
     for class in (0..sizes.len()).step_by(tick) {
         let x = across.start + (class as f64 + 0.5) / each as f64 * width;
         page.rectangle(x - 0.5..x + 0.5, floor..floor + 5.0, INK);
-        page.add(text(x, floor + 22.0, &counted(class as u64)).set("text-anchor", "middle"));
+        page.add(text(x, floor + 22.0, &name(class)).set("text-anchor", "middle"));
     }
     page.add(
         text(f64::midpoint(across.start, across.end), HEIGHT - 16.0, noun)

@@ -120,3 +120,53 @@ def test_a_forest_keeps_its_edges_types_gaps_and_geometry(tmp_path, run):
         forest.select(list(kept)).to_pydict() == table.select(list(kept)).take([0, 2]).to_pydict()
     )
     assert json.loads(pq.read_metadata(tmp_path / "out.parquet").metadata[b"geo"]) == note
+
+
+def test_kept_numbers_stay_numbers_and_spellings_stay_text(tmp_path, run):
+    (tmp_path / "in.csv").write_text(
+        "x,y,p,price,version,cluster\n0,0,1e-05,1.50,1.1,-3\n1,0,0.25,2.25,1.10,few\n"
+    )
+    kept = ["--columns=x,y", "--keep-columns=p,price,version,cluster"]
+    for output in ("out.parquet", "out.csv"):
+        run("cluster", "in.csv", "--height=2", *kept, "-o", output)
+    found = pq.read_table(tmp_path / "out.parquet").to_pydict()
+    assert (found["p"], found["price"]) == ([1e-5, 0.25], [1.5, 2.25])
+    assert (found["version"], found["cluster"]) == (["1.1", "1.10"], [0, 0])
+    assert pd.read_csv(tmp_path / "out.csv").input_cluster.tolist() == ["-3", "few"]
+
+
+def test_a_seed_that_may_be_a_label_or_a_gap_is_refused(tmp_path):
+    frame, path = pd.DataFrame({"x": [0.0, 1, 10, 11]}, list("abcd")), tmp_path / "seeds.csv"
+    path.write_text("name,label\na,EU\nd,NA\n")
+    with pytest.raises(ValueError, match="`NA` may be a label"):
+        mst_cluster.cluster(frame, seeds=path)
+    path.write_text("name,label\na,4\nb,NA\nd,7\n")
+    assert mst_cluster.cluster(frame, seeds=path).tolist() == [4, 4, 7, 7]
+
+
+def test_kept_names_outlast_the_same_cut_again(tmp_path):
+    frame = pd.DataFrame({"x": [0.0, 1, 10, 11]}, list("abcd"))
+    old, new = tmp_path / "old.h5", tmp_path / "new.h5"
+    mst_cluster.cluster(frame, height=1, output=old)
+    mst_cluster.cluster(frame[::-1], height=1, keep_names=old, output=new)
+    assert mst_cluster.cluster(new, height=1).tolist() == [1, 1, 0, 0]
+
+
+def test_new_points_may_come_in_another_format(tmp_path, command):
+    pd.DataFrame(POINTS, None, ["x", "y"]).to_csv(tmp_path / "old.csv", sep=";", index=False)
+    np.save(tmp_path / "new.npy", NEW)
+    (tmp_path / "results").mkdir()
+    command("cluster", "old.csv", "--delimiter=;", "-o", "results/old.h5")
+    expected = HDBSCAN().fit(POINTS).predict(NEW)
+    result = mst_cluster.load(tmp_path / "results/old.h5")
+    assert result.predict(tmp_path / "new.npy").tolist() == expected.tolist()
+
+
+def test_a_picture_refuses_colours_that_it_would_not_show(tmp_path, command, refusal):
+    mst_cluster.cluster(POINTS, output=tmp_path / "result.h5")
+    plot = ["plot", "result.h5", "-o", "picture.svg"]
+    assert "colours of its own" in refusal(*plot, "--kind=dendrogram", "--color-by=cluster")
+    seeds = np.where(np.arange(600) < 2, [7, 900] * 300, -1)
+    mst_cluster.cluster(POINTS, seeds=seeds, output=tmp_path / "result.h5")
+    command(*plot, "--kind=classes")
+    assert "2 clusters" in (tmp_path / "picture.svg").read_text()

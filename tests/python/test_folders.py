@@ -4,6 +4,7 @@ import gzip
 import itertools
 import json
 import os
+import struct
 import subprocess
 
 import h5py
@@ -12,8 +13,10 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.feather
+import pyarrow.parquet as pq
 import pytest
 import safetensors.numpy
+import scipy.sparse
 from conftest import PROGRAM
 
 # Thirteen files, so that `part-10` follows `part-9`. Some are empty, and some have one row.
@@ -168,11 +171,12 @@ def test_a_key_of_the_folders_is_a_column_if_it_has_a_role(tmp_path, refusal):
     assert "`weight` stands only in the names of its folders" in refusal("mst", "text")
 
 
-def test_a_snapshot_in_several_files_has_its_ids_as_names(tmp_path):
+@pytest.mark.parametrize("counts", ["NumPart_ThisFile", "Nsubgroups_ThisFile"])
+def test_a_snapshot_in_several_files_has_its_ids_as_names(tmp_path, counts):
     ids = RANDOM.permutation(ROWS).astype(np.uint64)
     for number, (start, end) in enumerate(itertools.pairwise(CUTS)):
         with h5py.File(tmp_path / f"snap.{number}.hdf5", "w") as file:
-            file.create_group("Header").attrs["NumPart_ThisFile"] = [0, end - start]
+            file.create_group("Header").attrs[counts] = [0, end - start]
             if end > start:
                 file["PartType1/Coordinates"] = POINTS[start:end]
                 file["PartType1/Velocities"] = -POINTS[start:end]
@@ -256,6 +260,9 @@ def test_no_output_lands_in_or_over_an_input_folder(tmp_path, command, refusal):
     assert "it would be in the input" in refusal("convert", "parts", "-o", "parts/all.egr")
     assert {path: path.read_bytes() for path in folder.iterdir()} == before
     command("mst", "parts/*.csv", "-o", "parts/forest.h5")
+    (tmp_path / "days/first").mkdir(parents=True)
+    EDGES.to_parquet(tmp_path / "days/first/edges.parquet")
+    assert "it would be in the input" in refusal("mst", "days/*/*.parquet", "-o", "days/forest/")
 
 
 @pytest.mark.parametrize(
@@ -302,3 +309,49 @@ def test_a_folder_of_results_replaces_nothing_else_and_appears_whole(tmp_path, c
     assert done.returncode == 1 and b"rank 1" in done.stderr
     assert {path: path.read_bytes() for path in (tmp_path / "out").iterdir()} == before
     assert sorted(os.listdir(tmp_path)) == ["out", "parts", "whole.parquet"]
+
+
+def test_data_may_be_named_like_a_note(tmp_path):
+    names = ["LICENSES.csv", "domain=point.md/0.csv", "domain=point.org/0.csv"]
+    for name, rows in zip(names, (EDGES[:800], EDGES[800:1600], EDGES[1600:]), strict=True):
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        rows.to_csv(tmp_path / name, index=False)
+    for note in ("LICENSE.txt", "LICENSE-MIT"):
+        (tmp_path / note).write_text("a note")
+    found, whole = map(mst_cluster.minimum_spanning_tree, (tmp_path, EDGES))
+    assert_same(found, whole)
+
+
+def test_a_kept_column_has_the_widest_type_of_its_files(tmp_path, command):
+    (tmp_path / "parts").mkdir()
+    columns = {"note": [[None] * 2, ["a", "b"]], "speed": [[1, 2], [2.5, 0.5]]}
+    for part in range(2):
+        kept = {name: values[part] for name, values in columns.items()}
+        table = pa.table({"u": [0, 0], "v": [2 * part + 1, 2 * part + 2], "weight": [1, 2], **kept})
+        pq.write_table(table, tmp_path / f"parts/{part}.parquet")
+    command("mst", "parts", "--keep-columns=note,speed", "-o", "forest.parquet")
+    found = pq.read_table(tmp_path / "forest.parquet", columns=list(columns)).to_pydict()
+    assert found == {"note": [None, None, "a", "b"], "speed": [1, 2, 2.5, 0.5]}
+
+
+def test_places_in_two_reference_systems_are_refused(tmp_path, refusal):
+    (tmp_path / "parts").mkdir()
+    table = pa.table({"place": [struct.pack("<BI2d", 1, 1, it, it) for it in range(3)]})
+    for code in (32632, 32633):
+        system = {"type": "ProjectedCRS", "id": {"authority": "EPSG", "code": code}}
+        column = {"encoding": "WKB", "geometry_types": ["Point"], "crs": system}
+        note = json.dumps({"primary_column": "place", "columns": {"place": column}})
+        noted = table.replace_schema_metadata({"geo": note})
+        pq.write_table(noted, tmp_path / f"parts/{code}.parquet")
+    assert "another coordinate reference system" in refusal("knn", "parts", "-k1")
+
+
+def test_a_folder_is_refused_where_only_a_file_will_do(tmp_path, command, refusal):
+    EDGES.to_csv(tmp_path / "edges.csv", index=False)
+    command("mst", "edges.csv", "-o", "forest/")
+    assert "this is a folder" in refusal("export", "forest", "-o", "forest.csv")
+    assert "this is a folder" in refusal("mst", "edges.csv", "--partition-file", "forest")
+    (tmp_path / "rows").mkdir()
+    for part in range(2):
+        scipy.sparse.save_npz(tmp_path / f"rows/{part}.npz", scipy.sparse.csr_array(POINTS))
+    assert "scipy.sparse.vstack" in refusal("knn", "rows", "-k1")

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use arrow_array::{ArrayRef, Float64Array, Int64Array, StringArray, new_null_array};
 use arrow_schema::DataType;
+use serde_json::{Value, json};
 
 use crate::io::frame::{Batches, Field, Source as Columns, texts};
 use crate::io::source::Source;
@@ -36,11 +37,16 @@ impl<'a> Chain<'a> {
         files.retain(|it| places.next() == Some(first) || rows_of(it) > 0);
         let mut fields = files[0].1.fields().to_vec();
         for (file, columns) in &files[1..] {
-            if let Some(difference) = difference(files[0].1.fields(), columns.fields()) {
+            let differs = difference(&fields, columns.fields()).or_else(|| {
+                (reference_systems(&**columns) != reference_systems(&*files[0].1))
+                    .then(|| "its geometry has another coordinate reference system".into())
+            });
+            if let Some(difference) = differs {
                 let first = files[0].0.path().display();
                 let cause = format!("its columns differ from those of {first}: {difference}");
                 return Err(Error::input(file.path(), cause));
             }
+            fields.iter_mut().zip(columns.fields()).for_each(|(all, own)| widen(all, own));
             fields.extend(columns.fields().get(fields.len()).cloned());
         }
         let (stored_count, mut group_starts, mut file_starts) = (fields.len(), vec![0], Vec::new());
@@ -133,6 +139,25 @@ fn type_of_key(files: &[Member], key: &str) -> DataType {
     } else {
         DataType::Utf8
     }
+}
+
+/// A file in which a column is empty, or has only whole numbers, may declare a narrower type.
+fn widen(all: &mut Field, own: &Field) {
+    let is_narrower = all.data_type.is_null()
+        || all.data_type.is_integer() && matches!(own.data_type, DataType::Float64);
+    if is_narrower && !all.is_range() {
+        all.data_type = own.data_type.clone();
+    }
+}
+
+/// Those of GeoParquet's columns, by their identifiers where they have any.
+fn reference_systems(columns: &dyn Columns) -> Vec<Value> {
+    let note: Value = columns.note("geo").and_then(|it| it.parse().ok()).unwrap_or_default();
+    let system = |column: &Value| match column.get("crs") {
+        None => json!({ "authority": "OGC", "code": "CRS84" }),
+        Some(system) => system.get("id").unwrap_or(system).clone(),
+    };
+    note["columns"].as_object().into_iter().flat_map(|it| it.values()).map(system).collect()
 }
 
 fn difference(first: &[Field], own: &[Field]) -> Option<String> {

@@ -109,11 +109,12 @@ fn is_note(path: &Path) -> bool {
     let text = &*name.to_string_lossy();
     // Hugging Face's `map` leaves copies of the rows there.
     let is_cache = text.starts_with("cache-") && path.with_file_name(NOTES[0]).exists();
-    is_hidden(name)
-        || is_cache
-        || NOTES.contains(&text)
-        || NOTE_STARTS.iter().any(|it| text.starts_with(it))
-        || NOTE_ENDS.iter().any(|it| text.ends_with(it))
+    // `LICENSES.csv` and the folder `domain=point.md` hold data.
+    let starts_as_note = NOTE_STARTS.iter().any(|it| text.starts_with(it))
+        && (NOTE_STARTS.iter().any(|&it| path.file_stem() == Some(it.as_ref()))
+            || Format::of_name(path).is_none());
+    let is_named_as_note = starts_as_note || NOTE_ENDS.iter().any(|it| text.ends_with(it));
+    is_hidden(name) || is_cache || NOTES.contains(&text) || is_named_as_note && !path.is_dir()
 }
 
 fn check_is_no_logged_table(folder: &Path) -> Result<()> {

@@ -88,6 +88,13 @@ impl<'a> FrameReader<'a> {
         Ok(reader)
     }
 
+    /// One that holds all of a column's rows, where later files of a folder need a wider one than the first.
+    pub fn widest_type(&self, column: usize) -> &DataType {
+        let Leaf { field, path, data_type } = &self.leaves[column];
+        let declared = &self.source.fields()[*field].data_type;
+        if path.is_empty() && !declared.is_null() { declared } else { data_type }
+    }
+
     /// These rows of one group, at most `most` at a time unless they are decoded already. A batch has an
     /// array for each of the `columns`.
     pub(super) fn batches<'b>(

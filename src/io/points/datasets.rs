@@ -70,14 +70,17 @@ pub fn place_of(name: &str) -> String {
     format!(", in {}", quoted(name))
 }
 
-/// Gadget and its heirs count each type in their header, and leave out the group of one that has none.
+/// Gadget and its heirs, whose files have a header, leave out the group of a type that has no members, or
+/// leave it empty.
 fn has_no_particles(file: &File, dataset: &str) -> bool {
+    let Some((group, _)) = dataset.trim_start_matches('/').split_once('/') else { return false };
+    let Ok(header) = file.group("Header") else { return false };
     let count = || {
-        let group = dataset.trim_start_matches('/').split_once('/')?.0;
-        let counts = file.group("Header").ok()?.attr("NumPart_ThisFile").ok()?.read_raw::<u64>();
+        let counts = header.attr("NumPart_ThisFile").ok()?.read_raw::<u64>();
         counts.ok()?.get(group.strip_prefix("PartType")?.parse::<usize>().ok()?).copied()
     };
-    file.dataset(dataset).is_err() && count() == Some(0)
+    let is_empty = || file.group(group).ok().is_none_or(|it| it.is_empty());
+    file.dataset(dataset).is_err() && count().map_or_else(is_empty, |count| count == 0)
 }
 
 /// AnnData says in an attribute which column of `obs` names its cells.

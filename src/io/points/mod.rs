@@ -40,6 +40,9 @@ pub(super) use matrix::Matrix;
 pub use share::{Share, read_share};
 pub use write::{format_of_output, write};
 
+const SPARSE_IN_FOLDER: &str =
+    "sparse rows are read from one file; join the matrices with scipy.sparse.vstack";
+
 /// Also returns how the file was read.
 pub fn read(
     source: &Source,
@@ -78,9 +81,6 @@ fn matrix_of(
         let array = array.map(|it| Some(it).filter(|it| it.shape.first() != Some(&0)));
         let matrix = |array| Matrix::of_array(array, format, options, metric);
         array.and_then(|it| it.map(matrix).transpose()).map_err(refuse)
-    };
-    let holds_graph = || {
-        Err(refuse(format!("the {format} format holds a graph, and this job takes points").into()))
     };
     match format {
         Format::Parquet | Format::Arrow => {
@@ -132,7 +132,7 @@ fn matrix_of(
         Format::Npz => {
             let archive = Archive::open(source.bytes()).map_err(|it| refuse(it.into()))?;
             match archive.is_sparse() {
-                Ok(true) => holds_graph(),
+                Ok(true) => Err(refuse(SPARSE_IN_FOLDER.into())),
                 _ => of_array(binary::member(&archive, name)),
             }
         }
@@ -150,9 +150,10 @@ fn matrix_of(
             }
             Ok(Some(matrix))
         }
-        Format::Dimacs | Format::Egr | Format::Mtx | Format::Metis | Format::Graphml => {
-            holds_graph()
-        }
+        Format::Mtx => Err(refuse(SPARSE_IN_FOLDER.into())),
+        Format::Dimacs | Format::Egr | Format::Metis | Format::Graphml => Err(refuse(
+            format!("the {format} format holds a graph, and this job takes points").into(),
+        )),
     }
 }
 

@@ -169,7 +169,10 @@ pub fn read(path: &Path) -> Result<(Results, Provenance)> {
 }
 
 fn read_with<T>(path: &Path, get: impl FnOnce(&File) -> hdf5::Result<T>) -> Result<T> {
-    std::fs::metadata(path).map_err(Error::io("read", path))?;
+    if std::fs::metadata(path).map_err(Error::io("read", path))?.is_dir() {
+        let cause = "this is a folder; only a result that was written as an .h5 file is read again";
+        return Err(Error::input(path, cause));
+    }
     let unreadable =
         |error| Error::input(path, format!("not a readable mst-cluster .h5 result ({error})"));
     let file = builder().open(path).map_err(unreadable)?;
