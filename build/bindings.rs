@@ -169,13 +169,13 @@ fn module(name: &str) -> String {
         let text = format!("include_str!(concat!(env!(\"CARGO_MANIFEST_DIR\"), {file:?}))");
         Path::new(&file[1..]).exists().then_some(text)
     };
+    let plain = ptx("").expect("scripts/build_ptx.py has built every .cu file");
+    let [ptx_80, ptx_90a] =
+        ["_80", "_90a"].map(|it| ptx(it).map_or("None".into(), |text| format!("Some({text})")));
     format!(
         "pub const unsafe fn trust_{name}() -> Module {{
-            unsafe {{ Module::new({name:?}, {}, [{}]) }}
-        }}",
-        ptx("").expect("scripts/build_ptx.py has built every .cu file"),
-        ["_80", "_90a"]
-            .map(|it| ptx(it).map_or("None".into(), |text| format!("Some({text})")))
-            .join(",")
+            static VARIANTS: Variants = Variants {{ ptx: {plain}, ptx_80: {ptx_80}, ptx_90a: {ptx_90a} }};
+            unsafe {{ Module::new({name:?}, &VARIANTS) }}
+        }}"
     )
 }

@@ -11,7 +11,7 @@ use cudarc::nvrtc::Ptx;
 
 use super::Gpu;
 use super::gate::not_during_a_collective;
-use super::step::{Arguments, Kernel, Module, Parameter};
+use super::step::{Arguments, Kernel, Module, Parameter, Variants};
 use crate::Result;
 
 /// A kernel that a GPU is ready to run.
@@ -40,17 +40,15 @@ impl Gpu {
 
     /// The driver compiles a module when it is first asked for, so ask early.
     pub fn load(&self, module: Module) -> Result<Arc<CudaModule>> {
-        let newer = module
-            .ptx_80
+        let &Variants { ptx, ptx_80, ptx_90a } = module.variants;
+        let newer = ptx_80
             .filter(|_| self.prefers_newer_kernels && self.info().compute_capability >= (8, 0));
-        let newer = module.ptx_90a.filter(|_| self.runs_hopper_kernels()).or(newer);
+        let newer = ptx_90a.filter(|_| self.runs_hopper_kernels()).or(newer);
         let key = (module.name, newer.is_some());
         let mut loaded = self.modules.lock().unwrap_or_else(PoisonError::into_inner);
         if let Entry::Vacant(place) = loaded.entry(key) {
             let _not_now = not_during_a_collective();
-            place.insert(
-                self.stream.context().load_module(Ptx::from_src(newer.unwrap_or(module.ptx)))?,
-            );
+            place.insert(self.stream.context().load_module(Ptx::from_src(newer.unwrap_or(ptx)))?);
         }
         Ok(loaded[&key].clone())
     }

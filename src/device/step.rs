@@ -48,26 +48,27 @@ use std::marker::PhantomData;
 
 use super::view::Span;
 
-/// A file of kernels/ptx.
+/// A file of kernels/ptx, and its variants.
+pub struct Variants {
+    pub ptx: &'static str,
+    /// The same kernels for compute capability 8.0 and later, where its instructions pay.
+    pub ptx_80: Option<&'static str>,
+    /// And with the instructions that only 9.0 has.
+    pub ptx_90a: Option<&'static str>,
+}
+
 #[derive(Clone, Copy)]
 pub struct Module {
     pub(super) name: &'static str,
-    pub(super) ptx: &'static str,
-    /// The same kernels for compute capability 8.0 and later, where its instructions pay.
-    pub(super) ptx_80: Option<&'static str>,
-    /// And with the instructions that only 9.0 has.
-    pub(super) ptx_90a: Option<&'static str>,
+    /// A `static`, since the text of a constant is copied into each unit of code that uses it.
+    pub(super) variants: &'static Variants,
 }
 
 impl Module {
     /// # Safety
     /// No other PTX has this name, and the callers of its steps and kernels keep their headers' conditions.
-    pub const unsafe fn new(
-        name: &'static str,
-        ptx: &'static str,
-        [ptx_80, ptx_90a]: [Option<&'static str>; 2],
-    ) -> Self {
-        Self { name, ptx, ptx_80, ptx_90a }
+    pub const unsafe fn new(name: &'static str, variants: &'static Variants) -> Self {
+        Self { name, variants }
     }
 }
 
