@@ -10,6 +10,8 @@ import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
 PROGRAM = os.environ.get("MST_CLUSTER_PROGRAM", ROOT / "target/release/mst-cluster")
+# Otherwise JAX takes three quarters of the GPU in each process, and tests side by side get none.
+os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
 
 
 @pytest.fixture

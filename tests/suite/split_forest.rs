@@ -97,8 +97,9 @@ fn a_graph_with_no_small_cut_is_copied_once_and_never_partitioned(backend: Backe
     for workers in [1, 3] {
         let engine = backend.workers(workers, 12 * MIB);
         let forest = engine.load(&graph).unwrap().minimum_spanning_forest().unwrap();
-        assert_is_kruskals(&graph, forest.into_host().unwrap());
+        // Numbering the components then copies the ends of a shared forest to one worker.
         let statistics = engine.take_statistics().unwrap();
+        assert_is_kruskals(&graph, forest.into_host().unwrap());
         assert_eq!((statistics.partitioner, statistics.seconds.partition), (PartsFrom::None, 0.0));
         let (up, each) = (
             statistics.workers.iter().map(|it| it.bytes_up),
