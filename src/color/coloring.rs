@@ -63,7 +63,7 @@ pub fn color(
     let is_shared = is_shard || team.size() > 1 && options.take_several_workers() && !is_for_one;
     let owners = match is_shard || problem.is_of_matrix() {
         true => Owners(None),
-        false => Owners::choose(&graph.edges, footprint, is_shared, splitting, run)?,
+        false => Owners::choose(&graph.edges, footprint, splitting, run)?,
     };
     color_shares(
         EdgeView::of(&graph.edges),

@@ -6,8 +6,8 @@ use serde::{Deserialize, Serialize};
 
 use super::footprint::Footprint;
 use crate::Result;
-use crate::device::{Device, EdgeView};
-use crate::engine::{Member, Parts, Plan, Request, Run, Splitting, Team, has_local_numbers};
+use crate::device::Device;
+use crate::engine::{Member, Parts, Plan, Request, Run, Splitting, Team};
 use crate::model::{Bits, Edges};
 
 /// From the fastest to the slowest.
@@ -56,21 +56,17 @@ impl Place {
 pub struct Owners(pub Option<Arc<Parts>>);
 
 impl Owners {
-    /// Partitioning takes longer than colouring, so it is done only if that is asked for, or to save memory.
+    /// Partitioning takes more time and memory than colouring, so it is done only if that is asked for.
     pub fn choose(
         graph: &Edges,
         footprint: Footprint,
-        is_shared: bool,
         splitting: &Splitting,
         run: &mut Run,
     ) -> Result<Self> {
-        let (demand, workers) = (footprint.demand(), run.team.size() as u32);
-        let would_save_memory =
-            || !demand.fits(run.team) && !has_local_numbers(EdgeView::of(graph), workers);
-        if splitting.is_demanded() || is_shared && would_save_memory() {
-            let count = splitting.count.unwrap_or(workers);
+        if splitting.is_demanded() {
+            let count = splitting.count.unwrap_or(run.team.size() as u32);
             let request =
-                Request { graph, count, cost: demand.cost, may_be_rough: !splitting.is_demanded() };
+                Request { graph, count, cost: footprint.demand().cost, may_be_rough: false };
             splitting.make(request, false, Some(run.team), run.statistics, run.progress)?;
         }
         Ok(Self(splitting.latest.borrow().clone()))

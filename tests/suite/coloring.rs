@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use mst_cluster::{ColorOptions, ColorProblem, Coloring, Effort, Engine, Graph, Theta};
+use mst_cluster::{ColorOptions, ColorProblem, Coloring, Effort, Engine, Graph, PartsFrom, Theta};
 use proptest::prelude::*;
 
 use crate::graphs::{self, Case, Shape, Weighting, generated};
@@ -270,7 +270,9 @@ fn a_cap_changes_no_colour(backend: Backend) {
             ] {
                 let engine = backend.workers(workers, cap);
                 assert!(color(&engine, &graph, &options) == whole);
-                let stated = engine.take_statistics().unwrap().plan.unwrap();
+                let statistics = engine.take_statistics().unwrap();
+                assert_eq!(statistics.partitioner, PartsFrom::None);
+                let stated = statistics.plan.unwrap();
                 assert!(stated.contains(plan), "{stated}");
             }
         }
