@@ -12,7 +12,6 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _native, _patterns, _ranks
-from ._arrays import seed_labels
 from ._calls import present, solve, takes_collections
 from ._inputs import Graph, Points, is_matrix
 from ._naming import Naming
@@ -231,7 +230,7 @@ def cluster(
     assign_noise: Give each noise point the cluster that the tree joins it to first. The result's
         `is_assigned` tells those points from members.
     seeds: Your own labels, to spread along the tree in place of a method: an integer for each
-        vertex, with -1 for none, or the path of a table of names and labels.
+        vertex, with -1 for none, a series, or the path of a table of names and labels.
     keep_names: The path of an earlier result, whose numbers the clusters keep.
     metric: The distance between points. The default is "euclidean".
     unit: "km" or "m" for "haversine"; "share" divides "hamming" by the number of columns.
@@ -239,7 +238,11 @@ def cluster(
     recall: Let a search of embeddings miss neighbours, as long as it finds this share of them.
     options: The command line's flags, such as `gpus=[0, 1]`, `cpu=True` or `output="out.h5"`.
     """
-    labels = None if seeds is None or isinstance(seeds, str | os.PathLike) else seed_labels(seeds)
+    labels = None if isinstance(seeds, str | os.PathLike) else seeds
+    if labels is not None and method is not None:
+        raise ValueError("seeds take the place of a method; leave out `method`")
+    if not isinstance(keep_names, str | os.PathLike | None):
+        raise TypeError("`keep_names` is the path of an .h5 result, which `output=` writes")
     settings = plain(
         method=method or (None if labels is None else "seeds"),
         clusters=clusters,
@@ -256,11 +259,7 @@ def cluster(
     )
     distance, groups = plain(metric=metric, unit=unit, box=box, recall=recall), grouped(options)
     job = Job.clusters(settings, distance, True, groups)
-    if labels is not None:
-        if method is not None:
-            raise ValueError("seeds take the place of a method; leave out `method`")
-        job = job.seeded(labels)
-    return labels_of(solve(job, groups, data, options.get("vertices")))
+    return labels_of(solve(job, groups, data, options.get("vertices"), seeds=labels))
 
 
 def load(path: Path) -> Result:

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from . import _native
-from ._devices import capsule_of, on_host, place_of
+from ._devices import capsule_of, place_of
 
 # A NumPy array, or the DLPack capsule of an array with a place.
 Lent = Any
@@ -143,11 +143,3 @@ def sparse_rows(data: Any) -> SparseRows:
     rows = data.tocsr()
     indptr, indices = vector(rows.indptr, "row starts"), vector(rows.indices, "columns")
     return SparseRows(indptr, indices, vector(rows.data, "coordinates"), rows.shape[1])
-
-
-def seed_labels(seeds: Any) -> NDArray[np.int64]:
-    labels = np.asarray(on_host(seeds))
-    if labels.ndim != 1 or labels.dtype.kind not in "iu":
-        raise TypeError("`seeds` is a path, or an integer for each vertex, with -1 for no label")
-    laid: NDArray[np.int64] = laid_out(labels, np.int64)
-    return laid

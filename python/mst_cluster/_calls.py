@@ -12,6 +12,7 @@ from ._inputs import Input
 from ._naming import Naming
 from ._options import Groups
 from ._results import Forest, Result, result_of
+from ._seeds import seeded
 
 T = TypeVar("T")
 P = ParamSpec("P")
@@ -43,20 +44,25 @@ def check_all_apply(groups: Groups, given: Input, queries: Input | None) -> None
 
 
 def solve(
-    job: _native.Job, groups: Groups, data: Any, vertices: int | None = None, queries: Any = None
+    job: _native.Job,
+    groups: Groups,
+    data: Any,
+    vertices: int | None = None,
+    queries: Any = None,
+    seeds: Any = None,
 ) -> Result:
     """The job has these `groups` of options."""
     if seat := _ranks.CURRENT.get():
         if queries is not None:
             raise TypeError("ranks search only among their own points, and take no `queries`")
-        return solve_own(job, groups, data, vertices, seat)
+        return solve_own(seeded(job, seeds, Naming()), groups, data, vertices, seat)
     place, is_written = place_of_all(data, queries), job.needs_names
     given = _inputs.read(data, job, groups, vertices)
     others = read_queries(
         job, groups, None if queries is None else _frames.headings_of(data), queries
     )
     check_all_apply(groups, given, others)
-    found = job.solve(
+    found = seeded(job, seeds, given.naming).solve(
         given.for_native(is_written), others.for_native(is_written) if others else None
     )
     return result_of(found, given.naming, others.naming if others else Naming(), place)

@@ -29,7 +29,10 @@ class Clustered:
         """Points in memory are read with those of the result's options that apply to them."""
         choices = _frames.CHOICES if _frames.is_frame(data) else _frames.OF_VALUES
         saved = self.result._provenance.reading()
-        reading = {key: saved[key] for key in choices if key in saved} | self.groups.reading
+        reading = {key: saved[key] for key in choices if key in saved}
+        if headings := _frames.headings_of(data):
+            reading = without_absent_columns(reading, headings)
+        reading |= self.groups.reading
         return _inputs.read(data, self.job, self.groups._replace(reading=reading), None)
 
     def own(self, points: Any) -> "_native.Named | None":
@@ -50,6 +53,19 @@ class Clustered:
         labels = np.asarray(cuts[0]) if fitted.ndim == 1 else np.column_stack(cuts)
         naming: Naming = given.naming.completed(column_of(table[0][1]))
         return vertex_values(labels, naming, fitted._heading, None, fitted.cluster_names)
+
+
+def without_absent_columns(reading: dict[str, Any], headings: list[Any]) -> dict[str, Any]:
+    """New points need not have the old ones' names, nor the columns that were left out."""
+    known = {str(it).lower() for it in headings}
+
+    def is_there(column: str) -> bool:
+        return column.lower() in known or column.replace("-", "").isdigit()
+
+    kept = reading | {"ignore_columns": list(filter(is_there, reading.get("ignore_columns", ())))}
+    if not is_there(kept.get("name_column") or ""):
+        kept.pop("name_column", None)
+    return kept
 
 
 def column_of(values: Any) -> Any:

@@ -1,6 +1,7 @@
 //! Columns of a table that are no part of a graph or of points: metadata, seeds, and what an output keeps.
 
 use std::path::Path;
+use std::sync::OnceLock;
 
 use arrow_array::cast::AsArray;
 use arrow_array::{Array, ArrayRef};
@@ -88,6 +89,11 @@ impl Attribute {
         self.name.strip_prefix("column_").is_none_or(|place| place.parse::<usize>().is_err())
     }
 
+    /// Empty if it has none.
+    pub fn heading(&self) -> &str {
+        if self.has_heading() { &self.name } else { "" }
+    }
+
     /// The rows are in range.
     pub fn of_rows(mut self, rows: impl Iterator<Item = usize>) -> Self {
         self.cells = rows.map(|row| self.cells[row].clone()).collect();
@@ -106,6 +112,10 @@ pub type Choice<'a> = &'a (dyn Fn(&[String]) -> Result<Vec<usize>, Message> + Sy
 /// The positions of these columns, each once.
 pub fn find(columns: &[Column], headings: &[String]) -> Result<Vec<usize>, Message> {
     Column::find_all(columns, headings, headings.len())
+}
+
+pub fn is_among(column: &Column, headings: &[String]) -> bool {
+    find(std::slice::from_ref(column), headings).is_ok()
 }
 
 /// The chosen columns of a table that is read as this `content`. In GraphML, they are those of the
@@ -139,6 +149,40 @@ pub fn read(
         format => Err(Error::input(path, format!("the {format} format has no columns to take"))),
     };
     Source::open_within(path, None, progress)?.finish(progress, read)
+}
+
+/// The same for a table beside the input, to which no option for reading applies.
+pub fn read_aside(
+    path: &Path,
+    has_header: bool,
+    choose: Choice,
+    progress: &dyn Progress,
+) -> Result<Vec<Attribute>> {
+    let options = ReadOptions { header: Some(has_header), ..Default::default() };
+    read(path, &options, Content::Categories, choose, progress).map_err(|mut error| {
+        if let Error::Input { cause, .. } = &mut error
+            && cause.advice.drain(..).any(|it| it.settings[0].0 == "encoding")
+        {
+            cause.text.push_str("; save the file as UTF-8");
+        }
+        error
+    })
+}
+
+/// None unless the file is a table that can be read.
+pub fn headings(
+    path: &Path,
+    options: &ReadOptions,
+    content: Content,
+    progress: &dyn Progress,
+) -> Option<Vec<String>> {
+    let found = OnceLock::new();
+    // The error spares the reading of the rows.
+    let note = |headings: &[String]| {
+        found.get_or_init(|| headings.to_vec());
+        Err(Message::default())
+    };
+    read(path, options, content, &note, progress).err().and(found.into_inner())
 }
 
 fn of_table(

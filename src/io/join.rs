@@ -5,6 +5,7 @@ use std::path::Path;
 
 use rayon::prelude::*;
 
+use super::table::{cells, is_blank, names_rows};
 use crate::model::Labels;
 use crate::{Error, Result};
 
@@ -62,6 +63,23 @@ impl<T: Copy> Rows<'_, T> {
         };
         (0..).zip(rows_by_name(&names, labels, vertices)).map(value_of).collect()
     }
+}
+
+/// Which of a table's columns, each a heading with the cells below it, names the vertices. That is the
+/// first, unless it is the index that pandas and R add, and a later one has the names.
+pub fn naming_column(columns: &[(&str, &[String])], labels: &Labels, vertices: usize) -> usize {
+    let (heading, first) = columns[0];
+    let numbers: Option<Vec<_>> = first.iter().map(|it| cells::id(it.as_bytes())).collect();
+    let Some(numbers) = numbers.filter(|_| is_blank(heading)) else { return 0 };
+    let only_counts = numbers.len() < vertices
+        && (0..=1).any(|start| numbers.iter().zip(start..).all(|(&number, row)| number == row));
+    let find = |is_headed_so: &dyn Fn(&str) -> bool| {
+        (1..columns.len()).find(|&at| {
+            is_headed_so(columns[at].0)
+                && rows_by_name(columns[at].1, labels, vertices).iter().any(Option::is_some)
+        })
+    };
+    find(&|it| names_rows(it) && !is_blank(it)).or_else(|| find(&|_| only_counts)).unwrap_or(0)
 }
 
 pub fn first_repeated(names: &[String]) -> Option<&String> {

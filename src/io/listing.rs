@@ -152,6 +152,14 @@ impl<'a> Listing<'a> {
         self.with(name, example, move |row| Value::of_label(labels.of(vertex(row))))
     }
 
+    /// Empties the last column's cells in the rows that do not have a value.
+    pub fn only_where(mut self, has_value: impl Fn(usize) -> bool + Sync + 'a) -> Self {
+        let Column { name, example, value, .. } =
+            self.columns.pop().expect("a column has been added");
+        let value = move |row| if has_value(row) { value(row) } else { Value::Missing };
+        self.with(&name, example, value).with_gaps(None)
+    }
+
     /// Rows after the last weight have 0.
     pub fn weights(self, weights: &'a Weights) -> Self {
         let zero =

@@ -3,9 +3,8 @@
 use std::collections::HashMap;
 use std::path::Path;
 
-use super::attributes::{self, Attribute, Content};
-use super::join::rows_by_name;
-use super::options::ReadOptions;
+use super::attributes::{self, Attribute};
+use super::join::{naming_column, rows_by_name};
 use super::table::{cells, names_rows};
 use crate::message::{Message, quoted};
 use crate::model::Labels;
@@ -30,9 +29,15 @@ pub struct Seeds {
 
 impl<'a> SeedTable<'a> {
     pub fn read(path: &'a Path, progress: &dyn Progress) -> Result<Self> {
-        let options = ReadOptions { header: Some(false), ..Default::default() };
         let all = |headings: &[String]| Ok(Vec::from_iter(0..headings.len()));
-        let columns = attributes::read(path, &options, Content::Categories, &all, progress)?;
+        let mut columns = attributes::read_aside(path, false, &all, progress)?;
+        // A row with nothing but its first cell is a title, or a name without a label.
+        if let [_, others @ ..] = &columns[..] {
+            let filled =
+                others.iter().filter_map(|it| it.cells.iter().position(|it| !it.is_empty()));
+            let titles = filled.min().unwrap_or(0);
+            columns.iter_mut().for_each(|it| _ = it.cells.drain(..titles));
+        }
         Ok(Self { path, columns })
     }
 
@@ -56,6 +61,9 @@ impl<'a> SeedTable<'a> {
                 return Err(Error::input(self.path, cause));
             }
         }
+        let mut filled = given.iter().flatten().filter(|it| !is_mark(it));
+        let checked = filled.try_for_each(|it| cells::name(it.as_bytes()).map(drop));
+        checked.map_err(|cause| Error::input(self.path, cause))?;
         // pandas makes floats of the integers in a column with gaps.
         let number = |cell: &str| cells::id(cell.strip_suffix(".0").unwrap_or(cell).as_bytes());
         let is_label = |cell: &&str| !is_mark(cell) && number(cell) != Some(NOISE);
@@ -88,7 +96,10 @@ impl<'a> SeedTable<'a> {
                     .into(),
             ),
         };
-        let (keys, labels) = (&self.columns[usize::from(place == 0)], &self.columns[place]);
+        let mut others = Vec::from_iter(&self.columns);
+        let labels = others.remove(place);
+        let headed = Vec::from_iter(others.iter().map(|it| headed(it)));
+        let keys = others[naming_column(&headed, names, vertices)];
         let (mut first_rows, mut is_found) = (HashMap::new(), vec![false; keys.cells.len()]);
         for (row, name) in keys.cells.iter().enumerate() {
             if labels.cells[*first_rows.entry(name).or_insert(row)] != labels.cells[row] {
@@ -116,9 +127,16 @@ impl<'a> SeedTable<'a> {
     }
 }
 
+/// The heading and the cells below it, if the table has a header.
+fn headed(column: &Attribute) -> (&str, &[String]) {
+    match &column.cells[..] {
+        [first, rest @ ..] if !column.has_heading() => (first, rest),
+        cells => (column.heading(), cells),
+    }
+}
+
 fn is_headed_as_labels(column: &Attribute) -> bool {
-    let heading = if column.has_heading() { Some(&column.name) } else { column.cells.first() };
-    heading.is_some_and(|heading| HEADINGS.iter().any(|it| it.eq_ignore_ascii_case(heading)))
+    HEADINGS.iter().any(|it| it.eq_ignore_ascii_case(headed(column).0))
 }
 
 fn is_word_above_numbers(cells: &[String]) -> bool {
@@ -135,8 +153,8 @@ fn by_position(labels: &Attribute, vertices: usize) -> Result<Vec<Option<&str>>,
             Ok(labels.cells[more..].iter().map(|it| Some(&**it)).collect())
         }
         _ => Err(format!(
-            "a column of labels alone needs a row for each of the {vertices} vertices, with -1 for no \
-             label; or else add the vertices' names as the first column"
+            "a column of labels alone needs a row for each of the {vertices} vertices, with -1 and not \
+             an empty line for no label; or else add the vertices' names as the first column"
         )
         .into()),
     }

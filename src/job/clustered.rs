@@ -269,6 +269,7 @@ impl<'a> Clustered<'a> {
         }
         listing
             .names("nearest", &results.labels, |row| near.index[row * near.k])
+            .only_where(|row| near.distance[row * near.k].is_finite())
             .decimals("distance", |row| near.distance[row * near.k])
     }
 }

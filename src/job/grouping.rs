@@ -2,11 +2,11 @@
 
 use std::path::Path;
 
-use crate::io::attributes::{self, Attribute, Content};
-use crate::io::join::{first_repeated, rows_by_name};
+use crate::io::attributes::{self, Attribute};
+use crate::io::join::{first_repeated, naming_column, rows_by_name};
 use crate::message::{Advise, quoted};
 use crate::plot::Groups;
-use crate::{Column, Error, Labels, Progress, ReadOptions, Result, Results};
+use crate::{Column, Error, Labels, Progress, Result, Results};
 
 /// The vertices' names are looked for in so many of the metadata's first columns.
 const MOST_NAME_COLUMNS: usize = 16;
@@ -81,7 +81,6 @@ pub fn of_metadata(
     (results, vertices): (&Results, usize),
     progress: &dyn Progress,
 ) -> Result<Groups> {
-    let options = ReadOptions { header: Some(true), ..Default::default() };
     let choose = |headings: &[String]| {
         let names = name_column.map_or_else(
             || Ok(Vec::from_iter(0..headings.len().min(MOST_NAME_COLUMNS))),
@@ -89,13 +88,18 @@ pub fn of_metadata(
         )?;
         Ok([&attributes::find(&[Column(key.into())], headings)?[..1], &names].concat())
     };
-    let columns = attributes::read(path, &options, Content::Categories, &choose, progress)?;
-    let joins = columns[1..].iter().map(|column| {
+    let columns = attributes::read_aside(path, true, &choose, progress)?;
+    // The values' own column may be among the first.
+    let are_other = |it: &&Attribute| it.name != columns[0].name;
+    let others = Vec::from_iter(columns[1..2].iter().chain(columns[2..].iter().filter(are_other)));
+    let headed = Vec::from_iter(others.iter().map(|it| (it.heading(), &*it.cells)));
+    let likely = others[naming_column(&headed, &results.labels, vertices)];
+    let joins = [likely].into_iter().chain(&columns[1..]).map(|column| {
         let rows = rows_by_name(&column.cells, &results.labels, vertices);
         (rows.iter().filter(|it| it.is_none()).count(), column, rows)
     });
     // Numbers in a later column may meet the vertices' numbers by chance.
-    let tried = if matches!(results.labels, Labels::Names(_)) { MOST_NAME_COLUMNS } else { 1 };
+    let tried = if matches!(results.labels, Labels::Names(_)) { columns.len() } else { 1 };
     let (lacking, named_by, rows) =
         joins.take(tried).min_by_key(|it| it.0).expect("the table has a column");
     let (names, values) = (&named_by.cells, &columns[0]);

@@ -11,7 +11,7 @@ use crate::io::output_folder::is_folder;
 use crate::io::result::{Format, KeptColumns, Table};
 use crate::io::source::size_on_disk;
 use crate::message::{Advise, Message, quoted};
-use crate::{Column, Error, Metric, Result, Results};
+use crate::{Column, Error, Result, Results};
 
 fn refuse(cause: impl Into<Message>) -> Error {
     Error::Usage(cause.advise("leave out", "keep_columns"))
@@ -45,19 +45,17 @@ impl Job<'_> {
             attributes::read(path, &naming, content, choose, &*self.progress)
         };
         if !is_graph {
-            let is_hamming = self.spec.measure.metric == Metric::Hamming;
-            let content = if is_hamming { Content::Categories } else { Content::Points };
+            let content = Content::of_points(Some(self.spec.measure.metric));
             self.columns.of_points = read(content, &|headings| attributes::find(wanted, headings))?;
             return Ok(());
         }
-        let is_among = |column: &Column, headings: &[String]| {
-            attributes::find(std::slice::from_ref(column), headings).is_ok()
-        };
         let is_graphml = io::format_at(path, options, &*self.progress)? == crate::Format::Graphml;
         let others = OnceLock::new();
         let of_edges = read(Content::Edges, &|headings| {
-            let (own, rest): (Vec<_>, Vec<_>) =
-                wanted.iter().cloned().partition(|it| !is_graphml || is_among(it, headings));
+            let (own, rest): (Vec<_>, Vec<_>) = wanted
+                .iter()
+                .cloned()
+                .partition(|it| !is_graphml || attributes::is_among(it, headings));
             others.get_or_init(|| rest);
             attributes::find(&own, headings)
         })?;

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use super::Saved;
 use super::origin::{Origin, saved_settings};
 use crate::config::InputSettings;
+use crate::io::attributes::{self, Content};
 use crate::io::result::Provenance;
 use crate::io::source::size_on_disk;
 use crate::io::{self, Wanted};
@@ -64,10 +65,19 @@ pub fn options_for(
 ) -> Result<ReadOptions> {
     let options = saved_settings(saved).input.options;
     // A pipe can be read only once.
-    Ok(match size_on_disk(path) {
-        Some(_) => options.for_points_in(io::format_at(path, &options, progress)?),
-        None => options,
-    })
+    if size_on_disk(path).is_none() {
+        return Ok(options);
+    }
+    let mut options = options.for_points_in(io::format_at(path, &options, progress)?);
+    // It need not have the first one's names, nor the columns that were left out.
+    if (options.name_column.is_some() || !options.ignore_columns.is_empty())
+        && let Some(headings) =
+            attributes::headings(path, &options, Content::of_points(saved.metric()), progress)
+    {
+        options.name_column.take_if(|it| !attributes::is_among(it, &headings));
+        options.ignore_columns.retain(|it| attributes::is_among(it, &headings));
+    }
+    Ok(options)
 }
 
 /// The points of a result, from the file that the user names.

@@ -174,13 +174,7 @@ impl Job<'_> {
         let is_one_to_one = cuts.len() == 1 && results.cuts.is_empty();
         for ((cut, figures), values) in cuts.iter_mut().zip(figures.iter_mut()).zip(own_values) {
             let place = earlier_values.iter().position(|it| it == values);
-            let Some(place) = place.or(is_one_to_one.then_some(0)) else {
-                self.progress.say(format!(
-                    "the earlier result has no cut {}, so its clusters get new numbers",
-                    cut.name
-                ));
-                continue;
-            };
+            let Some(place) = place.or(is_one_to_one.then_some(0)) else { continue };
             let (old, stated) = match results.cuts.get(place) {
                 Some(cut) => (&cut.labels, &provenance.summary["cuts"][place]),
                 None => (only, &provenance.summary),
@@ -194,9 +188,14 @@ impl Job<'_> {
             }
             figures.next_cluster = Some(cluster::keep_names(&mut cut.labels, &earlier, next));
         }
-        match figures.iter().any(|it| it.next_cluster.is_some()) {
-            true => Ok(()),
-            false => Err(refuse("the earlier result has none of these cuts")),
+        if figures.iter().all(|it| it.next_cluster.is_none()) {
+            return Err(refuse("the earlier result has none of these cuts"));
         }
+        for CutSummary { cut, .. } in figures.iter().filter(|it| it.next_cluster.is_none()) {
+            self.progress.say(format!(
+                "the earlier result has no cut {cut}, so its clusters get new numbers"
+            ));
+        }
+        Ok(())
     }
 }

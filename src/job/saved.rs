@@ -67,7 +67,7 @@ pub fn method_for(
     // Numbers that were kept from an earlier result cannot be found from the tree.
     let has_kept_names = provenance.summary["next_cluster"].is_i64();
     if has_kept_names && task.keep_names.is_none() && task.method() != Method::Seeds {
-        match is_result(path) && task.cut_values() == own_cuts {
+        match is_result(path) && task.cut_values().iter().any(|it| own_cuts.contains(it)) {
             true => task.keep_names = Some(path.into()),
             false => progress.say(
                 "the clusters get new numbers".give("keep_names", ()).when("to keep the result's"),

@@ -114,7 +114,9 @@ impl<'a> Points<'a> {
                 quoted(theirs),
                 quoted(ours)
             );
-            return Err(cause.give("columns", ()).when("if only their order differs"));
+            return Err(cause
+                .give("columns", ())
+                .when("if they are columns, and only their order differs"));
         }
         let has_fractions = |points: &Points| {
             points.coordinates().widened().iter().any(|it| it.fract().abs() > 0.0)

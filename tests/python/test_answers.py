@@ -6,6 +6,7 @@ import struct
 
 import hdbscan
 import mst_cluster
+import networkx as nx
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -150,6 +151,12 @@ def test_kept_names_outlast_the_same_cut_again(tmp_path):
     mst_cluster.cluster(frame, height=1, output=old)
     mst_cluster.cluster(frame[::-1], height=1, keep_names=old, output=new)
     assert mst_cluster.cluster(new, height=1).tolist() == [1, 1, 0, 0]
+    mst_cluster.cluster(frame, height=[0.5, 1], output=old)
+    mst_cluster.cluster(frame[::-1], height=[0.5, 1], keep_names=old, output=new)
+    assert mst_cluster.cluster(new, height=1).tolist() == [1, 1, 0, 0]
+    assert mst_cluster.cluster(new, height=[20, 0.5])[:, 1].tolist() == [3, 2, 1, 0]
+    with pytest.raises(TypeError, match="path of an .h5 result"):
+        mst_cluster.cluster(frame, height=1, keep_names=mst_cluster.load(old))
 
 
 def test_new_points_may_come_in_another_format(tmp_path, command):
@@ -170,3 +177,78 @@ def test_a_picture_refuses_colours_that_it_would_not_show(tmp_path, command, ref
     mst_cluster.cluster(POINTS, seeds=seeds, output=tmp_path / "result.h5")
     command(*plot, "--kind=classes")
     assert "2 clusters" in (tmp_path / "picture.svg").read_text()
+
+
+def test_a_series_of_seeds_goes_by_its_index_and_masked_seeds_are_none():
+    frame = pd.DataFrame({"id": [1, 2, 3, 0], "x": [0.0, 1, 10, 11]})
+    labels = pd.Series([4, np.nan, np.nan, 7])
+    masked = np.ma.masked_equal([4, 0, 0, 7], 0)
+    for seeds in (labels, labels[::-1], labels.dropna(), labels.astype("UInt8"), masked):
+        assert mst_cluster.cluster(frame, seeds=seeds).tolist() == [4, 4, 7, 7]
+    points = frame[["x"]].to_numpy()
+    assert mst_cluster.cluster(points, seeds=labels).tolist() == [4, 4, 7, 7]
+    with pytest.raises(ValueError, match="none to match it with"):
+        mst_cluster.cluster(points, seeds=labels[::-1])
+    with pytest.raises(ValueError, match="lacks the seeds' 'q'"):
+        mst_cluster.cluster(frame, seeds=pd.Series({"q": 1}))
+    graph = nx.Graph([(2, 0, {"weight": 1}), (0, 1, {"weight": 5})])
+    assert mst_cluster.cluster(graph, seeds=pd.Series({1: 7, 0: 4})).tolist() == [4, 4, 7]
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        ",vertex,label\n0,3,7\n1,0,4\n",
+        ",point,label\n0,3,7\n1,0,4\n",
+        '"","vertex","label"\n"1",3,7\n"2",0,4\n',
+        ",label,vertex\n2,7,3\n1,4,0\n",
+        ",x,label\n3,1,7\n0,2,4\n",
+        "Two seeds\n\nvertex,label\n3,7\n0,4\n",
+    ],
+)
+def test_a_saved_index_or_a_title_is_no_name_of_a_seed(tmp_path, table):
+    (tmp_path / "seeds.csv").write_text(table)
+    labels = mst_cluster.cluster([[0.0], [1], [10], [11]], seeds=tmp_path / "seeds.csv")
+    assert labels.tolist() == [4, 4, 7, 7]
+
+
+def test_metadata_goes_by_its_names_and_not_by_a_saved_index(tmp_path, command):
+    mst_cluster.cluster([[0.0], [1], [10], [11]], height=1, output=tmp_path / "result.h5")
+    metadata, pictures = pd.DataFrame({"vertex": [3, 1, 0, 2], "site": list("abbb")}), []
+    for has_index in (False, True):
+        metadata.to_csv(tmp_path / "sites.csv", index=has_index)
+        command("plot", "result.h5", "--metadata=sites.csv", "--color-by=site", "-o", "tree.svg")
+        pictures.append((tmp_path / "tree.svg").read_text())
+    assert pictures[0] == pictures[1]
+
+
+def test_a_damaged_table_beside_the_input_gets_advice_that_applies(tmp_path, refusal):
+    mst_cluster.cluster([[0.0], [1], [10], [11]], height=1, output=tmp_path / "result.h5")
+    (tmp_path / "old.csv").write_text("vertex,label\n0,Zürich\n", encoding="latin-1")
+    assert "save the file as UTF-8" in refusal("cluster", "result.h5", "--seeds=old.csv")
+    plot = ["plot", "result.h5", "--metadata=old.csv", "--color-by=label", "-o", "tree.svg"]
+    assert "save the file as UTF-8" in refusal(*plot)
+    (tmp_path / "sheet.csv").write_text("vertex,label\n0,west\n3,#DIV/0!\n")
+    assert "spreadsheet's error" in refusal("cluster", "result.h5", "--seeds=sheet.csv")
+
+
+def test_new_points_may_lack_the_names_and_the_ignored_columns(tmp_path, command):
+    frame = pd.DataFrame({"tag": list("abcd"), "x": [0.0, 1, 10, 11], "kind": 5, "note": "old"})
+    frame.to_csv(tmp_path / "old.csv", index=False)
+    flags = ["--name-column=tag", "--ignore-columns=kind,note", "--height=1"]
+    command("cluster", "old.csv", *flags, "-o", "old.h5")
+    result, new = mst_cluster.load(tmp_path / "old.h5"), pd.DataFrame({"x": [10.5, 0.5], "kind": 9})
+    new.to_csv(tmp_path / "new.csv", index=False)
+    new.to_parquet(tmp_path / "new.parquet")
+    for given in (new, tmp_path / "new.csv", tmp_path / "new.parquet"):
+        assert result.predict(given).tolist() == [1, 0]
+
+
+def test_a_new_row_that_is_set_aside_has_no_nearest(tmp_path, command):
+    (tmp_path / "old.csv").write_text("id,p,q,r\na,1,1,1\nb,1,1,2\nc,5,5,5\n")
+    (tmp_path / "new.csv").write_text("id,p,q,r\nd,,,1\ne,5,5,4\n")
+    flags = ["--metric=hamming", "--min-present=0.6", "--height=1"]
+    command("cluster", "old.csv", *flags, "-o", "old.h5")
+    command("predict", "old.h5", "new.csv", "-o", "found.csv")
+    found = pd.read_csv(tmp_path / "found.csv").fillna("")
+    assert (found.cluster.tolist(), found.nearest.tolist()) == ([-1, 1], ["", "c"])

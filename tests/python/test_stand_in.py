@@ -79,6 +79,14 @@ def test_tied_forks_and_missing_rows_give_a_tree_that_the_package_can_draw():
     assert (hdbscan.all_points_membership_vectors(fit)[1:].argmax(axis=1) == fit.labels_[1:]).all()
 
 
+def test_a_single_cluster_takes_no_distant_point():
+    points = np.random.default_rng(1).normal(size=(400, 2))
+    settings = {"allow_single_cluster": True, "cluster_selection_epsilon": 0.5}
+    fit = hdbscan.HDBSCAN(5, 5, **settings).fit(points)
+    labels, strengths = hdbscan.approximate_predict(fit, [[0, 0], [50, 50]])
+    assert (fit.labels_.max(), labels.tolist(), strengths[1]) == (0, [0, -1], 0)
+
+
 def test_the_package_does_what_only_it_can():
     from mst_cluster.hdbscan.flat import HDBSCAN_flat
 

@@ -72,6 +72,10 @@ def approximate_predict(
     if not has_no_clusters(clusterer, "noise"):
         points, densities, _ = attach(clusterer, queries)
         labels = tree.labels[tree.home_at(points, densities)]
+        if 0 in tree.selected:
+            # A single cluster holds every point, but only its densest are members.
+            least = tree.exits[clusterer.labels_ == 0].min(initial=np.inf)
+            labels[np.minimum(densities, tree.exits[points]) < least] = -1
         # Noise takes the last of these.
         deaths = np.append(tree.deaths[tree.selected], np.inf)[labels]
         strengths = np.where(deaths > 0, np.minimum(densities, deaths) / deaths, 1.0)

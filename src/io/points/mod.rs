@@ -74,7 +74,7 @@ fn matrix_of(
     let (refuse, metric) = (|cause: Message| Error::input(source.path(), cause), wanted.metric());
     let (files, name) = (source.files(), options.dataset.as_deref());
     let of_text = |read: &dyn Fn(&Text) -> Result<Matrix, Fault>| {
-        let reading = (format, options, content_under(metric));
+        let reading = (format, options, Content::of_points(metric));
         folder::with_text(source, reading, 0..files.len(), progress, |text, _| read(text)).map(Some)
     };
     let of_array = |array: Result<Array, Message>| {
@@ -157,10 +157,6 @@ fn matrix_of(
     }
 }
 
-fn content_under(metric: Option<Metric>) -> Content {
-    if metric == Some(Metric::Hamming) { Content::Categories } else { Content::Points }
-}
-
 fn read_distances(
     text: &Text,
     options: &ReadOptions,
@@ -188,7 +184,7 @@ fn read_distances(
 
 fn read_table(mut table: Table, wanted: Wanted, progress: &dyn Progress) -> Result<Matrix, Fault> {
     table.check_is_no_phylip()?;
-    take_head(&mut table, content_under(wanted.metric()))?;
+    take_head(&mut table, Content::of_points(wanted.metric()))?;
     let columns = Columns::of(&table);
     let roles = columns.point_roles(wanted, None).map_err(|cause| table.fault(cause))?;
     let read_as = table.describe(&roles.read_as);

@@ -7,6 +7,7 @@ use super::sheet::Table;
 use crate::io::options::Delimiter;
 use crate::io::text::Fault;
 use crate::message::Advise;
+use crate::model::Metric;
 
 /// What a table is read as.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -15,6 +16,12 @@ pub enum Content {
     Points,
     /// Points whose cells may be text.
     Categories,
+}
+
+impl Content {
+    pub fn of_points(metric: Option<Metric>) -> Self {
+        if metric == Some(Metric::Hamming) { Self::Categories } else { Self::Points }
+    }
 }
 
 /// Takes the title and the header off the table. Numbers above a point's coordinates may well name

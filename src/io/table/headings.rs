@@ -224,6 +224,10 @@ pub fn ends(headings: &[Heading], columns: &[usize]) -> Option<Ends> {
     found.pop().filter(|_| found.is_empty()).map(|(_, ends)| ends)
 }
 
+pub fn is_blank(heading: &str) -> bool {
+    Heading::new(heading).is_blank()
+}
+
 /// Whether tables have this heading above their rows' names.
 pub fn names_rows(heading: &str) -> bool {
     heading.is_empty() || Heading::new(heading).names_first_column()

@@ -17,7 +17,7 @@ mod spreadsheet_errors;
 pub use columns::Columns;
 pub use edge_roles::EdgeRoles;
 pub use head::{Content, take_head};
-pub use headings::{is_key_a_column, names_rows};
+pub use headings::{is_blank, is_key_a_column, names_rows};
 pub use point_roles::{Form, PointRoles};
 pub use rows::{Dialect, Row};
 pub use sample::row_count as sampled_rows;
