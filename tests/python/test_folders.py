@@ -4,6 +4,7 @@ import gzip
 import itertools
 import json
 import os
+import re
 import struct
 import subprocess
 
@@ -185,6 +186,15 @@ def test_a_snapshot_in_several_files_has_its_ids_as_names(tmp_path, counts):
     labels = mst_cluster.cluster(f"{tmp_path}/snap.*.hdf5", **choices)
     np.testing.assert_array_equal(labels.names, ids)
     np.testing.assert_array_equal(labels, mst_cluster.cluster(POINTS))
+
+
+@pytest.mark.parametrize("odd", [0, 1, 2])
+def test_a_part_with_another_delimiter_is_named(tmp_path, refusal, odd):
+    (tmp_path / "parts").mkdir()
+    for part in range(3):
+        path = tmp_path / f"parts/{part}.csv"
+        EDGES[:50].to_csv(path, index=False, sep=";" if part == odd else ",")
+    assert re.search(rf"{odd}\.csv(, line 1: it)? is semicolon-separated", refusal("mst", "parts"))
 
 
 @pytest.mark.parametrize(

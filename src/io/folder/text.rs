@@ -152,6 +152,20 @@ impl<'a> Head<'a> {
             table.take_rows(at, true).map_err(|fault| text.error(fault))?;
             return Ok(next_line(&text.bytes, table.body().start));
         }
+        // Split as the model is, all its rows would be single cells.
+        let own = Table::open(text, model.options);
+        let is_whole = |row: &Row| row.used_width() == 1;
+        let width = |table: &Table| table.sample.last().map(|row| row.cells.len());
+        if table.sample.iter().all(is_whole) && width(&own) > Some(1) && width(&own) == width(model)
+        {
+            let cause = format!(
+                "it is {}-separated, and {} is {}-separated; save all files alike",
+                own.dialect.delimiter,
+                model.text.path.display(),
+                model.dialect.delimiter
+            );
+            return Err(text.error(Fault::new(own.sample[0].offset, cause)));
+        }
         // A header of its own would pass for an edge between two names.
         let other = take_head(&mut table, *content).ok().and(table.header.as_ref());
         match other {
