@@ -62,7 +62,8 @@ def without_absent_columns(reading: dict[str, Any], headings: list[Any]) -> dict
     def is_there(column: str) -> bool:
         return column.lower() in known or column.replace("-", "").isdigit()
 
-    kept = reading | {"ignore_columns": list(filter(is_there, reading.get("ignore_columns", ())))}
+    kept = dict(reading)
+    kept["ignore_columns"] = list(filter(is_there, kept.get("ignore_columns", ())))
     if not is_there(kept.get("name_column") or ""):
         kept.pop("name_column", None)
     return kept
