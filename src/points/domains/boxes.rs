@@ -47,34 +47,43 @@ impl Domains {
             Some(side) if side.length.is_finite() => [0.0, side.length],
             _ => [f64::NEG_INFINITY, f64::INFINITY],
         };
-        let mut all = Self {
-            axes,
-            cuts: vec![bytemuck::Zeroable::zeroed(); domains - 1],
-            boxes: vec![(0..axes).flat_map(side).collect(); domains],
-        };
-        all.divide(0..domains, &mut Vec::from_iter(sample.view().on_host().chunks(axes + 1)));
+        // Where the sample has no point, the first domain takes any that there are.
+        let cuts = vec![Cut { value: f64::INFINITY, id: 0, axis: 0 }; domains - 1];
+        let mut all = Self { axes, cuts, boxes: vec![(0..axes).flat_map(side).collect(); domains] };
+        let mut sample = Vec::from_iter(sample.view().on_host().chunks(axes + 1));
+        all.divide(0..domains, &mut sample, rows);
         Ok(all)
     }
 
     /// Cuts the box that these domains share, which holds the `sample`.
-    fn divide(&mut self, domains: Range<usize>, sample: &mut [&[f64]]) {
+    fn divide(&mut self, domains: Range<usize>, sample: &mut [&[f64]], space: &Space) {
         if domains.len() == 1 || sample.is_empty() {
             return;
         }
         let (axes, middle) = (self.axes, domains.start.midpoint(domains.end));
         let axis = self.widest_axis(sample);
-        let below = sample.len() * (middle - domains.start) / domains.len();
+        let mut below = sample.len() * (middle - domains.start) / domains.len();
         let by_place =
             |a: &&[f64], b: &&[f64]| a[axis].total_cmp(&b[axis]).then(a[axes].total_cmp(&b[axes]));
         let point = *sample.select_nth_unstable_by(below, by_place).1;
-        let value = if axes == 0 { 0.0 } else { point[axis] };
-        self.cuts[middle - 1] = Cut { value, id: point[axes] as u32, axis: axis as u32 };
+        let (mut value, mut id) = (if axes == 0 { 0.0 } else { point[axis] }, point[axes] as u32);
+        // The steps take a domain that reaches from 0 to a box's length, be that infinite, to have no
+        // border on that axis. So no cut may leave such a domain.
+        if let Some(length) = space.sides.get(axis).map(|side| side.length)
+            && let Some(&[low, high]) = self.boxes[domains.start].get(2 * axis..2 * axis + 2)
+            && [[low, value], [value, high]].contains(&[0.0, length])
+        {
+            (value, id) = (value.max(f64::MIN_POSITIVE).min(length.next_down()), 0);
+            sample.sort_unstable_by(by_place);
+            below = sample.partition_point(|it| it[axis] < value);
+        }
+        self.cuts[middle - 1] = Cut { value, id, axis: axis as u32 };
         for domain in domains.clone().filter(|_| axes > 0) {
             self.boxes[domain][2 * axis + usize::from(domain < middle)] = value;
         }
         let (lower, upper) = sample.split_at_mut(below);
-        self.divide(domains.start..middle, lower);
-        self.divide(middle..domains.end, upper);
+        self.divide(domains.start..middle, lower, space);
+        self.divide(middle..domains.end, upper, space);
     }
 
     /// By the range of the middle three quarters, which outliers do not sway.
