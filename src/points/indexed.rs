@@ -62,7 +62,8 @@ impl<'a> Indexed<'a> {
         each: usize,
         run: &mut Run,
     ) -> Result<Option<(&Merged, &mut Indexed<'a>)>> {
-        timed(&mut run.statistics.seconds.solve, || self.merge(each))?;
+        let has_gpus = run.team.has_gpus();
+        timed(&mut run.statistics.seconds.solve, || self.merge(each, has_gpus))?;
         Ok(self.merged.as_deref_mut().map(|(merged, rows)| {
             (rows.is_kept, rows.host_room, rows.recall) =
                 (self.is_kept, self.host_room, self.recall);
@@ -70,9 +71,9 @@ impl<'a> Indexed<'a> {
         }))
     }
 
-    fn merge(&mut self, each: usize) -> Result<()> {
+    fn merge(&mut self, each: usize, has_gpus: bool) -> Result<()> {
         if self.classes.is_none() && self.shards.is_none() {
-            self.classes = Some(Classes::find(&self.space)?.map(Arc::new));
+            self.classes = Some(Classes::find(&self.space, has_gpus)?.map(Arc::new));
         }
         let Some(classes) = self.classes.clone().flatten() else { return Ok(()) };
         if self.merged.as_ref().is_some_and(|it| it.0.each == each) {

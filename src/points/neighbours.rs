@@ -79,9 +79,8 @@ pub fn neighbours_of_queries(
         return Err(too_many(k, format!("there are only {count} points")));
     }
     ensure_room(query_count as usize, k)?;
-    let classes = timed(&mut run.statistics.seconds.solve, || {
-        Classes::of_queries(queries, run.team.has_gpus())
-    })?;
+    let classes =
+        timed(&mut run.statistics.seconds.solve, || Classes::find(queries, run.team.has_gpus()))?;
     let lists = match classes.as_ref().and_then(|it| Some((it, it.lowest(1, queries)?))) {
         Some((classes, firsts)) => {
             classes.share_out(lists_of_queries(points, &queries.subset(&firsts)?, k, run)?)?

@@ -23,6 +23,15 @@ fn copies_are_not_searched(backend: Backend) {
     }
 }
 
+#[test]
+fn the_cpu_merges_copies_in_few_dimensions() {
+    let values = Vec::from_iter((0..40_000).map(|it| (mix(it) % 10) as f32));
+    let (input, engine) =
+        (Points::new(&values, 2, Metric::Euclidean).unwrap(), Backend::Cpu.engine());
+    let tree = engine.load(&input).unwrap().minimum_spanning_tree().unwrap();
+    assert_eq!((tree.u.len(), engine.take_statistics().unwrap().indexed_points), (19_999, 100));
+}
+
 /// A matrix of distances is never merged. Missing values put unequal rows at a distance of 0.
 fn merged_rows_give_what_their_distances_do(backend: Backend) {
     const COUNT: usize = 240;

@@ -32,6 +32,7 @@ fn awkward_sets() -> Vec<(&'static str, Points<'static>)> {
     let plain = |count, dimensions, value: fn(usize, usize) -> f32| {
         points_of(count, dimensions, Metric::Euclidean, value)
     };
+    let on_sides = |value| plain(1500, 2, value).in_box(&[1.0]);
     vec![
         ("a periodic box", plain(3000, 3, unit).in_box(&[1.0, 1.0, 0.0])),
         ("copies on every border", plain(2000, 2, |point, axis| (unit(point, axis) * 5.0).floor())),
@@ -59,6 +60,16 @@ fn awkward_sets() -> Vec<(&'static str, Points<'static>)> {
             "bits",
             points_of(400, 70, Metric::Jaccard, |point, axis| (unit(point, axis) * 1.2).floor()),
         ),
+        ("most on a box's low sides", on_sides(|point, axis| (unit(point, axis) - 0.6).max(0.0))),
+        ("most on its high sides", on_sides(|point, axis| (unit(point, axis) + 0.6).min(1.0))),
+        (
+            "a cut at 0 on an axis that does not wrap",
+            plain(1500, 3, |point, axis| {
+                [unit(point, axis), (unit(point, axis) * 30.0 - 15.0).round() / 5.0][axis / 2]
+            })
+            .in_box(&[1.0, 1.0, 0.0]),
+        ),
+        ("all in a box's corner", on_sides(|point, axis| f32::from((point, axis) == (0, 0)) / 2.0)),
     ]
 }
 
@@ -225,9 +236,12 @@ fn a_cap_on_host_memory_holds_or_refuses_at_once() {
         let peak = folder.summary(&capped(job))["workers"][0]["peak_host_bytes"].as_u64().unwrap();
         assert!(peak <= CAP, "{job} took {peak} bytes");
     }
-    // Copies cannot be told apart by a border, so each would search abroad.
+    let job = "knn copies.csv --columns x,y -k 24 --cpu --workers 2 --host-memory 416MiB";
     folder.write("copies.csv", format!("x,y\n{}", "0.5,0.5\n".repeat(400_000)));
-    let job = "knn copies.csv -k 24 --cpu --workers 2 --host-memory 512MiB";
+    assert!(folder.summary(job)["workers"][0]["peak_host_bytes"].as_u64().unwrap() <= 416 << 20);
+    // These copies are too few to be merged. A border cannot tell them apart, so each would search abroad.
+    let others = String::from_iter((0..210_000).map(|it| format!("{},0.25\n", it - 105_000)));
+    folder.write("copies.csv", format!("x,y\n{others}{}", "0.5,0.5\n".repeat(190_000)));
     folder.assert_fails(job, 1, &["borders", "--host-memory"]);
     folder.assert_fails(&capped("knn -k 300"), 1, &["30000 points", "--host-memory"]);
     folder.assert_fails(&capped("pairs --radius 0.2"), 1, &["more pairs", "--radius"]);

@@ -19,25 +19,14 @@ pub struct Classes {
 
 impl Classes {
     /// None unless so many rows are copies that merging them pays.
-    pub fn find(space: &Space) -> Result<Option<Self>> {
-        // A k-d tree that is sure to prune passes over copies in less time than merging takes.
-        if space.is_matrix() || (1..=tuning::SURE_TREE_DIMENSIONS).contains(&space.axes()) {
+    pub fn find(space: &Space, has_gpus: bool) -> Result<Option<Self>> {
+        // On a GPU, a k-d tree that is sure to prune passes over copies in less time than merging takes.
+        let is_spared = has_gpus && (1..=tuning::SURE_TREE_DIMENSIONS).contains(&space.axes());
+        // A sample shows most of the sets in which merging does not pay.
+        if space.is_matrix() || is_spared || !sample_has_copies(space)? {
             return Ok(None);
         }
-        Self::find_in_any_dimensions(space)
-    }
-
-    /// No tree spares equal queries their searches, but a GPU makes them in less time than merging takes.
-    pub fn of_queries(queries: &Space, has_gpus: bool) -> Result<Option<Self>> {
-        if has_gpus { Self::find(queries) } else { Self::find_in_any_dimensions(queries) }
-    }
-
-    /// A sample shows most of the sets in which merging does not pay.
-    fn find_in_any_dimensions(space: &Space) -> Result<Option<Self>> {
         let count = space.count() as usize;
-        if !sample_has_copies(space)? {
-            return Ok(None);
-        }
         let space = space.on_host()?;
         let mut firsts = first_equals(&space);
         if space.norm() == Norm::Mismatches {
@@ -101,9 +90,13 @@ impl Classes {
     }
 }
 
+/// Merging pays if it drops one row in this many.
+fn one_in(space: &Space) -> usize {
+    if space.has_few_axes() { 2 } else { tuning::MERGED_ONE_IN }
+}
+
 fn pays(space: &Space, dropped: usize) -> bool {
-    let one_in = if space.has_few_axes() { 2 } else { tuning::MERGED_ONE_IN };
-    dropped * one_in >= space.count() as usize
+    dropped * one_in(space) >= space.count() as usize
 }
 
 /// The rows are drawn at random, since evenly spaced ones would miss copies that stand side by side.
@@ -117,8 +110,8 @@ fn sample_has_copies(space: &Space) -> Result<bool> {
     sample.sort_unstable();
     sample.dedup();
     let firsts = first_equals(&space.subset(&sample)?.on_host()?);
-    Ok((0..).zip(firsts).filter(|(row, first)| row != first).count()
-        >= tuning::LEAST_SAMPLED_COPIES)
+    let copies = (0..).zip(firsts).filter(|(row, first)| row != first).count();
+    Ok(copies * one_in(space) >= tuning::LEAST_SAMPLED_COPIES * tuning::MERGED_ONE_IN)
 }
 
 /// For each row on the host, the first that equals it. Rows whose hashes collide may be left apart.
