@@ -20,10 +20,10 @@ def assert_same(found, right):
 @pytest.mark.parametrize("device", DEVICES)
 @pytest.mark.parametrize(
     ("width", "distance"),
-    [(3, {}), (3, {"box": 5}), (40, {"metric": "cosine"}), (40, {"metric": "hamming"})],
+    [(3, {}), (3, {"box": 50}), (40, {"metric": "cosine"}), (40, {"metric": "hamming"})],
 )
 def test_a_later_search_copies_and_indexes_no_point(width, distance, device):
-    points = RANDOM.integers(1, 8, (3000, width)).astype(np.float32)
+    points = RANDOM.integers(1, 80, (3000, width)).astype(np.float32)
     queries, index = points[:20, ::-1], mst_cluster.Index(points, **distance, **device)
     assert_same(index.knn(3), mst_cluster.knn(points, 3, **distance, cpu=True))
     assert index.summary["indexed_points"] == len(points)
