@@ -69,8 +69,11 @@ impl<T: Copy> Rows<'_, T> {
 /// first, unless it is the index that pandas and R add, and a later one has the names.
 pub fn naming_column(columns: &[(&str, &[String])], labels: &Labels, vertices: usize) -> usize {
     let (heading, first) = columns[0];
+    if !is_blank(heading) {
+        return 0;
+    }
     let numbers: Option<Vec<_>> = first.iter().map(|it| cells::id(it.as_bytes())).collect();
-    let Some(numbers) = numbers.filter(|_| is_blank(heading)) else { return 0 };
+    let Some(numbers) = numbers else { return 0 };
     let only_counts = numbers.len() < vertices
         && (0..=1).any(|start| numbers.iter().zip(start..).all(|(&number, row)| number == row));
     let find = |is_headed_so: &dyn Fn(&str) -> bool| {

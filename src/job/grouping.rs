@@ -94,7 +94,8 @@ pub fn of_metadata(
     let others = Vec::from_iter(columns[1..2].iter().chain(columns[2..].iter().filter(are_other)));
     let headed = Vec::from_iter(others.iter().map(|it| (it.heading(), &*it.cells)));
     let likely = others[naming_column(&headed, &results.labels, vertices)];
-    let joins = [likely].into_iter().chain(&columns[1..]).map(|column| {
+    let rest = columns[1..].iter().filter(|&it| !std::ptr::eq(it, likely));
+    let joins = [likely].into_iter().chain(rest).map(|column| {
         let rows = rows_by_name(&column.cells, &results.labels, vertices);
         (rows.iter().filter(|it| it.is_none()).count(), column, rows)
     });

@@ -152,11 +152,12 @@ impl<'a> Head<'a> {
             table.take_rows(at, true).map_err(|fault| text.error(fault))?;
             return Ok(next_line(&text.bytes, table.body().start));
         }
-        // Split as the model is, all its rows would be single cells.
-        let own = Table::open(text, model.options);
-        let is_whole = |row: &Row| row.used_width() == 1;
+        // A file with another delimiter has only single cells when it is split as the model is.
         let width = |table: &Table| table.sample.last().map(|row| row.cells.len());
-        if table.sample.iter().all(is_whole) && width(&own) > Some(1) && width(&own) == width(model)
+        if table.sample.iter().all(|row| row.used_width() == 1)
+            && width(model) > Some(1)
+            && let own = Table::open(text, model.options)
+            && width(&own) == width(model)
         {
             let cause = format!(
                 "it is {}-separated, and {} is {}-separated; save all files alike",
