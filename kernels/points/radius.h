@@ -111,6 +111,24 @@ STEP(join_listed, JoinListedArgs) {
     if (others[a.k - 1] == NONE) atomic_add(&a.unfinished[query / 64], 0 - (1ull << query % 64));
 }
 
+// Lists of each query's `k` nearest hosts, where the queries are guests and only the hosts are in sets.
+struct JoinGuestsArgs {
+    const u32* queries;
+    const u32* found_others;
+    u64 k;
+    u32* parents;
+    // For each guest, the first host that it found, or NONE.
+    u32* anchors;
+    u64* is_full;
+};
+
+STEP(join_guests, JoinGuestsArgs) {
+    const u32 query = a.queries[item], *others = a.found_others + item * a.k;
+    if (a.anchors[query] == NONE) a.anchors[query] = others[0];
+    for (u32 place = 0; place < a.k && others[place] != NONE; place++) join_members(a.parents, a.anchors[query], others[place]);
+    if (others[a.k - 1] != NONE) set_flag(a.is_full, query);
+}
+
 // `rows` has no values if the points are those of a matrix.
 struct BorderArgs {
     struct Rows rows;

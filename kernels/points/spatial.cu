@@ -121,6 +121,13 @@ struct BoundBranchesArgs {
     u64 filled;
 };
 
+// Rows of the tree's type that are not its own, and the leaf of each.
+struct FindLeavesArgs {
+    struct TreeView tree;
+    struct Rows rows;
+    u64* leaves;
+};
+
 // These steps make the tree's labels from a filter.
 struct LabelTreeArgs {
     struct TreeView tree;

@@ -45,6 +45,31 @@ TYPED_STEP(TYPED(bound_branches), BoundBranchesArgs) {
     a.lowest_ids[branch] = lowest_id;
 }
 
+// Takes the nearest branch at each level. Rows that end in one leaf will have nearly the same walk.
+TYPED_STEP(TYPED(find_leaves), FindLeavesArgs) {
+    const real* row = (const real*)a.rows.values + item * a.tree.dimensions;
+    for (u32 node = 0;;) {
+        real sums[FAN] = {0};
+        const real* boxes = TYPED(box_of)(a.tree, FAN * node);
+        for (u32 axis = 0; axis < a.tree.dimensions; axis++, boxes += 2 * FAN) {
+            const real at = row[axis];
+            FETCHED(real, box, boxes, 2 * FAN);
+            UNROLLED for (u32 i = 0; i < FAN; i++) sums[i] += higher_of(higher_of(box[i] - at, at - box[FAN + i]), (real)0);
+        }
+        // An empty branch is infinitely far, and the first is never empty.
+        u32 branch = FAN * node;
+        real least = sums[0];
+        UNROLLED for (u32 i = 1; i < FAN; i++) {
+            if (sums[i] < least) least = sums[i], branch = FAN * node + i;
+        }
+        if (branch >= a.tree.first_leaf) {
+            a.leaves[item] = branch - a.tree.first_leaf;
+            return;
+        }
+        node = branch + 1;
+    }
+}
+
 TYPED_STEP(TYPED(label_points), LabelTreeArgs) {
     const u64 position = lower_of(item, a.tree.count - 1);
     a.groups[item] = a.filter.groups[position];

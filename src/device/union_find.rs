@@ -16,11 +16,13 @@ impl<'a> UnionFind<'a> {
     }
 
     pub fn new(device: &'a Device, vertices: u32) -> Result<Self> {
-        let originals = device.counting(vertices as usize)?;
-        Ok(Self {
-            device,
-            parents: Numbering { originals, first_count: 0, original_count: vertices },
-        })
+        Ok(Self::of_roots(device, device.counting(vertices as usize)?))
+    }
+
+    /// The sets that [`Self::into_roots`] gave.
+    pub fn of_roots(device: &'a Device, originals: Buffer<u32>) -> Self {
+        let original_count = originals.len() as u32;
+        Self { device, parents: Numbering { originals, first_count: 0, original_count } }
     }
 
     fn len(&self) -> usize {

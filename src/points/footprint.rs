@@ -20,6 +20,10 @@ pub struct Footprint {
 
 impl Footprint {
     pub fn of(space: &Space, is_gpu: bool) -> Self {
+        Self::new(space, is_gpu, false)
+    }
+
+    fn new(space: &Space, is_gpu: bool, is_domain: bool) -> Self {
         if let Some(entries) = &space.entries {
             let per_point = (BYTES_PER_ENTRY * entries.mean_length + 96) as u64;
             return Self { fixed: 4096, per_point };
@@ -31,7 +35,7 @@ impl Footprint {
         let scale = space.pending_scales().map_or(0, |_| size_of::<RowScale>());
         let of_tiles = (padding, (row + scale + packed) * 5 / 4 + 2 * dimensions + 80);
         let (fixed, per_point) = match space.axes() {
-            1..=tuning::SURE_TREE_DIMENSIONS => of_tree,
+            axes @ 1.. if axes <= tuning::sure_tree_dimensions(is_domain) => of_tree,
             // Few points stay in their tree, so they need no padding.
             _ if space.has_few_axes() => (of_tree.0, of_tree.1.max(of_tiles.1 + 16)),
             _ => of_tiles,
@@ -40,8 +44,8 @@ impl Footprint {
     }
 
     /// Every rank must cut alike, whatever its device.
-    pub fn of_team(space: &Space, team: &Team) -> Self {
-        let [cpu, gpu] = [false, true].map(|is_gpu| Self::of(space, is_gpu));
+    pub fn of_domains(space: &Space, team: &Team) -> Self {
+        let [cpu, gpu] = [false, true].map(|is_gpu| Self::new(space, is_gpu, true));
         if team.has_gpus() {
             Self { per_point: gpu.per_point.max(cpu.per_point), ..gpu }
         } else {

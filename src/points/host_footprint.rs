@@ -42,7 +42,7 @@ pub fn host_bytes(
 ) -> HostBytes {
     let (space, count) = (&points.space, f64::from(points.count()));
     let k = lengths.kept.min(count as usize);
-    let whole = Footprint::of_team(space, team).bytes(points.count(), 24 * k as u64 + 160);
+    let whole = Footprint::of_domains(space, team).bytes(points.count(), 24 * k as u64 + 160);
     let workers = if team.is_one_process() { team.size() } else { 1 };
     let on_cpu =
         if team.device().is_gpu() { 0 } else { team.memory().saturating_mul(workers as u64) };

@@ -7,7 +7,7 @@ use super::kd_tree::{KdTree, Leaves};
 use super::kernels::LEAF;
 use super::rows::HeldRows;
 use super::searcher::{Filter, Request, Searcher};
-use super::tiles::Tiles;
+use super::tiles::{CellOrder, Tiles};
 use super::tuning::{self, SearchTuning};
 use crate::Result;
 use crate::device::{Buffer, Device, View};
@@ -47,10 +47,36 @@ impl<'a> Kind<'a> {
     }
 }
 
-/// Queries that need not be among the points. Their arrays are on the device or the host, in the order of their rows.
+/// Queries that need not be among the points. Their arrays are on the device, in the order of their rows.
 pub struct Visitors<'a> {
     pub points: HeldRows<'a>,
     pub request: Request<'a>,
+}
+
+/// Other points in the order and the form in which one index takes them as queries.
+pub enum Queries<'a> {
+    OfTree(Leaves),
+    OfTiles(CellOrder<'a>),
+    OfInverted(HeldRows<'a>, Buffer<u32>),
+}
+
+impl Queries<'_> {
+    /// The row at each position.
+    pub fn ids(&self) -> &Buffer<u32> {
+        match self {
+            Self::OfTree(Leaves { ids, .. })
+            | Self::OfTiles(CellOrder { ids, .. })
+            | Self::OfInverted(_, ids) => ids,
+        }
+    }
+
+    fn into_ids(self) -> Buffer<u32> {
+        match self {
+            Self::OfTree(Leaves { ids, .. })
+            | Self::OfTiles(CellOrder { ids, .. })
+            | Self::OfInverted(_, ids) => ids,
+        }
+    }
 }
 
 impl<'a, 'p> Index<'a, 'p> {
@@ -107,51 +133,52 @@ impl<'a, 'p> Index<'a, 'p> {
         IdleIndex { points: self.points, kind: self.kind }
     }
 
-    /// Returns the row of each list, and the lists. `filter` is the one that was last prepared.
-    /// The visitors have the same columns in theirs.
+    pub fn arrange<'b>(&self, points: HeldRows<'b>) -> Result<Queries<'b>> {
+        assert!(points.space.array.has_rows_like(&self.points.space.array));
+        Ok(match &self.kind {
+            Kind::Tree(tree) => Queries::OfTree(tree.arrange(&points)?),
+            Kind::Tiles(tiles) => Queries::OfTiles(tiles.arrange(points, self.progress)?),
+            Kind::Inverted(_) => {
+                let ids = self.device().counting(points.len())?;
+                Queries::OfInverted(points, ids)
+            }
+        })
+    }
+
+    /// `request` is of `queries` that this index has arranged, and `filter` is the one that was last
+    /// prepared. The two filters have the same columns.
+    pub fn search_as(&self, queries: &Queries, request: Request, filter: Filter) -> Result<Lists> {
+        let progress = self.progress;
+        match (&self.kind, queries) {
+            (Kind::Tree(tree), Queries::OfTree(it)) => tree.search(it, request, filter, progress),
+            (Kind::Tiles(tiles), Queries::OfTiles(it)) => {
+                tiles.search(it, request, filter, progress)
+            }
+            (Kind::Inverted(inverted), Queries::OfInverted(points, ids)) => {
+                inverted.search((points, ids), request, filter, progress)
+            }
+            _ => unreachable!("another index arranged the queries"),
+        }
+    }
+
+    /// One search of all the visitors. It returns the row of each list, and the lists.
     pub fn search_for(&self, visitors: Visitors, filter: Filter) -> Result<(Buffer<u32>, Lists)> {
         let (device, Visitors { points, request }) = (self.device(), visitors);
-        assert!(points.space.array.has_rows_like(&self.points.space.array));
-        let search = |ids: &Buffer<u32>, search: &dyn Fn(Request) -> Result<Lists>| {
-            let (groups, cores, bounds) = (
-                arranged(device, request.filter.groups, ids)?,
-                arranged(device, request.filter.cores, ids)?,
-                arranged(device, request.bounds, ids)?,
-            );
-            let (positions, filter) = (
-                device.counting(ids.len())?,
-                Filter { groups: groups.view(), cores: cores.view() },
-            );
-            search(Request {
-                positions: positions.view(),
-                bounds: bounds.view(),
-                filter,
-                ..request
-            })
+        let queries = self.arrange(points)?;
+        let (groups, cores, bounds) = (
+            arranged(device, request.filter.groups, queries.ids())?,
+            arranged(device, request.filter.cores, queries.ids())?,
+            arranged(device, request.bounds, queries.ids())?,
+        );
+        let positions = device.counting(queries.ids().len())?;
+        let request = Request {
+            positions: positions.view(),
+            bounds: bounds.view(),
+            filter: Filter { groups: groups.view(), cores: cores.view() },
+            ..request
         };
-        match &self.kind {
-            Kind::Tree(tree) => {
-                let leaves = Leaves::new(&points, self.progress)?;
-                let lists = search(&leaves.ids, &|request| {
-                    tree.search(&leaves, request, filter, self.progress)
-                })?;
-                Ok((leaves.ids, lists))
-            }
-            Kind::Tiles(tiles) => {
-                let queries = tiles.arrange(points, self.progress)?;
-                let lists = search(&queries.ids, &|request| {
-                    tiles.search(&queries, request, filter, self.progress)
-                })?;
-                Ok((queries.ids, lists))
-            }
-            Kind::Inverted(inverted) => {
-                let ids = device.counting(points.len())?;
-                let lists = search(&ids, &|request| {
-                    inverted.search((&points, &ids), request, filter, self.progress)
-                })?;
-                Ok((ids, lists))
-            }
-        }
+        let lists = self.search_as(&queries, request, filter)?;
+        Ok((queries.into_ids(), lists))
     }
 }
 
@@ -162,7 +189,7 @@ fn arranged<T: bytemuck::Pod>(
     column: View<T>,
     ids: &Buffer<u32>,
 ) -> Result<Buffer<T>> {
-    device.gather(device.copy_of(column)?.view(), ids.view())
+    device.gather(column, ids.view())
 }
 
 fn prunes_well(
@@ -175,7 +202,7 @@ fn prunes_well(
     let (device, count) = (&points.device, points.len());
     let one_in = if device.is_gpu() { tuning::GPU_TREE_ONE_IN } else { tuning::CPU_TREE_ONE_IN };
     // Tiles know no box.
-    if points.space.dimensions() <= tuning::SURE_TREE_DIMENSIONS
+    if points.space.dimensions() <= tuning::sure_tree_dimensions(all > 0)
         || !points.space.sides.is_empty()
         || count < 8 * RUN * tuning::TRIAL_RUNS
     {

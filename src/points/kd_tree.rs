@@ -2,12 +2,12 @@
 
 use super::Lists;
 use super::kernels::{
-    self, BoundBranchesArgs, CORE_BINS, FAN, FillLeavesArgs, LEAF, LONGEST_SHARED, LabelTreeArgs,
-    TreeLabels, TreeView, WalkArgs,
+    self, BoundBranchesArgs, CORE_BINS, FAN, FillLeavesArgs, FindLeavesArgs, LEAF, LONGEST_SHARED,
+    LabelTreeArgs, TreeLabels, TreeView, WalkArgs,
 };
 
 use super::distance::Norm;
-use super::kd_order::order;
+use super::kd_order::{bits_for, order};
 use super::rows::HeldRows;
 use super::searcher::{Filter, Request};
 use super::tuning;
@@ -96,6 +96,18 @@ impl<'a> KdTree<'a> {
             device.run(step, filled.next_multiple_of(FAN), arguments)?;
         }
         Ok(Self { points: points.clone(), leaves, boxes, lowest_ids, levels, labels: None })
+    }
+
+    /// Other points of the same type and dimensions, in the order of the leaves that they are nearest to.
+    pub fn arrange(&self, points: &HeldRows) -> Result<Leaves> {
+        let (device, rows, tree) = (&points.device, points.rows(), self.arguments().tree);
+        let step =
+            if rows.are_doubles() { kernels::find_leaves_f64 } else { kernels::find_leaves_f32 };
+        let mut leaves = device.allocate(points.len())?;
+        device.run(step, points.len(), FindLeavesArgs { tree, rows, leaves: leaves.view_mut() })?;
+        let ids = device.sort(&mut leaves, bits_for(self.levels[0].1))?;
+        drop(leaves);
+        Leaves::in_order(points, ids)
     }
 
     pub fn label(&mut self, filter: Filter) -> Result<()> {

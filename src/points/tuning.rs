@@ -3,6 +3,12 @@
 /// Up to this many dimensions a k-d tree is always used. With more, it is first tried on a sample.
 pub const SURE_TREE_DIMENSIONS: usize = 4;
 
+/// A domain that fills a card is so large that its tree prunes well in more dimensions. Knowing that, it
+/// keeps no room for tiles, and takes nearly twice the points.
+pub fn sure_tree_dimensions(is_domain: bool) -> usize {
+    if is_domain { 10 } else { SURE_TREE_DIMENSIONS }
+}
+
 /// The tree is used if most of the sample's searches enter at most one in this many of its leaves.
 pub const GPU_TREE_ONE_IN: usize = 64;
 pub const CPU_TREE_ONE_IN: usize = 3;

@@ -1,5 +1,5 @@
 // How far points are from the faces of a domain. A box has a low and a high for each of its `axes`, which
-// are the rows' dimensions or none.
+// are the rows' dimensions or none. Both are infinite on an axis that no cut has crossed.
 #pragma once
 
 #include "points/distance.h"
@@ -29,7 +29,6 @@ DEVICE double key_to_border(const struct FaceArgs a, u64 position) {
     double gap = a.axes ? ENDLESS : 0;
     for (u32 axis = 0; axis < a.axes; axis++) {
         const double low = a.faces[2 * axis], high = a.faces[2 * axis + 1], at = value_at(point, axis);
-        if (a.rows.sides && low == 0 && high == a.rows.sides[axis].length) continue;
         gap = lower_of(gap, lower_of(at - low, high - at));
     }
     return term(a.rows.norm, fabs(gap));
@@ -66,7 +65,7 @@ DEVICE double key_to_box(const struct Rows rows, u64 row, const double* faces) {
     for (u32 axis = 0; axis < rows.dimensions; axis++) {
         const double low = faces[2 * axis], high = faces[2 * axis + 1], at = value_at(point, axis), far = at < low ? high : low;
         nearest[axis] = lower_of(higher_of(at, low), high);
-        if (rows.sides && gap_between(rows.sides, axis, at, far) < gap_between(rows.sides, axis, at, nearest[axis])) nearest[axis] = far;
+        if (rows.sides && nearest[axis] != at && gap_between(rows.sides, axis, at, far) < gap_between(rows.sides, axis, at, nearest[axis])) nearest[axis] = far;
     }
     const struct Strided corner = {nearest, 1, true};
     return exact_key(rows.norm, rows.sides, rows.dimensions, point, corner);

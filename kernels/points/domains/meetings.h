@@ -34,13 +34,13 @@ struct NameSetsArgs {
     const u32* chosen;
     struct Offer* offers;
     u32* offered_rows;
-    u32* links;
 };
 
 // Before the sets are known, a core point has the name 0.
 STEP(mark_cores, NameSetsArgs) { a.names[a.order[item]] = has_flag(a.cores, item) ? 0 : NONE; }
 
 FLAG_STEP(flag_grouped, NameSetsArgs) { return a.groups[item] != NONE; }
+FLAG_STEP(flag_ungrouped, NameSetsArgs) { return a.groups[item] == NONE; }
 
 STEP(open_sets, NameSetsArgs) { set_flag(a.is_open, a.roots[a.skin[item]]); }
 
@@ -54,11 +54,8 @@ STEP(name_sets, NameSetsArgs) {
 
 DEVICE u32 skin_position(const struct NameSetsArgs a, u64 place) { return a.skin ? a.skin[place] : place; }
 
-// Among the `skin`, or among all points if that is null.
-FLAG_STEP(flag_border_points, NameSetsArgs) {
-    const u32 position = skin_position(a, item);
-    return a.nearest[position] != NONE && a.nearest[position] != position;
-}
+// Among the `skin`, or among all guests if that is null. None of them is a core point.
+FLAG_STEP(flag_border_points, NameSetsArgs) { return a.nearest[skin_position(a, item)] != NONE; }
 
 STEP(list_offers, NameSetsArgs) {
     const u32 position = skin_position(a, a.chosen[item]), core = a.nearest[position];
@@ -66,9 +63,24 @@ STEP(list_offers, NameSetsArgs) {
     a.offers[item] = offer, a.offered_rows[item] = a.order[core];
 }
 
-FLAG_STEP(flag_joined_sets, NameSetsArgs) { return a.groups[item] != a.groups[a.roots[item]]; }
+// Points with their names, each of which is joined to the host that is its anchor, unless that is NONE.
+struct LinkSetsArgs {
+    const u32* names;
+    const u32* anchors;
+    const u32* host_names;
+    const u32* chosen;
+    u32* links;
+};
 
-STEP(list_joined_sets, NameSetsArgs) { a.links[2 * item] = a.groups[a.chosen[item]], a.links[2 * item + 1] = a.groups[a.roots[a.chosen[item]]]; }
+DEVICE u32 name_of_anchor(const struct LinkSetsArgs a, u64 point) { return a.anchors[point] == NONE ? a.names[point] : a.host_names[a.anchors[point]]; }
+
+// Points that lie side by side mostly have the same link, which only the first of them lists.
+FLAG_STEP(flag_joined_sets, LinkSetsArgs) {
+    const u32 name = a.names[item], other = name_of_anchor(a, item);
+    return name != other && !(item > 0 && a.names[item - 1] == name && name_of_anchor(a, item - 1) == other);
+}
+
+STEP(list_joined_sets, LinkSetsArgs) { a.links[2 * item] = a.names[a.chosen[item]], a.links[2 * item + 1] = name_of_anchor(a, a.chosen[item]); }
 
 // The offers, each with its core point's row, and their order by id. `names` starts at the id `first_id`.
 struct ChooseOffersArgs {

@@ -34,7 +34,8 @@ struct EnlistArgs {
     const double* cores;
     const u32* groups;
     const u32* group_sizes;
-    // The bound is the point's own, or its component's key times `reach`, or else `reach`.
+    // The bound is the point's own, or its component's key times `reach`, or else `bound`.
+    double bound;
     const double* bounds;
     const u32* components;
     const u64* component_keys;
@@ -46,7 +47,7 @@ struct EnlistArgs {
 
 STEP(enlist_travellers, EnlistArgs) {
     const u64 point = a.chosen[item];
-    struct Traveller traveller = {0, a.reach, NONE, a.ids[point], a.home, a.first_slot + a.rows[item], NONE, 0};
+    struct Traveller traveller = {0, a.bound, NONE, a.ids[point], a.home, a.first_slot + a.rows[item], NONE, 0};
     if (a.cores) traveller.core = a.cores[point];
     if (a.groups) traveller.group = a.components ? a.components[a.groups[point]] : a.groups[point];
     if (a.group_sizes) traveller.group_size = a.group_sizes[point];
@@ -75,11 +76,20 @@ DEVICE struct Neighbour neighbour_at(const struct ExportListsArgs a, u64 place) 
     return neighbour;
 }
 
+// For lists on the host. A GPU would send each field over the bus by itself, which takes five times as long.
+DEVICE void store_whole(struct Neighbour* place, const struct Neighbour neighbour) {
+#if ON_GPU
+    *(ulonglong2*)place = make_ulonglong2(double_bits(neighbour.key), (u64)neighbour.tag << 32 | neighbour.id);
+#else
+    *place = neighbour;
+#endif
+}
+
 // The lists that travellers take from home. Its last place gives a traveller its bound.
 STEP(take_lists_along, ExportListsArgs) {
     const u64 list = item / a.k, place = item - list * a.k;
     const struct Neighbour neighbour = neighbour_at(a, a.order[list] * a.k + place);
-    a.lists[item] = neighbour;
+    store_whole(a.lists + item, neighbour);
     if (place + 1 == a.k) a.travellers[list].bound = neighbour.key, a.travellers[list].bound_id = neighbour.id;
 }
 
@@ -145,7 +155,7 @@ struct MergeArgs {
 
 STEP(empty_lists, MergeArgs) {
     const struct Neighbour empty = {a.travellers[item / a.k].bound, NONE, NONE};
-    a.lists[item] = empty;
+    store_whole(a.lists + item, empty);
 }
 
 DEVICE bool comes_before(const struct Neighbour one, const struct Neighbour other) { return is_nearer(one.key, one.id, other.key, other.id); }

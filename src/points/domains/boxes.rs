@@ -43,13 +43,10 @@ impl Domains {
         let sample = Vec::from_iter(chosen.iter().flat_map(point));
         let sample = member.all_gather(Device::host(), View::of(&sample), ())?.0;
 
-        let side = |axis: usize| match rows.sides.get(axis) {
-            Some(side) if side.length.is_finite() => [0.0, side.length],
-            _ => [f64::NEG_INFINITY, f64::INFINITY],
-        };
         // Where the sample has no point, the first domain takes any that there are.
         let cuts = vec![Cut { value: f64::INFINITY, id: 0, axis: 0 }; domains - 1];
-        let mut all = Self { axes, cuts, boxes: vec![(0..axes).flat_map(side).collect(); domains] };
+        let uncut = [f64::NEG_INFINITY, f64::INFINITY].repeat(axes);
+        let mut all = Self { axes, cuts, boxes: vec![uncut; domains] };
         let mut sample = Vec::from_iter(sample.view().on_host().chunks(axes + 1));
         all.divide(0..domains, &mut sample, rows);
         Ok(all)
@@ -62,24 +59,19 @@ impl Domains {
         }
         let (axes, middle) = (self.axes, domains.start.midpoint(domains.end));
         let axis = self.widest_axis(sample);
-        let mut below = sample.len() * (middle - domains.start) / domains.len();
+        let below = sample.len() * (middle - domains.start) / domains.len();
         let by_place =
             |a: &&[f64], b: &&[f64]| a[axis].total_cmp(&b[axis]).then(a[axes].total_cmp(&b[axes]));
         let point = *sample.select_nth_unstable_by(below, by_place).1;
-        let (mut value, mut id) = (if axes == 0 { 0.0 } else { point[axis] }, point[axes] as u32);
-        // The steps take a domain that reaches from 0 to a box's length, be that infinite, to have no
-        // border on that axis. So no cut may leave such a domain.
-        if let Some(length) = space.sides.get(axis).map(|side| side.length)
-            && let Some(&[low, high]) = self.boxes[domains.start].get(2 * axis..2 * axis + 2)
-            && [[low, value], [value, high]].contains(&[0.0, length])
-        {
-            (value, id) = (value.max(f64::MIN_POSITIVE).min(length.next_down()), 0);
-            sample.sort_unstable_by(by_place);
-            below = sample.partition_point(|it| it[axis] < value);
-        }
+        let (value, id) = (if axes == 0 { 0.0 } else { point[axis] }, point[axes] as u32);
         self.cuts[middle - 1] = Cut { value, id, axis: axis as u32 };
         for domain in domains.clone().filter(|_| axes > 0) {
-            self.boxes[domain][2 * axis + usize::from(domain < middle)] = value;
+            let faces = &mut self.boxes[domain][2 * axis..2 * axis + 2];
+            faces[usize::from(domain < middle)] = value;
+            // Once a periodic axis is cut, the box's own sides are borders too.
+            if let Some(side) = space.sides.get(axis).filter(|side| side.length.is_finite()) {
+                faces.iter_mut().for_each(|face| *face = face.clamp(0.0, side.length));
+            }
         }
         let (lower, upper) = sample.split_at_mut(below);
         self.divide(domains.start..middle, lower, space);

@@ -161,7 +161,7 @@ impl<'a> Owner<'a> {
         Index::among(self.hold(rows)?, self.count(), self.turns)
     }
 
-    pub(super) fn hold(&self, rows: &[View<u32>]) -> Result<HeldRows<'a>> {
+    pub fn hold(&self, rows: &[View<u32>]) -> Result<HeldRows<'a>> {
         HeldRows::new(self.device, self.space.with_rows(self.device, rows)?)
     }
 

@@ -16,14 +16,22 @@ pub struct Party {
     pub travellers: Spill<Traveller>,
     pub rows: Spill<u32>,
     pub lists: Spill<Neighbour>,
-    /// The domains that they come from, each with its travellers.
+    /// The domains that they come from, each with its travellers. It is empty if that is not known.
     homes: Vec<(usize, Range<usize>)>,
+    /// No traveller has a higher bound.
+    pub(super) reach: f64,
 }
 
 impl Party {
     pub fn new(device: &Device, k: usize) -> Result<Self> {
         let (travellers, rows) = (Spill::zeros(device, 0)?, Spill::zeros(device, 0)?);
-        Ok(Self { k, travellers, rows, lists: Spill::zeros(device, 0)?, homes: Vec::new() })
+        let lists = Spill::zeros(device, 0)?;
+        Ok(Self { k, travellers, rows, lists, homes: Vec::new(), reach: f64::INFINITY })
+    }
+
+    /// For travellers without lists or bounds of their own, which all search as far as this key.
+    pub fn within(device: &Device, reach: f64) -> Result<Self> {
+        Ok(Self { reach, ..Self::new(device, 0)? })
     }
 
     pub fn len(&self) -> usize {
@@ -40,6 +48,24 @@ impl Party {
     pub fn from(&self, domain: usize) -> Range<usize> {
         let found = self.homes.binary_search_by_key(&domain, |it| it.0);
         found.map_or(0..0, |it| self.homes[it].1.clone())
+    }
+
+    /// Whether any of a range of them may come from a domain that passes the test.
+    pub(super) fn has_home(&self, range: Range<usize>, test: impl Fn(usize) -> bool) -> bool {
+        let later = &self.homes[self.homes.partition_point(|it| it.1.end <= range.start)..];
+        self.homes.is_empty()
+            || later.iter().take_while(|it| it.1.start < range.end).any(|it| test(it.0))
+    }
+
+    /// Takes the place of its own travellers with a range of another party's.
+    pub(super) fn refill(&mut self, from: &Self, range: Range<usize>, width: usize) -> Result<()> {
+        let host = Device::host();
+        self.clear(self.k)?;
+        let within = |place: usize| place.clamp(range.start, range.end) - range.start;
+        let homes = from.homes.iter().map(|(home, it)| (*home, within(it.start)..within(it.end)));
+        (self.homes, self.reach) = (homes.filter(|it| !it.1.is_empty()).collect(), from.reach);
+        self.travellers.push(from.travellers.view(host)?.slice(range.clone()))?;
+        self.rows.push(from.rows.view(host)?.slice(range.start * width..range.end * width))
     }
 
     /// Adds the `chosen` points of the worker's next domain, without lists. The arguments are on the
@@ -76,8 +102,8 @@ impl Party {
         on.move_rows((own, arguments.rows), width, (rows, View::default()))?;
         let mut travellers = on.allocate(count)?;
         let (home, first_slot) = (domain as u32, slots.start as u32);
-        let arguments =
-            EnlistArgs { travellers: travellers.view_mut(), home, first_slot, ..arguments };
+        let (bound, to) = (self.reach, travellers.view_mut());
+        let arguments = EnlistArgs { travellers: to, home, first_slot, bound, ..arguments };
         on.run(kernels::enlist_travellers, count, arguments)?;
         self.travellers.store(new.start, travellers.view())
     }

@@ -82,6 +82,13 @@ impl Owner<'_> {
         for first in (0..count).step_by(window) {
             let places = first..count.min(first + window);
             let loaded = range.start + places.start..range.start + places.end;
+            let may_go = |home: usize, domain: usize| match destinations {
+                Destinations::Home => home == domain,
+                _ => !self.domains.are_apart(space, [home, domain], party.reach),
+            };
+            if !party.has_home(loaded.clone(), |home| domains.iter().any(|&it| may_go(home, it))) {
+                continue;
+            }
             let rows = party.rows.load(loaded.start * words..loaded.end * words, device)?;
             let travellers = party.travellers.load(loaded, device)?;
             let rows = Rows {

@@ -43,7 +43,7 @@ pub fn in_domains<T>(
     work: impl Fn(&Split) -> Result<T>,
 ) -> Result<T> {
     let (team, space, count) = (run.team, &points.space.on_host()?, points.count());
-    let footprint = Footprint::of_team(space, team);
+    let footprint = Footprint::of_domains(space, team);
     team.require(footprint.least(bytes_each, k, team.size()))?;
     let workers = if team.is_one_process() { team.size() as u64 } else { 1 };
     let room = Room {

@@ -32,9 +32,14 @@ impl Tour<'_> {
 }
 
 impl Owner<'_> {
+    /// How many visitors with lists of `k` a domain serves at a time.
+    pub fn visitor_batch(&self, k: usize) -> usize {
+        self.room.footprint.visitors(self.spare, k)
+    }
+
     /// Improves the party's lists. All workers call this together.
     pub(super) fn tour(&mut self, party: &mut Party, tour: Tour) -> Result<()> {
-        let (k, batch) = (party.k, self.room.footprint.visitors(self.spare, party.k));
+        let (k, batch) = (party.k, self.visitor_batch(party.k));
         self.route(party, tour.destinations, batch, |owner, _, arrivals| {
             owner.visit(arrivals.domain, |owner, domain| domain.serve(owner, arrivals, k, tour))
         })?;
@@ -52,17 +57,13 @@ impl Owner<'_> {
     /// Lowers each traveller's bound to its `k`-th nearest point, where it is among its own. The lists are
     /// held for a batch at a time. All workers call this together.
     pub fn bound_by_nearest(&mut self, party: &mut Party, k: usize) -> Result<()> {
-        let (host, width, size) =
-            (Device::host(), self.width(), (tuning::TOURING_PLACES / k).max(1));
+        let (host, width) = (Device::host(), self.width());
+        let size = (tuning::TOURING_PLACES / k).max(1);
         let mut batch = Party::new(self.device, k)?;
         let longest = self.member.share(party.len())?.into_iter().max().unwrap_or(0);
         for first in (0..longest).step_by(size) {
             let range = first.min(party.len())..(first + size).min(party.len());
-            batch.clear(k)?;
-            batch.travellers.push(party.travellers.view(host)?.slice(range.clone()))?;
-            batch
-                .rows
-                .push(party.rows.view(host)?.slice(range.start * width..range.end * width))?;
+            batch.refill(party, range.clone(), width)?;
             self.tour_from_home(&mut batch)?;
             party.travellers.store(range.start, batch.travellers.view(host)?)?;
         }

@@ -8,7 +8,9 @@ use crate::device::{Device, EdgeView, Flags, NONE, Reduction, Spill, UnionFind, 
 use crate::model::{AtomicBits, Bits};
 use crate::points::domains::{Owner, Split};
 use crate::points::index::Index;
-use crate::points::kernels::{self, ChooseOffersArgs, NameSetsArgs, Offer, Traveller};
+use crate::points::kernels::{
+    self, ChooseOffersArgs, LinkSetsArgs, NameSetsArgs, Offer, Traveller,
+};
 use crate::points::rows::HeldRows;
 use crate::points::tuning::CPU_TASK;
 
@@ -29,25 +31,31 @@ impl Borders {
         Ok(Self { links, sizes: Vec::new(), offers: Spill::zeros(device, 0)?, offered_rows })
     }
 
-    pub fn note_sizes(&mut self, skins: &[Traveller]) {
-        let cores = skins.par_iter().with_min_len(CPU_TASK).filter(|it| it.group != NONE);
+    pub fn note_sizes(&mut self, cores: &[Traveller]) {
+        let cores = cores.par_iter().with_min_len(CPU_TASK);
         self.sizes = cores.map(|it| [it.group, it.group_size]).collect();
         self.sizes.dedup();
         self.sizes.par_sort_unstable();
         self.sizes.dedup();
     }
 
-    /// Of the sets that a meeting has joined.
-    pub fn note_links(&mut self, device: &Device, arguments: NameSetsArgs) -> Result<()> {
-        let chosen = device.select(kernels::flag_joined_sets, arguments.roots.len(), arguments)?;
+    /// Between each of these `names` and that of the host which is its anchor.
+    pub fn note_links(
+        &mut self,
+        device: &Device,
+        (names, anchors): (View<u32>, View<u32>),
+        host_names: View<u32>,
+    ) -> Result<()> {
+        let arguments = LinkSetsArgs { names, anchors, host_names, ..Default::default() };
+        let chosen = device.select(kernels::flag_joined_sets, names.len(), arguments)?;
         let mut links = device.allocate(2 * chosen.len())?;
         let arguments =
-            NameSetsArgs { chosen: chosen.view(), links: links.view_mut(), ..arguments };
+            LinkSetsArgs { chosen: chosen.view(), links: links.view_mut(), ..arguments };
         device.run(kernels::list_joined_sets, chosen.len(), arguments)?;
         self.links.push(links.view())
     }
 
-    /// Of the border points among so many of an index's skin, or of all its points.
+    /// Of the border points among so many of an index's skin, or of its guests.
     pub fn note_offers(
         &mut self,
         owner: &Owner,

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::pair_list::PairList;
 use crate::Result;
-use crate::device::{Buffer, Device, Flags, NONE, UnionFind, View, ViewMut};
+use crate::device::{Buffer, Flags, NONE, UnionFind, View, ViewMut};
 use crate::model::spread_sample;
 use crate::points::kernels::{self, BorderArgs, JoinListedArgs, Rows};
 use crate::points::rows::HeldRows;
@@ -24,7 +24,7 @@ impl ByLists<'_> {
 
     /// Gives `take` each batch of the queries, as a range of them, with the lists of their `k` nearest
     /// within the radius. It stops once that returns false, and returns whether it came to the end.
-    fn search(
+    pub fn search(
         &self,
         queries: View<u32>,
         k: usize,
@@ -122,10 +122,20 @@ impl ByLists<'_> {
             count,
             BorderArgs { groups: groups.view_mut(), ..common },
         )?;
-        let (mut queries, mut k) = (device.flagged(&others.ranks(device)?, count)?, 2);
+        let queries = device.flagged(&others.ranks(device)?, count)?;
         let filter = Filter { groups: groups.view(), ..Filter::default() };
         self.searcher.prepare(filter)?;
-        let points = self.searcher.rows()?;
+        self.choose_nearest(queries, filter, common).map(|()| nearest)
+    }
+
+    /// Fills in the `nearest` and the `nearest_keys` of these queries.
+    pub fn choose_nearest(
+        &self,
+        mut queries: Buffer<u32>,
+        filter: Filter,
+        common: BorderArgs,
+    ) -> Result<()> {
+        let (device, points, mut k) = (self.searcher.device(), self.searcher.rows()?, 2);
         while queries.len() > 0 {
             let mut tied = Vec::new();
             self.search(queries.view(), k, filter, |range, lists| {
@@ -146,15 +156,15 @@ impl ByLists<'_> {
                 Ok(true)
             })?;
             drop(queries);
-            (queries, k) = (device.adopt(tied)?, (k * tuning::LIST_GROWTH).min(count + 1));
+            (queries, k) = (device.adopt(tied)?, (k * tuning::LIST_GROWTH).min(self.len() + 1));
         }
-        Ok(nearest)
+        Ok(())
     }
 
     /// Gives `take` each query with its keys and its list, once that has room to spare. Full lists are
     /// searched again at a greater length. It returns false as soon as the lists are known to hold more
     /// than `most` points in all.
-    fn whole_lists(
+    pub fn whole_lists(
         &self,
         mut queries: Vec<u32>,
         mut k: usize,
@@ -164,7 +174,7 @@ impl ByLists<'_> {
         let mut taken = 0;
         while !queries.is_empty() {
             let mut full = Vec::new();
-            k = k.min(self.len());
+            k = k.min(self.len() + 1);
             let on_device = self.searcher.device().copy_of(View::of(&queries))?;
             let is_done = self.search(on_device.view(), k, Filter::default(), |range, lists| {
                 let (keys, others) = lists.into_host()?;
@@ -219,12 +229,6 @@ impl ByLists<'_> {
                     pair_keys.push(key);
                 }
             })?;
-        let host = Device::host();
-        let list = PairList {
-            device: host.clone(),
-            pairs: host.adopt(pairs)?,
-            keys: host.adopt(pair_keys)?,
-        };
-        Ok(are_few.then_some(list))
+        are_few.then(|| PairList::on_host(pairs, pair_keys)).transpose()
     }
 }

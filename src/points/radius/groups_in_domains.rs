@@ -2,16 +2,16 @@
 //! borders. A set of joined core points is named by its lowest id.
 
 use super::borders::{Borders, Gathered};
-use super::meetings::{Meeting, meet, skin};
+use super::meetings::{Badges, meet, skin};
 use super::numbering::{Groups, survey};
 use super::within::Within;
 use crate::Result;
-use crate::device::{Buffer, Device, Flags, NONE, Spill, View};
+use crate::device::{Flags, NONE, Spill, UnionFind, View};
 use crate::engine::Run;
 use crate::points::Indexed;
 use crate::points::domains::{Column, Demand, Owner, Party, Resident, in_domains};
 use crate::points::index::Index;
-use crate::points::kernels::{self, EnlistArgs, NameSetsArgs, UnpackArgs};
+use crate::points::kernels::{self, EnlistArgs, NameSetsArgs};
 use crate::points::searcher::Searcher;
 
 /// The arrays that name a domain's sets, beside what joining them takes.
@@ -48,18 +48,14 @@ pub fn groups(
                 key,
                 min_size,
                 has_cores: core_rule.is_some(),
+                cores: Party::within(owner.device, key)?,
+                others: Party::within(owner.device, key)?,
                 borders: Borders::new(owner.device)?,
             };
-            let mut skins = Party::new(owner.device, 0)?;
-            owner
-                .pass(|owner, domain| joining.at_home(owner, domain, &mut own_names, &mut skins))?;
+            owner.pass(|owner, domain| joining.at_home(owner, domain, &mut own_names))?;
             write(owner, &own_names, &names)?;
             drop(own_names);
-            if min_size > 1 {
-                joining.borders.note_sizes(skins.travellers.on_host()?);
-            }
-            meet(owner, skins, |owner, meeting| joining.at_meeting(owner, meeting))?;
-            Ok(joining.borders)
+            joining.abroad(owner)
         })?;
         let gathered = Gathered::of(split, borders)?;
         let cores = core_rule.map(|_| cores.complete(split, count)).transpose()?;
@@ -75,7 +71,7 @@ fn mark_cores(
     count: usize,
     names: &mut Spill<u32>,
 ) -> Result<()> {
-    let (device, mut unsure) = (owner.device, Party::new(owner.device, 0)?);
+    let (device, mut unsure) = (owner.device, Party::within(owner.device, key)?);
     owner.pass(|owner, domain| {
         let cores = Within::of_index(&mut domain.index, key).cores(min_samples)?;
         let mut marks = device.allocate(domain.len())?;
@@ -88,7 +84,7 @@ fn mark_cores(
         device.run(kernels::mark_cores, domain.len(), arguments)?;
         names.store(domain.slots.start, marks.view())?;
         let near = skin(domain, key, cores.view())?;
-        unsure.add(owner, domain, near.view(), EnlistArgs { reach: key, ..Default::default() })
+        unsure.add(owner, domain, near.view(), EnlistArgs::default())
     })?;
     if min_samples <= count as u64 {
         owner.bound_by_nearest(&mut unsure, min_samples as usize)?;
@@ -103,72 +99,44 @@ struct Joining {
     min_size: u64,
     /// Whether only some points are core points.
     has_cores: bool,
+    /// The core points near a border, and the other points there.
+    cores: Party,
+    others: Party,
     borders: Borders,
 }
 
-/// What the points of one index find among themselves, by position.
-struct Joined {
-    roots: Buffer<u32>,
-    /// Each point's nearest core point and its key, or nothing if all are core points.
-    nearest: Buffer<u32>,
-    nearest_keys: Buffer<f64>,
-}
-
-impl Joined {
-    fn arguments<'a>(&'a self, index: &'a Index) -> NameSetsArgs<'a> {
-        NameSetsArgs {
-            order: index.ids().view(),
-            roots: self.roots.view(),
-            nearest: self.nearest.view(),
-            nearest_keys: self.nearest_keys.view(),
-            ..Default::default()
-        }
-    }
-}
-
 impl Joining {
-    /// A position that is no core point has `NONE` in `groups`.
-    fn join(&self, index: &mut Index, groups: &mut Buffer<u32>) -> Result<Joined> {
-        let (device, count) = (&index.device().clone(), index.ids().len());
-        let arguments = NameSetsArgs { groups: groups.view_mut(), ..Default::default() };
-        let cores = self
-            .has_cores
-            .then(|| device.flag(kernels::flag_grouped, count, arguments))
-            .transpose()?;
-        let mut within = Within::of_index(index, self.key);
-        let roots = within.join(cores.as_ref())?;
-        let mut nearest_keys = device.allocate(if self.has_cores { count } else { 0 })?;
-        let nearest = match cores {
-            Some(cores) => within.nearest_cores(&cores, nearest_keys.view_mut())?,
-            None => device.allocate(0)?,
-        };
-        Ok(Joined { roots, nearest, nearest_keys })
-    }
-
-    /// Names a domain's points by their sets, and adds those near its borders to the `skins`.
+    /// Names a domain's points by their sets, and adds those near its borders to the parties.
     fn at_home(
         &mut self,
         owner: &Owner,
         domain: &mut Resident,
         names: &mut Spill<u32>,
-        skins: &mut Party,
     ) -> Result<()> {
-        let (device, count) = (owner.device, domain.len());
+        let (device, count, key) = (owner.device, domain.len(), self.key);
         let mut groups =
             if self.has_cores { domain.arranged(names) } else { device.allocate(count) }?;
-        let joined = self.join(&mut domain.index, &mut groups)?;
-        let (lowest_ids, sizes) = survey(
-            device,
-            domain.ids.view(),
-            joined.roots.view(),
-            joined.nearest.view(),
-            self.min_size,
-            Default::default(),
-        )?;
-        let (near, mut is_open) =
-            (skin(domain, self.key, View::default())?, Flags::zeros(device, count)?);
+        let marks = NameSetsArgs { groups: groups.view_mut(), ..Default::default() };
+        let flag = |step| self.has_cores.then(|| device.flag(step, count, marks)).transpose();
+        let (cores, others) = (flag(kernels::flag_grouped)?, flag(kernels::flag_ungrouped)?);
+        let mut within = Within::of_index(&mut domain.index, key);
+        let roots = within.join(cores.as_ref())?;
+        let mut nearest_keys = device.allocate(if self.has_cores { count } else { 0 })?;
+        let nearest = match &cores {
+            Some(cores) => within.nearest_cores(cores, nearest_keys.view_mut())?,
+            None => device.allocate(0)?,
+        };
+        let (ids, no_flags) = (domain.ids.view(), Default::default());
+        let (lowest_ids, sizes) =
+            survey(device, ids, roots.view(), nearest.view(), self.min_size, no_flags)?;
+        let near = skin(domain, key, others.as_ref().map_or(View::default(), Flags::view))?;
+        let mut is_open = Flags::zeros(device, count)?;
         let (mut by_row, mut group_sizes) = (device.allocate(count)?, device.allocate(count)?);
         let arguments = NameSetsArgs {
+            order: domain.order(),
+            roots: roots.view(),
+            nearest: nearest.view(),
+            nearest_keys: nearest_keys.view(),
             lowest_ids: lowest_ids.view(),
             sizes: sizes.view(),
             is_open: is_open.view_mut(),
@@ -177,50 +145,65 @@ impl Joining {
             groups: groups.view_mut(),
             group_sizes: group_sizes.view_mut(),
             names: by_row.view_mut(),
-            ids: domain.ids.view(),
-            ..joined.arguments(&domain.index)
+            ids,
+            ..Default::default()
         };
         device.run(kernels::open_sets, near.len(), arguments)?;
         device.run(kernels::name_sets, count, arguments)?;
-        if self.has_cores {
-            self.borders.note_offers(owner, &domain.index, near.len(), arguments)?;
-        }
+        let near_others = match cores {
+            Some(cores) => skin(domain, key, cores.view()),
+            None => device.allocate(0),
+        }?;
+        let offering = NameSetsArgs { skin: near_others.view(), ..arguments };
+        self.borders.note_offers(owner, &domain.index, near_others.len(), offering)?;
         names.store(domain.slots.start, by_row.view())?;
-        drop((joined, lowest_ids, sizes, by_row));
+        drop((roots, nearest, nearest_keys, lowest_ids, sizes, by_row));
         let (groups, group_sizes) = (groups.view(), group_sizes.view());
-        skins.add(
-            owner,
-            domain,
-            near.view(),
-            EnlistArgs { groups, group_sizes, reach: self.key, ..Default::default() },
-        )
+        let arguments = EnlistArgs { groups, group_sizes, ..Default::default() };
+        self.cores.add(owner, domain, near.view(), arguments)?;
+        self.others.add(owner, domain, near_others.view(), EnlistArgs::default())
     }
 
-    fn at_meeting(
-        &mut self,
-        owner: &Owner,
-        Meeting { mut index, travellers, .. }: Meeting,
-    ) -> Result<()> {
-        let (device, count): (&Device, _) = (owner.device, travellers.len());
-        let (mut groups, mut ids) = (device.allocate(count)?, device.allocate(count)?);
-        let arguments = UnpackArgs {
-            travellers: travellers.view(),
-            groups: groups.view_mut(),
-            ids: ids.view_mut(),
-            ..Default::default()
-        };
-        device.run(kernels::unpack_travellers, count, arguments)?;
-        drop(travellers);
-        let arranged = |column: Buffer<u32>| device.gather(column.view(), index.ids().view());
-        let (mut groups, ids) = (arranged(groups)?, arranged(ids)?);
-        let joined = self.join(&mut index, &mut groups)?;
-        let arguments =
-            NameSetsArgs { groups: groups.view_mut(), ids: ids.view(), ..joined.arguments(&index) };
-        self.borders.note_links(device, arguments)?;
-        if self.has_cores {
-            self.borders.note_offers(owner, &index, count, arguments)
-        } else {
-            Ok(())
+    /// Joins the core points across borders, and lets the other points find their nearest there. All
+    /// workers call this together.
+    fn abroad(self, owner: &mut Owner) -> Result<Borders> {
+        let Self { key, min_size, mut cores, mut others, mut borders, .. } = self;
+        let device = owner.device;
+        if min_size > 1 {
+            borders.note_sizes(cores.travellers.on_host()?);
         }
+        // Hosts that are in one set from the start spare their guests a round.
+        let join_hosts = |index: &mut Index, hosts: Badges| {
+            drop(hosts.ids);
+            let roots = Within::of_index(index, key).join(None)?;
+            Ok((UnionFind::of_roots(device, roots), hosts.names))
+        };
+        meet(owner, (None, &mut cores), join_hosts, |_, (sets, names), mut guests, badges| {
+            let anchors = guests.join(key, sets)?;
+            drop(guests);
+            let roots = sets.roots()?.originals.view();
+            borders.note_links(device, (names.view(), roots), names.view())?;
+            *names = device.gather(names.view(), roots)?;
+            borders.note_links(device, (badges.names.view(), anchors.view()), names.view())
+        })?;
+        let keep_names = |_: &mut Index, hosts: Badges| Ok(hosts.names);
+        meet(
+            owner,
+            (Some(&cores), &mut others),
+            keep_names,
+            |owner, names, mut guests, badges| {
+                let (nearest, keys) = guests.nearest_hosts(key)?;
+                let arguments = NameSetsArgs {
+                    order: guests.ids().view(),
+                    nearest: nearest.view(),
+                    nearest_keys: keys.view(),
+                    groups: names.view_mut(),
+                    ids: badges.ids.view(),
+                    ..Default::default()
+                };
+                borders.note_offers(owner, guests.hosts, nearest.len(), arguments)
+            },
+        )?;
+        Ok(borders)
     }
 }

@@ -4,6 +4,7 @@ mod borders;
 mod by_lists;
 mod groups;
 mod groups_in_domains;
+mod guests;
 mod in_tree;
 mod meetings;
 mod numbering;

@@ -1,5 +1,6 @@
 //! Close pairs as a search finds them.
 
+use crate::Result;
 use crate::device::{Buffer, Device};
 
 /// They are in no order.
@@ -11,6 +12,11 @@ pub struct PairList {
 }
 
 impl PairList {
+    pub fn on_host(pairs: Vec<u64>, keys: Vec<f64>) -> Result<Self> {
+        let host = Device::host();
+        Ok(Self { device: host.clone(), pairs: host.adopt(pairs)?, keys: host.adopt(keys)? })
+    }
+
     /// What a pair takes at the most, which is while the list is sorted.
     pub const BYTES_EACH: u64 = 48;
 

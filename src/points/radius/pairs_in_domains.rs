@@ -6,7 +6,7 @@ use std::sync::{Mutex, PoisonError};
 
 use rayon::prelude::*;
 
-use super::meetings::{Meeting, meet, skin};
+use super::meetings::{meet, skin};
 use super::pair_list::PairList;
 use super::within::Within;
 use crate::Result;
@@ -14,7 +14,6 @@ use crate::device::View;
 use crate::engine::Run;
 use crate::points::Indexed;
 use crate::points::domains::{Demand, Party, in_domains};
-use crate::points::index::Index;
 use crate::points::kernels::EnlistArgs;
 use crate::points::tuning::CPU_TASK;
 
@@ -32,18 +31,14 @@ impl Allowance {
         self.listed.load(Relaxed) > self.most
     }
 
-    /// Adds those close pairs of an index to `found` whose rows get ids from `name`.
+    /// Adds the pairs that `search` lists, unless they exceed its argument, to `found` with the ids from `name`.
     fn list(
         &self,
-        index: &mut Index,
-        key: f64,
-        name: impl Fn([usize; 2]) -> Option<[u32; 2]> + Sync,
+        mut search: impl FnMut(u64) -> Result<Option<PairList>>,
+        name: impl Fn([usize; 2]) -> [u32; 2] + Sync,
         found: &mut (Vec<u64>, Vec<f64>),
     ) -> Result<()> {
-        let mut within = |most: u64| match self.is_exceeded() {
-            true => Ok(None),
-            false => Within::of_index(index, key).pairs(most),
-        };
+        let mut within = |most: u64| if self.is_exceeded() { Ok(None) } else { search(most) };
         let mut list = within(self.most / self.workers)?;
         let _turn =
             list.is_none().then(|| self.turn.lock().unwrap_or_else(PoisonError::into_inner));
@@ -55,12 +50,12 @@ impl Allowance {
             return Ok(());
         };
         let named = |(pair, key): (u64, f64)| {
-            let [a, b] = name([(pair >> 32) as usize, pair as u32 as usize])?;
-            Some((u64::from(a.min(b)) << 32 | u64::from(a.max(b)), key))
+            let [a, b] = name([(pair >> 32) as usize, pair as u32 as usize]);
+            (u64::from(a.min(b)) << 32 | u64::from(a.max(b)), key)
         };
         let (before, all) =
             (found.0.len(), device.release(pairs)?.into_par_iter().zip(device.release(keys)?));
-        found.par_extend(all.with_min_len(CPU_TASK).filter_map(named));
+        found.par_extend(all.with_min_len(CPU_TASK).map(named));
         self.listed.fetch_add((found.0.len() - before) as u64, Relaxed);
         Ok(())
     }
@@ -85,32 +80,27 @@ pub fn pairs(
             turn: Mutex::default(),
         };
         let found = split.each(|owner| {
-            let (member, mut skins) = (owner.member, Party::new(owner.device, 0)?);
+            let (member, mut skins) = (owner.member, Party::within(owner.device, key)?);
             let mut own = <(Vec<u64>, Vec<f64>)>::default();
             owner.pass(|owner, domain| {
                 let near = skin(domain, key, View::default())?;
-                skins.add(
-                    owner,
-                    domain,
-                    near.view(),
-                    EnlistArgs { reach: key, ..Default::default() },
-                )?;
+                skins.add(owner, domain, near.view(), EnlistArgs::default())?;
                 drop(near);
                 let ids = &owner.points.ids.on_host()?[domain.slots.clone()];
-                allowance.list(
-                    &mut domain.index,
-                    key,
-                    |rows| Some(rows.map(|it| ids[it])),
-                    &mut own,
-                )
+                let search = |most| Within::of_index(&mut domain.index, key).pairs(most);
+                allowance.list(search, |rows| rows.map(|it| ids[it]), &mut own)
             })?;
-            meet(owner, skins, |owner, Meeting { mut index, hosts, travellers }| {
-                let points = owner.device.release(travellers)?;
-                let across = |rows: [usize; 2]| {
-                    ((rows[0] < hosts) != (rows[1] < hosts)).then(|| rows.map(|it| points[it].id))
-                };
-                allowance.list(&mut index, key, across, &mut own)
-            })?;
+            let device = owner.device;
+            meet(
+                owner,
+                (None, &mut skins),
+                |_, hosts| device.release(hosts.ids),
+                |_, host_ids, mut guests, badges| {
+                    let ids = device.release(badges.ids)?;
+                    let name = |[guest, host]: [usize; 2]| [ids[guest], host_ids[host]];
+                    allowance.list(|most| guests.pairs(key, most), name, &mut own)
+                },
+            )?;
             let counts = member.share((own.0.len() as u64, !allowance.is_exceeded()))?;
             let is_allowed =
                 counts.iter().all(|it| it.1) && counts.iter().map(|it| it.0).sum::<u64>() <= most;

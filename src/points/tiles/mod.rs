@@ -8,5 +8,6 @@ mod search;
 mod stage;
 mod words;
 
+pub use cells::CellOrder;
 pub use cuda::bytes_per_point as gpu_bytes_per_point;
 pub use search::Tiles;
