@@ -35,6 +35,14 @@
     }                                                                                      \
     DEVICE bool name##_item(const struct Arguments a, u64 item)
 
+// The same for only the items that have their flag in `a.ranked`. The body also has the item's `rank`.
+#define RANKED_STEP(name, Arguments)                                                         \
+    DEVICE void name##_ranked(const struct Arguments a, u64 item, u32 rank);                 \
+    STEP(name, Arguments) {                                                                  \
+        if (has_flag(a.ranked.flags, item)) name##_ranked(a, item, rank_of(a.ranked, item)); \
+    }                                                                                        \
+    DEVICE void name##_ranked(const struct Arguments a, u64 item, u32 rank)
+
 // A step that is worth the CPU's widest vectors.
 #define VECTOR_STEP STEP
 
@@ -151,6 +159,20 @@ typedef long long i64;
         }                                                             \
     }                                                                 \
     DEVICE bool name##_item(const struct Arguments a, u64 item)
+
+// It goes from one set flag to the next, so that no branch depends on a flag.
+#define RANKED_STEP(name, Arguments)                                                                          \
+    DEVICE void name##_item(const struct Arguments a, u64 item, u32 rank);                                    \
+    CPU_ENTRY(name, Arguments) {                                                                              \
+        const struct Arguments a = *given;                                                                    \
+        for (; first < end; first = (first | 63) + 1) {                                                       \
+            u32 rank = rank_of(a.ranked, first);                                                              \
+            for (u64 left = a.ranked.flags[first / 64] >> first % 64; left != 0; left &= left - 1) {          \
+                if (first + lowest_of_wide(left) < end) name##_item(a, first + lowest_of_wide(left), rank++); \
+            }                                                                                                 \
+        }                                                                                                     \
+    }                                                                                                         \
+    DEVICE void name##_item(const struct Arguments a, u64 item, u32 rank)
 
 #define SWEEP(index, count) for (u64 index = item * SWEPT_RUN; index < lower_of((item + 1) * SWEPT_RUN, count); index++)
 #define COLD static __attribute__((noinline))

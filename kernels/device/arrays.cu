@@ -52,9 +52,7 @@ struct ListIndicesArgs {
 
 STEP(count_up, ListIndicesArgs) { a.indices[item] = item; }
 
-STEP(list_flagged, ListIndicesArgs) {
-    if (has_flag(a.ranked.flags, item)) AT(a.indices, rank_of(a.ranked, item)) = item;
-}
+RANKED_STEP(list_flagged, ListIndicesArgs) { AT(a.indices, rank) = item; }
 
 struct FillArgs {
     u32* to;
@@ -133,9 +131,7 @@ DEVICE void copy_edge(const struct CopyEdgesArgs a, u64 from, u64 to) {
 
 STEP(copy_edges, CopyEdgesArgs) { copy_edge(a, item, item); }
 
-STEP(select_edges, CopyEdgesArgs) {
-    if (has_flag(a.ranked.flags, item)) copy_edge(a, item, rank_of(a.ranked, item));
-}
+RANKED_STEP(select_edges, CopyEdgesArgs) { copy_edge(a, item, rank); }
 
 // The flags are those of the edges' ids.
 STEP(order_edges, CopyEdgesArgs) { copy_edge(a, item, rank_of(a.ranked, id_of(a.from, item))); }

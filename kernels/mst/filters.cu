@@ -32,6 +32,7 @@ FLAG_STEP(flag_cut_edges, PartFilterArgs) { return is_inside(a, a.edges.u[item])
 // A range of the order of preference, which is by key and then by id.
 struct WindowFilterArgs {
     struct EdgeColumns edges;
+    // Null if each vertex is its own.
     const u32* roots;
     u64 weight_type;
     // All ones for a maximum forest.
@@ -42,7 +43,10 @@ struct WindowFilterArgs {
     u64 end_id;
 };
 
-FLAG_STEP(flag_open_edges, WindowFilterArgs) { return a.roots[a.edges.u[item]] != a.roots[a.edges.v[item]]; }
+FLAG_STEP(flag_open_edges, WindowFilterArgs) {
+    const u32 u = a.edges.u[item], v = a.edges.v[item];
+    return a.roots ? a.roots[u] != a.roots[v] : u != v;
+}
 
 DEVICE u64 weight_key(const struct WindowFilterArgs a, u64 edge) { return a.edges.wide ? key_of_wide(a.edges.wide[edge], a.weight_type) : a.edges.narrow[edge]; }
 

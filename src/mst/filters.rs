@@ -54,17 +54,18 @@ impl<'a> PartFilter<'a> {
     }
 }
 
-/// Flags the edges that join two sets and, with a `window`, lie in that range of the order.
+/// Flags the edges that join two sets and, with a `window`, lie in that range of the order. Without
+/// `roots`, each vertex is a set of its own.
 pub fn flag_open(
     device: &Device,
     edges: EdgeView,
-    roots: &Numbering,
+    roots: Option<&Numbering>,
     window: Option<(Goal, &Range<Order>)>,
 ) -> Result<Flags> {
-    assert!(edges.vertices as usize <= roots.originals.len());
+    assert!(roots.is_none_or(|it| edges.vertices as usize <= it.originals.len()));
     let open = WindowFilterArgs {
         edges: edges.columns(),
-        roots: roots.originals.view(),
+        roots: roots.map_or(View::default(), |it| it.originals.view()),
         ..Default::default()
     };
     let Some((goal, &Range { start: (first_key, first_id), end: (end_key, end_id) })) = window

@@ -65,7 +65,7 @@ impl<'a> Samples<'a> {
     /// Those from `first` on that join two sets.
     pub fn open(&self, roots: &Numbering, first: Order) -> Result<Vec<Order>> {
         let ends = EdgeView::of_ends(self.vertices, self.ends[0].view(), self.ends[1].view());
-        let open = flag_open(self.store, ends, roots, None)?.into_bits(self.store)?;
+        let open = flag_open(self.store, ends, Some(roots), None)?.into_bits(self.store)?;
         Ok(open.ones().map(|at| self.orders[at]).filter(|&order| order >= first).collect())
     }
 }

@@ -208,8 +208,9 @@ impl<'a> Sharer<'a> {
                 return Ok(Some(chosen));
             }
             // The edges of earlier windows join no two sets any more.
-            let window = first..end;
-            let flags = flag_open(store, ordered, roots, (end != LAST).then_some((goal, &window)))?;
+            let (window, joined) = (first..end, (joins > 0).then_some(roots));
+            let flags =
+                flag_open(store, ordered, joined, (end != LAST).then_some((goal, &window)))?;
             let window = self.sizes(flags.count(store)?)?;
             let bytes = Footprint(edges.shape).window(
                 vertices.into(),
@@ -254,7 +255,7 @@ impl<'a> Sharer<'a> {
         room: u64,
     ) -> Result<Option<DeviceEdges>> {
         let worker = self.member.device();
-        let open = flag_open(worker, edges, roots, None)?;
+        let open = flag_open(worker, edges, Some(roots), None)?;
         let longest = self.sizes(open.count(worker)?)?.longest as u64;
         if Footprint(edges.shape).window(edges.vertices.into(), longest, 2 * longest) > room {
             return Ok(None);

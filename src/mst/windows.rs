@@ -117,7 +117,7 @@ impl WindowSolver<'_> {
             Some(DeviceEdges::new(store, edges.vertices, edges.shape.with_ids(), capacity)?);
         for_each_chunk(store, edges, None, self.chunk, |chunk| {
             self.progress.check()?;
-            let flags = flag_open(store, chunk, roots, Some((self.goal, window)))?;
+            let flags = flag_open(store, chunk, Some(roots), Some((self.goal, window)))?;
             let ranks = flags.ranks(store)?;
             found.take_if(|found| found.len() + ranks.count > self.capacity);
             found.as_mut().map_or(Ok(()), |found| found.extend(chunk, &ranks))
