@@ -21,6 +21,15 @@ struct Net {
 // it may need. A net has one for each 4 members, and lists the colours beyond those.
 enum { ARCS_A_WORD = 32, MEMBERS_A_WORD = 4 };
 
+// Enough of a net's further colours to spare most searches a look at its words and its list.
+struct HighColors {
+    // How many of its first words have no free colour.
+    u32 full_words;
+    // The length of its list, and the last colour there.
+    u32 count;
+    u32 highest;
+};
+
 // Without `ranks`, lower numbers go first. Only the first `count` vertices are coloured. The peak is the
 // number of colours, and the waves stop once that exceeds `most_colors`.
 struct WaveArgs {
@@ -34,11 +43,9 @@ struct WaveArgs {
     u32* taken;
     struct Net* nets;
     u64* bitmaps;
-    // How many of each net's first words have no free colour, at the place of its first word.
-    u32* full_words;
-    // Each net's colours beyond its words, ascending from the place of its first member, and how many they are.
+    // Each net's colours beyond its words, ascending from the place of its first member.
     u32* high_colors;
-    u32* high_counts;
+    struct HighColors* highs;
     // The vertices by falling priority, for `color_in_sequence`.
     const u32* order;
     // The ends of `graph.members`, for `order_members` to sort.
@@ -129,10 +136,12 @@ DEVICE u32 word_count(const struct Csr lists, u32 owner, u32 arcs_each) {
 // The colours from 64 * (`word` + 1) on that a net's members have.
 DEVICE u64 taken_in_net(const struct WaveArgs a, u32 net, u32 word) {
     if (word < word_count(a.graph.members, net, MEMBERS_A_WORD)) return a.bitmaps[list_start(a.graph.members, net) / MEMBERS_A_WORD + word];
-    const u32* const colors = a.high_colors + list_start(a.graph.members, net);
-    u32 end = a.high_counts[net];
+    const struct HighColors list = a.highs[net];
     // Colours mostly rise, so the word is seldom below the last one.
-    if (end > 0 && colors[end - 1] / 64 > word + 1) {
+    if (list.highest / 64 <= word) return 0;
+    const u32* const colors = a.high_colors + list_start(a.graph.members, net);
+    u32 end = list.count;
+    if (list.highest / 64 > word + 1) {
         for (u32 low = 0; low < end;) {
             const u32 middle = (low + end) / 2;
             if (colors[middle] / 64 > word + 1) end = middle;
@@ -152,11 +161,11 @@ DEVICE u32 first_high_fit(const struct WaveArgs a, u32 vertex) {
     // Each has the number of a net's words above the place of its first, and they descend.
     u64 widest[WIDEST_NETS + 1];
     u32 count = 0, word = 0;
+    FOR_LIST(arc, a.graph.lists, vertex) word = higher_of(word, a.highs[a.graph.lists.ends[arc]].full_words);
     FOR_LIST(arc, a.graph.lists, vertex) {
         const u32 net = a.graph.lists.ends[arc], first = list_start(a.graph.members, net) / MEMBERS_A_WORD;
         const u64 words = word_count(a.graph.members, net, MEMBERS_A_WORD), entry = words << 32 | first;
         if (words <= word) continue;
-        word = higher_of(word, a.full_words[first]);
         u32 place = count;
         for (; place > 0 && widest[place - 1] < entry; place--) widest[place] = widest[place - 1];
         widest[place] = entry, count += count < WIDEST_NETS;
@@ -187,13 +196,16 @@ DEVICE void take_in_net(const struct WaveArgs a, u32 net, u32 color) {
     const u32 first = list_start(a.graph.members, net) / MEMBERS_A_WORD, words = word_count(a.graph.members, net, MEMBERS_A_WORD);
     if (color / 64 > words) {
         u32* const colors = a.high_colors + list_start(a.graph.members, net);
-        u32 place = a.high_counts[net]++;
-        for (; place > 0 && colors[place - 1] > color; place--) colors[place] = colors[place - 1];
+        struct HighColors* const list = a.highs + net;
+        u32 place = list->count++;
+        if (color > list->highest) list->highest = color;
+        else for (; place > 0 && colors[place - 1] > color; place--) colors[place] = colors[place - 1];
         colors[place] = color;
         return;
     }
     a.bitmaps[first + color / 64 - 1] |= 1ull << color % 64;
-    while (a.full_words[first] < words && !~a.bitmaps[first + a.full_words[first]]) a.full_words[first]++;
+    u32* const full = &a.highs[net].full_words;
+    while (*full < words && !~a.bitmaps[first + *full]) ++*full;
 }
 
 DEVICE u64* bitmap_of(const struct WaveArgs a, u32 vertex) { return a.bitmaps + list_start(a.graph.lists, vertex) / ARCS_A_WORD; }

@@ -75,9 +75,8 @@ fn color_in_waves(
         Some(_) => (net_words, 0),
         None => (share.lists.ends.len() / ARCS_A_WORD, share.own_count()),
     };
-    let (mut bitmaps, mut full_words) = (device.zeros(words)?, device.zeros(net_words)?);
+    let (mut bitmaps, mut highs) = (device.zeros(words)?, device.zeros(net_count)?);
     let mut high_colors = device.allocate(share.nets().map_or(0, |it| it.ends.len()))?;
-    let mut high_counts = device.zeros(net_count)?;
     // The ranks are needed only for counting, so the colours around each vertex take their place.
     let salt = ranks.as_ref().map(|(_, salt)| *salt);
     let mut taken = ranks.map_or_else(|| device.zeros(taken_count), |(ranks, _)| Ok(ranks))?;
@@ -95,9 +94,8 @@ fn color_in_waves(
         taken,
         nets: nets.view_mut(),
         bitmaps: bitmaps.view_mut(),
-        full_words: full_words.view_mut(),
         high_colors: high_colors.view_mut(),
-        high_counts: high_counts.view_mut(),
+        highs: highs.view_mut(),
         order: View::of(&order),
         count: count as u32,
         salt: salt.unwrap_or(0),
