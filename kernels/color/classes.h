@@ -105,7 +105,8 @@ DEVICE u32 share_of(u64 total, u64 item, u64 items) { return total * (item + 1) 
 STEP(move_to_smaller, BalanceArgs) {
     u32 capacities[MOST_TARGETS], moved[MOST_TARGETS], open = 0, surplus = share_of(a.surplus, item, a.item_count);
     for (u32 target = 0; target < MOST_TARGETS; target++) {
-        capacities[target] = share_of(a.capacities[target], (item + scramble(target)) % a.item_count, a.item_count);
+        // Odd places go to other items in each group of targets, or one would run out of vertices and then seek in vain.
+        capacities[target] = share_of(a.capacities[target], (item + scramble(a.start + target)) % a.item_count, a.item_count);
         moved[target] = 0, open |= (u32)(capacities[target] > 0) << target;
     }
     u64 index = item;
