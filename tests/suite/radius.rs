@@ -12,6 +12,7 @@ on_cpu_and_gpu!([
     pairs_and_groups_equal_a_plain_search,
     groups_are_those_of_the_trees_cut,
     a_tied_border_point_goes_the_same_way_in_any_order,
+    a_hub_joins_all_its_spokes_across_borders,
     pairs_that_exceed_the_device_are_listed_in_turns,
 ]);
 
@@ -121,6 +122,33 @@ fn a_tied_border_point_goes_the_same_way_in_any_order(backend: Backend) {
             let labels = points.labels(Clustering::Dbscan(Dbscan::new(1.0, 50))).unwrap();
             let label = |point| labels[order.iter().position(|&it| it == point).unwrap()];
             assert!(label(120) == label(0) && label(0) + label(60) == 1);
+        }
+    }
+}
+
+/// A spoke is close to its hub and to no other spoke, so a hub that is a guest has many sets to join.
+fn a_hub_joins_all_its_spokes_across_borders(backend: Backend) {
+    const HUBS: usize = 30;
+    for dimensions in [10, 40] {
+        let count = HUBS * (2 * dimensions + 1);
+        let value = |at: usize| {
+            let (point, axis) = (at / dimensions, at % dimensions);
+            let (hub, spoke) = (point % HUBS, point / HUBS);
+            let is_along = spoke > 0 && (spoke - 1) / 2 == axis;
+            let step = if is_along { [1.0, -1.0][spoke % 2] } else { 0.0 };
+            step + 4.0 * (hub >> (axis % 5) & 1) as f32
+        };
+        let values = Vec::from_iter((0..count * dimensions).map(value));
+        let input = Points::new(values, dimensions, None).unwrap();
+        let hubs = Vec::from_iter((0..count).map(|point| (point % HUBS) as i64));
+        for (workers, cap) in [(1, 128 << 10), (3, 128 << 10)] {
+            let engine = backend.workers(workers, cap);
+            let points = engine.load(&input).unwrap();
+            let friends = Clustering::FriendsOfFriends { height: 1.0, min_cluster_size: 1 };
+            assert_eq!(points.labels(friends).unwrap(), hubs);
+            assert_eq!(points.labels(Clustering::Dbscan(Dbscan::new(1.0, 3))).unwrap(), hubs);
+            assert_eq!(points.pairs(1.0).unwrap().u.len(), count - HUBS);
+            assert!(engine.take_statistics().unwrap().parts > 1);
         }
     }
 }
