@@ -1,6 +1,7 @@
 //! A split job gives the forest of one device, whatever the workers, parts and memory.
 
 use mst_cluster::{Goal, Graph, PartsFrom, Weights};
+use mst_cluster_arrays::mix;
 use proptest::prelude::*;
 
 use crate::graphs::{self, Case, Shape, Weighting, assert_is_kruskals, generated};
@@ -12,6 +13,7 @@ on_cpu_and_gpu!([
     the_result_is_the_single_device_one,
     every_plan_gives_kruskals_forest,
     shares_send_about_one_forest_however_many_they_are,
+    an_edge_that_follows_its_opposite_wins_only_by_its_weight,
     on_a_road_graph_metis_runs_and_what_is_sent_follows_the_cut,
     a_graph_with_no_small_cut_is_copied_once_and_never_partitioned,
     a_forest_that_stays_on_the_device_leaves_room_for_a_colouring,
@@ -70,6 +72,24 @@ fn shares_send_about_one_forest_however_many_they_are(backend: Backend) {
         assert!(statistics.plan.unwrap().contains("8 shares"));
         let sent: u64 = statistics.workers.iter().map(|it| it.bytes_sent).sum();
         assert!(sent < most_bytes_a_vertex * u64::from(graph.vertex_count()), "{sent}");
+    }
+}
+
+/// Sifting leaves out the mirror copies among these, and no others.
+fn an_edge_that_follows_its_opposite_wins_only_by_its_weight(backend: Backend) {
+    let arcs = || 0..60_000;
+    let ends = |side: u64| arcs().map(move |arc| (mix(arc ^ side) % 3000) as u32);
+    let weights = || arcs().map(|arc| (mix(!(arc / 2)) % 50 + mix(arc << 32) % 3) as u32);
+    let wide = Weights::F64(weights().map(f64::from).collect());
+    for weights in [Weights::U32(weights().collect()), wide] {
+        let [u, v] = [0, 1].map(|side| Vec::from_iter(ends(side)));
+        let graph = Graph::new(3000, u, v, Some(weights)).unwrap();
+        for (workers, cap, plan) in [(3, u64::MAX, "shares"), (1, MIB / 16, "windows")] {
+            let engine = backend.workers(workers, cap);
+            let forest = engine.load(&graph).unwrap().minimum_spanning_forest().unwrap();
+            assert_is_kruskals(&graph, forest.into_host().unwrap());
+            assert!(engine.take_statistics().unwrap().plan.unwrap().contains(plan));
+        }
     }
 }
 
