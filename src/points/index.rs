@@ -55,26 +55,26 @@ pub struct Visitors<'a> {
 
 /// Other points in the order and the form in which one index takes them as queries.
 pub enum Queries<'a> {
-    OfTree(Leaves),
-    OfTiles(CellOrder<'a>),
-    OfInverted(HeldRows<'a>, Buffer<u32>),
+    Tree(Leaves),
+    Tiles(CellOrder<'a>),
+    Inverted(HeldRows<'a>, Buffer<u32>),
 }
 
 impl Queries<'_> {
     /// The row at each position.
     pub fn ids(&self) -> &Buffer<u32> {
         match self {
-            Self::OfTree(Leaves { ids, .. })
-            | Self::OfTiles(CellOrder { ids, .. })
-            | Self::OfInverted(_, ids) => ids,
+            Self::Tree(Leaves { ids, .. })
+            | Self::Tiles(CellOrder { ids, .. })
+            | Self::Inverted(_, ids) => ids,
         }
     }
 
     fn into_ids(self) -> Buffer<u32> {
         match self {
-            Self::OfTree(Leaves { ids, .. })
-            | Self::OfTiles(CellOrder { ids, .. })
-            | Self::OfInverted(_, ids) => ids,
+            Self::Tree(Leaves { ids, .. })
+            | Self::Tiles(CellOrder { ids, .. })
+            | Self::Inverted(_, ids) => ids,
         }
     }
 }
@@ -136,11 +136,11 @@ impl<'a, 'p> Index<'a, 'p> {
     pub fn arrange<'b>(&self, points: HeldRows<'b>) -> Result<Queries<'b>> {
         assert!(points.space.array.has_rows_like(&self.points.space.array));
         Ok(match &self.kind {
-            Kind::Tree(tree) => Queries::OfTree(tree.arrange(&points)?),
-            Kind::Tiles(tiles) => Queries::OfTiles(tiles.arrange(points, self.progress)?),
+            Kind::Tree(tree) => Queries::Tree(tree.arrange(&points)?),
+            Kind::Tiles(tiles) => Queries::Tiles(tiles.arrange(points, self.progress)?),
             Kind::Inverted(_) => {
                 let ids = self.device().counting(points.len())?;
-                Queries::OfInverted(points, ids)
+                Queries::Inverted(points, ids)
             }
         })
     }
@@ -150,11 +150,9 @@ impl<'a, 'p> Index<'a, 'p> {
     pub fn search_as(&self, queries: &Queries, request: Request, filter: Filter) -> Result<Lists> {
         let progress = self.progress;
         match (&self.kind, queries) {
-            (Kind::Tree(tree), Queries::OfTree(it)) => tree.search(it, request, filter, progress),
-            (Kind::Tiles(tiles), Queries::OfTiles(it)) => {
-                tiles.search(it, request, filter, progress)
-            }
-            (Kind::Inverted(inverted), Queries::OfInverted(points, ids)) => {
+            (Kind::Tree(tree), Queries::Tree(it)) => tree.search(it, request, filter, progress),
+            (Kind::Tiles(tiles), Queries::Tiles(it)) => tiles.search(it, request, filter, progress),
+            (Kind::Inverted(inverted), Queries::Inverted(points, ids)) => {
                 inverted.search((points, ids), request, filter, progress)
             }
             _ => unreachable!("another index arranged the queries"),
