@@ -22,6 +22,10 @@
 struct uint4 {
     unsigned x, y, z, w;
 };
+struct ulonglong2 {
+    unsigned long long x, y;
+};
+inline ulonglong2 make_ulonglong2(unsigned long long x, unsigned long long y) { return {x, y}; }
 inline thread_local uint4 threadIdx, blockIdx, blockDim, gridDim;
 
 namespace simt {
