@@ -75,7 +75,7 @@ fn shares_send_about_one_forest_however_many_they_are(backend: Backend) {
     }
 }
 
-/// Sifting leaves out the mirror copies among these, and no others.
+/// Each second edge is its predecessor reversed, and is lighter, heavier or a mirror copy.
 fn an_edge_that_follows_its_opposite_wins_only_by_its_weight(backend: Backend) {
     let arcs = || 0..60_000;
     let ends = |side: u64| arcs().map(move |arc| (mix(arc ^ side) % 3000) as u32);
