@@ -163,12 +163,13 @@ impl<'a, 'p> Index<'a, 'p> {
     pub fn search_for(&self, visitors: Visitors, filter: Filter) -> Result<(Buffer<u32>, Lists)> {
         let (device, Visitors { points, request }) = (self.device(), visitors);
         let queries = self.arrange(points)?;
+        let order = queries.ids().view();
         let (groups, cores, bounds) = (
-            arranged(device, request.filter.groups, queries.ids())?,
-            arranged(device, request.filter.cores, queries.ids())?,
-            arranged(device, request.bounds, queries.ids())?,
+            device.gather(request.filter.groups, order)?,
+            device.gather(request.filter.cores, order)?,
+            device.gather(request.bounds, order)?,
         );
-        let positions = device.counting(queries.ids().len())?;
+        let positions = device.counting(order.len())?;
         let request = Request {
             positions: positions.view(),
             bounds: bounds.view(),
@@ -178,16 +179,6 @@ impl<'a, 'p> Index<'a, 'p> {
         let lists = self.search_as(&queries, request, filter)?;
         Ok((queries.into_ids(), lists))
     }
-}
-
-/// A column on the device, in the order of `ids`.
-/// It has a value for each id, or none at all.
-fn arranged<T: bytemuck::Pod>(
-    device: &Device,
-    column: View<T>,
-    ids: &Buffer<u32>,
-) -> Result<Buffer<T>> {
-    device.gather(column, ids.view())
 }
 
 fn prunes_well(

@@ -76,7 +76,7 @@ DEVICE struct Neighbour neighbour_at(const struct ExportListsArgs a, u64 place) 
     return neighbour;
 }
 
-// For lists on the host. A GPU would send each field over the bus by itself, which takes five times as long.
+// For lists on the host. A GPU would send each field over the bus by itself, which takes ten times as long.
 DEVICE void store_whole(struct Neighbour* place, const struct Neighbour neighbour) {
 #if ON_GPU
     *(ulonglong2*)place = make_ulonglong2(double_bits(neighbour.key), (u64)neighbour.tag << 32 | neighbour.id);

@@ -112,6 +112,7 @@ impl Searcher for Guests<'_, '_> {
 
     /// `filter` is the hosts', and has no cores.
     fn prepare(&mut self, filter: Filter) -> Result<()> {
+        // The old groups go first, so that the device never holds both.
         self.groups = self.device().allocate(0)?;
         self.groups = self.device().copy_of(filter.groups)?;
         self.hosts.prepare(filter)
