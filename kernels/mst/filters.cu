@@ -43,12 +43,19 @@ struct WindowFilterArgs {
     u64 end_id;
 };
 
-FLAG_STEP(flag_open_edges, WindowFilterArgs) {
-    const u32 u = a.edges.u[item], v = a.edges.v[item];
-    return a.roots ? a.roots[u] != a.roots[v] : u != v;
+DEVICE u64 weight_key(const struct WindowFilterArgs a, u64 edge) { return a.edges.wide ? key_of_wide(a.edges.wide[edge], a.weight_type) : a.edges.narrow[edge]; }
+
+// Many files list each edge's mirror copy right after it. Such a copy loses the tie, and is in no forest.
+DEVICE bool mirrors_last(const struct WindowFilterArgs a, u64 edge) {
+    const struct EdgeColumns edges = a.edges;
+    if (edge == 0 || edges.u[edge] != edges.v[edge - 1] || edges.v[edge] != edges.u[edge - 1]) return false;
+    return edges.wide ? edges.wide[edge] == edges.wide[edge - 1] : edges.narrow && edges.narrow[edge] == edges.narrow[edge - 1];
 }
 
-DEVICE u64 weight_key(const struct WindowFilterArgs a, u64 edge) { return a.edges.wide ? key_of_wide(a.edges.wide[edge], a.weight_type) : a.edges.narrow[edge]; }
+FLAG_STEP(flag_open_edges, WindowFilterArgs) {
+    const u32 u = a.edges.u[item], v = a.edges.v[item];
+    return !mirrors_last(a, item) && (a.roots ? a.roots[u] != a.roots[v] : u != v);
+}
 
 FLAG_STEP(flag_window, WindowFilterArgs) {
     const u64 key = weight_key(a, item) ^ a.key_flip;

@@ -55,7 +55,7 @@ impl<'a> PartFilter<'a> {
 }
 
 /// Flags the edges that join two sets and, with a `window`, lie in that range of the order. Without
-/// `roots`, each vertex is a set of its own.
+/// `roots`, each vertex is a set of its own. A mirror copy of the edge just before it is left out.
 pub fn flag_open(
     device: &Device,
     edges: EdgeView,
