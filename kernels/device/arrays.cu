@@ -175,11 +175,16 @@ struct RenumberArgs {
     u64 first_count;
 };
 
-// All who write a place of `originals` write the same.
 DEVICE u32 dense_number(const struct RenumberArgs a, u32 vertex) {
-    const u32 number = has_flag(a.rest.flags, vertex) ? a.first_count + rank_of(a.rest, vertex) : rank_of(a.first, vertex);
-    relaxed_store(&a.originals[number], vertex);
-    return number;
+    return has_flag(a.rest.flags, vertex) ? a.first_count + rank_of(a.rest, vertex) : rank_of(a.first, vertex);
+}
+
+// An item is a word of flags.
+STEP(list_originals, RenumberArgs) {
+    for (u64 left = a.rest.flags[item] | (a.first.flags ? a.first.flags[item] : 0); left != 0; left &= left - 1) {
+        const u32 vertex = 64 * item + lowest_of_wide(left);
+        a.originals[dense_number(a, vertex)] = vertex;
+    }
 }
 
 STEP(renumber_ends, RenumberArgs) {
@@ -203,14 +208,17 @@ struct UnionFindArgs {
     u32* parents;
     u64 parents_length;
     struct Ranked roots;
+    u64 edge_count;
 };
 
-STEP(join_sets, UnionFindArgs) { join_members(a.parents, checked(a.edges.u[item], a.parents_length), checked(a.edges.v[item], a.parents_length)); }
-
-STEP(flatten_sets, UnionFindArgs) {
-    const u32 root = root_of(a.parents, item);
-    if (atomic_load(&a.parents[item]) != root) atomic_lower(&a.parents[item], root);
+STEP(join_sets, UnionFindArgs) {
+    LOOK_AHEAD(a.parents, a.edges.u, a.edge_count);
+    LOOK_AHEAD(a.parents, a.edges.v, a.edge_count);
+    join_members(a.parents, checked(a.edges.u[item], a.parents_length), checked(a.edges.v[item], a.parents_length));
 }
+
+// No other item can write a lower parent than the root.
+STEP(flatten_sets, UnionFindArgs) { relaxed_store(&a.parents[item], root_of(a.parents, item)); }
 
 FLAG_STEP(flag_roots, UnionFindArgs) { return a.parents[item] == item; }
 

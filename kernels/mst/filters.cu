@@ -34,6 +34,8 @@ struct WindowFilterArgs {
     struct EdgeColumns edges;
     // Null if each vertex is its own.
     const u32* roots;
+    // Null, or the members of one set. If that has most vertices, few roots are read, and these flags fit a cache.
+    const u64* largest;
     u64 weight_type;
     // All ones for a maximum forest.
     u64 key_flip;
@@ -43,7 +45,7 @@ struct WindowFilterArgs {
     u64 end_id;
 };
 
-DEVICE u64 weight_key(const struct WindowFilterArgs a, u64 edge) { return a.edges.wide ? key_of_wide(a.edges.wide[edge], a.weight_type) : a.edges.narrow[edge]; }
+DEVICE u64 weight_key(const struct WindowFilterArgs a, u64 edge) { return (a.edges.wide ? key_of_wide(a.edges.wide[edge], a.weight_type) : a.edges.narrow[edge]) ^ a.key_flip; }
 
 // Many files list each edge's mirror copy right after it. Such a copy loses the tie, and is in no forest.
 DEVICE bool mirrors_last(const struct WindowFilterArgs a, u64 edge) {
@@ -54,22 +56,42 @@ DEVICE bool mirrors_last(const struct WindowFilterArgs a, u64 edge) {
 
 FLAG_STEP(flag_open_edges, WindowFilterArgs) {
     const u32 u = a.edges.u[item], v = a.edges.v[item];
-    return !mirrors_last(a, item) && (a.roots ? a.roots[u] != a.roots[v] : u != v);
+    if (mirrors_last(a, item)) return false;
+    const u32 inside = a.largest ? has_flag(a.largest, u) + has_flag(a.largest, v) : 0;
+    return inside > 0 ? inside == 1 : a.roots ? a.roots[u] != a.roots[v] : u != v;
 }
 
+DEVICE bool precedes(u64 key, u64 id, u64 other_key, u64 other_id) { return (key < other_key) | ((key == other_key) & (id < other_id)); }
+
 FLAG_STEP(flag_window, WindowFilterArgs) {
-    const u64 key = weight_key(a, item) ^ a.key_flip;
+    const u64 key = weight_key(a, item);
     // Most edges lie far from a window.
     if ((key < a.first_key) | (key > a.end_key)) return false;
     const u64 id = id_of(a.edges, item);
-    const bool has_begun = (key > a.first_key) | ((key == a.first_key) & (id >= a.first_id));
-    const bool has_ended = (key > a.end_key) | ((key == a.end_key) & (id >= a.end_id));
-    return (has_begun & !has_ended) && flag_open_edges_item(a, item);
+    return (!precedes(key, id, a.first_key, a.first_id) & precedes(key, id, a.end_key, a.end_id)) && flag_open_edges_item(a, item);
 }
 
-struct SliceFlagsArgs {
-    const u64* flags;
+// All edges before the end, open or not, which takes no branch.
+FLAG_STEP(flag_lighter, WindowFilterArgs) { return precedes(weight_key(a, item), id_of(a.edges, item), a.end_key, a.end_id); }
+
+struct MemberArgs {
+    const u32* roots;
+    u64 root;
+};
+
+FLAG_STEP(flag_members, MemberArgs) { return a.roots[item] == a.root; }
+
+// The flagged items were copied out, in order, to the places from `first` on. `picked` has a flag for each place.
+struct MarkPickedArgs {
+    struct Ranked ranked;
+    const u64* picked;
+    u64* marks;
     u64 first;
 };
 
-FLAG_STEP(slice_flags, SliceFlagsArgs) { return has_flag(a.flags, a.first + item); }
+// An item is a word of flags.
+STEP(mark_picked, MarkPickedArgs) {
+    u64 place = a.first + a.ranked.before[item], marks = 0;
+    for (u64 left = a.ranked.flags[item]; left != 0; left &= left - 1) marks |= (u64)has_flag(a.picked, place++) << lowest_of_wide(left);
+    a.marks[item] |= marks;
+}

@@ -103,6 +103,7 @@ impl DeviceEdges {
             originals: originals.view_mut(),
             first_count: first.count as u64,
         };
+        device.run(kernels::list_originals, rest.flags.view().len(), arguments)?;
         device.run(kernels::renumber_ends, len, arguments)?;
         self.vertices = originals.len() as u32;
         Ok(Numbering { originals, first_count: first.count as u32, original_count })

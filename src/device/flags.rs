@@ -75,11 +75,6 @@ impl Flags {
         self.0.view_mut()
     }
 
-    /// For a collective to fill.
-    pub fn words_mut(&mut self) -> &mut Buffer<u64> {
-        &mut self.0
-    }
-
     pub fn covers(&self, items: usize) -> bool {
         self.0.len() == items.div_ceil(64)
     }

@@ -38,8 +38,20 @@ impl<'a> UnionFind<'a> {
         device.run(
             kernels::join_sets,
             edges.len(),
-            UnionFindArgs { edges: edges.columns(), ..self.arguments() },
+            UnionFindArgs {
+                edges: edges.columns(),
+                edge_count: edges.len() as u64,
+                ..self.arguments()
+            },
         )
+    }
+
+    /// Joins the ends of the flagged edges, and leaves flat sets flat.
+    pub fn join_flagged(&mut self, edges: EdgeView, flags: &Flags) -> Result<()> {
+        match edges.ends().selected(self.device, flags, false)? {
+            ends if ends.len() == 0 => Ok(()),
+            ends => self.join(ends.view()).and_then(|()| self.roots().map(drop)),
+        }
     }
 
     /// Each vertex's root.
@@ -51,11 +63,6 @@ impl<'a> UnionFind<'a> {
     /// The same, if nothing has been joined since they were last asked for.
     pub fn flat_roots(&self) -> &Numbering {
         &self.parents
-    }
-
-    /// For a collective to fill with another worker's roots.
-    pub fn roots_mut(&mut self) -> &mut Buffer<u32> {
-        &mut self.parents.originals
     }
 
     /// For a step that joins sets with kernels/common/union_find.h.

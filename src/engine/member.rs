@@ -166,45 +166,43 @@ impl<'a> Member<'a> {
         self.communicator(device, words.bytes().len()).all_reduce(device, words, by)
     }
 
-    /// Gives every worker the values of worker 0, in the place of as many of its own.
-    pub fn broadcast<T: Pod>(&self, device: &Device, values: &mut Buffer<T>) -> Result<()> {
-        match self.control.rank_and_size() {
-            (_, size) if size == 1 || values.len() == 0 => Ok(()),
-            (0, size) => {
-                let send = Outgoing { to: 1..size, bytes: values.view().bytes() };
-                self.communicator(device, send.bytes.len()).exchange(device, &[send], &[])
-            }
-            _ => {
-                let room = (0, values.view_mut().bytes());
-                self.communicator(device, 0).exchange(device, &[], &[room])
-            }
+    /// Brings all workers' edges to each of the first `receivers`, in the order of the workers. All have
+    /// one shape.
+    pub fn gather(
+        &self,
+        device: &Device,
+        own: EdgeView,
+        receivers: usize,
+    ) -> Result<Option<DeviceEdges>> {
+        let ((rank, size), starts) = (self.control.rank_and_size(), starts(self.share(own.len())?));
+        let is_sent = |it: &View<u8>| it.len() > 0 && (rank > 0 || receivers > 1);
+        let columns = own.column_bytes().into_iter().filter(is_sent);
+        let sends = Vec::from_iter(columns.map(|bytes| Outgoing { to: 0..receivers, bytes }));
+        let communicator = self.communicator(device, sends.iter().map(|it| it.bytes.len()).sum());
+        if rank >= receivers {
+            return communicator.exchange(device, &sends, &[]).map(|()| None);
         }
-    }
-
-    /// Brings all workers' edges to worker 0, in the order of the workers. All have one shape.
-    pub fn gather(&self, device: &Device, own: EdgeView) -> Result<Option<DeviceEdges>> {
-        let starts = starts(self.share(own.len())?);
-        if self.control.rank_and_size().0 > 0 {
-            let columns = own.column_bytes().into_iter().filter(|it| it.len() > 0);
-            let sends = Vec::from_iter(columns.map(|bytes| Outgoing { to: 0..1, bytes }));
-            let bytes = sends.iter().map(|send| send.bytes.len()).sum();
-            return self.communicator(device, bytes).exchange(device, &sends, &[]).map(|()| None);
+        let mut all = DeviceEdges::new(device, own.vertices, own.shape, starts[size])?;
+        all.set_len(starts[size]);
+        let columns = all.column_bytes_mut(0..starts[size]);
+        let rooms_of = |from: usize| {
+            let columns = columns.into_iter().zip(own.shape.widths());
+            let range = starts[from]..starts[from + 1];
+            columns.map(move |(it, width)| (from, it.slice(range.start * width..range.end * width)))
+        };
+        let rooms = (0..size).filter(|&from| from != rank).flat_map(rooms_of);
+        communicator.exchange(
+            device,
+            &sends,
+            &Vec::from_iter(rooms.filter(|it| it.1.len() > 0)),
+        )?;
+        for ((_, room), column) in rooms_of(rank).zip(own.column_bytes()) {
+            device.copy(room, column)?;
         }
-        let (total, widths) = (starts[self.size()], own.shape.widths());
-        let mut all = DeviceEdges::new(device, own.vertices, own.shape, total)?;
-        all.load(device, own)?;
-        all.set_len(total);
-        let (columns, mut rooms) = (all.column_bytes_mut(0..total), Vec::new());
-        for (from, &[start, end]) in starts.array_windows().enumerate().skip(1) {
-            let parts =
-                columns.iter().zip(widths).map(|(it, width)| it.slice(start * width..end * width));
-            rooms.extend(parts.filter(|it| it.len() > 0).map(|it| (from, it)));
-        }
-        self.communicator(device, 0).exchange(device, &[], &rooms)?;
         Ok(Some(all))
     }
 
-    /// The same as [`Self::gather`] in several steps. The workers pair off, and each
+    /// Brings all workers' edges to worker 0 in several steps. The workers pair off, and each
     /// that has received calls `reduce` on what it then has.
     pub fn reduce(
         &self,

@@ -49,7 +49,7 @@ pub fn join(team: &Team, pieces: Vec<DeviceEdges>) -> Result<Option<DeviceEdges>
         return filled(team, pieces[0].view(), &counts, push).map(Some);
     }
     let own = pieces.into_iter().next().expect("a rank has a worker").moved_to(Device::host())?;
-    Ok(team.each(|member| member.gather(Device::host(), own.view()))?.remove(0))
+    Ok(team.each(|member| member.gather(Device::host(), own.view(), 1))?.remove(0))
 }
 
 /// Edges on the host `like` these, of which each worker writes so many.

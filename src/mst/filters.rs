@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::kernels::{self, PartFilterArgs, SliceFlagsArgs, WindowFilterArgs};
+use super::kernels::{self, MarkPickedArgs, MemberArgs, PartFilterArgs, WindowFilterArgs};
 use crate::Result;
 use crate::device::{Buffer, Device, EdgeView, Flags, Numbering, View};
 use crate::engine::Parts;
@@ -10,6 +10,8 @@ use crate::model::Goal;
 
 /// An edge's place in the order of preference: its weight's key, then its id.
 pub type Order = (u64, u64);
+/// No edge comes before this.
+pub const FIRST: Order = (0, 0);
 /// After every edge.
 pub const LAST: Order = (u64::MAX, u64::MAX);
 
@@ -54,37 +56,78 @@ impl<'a> PartFilter<'a> {
     }
 }
 
+/// The components that some lighter edges have formed.
+pub struct Sets<'a> {
+    pub roots: &'a Numbering,
+    largest: Option<Flags>,
+}
+
+impl<'a> Sets<'a> {
+    /// It is quicker to sift many edges if the root of the `largest` set is known.
+    pub fn new(device: &Device, roots: &'a Numbering, largest: Option<u32>) -> Result<Self> {
+        let members = |root: u32| {
+            let arguments = MemberArgs { roots: roots.originals.view(), root: root.into() };
+            device.flag(kernels::flag_members, roots.originals.len(), arguments)
+        };
+        Ok(Self { roots, largest: largest.map(members).transpose()? })
+    }
+}
+
 /// Flags the edges that join two sets and, with a `window`, lie in that range of the order. Without
-/// `roots`, each vertex is a set of its own. A mirror copy of the edge just before it is left out.
+/// `sets`, each vertex is a set of its own. A mirror copy of the edge just before it is left out.
 pub fn flag_open(
     device: &Device,
     edges: EdgeView,
-    roots: Option<&Numbering>,
+    sets: Option<&Sets>,
     window: Option<(Goal, &Range<Order>)>,
 ) -> Result<Flags> {
-    assert!(roots.is_none_or(|it| edges.vertices as usize <= it.originals.len()));
-    let open = WindowFilterArgs {
+    assert!(sets.is_none_or(|it| edges.vertices as usize <= it.roots.originals.len()));
+    let (step, bounds) = match window {
+        Some((goal, window)) => (kernels::flag_window, bounds_of(edges, goal, window)),
+        None => (kernels::flag_open_edges, Default::default()),
+    };
+    let arguments = WindowFilterArgs {
         edges: edges.columns(),
-        roots: roots.map_or(View::default(), |it| it.originals.view()),
-        ..Default::default()
+        roots: sets.map_or(View::default(), |it| it.roots.originals.view()),
+        largest: sets.and_then(|it| it.largest.as_ref()).map_or(View::default(), Flags::view),
+        ..bounds
     };
-    let Some((goal, &Range { start: (first_key, first_id), end: (end_key, end_id) })) = window
-    else {
-        return device.flag(kernels::flag_open_edges, edges.len(), open);
-    };
-    let weight_type = edges.shape.weights.expect("the order is one of weights") as u64;
-    let key_flip = if goal == Goal::Maximum { u64::MAX } else { 0 };
-    let arguments =
-        WindowFilterArgs { weight_type, key_flip, first_key, first_id, end_key, end_id, ..open };
-    device.flag(kernels::flag_window, edges.len(), arguments)
+    device.flag(step, edges.len(), arguments)
 }
 
-/// `count` of the flags, from the one at `first` on.
-pub fn flags_from(device: &Device, flags: &Flags, first: usize, count: usize) -> Result<Flags> {
-    assert!(first + count <= 64 * flags.view().len());
-    device.flag(
-        kernels::slice_flags,
-        count,
-        SliceFlagsArgs { flags: flags.view(), first: first as u64 },
-    )
+/// Flags all the edges that come before `end`.
+pub fn flag_lighter(device: &Device, edges: EdgeView, goal: Goal, end: Order) -> Result<Flags> {
+    device.flag(kernels::flag_lighter, edges.len(), bounds_of(edges, goal, &(FIRST..end)))
+}
+
+fn bounds_of<'a>(edges: EdgeView<'a>, goal: Goal, window: &Range<Order>) -> WindowFilterArgs<'a> {
+    let &Range { start: (first_key, first_id), end: (end_key, end_id) } = window;
+    WindowFilterArgs {
+        edges: edges.columns(),
+        weight_type: edges.shape.weights.expect("the order is one of weights") as u64,
+        key_flip: if goal == Goal::Maximum { u64::MAX } else { 0 },
+        first_key,
+        first_id,
+        end_key,
+        end_id,
+        ..Default::default()
+    }
+}
+
+/// Marks those of the `flagged` edges whose copies were `picked`. The copies are in order, from `first` on.
+pub fn mark_picked(
+    device: &Device,
+    flagged: &Flags,
+    (picked, first): (&Flags, usize),
+    marks: &mut Flags,
+) -> Result<()> {
+    let (ranks, words) = (flagged.ranks(device)?, flagged.view().len());
+    assert!(first + ranks.count <= 64 * picked.view().len());
+    let arguments = MarkPickedArgs {
+        ranked: ranks.ranked(),
+        picked: picked.view(),
+        marks: marks.view_mut(),
+        first: first as u64,
+    };
+    device.run(kernels::mark_picked, words, arguments)
 }

@@ -46,14 +46,14 @@ impl Footprint {
         with_ids.whole(vertices, edges).saturating_add(second_list + originals)
     }
 
-    /// Solving a window of all workers' edges beside a worker's own `piece` of it, which has ids.
-    pub fn window(self, vertices: u64, edges: u64, piece: u64) -> u64 {
+    /// A window of all workers' edges, beside a `part` of it that is being sent or solved.
+    pub fn window(self, vertices: u64, edges: u64, part: u64) -> u64 {
         let plain = Self(Shape { has_ids: false, ..self.0 });
-        let is_renumbered = 2 * edges < vertices;
-        let originals = if is_renumbered { 8 * edges + 2 * Flags::bytes(vertices) } else { 0 };
-        let solved_vertices = if is_renumbered { 2 * edges } else { vertices };
-        let besides = originals + piece * (self.0.with_ids().bytes_each() + 1) + Self::FIXED;
-        plain.whole(solved_vertices, edges).saturating_add(besides)
+        let solving = plain.whole(vertices.min(2 * part), part);
+        // Before and after, the ends of some edges are copied out to join sets.
+        let most = solving.max(8 * edges);
+        let flags = 3 * Flags::bytes(edges) + 2 * Flags::bytes(vertices);
+        most.saturating_add(edges * plain.0.bytes_each() + flags + Self::FIXED)
     }
 
     /// Solving a copy of a worker's edges around the vertices that others have too.

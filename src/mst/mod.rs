@@ -13,6 +13,7 @@ mod problem;
 mod reducer;
 mod samples;
 mod shares;
+mod slices;
 mod solver;
 mod tuning;
 pub mod verify;

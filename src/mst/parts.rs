@@ -160,7 +160,7 @@ impl<'a> Schedule<'a> {
         }
 
         let (mut chosen, mut merged_edges) = (chosen.moved(store, merger)?, 0);
-        let all = member.gather(merger, kept.view())?;
+        let all = member.gather(merger, kept.view(), 1)?;
         drop(kept);
         if let Some(all) = all {
             let mut ordered = all.view().ordered(merger, edges.len())?;

@@ -1,19 +1,20 @@
 //! The forest of edges that several workers have between them, in the order of the workers.
 //!
 //! No worker solves more than it must. They all sift their own edges for the lightest that still join two
-//! components, worker 0 solves that window, and the components that it finds rule out most of the rest.
-//! A heavy edge and its mirror copy in another share each cost a look at their ends. Each worker reduces
-//! what is left to a forest, and those are sifted likewise. Where vertex numbers have locality, each worker
-//! first settles all that it can alone, as a part does.
+//! components, they solve that window together, and the components that it finds rule out most of the rest.
+//! A heavy edge and its mirror copy in another share each cost a look at their ends. If more is left than a
+//! window holds, each worker reduces its own to a forest, and those are sifted likewise. Where vertex
+//! numbers have locality, each worker first settles all that it can alone, as a part does.
 
-use super::filters::{LAST, flag_open, flags_from};
+use super::filters::{FIRST, LAST, Sets, flag_open, mark_picked};
 use super::footprint::MOST_EDGES;
 use super::parts::settle;
 use super::reducer::Reducer;
 use super::samples::{self, Samples};
+use super::slices::Slice;
 use super::{Footprint, tuning};
 use crate::Result;
-use crate::device::{Device, DeviceEdges, EdgeView, Flags, Numbering, Shape, UnionFind, View};
+use crate::device::{Device, DeviceEdges, EdgeView, Flags, Shape, UnionFind, View};
 use crate::engine::{Member, has_local_numbers};
 use crate::model::{Bits, Goal};
 
@@ -190,17 +191,20 @@ impl<'a> Sharer<'a> {
         let mut most = count_for(2 * vertices as usize);
         let mut aim = count_for(tuning::light_edges(vertices)).min(most - most / 16);
 
-        let (mut sets, mut first, mut joins) = (UnionFind::new(store, vertices)?, (0, 0), 0);
+        let (mut sets, mut first, mut joins) = (UnionFind::new(store, vertices)?, FIRST, 0);
         for _ in 0..if are_forests { usize::MAX } else { tuning::MOST_SHARED_WINDOWS } {
             member.progress().check()?;
-            let roots = sets.flat_roots();
-            let open = samples.open(roots, first)?;
+            let joined = samples.sets(sets.flat_roots())?;
+            let open = samples.open(&joined, first)?;
             let end = if open.len() > most { open[aim] } else { LAST };
+            let open_each = samples.edges_for(open.len(), sizes.total) / member.size();
             if joins > 0
                 && !are_forests
-                && open.len() > count_for(vertices as usize / 2)
-                && let Some(rest) = self.reduce_open(own, roots, room)?
+                && end != LAST
+                && self.can_reduce(edges, open_each, room)
+                && let Some(rest) = self.reduce_open(own, &joined, room)?
             {
+                drop(joined);
                 drop((sets, samples));
                 let (rest, among) = self.choose_anywhere(rest, self.memory - room)?;
                 let among = among.moved(rest.device(), store)?;
@@ -208,83 +212,59 @@ impl<'a> Sharer<'a> {
                 return Ok(Some(chosen));
             }
             // The edges of earlier windows join no two sets any more.
-            let (window, joined) = (first..end, (joins > 0).then_some(roots));
-            let flags =
-                flag_open(store, ordered, joined, (end != LAST).then_some((goal, &window)))?;
-            let window = self.sizes(flags.count(store)?)?;
-            let bytes = Footprint(edges.shape).window(
-                vertices.into(),
-                window.total as u64,
-                window.longest as u64,
-            );
-            if bytes > room {
+            let (window, known) = (first..end, (joins > 0).then_some(&joined));
+            let flags = flag_open(store, ordered, known, (end != LAST).then_some((goal, &window)))?;
+            drop(joined);
+            let in_window = self.sizes(flags.count(store)?)?;
+            let fits = |part: usize| {
+                let (footprint, total) = (Footprint(edges.shape), in_window.total as u64);
+                footprint.window(vertices.into(), total, part as u64) <= room
+            };
+            let gather = || {
+                let piece = own.selected(store, &flags, false)?;
+                member.gather(store, piece.view(), member.size())
+            };
+            let window = if fits(in_window.longest) { gather()? } else { None };
+            let cut = |window| Slice::new(member, &self.reducer, window, self.sample_count() / 2);
+            let slice = window.as_ref().map(cut).transpose()?.filter(|it| fits(it.longest));
+            let (Some(window), Some(slice)) = (&window, slice) else {
                 (aim, most) = (aim.min(open.len()) / 2, aim.min(open.len()) / 2);
                 if aim == 0 {
                     break;
                 }
                 continue;
-            }
-            let mut piece = own.selected(store, &flags, true)?;
-            if joins > 0 {
-                piece.restore(roots)?;
-            }
-            let joined = (end != LAST).then_some(&mut sets).map(|sets| (sets, joins));
-            let (mut solved, count) = match member.gather(store, piece.view().counted())? {
-                Some(window) => self.solve(window, joined)?,
-                None => (Flags::zeros(store, window.total)?, 0),
             };
-            member.broadcast(store, solved.words_mut())?;
-            let among = flags_from(store, &solved, window.before_own, piece.len())?;
-            piece.view().mark_ids(store, Some(&among), &mut chosen)?;
-            joins += member.share(count)?[0];
+            let solved = slice.solve(&mut sets)?;
+            mark_picked(store, &flags, (&solved, in_window.before_own), &mut chosen)?;
+            joins += solved.count(store)?;
             if end == LAST || joins + 1 == vertices as usize {
                 return Ok(Some(chosen));
             }
-            member.broadcast(store, sets.roots_mut())?;
+            sets.join_flagged(window.view(), &solved)?;
             (first, aim) = (end, most - most / 16);
         }
         Ok(None)
     }
 
+    /// Whether a worker has `room` to solve a copy of so many of its `edges`.
+    fn can_reduce(&self, edges: EdgeView, count: usize, room: u64) -> bool {
+        let (vertices, count) = (u64::from(edges.vertices), count as u64);
+        let solving = Footprint(edges.shape).subgraph(vertices.min(2 * count), count);
+        solving <= room.saturating_sub(2 * Flags::bytes(vertices))
+    }
+
     /// The forest of this worker's edges that join two sets, between their roots. None unless every
     /// worker has `room` for that.
-    fn reduce_open(
-        &self,
-        edges: EdgeView,
-        roots: &Numbering,
-        room: u64,
-    ) -> Result<Option<DeviceEdges>> {
+    fn reduce_open(&self, edges: EdgeView, sets: &Sets, room: u64) -> Result<Option<DeviceEdges>> {
         let worker = self.member.device();
-        let open = flag_open(worker, edges, Some(roots), None)?;
-        let longest = self.sizes(open.count(worker)?)?.longest as u64;
-        if Footprint(edges.shape).window(edges.vertices.into(), longest, 2 * longest) > room {
+        let open = flag_open(worker, edges, Some(sets), None)?;
+        if !self.can_reduce(edges, self.sizes(open.count(worker)?)?.longest, room) {
             return Ok(None);
         }
         let mut rest = edges.selected(worker, &open, true)?;
-        rest.restore(roots)?;
-        let numbering =
-            (2 * rest.len() < edges.vertices as usize).then(|| rest.renumber(None)).transpose()?;
+        rest.restore(sets.roots)?;
+        let numbering = rest.renumber(None)?;
         let mut forest = rest.view().selected(worker, &self.reducer.choose(&rest)?, true)?;
-        numbering.map_or(Ok(()), |it| forest.restore(&it)).map(|()| Some(forest))
-    }
-
-    /// Flags and counts the edges of the window's forest. They join the sets, which have had so many
-    /// joins, unless that leaves only one.
-    fn solve(
-        &self,
-        mut window: DeviceEdges,
-        sets: Option<(&mut UnionFind, usize)>,
-    ) -> Result<(Flags, usize)> {
-        let (store, vertices) = (&window.device().clone(), window.view().vertices as usize);
-        let numbering = (2 * window.len() < vertices).then(|| window.renumber(None)).transpose()?;
-        let chosen = self.reducer.choose(&window)?;
-        let count = chosen.count(store)?;
-        if let Some((sets, _)) = sets.filter(|(_, joins)| joins + count + 1 < vertices) {
-            let mut forest = window.view().ends().selected(store, &chosen, false)?;
-            numbering.map_or(Ok(()), |it| forest.restore(&it))?;
-            sets.join(forest.view())?;
-            sets.roots()?;
-        }
-        Ok((chosen, count))
+        forest.restore(&numbering).map(|()| Some(forest))
     }
 }

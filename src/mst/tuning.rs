@@ -28,8 +28,9 @@ pub fn light_edges(vertices: u32) -> usize {
     (LIGHT_EDGES_PER_VERTEX * f64::from(vertices)) as usize
 }
 
-/// Shares that need more windows, for lack of room, are first reduced to their forests.
-pub const MOST_SHARED_WINDOWS: usize = 5;
+/// Shares that need more windows, for lack of room, are first reduced to their forests. That takes about as
+/// long as this many windows.
+pub const MOST_SHARED_WINDOWS: usize = 16;
 
 /// With more arcs a vertex, mirror copies included, a window is less work than a share.
 pub const CONTRACTED_UP_TO_ARCS_PER_VERTEX: u64 = 8;
@@ -55,6 +56,9 @@ pub fn chunk_bytes(memory: u64) -> u64 {
 
 /// Edges sampled to cut the order of all edges into windows.
 pub const WINDOW_SAMPLES: usize = 1 << 14;
+
+/// Edges sampled for each worker, to cut a window into slices.
+pub const SAMPLES_A_SLICE: usize = 512;
 
 /// On the host, a window is at least this share of the edges, which bounds the passes.
 pub const HOST_WINDOWS: usize = 16;

@@ -6,13 +6,11 @@
 
 use std::ops::Range;
 
-use super::filters::{LAST, Order, flag_open};
+use super::filters::{FIRST, LAST, Order, Sets, flag_open};
 use super::samples::{self, Samples};
 use super::{Footprint, tuning};
 use crate::Result;
-use crate::device::{
-    Device, DeviceEdges, EdgeView, Flags, Numbering, UnionFind, for_each_chunk, require,
-};
+use crate::device::{Device, DeviceEdges, EdgeView, Flags, UnionFind, for_each_chunk, require};
 use crate::model::Goal;
 use crate::progress::Progress;
 
@@ -87,18 +85,19 @@ impl WindowSolver<'_> {
 
         let (mut sets, mut chosen) =
             (UnionFind::new(store, edges.vertices)?, Flags::zeros(store, edges.len())?);
-        let (mut start, mut joins) = (Some((0, 0)), 0);
+        let (mut start, mut joins) = (Some(FIRST), 0);
         while let Some(first) = start.filter(|_| joins + 1 < edges.vertices as usize) {
-            let roots = sets.roots()?;
-            let end = samples.open(roots, first)?.get(open_samples).copied();
-            let Some(mut window) = self.select(roots, &(first..end.unwrap_or(LAST)))? else {
+            let joined = samples.sets(sets.roots()?)?;
+            let end = samples.open(&joined, first)?.get(open_samples).copied();
+            let Some(mut window) = self.select(&joined, &(first..end.unwrap_or(LAST)))? else {
                 open_samples /= 2;
                 if open_samples == 0 {
                     return Ok(None);
                 }
                 continue;
             };
-            window.restore(roots)?;
+            window.restore(joined.roots)?;
+            drop(joined);
             let numbering = window.renumber(None)?;
             let mut forest = (self.reduce)(&window)?;
             forest.restore(&numbering)?;
@@ -110,14 +109,14 @@ impl WindowSolver<'_> {
     }
 
     /// The window's open edges; none if they are too many.
-    fn select(&self, roots: &Numbering, window: &Range<Order>) -> Result<Option<DeviceEdges>> {
+    fn select(&self, sets: &Sets, window: &Range<Order>) -> Result<Option<DeviceEdges>> {
         let Self { store, edges, .. } = *self;
         let capacity = self.capacity.min(edges.len()).min(2 * self.window);
         let mut found =
             Some(DeviceEdges::new(store, edges.vertices, edges.shape.with_ids(), capacity)?);
         for_each_chunk(store, edges, None, self.chunk, |chunk| {
             self.progress.check()?;
-            let flags = flag_open(store, chunk, Some(roots), Some((self.goal, window)))?;
+            let flags = flag_open(store, chunk, Some(sets), Some((self.goal, window)))?;
             let ranks = flags.ranks(store)?;
             found.take_if(|found| found.len() + ranks.count > self.capacity);
             found.as_mut().map_or(Ok(()), |found| found.extend(chunk, &ranks))

@@ -47,11 +47,11 @@ fn check_collectives(member: &Member, device: &Device, scale: usize) -> Result<(
         EdgeView::of(&graph.edges).slice(11 * rank / ranks.end..11 * (rank + 1) / ranks.end);
     let mut own = DeviceEdges::new(device, 2, share.shape, share.len())?;
     own.load(device, share)?;
-    let weights = member.gather(device, own.view())?.map(|all| device.read(all.view().narrow));
-    assert_eq!(weights.transpose()?, (rank == 0).then(|| Vec::from_iter(0..11)));
-    let mut values = device.copy_of(View::of(&[rank, 7]))?;
-    member.broadcast(device, &mut values)?;
-    assert_eq!(device.release(values)?, [0, 7]);
+    for receivers in [1, ranks.end] {
+        let all = member.gather(device, own.view(), receivers)?;
+        let weights = all.map(|all| device.read(all.view().narrow)).transpose()?;
+        assert_eq!(weights, (rank < receivers).then(|| Vec::from_iter(0..11)));
+    }
     let weights = member.reduce(own, Ok)?.map(|all| device.read(all.view().narrow)).transpose()?;
     assert_eq!(weights, (rank == 0).then(|| Vec::from_iter(0..11)));
     Ok(())
