@@ -14,7 +14,10 @@ use super::{Board, Rank};
 use crate::message::Advise;
 use crate::{Error, Result};
 
+/// Between two looks at the board, which a server may have to answer for every rank.
 const RETRY: Duration = Duration::from_millis(10);
+/// The looks at a rank's own port in that time.
+const POLLS: u32 = 10;
 /// How long one greeting may take.
 const GREETING: Duration = Duration::from_secs(2);
 
@@ -189,9 +192,9 @@ impl<'a> Attendee<'a> {
             if Instant::now() >= deadline {
                 return Ok(Err(absent));
             }
-            let Ok(guest) = listener.accept().and_then(|(stream, _)| welcome(stream, token)) else {
+            let poll = |_| listener.accept().inspect_err(|_| thread::sleep(RETRY / POLLS)).ok();
+            let Some(Ok(guest)) = (0..POLLS).find_map(poll).map(|it| welcome(it.0, token)) else {
                 self.board.check()?;
-                thread::sleep(RETRY);
                 continue;
             };
             let Greeting { index, size, .. } = guest.0;

@@ -2,6 +2,8 @@
 
 use std::borrow::Cow;
 
+use rayon::prelude::*;
+
 use super::Link;
 use super::clock::Clock;
 use super::communicator::{Communicator, Incoming, Outgoing};
@@ -29,7 +31,8 @@ impl Communicator for Sockets<'_> {
             } else {
                 bytes.on_host().into()
             };
-            to.clone().filter(|&to| to != self.rank()).for_each(|to| self.link.send_to(to, &bytes));
+            let (link, peers) = (self.link, to.clone().into_par_iter());
+            peers.filter(|&to| to != link.rank()).for_each(|to| link.send_to(to, &bytes));
         }
         receives.iter().try_for_each(|&(from, room)| {
             device.copy(room, View::of(&self.clock.waiting(|| self.link.receive_from(from))?))

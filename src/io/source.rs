@@ -306,9 +306,28 @@ impl Source {
 
     /// That of some of a file's stored bytes. It holds few of their pages at a time.
     pub fn checksum(&self, bytes: Range<usize>) -> u64 {
+        self.hash(bytes, |_| ())
+    }
+
+    /// A file's fingerprint, and from the same pass the checksums of the `shares` that make up its bytes.
+    pub fn fingerprint_by_shares(
+        &self,
+        shares: impl Iterator<Item = Range<usize>>,
+    ) -> (Vec<u64>, Fingerprint) {
+        let mut whole = XxHash3_64::new();
+        let shares = shares.map(|share| self.hash(share, |bytes| whole.write(bytes))).collect();
+        (shares, self.named(whole.finish()))
+    }
+
+    /// `look` gets each piece of the bytes while that is in the cache.
+    fn hash(&self, bytes: Range<usize>, mut look: impl FnMut(&[u8])) -> u64 {
+        const CACHED: usize = 1 << 18;
         let mut hasher = XxHash3_64::new();
         for window in bytes.clone().step_by(WINDOW).map(|at| at..bytes.end.min(at + WINDOW)) {
-            hasher.write(&self.stored.bytes()[window.clone()]);
+            for piece in self.stored.bytes()[window.clone()].chunks(CACHED) {
+                hasher.write(piece);
+                look(piece);
+            }
             self.stored.release(window);
         }
         hasher.finish()

@@ -61,12 +61,12 @@ impl Comparison {
         let (rank, size) = (link.rank(), link.size());
         let is_last = rank + 1 == size;
         let hash = move |source: &Source| {
-            let of_share = |it| source.checksum(Stretch::new(it, size).of(source.stored_size()));
-            thread::scope(|scope| {
-                let whole = is_last.then(|| scope.spawn(|| source.streamed_fingerprint()));
-                let shares = (0..size).filter(|&it| is_last || it == rank).map(of_share).collect();
-                Ok((shares, whole.map(|it| it.join().expect("hashing does not panic"))))
-            })
+            let share = |it| Stretch::new(it, size).of(source.stored_size());
+            if !is_last {
+                return Ok((vec![source.checksum(share(rank))], None));
+            }
+            let (shares, whole) = source.fingerprint_by_shares((0..size).map(share));
+            Ok((shares, Some(whole)))
         };
         let hashing = thread::spawn(move || {
             // SAFETY: on Linux this only has the calling thread, and those that it starts, give way to others.
