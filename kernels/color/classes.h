@@ -40,8 +40,10 @@ struct LengthArgs {
 
 FLAG_STEP(flag_long_lists, LengthArgs) { return list_length(a.lists, item) > a.most_length; }
 
+// An item stands for every `stride`-th vertex.
 struct ProbeArgs {
     struct Conflicts graph;
+    u64 stride;
 };
 
 enum { SAMPLED_ONE_IN = 61, NEAR_NUMBERS = 64 };
@@ -57,10 +59,10 @@ DEVICE bool has_near_number(const struct Conflicts graph, const struct Csr lists
 
 // Flags the sampled vertices that conflict with one whose number is near their own.
 FLAG_STEP(flag_structured, ProbeArgs) {
-    const u32 id = id_in_graph(a.graph, item);
-    if (id % SAMPLED_ONE_IN != 0 || list_length(a.graph.lists, item) >= LONG_LIST) return false;
-    if (!a.graph.has_nets) return has_near_number(a.graph, a.graph.lists, item, id);
-    FOR_LIST(arc, a.graph.lists, item) {
+    const u32 vertex = item * a.stride, id = id_in_graph(a.graph, vertex);
+    if (id % SAMPLED_ONE_IN != 0 || list_length(a.graph.lists, vertex) >= LONG_LIST) return false;
+    if (!a.graph.has_nets) return has_near_number(a.graph, a.graph.lists, vertex, id);
+    FOR_LIST(arc, a.graph.lists, vertex) {
         if (has_near_number(a.graph, a.graph.members, a.graph.lists.ends[arc], id)) return true;
     }
     return false;
@@ -74,11 +76,11 @@ struct BalanceArgs {
     struct Conflicts graph;
     u32* colors;
     const u32* vertices;
-    // For each colour, its bit among the targets, or 0.
-    u32* target_bits;
-    u32* moved;
-    // Is raised to the number of vertices, from `start` on and around, that the items have looked at.
-    u64* reach;
+    // Each colour's place among all the targets, or NONE. This step's targets start at `first_place`.
+    const u32* places;
+    // The moves to each target. After those comes the number of vertices, from `start` on and around, that the
+    // items have looked at.
+    u64* counts;
     u32 targets[MOST_TARGETS];
     u32 capacities[MOST_TARGETS];
     u32 source;
@@ -86,17 +88,29 @@ struct BalanceArgs {
     u32 vertex_count;
     u32 item_count;
     u32 start;
+    u32 first_place;
 };
 
 FLAG_STEP(flag_class, BalanceArgs) { return a.colors[item] == a.source; }
 
-STEP(toggle_targets, BalanceArgs) { a.target_bits[a.targets[item]] ^= 1u << item; }
+// The bit of the target that an arc's end has, if it has one.
+DEVICE u32 target_at(const struct BalanceArgs a, const struct Csr lists, u64 arc) {
+    const u32 target = a.places[a.colors[lists.ends[arc]]] - a.first_place;
+    return (u32)(target < MOST_TARGETS) << target % MOST_TARGETS;
+}
+
+// A GPU reads this many arcs between two looks at what is left, or it would wait for each in turn.
+#define ARCS_A_LOOK (ON_GPU ? 8 : 1)
 
 // Those of the `free` targets that no vertex of a list has. A hub soon has none left.
 DEVICE u32 still_free(const struct BalanceArgs a, const struct Csr lists, u32 owner, u32 free) {
-    FOR_LIST(arc, lists, owner) {
-        if (!(free &= ~a.target_bits[a.colors[lists.ends[arc]]])) break;
+    const u64 stop = list_start(lists, owner + 1);
+    u64 first = list_start(lists, owner);
+    for (; first + ARCS_A_LOOK <= stop; first += ARCS_A_LOOK) {
+        UNROLLED for (u32 arc = 0; arc < ARCS_A_LOOK; arc++) free &= ~target_at(a, lists, first + arc);
+        if (free == 0) return 0;
     }
+    for (; first < stop; first++) free &= ~target_at(a, lists, first);
     return free;
 }
 
@@ -124,8 +138,8 @@ STEP(move_to_smaller, BalanceArgs) {
         moved[best]++, surplus--;
         if (--capacities[best] == 0) open ^= 1u << best;
     }
-    atomic_raise(a.reach, index - item);
+    atomic_raise(&a.counts[MOST_TARGETS], index - item);
     for (u32 target = 0; target < MOST_TARGETS; target++) {
-        if (moved[target] > 0) atomic_add(&a.moved[target], moved[target]);
+        if (moved[target] > 0) atomic_add(&a.counts[target], (u64)moved[target]);
     }
 }

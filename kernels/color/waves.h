@@ -21,8 +21,11 @@ struct Net {
 // it may need. A net has one for each 4 members, and lists the colours beyond those.
 enum { ARCS_A_WORD = 32, MEMBERS_A_WORD = 4 };
 
-// Enough of a net's further colours to spare most searches a look at its words and its list.
+// All that most searches need of a net's further colours, so that they look in one place.
 struct HighColors {
+    // The place of its first member, and the number of its words.
+    u32 start;
+    u32 words;
     // How many of its first words have no free colour.
     u32 full_words;
     // The length of its list, and the last colour there.
@@ -115,13 +118,19 @@ DEVICE void sort_long_net(const struct WaveArgs a, u32* members, u32 size) {
     }
 }
 
+STEP(open_nets, WaveArgs) {
+    const u32 start = list_start(a.graph.members, item), stop = list_start(a.graph.members, item + 1);
+    const struct Net net = {0, start + 1, stop};
+    const struct HighColors high = {start, stop / MEMBERS_A_WORD - start / MEMBERS_A_WORD, 0, 0, 0};
+    a.nets[item] = net, a.highs[item] = high;
+}
+
 STEP(order_members, WaveArgs) {
     const u32 first = list_start(a.graph.members, item), size = list_length(a.graph.members, item);
     u32* const members = a.members + first;
     if (size <= SHORT_NET) sort_short_net(a, members, size);
     else sort_long_net(a, members, size);
-    const struct Net net = {0, first + 1, first + size};
-    a.nets[item] = net;
+    open_nets_item(a, item);
     if (size > 0) atomic_add(&a.states[members[0]], ~0u);
 }
 
@@ -129,19 +138,14 @@ QUEUE_STEP(start_waves, WaveArgs) {
     if (--a.states[item] == UNCOLORED) push_by_length(a.queues, writer, SMALL_VERTICES, a.graph.lists, item);
 }
 
-DEVICE u32 word_count(const struct Csr lists, u32 owner, u32 arcs_each) {
-    return list_start(lists, owner + 1) / arcs_each - list_start(lists, owner) / arcs_each;
-}
-
 // The colours from 64 * (`word` + 1) on that a net's members have.
-DEVICE u64 taken_in_net(const struct WaveArgs a, u32 net, u32 word) {
-    if (word < word_count(a.graph.members, net, MEMBERS_A_WORD)) return a.bitmaps[list_start(a.graph.members, net) / MEMBERS_A_WORD + word];
-    const struct HighColors list = a.highs[net];
+DEVICE u64 taken_in_net(const struct WaveArgs a, const struct HighColors* net, u32 word) {
+    if (word < net->words) return a.bitmaps[net->start / MEMBERS_A_WORD + word];
     // Colours mostly rise, so the word is seldom below the last one.
-    if (list.highest / 64 <= word) return 0;
-    const u32* const colors = a.high_colors + list_start(a.graph.members, net);
-    u32 end = list.count;
-    if (list.highest / 64 > word + 1) {
+    if (net->highest / 64 <= word) return 0;
+    const u32* const colors = a.high_colors + net->start;
+    u32 end = net->count;
+    if (net->highest / 64 > word + 1) {
         for (u32 low = 0; low < end;) {
             const u32 middle = (low + end) / 2;
             if (colors[middle] / 64 > word + 1) end = middle;
@@ -163,9 +167,9 @@ DEVICE u32 first_high_fit(const struct WaveArgs a, u32 vertex) {
     u32 count = 0, word = 0;
     FOR_LIST(arc, a.graph.lists, vertex) word = higher_of(word, a.highs[a.graph.lists.ends[arc]].full_words);
     FOR_LIST(arc, a.graph.lists, vertex) {
-        const u32 net = a.graph.lists.ends[arc], first = list_start(a.graph.members, net) / MEMBERS_A_WORD;
-        const u64 words = word_count(a.graph.members, net, MEMBERS_A_WORD), entry = words << 32 | first;
-        if (words <= word) continue;
+        const struct HighColors* const net = a.highs + a.graph.lists.ends[arc];
+        const u64 entry = (u64)net->words << 32 | net->start / MEMBERS_A_WORD;
+        if (net->words <= word) continue;
         u32 place = count;
         for (; place > 0 && widest[place - 1] < entry; place--) widest[place] = widest[place - 1];
         widest[place] = entry, count += count < WIDEST_NETS;
@@ -175,7 +179,7 @@ DEVICE u32 first_high_fit(const struct WaveArgs a, u32 vertex) {
         for (u32 i = 0; i < count && word < widest[i] >> 32 && ~taken; i++) taken |= a.bitmaps[(u32)widest[i] + word];
         FOR_LIST(arc, a.graph.lists, vertex) {
             if (!~taken) break;
-            taken |= taken_in_net(a, a.graph.lists.ends[arc], word);
+            taken |= taken_in_net(a, a.highs + a.graph.lists.ends[arc], word);
         }
         if (~taken) return 64 * (word + 1) + lowest_of_wide(~taken);
     }
@@ -183,7 +187,11 @@ DEVICE u32 first_high_fit(const struct WaveArgs a, u32 vertex) {
 
 DEVICE u32 first_fit_in_nets(const struct WaveArgs a, u32 vertex) {
     u64 taken = 0;
-    FOR_LIST(arc, a.graph.lists, vertex) taken |= a.nets[a.graph.lists.ends[arc]].taken;
+    FOR_LIST(arc, a.graph.lists, vertex) {
+        // With this look, a GPU would wait for each load in turn.
+        if (ON_CPU && !~taken) break;
+        taken |= a.nets[a.graph.lists.ends[arc]].taken;
+    }
     return ~taken ? (u32)lowest_of_wide(~taken) : first_high_fit(a, vertex);
 }
 
@@ -193,19 +201,18 @@ DEVICE void take_in_net(const struct WaveArgs a, u32 net, u32 color) {
         a.nets[net].taken |= 1ull << color;
         return;
     }
-    const u32 first = list_start(a.graph.members, net) / MEMBERS_A_WORD, words = word_count(a.graph.members, net, MEMBERS_A_WORD);
-    if (color / 64 > words) {
-        u32* const colors = a.high_colors + list_start(a.graph.members, net);
-        struct HighColors* const list = a.highs + net;
-        u32 place = list->count++;
-        if (color > list->highest) list->highest = color;
+    struct HighColors* const high = a.highs + net;
+    if (color / 64 > high->words) {
+        u32* const colors = a.high_colors + high->start;
+        u32 place = high->count++;
+        if (color > high->highest) high->highest = color;
         else for (; place > 0 && colors[place - 1] > color; place--) colors[place] = colors[place - 1];
         colors[place] = color;
         return;
     }
-    a.bitmaps[first + color / 64 - 1] |= 1ull << color % 64;
-    u32* const full = &a.highs[net].full_words;
-    while (*full < words && !~a.bitmaps[first + *full]) ++*full;
+    u64* const words = a.bitmaps + high->start / MEMBERS_A_WORD;
+    words[color / 64 - 1] |= 1ull << color % 64;
+    while (high->full_words < high->words && !~words[high->full_words]) high->full_words++;
 }
 
 DEVICE u64* bitmap_of(const struct WaveArgs a, u32 vertex) { return a.bitmaps + list_start(a.graph.lists, vertex) / ARCS_A_WORD; }
@@ -300,6 +307,7 @@ STEP(color_in_sequence, WaveArgs) {
     u32 colors = item;
     for (u32 place = 0; place < a.count && colors <= a.most_colors; place++) {
         const u32 vertex = a.order ? a.order[place] : place;
+        if (a.order && place + 4 < a.count) __builtin_prefetch(a.graph.lists.ends + list_start(a.graph.lists, a.order[place + 4]));
         const u32 color = a.states[vertex] = first_fit(a, vertex);
         colors = higher_of(colors, color + 1);
         FOR_LIST(arc, a.graph.lists, vertex) {

@@ -3,7 +3,7 @@
 use super::conflicts::Share;
 use super::kernels::{self, BalanceArgs, MOST_TARGETS};
 use crate::Result;
-use crate::device::ViewMut;
+use crate::device::{NONE, ViewMut};
 use crate::progress::Progress;
 
 // These decide the colours, so they are the same on every device.
@@ -83,9 +83,12 @@ fn drain(
 
     let mut smaller = Vec::from_iter((0..sizes.len()).filter(|&class| sizes[class] < level));
     smaller.sort_by_key(|&class| sizes[class]);
+    let mut places = vec![NONE; sizes.len()];
+    (0..).zip(&smaller).for_each(|(place, &class)| places[class] = place);
+    let places = device.adopt(places)?;
     // Each group of targets gets the vertices that follow those of the last.
-    let (mut failures, mut start, mut bits) = (0, 0, device.zeros(sizes.len())?);
-    for targets in smaller.chunks(MOST_TARGETS) {
+    let (mut failures, mut start) = (0, 0);
+    for (first_place, targets) in (0..).step_by(MOST_TARGETS).zip(smaller.chunks(MOST_TARGETS)) {
         let surplus = sizes[source] - level;
         if surplus == 0 || failures == MOST_FAILURES {
             break;
@@ -98,19 +101,18 @@ fn drain(
         }
         let moves = surplus.min(arguments.capacities.iter().map(|&room| u64::from(room)).sum());
         let items = (vertices.len() / VERTICES_AN_ITEM).min((moves / LEAST_MOVES) as usize).max(1);
-        let (mut moved, mut reach) = (device.zeros(targets.len())?, device.zeros(1)?);
-        (arguments.target_bits, arguments.moved) = (bits.view_mut(), moved.view_mut());
-        (arguments.start, arguments.reach) = (start as u32, reach.view_mut());
+        let mut counts = device.zeros(MOST_TARGETS + 1)?;
+        (arguments.places, arguments.counts) = (places.view(), counts.view_mut());
+        (arguments.start, arguments.first_place) = (start as u32, first_place);
         (arguments.surplus, arguments.item_count) = (surplus as u32, items as u32);
-        device.run(kernels::toggle_targets, targets.len(), arguments)?;
         device.run_in_tasks(kernels::move_to_smaller, items, 256, arguments)?;
-        device.run(kernels::toggle_targets, targets.len(), arguments)?;
-        start = (start + device.release(reach)?[0]) % vertices.len() as u64;
-        let moved = device.release(moved)?;
+        let counts = device.release(counts)?;
+        let (moved, reach) = (&counts[..MOST_TARGETS], counts[MOST_TARGETS]);
+        start = (start + reach) % vertices.len() as u64;
         failures += u32::from(moved.iter().all(|&count| count == 0));
         for (&class, count) in targets.iter().zip(moved) {
-            sizes[class] += u64::from(count);
-            sizes[source] -= u64::from(count);
+            sizes[class] += count;
+            sizes[source] -= count;
         }
     }
     Ok(())

@@ -14,7 +14,7 @@ pub const MOST_MEMBERS: u64 = (1 << 31) - 2;
 /// Its list's start, its rank, its state, the best colour so far, and its places in queues.
 const PER_VERTEX: u64 = 40;
 /// Its list's start, and either its states in the waves or its losses and its place in a queue.
-const PER_NET: u64 = 32;
+const PER_NET: u64 = 40;
 /// Its ends are kept for the check.
 const PER_EDGE: u64 = 8;
 /// Its end, and a slot and a half while its list is made or checked.

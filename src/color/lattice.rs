@@ -42,14 +42,11 @@ impl Grid {
     /// or have more than `most_pairs` of members to compare.
     pub fn possible_strides(nets: &[Net], points: u32, most_pairs: usize) -> Option<Vec<u32>> {
         let most = OFFSETS_A_MEMBER * nets.iter().map(Vec::len).max()?;
-        let shapes = Self::line().shapes(nets);
-        let pairs: usize = shapes.iter().map(|shape| shape.len().pow(2) / 2).sum();
-        let to_either_end = |shape: &Vec<Step>| {
-            let last = shape.last().map_or(0, |step| step[0]);
-            Vec::from_iter(shape.iter().flat_map(|step| [step[0], last - step[0]]))
-        };
-        let offsets = distinct(shapes.iter().flat_map(to_either_end).map(|it| it as u32));
-        (offsets.len() <= most && pairs <= most_pairs).then(|| {
+        let to_either_end = |net: &Net, member: u32| [member - net[0], net[net.len() - 1] - member];
+        let offsets =
+            distinct(nets.iter().flat_map(|net| net.iter().flat_map(|&it| to_either_end(net, it))));
+        let pairs = || Self::line().shapes(nets).iter().map(|it| it.len().pow(2) / 2).sum();
+        (offsets.len() <= most && most_pairs >= pairs()).then(|| {
             offsets.into_iter().filter(|&it| it > 1 && points.is_multiple_of(it)).collect()
         })
     }

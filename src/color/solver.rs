@@ -101,9 +101,11 @@ impl<'a, 'm> Solver<'a, 'm> {
             return Ok(true);
         }
         let (share, device) = (self.share, &self.share.device);
-        let arguments = ProbeArgs { graph: share.conflicts() };
-        let own =
-            device.flag(kernels::flag_structured, share.own_count(), arguments)?.count(device)?;
+        // A worker that is alone has the vertices under their own numbers.
+        let stride = if share.ghosts.is_none() { SAMPLED_ONE_IN } else { 1 };
+        let arguments = ProbeArgs { graph: share.conflicts(), stride: stride as u64 };
+        let items = share.own_count().div_ceil(stride);
+        let own = device.flag(kernels::flag_structured, items, arguments)?.count(device)?;
         Ok(2 * SAMPLED_ONE_IN * self.member.share(own)?.iter().sum::<usize>()
             >= self.share.total_count)
     }

@@ -70,12 +70,12 @@ fn color_in_waves(
     };
     let (net_count, net_words) =
         share.nets().map_or((0, 0), |it| (it.count(), it.ends.len() / MEMBERS_A_WORD));
-    let (mut states, mut nets) = (device.zeros(share.lists.count())?, device.zeros(net_count)?);
+    let (mut states, mut nets) = (device.zeros(share.lists.count())?, device.allocate(net_count)?);
     let (words, taken_count) = match share.nets() {
         Some(_) => (net_words, 0),
         None => (share.lists.ends.len() / ARCS_A_WORD, share.own_count()),
     };
-    let (mut bitmaps, mut highs) = (device.zeros(words)?, device.zeros(net_count)?);
+    let (mut bitmaps, mut highs) = (device.zeros(words)?, device.allocate(net_count)?);
     let mut high_colors = device.allocate(share.nets().map_or(0, |it| it.ends.len()))?;
     // The ranks are needed only for counting, so the colours around each vertex take their place.
     let salt = ranks.as_ref().map(|(_, salt)| *salt);
@@ -105,6 +105,7 @@ fn color_in_waves(
         ..Default::default()
     };
     if is_in_sequence {
+        device.run(kernels::open_nets, net_count, arguments)?;
         device.run(kernels::color_in_sequence, 1, arguments)?;
     } else {
         device.run(kernels::open_vertices, count, arguments)?;

@@ -220,8 +220,8 @@ fn large_problems_get_the_colours_of_the_cpu_under_any_cap(backend: Backend) {
         // Exactly what the planner allows, so that an allocation beyond its formula fails.
         let whole = 6144
             + match problem {
-                ColorProblem::Distance2 => 333 * vertices / 4 + 30 * edges,
-                _ => 32 * vertices + 161 * 2000 / 4 + 23 * edges,
+                ColorProblem::Distance2 => 365 * vertices / 4 + 30 * edges,
+                _ => 40 * vertices + 161 * 2000 / 4 + 23 * edges,
             };
         for options in [ColorOptions { balance: true, ..Default::default() }, Effort::Fast.into()] {
             let options = ColorOptions { problem: Some(problem), ..options };
