@@ -50,9 +50,11 @@ STEP(measure_runs, MeasureCellsArgs) {
 
 // Rounded down.
 VECTOR_STEP(space_pivots, MeasureCellsArgs) {
-    const struct Row one = row_of(a.pivots, item / a.pivot_count), other = row_of(a.pivots, item % a.pivot_count);
+    const u64 row = item / a.pivot_count, column = item % a.pivot_count;
+    if (column > row) return;
+    const struct Row one = row_of(a.pivots, row), other = row_of(a.pivots, column);
     const double key = a.pivots.layers ? key_of_bits(a.pivots, (const u32*)one.values, (const u32*)other.values, ENDLESS) : key_of_floats(a.pivots.norm, a.pivots.dimensions, one, other, ENDLESS);
-    a.spacing[item] = length_of(a.pivots.norm, key) * (1 - 3e-9) - 2e-150;
+    a.spacing[item] = a.spacing[column * a.pivot_count + row] = length_of(a.pivots.norm, key) * (1 - 3e-9) - 2e-150;
 }
 
 // The lists hold ids until `finish_lists`. Without pivots, every tile is near.

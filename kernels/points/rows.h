@@ -29,7 +29,8 @@ DEVICE double coordinate_of(const struct Row row, u32 axis) {
     return row.scale ? scaled_value(*row.scale, value) : value;
 }
 
-enum { WIDENED_AXES = 64 };
+// A GPU's threads share one cache for all their arrays.
+#define WIDENED_AXES (ON_GPU ? 8 : 64)
 
 // So many coordinates from `first` on, in loops that the CPU's vectors can take.
 DEVICE void widen(const struct Row row, u32 first, u32 count, double* __restrict__ to) {

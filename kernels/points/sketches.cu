@@ -192,7 +192,7 @@ DEVICE void take_offers(const SeekArgs& a, u32 query) {
             }
             if (gathered == 0) break;
             const u32 first_other = __shfl_sync(ALL_LANES, own_other, 0), other = own_other == NONE ? first_other : own_other;
-            const double key = key_by_lanes<16>(a.rows, point, a.other_rows, other);
+            const double key = key_by_lanes<16>(a.rows, point, a.other_rows, other, a.rows.scales || a.other_rows.scales);
             list.offer(own_other != NONE && lane() % 8 == 0, a.cores ? fmax(key, fmax(own_core, a.other_cores[other])) : key, other);
             limit = min(limit, gap_limit(a, list.last_key));
         }

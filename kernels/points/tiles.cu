@@ -252,18 +252,18 @@ KERNEL __launch_bounds__(SHORTLIST_BLOCK, 2) shortlist_apart_by_products(const T
 #include "points/word_tiles.cuh"
 
 // Gives each group of eight lanes its reference's exact key, and lists those that are near enough.
-DEVICE void consider(const TileArgs& p, u32 query, WarpList& list, u32 reference) {
+DEVICE void consider(const TileArgs& p, u32 query, WarpList& list, u32 reference, bool are_scaled) {
     const u32 readable = min(reference, p.reference_count - 1), id = p.ids[readable], own_id = p.queries.ids[query];
     const double core = p.cores ? fmax(p.cores[readable], p.queries.cores[query]) : 0;
     const bool is_other = p.components ? p.components[readable] != p.queries.components[query] : !p.is_own || id != own_id;
     const bool counts = reference == readable && is_other && lane() % 8 == 0 && is_nearer(core, id, list.last_key, list.last_id);
     if (!any_lane(counts)) return;
-    const double key = p.rows.layers ? key_of_bit_rows(p, own_id, id) : key_by_lanes<8>(p.query_rows, own_id, p.rows, id);
+    const double key = !are_scaled && p.rows.layers ? key_of_bit_rows(p, own_id, id) : key_by_lanes<8>(p.query_rows, own_id, p.rows, id, are_scaled);
     list.offer(counts, fmax(core, key), id);
 }
 
 // A warp takes its query's flagged references four at a time, then sets its next margin.
-DEVICE void refine_query(const TileArgs& p, u32 query) {
+DEVICE void refine_query(const TileArgs& p, u32 query, bool are_scaled) {
     if (!any_lane(lane() * SPAN < p.order.turns && near_turns(p, query / TILE, lane() * SPAN) != 0)) return;
     const u32 k = p.queries.k;
     WarpList list = {p.queries.best_keys + u64(query) * k, p.queries.best_ids + u64(query) * k, k};
@@ -285,18 +285,22 @@ DEVICE void refine_query(const TileArgs& p, u32 query) {
                 if (lane() == holder) flags &= flags - 1;
                 if (lane() / 8 == gathered) own_reference = reference;
                 if (++gathered < 4) continue;
-                consider(p, query, list, own_reference);
+                consider(p, query, list, own_reference, are_scaled);
                 gathered = 0, own_reference = NONE;
             }
         }
     }
-    if (gathered > 0) consider(p, query, list, own_reference);
+    if (gathered > 0) consider(p, query, list, own_reference, are_scaled);
     if (lane() == 0 && list.last_key != first_bound && p.rows.norm == SQUARES) {
         p.packed.margins[query] = query_margin(p, query, list.last_key);
     }
 }
 
 // Warps stride over the queries, because a few of those have most of the flags.
-KERNEL __launch_bounds__(BLOCK, 4) refine(const TileArgs p) {
-    for (u32 query = grid_warp(); query < p.queries.count; query += grid_warps()) refine_query(p, query);
+DEVICE void refine_queries(const TileArgs& p, bool are_scaled) {
+    for (u32 query = grid_warp(); query < p.queries.count; query += grid_warps()) refine_query(p, query, are_scaled);
 }
+
+// Scales take registers, whose spilling would slow the rows that have none.
+KERNEL __launch_bounds__(BLOCK, 4) refine(const TileArgs p) { refine_queries(p, false); }
+KERNEL __launch_bounds__(BLOCK, 4) refine_scaled(const TileArgs p) { refine_queries(p, true); }

@@ -26,8 +26,7 @@ struct RowReader {
 
 // Each lane has one of the partial sums. The precisions are constants in each of its uses but one.
 template <u32 UNROLLED_AXES>
-DEVICE double key_by_lanes(const Rows& rows, const RowReader& own, u32 own_precision, const RowReader& other, u32 other_precision, bool are_scaled, bool are_centred) {
-    const u32 norm = are_scaled ? SQUARES : rows.norm, dimensions = rows.dimensions;
+DEVICE double key_by_lanes(u32 norm, u32 dimensions, const RowReader& own, u32 own_precision, const RowReader& other, u32 other_precision, bool are_scaled, bool are_centred) {
     double sum = 0;
     const auto gap = [&](u32 axis) { return fabs(own.at(own_precision, axis, are_scaled, are_centred) - other.at(other_precision, axis, are_scaled, are_centred)); };
     if (norm == LARGEST) {
@@ -40,27 +39,31 @@ DEVICE double key_by_lanes(const Rows& rows, const RowReader& own, u32 own_preci
     return sum;
 }
 
-// The whole warp calls it. A kernel with registers to spare has more loads under way.
+// The whole warp calls it. The rows `are_scaled` if either has scales. A kernel with registers to spare has more loads under way.
 template <u32 UNROLLED_AXES>
-DEVICE double key_by_lanes(const Rows& own_rows, u32 own_row, const Rows& other_rows, u32 other_row) {
-    // Otherwise each few loads would wait for memory in turn.
-    for (u32 byte = lane() % 8 * 128; byte < other_rows.row_bytes; byte += 8 * 128) {
+DEVICE double key_by_lanes(const Rows& own_rows, u32 own_row, const Rows& other_rows, u32 other_row, bool are_scaled) {
+    // Otherwise each few loads of a long row would wait for memory in turn.
+    for (u32 byte = lane() % 8 * 128; byte < other_rows.row_bytes && other_rows.row_bytes > 512; byte += 8 * 128) {
         asm volatile("prefetch.global.L1 [%0];" ::"l"(static_cast<const char*>(row_of(other_rows, other_row).values) + byte));
     }
     const RowReader own(own_rows, own_row), other(other_rows, other_row);
-    const bool are_scaled = own_rows.scales || other_rows.scales;
-    const bool are_centred = any_lane(own.scale.mean != 0 || own.scale.rest != 0 || other.scale.mean != 0 || other.scale.rest != 0);
-#define KEY_IF(of, scaled) \
-    if (!are_centred && own_rows.precision == of && other_rows.precision == of && are_scaled == scaled) return key_by_lanes<UNROLLED_AXES>(own_rows, own, of, other, of, scaled, false)
-    KEY_IF(SINGLE, false);
-    KEY_IF(DOUBLE, false);
-    KEY_IF(HALF, false);
-    KEY_IF(SINGLE, true);
-    KEY_IF(HALF, true);
-    KEY_IF(BRAIN_HALF, true);
-    if (own_rows.precision == SINGLE && other_rows.precision == SINGLE) return key_by_lanes<UNROLLED_AXES>(own_rows, own, SINGLE, other, SINGLE, true, true);
+    const u32 norm = are_scaled ? SQUARES : own_rows.norm, dimensions = own_rows.dimensions;
+#define KEY_IF(of, in_norm, scaled, centred) \
+    if (own_rows.precision == of && other_rows.precision == of && norm == in_norm) return key_by_lanes<UNROLLED_AXES>(in_norm, dimensions, own, of, other, of, scaled, centred)
+    if (!are_scaled) {
+        KEY_IF(SINGLE, SQUARES, false, false);
+        KEY_IF(SINGLE, norm, false, false);
+        KEY_IF(DOUBLE, norm, false, false);
+        KEY_IF(HALF, norm, false, false);
+    } else if (!any_lane(own.scale.mean != 0 || own.scale.rest != 0 || other.scale.mean != 0 || other.scale.rest != 0)) {
+        KEY_IF(SINGLE, SQUARES, true, false);
+        KEY_IF(HALF, SQUARES, true, false);
+        KEY_IF(BRAIN_HALF, SQUARES, true, false);
+    } else {
+        KEY_IF(SINGLE, SQUARES, true, true);
+    }
 #undef KEY_IF
-    return key_by_lanes<UNROLLED_AXES>(own_rows, own, own_rows.precision, other, other_rows.precision, are_scaled, true);
+    return key_by_lanes<UNROLLED_AXES>(norm, dimensions, own, own_rows.precision, other, other_rows.precision, are_scaled, true);
 }
 
 // One query's list, which a whole warp keeps.

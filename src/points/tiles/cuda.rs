@@ -123,6 +123,8 @@ impl References {
             }
             _ => (kernels::shortlist_by_mismatches, [TILE as u32, 1]),
         };
+        let are_scaled =
+            [&queries.points, &batch.references.points].iter().any(|it| it.rows().scales.len() > 0);
         let mut packed = PackedQueries {
             references: self,
             batch,
@@ -130,7 +132,11 @@ impl References {
             cleared: queries.points.device.allocate(count * most_turns)?,
             shortlist: gpu.kernel(shortlist)?,
             block_takes,
-            refine: gpu.kernel(kernels::refine)?,
+            refine: gpu.kernel(if are_scaled {
+                kernels::refine_scaled
+            } else {
+                kernels::refine
+            })?,
         };
         let stage = self.stage(batch, &mut packed.packed, keys, others);
         pack(gpu, queries, kernels::pack_queries, stage).map(|()| packed)
