@@ -8,6 +8,7 @@ mod graph;
 mod point_set;
 mod point_shard;
 mod points;
+mod sent_points;
 
 pub use answer::{Answer, Datasets};
 pub use arrays::{
@@ -20,3 +21,4 @@ pub use graph::{GraphShard, LoadedGraph};
 pub use point_set::{PointSet, PointSource, among_queries};
 pub use point_shard::PointShard;
 pub use points::LoadedPoints;
+pub use sent_points::{SentPoints, Shipment};

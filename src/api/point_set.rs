@@ -2,7 +2,7 @@
 
 use std::cell::RefCell;
 
-use super::{Engine, PointArrays};
+use super::{Engine, PointArrays, SentPoints};
 use crate::cluster::{self, Clustering, Clusters, Found};
 use crate::device::{CallersContext, Device};
 use crate::engine::{Run, timed};
@@ -26,6 +26,7 @@ pub fn among_queries(error: Error) -> Error {
 pub enum PointSource<'a> {
     OnHost(Points<'a>),
     Arrays(PointArrays<'a>),
+    Sent(SentPoints),
 }
 
 impl<'a> PointSource<'a> {
@@ -33,6 +34,7 @@ impl<'a> PointSource<'a> {
         match self {
             Self::OnHost(points) => Ok(points.clone()),
             Self::Arrays(arrays) => arrays.on_host(),
+            Self::Sent(sent) => sent.on_host(),
         }
     }
 
@@ -41,6 +43,7 @@ impl<'a> PointSource<'a> {
         match self {
             Self::OnHost(points) => [points.count() as usize, points.dimensions()],
             Self::Arrays(arrays) => arrays.rows.shape(),
+            Self::Sent(sent) => [sent.rows().count as usize, sent.rows().dimensions],
         }
     }
 
@@ -48,6 +51,7 @@ impl<'a> PointSource<'a> {
         match self {
             Self::OnHost(points) => points.labels().clone(),
             Self::Arrays(_) => Labels::Consecutive { first_id: 0 },
+            Self::Sent(sent) => sent.first.labels().clone(),
         }
     }
 
@@ -60,24 +64,34 @@ impl<'a> PointSource<'a> {
         match self {
             Self::OnHost(points) => &points.measure,
             Self::Arrays(arrays) => &arrays.measure,
+            Self::Sent(sent) => &sent.first.measure,
         }
     }
 
-    /// None unless they are good arrays on the only worker's device, which has room for them.
+    /// None unless they are good rows on the only worker's device, which has room for them.
     fn import(
         &self,
         engine: &Engine,
         recast: fn(Array<'a>, &Measure, &Labels) -> Result<Space<'a>>,
     ) -> Result<Option<Space<'a>>> {
-        let Self::Arrays(arrays) = self else { return Ok(None) };
-        engine.import(arrays.rows.gpu(), |device| {
-            let recast = |rows| recast(rows, &arrays.measure, &self.labels());
-            match arrays.import(device)?.map(recast) {
-                // The host words the refusal.
-                Some(Err(Error::Refused(_))) => Ok(None),
-                space => space.transpose(),
+        // The host words a refusal, and has room.
+        let recast = |rows, labels: &Labels| match recast(rows, self.measure(), labels) {
+            Err(Error::Refused(_) | Error::OutOfDeviceMemory(_)) => Ok(None),
+            space => space.map(Some),
+        };
+        match self {
+            Self::OnHost(_) => Ok(None),
+            Self::Arrays(arrays) => {
+                let labels = &self.labels();
+                engine.import(arrays.rows.gpu(), |device| {
+                    arrays.import(device)?.map_or(Ok(None), |rows| recast(rows, labels))
+                })
             }
-        })
+            Self::Sent(sent) => engine.on_worker(|run| {
+                let seconds = &mut run.statistics.seconds.solve;
+                timed(seconds, || recast(sent.rows().clone(), sent.first.labels()))
+            }),
+        }
     }
 }
 
@@ -178,14 +192,15 @@ impl<'a> PointSet<'a> {
             true => queries.import(engine, Space::of_floats)?,
             false => None,
         };
-        let on_host = || -> Result<_> {
-            Ok((self.source.on_host()?, queries.on_host().map_err(among_queries)?))
-        };
+        let queries_on_host = || queries.on_host().map_err(among_queries);
         let space = match imported {
             Some(space) => space,
             None => {
-                let (points, queries) = on_host()?;
-                let queries = points.as_queries(&queries).map_err(Error::Refused)?;
+                let like = match &self.source {
+                    PointSource::Sent(sent) => sent.first.clone(),
+                    other => other.on_host()?,
+                };
+                let queries = like.as_queries(&queries_on_host()?).map_err(Error::Refused)?;
                 Space::of_queries(&queries).map_err(among_queries)?
             }
         };
@@ -194,8 +209,8 @@ impl<'a> PointSet<'a> {
                 return points::neighbours_of_queries(points, &queries, k, run);
             }
             // These queries change how the points have to be scaled, wrapped or packed.
-            let (recall, (points, queries)) = (points.recall, on_host()?);
-            let both = points.followed_by(&queries).map_err(Error::Refused)?;
+            let (recall, points) = (points.recall, self.source.on_host()?);
+            let both = points.followed_by(&queries_on_host()?).map_err(Error::Refused)?;
             let [points, queries] = Space::new(&both)?.split_at(count as u32);
             let mut points = Indexed::new(points).with_recall(recall);
             points::neighbours_of_queries(&mut points, &queries, k, run)

@@ -58,7 +58,11 @@ impl FileReader<'_> {
 
         let (source, budget) =
             (Source::open_within(self.path, cap, progress)?, HostBudget::new(cap));
-        if !takes_shards {
+        if cap.is_none()
+            && let Some(input) = self.send_points(&source)?
+        {
+            return Ok(input);
+        } else if !takes_shards {
             return budget
                 .require_for_content(source.size())
                 .and_then(|()| self.read_whole(source));

@@ -25,6 +25,7 @@ mod read;
 mod relabel;
 mod run;
 mod saved;
+mod sending;
 mod solve;
 mod state;
 mod summary;

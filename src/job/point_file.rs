@@ -12,8 +12,9 @@ use crate::io::source::{Fingerprint, Source, seekable_size};
 use crate::stream::{Checksums, HostBudget, names_of_all};
 
 impl FileReader<'_> {
-    /// Each rank reads its own rows of an array, or its own files of a folder. Rank 0 reads any other file alone, and so it does if it
-    /// is to verify the result. If that turns out to be a graph or sparse rows, the others read it too.
+    /// Each rank reads its own rows of an array or a Parquet file, or its own files of a folder. Rank 0 reads any
+    /// other file alone, and so it does if it is to verify the result.
+    /// If that turns out to be a graph or sparse rows, the others read it too.
     pub(super) fn read_points(&self, link: &Link) -> Result<Input<'static>> {
         let (cap, progress) = (self.settings.devices.host_memory.map(|it| it.0), &**self.progress);
         let size = seekable_size(self.path)?;

@@ -42,6 +42,7 @@ pub use array::{Array, Encoding};
 pub use footprint::fits;
 pub use host_footprint::{HostBytes, ListLengths, host_bytes};
 pub use indexed::Indexed;
+pub use kernels::MOST_TREE_DIMENSIONS;
 pub use lists::Lists;
 pub use neighbours::{
     approximate_forest, lists_by_id, lists_on_host, neighbours, neighbours_of_queries,

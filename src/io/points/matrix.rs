@@ -21,6 +21,8 @@ use crate::{memory, with_coordinates};
 /// Lines of the output that are filled together, so that reading across the input uses whole
 /// cache lines.
 const TILE: usize = 64;
+/// A table of more numbers a row is not taken for edges.
+pub const MOST_EDGE_COLUMNS: usize = 4;
 
 /// Row after row.
 pub struct Matrix {
@@ -242,7 +244,7 @@ fn check_are_no_edges(input: &Points) -> Result<(), Message> {
     let Coordinates::F64(values) = input.array.coordinates() else { return Ok(()) };
     let pairs = || values.par_chunks(width).map(|row| [row[0], row[1]]);
     if rows < 4
-        || !(2..=4).contains(&width)
+        || !(2..=MOST_EDGE_COLUMNS).contains(&width)
         || !pairs().all(|pair| pair.iter().all(|&end| end >= 0.0 && end.fract() == 0.0))
         || 100 * pairs().filter(|[u, v]| u == v).count() > rows
     {

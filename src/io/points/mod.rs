@@ -23,7 +23,7 @@ use rayon::prelude::*;
 
 use super::array::Array;
 use super::format::Format;
-use super::frame::{FrameReader, Geometry};
+use super::frame::{self, FrameReader, Geometry};
 use super::npz::Archive;
 use super::options::ReadOptions;
 use super::source::{Source, in_order};
@@ -85,12 +85,7 @@ fn matrix_of(
     match format {
         Format::Parquet | Format::Arrow => {
             typed::with_columns(source, (format, options, true), progress, |columns| {
-                let geometry = Geometry::of(columns, options);
-                let (columns, options) =
-                    geometry.as_ref().map_or((columns, options), |it| (&it.0, &it.1));
-                let (matrix, _) =
-                    frame_points::read(&FrameReader::open(columns, progress)?, options, wanted)?;
-                Ok(Some(Matrix { read_as: format!("{format}: {}", matrix.read_as), ..matrix }))
+                matrix_of_columns(columns, format, options, wanted, progress).map(Some)
             })
         }
         Format::Table | Format::Xlsx if metric == Some(Metric::Precomputed) => {
@@ -155,6 +150,19 @@ fn matrix_of(
             format!("the {format} format holds a graph, and this job takes points").into(),
         )),
     }
+}
+
+fn matrix_of_columns(
+    columns: &dyn frame::Source,
+    format: Format,
+    options: &ReadOptions,
+    wanted: Wanted,
+    progress: &dyn Progress,
+) -> Result<Matrix, Message> {
+    let geometry = Geometry::of(columns, options);
+    let (columns, options) = geometry.as_ref().map_or((columns, options), |it| (&it.0, &it.1));
+    let (matrix, _) = frame_points::read(&FrameReader::open(columns, progress)?, options, wanted)?;
+    Ok(Matrix { read_as: format!("{format}: {}", matrix.read_as), ..matrix })
 }
 
 fn read_distances(

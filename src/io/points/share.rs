@@ -1,24 +1,28 @@
-//! One rank's share of the rows of an array, or of the files of a folder.
+//! A share of the rows of an array or a Parquet file, or of the files of a folder.
 
 use twox_hash::XxHash3_64;
 
-use super::matrix::Matrix;
-use super::{datasets, matrix_of};
+use super::matrix::{MOST_EDGE_COLUMNS, Matrix};
+use super::{datasets, matrix_of, matrix_of_columns};
 use crate::io::format::Format;
+use crate::io::frame::{Excerpt, Source as Columns};
 use crate::io::graph::{Stretch, is_plainly_one};
 use crate::io::npy::Npy;
 use crate::io::options::ReadOptions;
 use crate::io::source::Source;
+use crate::io::table::sampled_rows;
 use crate::io::wanted::Wanted;
-use crate::io::{detect, hdf5};
+use crate::io::{detect, hdf5, typed};
 use crate::model::Points;
 use crate::progress::Silent;
 
-/// A rank's rows.
+/// A rank's rows, or those of one stretch.
 #[derive(Default)]
 pub struct Share {
     pub points: Option<Points<'static>>,
     pub are_named: bool,
+    /// The files, row groups or rows of the whole input that can be read apart from each other.
+    pub pieces: usize,
     read_as: String,
 }
 
@@ -30,10 +34,10 @@ impl Share {
         Some((self.read_as.clone(), XxHash3_64::oneshot(columns.as_bytes())))
     }
 
-    fn of(matrix: Matrix, options: &ReadOptions, wanted: Wanted) -> Option<Self> {
+    fn of(matrix: Matrix, pieces: usize, options: &ReadOptions, wanted: Wanted) -> Option<Self> {
         let are_named = !matrix.row_names.is_empty() || !matrix.row_ids.is_empty();
         let (points, read_as) = matrix.into_points(options, wanted, &Silent).ok()?;
-        Some(Self { points: Some(points), are_named, read_as })
+        Some(Self { points: Some(points), are_named, pieces, read_as })
     }
 }
 
@@ -54,10 +58,14 @@ pub fn read_share(
     } else if !source.files().is_empty() {
         let own = Some(source.files_in(share.of(source.stored_size()))).filter(|it| !it.is_empty());
         let read = |own| {
-            source.part(own)?.guarded(&Silent, |it| matrix_of(it, format, options, wanted, &Silent))
+            source.part(own)?.finish(&Silent, |it| matrix_of(it, format, options, wanted, &Silent))
         };
         let matrix = own.map(read).transpose().ok()?.flatten();
-        return matrix.map_or_else(|| Some(Share::default()), |it| Share::of(it, options, wanted));
+        let of = |matrix| Share::of(matrix, source.files().len(), options, wanted);
+        return matrix.map_or_else(|| Some(Share::default()), of);
+    } else if format == Format::Parquet {
+        let read = |whole: &dyn Columns| Ok(rows_of_table(whole, options, wanted, share));
+        return typed::with_columns(source, (format, options, true), &Silent, read).ok()?;
     }
     // Only the whole of a square array shows whether it is a matrix of distances.
     let rows_of = |shape: &[usize]| match *shape {
@@ -75,5 +83,22 @@ pub fn read_share(
     };
     let mut matrix = Matrix::of_array(array, format, options, wanted.metric()).ok()?;
     matrix.read_as += &place;
-    Share::of(matrix, options, wanted)
+    Share::of(matrix, usize::MAX, options, wanted)
+}
+
+fn rows_of_table(
+    whole: &dyn Columns,
+    options: &ReadOptions,
+    wanted: Wanted,
+    share: Stretch,
+) -> Option<Share> {
+    let (&count, groups) = whole.group_starts().split_last()?;
+    // The first share must settle the columns from the same rows as the whole table does.
+    let rows = Some(share.of(count)).filter(|it| it.len() >= sampled_rows(whole.fields().len()))?;
+    let excerpt = Excerpt::new(whole, rows.clone());
+    let matrix = matrix_of_columns(&excerpt, Format::Parquet, options, wanted, &Silent).ok()?;
+    // Only all its rows show whether a narrow table has edges, or a square one distances.
+    let may_be_edges = matrix.may_be_edges && matrix.columns <= MOST_EDGE_COLUMNS;
+    let are_points = !may_be_edges && rows.len() > matrix.columns;
+    Share::of(are_points.then_some(matrix)?, groups.len(), options, wanted)
 }
