@@ -81,7 +81,8 @@ def scaling(bench: Bench, config: str, total: int | None, *flags: str) -> str:
 def past_the_card(bench: Bench) -> str:
     # An unsplit solve takes more than 28 bytes an edge.
     memory = bench.run("devices")["gpus"][0]["memory_bytes"]
-    vertices, edges = 2**27, max(memory // 28, 4_400_000_000)
+    # The workers share the card's memory, so the graph keeps its proportions to that.
+    vertices, edges = min(2**27, 2**27 * memory // 150_000_000_000), memory // 28
     return scaling(bench, PLANTED.format(vertices, edges), vertices * (vertices - 1) // 2)
 
 
